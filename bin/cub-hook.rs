@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    cub_hook_shim::main()
+}

@@ -1,0 +1,84 @@
+//! The top of the command line, and the way from there to each capability.
+
+use clap::{Parser, Subcommand};
+use cub_proto::Result;
+
+use crate::commands;
+use crate::context::Context;
+use crate::output::{Format, Output};
+
+/// One task graph for coding agents and their people, a ledger of what was done and what it
+/// cost, and a loop that works through the graph
+#[derive(Debug, Parser)]
+#[command(name = "cub", version, max_term_width = 100)]
+pub struct Cli {
+    /// Print short Markdown with analysis, for a model to read
+    #[arg(long, global = true, help_heading = "Output")]
+    agent: bool,
+    /// Print JSON, never cut short
+    #[arg(long, global = true, help_heading = "Output")]
+    json: bool,
+    /// Accepted for scripts of the Python cub. Set CUB_LOG=debug to see what a daemon does
+    #[arg(long, global = true, hide = true)]
+    debug: bool,
+    #[command(flatten)]
+    welcome: commands::welcome::Args,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+/// Declares a variant for each capability's commands, and runs the one that was typed.
+macro_rules! capabilities {
+    ($($variant:ident => $module:ident),+ $(,)?) => {
+        #[derive(Debug, Subcommand)]
+        #[allow(clippy::large_enum_variant)]
+        enum Command {
+            $(#[command(flatten)] $variant(commands::$module::Command)),+
+        }
+
+        impl Command {
+            async fn run(self, context: &Context) -> Result<Output> {
+                match self {
+                    $(Self::$variant(command) => Box::pin(commands::$module::run(command, context)).await),+
+                }
+            }
+        }
+    };
+}
+
+capabilities! {
+    Audit => audit,
+    Branches => branches,
+    Daemon => daemon,
+    Dashboard => dashboard,
+    Doctor => doctor,
+    Exchange => exchange,
+    Hooks => hooks,
+    Ledger => ledger,
+    Mcp => mcp,
+    Merge => merge,
+    Plan => plan,
+    Routes => routes,
+    Run => run,
+    Sessions => sessions,
+    Shell => shell,
+    Skills => skills,
+    Suggest => suggest,
+}
+
+impl Cli {
+    pub fn format(&self) -> Format {
+        match (self.agent, self.json) {
+            (true, _) => Format::Agent,
+            (false, true) => Format::Json,
+            (false, false) => Format::Terminal,
+        }
+    }
+
+    pub async fn run(self, context: &Context) -> Result<Output> {
+        match self.command {
+            Some(command) => command.run(context).await,
+            None => Box::pin(commands::welcome::run(self.welcome, context)).await,
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! A module per capability: its arguments, its calls and its report.
+
+pub mod audit;
+pub mod branches;
+pub mod daemon;
+pub mod dashboard;
+pub mod doctor;
+pub mod exchange;
+pub mod hooks;
+pub mod ledger;
+pub mod mcp;
+pub mod merge;
+pub mod plan;
+pub mod routes;
+pub mod run;
+pub mod sessions;
+pub mod shell;
+pub mod skills;
+pub mod suggest;
+pub mod welcome;

@@ -1,0 +1,14 @@
+//! The commands of the sessions capability.
+
+use cub_proto::Result;
+
+use crate::context::Context;
+use crate::output::Output;
+
+#[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
+pub enum Command {}
+
+pub async fn run(command: Command, _context: &Context) -> Result<Output> {
+    match command {}
+}

@@ -1,0 +1,43 @@
+//! The `cub` command line: arguments, calls, rendering and exit codes.
+
+mod args;
+pub mod commands;
+pub mod context;
+mod help;
+pub mod output;
+pub mod report;
+
+use std::process::ExitCode;
+
+use clap::FromArgMatches;
+use cub_proto::Result;
+
+use crate::args::Cli;
+use crate::context::Context;
+pub use crate::help::command;
+
+pub fn main() -> ExitCode {
+    let cli = match command()
+        .try_get_matches()
+        .and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches))
+    {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
+        }
+    };
+    ExitCode::from(run(cli).unwrap_or_else(|failure| {
+        output::print_failure(&failure);
+        failure.exit_code()
+    }))
+}
+
+fn run(cli: Cli) -> Result<u8> {
+    let context = Context::new(cli.format());
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let output = runtime.block_on(cli.run(&context));
+    // A read of standard input that is still waiting must not hold up the exit.
+    runtime.shutdown_background();
+    output?.print(context.format)
+}

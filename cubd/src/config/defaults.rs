@@ -1,0 +1,41 @@
+//! Every setting that cub reads, with its default.
+
+use serde_json::{Value, json};
+
+pub fn defaults() -> Value {
+    json!({
+        "format_version": super::FORMAT_VERSION,
+        "project_id": null,
+        "backend": { "mode": "jsonl" },
+        "claims": { "abandon_after_hours": 4 },
+        "task": { "inject_context": true },
+        "cost": { "prices": {} },
+        "checks": {},
+        "check_timeout_minutes": 15,
+        "harness": {
+            "name": null,
+            "priority": ["claude", "codex", "gemini", "opencode"],
+            "model": null,
+            "models": {},
+            "skip_permissions": false,
+            "allowed_commands": [],
+            "args": {},
+        },
+        "loop": { "max_iterations": 100, "on_task_failure": "stop", "rate_limit_wait_minutes": 120 },
+        "guardrails": { "max_task_iterations": 3, "iteration_warning_threshold": 0.8 },
+        "budget": {
+            "max_total_cost": null,
+            "max_total_tokens": null,
+            "max_cost_per_task": null,
+            "max_tokens_per_task": null,
+            "max_tasks_per_session": null,
+        },
+        "circuit_breaker": {
+            "enabled": true,
+            "timeout_minutes": 30,
+            "activity_timeout_minutes": 15,
+            "max_idle_attempts": 3,
+        },
+        "hooks": { "enabled": true, "fail_fast": false, "timeout_minutes": 5 },
+    })
+}

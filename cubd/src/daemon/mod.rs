@@ -1,0 +1,91 @@
+//! The `cubd` process: its arguments, its two transports and its life cycle.
+
+mod connection;
+mod detach;
+mod life;
+mod log;
+mod private;
+mod shared;
+mod watcher;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use cub_proto::{Failure, Result, Store};
+
+pub use life::{Busy, Life};
+pub use watcher::{EVERYTHING, Watcher};
+
+const USAGE: &str = "\
+The daemon of cub. `cub` starts it when needed; run it yourself to watch its log.
+
+Usage: cubd [--store FOLDER] [--detach | --stdio]
+
+  --store FOLDER  The .cub folder to serve [default: the nearest one]
+  --detach        Leave the terminal, and log to a file
+  --stdio         Serve one client over standard input and output
+  -V, --version   Print the version
+  -h, --help      Print this help
+";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    Foreground,
+    Detached,
+    Private,
+}
+
+pub fn main() -> ExitCode {
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            let mut stderr = std::io::stderr();
+            let _ = writeln!(stderr, "error: {failure}");
+            for hint in &failure.hints {
+                let _ = writeln!(stderr, "hint: {hint}");
+            }
+            ExitCode::from(failure.exit_code())
+        }
+    }
+}
+
+fn run() -> Result<()> {
+    let (mut mode, mut named) = (Mode::Foreground, None);
+    let mut arguments = std::env::args_os().skip(1);
+    let misused = |message: String| Failure::usage(message).hint("See `cubd --help`");
+    while let Some(argument) = arguments.next() {
+        match &*argument.to_string_lossy() {
+            "--detach" => mode = Mode::Detached,
+            "--stdio" => mode = Mode::Private,
+            "--store" => {
+                let folder =
+                    arguments.next().ok_or_else(|| misused("--store needs a folder".into()))?;
+                named = Some(PathBuf::from(folder));
+            }
+            "-h" | "--help" => return Ok(write!(std::io::stdout(), "{USAGE}")?),
+            "-V" | "--version" => {
+                return Ok(writeln!(std::io::stdout(), "cubd {}", env!("CARGO_PKG_VERSION"))?);
+            }
+            other => return Err(misused(format!("unexpected argument {other:?}"))),
+        }
+    }
+    let store = match named {
+        Some(folder) => Store::at(&folder),
+        None => Store::find(&std::env::current_dir()?)?,
+    };
+    match mode {
+        Mode::Private => private::run(store),
+        Mode::Foreground => shared::run_in_foreground(store),
+        Mode::Detached => shared::run_detached(store),
+    }
+}
+
+/// Runs the server on one thread. Calls do their work on the blocking pool.
+fn block_on(serve: impl Future<Output = Result<()>>) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(serve);
+    // The work is done by now, and freeing a large backlog piece by piece would only delay the exit.
+    std::mem::forget(runtime);
+    outcome
+}

@@ -1,0 +1,34 @@
+//! A daemon for one client, on its standard input and output.
+
+use std::io;
+use std::os::fd::AsFd;
+
+use cub_proto::{Failure, Result, Store, pipe};
+use tokio::sync::mpsc;
+
+use super::connection::{self, Connection};
+use super::{detach, log};
+use crate::Project;
+use crate::rpc::{self, Backend};
+
+pub fn run(store: Store) -> Result<()> {
+    // Programs that this daemon starts must neither write into the connection nor hold it open.
+    let incoming = io::stdin().as_fd().try_clone_to_owned()?;
+    let outgoing = io::stdout().as_fd().try_clone_to_owned()?;
+    detach::silence_standard_streams()?;
+    log::to_stderr_if_asked();
+
+    super::block_on(async {
+        let pipes = pipe::join(incoming, outgoing).map_err(|error| {
+            Failure::usage(format!("--stdio needs pipes for standard input and output: {error}"))
+        })?;
+        let backend = Backend::new(Project::new(store), true);
+        let (sender, connections) = mpsc::channel(1);
+        let _ = sender.send(Connection::new(pipes, backend.busy())).await;
+        let served =
+            connection::serve(rpc::routes(&backend).routes(), connections, backend.life.quiet())
+                .await;
+        std::mem::forget(backend);
+        served
+    })
+}

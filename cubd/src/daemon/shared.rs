@@ -1,0 +1,202 @@
+//! The daemon that all clients of a store share, on a Unix socket.
+
+use std::io::Write;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use cub_proto::endpoint::{Endpoint, own_uid};
+use cub_proto::{Failure, Result, Store, env};
+use interprocess::local_socket::tokio::{Listener, prelude::*};
+use interprocess::local_socket::{GenericFilePath, ListenerOptions};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc;
+use tokio::time::{sleep, timeout};
+
+use super::connection::{self, Connection};
+use super::{Life, detach, log};
+use crate::Project;
+use crate::files::FileLock;
+use crate::rpc::{self, Backend};
+
+const IDLE: Duration = Duration::from_secs(30 * 60);
+/// How often it looks around even if no notification came.
+const ROUND: Duration = Duration::from_secs(30);
+/// How long calls in flight get once the daemon is leaving.
+const FAREWELL: Duration = Duration::from_secs(10);
+/// A client that only tests the lifetime lock holds it for an instant.
+const LOCK_PATIENCE: Duration = Duration::from_millis(100);
+
+pub fn run_in_foreground(store: Store) -> Result<()> {
+    log::to_stderr();
+    super::block_on(async {
+        match Post::take(store)? {
+            Some((post, listener)) => serve(post, listener).await,
+            None => Err(Failure::conflict("a daemon already serves this store")
+                .hint("Stop it with `cub daemon stop`")),
+        }
+    })
+}
+
+/// Tells its starter why it failed on standard output, or closes that once it listens.
+pub fn run_detached(store: Store) -> Result<()> {
+    detach::leave_caller()?;
+    let outcome = super::block_on(async {
+        let Some((post, listener)) = Post::take(store)? else {
+            return Ok(());
+        };
+        log::to_file(post.endpoint.log());
+        detach::silence_standard_streams()?;
+        serve(post, listener).await
+    });
+    if let Err(failure) = &outcome {
+        tracing::error!(%failure, "cannot go on");
+        let _ = writeln!(std::io::stdout(), "{failure}");
+    }
+    outcome
+}
+
+/// The right to be the store's daemon, and what that depends on.
+struct Post {
+    store: Store,
+    program: PathBuf,
+    endpoint: Endpoint,
+    socket_inode: u64,
+    lock: FileLock,
+}
+
+impl Post {
+    /// `None` if another daemon has the post.
+    fn take(store: Store) -> Result<Option<(Self, Listener)>> {
+        if !store.path().is_dir() {
+            return Err(Failure::not_found(format!("{} is not a folder", store.path().display()))
+                .hint("Start a project with `cub init`"));
+        }
+        let program = std::env::current_exe()?;
+        let endpoint = Endpoint::of(&store, &program)?;
+        endpoint.secure_folder()?;
+        let Some(lock) = FileLock::within(&endpoint.lock(), LOCK_PATIENCE)? else {
+            return Ok(None);
+        };
+        // Holding the lock proves that nobody listens on a socket found here.
+        let socket = endpoint.socket();
+        let _ = std::fs::remove_file(&socket);
+        let listener = socket
+            .as_path()
+            .to_fs_name::<GenericFilePath>()
+            .and_then(|name| ListenerOptions::new().name(name).reclaim_name(false).create_tokio())
+            .map_err(|error| {
+                let _ = std::fs::remove_file(endpoint.lock());
+                Failure::unavailable(format!("cannot listen on {}: {error}", socket.display()))
+            })?;
+        let socket_inode = fs_err::metadata(&socket)?.ino();
+        Ok(Some((Self { store, program, endpoint, socket_inode, lock }, listener)))
+    }
+
+    fn reason_to_leave(&self) -> Option<&'static str> {
+        if !self.store.path().is_dir() {
+            Some("its store is gone")
+        } else if !self.owns_socket() {
+            Some("its socket is gone")
+        } else if Endpoint::of(&self.store, &self.program).ok().as_ref() != Some(&self.endpoint) {
+            Some("its executable is gone or was replaced")
+        } else {
+            None
+        }
+    }
+
+    fn owns_socket(&self) -> bool {
+        self.endpoint.socket().metadata().is_ok_and(|socket| socket.ino() == self.socket_inode)
+    }
+
+    /// Makes way for a successor at once, even while calls finish.
+    fn give_up(self) {
+        if self.lock.is_at(&self.endpoint.lock()) {
+            let _ = std::fs::remove_file(self.endpoint.socket());
+            let _ = std::fs::remove_file(self.endpoint.lock());
+        }
+    }
+}
+
+async fn serve(post: Post, listener: Listener) -> Result<()> {
+    let backend = Backend::new(Project::new(post.store.clone()), false);
+    let life = &backend.life;
+    tracing::info!(pid = std::process::id(), store = %post.store.path().display(), "started");
+    let surroundings = [Some(post.endpoint.folder()), post.program.parent()];
+    backend.watcher.start(surroundings.into_iter().flatten().map(PathBuf::from).collect());
+
+    let (sender, connections) = mpsc::channel(64);
+    let server = connection::serve(public_routes(&backend)?, connections, life.stopped());
+    let mut server = std::pin::pin!(server);
+    let reason = tokio::select! {
+        served = &mut server => return served.map(|()| post.give_up()),
+        reason = leave_when(&post, &backend) => reason?,
+        () = accept(listener, sender, life) => "it cannot accept",
+    };
+    tracing::info!("leaving: {reason}");
+    post.give_up();
+    life.stop();
+    let _ = timeout(FAREWELL, async {
+        let _ = server.await;
+        life.quiet().await;
+    })
+    .await;
+    Ok(())
+}
+
+fn public_routes(backend: &Backend) -> Result<tonic::service::Routes> {
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(cub_proto::DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let undescribed = |error| Failure::other(format!("cannot describe the API: {error}"));
+    let (_, health) = tonic_health::server::health_reporter();
+    let mut routes = rpc::routes(backend);
+    routes
+        .add_service(health)
+        .add_service(reflection().build_v1().map_err(undescribed)?)
+        .add_service(reflection().build_v1alpha().map_err(undescribed)?);
+    Ok(routes.routes())
+}
+
+async fn accept(listener: Listener, connections: mpsc::Sender<Connection>, life: &Life) {
+    loop {
+        match listener.accept().await {
+            Ok(stream) if stream.peer_creds().is_ok_and(|peer| peer.euid() == Some(own_uid())) => {
+                if connections.send(Connection::new(stream, life.busy())).await.is_err() {
+                    return;
+                }
+            }
+            Ok(_) => tracing::warn!("refused a client of another user"),
+            Err(error) => {
+                // Most likely out of descriptors, which passes as clients leave.
+                tracing::warn!(%error, "cannot accept");
+                sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+}
+
+async fn leave_when(post: &Post, backend: &Backend) -> Result<&'static str> {
+    let idle = env::text(env::IDLE_SECONDS)
+        .and_then(|seconds| seconds.parse().ok())
+        .map_or(IDLE, Duration::from_secs);
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let abandoned = async {
+        loop {
+            if let Some(reason) = post.reason_to_leave() {
+                return reason;
+            }
+            let _ = timeout(ROUND, backend.watcher.stirred()).await;
+        }
+    };
+    Ok(tokio::select! {
+        reason = abandoned => reason,
+        () = backend.life.idle_for(idle) => "it is idle",
+        () = backend.life.stopped() => "it was asked to stop",
+        _ = terminate.recv() => "it was told to terminate",
+        _ = interrupt.recv() => "it was interrupted",
+    })
+}

@@ -1,0 +1,167 @@
+//! Writes that leave the old content or the new, never a mix.
+
+use std::fs::{File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use cub_proto::Result;
+use cub_proto::v1::FileAction;
+
+use super::read_optional;
+
+/// Replaces the file, through any symlinks and with its mode kept, and creates missing folders.
+/// Once it returns, the new content survives a power cut.
+pub fn write_atomic(path: &Path, content: &[u8]) -> Result<()> {
+    write_atomic_with(path, |file| file.write_all(content))
+}
+
+/// As [`write_atomic`], for content that comes in pieces.
+pub fn write_atomic_with(
+    path: &Path,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> Result<()> {
+    replace(path, true, fill).map_err(|error| cannot_write(path, &error))
+}
+
+/// As [`write_atomic`], for what can be rebuilt: it survives a killed process, but not a power cut.
+pub fn write_atomic_unsynced(path: &Path, content: &[u8]) -> Result<()> {
+    replace(path, false, |file| file.write_all(content)).map_err(|error| cannot_write(path, &error))
+}
+
+/// Writes the file unless it already has this content, and says which.
+pub fn write_if_changed(path: &Path, content: &[u8]) -> Result<FileAction> {
+    let action = match read_optional(path)? {
+        Some(found) if found == content => return Ok(FileAction::Unchanged),
+        Some(_) => FileAction::Updated,
+        None => FileAction::Created,
+    };
+    write_atomic(path, content)?;
+    Ok(action)
+}
+
+/// Adds `line` and a newline to a log in one write, on a fresh line even if the last was torn.
+pub fn append_line(path: &Path, line: &str) -> Result<()> {
+    let append = || -> io::Result<()> {
+        let open = || File::options().read(true).append(true).create(true).open(path);
+        let mut file = open().or_else(|_| create_parent(path).and_then(|_| open()))?;
+        let mut last = [b'\n'];
+        if let Some(offset) = file.metadata()?.len().checked_sub(1) {
+            file.read_at(&mut last, offset)?;
+        }
+        let mend = if last == [b'\n'] { "" } else { "\n" };
+        file.write_all(format!("{mend}{line}\n").as_bytes())
+    };
+    append().map_err(|error| cannot_write(path, &error))
+}
+
+fn replace(
+    path: &Path,
+    sync: bool,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
+    let target = follow_symlinks(path)?;
+    let existing = target.metadata().ok();
+    if existing.as_ref().is_some_and(|existing| existing.permissions().readonly()) {
+        // A rename would get past the mode that its owner chose.
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
+    }
+    let folder = create_parent(&target)?;
+    // Created as any new file is, so that the umask applies.
+    let mut temporary = tempfile::Builder::new()
+        .prefix(".cub-")
+        .suffix(".tmp")
+        .permissions(Permissions::from_mode(
+            existing.as_ref().map_or(0o666, |file| file.mode() & 0o777),
+        ))
+        .tempfile_in(folder)?;
+    if let Some(existing) = existing {
+        // Only root can keep another user's ownership, and only root needs to.
+        let _ = std::os::unix::fs::fchown(
+            temporary.as_file(),
+            Some(existing.uid()),
+            Some(existing.gid()),
+        );
+        temporary.as_file().set_permissions(existing.permissions())?;
+    }
+    fill(temporary.as_file_mut())?;
+    if sync {
+        temporary.as_file().sync_all()?;
+    }
+    temporary.persist(&target)?;
+    if sync {
+        // Some file systems cannot sync a folder, and the rename has happened either way.
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    }
+    Ok(())
+}
+
+fn create_parent(path: &Path) -> io::Result<&Path> {
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    if !folder.is_dir() {
+        std::fs::create_dir_all(folder)?;
+    }
+    Ok(folder)
+}
+
+/// Unlike `canonicalize`, this also follows a link whose target does not exist yet.
+fn follow_symlinks(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..40 {
+        match path.read_link() {
+            Ok(target) => path = path.parent().unwrap_or(Path::new("")).join(target),
+            Err(_) => return Ok(path),
+        }
+    }
+    Err(io::Error::other("its symlinks form a loop"))
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> cub_proto::Failure {
+    io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display())).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn symlinks_and_modes_survive() {
+        let folder = tempfile::tempdir().unwrap();
+        let (real, link) = (folder.path().join("real"), folder.path().join("link"));
+        std::fs::write(&real, "old").unwrap();
+        std::fs::set_permissions(&real, Permissions::from_mode(0o664)).unwrap();
+        std::os::unix::fs::symlink("real", &link).unwrap();
+
+        write_atomic(&link, b"new").unwrap();
+
+        assert!(link.is_symlink());
+        assert_eq!(std::fs::read(&real).unwrap(), b"new");
+        assert_eq!(real.metadata().unwrap().mode() & 0o777, 0o664);
+    }
+
+    #[test]
+    fn a_failed_write_leaves_the_old_content_and_no_litter() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("file");
+        std::fs::write(&path, "old").unwrap();
+
+        let full = write_atomic_with(&path, |file| {
+            file.write_all(b"half")?;
+            Err(io::ErrorKind::StorageFull.into())
+        });
+
+        assert!(full.unwrap_err().hints[0].contains("disk space"));
+        assert_eq!(std::fs::read(&path).unwrap(), b"old");
+        assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_line_after_a_torn_one_stands_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log");
+        std::fs::write(&path, "one\ntw").unwrap();
+        append_line(&path, "three").unwrap();
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "one\ntw\nthree\n");
+    }
+}

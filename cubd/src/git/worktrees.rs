@@ -1,0 +1,115 @@
+//! Finds a repository's worktrees from its files. Every task command needs them, and starting git
+//! would cost more than the command.
+
+use std::path::{Path, PathBuf};
+
+use cub_proto::Store;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Repository {
+    /// The root of this worktree.
+    pub worktree: PathBuf,
+    /// This worktree's own git folder.
+    pub git_dir: PathBuf,
+    /// The git folder that all worktrees share.
+    pub common_dir: PathBuf,
+}
+
+/// The same project in another worktree.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Sibling {
+    pub store: Store,
+    git_dir: PathBuf,
+}
+
+impl Repository {
+    pub fn containing(folder: &Path) -> Option<Self> {
+        let worktree = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+        let git_dir = git_dir_of(worktree)?;
+        let common_dir = path_in(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
+        Some(Self { worktree: worktree.to_owned(), git_dir, common_dir })
+    }
+
+    /// `None` on a detached head.
+    pub fn branch(&self) -> Option<String> {
+        branch_of(&self.git_dir)
+    }
+
+    /// The copies of `store` in the other worktrees that still exist.
+    pub fn siblings(&self, store: &Store) -> Vec<Sibling> {
+        let Ok(inside) = store.path().strip_prefix(&self.worktree) else {
+            return Vec::new();
+        };
+        let linked =
+            std::fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        let mut worktrees: Vec<(PathBuf, PathBuf)> = linked
+            .map(|entry| entry.path())
+            .filter(|git_dir| *git_dir != self.git_dir)
+            .filter_map(|git_dir| {
+                Some((path_in(&git_dir.join("gitdir"), "")?.parent()?.to_owned(), git_dir))
+            })
+            .collect();
+        if self.git_dir != self.common_dir {
+            worktrees.extend(self.main_worktree().map(|main| (main, self.common_dir.clone())));
+        }
+        worktrees.sort();
+        worktrees
+            .into_iter()
+            .map(|(worktree, git_dir)| Sibling {
+                store: Store::at(&worktree.join(inside)),
+                git_dir,
+            })
+            .filter(|sibling| sibling.store != *store && sibling.store.path().is_dir())
+            .collect()
+    }
+
+    /// A bare repository has none, and a submodule names its own in `core.worktree`.
+    fn main_worktree(&self) -> Option<PathBuf> {
+        let config = std::fs::read_to_string(self.common_dir.join("config")).unwrap_or_default();
+        let setting = |name: &str| {
+            let mut pairs = config.lines().filter_map(|line| line.split_once('='));
+            pairs
+                .find(|(key, _)| key.trim() == name)
+                .map(|(_, value)| value.trim().trim_matches('"'))
+        };
+        match setting("worktree") {
+            Some(named) => self.common_dir.join(named).canonicalize().ok(),
+            None if setting("bare") == Some("true") => None,
+            None => self
+                .common_dir
+                .parent()
+                .filter(|_| self.common_dir.ends_with(".git"))
+                .map(Path::to_owned),
+        }
+    }
+}
+
+impl Sibling {
+    /// Its branch, or its folder when it has none.
+    pub fn name(&self) -> String {
+        branch_of(&self.git_dir).unwrap_or_else(|| self.store.root().display().to_string())
+    }
+}
+
+fn git_dir_of(worktree: &Path) -> Option<PathBuf> {
+    let dot_git = worktree.join(".git");
+    if dot_git.is_dir() { Some(dot_git) } else { path_in(&dot_git, "gitdir: ") }
+}
+
+/// The existing path that a one-line file names, which may be relative to the file.
+fn path_in(file: &Path, prefix: &str) -> Option<PathBuf> {
+    let line = std::fs::read_to_string(file).ok()?;
+    file.parent()?
+        .join(line.strip_prefix(prefix)?.trim_end_matches(['\r', '\n']))
+        .canonicalize()
+        .ok()
+}
+
+fn branch_of(git_dir: &Path) -> Option<String> {
+    let head = std::fs::read_to_string(git_dir.join("HEAD")).ok()?;
+    match head.trim().strip_prefix("ref: refs/heads/")? {
+        // The reftable format keeps this placeholder in the file.
+        ".invalid" => super::Git::at(git_dir).read(["symbolic-ref", "--short", "-q", "HEAD"]),
+        branch => Some(branch.to_owned()),
+    }
+}

@@ -1,0 +1,30 @@
+//! All of cub's rules and state: a folder per capability, under a thin RPC layer.
+
+pub mod audit;
+pub mod branches;
+pub mod checks;
+pub mod clock;
+pub mod config;
+pub mod cost;
+mod daemon;
+pub mod doctor;
+pub mod exchange;
+pub mod files;
+pub mod git;
+pub mod harness;
+pub mod hooks;
+pub mod ledger;
+pub mod merge;
+pub mod plan;
+pub mod process;
+pub mod project;
+pub mod routes;
+mod rpc;
+pub mod run;
+pub mod sessions;
+pub mod skills;
+pub mod suggest;
+pub mod welcome;
+
+pub use daemon::main;
+pub use project::Project;

@@ -1,0 +1,62 @@
+//! Serves `DaemonService`.
+
+use cub_proto::time::to_wire;
+use cub_proto::v1::daemon_service_server::{DaemonService, DaemonServiceServer};
+use cub_proto::v1::{
+    Change, DaemonInfo, GetDaemonRequest, StopDaemonRequest, StopDaemonResponse, WatchRequest,
+};
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::service::RoutesBuilder;
+use tonic::{Request, Response, Status};
+
+use super::Backend;
+use crate::daemon::EVERYTHING;
+
+pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
+    routes.add_service(DaemonServiceServer::new(backend.clone()));
+}
+
+#[tonic::async_trait]
+impl DaemonService for Backend {
+    async fn get_daemon(
+        &self,
+        _: Request<GetDaemonRequest>,
+    ) -> Result<Response<DaemonInfo>, Status> {
+        Ok(Response::new(DaemonInfo {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            pid: std::process::id(),
+            store: self.project.store().path().display().to_string(),
+            started_at: Some(to_wire(self.life.started_at)),
+            notified: self.watcher.is_notified(),
+        }))
+    }
+
+    async fn stop_daemon(
+        &self,
+        _: Request<StopDaemonRequest>,
+    ) -> Result<Response<StopDaemonResponse>, Status> {
+        self.life.stop();
+        Ok(Response::new(StopDaemonResponse {}))
+    }
+
+    type WatchStream = ReceiverStream<Result<Change, Status>>;
+
+    async fn watch(&self, _: Request<WatchRequest>) -> Result<Response<Self::WatchStream>, Status> {
+        let mut changes = self.watcher.subscribe();
+        let life = self.life.clone();
+        let (sender, receiver) = mpsc::channel(1);
+        tokio::spawn(async move {
+            let mut change = EVERYTHING;
+            while sender.send(Ok(change)).await.is_ok() {
+                change = tokio::select! {
+                    // A reader that fell behind has missed something, but cannot know what.
+                    next = changes.recv() => next.unwrap_or(EVERYTHING),
+                    () = sender.closed() => break,
+                    () = life.stopped() => break,
+                };
+            }
+        });
+        Ok(Response::new(ReceiverStream::new(receiver)))
+    }
+}

@@ -1,0 +1,114 @@
+//! Where the shared daemon of a store listens.
+
+use std::fmt::Write;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use crate::{Failure, Result, Store, env};
+
+/// The `cubd` that was installed with the running program.
+pub fn daemon_program() -> Result<PathBuf> {
+    let mut program = std::env::current_exe()?;
+    if cfg!(target_os = "macos") {
+        // Linux has already followed any symlink.
+        program = program.canonicalize()?;
+    }
+    Ok(program.with_file_name("cubd"))
+}
+
+/// The files of one shared daemon, in the user's runtime folder.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Endpoint {
+    folder: PathBuf,
+    store_hash: String,
+    build_hash: String,
+}
+
+impl Endpoint {
+    /// The endpoint of `program` serving `store`. Replacing the program changes it.
+    pub fn of(store: &Store, program: &Path) -> Result<Self> {
+        let build = program.metadata().map_err(|error| missing_daemon(program, &error))?;
+        let build = format!(
+            "{} {} {} {} {}",
+            env!("CARGO_PKG_VERSION"),
+            build.ino(),
+            build.size(),
+            build.mtime(),
+            build.mtime_nsec()
+        );
+        Ok(Self {
+            folder: runtime_folder(),
+            store_hash: short_hash(store.path().as_os_str().as_bytes(), 8),
+            build_hash: short_hash(build.as_bytes(), 4),
+        })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.folder.join(format!("{}-{}.sock", self.store_hash, self.build_hash))
+    }
+
+    /// Locked for as long as the daemon lives.
+    pub fn lock(&self) -> PathBuf {
+        self.socket().with_extension("lock")
+    }
+
+    /// Shared by all builds, so that it outlasts an upgrade.
+    pub fn log(&self) -> PathBuf {
+        self.folder.join(format!("{}.log", self.store_hash))
+    }
+
+    /// Creates the folder if needed, and refuses one that another user could reach into.
+    pub fn secure_folder(&self) -> Result<()> {
+        let folder = self.folder.display();
+        let found = self.folder.symlink_metadata().or_else(|_| {
+            std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+            self.folder.symlink_metadata()
+        });
+        let refuse =
+            |finding: &str| Failure::unavailable(format!("the runtime folder {folder} {finding}"));
+        let elsewhere = "Set CUB_RUNTIME_DIR to a short path of your own";
+        match found {
+            Err(error) => Err(refuse(&format!("cannot be created: {error}")).hint(elsewhere)),
+            Ok(found) if !found.is_dir() => Err(refuse("is not a folder").hint(elsewhere)),
+            Ok(found) if found.uid() != own_uid() => {
+                Err(refuse("belongs to another user").hint(elsewhere))
+            }
+            Ok(found) if found.mode() & 0o077 != 0 => {
+                Err(refuse("is open to other users").hint(format!("Run `chmod 700 {folder}`")))
+            }
+            Ok(_) => Ok(()),
+        }
+    }
+}
+
+pub fn own_uid() -> u32 {
+    rustix::process::geteuid().as_raw()
+}
+
+pub(crate) fn missing_daemon(program: &Path, error: &io::Error) -> Failure {
+    Failure::other(format!("cannot run {}: {error}", program.display()))
+        .hint("cub, cubd and cub-hook belong in one folder: install them again with `cargo install --locked --path .`")
+}
+
+/// Not `XDG_RUNTIME_DIR` or `TMPDIR`: a terminal, an agent's shell and a hook often disagree on
+/// those, and would each start a daemon.
+fn runtime_folder() -> PathBuf {
+    env::path(env::RUNTIME_DIR)
+        .and_then(|folder| std::path::absolute(folder).ok())
+        .unwrap_or_else(|| PathBuf::from(format!("/tmp/cub-{}", own_uid())))
+}
+
+fn short_hash(bytes: &[u8], length: usize) -> String {
+    Sha256::digest(bytes)[..length].iter().fold(String::new(), |mut hex, byte| {
+        let _ = write!(hex, "{byte:02x}");
+        hex
+    })
+}

@@ -1,0 +1,70 @@
+//! The words for the API's enums, as files, flags and JSON spell them.
+
+use crate::v1::{FileAction, StateCounts, TaskState, TaskStatus, TaskType};
+
+macro_rules! names {
+    ($kind:ident { $($variant:ident => $name:literal),+ }) => {
+        impl $kind {
+            /// Every name, in order.
+            pub const NAMES: &[&str] = &[$($name),+];
+
+            /// Empty for the unspecified value.
+            pub fn name(self) -> &'static str {
+                match self {
+                    Self::Unspecified => "",
+                    $(Self::$variant => $name),+
+                }
+            }
+
+            /// Takes any letter case, and a hyphen or a space for an underscore.
+            pub fn from_name(name: &str) -> Option<Self> {
+                $(if spelled(name, $name) { return Some(Self::$variant); })+
+                None
+            }
+        }
+    };
+}
+
+names!(TaskStatus { Open => "open", InProgress => "in_progress", Retry => "retry", Closed => "closed" });
+names!(TaskState {
+    Ready => "ready", Blocked => "blocked", InProgress => "in_progress", OnHold => "on_hold",
+    Closed => "closed"
+});
+names!(TaskType {
+    Task => "task", Feature => "feature", Bug => "bug", Bugfix => "bugfix", Epic => "epic",
+    Gate => "gate"
+});
+names!(FileAction {
+    Created => "created", Updated => "updated", Unchanged => "unchanged", Kept => "kept",
+    Removed => "removed"
+});
+
+fn spelled(typed: &str, name: &str) -> bool {
+    let plain = |byte: u8| match byte {
+        b'-' | b' ' => b'_',
+        other => other.to_ascii_lowercase(),
+    };
+    typed == name || typed.trim().bytes().map(plain).eq(name.bytes())
+}
+
+impl StateCounts {
+    pub fn total(&self) -> u32 {
+        self.unclosed() + self.closed
+    }
+
+    pub fn unclosed(&self) -> u32 {
+        self.ready + self.blocked + self.in_progress + self.on_hold
+    }
+
+    /// Counts one more task. An epic, which has no state, counts for nothing.
+    pub fn add(&mut self, state: TaskState) {
+        match state {
+            TaskState::Ready => self.ready += 1,
+            TaskState::Blocked => self.blocked += 1,
+            TaskState::InProgress => self.in_progress += 1,
+            TaskState::OnHold => self.on_hold += 1,
+            TaskState::Closed => self.closed += 1,
+            TaskState::Unspecified => {}
+        }
+    }
+}
