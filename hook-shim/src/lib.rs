@@ -1,5 +1,100 @@
-//! The hook that agent CLIs run: filter, forward, spool.
+//! The program that agent harnesses call on every event: filter, forward, spool.
+//!
+//! It never hurts the agent: whatever happens, it exits 0 within a deadline, and prints valid
+//! output or nothing.
 
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::SUCCESS
+mod forward;
+mod harness;
+mod mentions;
+mod narrow;
+mod payload;
+mod spool;
+
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use cub_proto::v1::{Caller, DeliverEventRequest};
+use cub_proto::{Store, env};
+use serde_json::json;
+
+use crate::harness::Harness;
+use crate::narrow::Delivery;
+use crate::payload::Payload;
+
+/// How long the agent waits for the payload to be read and for a sign of life from the daemon.
+const DEADLINE: Duration = Duration::from_millis(700);
+const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
+
+const HELP: &str = "\
+Usage: cub-hook [claude|codex|gemini] < payload.json
+
+Reports an agent's hook event to cub. Harnesses call it; set that up with `cub hooks install`.";
+
+pub fn main() -> ExitCode {
+    // A panic has said its piece on stderr. It must not become an exit code that the harness acts on.
+    if let Ok(Some(output)) = std::panic::catch_unwind(respond) {
+        let _ = writeln!(io::stdout(), "{output}");
+    }
+    ExitCode::SUCCESS
+}
+
+/// What to print, if anything.
+fn respond() -> Option<String> {
+    let deadline = Instant::now() + DEADLINE;
+    let argument = std::env::args_os().nth(1).unwrap_or_default();
+    let harness = match argument.to_str().unwrap_or_default() {
+        "-V" | "--version" => return Some(format!("cub-hook {}", env!("CARGO_PKG_VERSION"))),
+        "-h" | "--help" => return Some(HELP.to_owned()),
+        _ if io::stdin().is_terminal() => return Some(HELP.to_owned()),
+        name => Harness::named(name),
+    };
+    // Read even when silenced, so that the harness never writes to a closed pipe.
+    let payload = read_payload(deadline)?;
+    let mut delivery = narrow::narrow(payload, harness)?;
+    if delivery.event.is_some() && env::text(env::RUN_ACTIVE).is_some() {
+        return None;
+    }
+    let store = Store::find(Path::new(&delivery.cwd)).ok()?;
+
+    let request = DeliverEventRequest {
+        caller: Some(Caller::from_environment()),
+        event: delivery.event.clone(),
+        possible_ids: std::mem::take(&mut delivery.possible_ids),
+    };
+    let answer = forward::forward(&store, request, deadline);
+    let Delivery { event, event_name, .. } = delivery;
+    match (answer, event) {
+        (Ok(_), None) => Some(json!({"reached": true}).to_string()),
+        (Err(failure), None) => Some(json!({"reached": false, "reason": failure.message}).to_string()),
+        (Ok(context), Some(_)) => (!context.is_empty()).then(|| {
+            json!({"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": context}})
+                .to_string()
+        }),
+        (Err(_), Some(event)) => {
+            // Where even this fails, as in a read-only checkout, there is nowhere to record anything.
+            let _ = spool::keep(&store, event);
+            None
+        }
+    }
+}
+
+/// Reads on another thread, so that neither an input that stays open nor a huge one holds the agent up.
+fn read_payload(deadline: Instant) -> Option<Payload> {
+    let (sender, receiver) = mpsc::channel();
+    let read = move || {
+        let mut bytes = Vec::with_capacity(16 << 10);
+        io::stdin().take(MAX_PAYLOAD_BYTES + 1).read_to_end(&mut bytes).ok()?;
+        if bytes.len() as u64 > MAX_PAYLOAD_BYTES {
+            let _ =
+                writeln!(io::stderr(), "cub-hook: ignored a hook payload over the limit of 64 MiB");
+            io::copy(&mut io::stdin(), &mut io::sink()).ok()?;
+            return None;
+        }
+        Payload::parse(&bytes)
+    };
+    std::thread::Builder::new().spawn(move || sender.send(read()).is_ok()).ok()?;
+    receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok()?
 }

@@ -1,0 +1,89 @@
+//! The adapters: each harness's names for the events and tools that cub cares about.
+
+use cub_proto::v1::{HookEventKind, ToolKind};
+
+use crate::payload::Payload;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Harness {
+    Claude,
+    Codex,
+    Gemini,
+}
+
+impl Harness {
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Claude, Self::Codex, Self::Gemini].into_iter().find(|harness| harness.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+        }
+    }
+
+    /// For a hook that was set up without the harness's name. The environment is no guide, since
+    /// harnesses start each other and Gemini CLI sets some of Claude Code's variables.
+    pub fn guess(payload: &Payload) -> Self {
+        let transcript = payload.transcript_path.0.rsplit('/').next().unwrap_or_default();
+        let gemini_event =
+            matches!(&*payload.hook_event_name.0, "BeforeAgent" | "AfterAgent" | "AfterTool");
+        if gemini_event || transcript.starts_with("session-") && !payload.timestamp.0.is_empty() {
+            Self::Gemini
+        } else if transcript.starts_with("rollout-") || !payload.turn_id.0.is_empty() {
+            Self::Codex
+        } else {
+            Self::Claude
+        }
+    }
+}
+
+/// Gemini's `PreCompress` is left out on purpose: it fires before every model call.
+pub(crate) fn event_kind(name: &str) -> Option<HookEventKind> {
+    Some(match name {
+        "SessionStart" => HookEventKind::SessionStart,
+        "UserPromptSubmit" | "BeforeAgent" => HookEventKind::Prompt,
+        "PostToolUse" | "PostToolUseFailure" | "AfterTool" => HookEventKind::ToolUse,
+        "Stop" | "StopFailure" | "AfterAgent" => HookEventKind::Stop,
+        "PreCompact" => HookEventKind::PreCompact,
+        "SessionEnd" => HookEventKind::SessionEnd,
+        "SubagentStart" => HookEventKind::SubagentStart,
+        "SubagentStop" => HookEventKind::SubagentStop,
+        _ => return None,
+    })
+}
+
+pub(crate) fn tool_kind(name: &str) -> Option<ToolKind> {
+    Some(match name {
+        "Bash" | "run_shell_command" => ToolKind::Shell,
+        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" | "apply_patch" | "write_file"
+        | "replace" => ToolKind::FileWrite,
+        "ExitPlanMode" => ToolKind::PlanApproval,
+        _ if name.starts_with("mcp__cub") || name.starts_with("mcp_cub_") => ToolKind::Cub,
+        _ => return None,
+    })
+}
+
+/// The files that one of Codex's patches adds, changes, moves or deletes.
+pub(crate) fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
+    const HEADERS: [&str; 4] =
+        ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
+    patch
+        .lines()
+        .filter_map(|line| HEADERS.iter().find_map(|header| line.strip_prefix(header)))
+        .map(str::trim)
+}
+
+/// What the user typed: not Claude Code's own notifications, and not the context that Gemini CLI
+/// puts in front of a prompt, which names the tasks that cub itself listed.
+pub(crate) fn typed_text(prompt: &str) -> &str {
+    if prompt.starts_with("<task-notification>") {
+        ""
+    } else if prompt.starts_with("<hook_context>") {
+        prompt.split_once("</hook_context>").map_or(prompt, |(_, typed)| typed)
+    } else {
+        prompt
+    }
+}
