@@ -1,3 +1,16 @@
+//! The daemon. The skills are embedded here, since only this package holds their folder.
+
+use cubd::skills::Skill;
+
+macro_rules! skills {
+    ($($name:literal),+) => {
+        &[$(Skill { name: $name, text: include_str!(concat!("../skills/", $name, ".md")) }),+]
+    };
+}
+
 fn main() -> std::process::ExitCode {
+    cubd::skills::embed(skills![
+        "cub", "suggest", "status", "tasks", "ledger", "run", "audit", "doctor"
+    ]);
     cubd::main()
 }

@@ -1,14 +1,70 @@
-//! The commands of the shell capability.
+//! `cub completions`, `cub man` and `cub version`: all made from the one argument definition.
 
-use cub_proto::Result;
+use std::path::PathBuf;
+
+use cub_proto::{Failure, Result};
+use serde_json::json;
 
 use crate::context::Context;
 use crate::output::Output;
+use crate::report::Report;
 
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
-pub enum Command {}
+pub enum Command {
+    /// Print a script that completes cub's commands in your shell
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
+    /// Print a manual page, or write them all to a folder
+    Man {
+        /// The command, such as `task ready`. By default, cub itself
+        #[arg(conflicts_with = "output")]
+        command: Vec<String>,
+        /// Write every page to this folder
+        #[arg(short, long, value_name = "FOLDER")]
+        output: Option<PathBuf>,
+    },
+    /// Print cub's version
+    Version,
+}
 
 pub async fn run(command: Command, _context: &Context) -> Result<Output> {
-    match command {}
+    let mut cub = crate::command().disable_help_subcommand(true);
+    cub.build();
+    let mut text = Vec::new();
+    match command {
+        Command::Completions { shell } => {
+            clap_complete::generate(shell, &mut cub, "cub", &mut text)
+        }
+        Command::Man { output: Some(folder), .. } => {
+            fs_err::create_dir_all(&folder)?;
+            clap_mangen::generate_to(cub, &folder).map_err(|error| {
+                Failure::other(format!("cannot write to {}: {error}", folder.display()))
+                    .hint("Name a folder that you may write")
+            })?;
+            let report =
+                Report::new("cub man", format!("Wrote the manual pages to {}.", folder.display()));
+            return Ok(Output::new(report, json!({ "folder": folder.to_string_lossy() })));
+        }
+        Command::Man { command, output: None } => {
+            let page = command
+                .iter()
+                .try_fold(&cub, |parent, name| parent.find_subcommand(name))
+                .ok_or_else(|| {
+                Failure::usage(format!("there is no command `cub {}`", command.join(" ")))
+                    .hint("See `cub --help`")
+            })?;
+            clap_mangen::Man::new(page.clone()).render(&mut text)?;
+        }
+        Command::Version => {
+            let version = env!("CARGO_PKG_VERSION");
+            return Ok(Output::new(
+                Report::new("cub version", format!("cub {version}")),
+                json!({ "version": version }),
+            ));
+        }
+    }
+    Ok(Output::raw(String::from_utf8_lossy(&text)))
 }

@@ -1,0 +1,150 @@
+//! Finds markers of unfinished work in comments, and the tasks that they name.
+
+use std::sync::LazyLock;
+
+use cub_proto::v1::{AuditFinding, AuditFindingKind};
+use regex::Regex;
+
+use crate::suggest::words::clip;
+
+/// A marker counts where it opens a comment, in any language's syntax, so that a string or a
+/// sentence that only mentions one does not.
+static IN_CODE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?:(?:^|[\s;,){}])(?:/{2,}!?|/\*+!?|\{?#+|--+|<!--|;+|%+|\(\*|\{-|"""|''')\s*@?|^\s*(?:[*'!]|REM)\s+@?)"#,
+    )
+});
+/// In prose, `#` and `*` start headings and lists.
+static IN_PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r"<!--\s*"));
+/// On a line of its own, as in a block comment or a paragraph, a marker needs its punctuation.
+static BARE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^\s*(?<marker>(?:TODO|FIXME)(?:\([^)]*\))?:\s+\S.*)").expect("a valid pattern")
+});
+
+fn pattern(leader: &str) -> Regex {
+    Regex::new(&format!(r"{leader}(?<marker>(?:TODO|FIXME|XXX|HACK)\b.*)"))
+        .expect("a valid pattern")
+}
+
+/// `is_closed` answers for a task's id, and gives `None` for any other word.
+pub fn check(
+    path: &str,
+    text: &str,
+    prose: bool,
+    is_closed: impl Fn(&str) -> Option<bool>,
+) -> Vec<AuditFinding> {
+    let opener = if prose { &IN_PROSE } else { &IN_CODE };
+    let mut fenced = false;
+    let mut findings = Vec::new();
+    for (line, number) in text.lines().zip(1..) {
+        fenced ^= prose && ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
+        if fenced || !["TODO", "FIXME", "XXX", "HACK"].iter().any(|word| line.contains(word)) {
+            continue;
+        }
+        let found = opener.captures_iter(line).chain(BARE.captures(line)).next();
+        let Some(marker) = found.and_then(|found| found.name("marker")) else { continue };
+        if is_quoted(&line[..marker.start()]) {
+            continue;
+        }
+        let marker =
+            marker.as_str().trim_end().trim_end_matches("-->").trim_end_matches("*/").trim_end();
+        let named: Vec<_> =
+            words(marker).filter_map(|word| Some((word, is_closed(word)?))).collect();
+        let (kind, message) = match named.first() {
+            None => (AuditFindingKind::TodoWithoutTask, clip(marker, 120)),
+            Some((id, _)) if named.iter().all(|(_, closed)| *closed) => (
+                AuditFindingKind::TodoOfClosedTask,
+                format!("{id} is closed: {}", clip(marker, 120)),
+            ),
+            Some(_) => continue,
+        };
+        findings.push(AuditFinding {
+            kind: kind.into(),
+            place: path.to_owned(),
+            line: number,
+            message,
+        });
+    }
+    findings
+}
+
+/// Whether the text ends inside a string or a code span.
+fn is_quoted(before: &str) -> bool {
+    let before =
+        before.replace("\\\\", "").replace("\\\"", "").replace("\"\"\"", "").replace("'\"'", "");
+    ['"', '`'].iter().any(|quote| before.matches(*quote).count() % 2 == 1)
+}
+
+/// The words of a text that could be task ids.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter))
+        .map(|word| word.trim_matches(['.', '-']))
+        .filter(|word| !word.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn kinds(text: &str, prose: bool) -> Vec<AuditFindingKind> {
+        let is_closed = |word: &str| {
+            [("app-1", true), ("app-1.2", false)]
+                .iter()
+                .find(|task| task.0 == word)
+                .map(|task| task.1)
+        };
+        check("f", text, prose, is_closed).iter().map(AuditFinding::kind).collect()
+    }
+
+    #[test]
+    fn a_marker_is_found_in_the_comments_of_many_languages() {
+        let lines = [
+            "// TODO: x",
+            "x(); //TODO x",
+            "/// FIXME",
+            "  # TODO x",
+            "/* HACK */",
+            " * TODO: x",
+            " * @TODO x",
+            "-- TODO x",
+            "<!-- TODO x -->",
+            ";; XXX x",
+            "% TODO",
+            "\"\"\"TODO: x\"\"\"",
+            "   TODO: in a block",
+            "f(\"a\") // TODO(ann): x",
+            "// TODO(app-404): no such task",
+            "{/* TODO x */}",
+        ];
+        for line in lines {
+            assert_eq!(kinds(line, false), [AuditFindingKind::TodoWithoutTask], "{line}");
+        }
+    }
+
+    #[test]
+    fn a_mention_is_no_marker() {
+        let lines = [
+            "let s = \"a // TODO x\";",
+            "Status::TODO,",
+            "  TODO,",
+            "// Reads TODO markers",
+            "// TODOS",
+            "// like ` # TODO`",
+            "a * TODO",
+            "// XXXX",
+        ];
+        for line in lines {
+            assert_eq!(kinds(line, false), [], "{line}");
+        }
+        assert_eq!(kinds("# TODO\n* TODO lists\n```\nTODO: example\n```\n", true), []);
+        assert_eq!(kinds("<!-- TODO x -->\r\nTODO: write this\r\n", true).len(), 2);
+    }
+
+    #[test]
+    fn only_an_open_task_excuses_a_marker() {
+        assert_eq!(kinds("// TODO(app-1): x", false), [AuditFindingKind::TodoOfClosedTask]);
+        assert_eq!(kinds("// TODO: see app-1.", false), [AuditFindingKind::TodoOfClosedTask]);
+        assert_eq!(kinds("// TODO(app-1.2): x", false), []);
+        assert_eq!(kinds("// TODO: after app-1, do app-1.2", false), []);
+    }
+}

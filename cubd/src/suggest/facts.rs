@@ -1,0 +1,179 @@
+//! What the rules know about a project. Plain data, so that the rules need no files.
+
+use jiff::Timestamp;
+
+use super::version::{Changelog, Version};
+
+#[derive(Debug, Default)]
+pub struct Facts {
+    pub tasks: TaskFacts,
+    /// `None` outside a git repository.
+    pub git: Option<GitFacts>,
+    pub ledger: Vec<Spend>,
+    pub changelog: Option<Changelog>,
+    pub plans: Vec<OpenPlan>,
+    pub unplanned_specs: Vec<Spec>,
+    pub faults: Vec<Fault>,
+}
+
+#[derive(Debug, Default)]
+pub struct TaskFacts {
+    pub states: cub_proto::v1::StateCounts,
+    /// In the order of `cub task ready`.
+    pub ready: Vec<Work>,
+    pub in_progress: Vec<Claimed>,
+    /// The held task that unblocks most.
+    pub held: Option<Work>,
+    /// Open epics with everything beneath them closed, inner ones first.
+    pub finished_epics: Vec<FinishedEpic>,
+    /// Open epics with nothing beneath them.
+    pub empty_epics: Vec<Work>,
+    pub cycles: Vec<Cycle>,
+    pub milestones: Vec<Milestone>,
+    /// Tasks closed in the last two weeks.
+    pub closings: Vec<Closing>,
+}
+
+/// A task, as far as advice needs it.
+#[derive(Debug, Default, Clone)]
+pub struct Work {
+    pub id: String,
+    pub title: String,
+    pub priority: u32,
+    pub unblocks: u32,
+    /// It has the label `complexity:low`.
+    pub small: bool,
+    /// The nearest epic above it.
+    pub epic: Option<String>,
+    /// When it last changed.
+    pub touched: Option<Timestamp>,
+}
+
+#[derive(Debug, Default)]
+pub struct Claimed {
+    pub work: Work,
+    pub holder: Option<String>,
+    pub abandoned: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct FinishedEpic {
+    pub id: String,
+    pub tasks: u32,
+    /// When its last task was closed.
+    pub finished: Option<Timestamp>,
+}
+
+/// Each member waits for the next, and the last for the first.
+#[derive(Debug, Default)]
+pub struct Cycle {
+    pub members: Vec<String>,
+}
+
+/// The tasks that carry one `milestone:` label, or lie beneath a task that does.
+#[derive(Debug, Default)]
+pub struct Milestone {
+    pub name: String,
+    pub states: cub_proto::v1::StateCounts,
+    /// How many unclosed tasks outside the milestone it waits for.
+    pub outside_blockers: u32,
+    /// The best ready task among its own and those it waits for.
+    pub next: Option<Work>,
+    /// When its last task was closed.
+    pub last_closed: Option<Timestamp>,
+}
+
+#[derive(Debug)]
+pub struct Closing {
+    pub at: Timestamp,
+    pub epic: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct GitFacts {
+    /// `None` on a detached head.
+    pub branch: Option<String>,
+    pub has_commits: bool,
+    pub uncommitted_files: u32,
+    /// When an uncommitted file last changed.
+    pub last_edit: Option<Timestamp>,
+    pub unpushed: Option<Unpushed>,
+    /// The branch that others are merged into.
+    pub trunk: Option<String>,
+    /// Local branches that no worktree has checked out, the trunk aside.
+    pub idle_branches: Vec<IdleBranch>,
+    /// Finished epics whose branch has commits to offer and no pull request.
+    pub awaiting_pull_request: Vec<BoundEpic>,
+    pub has_remote: bool,
+    /// The version tags, lowest first.
+    pub tags: Vec<(Version, String)>,
+    pub commits_since_tag: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Unpushed {
+    pub commits: u32,
+    pub oldest: Option<Timestamp>,
+    pub remote: String,
+    /// The branch follows one of the same name on the remote.
+    pub tracked: bool,
+    /// Commits that its upstream has and it lacks.
+    pub behind: u32,
+}
+
+#[derive(Debug)]
+pub struct IdleBranch {
+    pub name: String,
+    pub last_commit: Timestamp,
+    /// The trunk has all its commits, and `git branch -d` would agree.
+    pub merged: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct BoundEpic {
+    pub epic: FinishedEpic,
+    pub branch: String,
+    pub base: String,
+    pub commits: u32,
+}
+
+/// A ledger entry.
+#[derive(Debug, Default)]
+pub struct Spend {
+    pub id: String,
+    pub micro_usd: i64,
+    /// The day to which the ledger's reports put its cost.
+    pub at: Option<Timestamp>,
+    /// The task exists and is not closed.
+    pub unfinished: bool,
+    /// Failed attempts since the last success.
+    pub failures: u32,
+    pub last_error: Option<String>,
+}
+
+/// A plan that is neither staged nor archived.
+#[derive(Debug, Default)]
+pub struct OpenPlan {
+    pub name: String,
+    /// `None` once all three stages are complete.
+    pub next_stage: Option<String>,
+    pub stages_done: usize,
+    pub updated: Option<Timestamp>,
+}
+
+#[derive(Debug, Default)]
+pub struct Spec {
+    /// From the project's root.
+    pub path: String,
+    pub modified: Option<Timestamp>,
+}
+
+/// A finding of the doctor's passive checks.
+#[derive(Debug, Default)]
+pub struct Fault {
+    pub check: String,
+    pub message: String,
+    pub fix: Option<String>,
+    /// Something does not work, as opposed to working less well.
+    pub severe: bool,
+}

@@ -1,0 +1,193 @@
+//! Asks git about uncommitted and unpushed work, branches and tags. It never touches the network.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use jiff::Timestamp;
+
+use crate::Project;
+use crate::git::Git;
+use crate::suggest::facts::{GitFacts, IdleBranch, Unpushed};
+use crate::suggest::version::Version;
+
+const TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
+/// Branches that are meant to stay, however old their last commit.
+const LONG_LIVED: [&str; 4] = ["gh-pages", "cub-sync", "stable", "production"];
+/// How many changed files to look at for the time of the last edit.
+const MOST_STATS: usize = 200;
+
+struct Reference<'a> {
+    name: &'a str,
+    committed: Option<Timestamp>,
+    upstream: &'a str,
+    remote: &'a str,
+    checked_out: bool,
+    points_to: &'a str,
+}
+
+pub fn facts(project: &Project) -> Option<GitFacts> {
+    let (repository, git) = (project.repository()?, project.git());
+    let status = git.read(["status", "--porcelain", "-z", "--ignore-submodules=dirty"])?;
+    let format = "--format=%(refname)%00%(committerdate:unix)%00%(upstream)%00%(upstream:remotename)%00%(symref)%00%(worktreepath)";
+    let listing = git.read(["for-each-ref", format, "refs/heads", "refs/remotes", "refs/tags"])?;
+    let references: Vec<_> = listing.lines().filter_map(Reference::parse).collect();
+    let remotes = git.read(["remote"]).unwrap_or_default();
+
+    let branch = repository.branch();
+    let current = branch.as_deref().and_then(|branch| local(&references, branch));
+    let changed = changed_paths(&status);
+    let trunk = trunk(&references);
+    let mut tags: Vec<_> = (references.iter())
+        .filter_map(|reference| reference.name.strip_prefix("refs/tags/"))
+        .filter_map(|name| Some((Version::parse(name)?, name.to_owned())))
+        .collect();
+    tags.sort();
+    Some(GitFacts {
+        has_commits: branch.is_none() || current.is_some(),
+        uncommitted_files: changed.len() as u32,
+        last_edit: last_edit(&repository.worktree, &changed),
+        unpushed: current.and_then(|current| unpushed(&git, current, &references, &remotes)),
+        idle_branches: idle_branches(&git, &references, trunk),
+        trunk: trunk.map(str::to_owned),
+        has_remote: !remotes.is_empty(),
+        commits_since_tag: tags
+            .last()
+            .map_or(0, |(_, tag)| commits_in(&git, &format!("refs/tags/{tag}..HEAD"))),
+        awaiting_pull_request: Vec::new(),
+        branch,
+        tags,
+    })
+}
+
+/// 0 for a range that names something unknown.
+pub fn commits_in(git: &Git, range: &str) -> u32 {
+    let count = git.read(["rev-list", "--count", "--end-of-options", range, "--"]);
+    count.and_then(|count| count.parse().ok()).unwrap_or(0)
+}
+
+impl<'a> Reference<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let [name, committed, upstream, remote, points_to, worktree] =
+            line.split('\0').collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        Some(Self {
+            name,
+            committed: time(committed),
+            upstream,
+            remote,
+            checked_out: !worktree.is_empty(),
+            points_to,
+        })
+    }
+}
+
+fn time(seconds: &str) -> Option<Timestamp> {
+    Timestamp::from_second(seconds.parse().ok()?).ok()
+}
+
+fn local<'a, 'b>(references: &'a [Reference<'b>], branch: &str) -> Option<&'a Reference<'b>> {
+    references.iter().find(|reference| reference.name.strip_prefix("refs/heads/") == Some(branch))
+}
+
+fn trunk<'a>(references: &[Reference<'a>]) -> Option<&'a str> {
+    let of_origin = references
+        .iter()
+        .filter_map(|reference| reference.points_to.strip_prefix("refs/remotes/origin/"));
+    of_origin.chain(TRUNKS).find(|name| local(references, name).is_some())
+}
+
+fn changed_paths(status: &str) -> Vec<&str> {
+    let mut fields = status.split_terminator('\0');
+    let mut paths = Vec::new();
+    while let Some((code, path)) = fields.next().and_then(|field| field.split_at_checked(3)) {
+        paths.push(path);
+        if code.contains(['R', 'C']) {
+            // The old name follows.
+            fields.next();
+        }
+    }
+    paths
+}
+
+/// `None` where it cannot be known: a deletion has no time, and a folder's hides its files'.
+fn last_edit(worktree: &Path, changed: &[&str]) -> Option<Timestamp> {
+    if changed.len() > MOST_STATS {
+        return None;
+    }
+    let modified = |path: &&str| {
+        let file = worktree.join(path).symlink_metadata().ok().filter(|file| !file.is_dir())?;
+        Timestamp::try_from(file.modified().ok()?).ok()
+    };
+    changed.iter().map(modified).collect::<Option<Vec<_>>>()?.into_iter().max()
+}
+
+fn unpushed(
+    git: &Git,
+    current: &Reference,
+    references: &[Reference],
+    remotes: &str,
+) -> Option<Unpushed> {
+    let known = |name: &&str| remotes.lines().any(|remote| remote == *name);
+    let remote =
+        [current.remote, "origin"].into_iter().find(known).or_else(|| remotes.lines().next())?;
+    let counterpart = current.name.replacen("refs/heads", &format!("refs/remotes/{remote}"), 1);
+    let exists = references.iter().any(|reference| reference.name == counterpart);
+    // Its upstream was deleted, as after a merged pull request: pushing would bring that back.
+    if current.upstream == counterpart && !exists {
+        return None;
+    }
+    let times =
+        git.read(["log", "--format=%ct", "HEAD", "--not", &format!("--remotes={remote}"), "--"])?;
+    (!times.is_empty()).then(|| Unpushed {
+        commits: times.lines().count() as u32,
+        oldest: times.lines().filter_map(time).min(),
+        remote: remote.to_owned(),
+        tracked: current.upstream == counterpart,
+        behind: if exists { commits_in(git, &format!("HEAD..{counterpart}")) } else { 0 },
+    })
+}
+
+fn idle_branches(git: &Git, references: &[Reference], trunk: Option<&str>) -> Vec<IdleBranch> {
+    let stays = |name: &str| {
+        Some(name) == trunk
+            || TRUNKS.contains(&name)
+            || LONG_LIVED.contains(&name)
+            || name.starts_with("release/")
+    };
+    let idle: Vec<_> = (references.iter().filter(|reference| !reference.checked_out))
+        .filter_map(|reference| {
+            Some((reference.name.strip_prefix("refs/heads/")?, reference.committed?))
+        })
+        .filter(|(name, _)| !stays(name))
+        .collect();
+    if idle.is_empty() {
+        return Vec::new();
+    }
+    let merged_into = |target: &str, format: &str| -> HashSet<String> {
+        let listing = git.read([
+            "for-each-ref",
+            &format!("--format={format}"),
+            &format!("--merged={target}"),
+            "refs/heads",
+        ]);
+        listing.unwrap_or_default().lines().map(str::to_owned).collect()
+    };
+    let in_trunk = trunk
+        .map(|trunk| merged_into(&format!("refs/heads/{trunk}"), "%(refname:strip=2)"))
+        .unwrap_or_default();
+    // `git branch -d` wants a branch that is in HEAD, and not ahead of its upstream.
+    let in_head = merged_into("HEAD", "%(refname:strip=2) %(upstream:trackshort)");
+    let deletable = |name: &str| {
+        ["", "=", "<"].iter().any(|track| in_head.contains(&format!("{name} {track}")))
+    };
+    idle.into_iter()
+        .map(|(name, last_commit)| IdleBranch {
+            name: name.to_owned(),
+            last_commit,
+            merged: in_trunk.contains(name),
+        })
+        .filter(|branch| !branch.merged || deletable(&branch.name))
+        .collect()
+}

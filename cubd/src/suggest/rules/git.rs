@@ -1,0 +1,110 @@
+//! Advice from the state of the repository.
+
+use jiff::Timestamp;
+
+use super::{days_since, lasted, some_of};
+use crate::suggest::advice::{Advice, Kind};
+use crate::suggest::facts::{BoundEpic, GitFacts};
+use crate::suggest::words::count;
+
+/// A branch with no commit for this long is stale.
+const STALE_BRANCH_DAYS: i64 = 14;
+/// How many branches one command deletes.
+const MOST_BRANCHES: usize = 10;
+
+pub fn advise(git: &GitFacts, now: Timestamp) -> Vec<Advice> {
+    let rules = [commit, push, delete_merged, revisit_stale];
+    let offers = git.awaiting_pull_request.iter().map(|bound| offer(bound, git.has_remote));
+    rules.iter().filter_map(|rule| rule(git, now)).chain(offers).collect()
+}
+
+fn commit(git: &GitFacts, now: Timestamp) -> Option<Advice> {
+    if git.uncommitted_files == 0 {
+        return None;
+    }
+    let branch = git.branch.as_deref().unwrap_or("a detached HEAD");
+    let action = if git.has_commits { "Commit your changes" } else { "Make the first commit" };
+    let rationale = format!(
+        "{} on {branch}{}",
+        count(git.uncommitted_files, "uncommitted path"),
+        lasted("untouched", git.last_edit, now)
+    );
+    let advice = Advice::new(Kind::Uncommitted, branch, action.to_owned(), rationale);
+    Some(advice.run("git status --short", []).since(git.last_edit))
+}
+
+fn push(git: &GitFacts, now: Timestamp) -> Option<Advice> {
+    let (branch, unpushed) = (git.branch.as_deref()?, git.unpushed.as_ref()?);
+    let remote = unpushed.remote.as_str();
+    let mut rationale = format!("{} that {remote} lacks", count(unpushed.commits, "commit"));
+    if unpushed.behind > 0 {
+        rationale += &format!(", and {} there to take in first", unpushed.behind);
+    }
+    rationale += &lasted("unpushed", unpushed.oldest, now);
+    let action =
+        format!("{} {branch}", if unpushed.behind > 0 { "Pull, then push" } else { "Push" });
+    let advice = Advice::new(Kind::Unpushed, branch, action, rationale).since(unpushed.oldest);
+    Some(match (unpushed.tracked, unpushed.behind) {
+        (true, 0) => advice.run_on("git push", [remote, branch]),
+        (false, 0) => advice.run_on("git push -u", [remote, branch]),
+        _ => advice.run_on("git pull --rebase --autostash", [remote, branch]),
+    })
+}
+
+fn delete_merged(git: &GitFacts, now: Timestamp) -> Option<Advice> {
+    let trunk = git.trunk.as_deref()?;
+    let stale = git
+        .idle_branches
+        .iter()
+        .filter(|branch| days_since(branch.last_commit, now) >= STALE_BRANCH_DAYS);
+    let merged: Vec<_> = stale.filter(|branch| branch.merged).take(MOST_BRANCHES).collect();
+    let newest = merged.iter().map(|branch| branch.last_commit).max()?;
+    let names = || merged.iter().map(|branch| branch.name.as_str());
+    let action = match merged.as_slice() {
+        [branch] => format!("Delete the merged branch {}", branch.name),
+        _ => format!("Delete {} merged branches", merged.len()),
+    };
+    let rationale = format!(
+        "{trunk} has every commit of {}{}",
+        some_of(names()),
+        lasted("idle", Some(newest), now)
+    );
+    let advice = Advice::new(Kind::MergedBranches, &merged[0].name, action, rationale);
+    Some(advice.run_on("git branch -d", names()).since(Some(newest)))
+}
+
+fn revisit_stale(git: &GitFacts, now: Timestamp) -> Option<Advice> {
+    let stale = git
+        .idle_branches
+        .iter()
+        .filter(|branch| days_since(branch.last_commit, now) >= STALE_BRANCH_DAYS);
+    let stale: Vec<_> = stale.filter(|branch| !branch.merged).collect();
+    let oldest = stale.iter().min_by_key(|branch| branch.last_commit)?;
+    let mut rationale =
+        format!("No commit for {}", count(days_since(oldest.last_commit, now), "day"));
+    if stale.len() > 1 {
+        rationale += &format!("; the oldest of {} stale branches", stale.len());
+    }
+    let range = format!("{}..{}", git.trunk.as_deref().unwrap_or("HEAD"), oldest.name);
+    let action = format!("Finish or delete the branch {}", oldest.name);
+    let advice = Advice::new(Kind::StaleBranch, &oldest.name, action, rationale);
+    Some(advice.run("git log --oneline", [range.as_str()]).since(Some(oldest.last_commit)))
+}
+
+fn offer(BoundEpic { epic, branch, base, commits }: &BoundEpic, has_remote: bool) -> Advice {
+    let rationale = format!(
+        "{0} of {0} tasks closed; {branch} has {1} that {base} lacks, and no pull request",
+        epic.tasks,
+        count(*commits, "commit")
+    );
+    let advice =
+        |action| Advice::new(Kind::PullRequest, &epic.id, action, rationale).since(epic.finished);
+    if has_remote {
+        advice(format!("Open a pull request for {}", epic.id))
+            .run_on("cub pr --push", [epic.id.as_str()])
+    } else {
+        let range = format!("{base}..{branch}");
+        advice(format!("Review and merge the branch of {}", epic.id))
+            .run("git log --oneline", [range.as_str()])
+    }
+}

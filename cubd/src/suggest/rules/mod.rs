@@ -1,0 +1,63 @@
+//! Turns facts into advice. Pure: one module for each source.
+
+mod git;
+mod ledger;
+mod milestones;
+mod tasks;
+#[cfg(test)]
+mod tests;
+
+use jiff::Timestamp;
+
+use super::advice::{Advice, Kind};
+use super::facts::{Facts, Fault, Work};
+use crate::suggest::words::{clip, count};
+
+const TITLE_CHARS: usize = 60;
+
+pub fn advise(facts: &Facts, now: Timestamp) -> Vec<Advice> {
+    let mut advice: Vec<_> = facts.faults.iter().map(fix_setup).collect();
+    advice.extend(tasks::advise(&facts.tasks, now));
+    advice.extend(facts.git.iter().flat_map(|git| git::advise(git, now)));
+    advice.extend(ledger::advise(facts, now));
+    advice.extend(milestones::advise(facts, now));
+    advice
+}
+
+fn fix_setup(fault: &Fault) -> Advice {
+    let kind = if fault.severe { Kind::SetupError } else { Kind::SetupWarning };
+    let action = format!("Fix the setup: {}", fault.check);
+    let mut advice = Advice::new(kind, &fault.check, action, fault.message.clone());
+    advice.command.clone_from(&fault.fix);
+    advice.skill("/cub:doctor")
+}
+
+/// Advice to claim a task.
+fn start(kind: Kind, work: &Work, rationale: String) -> Advice {
+    Advice::new(kind, &work.id, format!("Start {}", named(work)), rationale)
+        .run_on("cub task claim", [work.id.as_str()])
+}
+
+fn named(work: &Work) -> String {
+    format!("{}: {}", work.id, clip(&work.title, TITLE_CHARS))
+}
+
+fn days_since(then: Timestamp, now: Timestamp) -> i64 {
+    now.duration_since(then).as_hours() / 24
+}
+
+/// "; untouched for 4 days", or nothing within the first day.
+fn lasted(what: &str, since: Option<Timestamp>, now: Timestamp) -> String {
+    match since.map(|since| days_since(since, now)) {
+        Some(days @ 1..) => format!("; {what} for {}", count(days, "day")),
+        _ => String::new(),
+    }
+}
+
+/// "a, b, c and 4 more".
+fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 3;
+    let more = names.len().saturating_sub(SHOWN);
+    let shown = names.take(SHOWN).collect::<Vec<_>>().join(", ");
+    if more == 0 { shown } else { format!("{shown} and {more} more") }
+}
