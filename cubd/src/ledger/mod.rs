@@ -1,1 +1,31 @@
-//! The ledger capability.
+//! The record of what was done for each task and what it cost.
+//!
+//! [`record`] is the one way to change a tracked entry. Sessions only [`waiting::put`] their
+//! figures in `local/`, from where every read lays them over the entries and a task write folds
+//! them in.
+
+mod entry;
+mod folder;
+pub mod index;
+mod merge;
+mod query;
+mod read;
+mod redact;
+mod row;
+mod stats;
+#[cfg(test)]
+mod tests;
+mod update;
+pub mod waiting;
+mod wire;
+mod write;
+
+pub use entry::{Attempt, Commit, Entry, TaskSnapshot, Time, Verification};
+pub use folder::{Check, Folder, file_stem};
+pub use merge::merge_entries;
+pub use query::{export, is_named, list, show};
+pub use read::{entry, warm};
+pub use redact::redact;
+pub use stats::{stats, totals};
+pub use update::{Finish, Update};
+pub use write::{record, set_stage};

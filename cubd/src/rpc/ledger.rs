@@ -1,7 +1,90 @@
-//! Serves the ledger capability.
+//! Serves `LedgerService`.
 
+use cub_proto::v1::ledger_service_server::{LedgerService, LedgerServiceServer};
+use cub_proto::v1::{
+    ExportLedgerRequest, ExportLedgerResponse, FailureKind, GetLedgerEntryRequest,
+    GetLedgerStatsRequest, LedgerEntry, LedgerStats, ListLedgerRequest, ListLedgerResponse,
+    SetLedgerStageRequest,
+};
 use tonic::service::RoutesBuilder;
+use tonic::{Request, Response, Status};
 
 use super::Backend;
+use crate::{Project, clock, ledger, sessions};
 
-pub fn add_to(_routes: &mut RoutesBuilder, _backend: &Backend) {}
+pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
+    routes.add_service(LedgerServiceServer::new(backend.clone()));
+}
+
+/// Brings sessions' figures up to date, and gives a warning if the user can mend what prevents
+/// it. In a read-only checkout nobody can, and the figures are as they were.
+pub(super) fn catch_up(project: &Project) -> Option<String> {
+    let failure = sessions::catch_up(project).err()?;
+    tracing::debug!(%failure, "sessions' figures are behind");
+    (failure.kind == FailureKind::Invalid)
+        .then(|| format!("the cost of running sessions is behind: {failure}"))
+}
+
+#[tonic::async_trait]
+impl LedgerService for Backend {
+    async fn get_ledger_entry(
+        &self,
+        request: Request<GetLedgerEntryRequest>,
+    ) -> Result<Response<LedgerEntry>, Status> {
+        self.answer(move |project| {
+            catch_up(project);
+            ledger::show(project, &request.get_ref().id)
+        })
+        .await
+    }
+
+    async fn list_ledger(
+        &self,
+        request: Request<ListLedgerRequest>,
+    ) -> Result<Response<ListLedgerResponse>, Status> {
+        self.answer(move |project| {
+            let behind = catch_up(project);
+            let mut list = ledger::list(project, request.get_ref())?;
+            list.warnings.extend(behind);
+            Ok(list)
+        })
+        .await
+    }
+
+    async fn get_ledger_stats(
+        &self,
+        request: Request<GetLedgerStatsRequest>,
+    ) -> Result<Response<LedgerStats>, Status> {
+        self.answer(move |project| {
+            let behind = catch_up(project);
+            let mut stats = ledger::stats(project, request.get_ref().filter.as_ref())?;
+            stats.warnings.extend(behind);
+            Ok(stats)
+        })
+        .await
+    }
+
+    async fn export_ledger(
+        &self,
+        request: Request<ExportLedgerRequest>,
+    ) -> Result<Response<ExportLedgerResponse>, Status> {
+        self.answer(move |project| {
+            let behind = catch_up(project);
+            let mut export = ledger::export(project, request.get_ref().filter.as_ref())?;
+            export.warnings.extend(behind);
+            Ok(export)
+        })
+        .await
+    }
+
+    async fn set_ledger_stage(
+        &self,
+        request: Request<SetLedgerStageRequest>,
+    ) -> Result<Response<LedgerEntry>, Status> {
+        self.answer(move |project| {
+            catch_up(project);
+            ledger::set_stage(project, request.get_ref(), clock::now())
+        })
+        .await
+    }
+}

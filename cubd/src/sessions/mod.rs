@@ -1,1 +1,20 @@
-//! The sessions capability.
+//! The conversations that work in this checkout, and what each did for which task.
+//!
+//! Hook events and task writes only append to a session's forensics. Everything else follows from
+//! those and the harness's transcript, and can be worked out again at any time.
+
+mod attribution;
+mod binding;
+mod commits;
+mod event;
+mod forensics;
+mod intake;
+mod live;
+mod notes;
+mod report;
+mod tally;
+
+pub use intake::apply;
+pub use live::catch_up;
+pub use notes::{charge_to, log_note};
+pub use report::{get, last_events, latest_approved_plan, list, spent_on_no_task};

@@ -1,0 +1,232 @@
+//! Claude Code's transcripts: one file for the main agent, one for each subagent, and one for
+//! the calls that compaction makes.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use jiff::Timestamp;
+use memchr::memmem::Finder;
+use serde::Deserialize;
+
+use super::{Call, Cursor, Source, StatedTotal, Transcript};
+use crate::cost::{Tokens, Usd};
+
+/// Most lines hold none of these, and are not parsed.
+static MARKS: LazyLock<[Finder<'static>; 4]> = LazyLock::new(|| {
+    ["\"promptId\"", "\"usage\"", "\"cost-state\"", "\"model_call\""].map(Finder::new)
+});
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Record {
+    #[serde(rename = "type")]
+    kind: String,
+    uuid: Option<String>,
+    timestamp: Option<Timestamp>,
+    session_id: Option<String>,
+    request_session_id: Option<String>,
+    prompt_id: Option<String>,
+    message: Option<Message>,
+    attachment: Option<SideCall>,
+    #[serde(rename = "totalCostUSD")]
+    total_cost: Option<Usd>,
+    start_time: Option<i64>,
+    model_usage: Option<BTreeMap<String, ModelTotal>>,
+    has_unknown_model_cost: Option<bool>,
+}
+
+#[derive(Deserialize)]
+struct Message {
+    id: Option<String>,
+    model: Option<String>,
+    usage: Option<Usage>,
+}
+
+/// A call outside the conversation: one record when it is sent, another when its answer came.
+#[derive(Deserialize)]
+struct SideCall {
+    sent: Option<Message>,
+    came: Option<Message>,
+}
+
+#[derive(Deserialize)]
+struct Usage {
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    cache_creation: Option<CacheTiers>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CacheTiers {
+    ephemeral_5m_input_tokens: u64,
+    ephemeral_1h_input_tokens: u64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ModelTotal {
+    input_tokens: u64,
+    output_tokens: u64,
+    cache_read_input_tokens: u64,
+    cache_creation_input_tokens: u64,
+    #[serde(rename = "cacheCreationEphemeral1hInputTokens")]
+    kept_an_hour: u64,
+    #[serde(rename = "costUSD")]
+    cost: Usd,
+}
+
+impl From<Usage> for Tokens {
+    fn from(usage: Usage) -> Self {
+        let tiers = usage.cache_creation.unwrap_or_default();
+        let both_tiers =
+            tiers.ephemeral_5m_input_tokens.saturating_add(tiers.ephemeral_1h_input_tokens);
+        Self {
+            input: usage.input_tokens.unwrap_or(0),
+            output: usage.output_tokens.unwrap_or(0),
+            cache_read: usage.cache_read_input_tokens.unwrap_or(0),
+            cache_write: usage.cache_creation_input_tokens.unwrap_or(both_tiers),
+            cache_write_1h: tiers.ephemeral_1h_input_tokens,
+        }
+    }
+}
+
+pub(super) fn read_line(
+    transcript: &mut Transcript,
+    cursor: &mut Cursor,
+    agent: Option<&str>,
+    line: &[u8],
+) {
+    if !MARKS.iter().any(|mark| mark.find(line).is_some()) {
+        return;
+    }
+    let Ok(record) = serde_json::from_slice::<Record>(line) else {
+        return;
+    };
+    cursor.latest = cursor.latest.max(record.timestamp);
+    let at = record.timestamp.or(cursor.latest).unwrap_or_default();
+    if let Some(agent) = agent {
+        let subagent = transcript.subagents.entry(agent.to_owned()).or_default();
+        subagent.started = subagent.started.or(record.timestamp);
+    } else if let Some(total) = transcript.totals.last_mut().filter(|total| at > total.after) {
+        total.before = Some(total.before.map_or(at, |before| before.min(at)));
+    }
+
+    let copied_from = record
+        .request_session_id
+        .clone()
+        .filter(|id| record.session_id.as_ref().is_some_and(|own| own != id));
+    let call = |model: Option<String>, usage: Usage| Call {
+        at,
+        agent: agent.map(str::to_owned),
+        model: model.unwrap_or_default(),
+        tokens: usage.into(),
+        copied_from,
+    };
+    match record.kind.as_str() {
+        "user" if agent.is_none() => {
+            record.prompt_id.into_iter().for_each(|id| transcript.note_turn(id, at))
+        }
+        "assistant" => {
+            if let Some(Message { id, model, usage: Some(usage) }) = record.message
+                && model.as_deref() != Some("<synthetic>")
+                && let Some(id) = id.or(record.uuid)
+            {
+                transcript.note_call(id, call(model, usage));
+            }
+        }
+        "attachment" => match (record.attachment, record.uuid) {
+            (Some(SideCall { sent: Some(sent), .. }), _) => cursor.model = sent.model,
+            (Some(SideCall { came: Some(Message { usage: Some(usage), .. }), .. }), Some(id)) => {
+                transcript.note_call(id, call(cursor.model.clone(), usage));
+            }
+            _ => {}
+        },
+        "cost-state" if agent.is_none() => note_total(transcript, record, at),
+        _ => {}
+    }
+}
+
+fn note_total(transcript: &mut Transcript, record: Record, after: Timestamp) {
+    let Some(cost) = record.total_cost else {
+        return;
+    };
+    let figures = |(model, total): (String, ModelTotal)| {
+        let tokens = Tokens {
+            input: total.input_tokens,
+            output: total.output_tokens,
+            cache_read: total.cache_read_input_tokens,
+            cache_write: total.cache_creation_input_tokens,
+            cache_write_1h: total.kept_an_hour,
+        };
+        (model, (tokens, total.cost))
+    };
+    let total = StatedTotal {
+        after,
+        before: None,
+        counted_since: record
+            .start_time
+            .and_then(|millis| Timestamp::from_millisecond(millis).ok()),
+        cost,
+        models: record.model_usage.unwrap_or_default().into_iter().map(figures).collect(),
+        guessed: record.has_unknown_model_cost.unwrap_or(false),
+    };
+    let repeats = |known: &StatedTotal| {
+        (known.counted_since, known.cost, &known.models)
+            == (total.counted_since, total.cost, &total.models)
+    };
+    if !transcript.totals.iter().any(repeats) {
+        transcript.totals.push(total);
+    }
+}
+
+/// The files under `<session>/subagents/`, at any depth.
+pub(super) fn side_files(main: &Path) -> Vec<Source> {
+    let mut sources = Vec::new();
+    let mut folders = vec![main.with_extension("").join("subagents")];
+    while let Some(folder) = folders.pop() {
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let agent = name.strip_prefix("agent-").and_then(|rest| rest.strip_suffix(".jsonl"));
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push(entry.path());
+            } else if agent.is_some() || name == "calls.jsonl.record" {
+                sources.push(Source { path: entry.path(), agent: agent.map(str::to_owned) });
+            }
+        }
+    }
+    sources.sort_by(|a, b| a.path.cmp(&b.path));
+    sources
+}
+
+/// Learns which subagents were started by other subagents, from the note beside each one's file.
+pub(super) fn link_subagents(transcript: &mut Transcript, sources: &[Source]) {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Meta {
+        parent_agent_id: Option<String>,
+    }
+
+    for source in sources {
+        if let Some(subagent) =
+            source.agent.as_ref().and_then(|agent| transcript.subagents.get_mut(agent))
+            && let Ok(bytes) = std::fs::read(source.path.with_extension("meta.json"))
+            && let Ok(meta) = serde_json::from_slice::<Meta>(&bytes)
+        {
+            subagent.parent = meta.parent_agent_id;
+        }
+    }
+}
+
+/// The totals that `conversation` stated, from its file beside `main`.
+pub(super) fn totals_of(main: &Path, conversation: &str) -> Vec<StatedTotal> {
+    let mut other = Transcript::default();
+    if !conversation.contains('/') {
+        let path = main.with_file_name(format!("{conversation}.jsonl"));
+        other.read_source(&Source { path, agent: None }, read_line);
+    }
+    other.totals
+}

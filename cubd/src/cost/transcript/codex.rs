@@ -1,0 +1,88 @@
+//! Codex's rollouts: one usage record for each response, and no cost.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::{Call, Cursor, Transcript};
+use crate::cost::Tokens;
+
+#[derive(Deserialize)]
+struct Record {
+    #[serde(rename = "type")]
+    kind: String,
+    timestamp: Timestamp,
+    payload: Payload,
+}
+
+#[derive(Deserialize)]
+struct Payload {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    id: Option<String>,
+    thread_id: Option<String>,
+    turn_id: Option<String>,
+    response_id: Option<String>,
+    model: Option<String>,
+    usage: Option<Usage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    /// With the cached ones.
+    input_tokens: u64,
+    cached_input_tokens: u64,
+    cache_write_input_tokens: u64,
+    /// With the reasoning.
+    output_tokens: u64,
+}
+
+pub(super) fn read_line(
+    transcript: &mut Transcript,
+    cursor: &mut Cursor,
+    _agent: Option<&str>,
+    line: &[u8],
+) {
+    let Ok(Record { kind, timestamp, payload }) = serde_json::from_slice(line) else {
+        return;
+    };
+    match (kind.as_str(), payload.kind.as_deref()) {
+        ("session_meta", _) => cursor.conversation = cursor.conversation.take().or(payload.id),
+        ("turn_context", _) => cursor.model = payload.model,
+        ("event_msg", Some("task_started")) => {
+            cursor.answer_began = None;
+            payload.turn_id.into_iter().for_each(|id| transcript.note_turn(id, timestamp));
+        }
+        // A tool can start before the usage of the response that asked for it is written.
+        ("response_item", Some("function_call" | "custom_tool_call")) => {
+            cursor.answer_began.get_or_insert(timestamp);
+        }
+        ("token_usage_record", _) => {
+            let Some(usage) = payload.usage else {
+                return;
+            };
+            let cached = usage.cached_input_tokens.saturating_add(usage.cache_write_input_tokens);
+            let call = Call {
+                at: cursor.answer_began.take().unwrap_or(timestamp),
+                agent: None,
+                model: payload.model.or_else(|| cursor.model.clone()).unwrap_or_default(),
+                tokens: Tokens {
+                    input: usage.input_tokens.saturating_sub(cached),
+                    output: usage.output_tokens,
+                    cache_read: usage.cached_input_tokens,
+                    cache_write: usage.cache_write_input_tokens,
+                    cache_write_1h: 0,
+                },
+                copied_from: payload
+                    .thread_id
+                    .filter(|id| cursor.conversation.as_ref().is_some_and(|own| own != id)),
+            };
+            // Some providers send the same response id every time.
+            transcript.note_call(
+                format!("{}@{timestamp}", payload.response_id.unwrap_or_default()),
+                call,
+            );
+        }
+        _ => {}
+    }
+}

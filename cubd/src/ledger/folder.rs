@@ -1,0 +1,184 @@
+//! Keeps what was parsed from a folder of JSON files for as long as each stays the same.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fmt::Write;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+
+use sha2::{Digest, Sha256};
+
+use crate::files::{Stamp, locked, read_stamped};
+
+/// Up to this many files, looking at each costs too little to skip.
+const FEW_FILES: usize = 300;
+const LARGEST_FILE: u64 = 64 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Check {
+    EveryFile,
+    /// In a large folder, trust the folder's own stamp. That shows whatever cub or git writes,
+    /// but not a file that is edited in place.
+    Quick,
+}
+
+pub struct Contents<T> {
+    /// In the order of their files' names.
+    pub items: Vec<Arc<T>>,
+    /// The files that could not be read, and why.
+    pub problems: Vec<String>,
+}
+
+pub struct Folder<T>(Mutex<State<T>>);
+
+struct State<T> {
+    /// `None` while the list of names may be out of date.
+    listed: Option<Stamp>,
+    files: BTreeMap<OsString, Known<T>>,
+    contents: Arc<Contents<T>>,
+}
+
+struct Known<T> {
+    /// `None` while it is too young to trust.
+    stamp: Option<Stamp>,
+    parsed: Option<Result<Arc<T>, String>>,
+}
+
+impl<T> Default for Folder<T> {
+    fn default() -> Self {
+        let contents = Arc::new(Contents { items: Vec::new(), problems: Vec::new() });
+        Self(Mutex::new(State { listed: None, files: BTreeMap::new(), contents }))
+    }
+}
+
+impl<T> Folder<T> {
+    /// What `parse` makes of each `.json` file; the same `Arc` while none has changed.
+    pub fn read(
+        &self,
+        folder: &Path,
+        check: Check,
+        parse: impl Fn(&Path, &[u8]) -> Result<T, String>,
+    ) -> Arc<Contents<T>> {
+        let state = &mut *locked(&self.0);
+        let moment = SystemTime::now();
+        let stamp = Stamp::of(folder).ok().flatten();
+        let same_names = stamp.is_some() && stamp == state.listed;
+        let trusting = same_names && check == Check::Quick && state.files.len() > FEW_FILES;
+        let mut changed = !same_names && state.list(folder);
+        state.listed = stamp.filter(|stamp| stamp.is_settled_at(moment));
+
+        for (path, known) in
+            state.files.iter_mut().filter(|(_, known)| !(trusting && known.stamp.is_some()))
+        {
+            let path = Path::new(path);
+            let found = Stamp::of(path).ok().flatten();
+            if found.is_none() || found != known.stamp {
+                *known = Known::read(path, found, &parse);
+                changed = true;
+            }
+        }
+        if changed {
+            let parsed = || state.files.values().filter_map(|known| known.parsed.as_ref());
+            state.contents = Arc::new(Contents {
+                items: parsed().filter_map(|parsed| parsed.as_ref().ok().cloned()).collect(),
+                problems: parsed().filter_map(|parsed| parsed.as_ref().err().cloned()).collect(),
+            });
+        }
+        Arc::clone(&state.contents)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        locked(&self.0).files.is_empty()
+    }
+}
+
+impl<T> State<T> {
+    /// Returns whether any file has gone.
+    fn list(&mut self, folder: &Path) -> bool {
+        let paths =
+            std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut before = std::mem::take(&mut self.files);
+        let keep = |path: OsString| {
+            let known = before.remove(&path).unwrap_or(Known { stamp: None, parsed: None });
+            (path, known)
+        };
+        // macOS leaves a hidden `._name` beside each file on some disks.
+        let is_data = |path: &Path| {
+            path.extension().is_some_and(|end| end == "json")
+                && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
+        };
+        self.files = paths.filter(|path| is_data(path)).map(OsString::from).map(keep).collect();
+        !before.is_empty()
+    }
+}
+
+impl<T> Known<T> {
+    fn read(
+        path: &Path,
+        found: Option<Stamp>,
+        parse: impl Fn(&Path, &[u8]) -> Result<T, String>,
+    ) -> Self {
+        let (stamp, parsed) =
+            match found.map(|found| (found.size() <= LARGEST_FILE).then(|| read_stamped(path))) {
+                None => return Self { stamp: None, parsed: None },
+                Some(None) => (found, Err("it is larger than 64 MiB".to_owned())),
+                Some(Some(Err(failure))) => (None, Err(failure.message)),
+                Some(Some(Ok((bytes, stamp)))) => (stamp, parse(path, &bytes)),
+            };
+        let named = |problem| format!("{} is left out: {problem}", path.display());
+        Self { stamp, parsed: Some(parsed.map(Arc::new).map_err(named)) }
+    }
+}
+
+/// A file name for any id. It stays in its folder, and different ids get different names.
+pub fn file_stem(id: &str) -> String {
+    let mut stem = String::new();
+    for (place, byte) in id.bytes().enumerate() {
+        if byte.is_ascii_alphanumeric()
+            || matches!(byte, b'-' | b'_')
+            || (byte == b'.' && place > 0)
+        {
+            stem.push(byte.into());
+        } else {
+            let _ = write!(stem, "%{byte:02X}");
+        }
+    }
+    if stem.len() > 200 {
+        stem.truncate(160);
+        for byte in &Sha256::digest(id)[..16] {
+            let _ = write!(stem, "{byte:02x}");
+        }
+    }
+    stem
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_id_gives_a_plain_file_name() {
+        assert_eq!(file_stem("cub-048a-0.1"), "cub-048a-0.1");
+        assert_eq!(file_stem("../x"), "%2E.%2Fx");
+        let long = "é".repeat(300);
+        assert!(file_stem(&long).len() < 200 && file_stem(&long) != file_stem(&format!("{long}x")));
+    }
+
+    #[test]
+    fn edits_additions_and_removals_are_seen_at_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Folder::default();
+        let read = || -> Vec<u8> {
+            let contents = cache.read(folder.path(), Check::Quick, |_, bytes| Ok(bytes[0]));
+            contents.items.iter().map(|byte| **byte).collect()
+        };
+        for byte in 0..50 {
+            std::fs::write(folder.path().join("a.json"), [byte]).unwrap();
+            assert_eq!(read(), [byte]);
+            std::fs::write(folder.path().join("b.json"), [0]).unwrap();
+            assert_eq!(read(), [byte, 0]);
+            std::fs::remove_file(folder.path().join("b.json")).unwrap();
+        }
+    }
+}

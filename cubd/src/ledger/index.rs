@@ -1,0 +1,134 @@
+//! `ledger/index.jsonl`, through which the Python cub finds entries. cub never reads it for an
+//! answer, and keeps it up to date only where it exists.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use cub_proto::Result;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::entry::Entry;
+use super::folder::Check;
+use super::read::tracked;
+use super::row::Row;
+use crate::Project;
+use crate::cost::Usd;
+use crate::files::{read_text, write_if_changed};
+use crate::project::WriteLock;
+
+#[derive(Deserialize)]
+struct Listed {
+    id: String,
+    #[serde(default)]
+    cost_usd: Usd,
+}
+
+/// How the ledger's files and its index disagree.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Findings {
+    pub entries: usize,
+    pub has_index: bool,
+    /// Entries that the index lacks, or lists with another cost. [`rebuild`] mends these.
+    pub out_of_date: Vec<String>,
+    /// Entry files that cannot be read, each with the reason.
+    pub unreadable: Vec<String>,
+}
+
+fn path(project: &Project) -> PathBuf {
+    project.path("ledger/index.jsonl")
+}
+
+pub fn check(project: &Project) -> Result<Findings> {
+    let entries = tracked(project, Check::EveryFile);
+    let mut findings = Findings {
+        entries: entries.items.len(),
+        unreadable: entries.problems.clone(),
+        ..Findings::default()
+    };
+    if let Some(text) = read_text(&path(project))? {
+        let listed: HashMap<String, Usd> =
+            text.lines().filter_map(listed).map(|line| (line.id, line.cost_usd)).collect();
+        let agrees = |row: &Row| {
+            listed
+                .get(&row.id)
+                .is_some_and(|&cost| cost.max(row.cost).less(cost.min(row.cost)) <= Usd::ROUNDING)
+        };
+        findings.has_index = true;
+        findings.out_of_date =
+            entries.items.iter().filter(|row| !agrees(row)).map(|row| row.id.clone()).collect();
+    }
+    Ok(findings)
+}
+
+/// Mends what [`check`] finds out of date. It takes the store's lock.
+pub fn rebuild(project: &Project) -> Result<()> {
+    let lock = project.lock()?;
+    let stale: HashSet<String> = check(project)?.out_of_date.into_iter().collect();
+    let entries = tracked(project, Check::EveryFile);
+    put_rows(
+        project,
+        &lock,
+        entries.items.iter().map(|row| &**row).filter(|row| stale.contains(&row.id)),
+    )
+}
+
+pub(super) fn put(project: &Project, lock: &WriteLock, entry: Entry) -> Result<()> {
+    put_rows(project, lock, [&Row::new(PathBuf::new(), entry)])
+}
+
+/// Replaces the lines of `rows` in place, and adds those that are missing. Other lines stay.
+fn put_rows<'a>(
+    project: &Project,
+    _: &WriteLock,
+    rows: impl IntoIterator<Item = &'a Row>,
+) -> Result<()> {
+    let Some(text) = read_text(&path(project))? else {
+        return Ok(());
+    };
+    let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
+    let places: HashMap<String, usize> = text
+        .lines()
+        .enumerate()
+        .filter_map(|(place, line)| Some((listed(line)?.id, place)))
+        .collect();
+    let mut added = Vec::new();
+    for row in rows {
+        match places.get(&row.id) {
+            Some(&place) => lines[place] = line(row),
+            None => added.push(row),
+        }
+    }
+    // Each goes where its id sorts, so that two branches seldom add at the same place.
+    added.sort_by(|a, b| b.id.cmp(&a.id));
+    let place_of =
+        |row: &Row| places.iter().filter(|(id, _)| **id > row.id).map(|(_, &place)| place).min();
+    let end = lines.len();
+    for row in added {
+        lines.insert(place_of(row).unwrap_or(end), line(row));
+    }
+    lines.push(String::new());
+    write_if_changed(&path(project), lines.join("\n").as_bytes()).map(drop)
+}
+
+fn listed(line: &str) -> Option<Listed> {
+    serde_json::from_str(line).ok()
+}
+
+fn line(row: &Row) -> String {
+    let row = row.to_wire();
+    let line = json!({
+        "id": row.id,
+        "title": row.title,
+        "completed": row.day,
+        "cost_usd": row.cost_usd,
+        "files": row.files,
+        "commit": row.commit,
+        "spec": row.spec,
+        "epic": row.epic,
+        "verification": row.verification,
+        "tokens": row.tokens,
+        "workflow_stage": row.stage,
+    });
+    line.to_string()
+}

@@ -1,0 +1,194 @@
+//! Finding entries.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+
+use cub_proto::v1::{
+    ExportLedgerResponse, LedgerEntry, LedgerFilter, LedgerOrder, LedgerVelocity,
+    ListLedgerRequest, ListLedgerResponse,
+};
+use cub_proto::{Failure, Result};
+use jiff::civil::Date;
+
+use super::entry::{STAGES, VERIFICATIONS};
+use super::folder::Check;
+use super::read::{View, path_of, view, with_waiting};
+use super::row::{Row, day_text};
+use super::stats::add_up;
+use super::{waiting, wire};
+use crate::Project;
+use crate::cost::Usd;
+
+const FIELDS: [&str; 5] = ["id", "title", "files", "spec", "commits"];
+
+/// One entry in full. The id may lack its prefix.
+pub fn show(project: &Project, id: &str) -> Result<LedgerEntry> {
+    let mut found = with_waiting(&path_of(project, id), id, &waiting::all(project))?;
+    if found.is_none() {
+        let view = view(project, Check::EveryFile);
+        found = view.entry(find(&view, id)?)?;
+    }
+    let (entry, is_waiting) = found.ok_or_else(|| no_entry(id))?;
+    Ok(wire::entry(entry, is_waiting))
+}
+
+pub(super) fn resolve(project: &Project, id: &str) -> Result<String> {
+    Ok(find(&view(project, Check::EveryFile), id)?.id.clone())
+}
+
+fn find<'a>(view: &'a View, typed: &str) -> Result<&'a Row> {
+    if let Some(row) = view.rows.iter().find(|row| row.id == typed) {
+        return Ok(row);
+    }
+    let matches: Vec<&Row> =
+        view.rows.iter().map(|row| &**row).filter(|row| is_named(&row.id, typed)).collect();
+    match matches[..] {
+        [row] => Ok(row),
+        [] => {
+            let nearest = view
+                .rows
+                .iter()
+                .map(|row| (strsim::damerau_levenshtein(&row.id, typed), &row.id))
+                .min();
+            let guess = nearest
+                .filter(|(distance, _)| *distance <= 1)
+                .map(|(_, id)| format!("Did you mean {id}?"));
+            let mut failure = no_entry(typed);
+            failure.hints.splice(..0, guess);
+            Err(failure)
+        }
+        _ => {
+            let ids: Vec<&str> = matches.iter().take(5).map(|row| row.id.as_str()).collect();
+            Err(Failure::not_found(format!("{typed} could be {}", ids.join(" or ")))
+                .hint("Type the whole id"))
+        }
+    }
+}
+
+fn no_entry(id: &str) -> Failure {
+    Failure::not_found(format!("the ledger has no entry for {id}"))
+        .hint("A task gets one when it is worked on or closed. `cub ledger show` lists the latest")
+}
+
+/// Whether `typed` is `id`, or `id` without its prefix.
+pub fn is_named(id: &str, typed: &str) -> bool {
+    id.strip_suffix(typed).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('-'))
+}
+
+pub fn list(project: &Project, request: &ListLedgerRequest) -> Result<ListLedgerResponse> {
+    let view = view(project, Check::EveryFile);
+    let mut rows = select(&view, request.filter.as_ref())?;
+    let (totals, velocity) = (add_up(&rows), velocity(&rows));
+    if request.order() == LedgerOrder::Costliest {
+        rows.sort_by_key(|row| Reverse(row.cost));
+    }
+    if request.limit > 0 {
+        rows.truncate(request.limit as usize);
+    }
+    Ok(ListLedgerResponse {
+        rows: rows.into_iter().map(Row::to_wire).collect(),
+        totals: Some(totals),
+        velocity: Some(velocity),
+        warnings: view.warnings(),
+    })
+}
+
+pub fn export(project: &Project, filter: Option<&LedgerFilter>) -> Result<ExportLedgerResponse> {
+    let view = view(project, Check::EveryFile);
+    let mut entries = Vec::new();
+    for row in select(&view, filter)?.into_iter().rev() {
+        entries.extend(view.entry(row)?.map(|(entry, is_waiting)| wire::entry(entry, is_waiting)));
+    }
+    Ok(ExportLedgerResponse { entries, warnings: view.warnings() })
+}
+
+/// The rows that pass `filter`, the latest first.
+pub(super) fn select<'a>(view: &'a View, filter: Option<&LedgerFilter>) -> Result<Vec<&'a Row>> {
+    let everything = LedgerFilter::default();
+    let filter = filter.unwrap_or(&everything);
+    let since = since(filter)?;
+    let verification = filter
+        .verification
+        .as_deref()
+        .map(|typed| one_of("verification", typed, &VERIFICATIONS))
+        .transpose()?;
+    let stage = filter.stage.as_deref().map(|typed| one_of("stage", typed, &STAGES)).transpose()?;
+    let fields: Vec<&str> =
+        filter.fields.iter().map(|typed| one_of("field", typed, &FIELDS)).collect::<Result<_>>()?;
+    let fields = if fields.is_empty() { &FIELDS[..] } else { &fields };
+    let query = filter.query.as_deref().map(str::to_lowercase);
+    let ids: HashSet<&String> = filter.ids.iter().collect();
+    let passes = |row: &&Row| {
+        row.day >= since
+            && filter
+                .epic
+                .as_deref()
+                .is_none_or(|typed| row.epic.as_deref().is_some_and(|epic| is_named(epic, typed)))
+            && verification.is_none_or(|wanted| row.verification == wanted)
+            && stage.is_none_or(|wanted| row.stage == wanted)
+            && filter.cost_above_usd.is_none_or(|least| row.cost > Usd::from(least))
+            && (row.escalated || !filter.escalated)
+            && (ids.is_empty() || ids.contains(&row.id))
+            && query
+                .as_deref()
+                .is_none_or(|query| fields.iter().any(|field| holds(row, field, query)))
+    };
+    Ok(view.rows.iter().map(|row| &**row).filter(passes).collect())
+}
+
+pub(super) fn since(filter: &LedgerFilter) -> Result<Option<Date>> {
+    let parse = |typed: &str| {
+        typed.trim().parse().map_err(|_| {
+            Failure::usage(format!("{typed} is not a date"))
+                .hint("Write it as YYYY-MM-DD, such as 2026-01-28")
+        })
+    };
+    filter.since.as_deref().map(parse).transpose()
+}
+
+fn holds(row: &Row, field: &str, query: &str) -> bool {
+    let has = |text: &String| text.to_lowercase().contains(query);
+    match field {
+        "id" => has(&row.id),
+        "title" => has(&row.title),
+        "files" => row.files.iter().any(has),
+        "spec" => row.spec.iter().any(has),
+        _ => row
+            .commits
+            .iter()
+            .any(|(hash, subject)| (query.len() >= 7 && hash.starts_with(query)) || has(subject)),
+    }
+}
+
+pub(super) fn one_of(what: &str, typed: &str, choices: &[&'static str]) -> Result<&'static str> {
+    let plain = typed.trim().to_lowercase().replace('-', "_");
+    choices.iter().copied().find(|choice| *choice == plain).ok_or_else(|| {
+        Failure::usage(format!("there is no {what} called {typed}"))
+            .hint(format!("Use one of: {}", choices.join(", ")))
+    })
+}
+
+/// `rows` are in order, the latest first.
+fn velocity(rows: &[&Row]) -> LedgerVelocity {
+    let finished = || {
+        rows.iter().filter(|row| row.finished).filter_map(|row| Some((row.day?, row.epic.as_ref())))
+    };
+    let Some((last_day, _)) = finished().next() else {
+        return LedgerVelocity::default();
+    };
+    let days_before = |day: Date| (last_day.duration_since(day).as_hours() / 24) as u32;
+    let week: Vec<_> = finished().take_while(|(day, _)| days_before(*day) < 7).collect();
+    let mut epics = BTreeMap::<&String, usize>::new();
+    for epic in week.iter().filter_map(|(_, epic)| *epic) {
+        *epics.entry(epic).or_default() += 1;
+    }
+    LedgerVelocity {
+        tasks: week.len() as u32,
+        days: week.last().map_or(0, |(day, _)| days_before(*day) + 1),
+        last_day: day_text(Some(last_day)),
+        epic: epics
+            .into_iter()
+            .find(|(_, tasks)| tasks * 2 > week.len())
+            .map(|(epic, _)| epic.clone()),
+    }
+}

@@ -1,0 +1,106 @@
+//! What is kept in memory of each entry: enough to list, search and add up.
+
+use std::path::PathBuf;
+
+use cub_proto::time::to_wire;
+use cub_proto::v1::LedgerRow;
+use jiff::Timestamp;
+use jiff::civil::Date;
+
+use super::entry::{Entry, STAGES};
+use crate::clock::local_date;
+use crate::cost::{ModelSpend, Usd};
+
+pub struct Row {
+    pub id: String,
+    /// Its file, which another tool may have named differently than we would.
+    pub path: PathBuf,
+    pub title: String,
+    pub finished: bool,
+    pub at: Option<Timestamp>,
+    pub day: Option<Date>,
+    /// The figures by day and model.
+    pub parts: Vec<(Option<Date>, ModelSpend)>,
+    pub cost: Usd,
+    pub tokens: u64,
+    pub attempts: u32,
+    pub seconds: u64,
+    pub files: Vec<String>,
+    /// Hashes and subjects.
+    pub commits: Vec<(String, String)>,
+    pub spec: Option<String>,
+    pub epic: Option<String>,
+    pub verification: String,
+    pub stage: String,
+    pub escalated: bool,
+    pub model: String,
+}
+
+impl Row {
+    pub fn new(path: PathBuf, entry: Entry) -> Self {
+        let parts: Vec<_> = entry
+            .spend_over_time()
+            .into_iter()
+            .map(|(at, part)| (at.map(local_date), part))
+            .collect();
+        let at = entry.time();
+        Self {
+            path,
+            finished: entry.outcome.is_some(),
+            at,
+            day: at.map(local_date),
+            cost: parts.iter().filter_map(|(_, part)| part.cost).sum(),
+            tokens: parts.iter().map(|(_, part)| part.tokens.total()).fold(0, u64::saturating_add),
+            parts,
+            attempts: entry.attempts.len() as u32,
+            seconds: entry.duration_seconds,
+            escalated: entry.outcome.is_some_and(|outcome| outcome.escalated),
+            id: entry.id,
+            title: entry.title,
+            files: entry.files_changed,
+            commits: entry
+                .commits
+                .into_iter()
+                .map(|commit| (commit.hash, commit.message))
+                .collect(),
+            spec: entry.lineage.spec_file,
+            epic: entry.lineage.epic_id,
+            verification: entry.verification_status,
+            stage: entry.workflow.stage,
+            model: entry.harness_model,
+        }
+    }
+
+    pub fn unpriced(&self) -> impl Iterator<Item = &ModelSpend> {
+        self.parts.iter().map(|(_, part)| part).filter(|part| part.cost.is_none())
+    }
+
+    pub fn to_wire(&self) -> LedgerRow {
+        LedgerRow {
+            id: self.id.clone(),
+            title: self.title.clone(),
+            finished: self.finished,
+            at: self.at.map(to_wire),
+            day: day_text(self.day),
+            cost_usd: self.cost.dollars(),
+            tokens: self.tokens,
+            unpriced_tokens: self
+                .unpriced()
+                .map(|part| part.tokens.total())
+                .fold(0, u64::saturating_add),
+            attempts: self.attempts,
+            duration_seconds: self.seconds,
+            files: self.files.clone(),
+            commit: self.commits.first().map(|(hash, _)| format!("{hash:.7}")).unwrap_or_default(),
+            spec: self.spec.clone(),
+            epic: self.epic.clone(),
+            verification: self.verification.clone(),
+            stage: (self.stage != STAGES[0]).then(|| self.stage.clone()),
+            model: self.model.clone(),
+        }
+    }
+}
+
+pub fn day_text(day: Option<Date>) -> String {
+    day.map(|day| day.to_string()).unwrap_or_default()
+}

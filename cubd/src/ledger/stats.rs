@@ -1,0 +1,139 @@
+//! Adding entries up.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use cub_proto::Result;
+use cub_proto::v1::{CostGroup, LedgerFilter, LedgerStats, LedgerTotals};
+use jiff::civil::Date;
+
+use super::folder::Check;
+use super::query::{select, since};
+use super::read::view;
+use super::row::{Row, day_text};
+use crate::Project;
+use crate::cost::{ModelSpend, Spend, Usd};
+
+/// The totals of the whole ledger, without a look at each file of a large one.
+pub fn totals(project: &Project) -> LedgerTotals {
+    let view = view(project, Check::Quick);
+    view.totals
+        .get_or_init(|| add_up(&view.rows.iter().map(|row| &**row).collect::<Vec<_>>()))
+        .clone()
+}
+
+pub fn stats(project: &Project, filter: Option<&LedgerFilter>) -> Result<LedgerStats> {
+    let view = view(project, Check::EveryFile);
+    let filter = filter.cloned().unwrap_or_default();
+    let rows = select(&view, Some(&filter))?;
+    let mut stats = if rows.len() == view.rows.len() {
+        view.stats.get_or_init(|| group(rows)).clone()
+    } else {
+        group(rows)
+    };
+    if filter == (LedgerFilter { since: filter.since.clone(), ..LedgerFilter::default() }) {
+        stats.no_task = Some((&crate::sessions::spent_on_no_task(project, since(&filter)?)).into());
+    }
+    Ok(LedgerStats { warnings: view.warnings(), ..stats })
+}
+
+pub(super) fn add_up(rows: &[&Row]) -> LedgerTotals {
+    let count = |test: fn(&Row) -> bool| rows.iter().filter(|row| test(row)).count() as u32;
+    let sum =
+        |figure: fn(&Row) -> u64| rows.iter().map(|row| figure(row)).fold(0, u64::saturating_add);
+    let costs = || rows.iter().map(|row| row.cost);
+    let days = || rows.iter().filter_map(|row| row.day);
+    let unpriced: Spend = rows.iter().flat_map(|row| row.unpriced()).collect();
+    LedgerTotals {
+        entries: rows.len() as u32,
+        finished: count(|row| row.finished),
+        epics: rows.iter().filter_map(|row| row.epic.as_ref()).collect::<HashSet<_>>().len() as u32,
+        attempts: sum(|row| row.attempts.into()) as u32,
+        cost_usd: costs().sum::<Usd>().dollars(),
+        min_cost_usd: costs().min().unwrap_or_default().dollars(),
+        max_cost_usd: costs().max().unwrap_or_default().dollars(),
+        tokens: sum(|row| row.tokens),
+        unpriced_tokens: unpriced.unpriced_tokens(),
+        unpriced_models: unpriced
+            .models()
+            .iter()
+            .map(|part| part.model.clone())
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect(),
+        duration_seconds: sum(|row| row.seconds),
+        verified: count(|row| row.verification == "pass"),
+        failed: count(|row| row.verification == "fail"),
+        files: sum(|row| row.files.len() as u64),
+        first_day: day_text(days().min()),
+        last_day: day_text(days().max()),
+    }
+}
+
+#[derive(Default)]
+struct Group<'a> {
+    spend: Spend,
+    entries: u32,
+    last_entry: Option<&'a str>,
+}
+
+impl<'a> Group<'a> {
+    fn add(&mut self, row: &'a Row, part: Option<&ModelSpend>) {
+        self.entries += u32::from(self.last_entry.replace(&row.id) != Some(&row.id));
+        part.into_iter().for_each(|part| self.spend.add(part));
+    }
+
+    fn to_wire(&self, key: String) -> CostGroup {
+        CostGroup {
+            key,
+            entries: self.entries,
+            cost_usd: self.spend.cost().dollars(),
+            tokens: self.spend.tokens().total(),
+            unpriced_tokens: self.spend.unpriced_tokens(),
+            ..CostGroup::default()
+        }
+    }
+}
+
+fn group(mut rows: Vec<&Row>) -> LedgerStats {
+    let mut days = BTreeMap::<Option<Date>, Group>::new();
+    let (mut epics, mut models) = (BTreeMap::<&str, Group>::new(), BTreeMap::<&str, Group>::new());
+    for &row in &rows {
+        let without_figures = row.parts.is_empty().then_some((row.day, &row.model, None));
+        let parts = row.parts.iter().map(|(day, part)| (*day, &part.model, Some(part)));
+        for (day, model, part) in parts.chain(without_figures) {
+            days.entry(day).or_default().add(row, part);
+            epics.entry(row.epic.as_deref().unwrap_or_default()).or_default().add(row, part);
+            models.entry(model).or_default().add(row, part);
+        }
+    }
+    let costliest_first = |groups: BTreeMap<&str, Group>| {
+        let mut groups: Vec<_> = groups.into_iter().collect();
+        groups
+            .sort_by_key(|(_, group)| Reverse((group.spend.cost(), group.spend.tokens().total())));
+        groups.into_iter().map(|(key, group)| group.to_wire(key.to_owned())).collect()
+    };
+    let day = |(day, group): (Option<Date>, Group)| {
+        let priced = group
+            .spend
+            .models()
+            .iter()
+            .filter_map(|part| Some((part.model.clone(), part.cost?.dollars())));
+        CostGroup { cost_usd_by_model: priced.collect(), ..group.to_wire(day_text(day)) }
+    };
+    rows.sort_by_key(|row| Reverse(row.cost));
+    LedgerStats {
+        totals: Some(add_up(&rows)),
+        by_day: days.into_iter().map(day).collect(),
+        by_epic: costliest_first(epics),
+        by_model: costliest_first(models),
+        costliest: rows
+            .iter()
+            .take(10)
+            .filter(|row| row.cost > Usd::ZERO)
+            .map(|row| row.to_wire())
+            .collect(),
+        unique_files: rows.iter().flat_map(|row| &row.files).collect::<HashSet<_>>().len() as u64,
+        ..LedgerStats::default()
+    }
+}

@@ -1,0 +1,331 @@
+//! What can be added to an entry, and the rules for adding it. Nothing here touches a file, and
+//! applying one update twice changes nothing.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::entry::{
+    Attempt, Commit, Entry, Outcome, STAGES, StageChange, TaskChanged, TaskSnapshot, Verification,
+    read_time,
+};
+use crate::cost::{ModelSpend, Spend, Tokens, Usd};
+
+/// News about one task. The id need not be a task's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Update {
+    pub id: String,
+    /// For a new entry, or with `task`.
+    pub title: String,
+    /// The task as it is now. An entry keeps the first one that it gets.
+    pub task: Option<TaskSnapshot>,
+    pub epic_id: Option<String>,
+    pub spec_file: Option<String>,
+    pub plan_file: Option<String>,
+    /// Replaces the same attempt, if the entry has it. See [`Attempt::is_same_as`].
+    pub attempt: Option<Attempt>,
+    /// Some of the attempt's sources are gone, so it takes nothing away from what the entry has.
+    pub incomplete: bool,
+    /// The attempt's commits.
+    pub commits: Vec<Commit>,
+    /// Files that belong to no attempt.
+    pub files: Vec<String>,
+    pub verification: Option<Verification>,
+    pub finish: Option<Finish>,
+}
+
+/// The closing of a task.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finish {
+    pub at: Timestamp,
+    /// `cli`, `direct-session` or `cub-run`.
+    pub by: String,
+    pub reason: String,
+}
+
+/// The figures that an entry adds up over its attempts.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Totals {
+    pub cost: Usd,
+    pub tokens: Tokens,
+    pub seconds: u64,
+}
+
+impl Attempt {
+    /// A session makes one attempt at a task, which grows. A run's attempts differ by their start.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let is_session = |attempt: &Self| attempt.session_id.as_ref() == Some(&attempt.run_id);
+        self.run_id == other.run_id
+            && (is_session(self)
+                || is_session(other)
+                || read_time(&self.started_at) == read_time(&other.started_at))
+    }
+}
+
+impl Entry {
+    pub(super) fn apply(&mut self, update: &Update) {
+        for (field, news) in [
+            (&mut self.lineage.epic_id, &update.epic_id),
+            (&mut self.lineage.spec_file, &update.spec_file),
+            (&mut self.lineage.plan_file, &update.plan_file),
+        ] {
+            *field = field.take().or_else(|| news.clone());
+        }
+        if let Some(task) = &update.task {
+            self.task.get_or_insert_with(|| task.clone());
+            // The Python cub's hooks used the id as the title.
+            if self.outcome.is_none() || self.title == self.id {
+                self.title.clone_from(&update.title);
+            }
+        }
+        if let Some(attempt) = &update.attempt {
+            let known = self.attempts.iter().find(|known| known.is_same_as(attempt));
+            match known.filter(|_| update.incomplete) {
+                Some(known) => {
+                    let (attempt, commits) =
+                        self.with_what_was_known(attempt, known, &update.commits);
+                    self.put_attempt(attempt, &commits);
+                }
+                None => self.put_attempt(attempt.clone(), &update.commits),
+            }
+        }
+        add_new(&mut self.files_changed, &update.files, String::as_str);
+        if let Some(verification) = &update.verification {
+            self.verification = verification.clone();
+            self.verification_status.clone_from(&verification.status);
+        }
+        if let Some(finish) = update.finish.as_ref().filter(|_| self.outcome.is_none()) {
+            self.finish(finish, update);
+        }
+    }
+
+    fn with_what_was_known(
+        &self,
+        attempt: &Attempt,
+        known: &Attempt,
+        commits: &[Commit],
+    ) -> (Attempt, Vec<Commit>) {
+        let knew_more = attempt.tokens.total() < known.tokens.total();
+        let figures = if knew_more { known } else { attempt };
+        let mut both = Attempt {
+            success: attempt.success || known.success,
+            files: known.files.clone(),
+            ..figures.clone()
+        };
+        add_new(&mut both.files, &attempt.files, String::as_str);
+        let mut all_commits = self.commits_of(known);
+        add_new(&mut all_commits, commits, |commit| &commit.hash);
+        (both, all_commits)
+    }
+
+    pub(super) fn commits_of(&self, attempt: &Attempt) -> Vec<Commit> {
+        self.commits
+            .iter()
+            .filter(|commit| attempt.commits.contains(&commit.hash))
+            .cloned()
+            .collect()
+    }
+
+    fn finish(&mut self, finish: &Finish, update: &Update) {
+        self.outcome = Some(Outcome::succeeded());
+        self.completed_at = Some(finish.at.into());
+        if !finish.reason.is_empty() {
+            self.approach.clone_from(&finish.reason);
+        }
+        self.lineage.epic_id = update.epic_id.clone().or(self.lineage.epic_id.take());
+        if let (Some(then), Some(now)) = (&self.task, &update.task) {
+            self.task_changed = changes(then, now, finish.at).or(self.task_changed.take());
+        }
+        self.note_escalation();
+        self.move_to(STAGES[0], finish.at, &finish.by, Some("Task closed"));
+    }
+
+    pub(super) fn reopen(&mut self, at: Timestamp, by: &str) {
+        if self.outcome.take().is_some() {
+            self.move_to(STAGES[0], at, by, Some("Task reopened"));
+        }
+    }
+
+    pub(super) fn move_to(&mut self, stage: &str, at: Timestamp, by: &str, reason: Option<&str>) {
+        stage.clone_into(&mut self.workflow.stage);
+        self.workflow.stage_updated_at = Some(at.into());
+        // The Python cub rejects an entry whose flat key holds the first stage.
+        self.workflow_stage = (stage != STAGES[0]).then(|| stage.to_owned());
+        self.workflow_stage_updated_at = self.workflow_stage.as_ref().map(|_| at.into());
+        self.state_history.push(StageChange {
+            stage: stage.to_owned(),
+            at: Some(at.into()),
+            by: by.to_owned(),
+            reason: reason.map(str::to_owned),
+            ..StageChange::default()
+        });
+    }
+
+    pub(super) fn put_attempt(&mut self, mut attempt: Attempt, commits: &[Commit]) {
+        self.keep_flat_figures_as_an_attempt();
+        let beyond = self.beyond_attempts();
+        attempt.commits = commits.iter().map(|commit| commit.hash.clone()).collect();
+        add_new(&mut self.files_changed, &attempt.files, String::as_str);
+        add_new(&mut self.commits, commits, |commit| &commit.hash);
+        match self.attempts.iter().position(|known| known.is_same_as(&attempt)) {
+            Some(place) => {
+                let old = &self.attempts[place];
+                attempt.attempt_number = old.attempt_number;
+                attempt.other.clone_from(&old.other);
+                let old = std::mem::replace(&mut self.attempts[place], attempt);
+                self.forget_what_only_it_had(&old);
+            }
+            None => {
+                attempt.attempt_number = self.attempts.len() as u32 + 1;
+                self.attempts.push(attempt);
+            }
+        }
+        self.add_up(beyond);
+    }
+
+    /// An amended commit, or a file that turned out to be another task's.
+    fn forget_what_only_it_had(&mut self, old: &Attempt) {
+        let dropped = |list: fn(&Attempt) -> &Vec<String>| -> HashSet<String> {
+            let kept: HashSet<&String> = self.attempts.iter().flat_map(list).collect();
+            list(old).iter().filter(|item| !kept.contains(item)).cloned().collect()
+        };
+        let (files, commits) =
+            (dropped(|attempt| &attempt.files), dropped(|attempt| &attempt.commits));
+        self.files_changed.retain(|file| !files.contains(file));
+        self.commits.retain(|commit| !commits.contains(&commit.hash));
+    }
+
+    fn keep_flat_figures_as_an_attempt(&mut self) {
+        if self.attempts.is_empty() && self.beyond_attempts() != Totals::default() {
+            self.attempts.push(Attempt {
+                attempt_number: 1,
+                run_id: "earlier".to_owned(),
+                started_at: self.started_at.clone().or_else(|| self.completed_at.clone()),
+                completed_at: self.completed_at.clone(),
+                harness: self.harness_name.clone(),
+                model: self.harness_model.clone(),
+                success: true,
+                tokens: self.tokens,
+                cost_usd: self.cost_usd,
+                duration_seconds: self.duration_seconds,
+                ..Attempt::default()
+            });
+        }
+    }
+
+    fn add_up(&mut self, beyond: Totals) {
+        let attempts = self.attempt_totals();
+        self.cost_usd = (attempts.cost + beyond.cost).dollars();
+        self.tokens = attempts.tokens + beyond.tokens;
+        self.duration_seconds = attempts.seconds.saturating_add(beyond.seconds);
+        self.iterations = self.attempts.len() as u32;
+        let starts =
+            self.attempts.iter().map(|attempt| &attempt.started_at).chain([&self.started_at]);
+        self.started_at = starts.flatten().min_by_key(|time| time.get()).cloned();
+        if self.outcome.is_none() {
+            let ends = self
+                .attempts
+                .iter()
+                .flat_map(|attempt| [&attempt.started_at, &attempt.completed_at]);
+            self.completed_at = ends.flatten().max_by_key(|time| time.get()).cloned();
+        }
+        let latest = |field: fn(&Attempt) -> &String| {
+            self.attempts.iter().map(field).rfind(|text| !text.is_empty()).cloned()
+        };
+        self.harness_name = latest(|attempt| &attempt.harness).unwrap_or_default();
+        self.harness_model = latest(|attempt| &attempt.model).unwrap_or_default();
+        self.note_escalation();
+    }
+
+    fn note_escalation(&mut self) {
+        let escalates =
+            |pair: &[Attempt]| pair[0].error_category.is_some() && pair[0].model != pair[1].model;
+        if let Some(outcome) =
+            self.outcome.as_mut().filter(|_| self.attempts.windows(2).any(escalates))
+        {
+            outcome.escalated = true;
+            outcome.escalation_path =
+                self.attempts.iter().map(|attempt| attempt.model.clone()).collect();
+            outcome.escalation_path.dedup();
+        }
+    }
+
+    pub(super) fn attempt_totals(&self) -> Totals {
+        Totals {
+            cost: self.attempts.iter().map(|attempt| Usd::from(attempt.cost_usd)).sum(),
+            tokens: self.attempts.iter().map(|attempt| attempt.tokens).sum(),
+            seconds: self
+                .attempts
+                .iter()
+                .map(|attempt| attempt.duration_seconds)
+                .fold(0, u64::saturating_add),
+        }
+    }
+
+    /// What the entry's totals hold that none of its attempts does: in the flat generation, all.
+    fn beyond_attempts(&self) -> Totals {
+        let attempts = self.attempt_totals();
+        Totals {
+            cost: Some(Usd::from(self.cost_usd).less(attempts.cost))
+                .filter(|&cost| cost > Usd::ROUNDING)
+                .unwrap_or_default(),
+            tokens: self.tokens.less(attempts.tokens),
+            seconds: self.duration_seconds.saturating_sub(attempts.seconds),
+        }
+    }
+
+    /// When it was finished, or last worked on.
+    pub fn time(&self) -> Option<Timestamp> {
+        read_time(&self.completed_at).or_else(|| read_time(&self.started_at))
+    }
+
+    /// The entry's figures, each with the time at which it was spent.
+    pub(super) fn spend_over_time(&self) -> Vec<(Option<Timestamp>, ModelSpend)> {
+        let mut parts = Vec::new();
+        for attempt in &self.attempts {
+            let at = read_time(&attempt.completed_at)
+                .or_else(|| read_time(&attempt.started_at))
+                .or_else(|| self.time());
+            parts.extend(attempt.spend().models().iter().map(|part| (at, part.clone())));
+        }
+        let Totals { cost, tokens, .. } = self.beyond_attempts();
+        if cost > Usd::ZERO || tokens.total() > 0 {
+            parts.push((
+                self.time(),
+                ModelSpend { model: self.harness_model.clone(), tokens, cost: Some(cost) },
+            ));
+        }
+        parts
+    }
+
+    pub fn spend(&self) -> Spend {
+        self.spend_over_time().iter().map(|(_, part)| part).collect()
+    }
+}
+
+/// Appends the items of `more` that `list` lacks.
+pub(super) fn add_new<T: Clone>(list: &mut Vec<T>, more: &[T], key: impl Fn(&T) -> &str) {
+    let mut known: HashSet<&str> = list.iter().map(&key).collect();
+    let new: Vec<T> = more.iter().filter(|item| known.insert(key(item))).cloned().collect();
+    list.extend(new);
+}
+
+fn changes(then: &TaskSnapshot, now: &TaskSnapshot, at: Timestamp) -> Option<TaskChanged> {
+    let fields = [
+        ("title", then.title != now.title),
+        ("description", then.description != now.description),
+        ("priority", then.priority != now.priority),
+        ("labels", then.labels != now.labels),
+    ];
+    let fields_changed: Vec<String> =
+        fields.iter().filter(|(_, changed)| *changed).map(|(name, _)| (*name).to_owned()).collect();
+    (!fields_changed.is_empty()).then(|| TaskChanged {
+        detected_at: Some(at.into()),
+        fields_changed,
+        original_description: Some(then.description.clone()),
+        final_description: Some(now.description.clone()),
+        ..TaskChanged::default()
+    })
+}

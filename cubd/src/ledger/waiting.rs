@@ -1,0 +1,96 @@
+//! Figures that hooks learned, kept in `local/ledger/` so that the git tree stays clean.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cub_proto::{Failure, Result};
+use serde::{Deserialize, Serialize};
+
+use super::entry::Entry;
+use super::folder::{Check, Contents, Folder};
+use super::update::Update;
+use crate::Project;
+use crate::files::write_atomic_unsynced;
+
+/// One session's news about one entry.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Waiting {
+    /// Already fit for a tracked file.
+    pub update: Update,
+    /// The entry has no task behind it.
+    pub taskless: bool,
+}
+
+impl Waiting {
+    pub fn new(project: &Project, update: Update, taskless: bool) -> Self {
+        Self { update: update.redacted(project.root()), taskless }
+    }
+
+    /// The entry with this news in it. A claim that led to nothing makes no entry.
+    pub(super) fn laid_over(&self, entry: Option<Entry>) -> Option<Entry> {
+        let Update { id, title, attempt, commits, finish, .. } = &self.update;
+        let has_work =
+            attempt.iter().any(|attempt| attempt.tokens.total() > 0 || !attempt.files.is_empty())
+                || !commits.is_empty();
+        let is_known = |entry: &Entry| {
+            attempt.iter().any(|new| entry.attempts.iter().any(|old| old.is_same_as(new)))
+        };
+        if !has_work && finish.is_none() && !entry.as_ref().is_some_and(is_known) {
+            return entry;
+        }
+        // An entry that exists already knows of the close, and of any reopening since.
+        let finish = finish.clone().filter(|_| entry.is_none());
+        let mut entry = entry.unwrap_or_else(|| Entry::new(id, title));
+        entry.apply(&Update { finish, ..self.update.clone() });
+        Some(entry)
+    }
+}
+
+fn folder(project: &Project) -> PathBuf {
+    project.store().local().join("ledger")
+}
+
+/// Replaces what waits from one session. The caller holds the sessions' lock.
+pub fn put(project: &Project, session_key: &str, news: &[Waiting]) -> Result<()> {
+    let path = folder(project).join(format!("{session_key}.json"));
+    if !news.is_empty() {
+        // Not synced, since `cub reconcile` can work it out again.
+        let bytes = serde_json::to_vec(news).map_err(|error| Failure::other(error.to_string()))?;
+        write_atomic_unsynced(&path, &bytes)
+    } else if path.exists() {
+        Ok(fs_err::remove_file(path)?)
+    } else {
+        Ok(())
+    }
+}
+
+pub(super) fn all(project: &Project) -> Arc<Contents<Vec<Waiting>>> {
+    let parse = |_: &Path, bytes: &[u8]| parse(bytes);
+    project.cache::<Folder<Vec<Waiting>>>().read(&folder(project), Check::EveryFile, parse)
+}
+
+/// What waits, by the key of its session.
+pub fn by_session(project: &Project) -> Vec<(String, Vec<Waiting>)> {
+    let files = std::fs::read_dir(folder(project))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let files = files.filter(|path| path.extension().is_some_and(|end| end == "json"));
+    let read = |path: PathBuf| {
+        Some((path.file_stem()?.to_str()?.to_owned(), parse(&std::fs::read(&path).ok()?).ok()?))
+    };
+    let mut sessions: Vec<_> = files.filter_map(read).collect();
+    // Attempts are numbered as they are folded in.
+    sessions.sort_by_key(|(_, news)| {
+        news.iter()
+            .filter_map(|news| news.update.attempt.as_ref()?.started_at.as_ref()?.get())
+            .min()
+    });
+    sessions
+}
+
+fn parse(bytes: &[u8]) -> Result<Vec<Waiting>, String> {
+    serde_json::from_slice(bytes)
+        .map_err(|error| format!("{error}; `cub reconcile` writes it again"))
+}

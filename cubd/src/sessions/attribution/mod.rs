@@ -1,0 +1,215 @@
+//! Dividing a session's calls, files, commits and time among its tasks. Nothing here does I/O.
+
+#[cfg(test)]
+mod tests;
+mod timeline;
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::{IndexMap, IndexSet};
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use self::timeline::{Agent, Timeline};
+use super::event::{Event, GitCommit, Kind};
+use crate::cost::transcript::Transcript;
+use crate::cost::{Charge, Spend};
+
+/// The part of a session that went to one task, or to none.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Share {
+    /// Empty for the part that went to no task.
+    pub task_id: String,
+    pub title: String,
+    pub epic_id: Option<String>,
+    /// It is a ledger entry's share, with no task behind it.
+    pub taskless: bool,
+    pub held: bool,
+    /// When it was closed and why, unless the session claimed it again.
+    pub closed: Option<(Timestamp, String)>,
+    pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    /// The time in which some agent worked on it. Waiting for the next prompt does not count.
+    pub seconds: u64,
+    pub calls: u32,
+    pub spend: Spend,
+    pub files: IndexSet<String>,
+    /// Without their files.
+    pub commits: Vec<GitCommit>,
+}
+
+/// The shares of a session's tasks in the order of their first mention, and the rest.
+/// `events` are in order of time.
+pub fn attribute(
+    events: &[Event],
+    transcript: &Transcript,
+    charges: &[Charge],
+) -> (Vec<Share>, Share) {
+    let timeline = Timeline::new(events, transcript);
+    let mut shares = Shares::default();
+    shares.name_tasks(&timeline);
+    for charge in charges {
+        let share =
+            shares.of(charge.at.and_then(|at| timeline.task_at(charge.agent.as_deref(), at)));
+        share.spend.add(&charge.spend);
+        share.calls += u32::from(charge.at.is_some());
+    }
+    shares.divide_files_and_commits(events, &timeline);
+    shares.divide_time(events, charges, &timeline);
+    (shares.tasks.into_values().collect(), shares.no_task)
+}
+
+#[derive(Default)]
+struct Shares<'a> {
+    tasks: IndexMap<&'a str, Share>,
+    no_task: Share,
+}
+
+impl<'a> Shares<'a> {
+    fn of(&mut self, task: Option<&'a str>) -> &mut Share {
+        match task {
+            Some(id) => self
+                .tasks
+                .entry(id)
+                .or_insert_with(|| Share { task_id: id.to_owned(), ..Share::default() }),
+            None => &mut self.no_task,
+        }
+    }
+
+    fn name_tasks(&mut self, timeline: &Timeline<'a>) {
+        for (_, event) in &timeline.moves {
+            let (Kind::TaskClaim(task) | Kind::TaskClose(task) | Kind::TaskCharge(task)) =
+                &event.kind
+            else {
+                continue;
+            };
+            let share = self.of(Some(&task.task_id));
+            share.title.clone_from(&task.title);
+            share.epic_id.clone_from(&task.epic_id);
+            share.taskless = matches!(event.kind, Kind::TaskCharge(_));
+            share.held = timeline.is_held(&task.task_id);
+            share.closed = matches!(event.kind, Kind::TaskClose(_))
+                .then(|| (event.timestamp, task.reason.clone()));
+            share.started_at.get_or_insert(event.timestamp);
+            share.ended_at = Some(event.timestamp);
+        }
+    }
+
+    fn divide_files_and_commits(&mut self, events: &'a [Event], timeline: &Timeline<'a>) {
+        let commits = standing_commits(events);
+        // Files written since their last commit, and whether a task has them.
+        let mut written = IndexMap::<&str, bool>::new();
+        let mut unowned = IndexSet::new();
+        for event in events {
+            let task = || timeline.task_at(event.agent_id.as_deref(), event.timestamp);
+            match &event.kind {
+                Kind::FileWrite { file_path, .. } => {
+                    let task = task();
+                    *written.entry(file_path).or_default() |= task.is_some();
+                    match task {
+                        Some(_) => drop(self.of(task).files.insert(file_path.clone())),
+                        None => drop(unowned.insert(file_path.as_str())),
+                    }
+                }
+                Kind::TaskClaim(moved) | Kind::TaskClose(moved) => {
+                    for file in
+                        moved.uncommitted.iter().filter(|file| unowned.shift_remove(file.as_str()))
+                    {
+                        written.insert(file, true);
+                        self.of(Some(&moved.task_id)).files.insert(file.clone());
+                    }
+                }
+                Kind::GitCommit(commit)
+                    if commits
+                        .get(commit.hash.as_str())
+                        .is_some_and(|last| std::ptr::eq(*last, event)) =>
+                {
+                    let task = task();
+                    // A commit also shows the files that a shell command wrote.
+                    for file in commit
+                        .files
+                        .iter()
+                        .filter(|file| written.swap_remove(file.as_str()) != Some(true))
+                    {
+                        unowned.shift_remove(file.as_str());
+                        self.of(task).files.insert(file.clone());
+                    }
+                    self.of(task).commits.push(GitCommit { files: Vec::new(), ..commit.clone() });
+                }
+                _ => {}
+            }
+        }
+        self.no_task.files.extend(unowned.into_iter().map(str::to_owned));
+    }
+
+    fn divide_time(&mut self, events: &'a [Event], charges: &'a [Charge], timeline: &Timeline<'a>) {
+        // Each moment at which an agent was seen at work, and whether it went on from there.
+        let mut moments: Vec<(Agent, Timestamp, bool)> =
+            timeline.turns.iter().map(|&turn| (None, turn, true)).collect();
+        moments.extend(
+            charges.iter().filter_map(|charge| Some((charge.agent.as_deref(), charge.at?, true))),
+        );
+        let own_moves = timeline
+            .moves
+            .iter()
+            .filter(|(_, event)| event.task_move().is_some_and(|task| !task.from_outside));
+        moments.extend(own_moves.map(|(agent, event)| (*agent, event.timestamp, true)));
+        for event in events {
+            if matches!(
+                event.kind,
+                Kind::FileWrite { .. } | Kind::GitCommit(_) | Kind::SubagentStart | Kind::TurnEnd
+            ) {
+                moments.push((
+                    event.agent_id.as_deref(),
+                    event.timestamp,
+                    event.kind != Kind::TurnEnd,
+                ));
+            }
+        }
+        moments.sort();
+        let relaunches: HashSet<Timestamp> = events
+            .iter()
+            .filter(|event| event.kind == Kind::SubagentStart)
+            .map(|event| event.timestamp)
+            .collect();
+
+        let mut stretches = Vec::new();
+        for pair in moments.windows(2) {
+            let [(agent, from, goes_on), (next_agent, to, _)] = [pair[0], pair[1]];
+            let follows_a_wait =
+                timeline.turns.binary_search(&to).is_ok() || relaunches.contains(&to);
+            if agent == next_agent && goes_on && !follows_a_wait {
+                stretches.push((from, to, timeline.task_at(agent, from)));
+            }
+        }
+        stretches.sort();
+        // Agents that work side by side on one task use the same time.
+        let mut worked = HashMap::<Option<&str>, (SignedDuration, Timestamp)>::new();
+        for (from, to, task) in stretches {
+            let (sum, counted_to) = worked.entry(task).or_insert((SignedDuration::ZERO, from));
+            *sum += to.max(*counted_to).duration_since(from.max(*counted_to));
+            *counted_to = to.max(*counted_to);
+            let share = self.of(task);
+            share.seconds = sum.as_secs_f64().round() as u64;
+            share.started_at = Some(share.started_at.map_or(from, |started| started.min(from)));
+            share.ended_at = share.ended_at.max(Some(to));
+        }
+    }
+}
+
+/// For each commit that no other amends, the event that has the last word on whose it is.
+fn standing_commits(events: &[Event]) -> HashMap<&str, &Event> {
+    let mut standing = HashMap::new();
+    let mut amended = Vec::new();
+    for event in events {
+        if let Kind::GitCommit(commit) = &event.kind {
+            standing.insert(commit.hash.as_str(), event);
+            amended.extend(commit.replaces.as_deref().filter(|hash| *hash != commit.hash));
+        }
+    }
+    for hash in amended.into_iter().chain([""]) {
+        standing.remove(hash);
+    }
+    standing
+}

@@ -1,0 +1,238 @@
+//! Which task each of a session's agents was working for at any moment.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+
+use crate::cost::transcript::Transcript;
+use crate::sessions::event::{Event, Kind, TaskMove};
+
+/// A subagent's id, or `None` for the main agent.
+pub type Agent<'a> = Option<&'a str>;
+
+/// Subagents nest only a few deep, and a made-up transcript could name a cycle.
+const DEEPEST_SUBAGENT: usize = 16;
+
+/// One agent's history.
+#[derive(Default)]
+struct Lane<'a> {
+    /// From when on it worked for which task. Before the first, it worked for `at_first`.
+    spans: Vec<(Timestamp, Option<&'a str>)>,
+    at_first: Option<&'a str>,
+    /// Latest last.
+    held: Vec<&'a str>,
+    /// The task closed last in this turn, until the next claim.
+    just_closed: Option<&'a str>,
+    /// The span with which this turn began.
+    turn: Option<usize>,
+    claimed_in_turn: bool,
+}
+
+impl<'a> Lane<'a> {
+    fn note(&mut self, at: Timestamp) {
+        self.spans.push((at, self.just_closed.or(self.held.last().copied())));
+    }
+
+    fn begin_turn(&mut self, at: Timestamp) {
+        self.just_closed = None;
+        self.claimed_in_turn = false;
+        self.turn = Some(self.spans.len());
+        self.note(at);
+    }
+
+    fn claim(&mut self, at: Timestamp, task: &'a str) {
+        if !std::mem::replace(&mut self.claimed_in_turn, true) {
+            let opening = self.turn.map_or(&mut self.at_first, |turn| &mut self.spans[turn].1);
+            opening.get_or_insert(task);
+        }
+        self.held.push(task);
+        self.just_closed = None;
+        self.note(at);
+    }
+
+    /// Returns whether it held the task.
+    fn let_go(&mut self, at: Timestamp, task: &'a str, closed: bool) -> bool {
+        let held = self.held.contains(&task);
+        if held {
+            self.held.retain(|other| *other != task);
+            self.just_closed = closed.then_some(task).or(self.just_closed);
+            self.note(at);
+        }
+        held
+    }
+
+    fn task_at(&self, at: Timestamp) -> Option<&'a str> {
+        let begun = self.spans.partition_point(|(from, _)| *from <= at);
+        begun.checked_sub(1).map_or(self.at_first, |last| self.spans[last].1)
+    }
+}
+
+pub struct Timeline<'a> {
+    lanes: HashMap<Agent<'a>, Lane<'a>>,
+    /// Where work on no task goes, from when on.
+    charged: Lane<'a>,
+    /// When each subagent was given work, in order.
+    launches: HashMap<&'a str, Vec<Timestamp>>,
+    transcript: &'a Transcript,
+    /// When each turn began, in order.
+    pub turns: Vec<Timestamp>,
+    /// Each claim, close and release, with the agent behind it.
+    pub moves: Vec<(Agent<'a>, &'a Event)>,
+}
+
+impl<'a> Timeline<'a> {
+    /// `events` are in order of time.
+    pub fn new(events: &'a [Event], transcript: &'a Transcript) -> Self {
+        let begins = events.iter().filter(|event| event.begins_turn()).map(|event| event.timestamp);
+        let mut turns: Vec<Timestamp> = begins.chain(transcript.turns.values().copied()).collect();
+        turns.sort();
+        let mut timeline = Self {
+            lanes: HashMap::new(),
+            charged: Lane::default(),
+            launches: launches(events, transcript),
+            transcript,
+            turns: turns.clone(),
+            moves: with_agents(events),
+        };
+        let mut turns = turns.into_iter().peekable();
+        for (agent, event) in timeline.moves.clone() {
+            while let Some(turn) = turns.next_if(|&turn| turn <= event.timestamp) {
+                timeline.lane(None).begin_turn(turn);
+            }
+            timeline.follow(agent, event);
+        }
+        turns.for_each(|turn| timeline.lane(None).begin_turn(turn));
+        timeline
+    }
+
+    fn lane(&mut self, agent: Agent<'a>) -> &mut Lane<'a> {
+        self.lanes.entry(agent).or_default()
+    }
+
+    fn follow(&mut self, agent: Agent<'a>, event: &'a Event) {
+        let at = event.timestamp;
+        let mut let_go = |task: &'a TaskMove, closed| {
+            self.lanes
+                .values_mut()
+                .map(|lane| lane.let_go(at, &task.task_id, closed))
+                .filter(|&held| held)
+                .count()
+                > 0
+        };
+        match &event.kind {
+            Kind::TaskClaim(task) => {
+                let_go(task, false);
+                self.lane(agent).claim(at, &task.task_id);
+                self.charged.spans.push((at, None));
+            }
+            Kind::TaskClose(task) if !task.from_outside => {
+                let was_held = let_go(task, true);
+                let lane = self.lane(agent);
+                // Closing an epic or a duplicate on the way does not take over the work in hand.
+                let is_idle = agent.is_none() && lane.just_closed.is_none();
+                if lane.held.is_empty() && (was_held || is_idle) {
+                    lane.just_closed = Some(&task.task_id);
+                    lane.note(at);
+                }
+            }
+            Kind::TaskClose(task) | Kind::TaskRelease(task) => _ = let_go(task, false),
+            Kind::TaskCharge(task) => {
+                let turn = self.turns.iter().copied().rfind(|&turn| turn <= at);
+                let from = turn.max(self.charged.spans.last().map(|(from, _)| *from)).unwrap_or(at);
+                self.charged.spans.push((from, Some(&task.task_id)));
+            }
+            _ => {}
+        }
+    }
+
+    /// The task that what `agent` did at `at` belongs to.
+    pub fn task_at(&self, agent: Agent<'a>, at: Timestamp) -> Option<&'a str> {
+        // A subagent does the job it was given, even if its parent has moved on meanwhile.
+        let inherited = |when: &dyn Fn(&str, Timestamp) -> Timestamp| {
+            let (mut agent, mut at) = (agent, at);
+            for _ in 0..DEEPEST_SUBAGENT {
+                if let Some(task) = self.lanes.get(&agent).and_then(|lane| lane.task_at(at)) {
+                    return Some(task);
+                }
+                let subagent = agent?;
+                at = when(subagent, at);
+                agent = self
+                    .transcript
+                    .subagents
+                    .get(subagent)
+                    .and_then(|known| known.parent.as_deref());
+            }
+            None
+        };
+        let launched = |subagent: &str, at| {
+            self.launches
+                .get(subagent)
+                .and_then(|times| times.iter().copied().rfind(|&time| time <= at))
+                .unwrap_or(at)
+        };
+        inherited(&launched).or_else(|| inherited(&|_, at| at)).or_else(|| self.charged.task_at(at))
+    }
+
+    /// Whether some agent holds the task at the end.
+    pub fn is_held(&self, task: &str) -> bool {
+        self.lanes.values().any(|lane| lane.held.contains(&task))
+    }
+}
+
+fn launches<'a>(
+    events: &'a [Event],
+    transcript: &'a Transcript,
+) -> HashMap<&'a str, Vec<Timestamp>> {
+    let hooked = events.iter().filter(|event| event.kind == Kind::SubagentStart);
+    let hooked = hooked.filter_map(|event| Some((event.agent_id.as_deref()?, event.timestamp)));
+    let written = transcript
+        .subagents
+        .iter()
+        .filter_map(|(id, subagent)| Some((id.as_str(), subagent.started?)));
+    let mut launches = HashMap::<&str, Vec<Timestamp>>::new();
+    for (subagent, at) in hooked.chain(written) {
+        launches.entry(subagent).or_default().push(at);
+    }
+    launches.values_mut().for_each(|times| times.sort());
+    launches
+}
+
+/// The events that move tasks, each with its agent.
+fn with_agents(events: &[Event]) -> Vec<(Agent<'_>, &Event)> {
+    let mut bound = HashMap::new();
+    for event in events {
+        if let Kind::TaskBind { task_id, of, named } = &event.kind {
+            let binding = (event.agent_id.as_deref(), *named);
+            let known = bound.entry((task_id.as_str(), *of)).or_insert(binding);
+            if *named && !known.1 {
+                *known = binding;
+            }
+        }
+    }
+    let binding = |event: &Event| {
+        let known =
+            event.task_move().and_then(|task| bound.get(&(task.task_id.as_str(), event.timestamp)));
+        known.copied()
+    };
+    let mut moves = Vec::new();
+    let mut closer = HashMap::new();
+    for event in events.iter().rev() {
+        let (agent, named) = binding(event).unwrap_or((event.agent_id.as_deref(), true));
+        match &event.kind {
+            Kind::TaskClose(task) if named && agent.is_some() => {
+                drop(closer.insert(&task.task_id, agent))
+            }
+            // Two subagents that ran `claim --next` at once cannot be told apart until they close.
+            Kind::TaskClaim(task) => {
+                let closed_by = closer.remove(&task.task_id).filter(|_| !named && agent.is_some());
+                moves.push((closed_by.unwrap_or(agent), event));
+                continue;
+            }
+            Kind::TaskClose(_) | Kind::TaskRelease(_) | Kind::TaskCharge(_) => {}
+            _ => continue,
+        }
+        moves.push((agent, event));
+    }
+    moves.reverse();
+    moves
+}

@@ -1,0 +1,276 @@
+//! Asks git which commits a tool call made. The reflog tells a commit that was made in this
+//! worktree from one that a pull or a checkout brought, whatever the command printed.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use cub_proto::v1::ToolUse;
+use jiff::{SignedDuration, Timestamp};
+
+use super::event::{Event, GitCommit, Kind};
+use super::forensics::{Forensics, project_file};
+use crate::Project;
+
+const MOST_FILES: usize = 1000;
+
+/// A commit that was made in this worktree.
+struct Made {
+    commit: GitCommit,
+    /// When, by the reflog, in whole seconds.
+    second: i64,
+}
+
+/// The latest commits that were made here, newest first.
+fn made_here(project: &Project) -> Vec<Made> {
+    let format = "--format=%H%x1f%gd%x1f%gs%x1f%an%x1f%cI%x1f%s";
+    let log = project.git().read(["log", "-g", "-n", "200", "--date=unix", format, "HEAD", "--"]);
+    parse_reflog(&log.unwrap_or_default())
+}
+
+fn parse_reflog(log: &str) -> Vec<Made> {
+    let entries: Vec<Vec<&str>> =
+        log.lines().map(|line| line.splitn(6, '\x1f').collect()).collect();
+    let made = |(place, entry): (usize, &Vec<&str>)| {
+        let [hash, selector, action, author, committed, subject] = entry[..] else {
+            return None;
+        };
+        let (verb, outcome) = action.split_once(':')?;
+        let makes = match verb.split(' ').next()? {
+            "commit" | "revert" | "am" => true,
+            "cherry-pick" => outcome != " fast-forward",
+            "merge" => outcome.starts_with(" Merge made"),
+            _ => false,
+        };
+        let before = entries.get(place + 1).map(|entry| entry[0].to_owned());
+        let commit = GitCommit {
+            hash: hash.to_owned(),
+            message: subject.to_owned(),
+            author: author.to_owned(),
+            committed_at: committed.parse().ok(),
+            files: Vec::new(),
+            replaces: before.filter(|_| verb == "commit (amend)"),
+        };
+        let second = selector.split(['{', '}']).nth(1)?.parse().ok()?;
+        makes.then_some(Made { commit, second })
+    };
+    entries.iter().enumerate().filter_map(made).collect()
+}
+
+/// When HEAD last moved. It costs no process, so most events never start git.
+fn head_moved_at(project: &Project) -> Option<Timestamp> {
+    let git_dir = project.repository()?.git_dir;
+    let log = ["logs/HEAD", "reftable/tables.list"]
+        .iter()
+        .find_map(|log| git_dir.join(log).metadata().ok())?;
+    log.modified().ok()?.try_into().ok()
+}
+
+/// The value of [`Event::last_commit`] at `at`.
+pub fn last_commit(project: &Project, at: Timestamp) -> Option<String> {
+    let Some(moved) = head_moved_at(project) else {
+        return Some(String::new());
+    };
+    // An event from the spool is applied late, and by then there may be newer commits.
+    let was_there = |made: &Made| moved <= at || made.second < at.as_second();
+    Some(
+        made_here(project)
+            .into_iter()
+            .find(was_there)
+            .map(|made| made.commit.hash)
+            .unwrap_or_default(),
+    )
+}
+
+/// The time in which a tool call that ended at `at` may have made a commit.
+pub struct Window {
+    /// `None` if it may be anywhere in the turn.
+    from: Option<Timestamp>,
+    at: Timestamp,
+    /// Whether HEAD has moved since, as when the event comes from the spool.
+    is_past: bool,
+    /// The command spoke of git, and was not just some script.
+    is_likely: bool,
+}
+
+impl Window {
+    /// `None` if the call cannot have made one.
+    pub fn of(project: &Project, tool: &ToolUse, at: Timestamp) -> Option<Self> {
+        // The hook starts a little after the command has ended.
+        let slack = SignedDuration::from_secs(if tool.mentions_git { 10 } else { 1 });
+        let ran = SignedDuration::from_millis(tool.duration_ms.min(u32::MAX.into()) as i64);
+        let from =
+            at.checked_sub(ran + slack).ok().filter(|_| tool.duration_ms > 0 || !tool.mentions_git);
+        let only_cub = !tool.mentions_git && !tool.cub_calls.is_empty();
+        let moved = head_moved_at(project).filter(|&moved| !only_cub && Some(moved) >= from)?;
+        Some(Self { from, at, is_past: moved > at, is_likely: tool.mentions_git })
+    }
+
+    /// The commits of this window that are still to be recorded, oldest first, as events like
+    /// `like`. `events` are the session's so far.
+    pub fn commits(&self, project: &Project, events: &[Event], like: &Event) -> Vec<Event> {
+        let made = made_here(project);
+        let place_of = |hash: &str| made.iter().position(|made| made.commit.hash == hash);
+        let turn = events.iter().rfind(|event| {
+            event.timestamp <= self.at && event.begins_turn() && event.last_commit.is_some()
+        });
+        let turn_second = turn.map(|turn| turn.timestamp.as_second());
+        let in_turn = turn
+            .and_then(|turn| turn.last_commit.as_deref())
+            .and_then(|hash| if hash.is_empty() { Some(made.len()) } else { place_of(hash) });
+        let from = self.from.map(Timestamp::as_second);
+        let is_inside = |made: &Made| match in_turn {
+            // A time before the turn is a made-up GIT_COMMITTER_DATE.
+            Some(_) => Some(made.second) >= from || Some(made.second) < turn_second,
+            None => made.second >= from.max(turn_second).unwrap_or(self.at.as_second() - 60),
+        };
+
+        let mut found = Vec::new();
+        for (place, made) in made.iter().enumerate().take(in_turn.unwrap_or(usize::MAX)).rev() {
+            if !is_inside(made) || (self.is_past && made.second > self.at.as_second()) {
+                continue;
+            }
+            let commit = match recorded(events, &made.commit.hash) {
+                Some((by, commit)) if self.is_likely && is_rather(like, by, commit, events) => {
+                    commit.clone()
+                }
+                Some(_) => continue,
+                None if is_another_sessions(project, like, turn, &made.commit.hash) => continue,
+                None => {
+                    GitCommit { files: files_of(project, &made.commit.hash), ..made.commit.clone() }
+                }
+            };
+            // In `git commit && cub task claim b`, the commit came before the claim.
+            let saw_it = |event: &&Event| {
+                event.task_move().is_some()
+                    && event
+                        .last_commit
+                        .as_deref()
+                        .and_then(place_of)
+                        .is_some_and(|seen| seen <= place)
+            };
+            let before = events
+                .iter()
+                .find(saw_it)
+                .and_then(|event| event.timestamp.checked_sub(SignedDuration::from_micros(1)).ok());
+            found.push(Event {
+                timestamp: before.map_or(self.at, |before| before.min(self.at)),
+                ..like.with_kind(Kind::GitCommit(commit))
+            });
+        }
+        found
+    }
+}
+
+fn recorded<'a>(events: &'a [Event], hash: &str) -> Option<(&'a Event, &'a GitCommit)> {
+    events.iter().rev().find_map(|event| match &event.kind {
+        Kind::GitCommit(commit) if commit.hash == hash => Some((event, commit)),
+        _ => None,
+    })
+}
+
+/// When two subagents commit at once, the first hook finds both commits. One is rather the
+/// second agent's if only that agent wrote its files, or claimed the task that it names.
+fn is_rather(second: &Event, first: &Event, commit: &GitCommit, events: &[Event]) -> bool {
+    let is_tied_to = |agent: &Option<String>| {
+        events.iter().filter(|event| event.agent_id == *agent).any(|event| match &event.kind {
+            Kind::FileWrite { file_path, .. } => commit.files.contains(file_path),
+            Kind::TaskBind { task_id, .. } => commit.message.contains(task_id),
+            _ => false,
+        })
+    };
+    second.agent_id.is_some() && is_tied_to(&second.agent_id) && !is_tied_to(&first.agent_id)
+}
+
+/// Two sessions can share a worktree, and a commit goes to the one that reports it first.
+fn is_another_sessions(project: &Project, own: &Event, turn: Option<&Event>, hash: &str) -> bool {
+    let own = Forensics::of(project, &own.session_id).key;
+    let was_at_work = |other: &Forensics| {
+        let written = other.path().metadata().and_then(|file| file.modified()).ok();
+        written.and_then(|written| Timestamp::try_from(written).ok())
+            >= turn.map(|turn| turn.timestamp)
+    };
+    let mut others =
+        Forensics::all(project).into_iter().filter(|other| other.key != own && was_at_work(other));
+    others.any(|other| recorded(&other.read().unwrap_or_default(), hash).is_some())
+}
+
+fn files_of(project: &Project, hash: &str) -> Vec<String> {
+    let names = project.git().read([
+        "show",
+        "--format=",
+        "--name-only",
+        "--no-renames",
+        "--relative",
+        "-z",
+        hash,
+        "--",
+    ]);
+    let names = names.unwrap_or_default();
+    names
+        .split('\0')
+        .filter_map(|name| project_file(project, Path::new(name)))
+        .take(MOST_FILES)
+        .collect()
+}
+
+/// Those of the files that a session wrote which git shows as changed. Without git, all of them.
+pub fn uncommitted(project: &Project, events: &[Event]) -> Vec<String> {
+    let mut seen = HashSet::new();
+    let written = events.iter().filter_map(|event| match &event.kind {
+        Kind::FileWrite { file_path, .. } => Some(file_path.clone()),
+        _ => None,
+    });
+    let mut written: Vec<String> = written.filter(|file| seen.insert(file.clone())).collect();
+    if let Some(changed) = (!written.is_empty()).then(|| changed_files(project)).flatten() {
+        written.retain(|file| changed.contains(file));
+    }
+    written
+}
+
+fn changed_files(project: &Project) -> Option<HashSet<String>> {
+    let worktree = project.repository()?.worktree;
+    let status = project.git().read([
+        "status",
+        "--porcelain",
+        "-z",
+        "--no-renames",
+        "--untracked-files=all",
+        "--",
+        ".",
+    ])?;
+    Some(
+        status
+            .split('\0')
+            .filter_map(|line| project_file(project, &worktree.join(line.get(3..)?)))
+            .collect(),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_commits_that_were_made_here_count() {
+        let actions = [
+            "pull: Merge made by the 'ort' strategy.",
+            "commit (amend): two",
+            "commit: two",
+            "merge side: Fast-forward",
+            "merge side: Merge made by the 'ort' strategy.",
+            "checkout: moving from side to main",
+            "rebase (pick): commit: one",
+            "commit (initial): one",
+        ];
+        let line = |(place, action)| {
+            format!(
+                "h{place}\x1fHEAD@{{17}}\x1f{action}\x1fAda\x1f2026-01-01T00:00:00Z\x1fsubject\n"
+            )
+        };
+        let made = parse_reflog(&actions.into_iter().enumerate().map(line).collect::<String>());
+        let hashes: Vec<_> = made.iter().map(|made| made.commit.hash.as_str()).collect();
+        assert_eq!(hashes, ["h1", "h2", "h4", "h7"]);
+        assert_eq!(made[0].commit.replaces.as_deref(), Some("h2"));
+        assert_eq!(made[0].second, 17);
+    }
+}

@@ -1,0 +1,220 @@
+//! One line of a session's forensics file.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    #[serde(flatten)]
+    pub kind: Kind,
+    pub timestamp: Timestamp,
+    #[serde(default)]
+    pub session_id: String,
+    /// The hook event that it came from, which may have led to several lines.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub event_id: String,
+    /// The subagent that did it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub harness: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transcript_path: Option<String>,
+    /// The newest commit made in this worktree by then, or "" if none was. Git's own times are
+    /// whole seconds, too coarse to say what came first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_commit: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Kind {
+    SessionStart {
+        #[serde(default)]
+        cwd: String,
+        /// `startup`, `resume`, `clear`, `compact` or `fork`.
+        #[serde(default)]
+        source: String,
+    },
+    TurnStart,
+    TurnEnd,
+    SubagentStart,
+    TaskMention {
+        task_id: String,
+    },
+    #[serde(alias = "plan_write")]
+    FileWrite {
+        /// Relative to the project's root. The Python cub wrote absolute paths.
+        file_path: String,
+        #[serde(default, alias = "tool_name")]
+        tool: String,
+        #[serde(default, alias = "file_category")]
+        category: String,
+    },
+    PlanApproved {
+        file_path: String,
+    },
+    GitCommit(GitCommit),
+    TaskClaim(TaskMove),
+    TaskClose(TaskMove),
+    /// The session no longer holds the task, and did not close it.
+    TaskRelease(TaskMove),
+    /// Names the agent behind a claim, close or release: its shell does not know which it is.
+    TaskBind {
+        task_id: String,
+        /// The time of that event.
+        of: Timestamp,
+        /// The command named the task, so this is no guess.
+        named: bool,
+    },
+    /// Until the next claim, work on no task goes to this ledger entry.
+    TaskCharge(TaskMove),
+    Note {
+        message: String,
+    },
+    SessionCheckpoint {
+        #[serde(default)]
+        reason: String,
+    },
+    #[serde(alias = "session_finalize")]
+    SessionEnd {
+        #[serde(default)]
+        reason: String,
+    },
+    /// A kind that another version wrote.
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GitCommit {
+    /// The Python cub recorded none.
+    pub hash: String,
+    #[serde(alias = "message_preview")]
+    pub message: String,
+    pub author: String,
+    pub committed_at: Option<Timestamp>,
+    pub files: Vec<String>,
+    /// The commit that this one amends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TaskMove {
+    pub task_id: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub epic_id: Option<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    /// The files that the session had written and that were not committed at the time.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uncommitted: Vec<String>,
+    /// It was not the agent's own doing: someone else's, or the claim followed a `/clear`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub from_outside: bool,
+}
+
+impl Event {
+    pub fn new(session_id: &str, timestamp: Timestamp, kind: Kind) -> Self {
+        Self {
+            kind,
+            timestamp,
+            session_id: session_id.to_owned(),
+            event_id: String::new(),
+            agent_id: None,
+            harness: None,
+            transcript_path: None,
+            last_commit: None,
+        }
+    }
+
+    /// Another line for the same hook event.
+    pub fn with_kind(&self, kind: Kind) -> Self {
+        Self { kind, ..self.clone() }
+    }
+
+    /// Reads a line in our spelling or the Python cub's.
+    pub fn parse(line: &str) -> Option<Self> {
+        serde_json::from_str(line)
+            .ok()
+            .or_else(|| serde_json::from_value(Self::keys(line)?.into()).ok())
+    }
+
+    /// A line's keys, with its kind under `event` and its time in UTC.
+    fn keys(line: &str) -> Option<Map<String, Value>> {
+        let mut keys: Map<String, Value> = serde_json::from_str(line).ok()?;
+        keys.retain(|_, value| !value.is_null());
+        if let Some(kind) = keys.shift_remove("event_type") {
+            keys.insert("event".into(), kind);
+        }
+        let time = crate::clock::parse(keys.get("timestamp")?.as_str()?)?;
+        keys.insert("timestamp".into(), time.to_string().into());
+        Some(keys)
+    }
+
+    /// The task that it claims, closes or lets go of.
+    pub fn task_move(&self) -> Option<&TaskMove> {
+        match &self.kind {
+            Kind::TaskClaim(task) | Kind::TaskClose(task) | Kind::TaskRelease(task) => Some(task),
+            _ => None,
+        }
+    }
+
+    /// Compaction starts no turn: it can happen in the middle of one.
+    pub fn begins_turn(&self) -> bool {
+        match &self.kind {
+            Kind::TurnStart => true,
+            Kind::SessionStart { source, .. } => source != "compact",
+            Kind::SessionCheckpoint { reason } => reason == "manual",
+            _ => false,
+        }
+    }
+}
+
+impl Kind {
+    /// The kind's name on disk.
+    pub fn name(&self) -> String {
+        let keys = serde_json::to_value(self).unwrap_or_default();
+        keys["event"].as_str().unwrap_or_default().to_owned()
+    }
+
+    /// The task, file or commit that it is about.
+    pub fn summary(&self) -> String {
+        match self {
+            Self::SessionStart { source: text, .. }
+            | Self::TaskMention { task_id: text }
+            | Self::TaskBind { task_id: text, .. }
+            | Self::FileWrite { file_path: text, .. }
+            | Self::PlanApproved { file_path: text }
+            | Self::Note { message: text }
+            | Self::SessionCheckpoint { reason: text }
+            | Self::SessionEnd { reason: text } => text.clone(),
+            Self::TaskClaim(task)
+            | Self::TaskClose(task)
+            | Self::TaskRelease(task)
+            | Self::TaskCharge(task) => task.task_id.clone(),
+            Self::GitCommit(commit) => {
+                format!("{:.7} {}", commit.hash, commit.message).trim().to_owned()
+            }
+            Self::TurnStart | Self::TurnEnd | Self::SubagentStart | Self::Other => String::new(),
+        }
+    }
+}
+
+/// What a written file is for: `plan`, `spec`, `capture` or `source`.
+pub fn category(relative_path: &str) -> &'static str {
+    let of_folder = |folder| match folder {
+        "plans" => Some("plan"),
+        "specs" => Some("spec"),
+        "captures" => Some("capture"),
+        "src" | "lib" | "app" | "tests" => Some("source"),
+        _ => None,
+    };
+    relative_path.split('/').rev().skip(1).filter_map(of_folder).last().unwrap_or("source")
+}

@@ -1,0 +1,106 @@
+//! Turns hook events into forensics. It reads no transcript, so that hooks return at once.
+
+use std::path::Path;
+
+use cub_proto::Result;
+use cub_proto::time::from_wire;
+use cub_proto::v1::{HookEvent, HookEventKind, ToolKind, ToolUse};
+
+use super::binding::{self, Call};
+use super::commits::{Window, last_commit, uncommitted};
+use super::event::{Event, Kind, category};
+use super::forensics::{Forensics, project_file};
+use crate::files::FileLock;
+use crate::{Project, clock};
+
+/// Records an event, once however often it is applied. The store's lock must not be held.
+pub fn apply(project: &Project, hook: &HookEvent) -> Result<()> {
+    let forensics = Forensics::of(project, &hook.session_id);
+    // A `--resume` that fails ends a session that never began.
+    let never_began = hook.kind() == HookEventKind::SessionEnd
+        && forensics.size() == 0
+        && !Path::new(&hook.transcript_path).exists();
+    if hook.session_id.is_empty() || never_began {
+        return Ok(());
+    }
+    let at = hook.at.and_then(from_wire).unwrap_or_else(clock::now);
+    let text = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+    let like = Event {
+        event_id: hook.id.clone(),
+        agent_id: text(&hook.agent_id),
+        ..Event::new(&hook.session_id, at, Kind::Other)
+    };
+    let tool = hook.tool.clone().unwrap_or_default();
+    let calls = Call::all_of(&tool, at);
+    let window = (tool.kind() == ToolKind::Shell).then(|| Window::of(project, &tool, at)).flatten();
+
+    let mut new: Vec<Event> =
+        kinds(project, hook, &tool).into_iter().map(|kind| like.with_kind(kind)).collect();
+    if let Some(first) = new.first_mut().filter(|_| hook.tool.is_none() || forensics.size() == 0) {
+        first.harness = text(&hook.harness);
+        first.transcript_path = text(&hook.transcript_path);
+        first.last_commit = first.begins_turn().then(|| last_commit(project, at)).flatten();
+    }
+    let unbound =
+        binding::take_unbound(project, &calls, new.first().unwrap_or(&like), &hook.harness)?;
+    let needs_history = window.is_some() || !calls.is_empty() || !unbound.is_empty();
+    if needs_history || !new.is_empty() {
+        let _lock = FileLock::acquire(&project.store().create_local()?.join("forensics.lock"))?;
+        let is_repeat = !hook.id.is_empty() && forensics.has_lately_seen(&hook.id);
+        if is_repeat {
+            new.clear();
+        }
+        let mut history = if needs_history { forensics.read()? } else { Vec::new() };
+        for mut event in unbound {
+            if let Kind::TaskClaim(task) | Kind::TaskClose(task) = &mut event.kind {
+                task.uncommitted = uncommitted(project, &history);
+            }
+            history.push(event.clone());
+            new.push(event);
+        }
+        if !is_repeat {
+            new.extend(binding::bind(&calls, &history, &like));
+            new.extend(window.iter().flat_map(|window| window.commits(project, &history, &like)));
+        }
+        forensics.append(&new)?;
+    }
+    Ok(())
+}
+
+/// What the event says by itself.
+fn kinds(project: &Project, hook: &HookEvent, tool: &ToolUse) -> Vec<Kind> {
+    let cause = hook.cause.clone();
+    match hook.kind() {
+        HookEventKind::SessionStart => {
+            vec![Kind::SessionStart { cwd: hook.cwd.clone(), source: cause }]
+        }
+        HookEventKind::Prompt => {
+            let mentions =
+                hook.mentioned_tasks.iter().map(|id| Kind::TaskMention { task_id: id.clone() });
+            [Kind::TurnStart].into_iter().chain(mentions).collect()
+        }
+        HookEventKind::Stop => vec![Kind::TurnEnd],
+        HookEventKind::PreCompact => vec![Kind::SessionCheckpoint { reason: cause }],
+        HookEventKind::SessionEnd => vec![Kind::SessionEnd { reason: cause }],
+        HookEventKind::SubagentStart => vec![Kind::SubagentStart],
+        HookEventKind::SubagentStop | HookEventKind::Unspecified => Vec::new(),
+        HookEventKind::ToolUse => match tool.kind() {
+            ToolKind::PlanApproval | ToolKind::FileWrite if tool.failed => Vec::new(),
+            ToolKind::PlanApproval => vec![Kind::PlanApproved {
+                file_path: tool.files.first().cloned().unwrap_or_default(),
+            }],
+            _ => {
+                let write = |file_path: String| Kind::FileWrite {
+                    category: category(&file_path).to_owned(),
+                    tool: tool.name.clone(),
+                    file_path,
+                };
+                tool.files
+                    .iter()
+                    .filter_map(|file| project_file(project, Path::new(file)))
+                    .map(write)
+                    .collect()
+            }
+        },
+    }
+}
