@@ -1,0 +1,88 @@
+//! Codex: `codex exec --json`.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use cub_proto::{Result, env};
+use serde_json::Value;
+
+use super::reading::{Dialect, Reading, count, entries, file_ending_in, items, text};
+use super::{Fault, Job, Permissions};
+use crate::cost::Tokens;
+
+pub(super) struct Codex;
+
+impl Dialect for Codex {
+    fn prepare(&mut self, job: &Job, command: &mut Command) -> Result<()> {
+        // A login shell may reset PATH, and lose `cub` and the project's tools.
+        command.args(["exec", "--json", "--skip-git-repo-check", "-c", "allow_login_shell=false"]);
+        if let Some(model) = &job.model {
+            command.args(["--model", model]);
+        }
+        // Codex has no list of commands: its sandbox allows any, offline and inside these folders.
+        if job.permissions == Permissions::Skip {
+            command.arg("--dangerously-bypass-approvals-and-sandbox");
+        } else {
+            command.args(["--sandbox", "workspace-write"]);
+            if let Some(store) = job.store.as_ref().filter(|store| !store.starts_with(&job.folder))
+            {
+                command.arg("--add-dir").arg(store);
+            }
+        }
+        command.args(&job.extra_args).arg("-");
+        Ok(())
+    }
+
+    fn read(&mut self, record: &Value, reading: &mut Reading) {
+        let item = &record["item"];
+        match (text(&record["type"]), text(&item["type"])) {
+            ("thread.started", _) => reading.session_id = text(&record["thread_id"]).to_owned(),
+            ("item.started", "command_execution") => reading.call("shell", item),
+            ("item.started", "mcp_tool_call") => {
+                reading.call(text(&item["tool"]), &item["arguments"])
+            }
+            ("item.started", "web_search") => reading.call("search", item),
+            ("item.completed", "file_change") => {
+                items(&item["changes"]).iter().for_each(|change| reading.call("edit", change));
+            }
+            ("item.completed", "command_execution") if item["status"] == "declined" => {
+                reading.deny("shell", item)
+            }
+            ("item.completed", "agent_message") => reading.say(text(&item["text"])),
+            // It also announces retries this way, so a completed turn clears it.
+            ("error", _) => reading.fault = Some(Fault::classify(None, text(&record["message"]))),
+            ("turn.failed", _) => {
+                reading.fault = Some(Fault::classify(None, text(&record["error"]["message"])));
+            }
+            ("turn.completed", _) => {
+                reading.tokens = [(String::new(), tokens(&record["usage"]))].into();
+                (reading.fault, reading.finished, reading.has_totals) = (None, true, true);
+            }
+            _ => {}
+        }
+    }
+
+    /// Rollouts are filed by year, month and day.
+    fn find_transcript(&self, session_id: &str) -> Option<PathBuf> {
+        let home = env::path("CODEX_HOME").or_else(|| Some(env::path("HOME")?.join(".codex")))?;
+        entries(&home.join("sessions"))
+            .into_iter()
+            .flat_map(|year| entries(&year))
+            .flat_map(|month| entries(&month))
+            .take(3)
+            .find_map(|day| file_ending_in(&day, &format!("{session_id}.jsonl")))
+    }
+}
+
+/// Codex's input includes the cached tokens, and its output the reasoning.
+fn tokens(usage: &Value) -> Tokens {
+    let cache_read = count(&usage["cached_input_tokens"]);
+    let cache_write = count(&usage["cache_write_input_tokens"]);
+    Tokens {
+        input: count(&usage["input_tokens"]).saturating_sub(cache_read + cache_write),
+        output: count(&usage["output_tokens"]),
+        cache_read,
+        cache_write,
+        ..Tokens::default()
+    }
+}

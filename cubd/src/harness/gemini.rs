@@ -1,0 +1,146 @@
+//! Gemini CLI: `gemini -o stream-json`.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::Command;
+
+use cub_proto::{Result, env};
+use serde_json::Value;
+use tempfile::NamedTempFile;
+
+use super::reading::{Dialect, Reading, count, entries, file_ending_in, text};
+use super::{Fault, Job, Permissions};
+use crate::cost::Tokens;
+
+const MAX_MESSAGE_BYTES: usize = 1 << 20;
+const MAX_OPEN_CALLS: usize = 1000;
+
+#[derive(Default)]
+pub(super) struct Gemini {
+    /// Must exist for as long as the session.
+    policy: Option<NamedTempFile>,
+    /// The pieces of the message that is being streamed.
+    message: String,
+    /// Tool calls that have no result yet.
+    open_calls: HashMap<String, (String, Value)>,
+}
+
+impl Dialect for Gemini {
+    fn prepare(&mut self, job: &Job, command: &mut Command) -> Result<()> {
+        // It refuses to work headless in a folder that nobody has trusted.
+        command.args(["--output-format", "stream-json"]).env("GEMINI_CLI_TRUST_WORKSPACE", "true");
+        if let Some(model) = &job.model {
+            command.args(["--model", model]);
+        }
+        match &job.permissions {
+            Permissions::Skip => command.args(["--approval-mode", "yolo"]),
+            Permissions::Allow(prefixes) if prefixes.is_empty() => {
+                command.args(["--approval-mode", "auto_edit"])
+            }
+            Permissions::Allow(prefixes) => {
+                let mut policy =
+                    tempfile::Builder::new().prefix("cub-").suffix(".toml").tempfile()?;
+                // A JSON list of strings is also a TOML one.
+                write!(
+                    policy,
+                    "[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = {}\n\
+                     decision = \"allow\"\npriority = 50\nallowRedirection = true\n",
+                    Value::from(prefixes.clone())
+                )?;
+                command
+                    .args(["--approval-mode", "auto_edit", "--policy"])
+                    .arg(self.policy.insert(policy).path())
+            }
+        };
+        command.args(&job.extra_args);
+        Ok(())
+    }
+
+    fn read(&mut self, record: &Value, reading: &mut Reading) {
+        if record["type"] == "message" && record["role"] == "assistant" {
+            if self.message.len() < MAX_MESSAGE_BYTES {
+                self.message.push_str(text(&record["content"]));
+            }
+            return;
+        }
+        reading.say(&std::mem::take(&mut self.message));
+        match text(&record["type"]) {
+            "init" => {
+                reading.session_id = text(&record["session_id"]).to_owned();
+                reading.model = text(&record["model"]).to_owned();
+            }
+            "tool_use" => {
+                let (name, input) = (text(&record["tool_name"]), &record["parameters"]);
+                reading.call(name, input);
+                if self.open_calls.len() < MAX_OPEN_CALLS {
+                    self.open_calls.insert(
+                        text(&record["tool_id"]).to_owned(),
+                        (name.to_owned(), input.clone()),
+                    );
+                }
+            }
+            "tool_result" => {
+                if let Some((name, input)) = self.open_calls.remove(text(&record["tool_id"]))
+                    && matches!(
+                        text(&record["error"]["type"]),
+                        "policy_violation" | "tool_not_registered"
+                    )
+                {
+                    reading.deny(&name, &input);
+                }
+            }
+            "result" => read_result(record, reading),
+            _ => {}
+        }
+    }
+
+    /// A chat file is named for the first eight characters of its session's id.
+    fn find_transcript(&self, session_id: &str) -> Option<PathBuf> {
+        let home = env::path("GEMINI_CLI_HOME").or_else(|| env::path("HOME"))?;
+        let ending = format!("{}.jsonl", session_id.get(..8)?);
+        let projects = entries(&home.join(".gemini/tmp"));
+        projects.iter().find_map(|project| file_ending_in(&project.join("chats"), &ending))
+    }
+
+    /// It exits with the status of a failed request, modulo 256, and with 41 for no login.
+    fn status_of_exit(&self, code: i32) -> Option<u64> {
+        let statuses = [401, 402, 403, 429, 503];
+        if code == 41 {
+            Some(401)
+        } else {
+            statuses.into_iter().find(|&status| status as i32 % 256 == code)
+        }
+    }
+}
+
+fn read_result(record: &Value, reading: &mut Reading) {
+    let stats = &record["stats"];
+    if tokens(stats).total() > 0 {
+        reading.has_totals = true;
+        reading.tokens = match stats["models"].as_object().filter(|models| !models.is_empty()) {
+            Some(models) => {
+                models.iter().map(|(model, stats)| (model.clone(), tokens(stats))).collect()
+            }
+            None => [(String::new(), tokens(stats))].into(),
+        };
+    }
+    reading.finished = true;
+    if record["status"] != "success" {
+        let message = record["error"]["message"].as_str().unwrap_or("an error with no message");
+        reading.fault = Some(Fault::classify(None, message));
+    }
+}
+
+/// Gemini's input includes the cached tokens. Its thinking is billed as output, but shows only
+/// in the total.
+fn tokens(stats: &Value) -> Tokens {
+    let (input, cache_read) = (count(&stats["input_tokens"]), count(&stats["cached"]));
+    Tokens {
+        input: input.saturating_sub(cache_read),
+        output: count(&stats["output_tokens"])
+            .max(count(&stats["total_tokens"]).saturating_sub(input)),
+        cache_read,
+        ..Tokens::default()
+    }
+}

@@ -1,0 +1,74 @@
+//! OpenCode: `opencode run --format json`. It has no final record, so its steps are added up.
+
+use std::process::Command;
+
+use cub_proto::Result;
+use serde_json::{Map, Value, json};
+
+use super::reading::{Dialect, Reading, count, text};
+use super::{Fault, Job, Permissions};
+use crate::cost::Tokens;
+
+pub(super) struct OpenCode;
+
+impl Dialect for OpenCode {
+    fn prepare(&mut self, job: &Job, command: &mut Command) -> Result<()> {
+        // Without a title it asks a model for one, and leaves that call out of its figures.
+        command.args(["run", "--format", "json", "--title", "cub"]);
+        if let Some(model) = &job.model {
+            command.args(["--model", model]);
+        }
+        match &job.permissions {
+            Permissions::Skip => command.arg("--auto"),
+            // By default it runs any command. The last rule that matches counts.
+            Permissions::Allow(prefixes) => {
+                let mut bash = Map::from_iter([("*".to_owned(), json!("deny"))]);
+                bash.extend(prefixes.iter().map(|prefix| (format!("{prefix} *"), json!("allow"))));
+                let rules = json!({"bash": bash, "webfetch": "deny", "external_directory": "deny"});
+                command.env("OPENCODE_PERMISSION", rules.to_string())
+            }
+        };
+        command.args(&job.extra_args);
+        Ok(())
+    }
+
+    fn read(&mut self, record: &Value, reading: &mut Reading) {
+        if reading.session_id.is_empty() {
+            reading.session_id = text(&record["sessionID"]).to_owned();
+        }
+        let part = &record["part"];
+        match text(&record["type"]) {
+            "step_start" => reading.finished = false,
+            "text" => reading.say(text(&part["text"])),
+            "tool_use" => {
+                let (tool, state) = (text(&part["tool"]), &part["state"]);
+                reading.call(tool, &state["input"]);
+                let error = text(&state["error"]);
+                if error.contains("rule which prevents") || error.contains("rejected permission") {
+                    reading.deny(tool, &state["input"]);
+                }
+            }
+            "step_finish" => {
+                let usage = &part["tokens"];
+                let tokens = Tokens {
+                    input: count(&usage["input"]),
+                    output: count(&usage["output"]) + count(&usage["reasoning"]),
+                    cache_read: count(&usage["cache"]["read"]),
+                    cache_write: count(&usage["cache"]["write"]),
+                    ..Tokens::default()
+                };
+                reading.add_tokens("", tokens);
+                *reading.reported_cost.get_or_insert(0.0) += part["cost"].as_f64().unwrap_or(0.0);
+                reading.finished = part["reason"] == "stop";
+            }
+            "error" => {
+                let (name, data) = (text(&record["error"]["name"]), &record["error"]["data"]);
+                let message = format!("{name}: {}", text(&data["message"]));
+                let evidence = format!("{message} {}", text(&data["responseBody"]));
+                let kind = Fault::classify(data["statusCode"].as_u64(), &evidence).kind;
+                reading.fault = Some(Fault::new(kind, &message));
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Turns a program's output into lines, in bounded memory.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+const MAX_LINE_BYTES: usize = 8 << 20;
+const TAIL_BYTES: usize = 6000;
+const TAIL_LINES: usize = 60;
+
+/// Splits chunks into lines. An overlong line comes out in pieces.
+#[derive(Default)]
+pub struct Lines {
+    partial: Vec<u8>,
+}
+
+impl Lines {
+    pub fn push(&mut self, chunk: &[u8], mut each: impl FnMut(&[u8])) {
+        for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
+            self.partial.extend_from_slice(piece);
+            if piece.ends_with(b"\n") || self.partial.len() > MAX_LINE_BYTES {
+                self.flush(&mut each);
+            }
+        }
+    }
+
+    /// Gives the last line, if it had no newline.
+    pub fn flush(&mut self, mut each: impl FnMut(&[u8])) {
+        if !self.partial.is_empty() {
+            each(&self.partial);
+            self.partial.clear();
+        }
+    }
+}
+
+/// Keeps the end of some output.
+#[derive(Default)]
+pub struct Tail {
+    bytes: Vec<u8>,
+}
+
+impl Tail {
+    pub fn push(&mut self, chunk: &[u8]) {
+        self.bytes.extend_from_slice(&chunk[chunk.len().saturating_sub(TAIL_BYTES)..]);
+        self.bytes.drain(..self.bytes.len().saturating_sub(TAIL_BYTES));
+    }
+
+    /// The last lines, without colours or other control characters.
+    pub fn last_lines(&self) -> String {
+        static CONTROLS: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]")
+                .expect("a valid pattern")
+        });
+        let text = String::from_utf8_lossy(&self.bytes);
+        let text = CONTROLS.replace_all(&text, "");
+        let lines: Vec<&str> = text.trim_end().lines().collect();
+        lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_are_joined_across_chunks() {
+        let (mut lines, mut seen) = (Lines::default(), Vec::new());
+        for chunk in ["a", "b\nc\n", "d"] {
+            lines.push(chunk.as_bytes(), |line| seen.push(line.to_vec()));
+        }
+        lines.flush(|line| seen.push(line.to_vec()));
+        assert_eq!(seen, [&b"ab\n"[..], b"c\n", b"d"]);
+    }
+
+    #[test]
+    fn the_tail_is_short_and_plain() {
+        let mut tail = Tail::default();
+        (0..5000).for_each(|number| tail.push(format!("\x1b[31m{number}\x1b[0m\r\n").as_bytes()));
+        let text = tail.last_lines();
+        assert!(text.starts_with("4940\n") && text.ends_with("\n4999"), "{text}");
+    }
+}
