@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use cub_proto::connect::{self, Mode, Probe};
 use cub_proto::endpoint::{Endpoint, daemon_program};
 use cub_proto::v1::hook_service_client::HookServiceClient;
-use cub_proto::v1::{DeliverEventRequest, HookEventKind};
+use cub_proto::v1::{DeliverEventRequest, DeliverEventResponse, HookEventKind};
 use cub_proto::{Failure, Result, Store};
 use tokio::time::timeout_at;
 use tonic::transport::Channel;
@@ -15,18 +15,18 @@ use tonic::transport::Channel;
 /// One that shows no sign of life does not.
 const TIME_FOR_CONTEXT: Duration = Duration::from_secs(3);
 
-/// Returns the context for the model. After a failure the event may or may not have been applied.
+/// After a failure the event may or may not have been applied.
 pub(crate) fn forward(
     store: &Store,
     request: DeliverEventRequest,
     deadline: Instant,
-) -> Result<String> {
+) -> Result<DeliverEventResponse> {
     let answer_matters = !request.possible_ids.is_empty()
         || request.event.as_ref().is_none_or(|event| event.kind() == HookEventKind::SessionStart);
     let answer_deadline = if answer_matters { deadline + TIME_FOR_CONTEXT } else { deadline };
     let deliver = async {
         let channel = reach(store, deadline).await?;
-        Ok(HookServiceClient::new(channel).deliver_event(request).await?.into_inner().context)
+        Ok(HookServiceClient::new(channel).deliver_event(request).await?.into_inner())
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let answer = runtime.block_on(async { timeout_at(answer_deadline.into(), deliver).await });

@@ -53,32 +53,26 @@ fn respond() -> Option<String> {
     };
     // Read even when silenced, so that the harness never writes to a closed pipe.
     let payload = read_payload(deadline)?;
-    let mut delivery = narrow::narrow(payload, harness)?;
-    if delivery.event.is_some() && env::text(env::RUN_ACTIVE).is_some() {
+    let Delivery { event_name, cwd, event, possible_ids } = narrow::narrow(payload, harness)?;
+    if event.is_some() && env::text(env::RUN_ACTIVE).is_some() {
         return None;
     }
-    let store = Store::find(Path::new(&delivery.cwd)).ok()?;
+    let store = Store::find(Path::new(&cwd)).ok()?;
 
-    let request = DeliverEventRequest {
-        caller: Some(Caller::from_environment()),
-        event: delivery.event.clone(),
-        possible_ids: std::mem::take(&mut delivery.possible_ids),
-    };
+    let caller = Some(Caller::from_environment());
+    let request = DeliverEventRequest { caller, event: event.clone(), possible_ids };
     let answer = forward::forward(&store, request, deadline);
-    let Delivery { event, event_name, .. } = delivery;
-    match (answer, event) {
-        (Ok(_), None) => Some(json!({"reached": true}).to_string()),
-        (Err(failure), None) => Some(json!({"reached": false, "reason": failure.message}).to_string()),
-        (Ok(context), Some(_)) => (!context.is_empty()).then(|| {
-            json!({"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": context}})
-                .to_string()
-        }),
-        (Err(_), Some(event)) => {
-            // Where even this fails, as in a read-only checkout, there is nowhere to record anything.
-            let _ = spool::keep(&store, event);
-            None
-        }
+    let Some(event) = event else {
+        let reason = answer.err().map(|failure| failure.message);
+        return Some(json!({"reached": reason.is_none(), "reason": reason}).to_string());
+    };
+    let answer = answer.unwrap_or_default();
+    if !answer.recorded {
+        // Where even this fails, as in a read-only checkout, there is nowhere to record anything.
+        let _ = spool::keep(&store, event);
     }
+    let output = json!({"hookEventName": event_name, "additionalContext": answer.context});
+    (!answer.context.is_empty()).then(|| json!({"hookSpecificOutput": output}).to_string())
 }
 
 /// Reads on another thread, so that neither an input that stays open nor a huge one holds the agent up.

@@ -7,6 +7,7 @@
 //! ```
 
 mod apis;
+mod hooks;
 mod model;
 mod namespace;
 mod rig;

@@ -1,0 +1,94 @@
+//! Lists the events in the forensics files, whichever tool or version wrote them.
+
+use std::cmp::Reverse;
+
+use cub_proto::Result;
+use cub_proto::time::to_wire;
+use cub_proto::v1::{ListHookEventsRequest, ListHookEventsResponse, RecordedEvent};
+use prost_types::value::Kind;
+use prost_types::{ListValue, Struct};
+use serde_json::{Map, Value};
+
+use crate::{Project, clock, files};
+
+/// The keys that say most about an event, best first. A summary is the first two that it has.
+const TELLING_KEYS: [&str; 12] = [
+    "task_id",
+    "file_path",
+    "file_category",
+    "category",
+    "hash",
+    "message",
+    "message_preview",
+    "reason",
+    "source",
+    "trigger",
+    "harness",
+    "cwd",
+];
+
+pub fn list(project: &Project, request: &ListHookEventsRequest) -> Result<ListHookEventsResponse> {
+    let limit = if request.limit == 0 { usize::MAX } else { request.limit as usize };
+    let (mut events, mut total) = (Vec::new(), 0);
+    let entries =
+        std::fs::read_dir(project.path("ledger/forensics")).into_iter().flatten().flatten();
+    for path in entries.map(|entry| entry.path()).filter(|path| path.is_file()) {
+        let Some(session) = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".jsonl"))
+        else {
+            continue;
+        };
+        let text = files::read_text(&path)?.unwrap_or_default();
+        let matching = text.lines().rev().filter_map(|line| parse(line, session)).filter(|event| {
+            event.session_id.starts_with(&request.session_id)
+                && (request.event_type.is_empty()
+                    || event.event_type.eq_ignore_ascii_case(&request.event_type))
+        });
+        events.extend(matching.inspect(|_| total += 1));
+        if events.len() > limit.saturating_mul(2) {
+            keep_newest(&mut events, limit);
+        }
+    }
+    keep_newest(&mut events, limit);
+    Ok(ListHookEventsResponse { events, total })
+}
+
+fn keep_newest(events: &mut Vec<RecordedEvent>, limit: usize) {
+    events.sort_by_key(|event| Reverse(event.at.map(|at| (at.seconds, at.nanos))));
+    events.truncate(limit);
+}
+
+fn parse(line: &str, session_of_file: &str) -> Option<RecordedEvent> {
+    let mut fields: Map<String, Value> = serde_json::from_str(line).ok()?;
+    let mut take = |key| Some(fields.shift_remove(key)?.as_str()?.to_owned());
+    let event_type = take("event_type").or_else(|| take("event"))?;
+    let at = take("timestamp").and_then(|at| clock::parse(&at)).map(to_wire);
+    let session_id = take("session_id").unwrap_or_else(|| session_of_file.to_owned());
+    let telling = TELLING_KEYS.iter().filter_map(|&key| match fields.get(key)?.as_str()? {
+        "" => None,
+        hash if key == "hash" => hash.get(..8).or(Some(hash)),
+        text => Some(text),
+    });
+    let summary = telling.take(2).collect::<Vec<_>>().join(": ");
+    Some(RecordedEvent { at, session_id, event_type, summary, details: Some(to_struct(fields, 0)) })
+}
+
+fn to_struct(fields: Map<String, Value>, depth: usize) -> Struct {
+    Struct {
+        fields: fields.into_iter().map(|(key, value)| (key, to_value(value, depth))).collect(),
+    }
+}
+
+/// Events are flat, and a decoder refuses deep messages, so only a few levels are kept.
+fn to_value(value: Value, depth: usize) -> prost_types::Value {
+    let kind = match value {
+        Value::Bool(flag) => Kind::BoolValue(flag),
+        Value::Number(number) => Kind::NumberValue(number.as_f64().unwrap_or_default()),
+        Value::String(text) => Kind::StringValue(text),
+        Value::Array(items) if depth < 8 => Kind::ListValue(ListValue {
+            values: items.into_iter().map(|item| to_value(item, depth + 1)).collect(),
+        }),
+        Value::Object(fields) if depth < 8 => Kind::StructValue(to_struct(fields, depth + 1)),
+        _ => Kind::NullValue(0),
+    };
+    prost_types::Value { kind: Some(kind) }
+}

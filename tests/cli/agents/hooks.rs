@@ -1,0 +1,163 @@
+//! cub's hooks under the real harnesses.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::{Cli, Rig, Turn};
+use crate::hooks::logged;
+use crate::support::{Sandbox, Transport, finish};
+
+fn project() -> Sandbox {
+    let sandbox = Sandbox::new(Transport::Socket);
+    sandbox.git("init -q");
+    sandbox.cub("hooks install").ok();
+    sandbox.write("sub/file", "");
+    sandbox.commit_all("Start");
+    sandbox
+}
+
+/// The types of the events that the project at `root` recorded, oldest first.
+fn events(sandbox: &Sandbox, root: &Path) -> Vec<String> {
+    let log = sandbox.cub_in(root, "hooks log --all --json").json();
+    let types = log
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|event| event["event_type"].as_str().unwrap().to_owned());
+    types.rev().collect()
+}
+
+/// Starts Claude Code in `folder`, and expects each event once in the project at `root`.
+fn fires_once(sandbox: &Sandbox, root: &Path, folder: &str) {
+    let rig = Rig::new(sandbox);
+    let file = root.join("written.txt");
+    rig.default_script([
+        Turn::shell("mkdir -p deeper && cd deeper"),
+        Turn::write(file.to_str().unwrap(), "text"),
+    ]);
+    finish(rig.headless(Cli::Claude, "").current_dir(root.join(folder)), b"go").ok();
+    assert_eq!(
+        events(sandbox, root),
+        ["session_start", "turn_start", "file_write", "turn_end", "session_end"]
+    );
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn hooks_fire_once_from_the_root() {
+    let sandbox = project();
+    fires_once(&sandbox, &sandbox.root, "");
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn hooks_fire_once_from_a_subfolder() {
+    let sandbox = project();
+    fires_once(&sandbox, &sandbox.root, "sub");
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn hooks_fire_once_from_a_worktree_and_its_subfolder() {
+    for folder in ["", "sub"] {
+        let sandbox = project();
+        sandbox.git("worktree add -q ../other");
+        fires_once(&sandbox, &sandbox.top().join("other"), folder);
+        assert!(events(&sandbox, &sandbox.root).is_empty());
+    }
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn hooks_that_were_installed_in_a_worktree_fire_once_from_its_subfolder() {
+    let sandbox = project();
+    sandbox.cub("hooks uninstall").ok();
+    sandbox.commit_all("No hooks");
+    sandbox.git("worktree add -q ../other");
+    sandbox.cub_in("../other", "hooks install").ok();
+    fires_once(&sandbox, &sandbox.top().join("other"), "sub");
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn hooks_fire_once_in_a_project_below_the_repositorys_root() {
+    for folder in ["", "sub"] {
+        let sandbox = Sandbox::bare(Transport::Socket);
+        sandbox.git("init -q");
+        sandbox.write("app/.cub/tasks.jsonl", "");
+        sandbox.write("app/sub/file", "");
+        sandbox.cub_in("app", "hooks install").ok();
+        fires_once(&sandbox, &sandbox.root.join("app"), folder);
+    }
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn reading_commands_need_no_approval_and_a_run_does() {
+    let sandbox = project();
+    let rig = Rig::new(&sandbox);
+    rig.default_script(
+        ["cub status", "cub task ready --agent", "cub run --once", "cub audit"].map(Turn::shell),
+    );
+    let said = rig.claude("--permission-mode manual", "go").ok();
+    let result: serde_json::Value = serde_json::from_str(said.lines().last().unwrap()).unwrap();
+    let denied = result["permission_denials"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|call| &call["tool_input"]["command"]);
+    assert_eq!(denied.collect::<Vec<_>>(), ["cub run --once", "cub audit"]);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn a_teammate_without_cub_sees_no_hook_error() {
+    let sandbox = project();
+    let rig = Rig::new(&sandbox);
+    rig.default_script([Turn::tool(
+        "Write",
+        json!({"file_path": sandbox.root.join("big"), "content": "x".repeat(300_000)}),
+    )]);
+    let mut claude = rig.headless(Cli::Claude, "--include-hook-events");
+    let path =
+        claude.get_envs().find_map(|(name, value)| value.filter(|_| name == "PATH")).unwrap();
+    let without_cub: Vec<_> =
+        std::env::split_paths(path).filter(|folder| !folder.join("cub-hook").exists()).collect();
+    let said = finish(claude.env("PATH", std::env::join_paths(without_cub).unwrap()), b"go").ok();
+    let responses: Vec<_> =
+        said.lines().filter(|line| line.contains("\"hook_response\"")).collect();
+    assert!(
+        responses.len() >= 3
+            && responses.iter().all(|line| line.contains("\"outcome\":\"success\"")),
+        "{responses:#?}"
+    );
+    assert!(events(&sandbox, &sandbox.root).is_empty());
+}
+
+fn reports_its_work(cli: Cli) {
+    let sandbox = project();
+    sandbox.cub(&format!("hooks install --harness {}", cli.name())).ok();
+    let rig = Rig::new(&sandbox);
+    rig.default_script([Turn::write("a.txt", "one\n"), Turn::shell("cd sub && cub routes show")]);
+    let said = rig.run(cli, "", "go").ok();
+    assert!(!said.contains("hooks.json"), "a warning about the hooks: {said}");
+    assert_eq!(
+        events(&sandbox, &sandbox.root),
+        ["session_start", "turn_start", "file_write", "turn_end", "session_end"]
+    );
+    assert_eq!(logged(&sandbox), ["cub routes show"]);
+    assert!(rig.requests_to("")[0].text().contains("**Claim** before you work"));
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn codex_reports_its_work() {
+    reports_its_work(Cli::Codex);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn gemini_reports_its_work() {
+    reports_its_work(Cli::Gemini);
+}
