@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod branches;
 pub mod checks;
+pub mod claims;
 pub mod clock;
 pub mod config;
 pub mod cost;
@@ -11,6 +12,7 @@ pub mod doctor;
 pub mod exchange;
 pub mod files;
 pub mod git;
+pub mod graph;
 pub mod harness;
 pub mod hooks;
 pub mod ledger;
@@ -24,6 +26,7 @@ pub mod run;
 pub mod sessions;
 pub mod skills;
 pub mod suggest;
+pub mod tasks;
 pub mod welcome;
 
 pub use daemon::main;

@@ -93,5 +93,8 @@ impl Project {
     }
 
     /// Reads what changed, so that the next command need not.
-    pub fn warm(&self) {}
+    pub fn warm(&self) {
+        // The next command reports any failure to someone who can act on it.
+        let _ = crate::tasks::backlog(self, &Caller::default(), crate::clock::now());
+    }
 }

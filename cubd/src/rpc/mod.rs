@@ -15,6 +15,7 @@ mod run;
 mod sessions;
 mod skills;
 mod suggest;
+mod tasks;
 mod welcome;
 
 use tonic::service::RoutesBuilder;
@@ -38,6 +39,7 @@ pub fn routes(backend: &Backend) -> RoutesBuilder {
         sessions::add_to,
         skills::add_to,
         suggest::add_to,
+        tasks::add_to,
         welcome::add_to,
     ] {
         add_to(&mut routes, backend);

@@ -10,11 +10,13 @@ mod event;
 mod forensics;
 mod intake;
 mod live;
+mod moves;
 mod notes;
 mod report;
 mod tally;
 
 pub use intake::apply;
 pub use live::catch_up;
+pub use moves::after_task_write;
 pub use notes::{charge_to, log_note};
 pub use report::{get, last_events, latest_approved_plan, list, spent_on_no_task};

@@ -1,0 +1,1 @@
+//! Makes claims follow the sessions that hold them.

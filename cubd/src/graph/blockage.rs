@@ -1,0 +1,76 @@
+//! What holds up a set of blocked tasks: root blockers, and the longest chain from each.
+
+use std::cmp::Reverse;
+
+use petgraph::Direction::Outgoing;
+
+use super::Graph;
+use crate::tasks::Tasks;
+
+pub struct Blockage {
+    /// They wait for nothing themselves. By what they unblock, then by priority.
+    pub roots: Vec<usize>,
+    /// Longest first.
+    pub chains: Vec<Chain>,
+    /// By node: where its longest chain goes on, and where that ends.
+    steps: Vec<Step>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Chain {
+    pub root: usize,
+    /// In tasks. An epic on the way is not counted.
+    pub length: u32,
+    pub last: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Step {
+    length: u32,
+    next: Option<u32>,
+    last: u32,
+}
+
+impl Blockage {
+    pub fn of(graph: &Graph, tasks: &Tasks, blocked: &[usize]) -> Self {
+        let involved = graph.upstream(blocked.iter().copied());
+        let mut steps = vec![Step::default(); involved.len()];
+        for node in
+            graph.order.nodes().rev().filter(|node| involved[*node] && !graph.order.in_cycle(*node))
+        {
+            let onward = graph.adjacent(node, Outgoing).filter(|next| steps[*next].length > 0);
+            let next = onward.max_by_key(|next| (steps[*next].length, Reverse(*next)));
+            let rest =
+                next.map_or(Step { last: node as u32, ..Step::default() }, |next| steps[next]);
+            steps[node] = Step {
+                length: rest.length + u32::from(graph.is_work[node]),
+                next: next.map(|next| next as u32),
+                ..rest
+            };
+        }
+
+        let roots: Vec<usize> =
+            (0..tasks.len()).filter(|task| involved[*task] && !graph.waits(*task)).collect();
+        let mut ranked: Vec<_> = graph.unblocks(&roots).into_iter().zip(roots).collect();
+        ranked.sort_by_cached_key(|(unblocks, root)| (Reverse(*unblocks), tasks[*root].priority));
+        let roots: Vec<usize> = ranked.into_iter().map(|(_, root)| root).collect();
+
+        let chain = |root: &usize| Chain {
+            root: *root,
+            length: steps[*root].length,
+            last: steps[*root].last as usize,
+        };
+        let mut chains: Vec<Chain> =
+            roots.iter().map(chain).filter(|chain| chain.length > 1).collect();
+        chains.sort_by_key(|chain| Reverse(chain.length));
+        Self { roots, chains, steps }
+    }
+
+    /// The tasks of a chain, from its start.
+    pub fn walk(&self, graph: &Graph, chain: Chain) -> impl Iterator<Item = usize> {
+        let nodes = std::iter::successors(Some(chain.root), |node| {
+            self.steps[*node].next.map(|next| next as usize)
+        });
+        nodes.filter(|node| graph.is_work[*node])
+    }
+}

@@ -1,0 +1,85 @@
+//! Parents and ancestors.
+
+use cub_proto::{Failure, Result};
+
+use crate::tasks::Tasks;
+
+const MAX_DEPTH: u32 = 100;
+
+pub struct Family {
+    /// With parents that form a loop cut out, so that every walk upward ends.
+    parents: Vec<Option<u32>>,
+    closed: Vec<bool>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Depth {
+    Unknown,
+    OnPath,
+    Known(u32),
+}
+
+impl Family {
+    pub(super) fn of(tasks: &Tasks, written: &[Option<usize>]) -> Result<Self> {
+        let mut parents: Vec<Option<u32>> =
+            written.iter().map(|parent| parent.map(|parent| parent as u32)).collect();
+        let mut depths = vec![Depth::Unknown; parents.len()];
+        let mut path = Vec::new();
+        for start in 0..parents.len() {
+            let mut next = Some(start);
+            while let Some(task) = next.filter(|task| depths[*task] == Depth::Unknown) {
+                depths[task] = Depth::OnPath;
+                path.push(task);
+                next = written[task];
+            }
+            let mut looped_to = next.filter(|task| depths[*task] == Depth::OnPath);
+            while let Some(task) = path.pop() {
+                if let Some(first) = looped_to {
+                    parents[task] = None;
+                    looped_to = (task != first).then_some(first);
+                }
+                let depth = match parents[task].map(|parent| depths[parent as usize]) {
+                    Some(Depth::Known(above)) => above + 1,
+                    _ => 0,
+                };
+                if depth > MAX_DEPTH {
+                    return Err(too_deep(&tasks[task].id));
+                }
+                depths[task] = Depth::Known(depth);
+            }
+        }
+        Ok(Self { parents, closed: tasks.iter().map(|task| task.is_closed()).collect() })
+    }
+
+    pub fn parent(&self, task: usize) -> Option<usize> {
+        self.parents[task].map(|parent| parent as usize)
+    }
+
+    /// Nearest first, closed or not.
+    pub fn ancestors(&self, task: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.parent(task), |ancestor| self.parent(*ancestor))
+    }
+
+    /// The line of ancestors that a task inherits from. A closed parent ends it.
+    pub fn open_ancestors(&self, task: usize) -> impl Iterator<Item = usize> {
+        self.ancestors(task).take_while(|ancestor| !self.closed[*ancestor])
+    }
+
+    pub fn children(&self, parent: usize) -> impl Iterator<Item = usize> {
+        let parent = Some(parent as u32);
+        self.parents
+            .iter()
+            .enumerate()
+            .filter(move |(_, found)| **found == parent)
+            .map(|(child, _)| child)
+    }
+
+    pub(super) fn is_closed(&self, task: usize) -> bool {
+        self.closed[task]
+    }
+}
+
+fn too_deep(id: &str) -> Failure {
+    Failure::invalid(format!("{id} is nested past the limit of parents {MAX_DEPTH} deep"))
+        .hint("Give it a parent nearer the top. If it is already in .cub/tasks.jsonl, change its \"parent\" there")
+}

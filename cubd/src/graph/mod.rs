@@ -1,0 +1,211 @@
+//! What waits for what. It does no I/O, never recurses, and is linear on a chain.
+//!
+//! A task is known by its position in [`Tasks`]. An edge runs from what is waited for to what
+//! waits. What an ancestor passes down goes through one extra node, its relay, so that an epic
+//! with many children and many dependencies costs their sum and not their product.
+
+mod blockage;
+mod cycles;
+mod family;
+mod order;
+mod reach;
+mod states;
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use cub_proto::Result;
+use cub_proto::v1::EdgeKind;
+use petgraph::Direction::{self, Incoming, Outgoing};
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeRef;
+
+pub use blockage::{Blockage, Chain};
+pub use family::Family;
+use order::Order;
+pub use states::{Hold, States, hold_of};
+
+use crate::tasks::Tasks;
+
+pub struct Graph {
+    pub family: Family,
+    /// Each task that names an id which no task has, with that id.
+    pub unknown: Vec<(usize, String)>,
+    edges: DiGraph<(), EdgeKind>,
+    order: Order,
+    /// By node: whether it is an unclosed task and no epic.
+    is_work: Vec<bool>,
+    task_count: usize,
+    /// By component: how much work it and all that waits for it hold, once that is known.
+    reach: Mutex<Vec<u32>>,
+}
+
+impl Graph {
+    /// Fails only on parents nested deeper than the limit.
+    pub fn of(tasks: &Tasks) -> Result<Self> {
+        let mut unknown = Vec::new();
+        let mut find = |from: usize, id: &String| {
+            let found = tasks.position(id);
+            if found.is_none() {
+                unknown.push((from, id.clone()));
+            }
+            found
+        };
+        let parents: Vec<_> = tasks
+            .iter()
+            .enumerate()
+            .map(|(index, task)| find(index, task.parent.as_ref()?))
+            .collect();
+        let family = Family::of(tasks, &parents)?;
+
+        let mut written = Vec::new();
+        for (index, task) in tasks.iter().enumerate() {
+            written.extend(task.depends_on.iter().filter_map(|id| Some((find(index, id)?, index))));
+            written.extend(task.blocks.iter().filter_map(|id| Some((index, find(index, id)?))));
+        }
+        let open = |index: usize| !family.is_closed(index);
+        written.retain(|(from, to)| open(*from) && open(*to));
+
+        let mut edges = DiGraph::with_capacity(tasks.len(), written.len() + tasks.len());
+        for _ in 0..tasks.len() {
+            edges.add_node(());
+        }
+        let mut has_children = vec![false; tasks.len()];
+        for (child, parent) in parents.iter().enumerate() {
+            if let Some(parent) = parent.filter(|parent| open(child) && open(*parent)) {
+                edges.add_edge(NodeIndex::new(child), NodeIndex::new(parent), EdgeKind::Child);
+                has_children[parent] = true;
+            }
+        }
+        let mut relays = HashMap::new();
+        for (from, to) in written {
+            edges.add_edge(NodeIndex::new(from), NodeIndex::new(to), EdgeKind::Dependency);
+            if has_children[to]
+                && from != to
+                && !family.open_ancestors(from).any(|ancestor| ancestor == to)
+            {
+                let relay = *relays.entry(to).or_insert_with(|| edges.add_node(()));
+                edges.add_edge(NodeIndex::new(from), relay, EdgeKind::Inherited);
+            }
+        }
+        if !relays.is_empty() {
+            for task in (0..tasks.len()).filter(|task| open(*task)) {
+                for relay in
+                    family.open_ancestors(task).filter_map(|ancestor| relays.get(&ancestor))
+                {
+                    edges.add_edge(*relay, NodeIndex::new(task), EdgeKind::Inherited);
+                }
+            }
+        }
+
+        let mut is_work: Vec<bool> =
+            tasks.iter().map(|task| !task.is_closed() && !task.is_epic()).collect();
+        is_work.resize(edges.node_count(), false);
+        let order = Order::of(&edges);
+        Ok(Self {
+            family,
+            unknown,
+            edges,
+            order,
+            is_work,
+            task_count: tasks.len(),
+            reach: Mutex::default(),
+        })
+    }
+
+    pub fn waits(&self, task: usize) -> bool {
+        self.edges.first_edge(NodeIndex::new(task), Incoming).is_some()
+    }
+
+    /// The unclosed tasks that `task` waits for directly, in file order.
+    pub fn waits_for(&self, task: usize) -> Vec<(usize, EdgeKind)> {
+        self.neighbours(task, Incoming)
+    }
+
+    /// The unclosed tasks that wait for `task` directly, in file order.
+    pub fn waited_for_by(&self, task: usize) -> Vec<(usize, EdgeKind)> {
+        self.neighbours(task, Outgoing)
+    }
+
+    /// Some of what `task` waits for directly, at a cost that does not grow with the rest.
+    pub fn some_waited_for(&self, task: usize, most: usize) -> Vec<usize> {
+        let mut found = Vec::new();
+        for (other, _) in self.links(task, Incoming) {
+            if found.len() == most {
+                break;
+            }
+            if !found.contains(&other) {
+                found.push(other);
+            }
+        }
+        found.sort_unstable();
+        found
+    }
+
+    /// The tasks that wait for `task` and for nothing else.
+    pub fn freed_by(&self, task: usize) -> Vec<usize> {
+        let only =
+            |waiter: &usize| self.links(*waiter, Incoming).all(|(blocker, _)| blocker == task);
+        self.waited_for_by(task)
+            .into_iter()
+            .map(|(waiter, _)| waiter)
+            .filter(|waiter| *waiter != task)
+            .filter(only)
+            .collect()
+    }
+
+    /// `tasks`, and all that they wait for, directly or through others.
+    pub fn upstream(&self, tasks: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        self.flood(tasks, Incoming)
+    }
+
+    /// `tasks`, and all that waits for them.
+    pub fn downstream(&self, tasks: impl IntoIterator<Item = usize>) -> Vec<bool> {
+        self.flood(tasks, Outgoing)
+    }
+
+    /// Every task, each after all that it waits for, cycles aside.
+    pub fn in_order(&self) -> impl Iterator<Item = usize> {
+        self.order.nodes().filter(|node| *node < self.task_count)
+    }
+
+    fn neighbours(&self, task: usize, direction: Direction) -> Vec<(usize, EdgeKind)> {
+        let mut found: Vec<_> = self.links(task, direction).collect();
+        found.sort_unstable();
+        found.dedup_by_key(|(neighbour, _)| *neighbour);
+        found
+    }
+
+    /// Looks through relays, and may name a task twice.
+    fn links(&self, task: usize, direction: Direction) -> impl Iterator<Item = (usize, EdgeKind)> {
+        self.edges.edges_directed(NodeIndex::new(task), direction).flat_map(move |edge| {
+            let other = if direction == Incoming { edge.source() } else { edge.target() }.index();
+            let is_relay = other >= self.task_count;
+            let behind = is_relay.then(|| self.adjacent(other, direction)).into_iter().flatten();
+            (!is_relay)
+                .then_some(other)
+                .into_iter()
+                .chain(behind)
+                .map(move |task| (task, *edge.weight()))
+        })
+    }
+
+    fn adjacent(&self, node: usize, direction: Direction) -> impl Iterator<Item = usize> {
+        self.edges.neighbors_directed(NodeIndex::new(node), direction).map(NodeIndex::index)
+    }
+
+    /// The marks cover relays too, after the tasks.
+    fn flood(&self, tasks: impl IntoIterator<Item = usize>, direction: Direction) -> Vec<bool> {
+        let mut marked = vec![false; self.edges.node_count()];
+        let mut pending: Vec<usize> = tasks.into_iter().collect();
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut marked[node], true) {
+                pending.extend(self.adjacent(node, direction));
+            }
+        }
+        marked
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,81 @@
+//! Gives every task that is not an epic its one state.
+
+use std::collections::BTreeMap;
+
+use cub_proto::v1::{StateCounts, TaskCounts, TaskState, TaskStatus, TaskType};
+use jiff::civil::Date;
+
+use super::Graph;
+use crate::tasks::Tasks;
+
+pub struct States {
+    /// By task. An epic's is unspecified.
+    pub of: Vec<TaskState>,
+    pub counts: TaskCounts,
+    /// For each epic, all tasks beneath it.
+    pub epics: BTreeMap<usize, StateCounts>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Hold<'a> {
+    Gate,
+    UnknownStatus,
+    /// On the task itself or on an ancestor.
+    Label {
+        task: usize,
+        label: &'a str,
+    },
+}
+
+impl States {
+    /// `taken` are tasks that are in progress although their status does not say so, in order.
+    pub fn of(graph: &Graph, tasks: &Tasks, today: Date, taken: &[usize]) -> Self {
+        let mut states = Self {
+            of: Vec::with_capacity(tasks.len()),
+            counts: TaskCounts::default(),
+            epics: BTreeMap::new(),
+        };
+        let mut by_state = StateCounts::default();
+        for (index, task) in tasks.iter().enumerate() {
+            let state = match task.status {
+                _ if task.is_epic() => TaskState::Unspecified,
+                TaskStatus::Closed => TaskState::Closed,
+                TaskStatus::InProgress => TaskState::InProgress,
+                _ if taken.binary_search(&index).is_ok() => TaskState::InProgress,
+                _ if hold_of(graph, tasks, index, today).is_some() => TaskState::OnHold,
+                _ if graph.waits(index) => TaskState::Blocked,
+                _ => TaskState::Ready,
+            };
+            states.of.push(state);
+            by_state.add(state);
+            *match task.status {
+                TaskStatus::Closed => &mut states.counts.closed,
+                TaskStatus::InProgress => &mut states.counts.in_progress,
+                TaskStatus::Retry => &mut states.counts.retry,
+                TaskStatus::Open | TaskStatus::Unspecified => &mut states.counts.open,
+            } += 1;
+            if task.is_epic() {
+                states.epics.entry(index).or_default();
+            }
+            for epic in graph.family.ancestors(index).filter(|ancestor| tasks[*ancestor].is_epic())
+            {
+                states.epics.entry(epic).or_default().add(state);
+            }
+        }
+        states.counts.states = Some(by_state);
+        states.counts.epics = states.epics.len() as u32;
+        states
+    }
+}
+
+/// What would put a task on hold, whatever its status.
+pub fn hold_of<'a>(graph: &Graph, tasks: &'a Tasks, task: usize, today: Date) -> Option<Hold<'a>> {
+    if tasks[task].kind == TaskType::Gate {
+        return Some(Hold::Gate);
+    }
+    if tasks[task].odd_status {
+        return Some(Hold::UnknownStatus);
+    }
+    let mut line = std::iter::once(task).chain(graph.family.open_ancestors(task));
+    line.find_map(|task| Some(Hold::Label { task, label: tasks[task].hold_label(today)? }))
+}

@@ -1,0 +1,16 @@
+//! Tasks: their file, what the graph makes of them, and every way to read or change them.
+
+mod backlog;
+mod ids;
+mod load;
+pub mod read;
+pub mod store;
+mod view;
+pub mod write;
+
+pub use backlog::Backlog;
+pub use ids::{id_prefix, prefix_from_name};
+pub use load::backlog;
+pub use store::{Details, Record, Task, Tasks};
+pub use view::TaskView;
+pub use write::{ChangeKind, Edit, Edited, TaskChange, TaskWrite, edit, preview};

@@ -1,0 +1,104 @@
+//! Keeps the parsed task file in step with the one on disk.
+
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+
+use cub_proto::{Failure, Result};
+
+use super::{MAX_FILE_BYTES, TaskFile};
+use crate::files::{Stamp, locked, read_stamped, write_atomic_with};
+
+const BUFFER_BYTES: usize = 256 << 10;
+
+#[derive(Default)]
+pub struct TaskFileCache(Mutex<Option<Loaded>>);
+
+struct Loaded {
+    file: Arc<TaskFile>,
+    /// `None` until the file has a stamp that is old enough to trust.
+    stamp: Option<Stamp>,
+}
+
+impl TaskFileCache {
+    /// The file as it is now; the same `Arc` while it is unchanged. `before_parsing` lets the
+    /// caller drop what it built on the old one, so that two backlogs are not in memory at once.
+    pub fn get(&self, path: &Path, before_parsing: impl FnOnce()) -> Result<Arc<TaskFile>> {
+        let mut slot = locked(&self.0);
+        let moment = SystemTime::now();
+        let stamp = Stamp::of(path)?;
+        let size = stamp.map_or(0, |stamp| stamp.size());
+        if size > MAX_FILE_BYTES {
+            return Err(Failure::invalid(format!(
+                "{} is over the limit of 1 GiB for a task file",
+                path.display()
+            ))
+            .hint("Move old closed tasks to another file, or restore it from git"));
+        }
+        if let Some(loaded) = &mut *slot {
+            if stamp.is_some() && loaded.stamp == stamp {
+                return Ok(Arc::clone(&loaded.file));
+            }
+            if has_content(path, size, &loaded.file) {
+                loaded.stamp = stamp.filter(|stamp| stamp.is_settled_at(moment));
+                return Ok(Arc::clone(&loaded.file));
+            }
+        }
+        *slot = None;
+        before_parsing();
+        let (bytes, stamp) = read_stamped(path)?;
+        let file = Arc::new(TaskFile::parse(bytes.into()));
+        *slot = Some(Loaded { file: Arc::clone(&file), stamp });
+        Ok(file)
+    }
+
+    /// Replaces the file, unless its stamp is no longer `expected`.
+    pub fn save(&self, path: &Path, file: &Arc<TaskFile>, expected: Option<Stamp>) -> Result<()> {
+        write_atomic_with(path, |temporary| {
+            let mut writer = BufWriter::with_capacity(BUFFER_BYTES, &*temporary);
+            file.chunks().try_for_each(|chunk| writer.write_all(chunk))?;
+            writer.flush()?;
+            temporary.sync_all()?;
+            // Editors and git take no lock of ours. Looking after the slow sync leaves them the
+            // narrowest window in which an edit could be undone.
+            if Stamp::of(path).ok() == Some(expected) {
+                Ok(())
+            } else {
+                Err(io::Error::other(
+                    "another program changed it meanwhile, so run the command again",
+                ))
+            }
+        })?;
+        *locked(&self.0) = Some(Loaded { file: Arc::clone(file), stamp: None });
+        Ok(())
+    }
+}
+
+/// Compares without a second copy in memory.
+fn has_content(path: &Path, size: u64, file: &TaskFile) -> bool {
+    let chunks = || -> Box<dyn Iterator<Item = &[u8]>> {
+        match &file.unconverted {
+            Some(bytes) => Box::new(std::iter::once(&bytes[..])),
+            None => Box::new(file.chunks()),
+        }
+    };
+    let compare = || -> io::Result<bool> {
+        let mut reader = BufReader::with_capacity(BUFFER_BYTES, std::fs::File::open(path)?);
+        for mut chunk in chunks() {
+            while !chunk.is_empty() {
+                let found = reader.fill_buf()?;
+                let length = found.len().min(chunk.len());
+                if length == 0 || found[..length] != chunk[..length] {
+                    return Ok(false);
+                }
+                reader.consume(length);
+                chunk = &chunk[length..];
+            }
+        }
+        Ok(reader.fill_buf()?.is_empty())
+    };
+    chunks().map(|chunk| chunk.len() as u64).sum::<u64>() == size
+        && size > 0
+        && compare().unwrap_or(false)
+}

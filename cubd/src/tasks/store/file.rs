@@ -1,0 +1,230 @@
+//! The task file as it was read: every byte of it, and the tasks in it.
+
+use std::borrow::Borrow;
+use std::hash::{Hash, Hasher};
+use std::ops::Index;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use indexmap::IndexSet;
+
+use super::{Problem, ProblemKind, Task};
+use crate::files::decode;
+
+pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+const MARKERS: [&[u8]; 4] = [b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>"];
+/// A file that is no task file at all must not fill memory with complaints.
+const MAX_PROBLEMS: usize = 1000;
+const MAX_WARNINGS: usize = 5;
+
+#[derive(Debug, Default)]
+pub struct TaskFile {
+    pub tasks: Tasks,
+    /// The first thousand, and the first conflict marker.
+    pub problems: Vec<Problem>,
+    problem_count: usize,
+    pub(super) pieces: Vec<Piece>,
+    /// The bytes on disk, where they had to be converted before they could be split into lines.
+    pub(super) unconverted: Option<Bytes>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Piece {
+    Task(Arc<Task>),
+    /// A run of lines that are no tasks, or the byte order mark.
+    Other(Bytes),
+}
+
+impl Piece {
+    pub fn bytes(&self) -> &Bytes {
+        match self {
+            Self::Task(task) => &task.line,
+            Self::Other(bytes) => bytes,
+        }
+    }
+}
+
+/// Tasks in file order, each id once.
+#[derive(Debug, Default)]
+pub struct Tasks(IndexSet<ById, foldhash::fast::RandomState>);
+
+#[derive(Debug)]
+struct ById(Arc<Task>);
+
+impl TaskFile {
+    /// Never fails: what is no task becomes a problem, and is kept.
+    pub fn parse(on_disk: Bytes) -> Self {
+        let mut file = Self::default();
+        let bytes = match converted(&on_disk) {
+            Some(text) => {
+                file.unconverted = Some(on_disk);
+                Bytes::from(text)
+            }
+            None => on_disk,
+        };
+        let mut start = if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+        let mut other_from = 0;
+        let mut line_numbers = Vec::new();
+        for number in 1.. {
+            if start >= bytes.len() {
+                break;
+            }
+            let end = memchr::memchr(b'\n', &bytes[start..])
+                .map_or(bytes.len(), |length| start + length + 1);
+            if let Some(task) = file.read_line(&bytes, start..end, number) {
+                if other_from < start {
+                    file.pieces.push(Piece::Other(bytes.slice(other_from..start)));
+                }
+                other_from = end;
+                file.add(Arc::new(task), number, &mut line_numbers);
+            }
+            start = end;
+        }
+        if other_from < bytes.len() {
+            file.pieces.push(Piece::Other(bytes.slice(other_from..)));
+        }
+        file
+    }
+
+    /// For pieces that are known to have no problem.
+    pub(super) fn from_pieces(pieces: Vec<Piece>) -> Self {
+        let tasks = pieces.iter().filter_map(|piece| match piece {
+            Piece::Task(task) => Some(ById(Arc::clone(task))),
+            Piece::Other(_) => None,
+        });
+        let mut set = IndexSet::with_capacity_and_hasher(
+            pieces.len(),
+            foldhash::fast::RandomState::default(),
+        );
+        set.extend(tasks);
+        Self { tasks: Tasks(set), pieces, ..Self::default() }
+    }
+
+    /// The first few problems, in words.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings: Vec<String> =
+            self.problems.iter().take(MAX_WARNINGS).map(Problem::to_string).collect();
+        if self.problem_count > MAX_WARNINGS {
+            warnings.push(format!(
+                "tasks.jsonl has {} more lines like those. It takes one JSON object a line; `cub import FILE` reads other formats",
+                self.problem_count - MAX_WARNINGS
+            ));
+        }
+        warnings
+    }
+
+    /// The file's content, in pieces.
+    pub fn chunks(&self) -> impl Iterator<Item = &[u8]> {
+        self.pieces.iter().map(|piece| &piece.bytes()[..])
+    }
+
+    fn read_line(
+        &mut self,
+        bytes: &Bytes,
+        range: std::ops::Range<usize>,
+        number: usize,
+    ) -> Option<Task> {
+        let line = &bytes[range.clone()];
+        if line.trim_ascii().is_empty() {
+            return None;
+        }
+        if MARKERS.iter().any(|marker| line.starts_with(marker)) {
+            self.report(number, ProblemKind::ConflictMarker);
+            return None;
+        }
+        Task::parse(bytes.slice(range))
+            .map_err(|reason| self.report(number, ProblemKind::NoTask(reason)))
+            .ok()
+    }
+
+    fn add(&mut self, task: Arc<Task>, number: usize, line_numbers: &mut Vec<usize>) {
+        if task.odd_status {
+            self.report(number, ProblemKind::UnknownStatus(task.id.clone()));
+        }
+        if task.odd_priority {
+            self.report(number, ProblemKind::UnknownPriority(task.id.clone()));
+        }
+        self.pieces.push(Piece::Task(Arc::clone(&task)));
+        let (index, new) = self.tasks.0.insert_full(ById(Arc::clone(&task)));
+        if new {
+            line_numbers.push(number);
+            return;
+        }
+        let (id, mut loser) = (task.id.clone(), number);
+        if task.details().updated_at >= self.tasks[index].details().updated_at {
+            self.tasks.0.replace(ById(task));
+            std::mem::swap(&mut loser, &mut line_numbers[index]);
+        }
+        self.report(loser, ProblemKind::Duplicate(id));
+    }
+
+    fn report(&mut self, line: usize, kind: ProblemKind) {
+        self.problem_count += 1;
+        let last_is_marker =
+            self.problems.last().is_some_and(|last| last.kind == ProblemKind::ConflictMarker);
+        if self.problems.len() < MAX_PROBLEMS
+            || (kind == ProblemKind::ConflictMarker && !last_is_marker)
+        {
+            self.problems.push(Problem { line, kind });
+        }
+    }
+}
+
+/// UTF-16, and lines that end in a bare carriage return, as UTF-8 with line feeds.
+fn converted(bytes: &[u8]) -> Option<String> {
+    if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] | [0, b'{', ..]) {
+        return Some(decode(bytes).into_owned());
+    }
+    (memchr::memchr(b'\n', bytes).is_none() && bytes.contains(&b'\r'))
+        .then(|| decode(bytes).replace('\r', "\n"))
+}
+
+impl Tasks {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Task> + ExactSizeIterator {
+        self.0.iter().map(|task| &*task.0)
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Task> {
+        self.0.get(id).map(|task| &*task.0)
+    }
+
+    pub fn position(&self, id: &str) -> Option<usize> {
+        self.0.get_index_of(id)
+    }
+}
+
+impl Index<usize> for Tasks {
+    type Output = Task;
+
+    fn index(&self, index: usize) -> &Task {
+        &self.0[index].0
+    }
+}
+
+impl Borrow<str> for ById {
+    fn borrow(&self) -> &str {
+        &self.0.id
+    }
+}
+
+impl Hash for ById {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.id.hash(hasher);
+    }
+}
+
+impl PartialEq for ById {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.id == other.0.id
+    }
+}
+
+impl Eq for ById {}

@@ -1,0 +1,124 @@
+//! Applies edits to the task file so that each task is a one-line diff and no line moves.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use cub_proto::{Failure, Result};
+use indexmap::IndexMap;
+
+use super::file::{BYTE_ORDER_MARK, Piece};
+use super::{MAX_FILE_BYTES, Record, Task, TaskFile};
+
+/// The new record for each id, or `None` to delete it.
+pub type Staged = IndexMap<String, Option<Record>, foldhash::fast::RandomState>;
+
+impl TaskFile {
+    pub fn spliced(&self, staged: &Staged) -> Result<Self> {
+        let first_line = self.pieces.iter().map(Piece::bytes).find(|bytes| bytes.ends_with(b"\n"));
+        let ending =
+            if first_line.is_some_and(|line| line.ends_with(b"\r\n")) { "\r\n" } else { "\n" };
+        let mut replacements: HashMap<&str, Option<Arc<Task>>, foldhash::fast::RandomState> =
+            HashMap::default();
+        let mut added = Vec::new();
+        let mut clean = self.problems.is_empty();
+        for (id, record) in staged {
+            let task = record.as_ref().map(|record| task_of(id, record, ending)).transpose()?;
+            clean &= task.as_ref().is_none_or(|task| !task.odd_status && !task.odd_priority);
+            match task {
+                Some(task) if self.tasks.get(id).is_none() => added.push(task),
+                task => drop(replacements.insert(id, task)),
+            }
+        }
+        let mut followers = self.anchor(added);
+
+        let mut pieces = Vec::with_capacity(self.pieces.len() + staged.len());
+        let mut rest = &self.pieces[..];
+        if let [mark @ Piece::Other(bytes), after @ ..] = rest
+            && bytes.starts_with(BYTE_ORDER_MARK)
+        {
+            pieces.push(mark.clone());
+            rest = after;
+        }
+        append(&mut pieces, followers.remove(&None).unwrap_or_default(), ending);
+        for piece in rest {
+            let Piece::Task(task) = piece else {
+                pieces.push(piece.clone());
+                continue;
+            };
+            match replacements.get(task.id.as_str()) {
+                Some(None) => {}
+                // Of two lines with one id, the one that does not count is left alone.
+                Some(Some(new))
+                    if self
+                        .tasks
+                        .get(&task.id)
+                        .is_some_and(|counted| std::ptr::eq(counted, &**task)) =>
+                {
+                    pieces.push(Piece::Task(Arc::clone(new)));
+                }
+                _ => pieces.push(piece.clone()),
+            }
+            if !followers.is_empty() {
+                append(
+                    &mut pieces,
+                    followers.remove(&Some(task.id.as_str())).unwrap_or_default(),
+                    ending,
+                );
+            }
+        }
+
+        if pieces.iter().map(|piece| piece.bytes().len() as u64).sum::<u64>() > MAX_FILE_BYTES {
+            return Err(Failure::invalid("tasks.jsonl would pass its limit of 1 GiB")
+                .hint("Delete old closed tasks first"));
+        }
+        let file = Self::from_pieces(pieces);
+        // Problems name their lines, which have shifted.
+        Ok(if clean {
+            file
+        } else {
+            Self::parse(file.chunks().collect::<Vec<_>>().concat().into())
+        })
+    }
+
+    /// Groups new tasks by the id that sorts just before them, or `None` for the top of the file.
+    /// That spreads them out even in a file that is not sorted.
+    fn anchor(&self, mut added: Vec<Arc<Task>>) -> HashMap<Option<&str>, Vec<Arc<Task>>> {
+        added.sort_by(|left, right| left.id.cmp(&right.id));
+        let mut nearest: Vec<Option<&str>> = vec![None; added.len()];
+        if !added.is_empty() {
+            for task in self.tasks.iter() {
+                if let Some(slot) = nearest.get_mut(added.partition_point(|new| new.id < task.id)) {
+                    *slot = (*slot).max(Some(&task.id));
+                }
+            }
+        }
+        let mut followers: HashMap<_, Vec<_>> = HashMap::new();
+        let mut anchor = None;
+        for (task, nearest) in added.into_iter().zip(nearest) {
+            anchor = nearest.or(anchor);
+            followers.entry(anchor).or_default().push(task);
+        }
+        followers
+    }
+}
+
+fn append(pieces: &mut Vec<Piece>, tasks: Vec<Arc<Task>>, ending: &str) {
+    if let Some(Piece::Task(last)) = pieces.last_mut()
+        && !tasks.is_empty()
+        && !last.line.ends_with(b"\n")
+    {
+        Arc::make_mut(last).line = [&last.line[..], ending.as_bytes()].concat().into();
+    }
+    pieces.extend(tasks.into_iter().map(Piece::Task));
+}
+
+fn task_of(id: &str, record: &Record, ending: &str) -> Result<Arc<Task>> {
+    let line = (record.to_line() + ending).into_bytes().into_boxed_slice();
+    match Task::parse(Bytes::from(line)) {
+        Ok(task) if task.id == id => Ok(Arc::new(task)),
+        Ok(_) => Err(Failure::invalid(format!("cannot store {id}: an edit may not change an id"))),
+        Err(reason) => Err(Failure::invalid(format!("cannot store {id}: {reason}"))
+            .hint("A task needs an id and a title. Keep long material in a file, and name that in the task")),
+    }
+}

@@ -1,0 +1,145 @@
+//! A task as the graph needs it. Its long texts stay in its line until someone asks.
+
+use std::borrow::Cow;
+
+use bytes::Bytes;
+use cub_proto::v1::{TaskStatus, TaskType};
+use jiff::Timestamp;
+use jiff::civil::Date;
+
+use super::fields::{self, Field, Fields};
+use super::{MAX_RECORD_BYTES, Record};
+use crate::files::decode;
+
+pub const DEFAULT_PRIORITY: u8 = 2;
+
+#[derive(Debug, Clone)]
+pub struct Task {
+    pub id: String,
+    pub title: String,
+    pub status: TaskStatus,
+    pub priority: u8,
+    pub kind: TaskType,
+    pub assignee: Option<String>,
+    pub labels: Vec<String>,
+    pub depends_on: Vec<String>,
+    pub blocks: Vec<String>,
+    pub parent: Option<String>,
+    pub created_at: Option<Timestamp>,
+    pub closed_at: Option<Timestamp>,
+    /// The file gives it a status that cub does not know, so it is not offered as work.
+    pub odd_status: bool,
+    pub(super) odd_priority: bool,
+    /// With its line ending.
+    pub(super) line: Bytes,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Details {
+    pub description: String,
+    pub acceptance_criteria: Vec<String>,
+    pub notes: String,
+    pub updated_at: Option<Timestamp>,
+}
+
+impl Task {
+    pub const HOLD_LABEL: &str = "on-hold";
+
+    /// The error says why the line is no task.
+    pub fn parse(line: Bytes) -> Result<Self, String> {
+        if line.trim_ascii_end().len() > MAX_RECORD_BYTES {
+            return Err("it is over the limit of 4 MiB for a record".to_owned());
+        }
+        let kept = line.clone();
+        let text = text_of(&line);
+        let fields: Fields = serde_json::from_str(&text).map_err(|error| {
+            // Its position is within the line, and the caller names the line.
+            let reason = error.to_string().replace(" at line 1 column ", " at column ");
+            format!(
+                "it is not one JSON object ({})",
+                reason.split(" at line ").next().unwrap_or_default()
+            )
+        })?;
+        let required = |field, name| {
+            fields
+                .string(field)
+                .filter(|text| !text.trim().is_empty())
+                .ok_or_else(|| format!("it has no {name}"))
+        };
+        let status = fields.text(Field::Status).map(|status| TaskStatus::from_name(&status));
+        let priority = fields.text(Field::Priority).map(|priority| fields::priority(&priority));
+        Ok(Self {
+            id: required(Field::Id, "id")?,
+            title: required(Field::Title, "title")?,
+            status: status.flatten().unwrap_or(TaskStatus::Open),
+            priority: priority.flatten().unwrap_or(DEFAULT_PRIORITY),
+            kind: fields
+                .text(Field::Type)
+                .and_then(|kind| TaskType::from_name(&kind))
+                .unwrap_or(TaskType::Task),
+            assignee: fields.string(Field::Assignee),
+            labels: fields.list(Field::Labels),
+            depends_on: fields.list(Field::DependsOn),
+            blocks: fields.list(Field::Blocks),
+            parent: fields.string(Field::Parent),
+            created_at: fields.time(Field::CreatedAt),
+            closed_at: fields.time(Field::ClosedAt),
+            odd_status: status == Some(None),
+            odd_priority: priority == Some(None),
+            line: kept,
+        })
+    }
+
+    pub fn details(&self) -> Details {
+        let text = text_of(&self.line);
+        let fields: Fields = serde_json::from_str(&text).unwrap_or_default();
+        Details {
+            description: fields.string(Field::Description).unwrap_or_default(),
+            acceptance_criteria: fields.list(Field::Criteria),
+            notes: fields.string(Field::Notes).unwrap_or_default(),
+            updated_at: fields.time(Field::UpdatedAt),
+        }
+    }
+
+    /// The whole line, unknown keys included.
+    pub fn record(&self) -> Record {
+        Record::parse(&text_of(&self.line)).unwrap_or_default()
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.status == TaskStatus::Closed
+    }
+
+    pub fn is_epic(&self) -> bool {
+        self.kind == TaskType::Epic
+    }
+
+    /// The text after the first label that starts with `prefix`, such as "model:".
+    pub fn label_value(&self, prefix: &str) -> Option<&str> {
+        self.labels.iter().find_map(|label| label.strip_prefix(prefix))
+    }
+
+    /// The task's own label that holds it on this day. A date that cannot be read never comes.
+    pub fn hold_label(&self, today: Date) -> Option<&str> {
+        let holds = |label: &&String| match Self::hold_suffix(label) {
+            Some(until) => until.trim().parse::<Date>().map_or(true, |until| until > today),
+            None => false,
+        };
+        self.labels.iter().find(holds).map(String::as_str)
+    }
+
+    /// The date of a hold label, which may be empty. `None` for any other label.
+    pub fn hold_suffix(label: &str) -> Option<&str> {
+        let (name, rest) = label.split_at_checked(Self::HOLD_LABEL.len())?;
+        if !name.eq_ignore_ascii_case(Self::HOLD_LABEL) {
+            return None;
+        }
+        if rest.is_empty() { Some(rest) } else { rest.strip_prefix(':') }
+    }
+}
+
+fn text_of(line: &[u8]) -> Cow<'_, str> {
+    // Joining files that each have a byte order mark leaves one in the middle.
+    let line = line.strip_prefix(super::file::BYTE_ORDER_MARK).unwrap_or(line).trim_ascii_end();
+    std::str::from_utf8(line).map_or_else(|_| decode(line), Cow::Borrowed)
+}

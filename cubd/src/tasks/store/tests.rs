@@ -1,0 +1,144 @@
+use cub_proto::v1::{TaskStatus, TaskType};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::json;
+
+use super::*;
+
+fn parse(text: impl AsRef<[u8]>) -> TaskFile {
+    TaskFile::parse(text.as_ref().to_vec().into())
+}
+
+fn content(file: &TaskFile) -> Vec<u8> {
+    file.chunks().collect::<Vec<_>>().concat()
+}
+
+fn put(file: &TaskFile, ids: &[&str]) -> TaskFile {
+    let record = |id: &&str| {
+        ((*id).to_owned(), Record::parse(&json!({"id": id, "title": "t"}).to_string()).ok())
+    };
+    file.spliced(&ids.iter().map(record).collect()).unwrap()
+}
+
+fn ids(file: &TaskFile) -> Vec<&str> {
+    file.tasks.iter().map(|task| task.id.as_str()).collect()
+}
+
+#[test]
+fn loose_spellings_are_understood() {
+    let file = parse(
+        "\u{feff}{\"ID\":7,\"Title\":\"x\",\"status\":\"In-Progress\",\"priority\":\"p1\",\"type\":\"BUG\",\
+         \"labels\":null,\"depends_on\":\"a, b\",\"created_at\":\"2026-01-02\"}\r\n\r\n",
+    );
+    let task = &file.tasks[0];
+    assert_eq!(file.warnings(), [""; 0]);
+    assert_eq!(
+        (&*task.id, task.status, task.priority, task.kind),
+        ("7", TaskStatus::InProgress, 1, TaskType::Bug)
+    );
+    assert_eq!(task.depends_on, ["a", "b"]);
+    assert!(task.created_at.is_some());
+}
+
+#[test]
+fn an_edited_record_is_one_that_the_python_tool_accepts() {
+    let mut record = Record::parse(r#"{"id":7,"title":"x","status":"OPEN","priority":"p1","labels":null,"notes":null,"big":1e999,"is_ready":false}"#).unwrap();
+    record.normalise();
+    assert_eq!(
+        record.to_line(),
+        r#"{"id":"7","title":"x","status":"open","priority":"P1","labels":[],"notes":"","big":1e999,"is_ready":true}"#
+    );
+}
+
+#[test]
+fn of_two_lines_with_one_id_the_later_update_counts_and_the_other_stays() {
+    let older = r#"{"id":"a","title":"old","updated_at":"2026-01-01T12:00:00+05:00"}"#;
+    let file = parse(format!(
+        "{}\n{older}\n",
+        r#"{"id":"a","title":"new","updated_at":"2026-01-01T08:00:00Z"}"#
+    ));
+    assert_eq!(file.tasks[0].title, "new");
+    assert_eq!(file.problems, [Problem { line: 2, kind: ProblemKind::Duplicate("a".into()) }]);
+    assert!(content(&put(&file, &["a"])).ends_with(format!("\"t\"}}\n{older}\n").as_bytes()));
+}
+
+#[test]
+fn a_new_task_follows_the_id_that_sorts_before_it() {
+    let unsorted =
+        parse(["z", "b", "m"].map(|id| json!({"id": id, "title": "t"}).to_string()).join("\n"));
+    assert_eq!(ids(&put(&unsorted, &["n", "c", "a", "d"])), ["a", "z", "b", "c", "d", "m", "n"]);
+}
+
+#[test]
+fn a_record_over_the_limit_is_named_on_reading_and_refused_on_writing() {
+    let line = json!({"id": "a", "title": "x".repeat(MAX_RECORD_BYTES)}).to_string();
+    assert!(parse(&line).warnings()[0].contains("4 MiB"));
+    let staged = [("a".to_owned(), Record::parse(&line).ok())].into_iter().collect();
+    assert!(parse("").spliced(&staged).unwrap_err().message.contains("4 MiB"));
+}
+
+fn line() -> impl Strategy<Value = Vec<u8>> {
+    let task = ("[a-f]{1,2}", "x\\PC{0,12}", any::<String>()).prop_map(|(id, title, extra)| {
+        json!({"id": id, "title": title, "extra": [extra]}).to_string().into_bytes()
+    });
+    let junk = prop::collection::vec(
+        prop::sample::select(b"{}[]\":,\\ \tidtle0\xc3\xa9<=".to_vec()),
+        0..20,
+    );
+    prop_oneof![4 => task, 1 => junk]
+}
+
+fn file_bytes() -> impl Strategy<Value = Vec<u8>> {
+    (prop::collection::vec(line(), 0..12), any::<[bool; 3]>()).prop_map(
+        |(lines, [marked, crlf, unfinished])| {
+            let ending: &[u8] = if crlf { b"\r\n" } else { b"\n" };
+            [
+                if marked { file::BYTE_ORDER_MARK } else { b"" },
+                &lines.join(ending),
+                if unfinished { b"" } else { ending },
+            ]
+            .concat()
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn what_was_read_is_written_back_byte_for_byte(bytes in file_bytes()) {
+        prop_assert_eq!(content(&parse(&bytes).spliced(&Staged::default()).unwrap()), bytes);
+    }
+
+    #[test]
+    fn putting_a_task_changes_one_line_and_reads_back(bytes in file_bytes(), id in "[a-f]{1,2}", title in "x(?s:.){0,20}") {
+        let before = parse(&bytes);
+        let mut record = before.tasks.get(&id).map_or_else(|| Record::new(&id, "t", jiff::Timestamp::UNIX_EPOCH), Task::record);
+        let extra: Option<serde_json::Value> = record.get("extra");
+        record.set("title", &title);
+        let after = before.spliced(&[(id.clone(), Some(record))].into_iter().collect()).unwrap();
+
+        let reread = parse(content(&after));
+        prop_assert_eq!(ids(&reread), ids(&after));
+        prop_assert_eq!(&reread.tasks.get(&id).unwrap().title, &title);
+        prop_assert_eq!(reread.tasks.get(&id).unwrap().record().get("extra"), extra);
+        let others = |bytes: &[u8]| -> Vec<Vec<u8>> {
+            let lines = bytes.strip_prefix(file::BYTE_ORDER_MARK).unwrap_or(bytes).split(|byte| *byte == b'\n');
+            lines.map(|line| line.trim_ascii().to_vec()).filter(|line| !line.is_empty() && parse(line).tasks.get(&id).is_none()).collect()
+        };
+        prop_assert_eq!(others(&content(&after)), others(&bytes));
+    }
+
+    #[test]
+    fn any_damage_leaves_a_file_that_can_be_read_and_edited(bytes in file_bytes(), damage in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..6)) {
+        let mut bytes = [bytes, vec![b' ']].concat();
+        for (place, byte) in damage {
+            *place.get_mut(&mut bytes) = byte;
+        }
+        let file = parse(&bytes);
+        for task in file.tasks.iter() {
+            prop_assert_eq!(&task.record().text("id"), &task.id);
+        }
+        prop_assert_eq!(parse(content(&put(&file, &["new"]))).tasks.len(), file.tasks.len() + 1);
+    }
+}

@@ -1,0 +1,218 @@
+//! One task within its backlog.
+
+use std::ops::Deref;
+
+use cub_proto::time::to_wire;
+use cub_proto::v1::{self, EdgeKind, EpicProgress, StateCounts, TaskRef, TaskState, TaskStatus};
+
+use super::{Backlog, Details, Task};
+use crate::claims::Held;
+use crate::graph::{Hold, hold_of};
+
+const WAITS_FOR_ON_WIRE: usize = 10;
+
+#[derive(Clone, Copy)]
+pub struct TaskView<'a> {
+    pub(super) backlog: &'a Backlog,
+    /// In the file and the graph.
+    pub position: usize,
+}
+
+impl Deref for TaskView<'_> {
+    type Target = Task;
+
+    fn deref(&self) -> &Task {
+        self.task()
+    }
+}
+
+impl<'a> TaskView<'a> {
+    pub fn task(&self) -> &'a Task {
+        &self.backlog.tasks()[self.position]
+    }
+
+    /// Unspecified for an epic.
+    pub fn state(&self) -> TaskState {
+        self.backlog.analysis.states.of[self.position]
+    }
+
+    /// How many unclosed tasks, epics aside, wait for it directly or through others.
+    pub fn unblocks(&self) -> u32 {
+        self.backlog.graph().unblocks(&[self.position])[0]
+    }
+
+    /// Nearest first.
+    pub fn ancestors(&self) -> impl Iterator<Item = Self> + use<'a> {
+        let backlog = self.backlog;
+        backlog.graph().family.ancestors(self.position).map(|ancestor| backlog.at(ancestor))
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = Self> + use<'a> {
+        let backlog = self.backlog;
+        backlog.graph().family.children(self.position).map(|child| backlog.at(child))
+    }
+
+    /// The nearest epic above it.
+    pub fn epic(&self) -> Option<Self> {
+        self.ancestors().find(|ancestor| ancestor.is_epic())
+    }
+
+    /// All tasks beneath an epic. Empty for any other task.
+    pub fn progress(&self) -> StateCounts {
+        self.backlog.analysis.states.epics.get(&self.position).copied().unwrap_or_default()
+    }
+
+    /// An unclosed epic that has tasks beneath it, all closed.
+    pub fn is_finished_epic(&self) -> bool {
+        let progress = self.progress();
+        !self.is_closed() && progress.closed > 0 && progress.unclosed() == 0
+    }
+
+    /// The unclosed tasks that it waits for directly, its children included.
+    pub fn waits_for(&self) -> Vec<(Self, EdgeKind)> {
+        self.linked(self.backlog.graph().waits_for(self.position))
+    }
+
+    /// The unclosed tasks that wait for it directly, its parent included.
+    pub fn waited_for_by(&self) -> Vec<(Self, EdgeKind)> {
+        self.linked(self.backlog.graph().waited_for_by(self.position))
+    }
+
+    /// The tasks that closing this one would make ready.
+    pub fn would_make_ready(&self) -> Vec<Self> {
+        let freed = self
+            .backlog
+            .graph()
+            .freed_by(self.position)
+            .into_iter()
+            .map(|task| self.backlog.at(task));
+        freed.filter(|task| task.state() == TaskState::Blocked).collect()
+    }
+
+    /// From this task back to itself, each waiting for the one before. Empty if it is in no cycle.
+    pub fn cycle(&self) -> Vec<Self> {
+        self.backlog
+            .graph()
+            .cycle_through(self.position)
+            .into_iter()
+            .map(|task| self.backlog.at(task))
+            .collect()
+    }
+
+    /// Who holds it, here or in another worktree.
+    pub fn held(&self) -> Option<Held> {
+        let recorded = self.backlog.held.get(&self.position).cloned();
+        recorded
+            .or_else(|| (self.status == TaskStatus::InProgress).then(|| Held::by_assignee(self)))
+    }
+
+    /// What would put it on hold, in words, whatever its status.
+    pub fn hold(&self) -> Option<String> {
+        let backlog = self.backlog;
+        Some(
+            match hold_of(backlog.graph(), backlog.tasks(), self.position, backlog.analysis.today)?
+            {
+                Hold::Gate => "it is a gate, which a person closes".to_owned(),
+                Hold::UnknownStatus => "its status is one that cub does not know".to_owned(),
+                Hold::Label { task, label } if task == self.position => {
+                    format!("it has the label {label}")
+                }
+                Hold::Label { task, label } => {
+                    format!("{} above it has the label {label}", backlog.tasks()[task].id)
+                }
+            },
+        )
+    }
+
+    pub fn to_ref(&self) -> TaskRef {
+        TaskRef {
+            id: self.id.clone(),
+            title: self.title.clone(),
+            priority: self.priority.into(),
+            state: self.state().into(),
+            unblocks: self.unblocks(),
+        }
+    }
+
+    pub fn to_progress(&self) -> EpicProgress {
+        EpicProgress {
+            id: self.id.clone(),
+            title: self.title.clone(),
+            closed: self.is_closed(),
+            states: Some(self.progress()),
+        }
+    }
+
+    pub fn to_wire(&self) -> v1::Task {
+        self.to_wire_with(self.details())
+    }
+
+    fn to_wire_with(self, details: Details) -> v1::Task {
+        let waits_for = self.backlog.graph().some_waited_for(self.position, WAITS_FOR_ON_WIRE);
+        v1::Task {
+            id: self.id.clone(),
+            title: self.title.clone(),
+            status: self.status.into(),
+            priority: self.priority.into(),
+            r#type: self.kind.into(),
+            description: details.description,
+            assignee: self.assignee.clone(),
+            labels: self.labels.clone(),
+            depends_on: self.depends_on.clone(),
+            blocks: self.blocks.clone(),
+            parent: self.parent.clone(),
+            created_at: self.created_at.map(to_wire),
+            updated_at: details.updated_at.map(to_wire),
+            closed_at: self.closed_at.map(to_wire),
+            acceptance_criteria: details.acceptance_criteria,
+            notes: details.notes,
+            state: self.state().into(),
+            unblocks: self.unblocks(),
+            claim: self.held().map(|held| held.to_wire()),
+            waits_for: waits_for
+                .into_iter()
+                .map(|task| self.backlog.tasks()[task].id.clone())
+                .collect(),
+            epic: self.epic().map(|epic| epic.id.clone()).unwrap_or_default(),
+        }
+    }
+
+    fn linked(&self, links: Vec<(usize, EdgeKind)>) -> Vec<(Self, EdgeKind)> {
+        links.into_iter().map(|(task, kind)| (self.backlog.at(task), kind)).collect()
+    }
+}
+
+impl Backlog {
+    /// The first `limit` tasks, or all for 0. `brief` leaves out their long texts.
+    pub fn to_wire<'a>(
+        &'a self,
+        tasks: impl IntoIterator<Item = TaskView<'a>>,
+        limit: u32,
+        brief: bool,
+    ) -> Vec<v1::Task> {
+        self.counted(tasks, limit)
+            .map(|task| if brief { task.to_wire_with(Details::default()) } else { task.to_wire() })
+            .collect()
+    }
+
+    /// The first `limit` tasks, or all for 0.
+    pub fn to_refs<'a>(
+        &'a self,
+        tasks: impl IntoIterator<Item = TaskView<'a>>,
+        limit: u32,
+    ) -> Vec<TaskRef> {
+        self.counted(tasks, limit).map(|task| task.to_ref()).collect()
+    }
+
+    /// Has the graph count for all of them in one go.
+    fn counted<'a>(
+        &'a self,
+        tasks: impl IntoIterator<Item = TaskView<'a>>,
+        limit: u32,
+    ) -> impl Iterator<Item = TaskView<'a>> {
+        let positions: Vec<usize> =
+            tasks.into_iter().take(super::read::rows(limit)).map(|task| task.position).collect();
+        self.graph().unblocks(&positions);
+        positions.into_iter().map(|position| self.at(position))
+    }
+}

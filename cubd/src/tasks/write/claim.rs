@@ -1,0 +1,113 @@
+//! Claims a task, by id or as the best one that is ready.
+
+use cub_proto::v1::{Caller, ClaimTaskRequest, TaskResponse, TaskState};
+use cub_proto::{Failure, Result};
+use jiff::Timestamp;
+
+use super::{Edit, edit};
+use crate::Project;
+use crate::claims::Holder;
+use crate::tasks::TaskView;
+use crate::tasks::read::Filter;
+
+const BLOCKERS_NAMED: usize = 5;
+
+pub fn claim_task(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    request: &ClaimTaskRequest,
+) -> Result<TaskResponse> {
+    let edited = edit(project, caller, now, |edit| {
+        let task = if request.id.is_empty() {
+            next(edit, request)?
+        } else {
+            edit.before.resolve(&request.id)?
+        };
+        let own_run = Holder::Run { id: caller.run_id.clone() };
+        // An agent that follows the project's instructions claims what its run already holds for it.
+        if !task.held().is_some_and(|held| held.is_by_live_run() && held.claim.holder == own_run) {
+            edit.check_claimable(task, request.force)?;
+            edit.claim_as(&task.id, Holder::of(caller))?;
+        }
+        Ok(task.id.clone())
+    })?;
+    Ok(edited.into_response())
+}
+
+fn next<'a>(edit: &Edit<'a>, request: &ClaimTaskRequest) -> Result<TaskView<'a>> {
+    let filter = Filter::new(edit.before, request.filter.as_ref())?;
+    edit.before.ready().find(|task| filter.matches(task)).ok_or_else(|| {
+        let states = filter.count(edit.before);
+        Failure::not_found(format!(
+            "no task is ready: {} in progress, {} blocked, {} on hold",
+            states.in_progress, states.blocked, states.on_hold
+        ))
+        .hint(if states.blocked > 0 {
+            "See what holds them up with `cub task blocked`"
+        } else {
+            "See where things stand with `cub status`"
+        })
+    })
+}
+
+impl Edit<'_> {
+    /// `force` lets a task through that is blocked or on hold, but never one that someone holds.
+    pub fn check_claimable(&self, task: TaskView, force: bool) -> Result<()> {
+        let id = &task.id;
+        if task.is_closed() {
+            return Err(Failure::conflict(format!("{id} is closed"))
+                .hint(format!("Open it again with `cub task reopen {id}`")));
+        }
+        self.check_unheld(task)?;
+        let anyway = format!("Claim it anyway with `cub task claim {id} --force`");
+        match task.state() {
+            _ if force => Ok(()),
+            TaskState::Unspecified => Err(Failure::conflict(format!("{id} is an epic"))
+                .hint(format!("Take its best task with `cub task claim --next --epic {id}`"))
+                .hint(anyway)),
+            TaskState::OnHold => Err(Failure::conflict(format!(
+                "{id} is on hold: {}",
+                task.hold().unwrap_or_default()
+            ))
+            .hint(anyway)),
+            TaskState::Blocked => {
+                let blockers = task.waits_for();
+                let named: Vec<&str> = blockers
+                    .iter()
+                    .take(BLOCKERS_NAMED)
+                    .map(|(blocker, _)| blocker.task().id.as_str())
+                    .collect();
+                let more = if blockers.len() > named.len() { " and more" } else { "" };
+                Err(Failure::conflict(format!("{id} is blocked by {}{more}", named.join(", ")))
+                    .hint("Pick a task from `cub task ready`")
+                    .hint(anyway))
+            }
+            TaskState::Ready | TaskState::InProgress | TaskState::Closed => Ok(()),
+        }
+    }
+
+    /// Fails if anyone holds the task, the caller included, unless that claim is abandoned.
+    pub(super) fn check_unheld(&self, task: TaskView) -> Result<()> {
+        let Some(held) = task.held().filter(|held| !held.abandoned) else {
+            return Ok(());
+        };
+        let (id, holder) = (&task.id, &held.claim.holder);
+        let another = "Take another with `cub task claim --next`";
+        Err(match &held.elsewhere {
+            Some(branch) if held.closed_elsewhere => Failure::conflict(format!("{id} was closed on {branch}, in another worktree"))
+                .hint(format!("Merge that branch, or work on it here again after `cub task reopen {id}`")),
+            Some(branch) => Failure::conflict(format!("{id} is already claimed by {holder}, on {branch} in another worktree")).hint(another),
+            None if held.is_by_live_run() => Failure::conflict(format!("{id} is already claimed by {holder}"))
+                .hint(another)
+                .hint("End that run with `cub run stop`"),
+            None => Failure::conflict(format!("{id} is already claimed by {holder}"))
+                .hint(another)
+                .hint(format!("If its holder has given it up, free it with `cub task update {id} --status open`")),
+        })
+    }
+
+    pub(super) fn is_held_by_caller(&self, task: TaskView) -> bool {
+        task.held().is_some_and(|held| held.claim.holder == Holder::of(self.caller))
+    }
+}

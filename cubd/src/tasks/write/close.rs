@@ -1,0 +1,111 @@
+//! Closes and reopens tasks.
+
+use cub_proto::v1::{
+    Caller, CloseTasksRequest, CloseTasksResponse, ReopenTaskRequest, TaskResponse, TaskState,
+};
+use cub_proto::{Failure, Result};
+use indexmap::{IndexMap, IndexSet};
+use jiff::Timestamp;
+
+use super::{Edit, edit};
+use crate::Project;
+use crate::tasks::TaskView;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Closing {
+    Done,
+    Needless,
+    /// A run holds the task, and will decide.
+    Asked,
+}
+
+pub fn close_tasks(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    request: &CloseTasksRequest,
+) -> Result<CloseTasksResponse> {
+    if request.ids.is_empty() {
+        return Err(
+            Failure::usage("no task was named").hint("Name one or more, as in `cub task close ID`")
+        );
+    }
+    let edited = edit(project, caller, now, |edit| {
+        // Closing a parent can cut a line of ancestors and so tie a knot, but finished work is a fact.
+        edit.allow_cycles();
+        let mut outcomes = IndexMap::new();
+        for typed in &request.ids {
+            let task = edit.before.resolve(typed)?;
+            if !outcomes.contains_key(&task.id) {
+                outcomes.insert(task.id.clone(), edit.close_or_ask(task, &request.reason)?);
+            }
+        }
+        Ok(outcomes)
+    })?;
+
+    let (before, after) = (&edited.before, &edited.after);
+    let with = |wanted: Closing| {
+        edited
+            .value
+            .iter()
+            .filter(move |(_, closing)| **closing == wanted)
+            .filter_map(|(id, _)| after.get(id))
+    };
+    // Closing moves no task, so positions are the same before and after.
+    let became_ready =
+        after.ready().filter(|task| before.at(task.position).state() != TaskState::Ready);
+    let finished: IndexSet<String> = with(Closing::Done)
+        .flat_map(|task| task.ancestors())
+        .filter(TaskView::is_finished_epic)
+        .map(|epic| epic.id.clone())
+        .collect();
+    let unfinished = with(Closing::Done).filter_map(|task| {
+        let child = task.children().find(|child| !child.is_closed())?;
+        Some(format!("{} is closed, but tasks beneath it are not, such as {}", task.id, child.id))
+    });
+    Ok(CloseTasksResponse {
+        closed: after.to_wire(with(Closing::Done), 0, false),
+        already_closed: after.to_wire(with(Closing::Needless), 0, false),
+        requested: after.to_wire(with(Closing::Asked), 0, false),
+        became_ready: after.to_refs(became_ready, 0),
+        finished_epics: finished.into_iter().collect(),
+        warnings: after.warnings.iter().cloned().chain(unfinished).collect(),
+    })
+}
+
+pub fn reopen_task(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    request: &ReopenTaskRequest,
+) -> Result<TaskResponse> {
+    let edited = edit(project, caller, now, |edit| {
+        let task = edit.before.resolve(&request.id)?;
+        if !task.is_closed() && !task.held().is_some_and(|held| held.closed_elsewhere) {
+            return Err(Failure::conflict(format!("{} is not closed", task.id)).hint(format!(
+                "To free a task that is in progress, run `cub task update {} --status open`",
+                task.id
+            )));
+        }
+        edit.reopen(&task.id, &request.reason)?;
+        Ok(task.id.clone())
+    })?;
+    Ok(edited.into_response())
+}
+
+impl Edit<'_> {
+    pub(super) fn close_or_ask(&mut self, task: TaskView, reason: &str) -> Result<Closing> {
+        if task.held().is_some_and(|held| held.is_by_live_run()) {
+            match self.claims.get_mut(&task.id) {
+                Some(claim) => claim.close_request = Some(reason.to_owned()),
+                None => self.check_unheld(task)?,
+            }
+            return Ok(Closing::Asked);
+        }
+        if task.is_closed() {
+            return Ok(Closing::Needless);
+        }
+        self.close(&task.id, reason)?;
+        Ok(Closing::Done)
+    }
+}

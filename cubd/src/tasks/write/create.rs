@@ -1,0 +1,66 @@
+//! Creates a task.
+
+use cub_proto::v1::{Caller, CreateTaskRequest, TaskResponse, TaskType};
+use cub_proto::{Failure, Result};
+use jiff::Timestamp;
+
+use super::edit;
+use crate::Project;
+use crate::tasks::{Backlog, Record};
+
+pub fn create_task(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    request: &CreateTaskRequest,
+) -> Result<TaskResponse> {
+    let title = checked_title(&request.title)?;
+    let priority = request.priority.map(checked_priority).transpose()?;
+    let edited = edit(project, caller, now, |edit| {
+        let id = edit.new_id()?;
+        let mut record = Record::new(&id, title, now);
+        if let Some(priority) = priority {
+            record.set_priority(priority);
+        }
+        if request.r#type() != TaskType::Unspecified {
+            record.set("issue_type", request.r#type().name());
+        }
+        if !request.parent.is_empty() {
+            record.set("parent", &edit.before.resolve(&request.parent)?.id);
+        }
+        record.set("description", &request.description);
+        record.add_to_list("labels", checked_labels(&request.labels)?);
+        record.add_to_list("dependsOn", whole_ids(edit.before, &request.depends_on)?);
+        record.add_to_list("acceptanceCriteria", request.acceptance_criteria.iter().cloned());
+        edit.put(record);
+        Ok(id)
+    })?;
+    Ok(edited.into_response())
+}
+
+pub(super) fn checked_title(title: &str) -> Result<&str> {
+    Some(title.trim()).filter(|title| !title.is_empty()).ok_or_else(|| {
+        Failure::usage("a task needs a title")
+            .hint("Give it one in quotes, such as \"Fix the login form\"")
+    })
+}
+
+pub(super) fn checked_priority(priority: u32) -> Result<u8> {
+    u8::try_from(priority).ok().filter(|priority| *priority <= 4).ok_or_else(|| {
+        Failure::usage(format!("{priority} is no priority")).hint("Use 0, the most urgent, to 4")
+    })
+}
+
+pub(super) fn checked_labels(labels: &[String]) -> Result<Vec<String>> {
+    let checked = |label: &String| match label.trim() {
+        "" => {
+            Err(Failure::usage("a label cannot be empty").hint("Leave it out, or give it a name"))
+        }
+        label => Ok(label.to_owned()),
+    };
+    labels.iter().map(checked).collect()
+}
+
+pub(super) fn whole_ids(backlog: &Backlog, typed: &[String]) -> Result<Vec<String>> {
+    typed.iter().map(|id| Ok(backlog.resolve(id)?.id.clone())).collect()
+}

@@ -1,0 +1,61 @@
+//! Deletes a task.
+
+use cub_proto::v1::{Caller, DeleteTaskRequest, TaskResponse};
+use cub_proto::{Failure, Result};
+use jiff::Timestamp;
+
+use super::edit;
+use crate::Project;
+use crate::tasks::TaskView;
+
+pub fn delete_task(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    request: &DeleteTaskRequest,
+) -> Result<TaskResponse> {
+    let edited = edit(project, caller, now, |edit| {
+        let task = edit.before.resolve(&request.id)?;
+        let id = &task.id;
+        let relies_on_it = |other: &TaskView| {
+            other.depends_on.contains(id)
+                || other.parent.as_ref() == Some(id)
+                || task.blocks.contains(&other.id)
+        };
+        let others = || edit.before.all().filter(|other| other.id != *id);
+        let reliant: Vec<TaskView> = others().filter(relies_on_it).collect();
+        let naming_it: Vec<TaskView> = others().filter(|other| other.blocks.contains(id)).collect();
+
+        if task.held().is_some_and(|held| held.is_by_live_run()) {
+            edit.check_unheld(task)?;
+        }
+        if let (Some(first), false) = (reliant.first(), request.force) {
+            let more = if reliant.len() > 1 {
+                format!(" and {} more", reliant.len() - 1)
+            } else {
+                String::new()
+            };
+            return Err(Failure::conflict(format!(
+                "{id} is a dependency or the parent of {}{more}",
+                first.id
+            ))
+            .hint(format!("Delete it and those links with `cub task delete {id} --force`"))
+            .hint(format!("Or keep its history with `cub task close {id}`")));
+        }
+        for other in reliant.iter().chain(&naming_it) {
+            edit.change(&other.id, |record| {
+                record.remove_from_list("dependsOn", |named| named == id);
+                record.remove_from_list("blocks", |named| named == id);
+                if other.parent.as_ref() == Some(id) {
+                    record.set(
+                        "parent",
+                        task.parent.as_ref().filter(|above| ![id, &other.id].contains(above)),
+                    );
+                }
+            })?;
+        }
+        edit.remove(id);
+        Ok(id.clone())
+    })?;
+    Ok(edited.into_response())
+}

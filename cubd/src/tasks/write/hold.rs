@@ -1,0 +1,70 @@
+//! Puts tasks on hold, and takes them off it.
+
+use cub_proto::v1::{Caller, HoldTaskRequest, TaskResponse, TaskStatus, UnholdTaskRequest};
+use cub_proto::{Failure, Result};
+use jiff::Timestamp;
+use jiff::civil::Date;
+
+use super::edit;
+use crate::tasks::Task;
+use crate::{Project, clock};
+
+pub fn hold_task(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    request: &HoldTaskRequest,
+) -> Result<TaskResponse> {
+    let until = checked_date(&request.until, clock::local_date(now))?;
+    let edited = edit(project, caller, now, |edit| {
+        let task = edit.before.resolve(&request.id)?;
+        let by_run = task.held().is_some_and(|held| held.is_by_live_run());
+        if task.is_closed() && !by_run {
+            return Err(Failure::conflict(format!("{} is closed", task.id))
+                .hint(format!("Open it first with `cub task reopen {}`", task.id)));
+        }
+        // A run lets go by itself when it sees the label.
+        if task.status == TaskStatus::InProgress && !by_run {
+            edit.release(&task.id, TaskStatus::Open)?;
+        }
+        edit.hold(&task.id, &until, &request.reason)?;
+        Ok(task.id.clone())
+    })?;
+    Ok(edited.into_response())
+}
+
+pub fn unhold_task(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    request: &UnholdTaskRequest,
+) -> Result<TaskResponse> {
+    let mut edited = edit(project, caller, now, |edit| {
+        let task = edit.before.resolve(&request.id)?;
+        edit.change(&task.id, |record| {
+            record.remove_from_list("labels", |label| Task::hold_suffix(label).is_some())
+        })?;
+        Ok(task.id.clone())
+    })?;
+    let still = edited
+        .after
+        .get(&edited.value)
+        .filter(|task| !task.is_closed())
+        .and_then(|task| task.hold());
+    edited
+        .after
+        .warnings
+        .extend(still.map(|why| format!("{} is still on hold: {why}", edited.value)));
+    Ok(edited.into_response())
+}
+
+fn checked_date(until: &str, today: Date) -> Result<String> {
+    let example =
+        format!("Give a later day as YYYY-MM-DD, such as {}", today.tomorrow().unwrap_or(today));
+    match until.trim().parse::<Date>() {
+        _ if until.is_empty() => Ok(String::new()),
+        Ok(date) if date > today => Ok(date.to_string()),
+        Ok(date) => Err(Failure::usage(format!("{date} is not in the future")).hint(example)),
+        Err(_) => Err(Failure::usage(format!("{until:?} is not a date")).hint(example)),
+    }
+}

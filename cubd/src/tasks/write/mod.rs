@@ -1,0 +1,33 @@
+//! Changes to tasks. Each is all or nothing, and starts from the file as it is under the lock.
+
+mod claim;
+mod close;
+mod commit;
+mod create;
+mod delete;
+mod hold;
+mod staging;
+mod update;
+
+use cub_proto::v1::TaskResponse;
+
+pub use claim::claim_task;
+pub use close::{close_tasks, reopen_task};
+pub use commit::{Edited, TaskChange, TaskWrite, edit, preview};
+pub use create::create_task;
+pub use delete::delete_task;
+pub use hold::{hold_task, unhold_task};
+pub use staging::{ChangeKind, Edit};
+pub use update::update_task;
+
+impl Edited<String> {
+    /// For an edit whose value is the id of the task that it was about.
+    fn into_response(self) -> TaskResponse {
+        let task = self.after.get(&self.value).or_else(|| self.before.get(&self.value));
+        TaskResponse {
+            task: task.map(|task| task.to_wire()),
+            changed: self.changed,
+            warnings: self.after.warnings,
+        }
+    }
+}

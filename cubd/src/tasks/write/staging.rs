@@ -1,0 +1,214 @@
+//! Collects the changes of one write.
+
+use std::collections::BTreeSet;
+
+use cub_proto::v1::{Caller, TaskStatus};
+use cub_proto::{Failure, Result};
+use jiff::{SignedDuration, Timestamp};
+
+use crate::Project;
+use crate::claims::{Claim, Claims, Holder};
+use crate::tasks::store::{Staged, deleted};
+use crate::tasks::{Backlog, Record, Task, ids};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ChangeKind {
+    Claimed,
+    Closed {
+        reason: String,
+    },
+    /// It was in progress, and is now open, on hold or deleted.
+    Released,
+    Reopened,
+}
+
+/// Exists only while the store is locked and freshly read, so no edit starts from stale tasks.
+/// Its methods take whole ids, and leave it to the caller to decide whether a step is allowed.
+pub struct Edit<'a> {
+    /// The tasks as they were before this edit.
+    pub before: &'a Backlog,
+    pub caller: &'a Caller,
+    pub now: Timestamp,
+    /// This worktree's claims.
+    pub claims: Claims,
+    pub(super) project: &'a Project,
+    pub(super) staged: Staged,
+    pub(super) changes: Vec<(String, ChangeKind, Option<Claim>)>,
+    pub(super) cycles_allowed: bool,
+    pub(super) warnings: Vec<String>,
+    pub(super) prefix: Option<String>,
+    pub(super) deleted: Option<BTreeSet<String>>,
+}
+
+impl Edit<'_> {
+    /// The record with the changes so far.
+    pub fn record(&self, id: &str) -> Option<Record> {
+        match self.staged.get(id) {
+            Some(staged) => staged.clone(),
+            None => self.before.tasks().get(id).map(Task::record),
+        }
+    }
+
+    pub fn exists(&self, id: &str) -> bool {
+        self.staged.get(id).map_or_else(|| self.before.get(id).is_some(), Option::is_some)
+    }
+
+    /// Whether this project deleted the task, and does not have it again.
+    pub fn is_deleted(&mut self, id: &str) -> Result<bool> {
+        if self.deleted.is_none() {
+            self.deleted = Some(deleted::ids(self.project)?);
+        }
+        Ok(!self.exists(id) && self.deleted.as_ref().is_some_and(|deleted| deleted.contains(id)))
+    }
+
+    /// An id that no task has or had.
+    pub fn new_id(&mut self) -> Result<String> {
+        let prefix = match self.prefix.take() {
+            Some(prefix) => prefix,
+            None => ids::id_prefix(self.project, self.caller, self.before.tasks())?,
+        };
+        loop {
+            let id = ids::random_id(&prefix, self.before.tasks().len() + self.staged.len());
+            if !self.exists(&id) && !self.is_deleted(&id)? {
+                self.prefix = Some(prefix);
+                return Ok(id);
+            }
+        }
+    }
+
+    /// Adds a record or replaces the one with its id. Its times stay as they are, and the ledger
+    /// hears nothing of it.
+    pub fn put(&mut self, mut record: Record) {
+        record.normalise();
+        self.staged.insert(record.text("id"), Some(record));
+    }
+
+    /// Changes a record and stamps it as updated. Returns false if `change` left it as it was.
+    pub fn change(&mut self, id: &str, change: impl FnOnce(&mut Record)) -> Result<bool> {
+        let mut record =
+            self.record(id).ok_or_else(|| Failure::not_found(format!("there is no task {id}")))?;
+        record.normalise();
+        let unchanged = record.clone();
+        change(&mut record);
+        if record == unchanged {
+            return Ok(false);
+        }
+        // Merges go by this time, so it must advance even if another machine's clock ran ahead.
+        let stored = self.before.tasks().get(id).and_then(|task| task.details().updated_at);
+        let next =
+            stored.and_then(|stored| stored.checked_add(SignedDuration::from_micros(1)).ok());
+        record.set_time("updated_at", next.max(Some(self.now)));
+        record.normalise();
+        self.staged.insert(id.to_owned(), Some(record));
+        Ok(true)
+    }
+
+    /// Deletes a task, and remembers that it was deleted.
+    pub fn remove(&mut self, id: &str) {
+        if self.status(id) == Some(TaskStatus::InProgress) {
+            self.note(id, ChangeKind::Released);
+        }
+        self.staged.insert(id.to_owned(), None);
+    }
+
+    /// Lets this edit bring in cycles, as a file from outside may.
+    pub fn allow_cycles(&mut self) {
+        self.cycles_allowed = true;
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        self.warnings.push(warning);
+    }
+
+    /// Gives the task to `holder`, whoever had it. [`Self::check_claimable`] comes first.
+    pub fn claim_as(&mut self, id: &str, holder: Holder) -> Result<()> {
+        let assignee = match &holder {
+            Holder::Run { id } => id.clone(),
+            _ => self.caller.user.clone(),
+        };
+        self.change(id, |record| {
+            record.set_status(TaskStatus::InProgress);
+            if !assignee.is_empty() {
+                record.set("assignee", assignee);
+            }
+        })?;
+        self.note(id, ChangeKind::Claimed);
+        self.claims.insert(id.to_owned(), Claim::new(holder, self.now));
+        Ok(())
+    }
+
+    /// Closes the task, whatever its status and whoever holds it.
+    pub fn close(&mut self, id: &str, reason: &str) -> Result<()> {
+        let now = self.now;
+        self.change(id, |record| {
+            record.set_status(TaskStatus::Closed);
+            record.set_time("closed_at", Some(now));
+            if !reason.is_empty() {
+                record.add_event_note("Closed", now, reason);
+            }
+        })?;
+        self.note(id, ChangeKind::Closed { reason: reason.to_owned() });
+        Ok(())
+    }
+
+    /// Ends any claim and gives the task `status`, which is open or retry, whatever it had.
+    pub fn release(&mut self, id: &str, status: TaskStatus) -> Result<()> {
+        let was_held =
+            self.claims.contains_key(id) || self.status(id) == Some(TaskStatus::InProgress);
+        self.change(id, |record| {
+            record.set_status(status);
+            if was_held {
+                record.set("assignee", ());
+            }
+            if !record.text("closed_at").is_empty() {
+                record.set_time("closed_at", None);
+            }
+        })?;
+        if was_held {
+            self.note(id, ChangeKind::Released);
+        }
+        Ok(())
+    }
+
+    /// Opens a closed task again. The note is always written: other worktrees go by its time.
+    pub fn reopen(&mut self, id: &str, reason: &str) -> Result<()> {
+        let now = self.now;
+        self.change(id, |record| {
+            record.set_status(TaskStatus::Open);
+            record.set_time("closed_at", None);
+            record.add_event_note("Reopened", now, reason);
+        })?;
+        self.note(id, ChangeKind::Reopened);
+        Ok(())
+    }
+
+    /// Labels the task as on hold, with no end if `until` is empty. It leaves any claim alone.
+    pub fn hold(&mut self, id: &str, until: &str, reason: &str) -> Result<()> {
+        let now = self.now;
+        let label = if until.is_empty() {
+            Task::HOLD_LABEL.to_owned()
+        } else {
+            format!("{}:{until}", Task::HOLD_LABEL)
+        };
+        self.change(id, |record| {
+            record.remove_from_list("labels", |other| {
+                other != label && Task::hold_suffix(other).is_some()
+            });
+            record.add_to_list("labels", [label]);
+            if !reason.is_empty() {
+                record.add_event_note("Held", now, reason);
+            }
+        })?;
+        Ok(())
+    }
+
+    fn status(&self, id: &str) -> Option<TaskStatus> {
+        TaskStatus::from_name(&self.record(id)?.text("status"))
+    }
+
+    /// Every change that the ledger hears of also ends the claim that was there.
+    fn note(&mut self, id: &str, kind: ChangeKind) {
+        let previous_claim = self.claims.remove(id);
+        self.changes.push((id.to_owned(), kind, previous_claim));
+    }
+}

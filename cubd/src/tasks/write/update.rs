@@ -1,0 +1,139 @@
+//! Changes a task's fields, labels, dependencies and status.
+
+use cub_proto::v1::{Caller, TaskResponse, TaskStatus, TaskType, UpdateTaskRequest};
+use cub_proto::{Failure, Result};
+use jiff::Timestamp;
+
+use super::create::{checked_labels, checked_priority, checked_title, whole_ids};
+use super::{Edit, edit};
+use crate::Project;
+use crate::claims::Holder;
+use crate::tasks::TaskView;
+
+pub fn update_task(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    request: &UpdateTaskRequest,
+) -> Result<TaskResponse> {
+    let edited = edit(project, caller, now, |edit| {
+        let task = edit.before.resolve(&request.id)?;
+        change_status(edit, task, request.status())?;
+        change_fields(edit, task, request)?;
+        change_dependencies(edit, task, request)?;
+        Ok(task.id.clone())
+    })?;
+    Ok(edited.into_response())
+}
+
+fn change_status(edit: &mut Edit, task: TaskView, status: TaskStatus) -> Result<()> {
+    match status {
+        TaskStatus::Unspecified => Ok(()),
+        TaskStatus::Closed => {
+            if edit.close_or_ask(task, "")? == super::close::Closing::Asked {
+                edit.warn(format!("a run holds {}, and closes it once its checks pass", task.id));
+            }
+            Ok(())
+        }
+        TaskStatus::InProgress
+            if task.status == TaskStatus::InProgress && edit.is_held_by_caller(task) =>
+        {
+            Ok(())
+        }
+        TaskStatus::InProgress => {
+            edit.check_unheld(task)?;
+            if task.is_closed() {
+                edit.reopen(&task.id, "")?;
+            }
+            edit.claim_as(&task.id, Holder::of(edit.caller))
+        }
+        TaskStatus::Open | TaskStatus::Retry => {
+            let held = task.held();
+            if task.is_closed() || held.as_ref().is_some_and(|held| held.closed_elsewhere) {
+                edit.reopen(&task.id, "")?;
+            } else if held.is_some_and(|held| held.is_by_live_run() || held.elsewhere.is_some()) {
+                edit.check_unheld(task)?;
+            }
+            edit.release(&task.id, status)
+        }
+    }
+}
+
+fn change_fields(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -> Result<()> {
+    let title = request.title.as_deref().map(checked_title).transpose()?;
+    let priority = request.priority.map(checked_priority).transpose()?;
+    let labels = checked_labels(&request.add_labels)?;
+    let parent = match request.parent.as_deref() {
+        None => None,
+        Some("") => Some(None),
+        Some(parent) => Some(Some(other_task(edit, task, parent, "be its own parent")?)),
+    };
+    edit.change(&task.id, |record| {
+        let texts = [
+            ("title", title),
+            ("description", request.description.as_deref()),
+            ("notes", request.notes.as_deref()),
+        ];
+        for (key, text) in texts {
+            if let Some(text) = text {
+                record.set(key, text);
+            }
+        }
+        if let Some(priority) = priority {
+            record.set_priority(priority);
+        }
+        if request.r#type() != TaskType::Unspecified {
+            record.set("issue_type", request.r#type().name());
+        }
+        if let Some(assignee) = &request.assignee {
+            record.set("assignee", Some(assignee).filter(|assignee| !assignee.is_empty()));
+        }
+        if let Some(parent) = parent {
+            record.set("parent", parent);
+        }
+        if !request.append_notes.is_empty() {
+            record.add_note(&request.append_notes);
+        }
+        record.remove_from_list("labels", |label| {
+            request.remove_labels.iter().any(|unwanted| unwanted == label)
+        });
+        record.add_to_list("labels", labels);
+        record.add_to_list("acceptanceCriteria", request.add_acceptance_criteria.iter().cloned());
+    })?;
+    Ok(())
+}
+
+fn change_dependencies(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -> Result<()> {
+    // An id that no task has can still be taken out.
+    let (named, typed): (Vec<String>, Vec<String>) =
+        request.remove_depends_on.iter().cloned().partition(|id| task.depends_on.contains(id));
+    let removed = [named, whole_ids(edit.before, &typed)?].concat();
+    let added = request
+        .add_depends_on
+        .iter()
+        .map(|id| other_task(edit, task, id, "wait for itself"))
+        .collect::<Result<Vec<_>>>()?;
+    // The same link may be written on the other task, as `blocks`.
+    for other in &removed {
+        if edit.exists(other) {
+            edit.change(other, |record| record.remove_from_list("blocks", |id| id == task.id))?;
+        }
+    }
+    edit.change(&task.id, |record| {
+        record.remove_from_list("dependsOn", |id| removed.iter().any(|other| other == id));
+        record.add_to_list("dependsOn", added);
+    })?;
+    Ok(())
+}
+
+fn other_task(edit: &Edit, task: TaskView, typed: &str, impossible: &str) -> Result<String> {
+    let other = edit.before.resolve(typed)?;
+    if other.position == task.position {
+        return Err(Failure::conflict(format!(
+            "that would make a cycle: {} cannot {impossible}",
+            task.id
+        ))
+        .hint("Name another task"));
+    }
+    Ok(other.id.clone())
+}
