@@ -10,7 +10,18 @@ macro_rules! skills {
 
 fn main() -> std::process::ExitCode {
     cubd::skills::embed(skills![
-        "cub", "suggest", "status", "tasks", "ledger", "run", "audit", "doctor"
+        "cub",
+        "suggest",
+        "status",
+        "tasks",
+        "ledger",
+        "run",
+        "audit",
+        "doctor",
+        "plan",
+        "orient",
+        "architect",
+        "itemize"
     ]);
     cubd::main()
 }

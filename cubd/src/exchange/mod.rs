@@ -1,1 +1,27 @@
-//! The exchange capability.
+//! Moves backlogs in and out, and keeps watch on a beads backlog that is still in use.
+
+mod beads;
+mod canonical;
+mod compare;
+pub mod drift;
+mod export;
+mod import;
+pub mod json;
+pub mod sources;
+
+pub use canonical::{DERIVED_KEYS, canonical};
+pub use export::export;
+pub use import::import;
+
+use sha2::{Digest, Sha256};
+
+/// Six letters and digits that depend only on `parts`, on every machine and in every version.
+pub fn digest(parts: &[&str]) -> String {
+    let hash = Sha256::digest(parts.join("\0"));
+    hash.iter().take(6).filter_map(|byte| char::from_digit(u32::from(*byte) % 36, 36)).collect()
+}
+
+/// An id for something that came without one, which the next reading of it gives again.
+pub fn stable_id(prefix: &str, parts: &[&str]) -> String {
+    format!("{prefix}-{}", digest(parts))
+}

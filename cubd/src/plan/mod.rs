@@ -1,1 +1,14 @@
-//! The plan capability.
+//! From a spec, through three documents under `plans/<slug>/`, to tasks in the backlog.
+
+mod brief;
+mod document;
+mod folder;
+pub mod headless;
+pub mod links;
+mod locate;
+pub mod parse;
+mod specs;
+pub mod stage;
+mod steps;
+
+pub use steps::{begin_stage, complete_stage, ensure, get, list};

@@ -1,4 +1,7 @@
-//! The commands of the exchange capability.
+//! `cub import` and `cub export`.
+
+mod export;
+mod import;
 
 use cub_proto::Result;
 
@@ -7,8 +10,19 @@ use crate::output::Output;
 
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
-pub enum Command {}
+pub enum Command {
+    /// Bring in a backlog from beads, another cub project, tasks.json or prd.json
+    ///
+    /// It imports everything or nothing, and can be repeated: of two versions of a task the newer
+    /// stays, and a task that was deleted here stays deleted.
+    Import(import::Args),
+    /// Write the backlog as beads JSONL or cub JSONL
+    Export(export::Args),
+}
 
-pub async fn run(command: Command, _context: &Context) -> Result<Output> {
-    match command {}
+pub async fn run(command: Command, context: &Context) -> Result<Output> {
+    match command {
+        Command::Import(args) => import::run(args, context).await,
+        Command::Export(args) => export::run(args, context).await,
+    }
 }

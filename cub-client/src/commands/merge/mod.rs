@@ -1,14 +1,64 @@
-//! The commands of the merge capability.
+//! `cub merge-driver`, which git runs.
 
-use cub_proto::Result;
+use std::path::PathBuf;
 
+use cub_proto::v1::MergeFileRequest;
+use cub_proto::v1::merge_service_client::MergeServiceClient;
+use cub_proto::{Failure, Result, Store, connect};
+
+use crate::call;
 use crate::context::Context;
-use crate::output::Output;
+use crate::output::{self, Output};
 
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
-pub enum Command {}
+pub enum Command {
+    /// Merge three versions of one of cub's files. Git runs this once `cub init` has set it up
+    #[command(hide = true)]
+    MergeDriver {
+        /// The common ancestor's version (%O)
+        base: PathBuf,
+        /// Our version, which is replaced by the result (%A)
+        ours: PathBuf,
+        /// Their version (%B)
+        theirs: PathBuf,
+        /// The file's path in the repository (%P)
+        #[arg(default_value = ".cub/tasks.jsonl", allow_hyphen_values = true)]
+        path: String,
+    },
+}
 
-pub async fn run(command: Command, _context: &Context) -> Result<Output> {
-    match command {}
+pub async fn run(command: Command, context: &Context) -> Result<Output> {
+    let Command::MergeDriver { base, ours, theirs, path } = command;
+    let request = MergeFileRequest {
+        path: path.clone(),
+        base: fs_err::read(base)?,
+        ours: fs_err::read(&ours)?,
+        theirs: fs_err::read(theirs)?,
+        their_commit: their_commit().unwrap_or_default(),
+    };
+    // Git runs this at the top of the worktree, which may have no store.
+    let context = context.over(connect::private(&Store::in_root(&std::env::current_dir()?)).await?);
+    let reply =
+        call!(context, MergeServiceClient, merge_file, request).await.map_err(|failure| {
+            Failure { message: format!("cannot merge {path}: {failure}"), ..failure }
+        })?;
+
+    // If this fails, git's own merge takes over, and must find our version whole.
+    let mut draft = ours.clone().into_os_string();
+    draft.push(".cub");
+    if let Err(error) =
+        fs_err::write(&draft, reply.merged).and_then(|()| fs_err::rename(&draft, ours))
+    {
+        let _ = fs_err::remove_file(draft);
+        return Err(error.into());
+    }
+    reply.decisions.iter().for_each(|decision| output::note(&format!("cub: {decision}")));
+    Ok(Output::none())
+}
+
+/// `git merge` names each commit that it brings in with a variable, `GITHEAD_<hash>`.
+fn their_commit() -> Option<String> {
+    std::env::vars_os()
+        .find_map(|(name, _)| Some(name.to_str()?.strip_prefix("GITHEAD_")?.to_owned()))
 }

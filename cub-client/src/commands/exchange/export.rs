@@ -1,0 +1,107 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use cub_proto::v1::exchange_service_client::ExchangeServiceClient;
+use cub_proto::v1::{BacklogFormat, ExportRequest};
+use cub_proto::{Failure, Result};
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use crate::context::Context;
+use crate::output::{Format, Output};
+use crate::read;
+use crate::report::Report;
+use crate::report::text::count;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The format to write
+    #[arg(short, long, value_enum, default_value = "beads", ignore_case = true)]
+    format: Dialect,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum Dialect {
+    /// What `bd import` reads
+    Beads,
+    /// As in .cub/tasks.jsonl
+    #[value(alias = "jsonl")]
+    Cub,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<Output> {
+    let (format, name) = match args.format {
+        Dialect::Beads => (BacklogFormat::Beads, "beads"),
+        Dialect::Cub => (BacklogFormat::Cub, "cub"),
+    };
+    let request = ExportRequest { caller: context.caller(), format: format.into() };
+    let mut chunks = read!(context, ExchangeServiceClient, export, request).await?;
+    let (mut lines, mut tasks, mut warnings) = (String::new(), 0, Vec::new());
+    while let Some(chunk) = chunks.message().await? {
+        lines.push_str(&chunk.lines);
+        tasks += chunk.tasks;
+        warnings.extend(chunk.warnings);
+    }
+
+    let output = match (args.output.filter(|path| path != Path::new("-")), context.format) {
+        (Some(path), _) => {
+            write(&path, &lines, context)?;
+            let summary =
+                format!("Wrote {} to {} as {name} JSONL", count(tasks, "task"), path.display());
+            Output::new(
+                Report::new("cub export", summary),
+                json!({ "tasks": tasks, "format": name, "file": path.display().to_string() }),
+            )
+        }
+        (None, Format::Terminal) => Output::raw(lines),
+        (None, Format::Json) => {
+            let records: Vec<_> = lines
+                .lines()
+                .filter_map(|line| RawValue::from_string(line.to_owned()).ok())
+                .collect();
+            Output::none().with_json(records)
+        }
+        (None, Format::Agent) => {
+            let report = Report::new(
+                "cub export",
+                format!("{} to export as {name} JSONL", count(tasks, "task")),
+            );
+            Output::new(
+                report.insight(
+                    "Next",
+                    format!("Write them with `cub export --format {name} --output FILE`."),
+                ),
+                (),
+            )
+        }
+    };
+    Ok(output.warnings(warnings))
+}
+
+/// Replaces a regular file in one step, so that a failure leaves the old export whole.
+fn write(path: &Path, lines: &str, context: &Context) -> Result<()> {
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    if context.store()?.path().join("tasks.jsonl").canonicalize().is_ok_and(|own| own == target) {
+        return Err(Failure::usage(format!("{} is the backlog itself", path.display()))
+            .hint("Name another file"));
+    }
+    let existing = target.metadata().ok();
+    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        return Ok(fs_err::write(path, lines)?);
+    }
+    let mut draft = target.clone().into_os_string();
+    draft.push(format!(".{}.tmp", std::process::id()));
+    let written = fs_err::File::create(PathBuf::from(&draft)).and_then(|mut file| {
+        file.write_all(lines.as_bytes())?;
+        existing.map_or(Ok(()), |existing| file.set_permissions(existing.permissions()))?;
+        file.sync_all()?;
+        fs_err::rename(&draft, &target)
+    });
+    written.map_err(|error| {
+        let _ = fs_err::remove_file(&draft);
+        Failure::from(error).hint(format!("Check that the folder of {} exists", path.display()))
+    })
+}

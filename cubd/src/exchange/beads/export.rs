@@ -1,0 +1,246 @@
+//! From a task to a beads record.
+
+use std::sync::LazyLock;
+
+use indexmap::IndexSet;
+use jiff::Timestamp;
+use regex::Regex;
+use serde_json::{Value, json};
+
+use super::{
+    HOLD, KEPT, PARENT_EDGE, SHARED_TEXT, SHARED_TIMES, criteria, edge, flag, import, is_blocking,
+    is_hold, note, remarks, state, type_label, word,
+};
+use crate::exchange::json::{self, Object};
+
+/// `task` has the keys and spellings that cub writes. `blocked_by` are the tasks that name it in
+/// their `blocks`, and `is_task` says whether the backlog holds an id.
+pub fn to_beads(
+    task: &Object,
+    blocked_by: &[&str],
+    is_task: &dyn Fn(&str) -> bool,
+    now: Timestamp,
+) -> Object {
+    let mut kept = task.get(KEPT).and_then(Value::as_object).cloned().unwrap_or_default();
+    let labels = json::strings(task, "labels");
+    let priority = json::text(task, "priority").trim_start_matches('P').parse().unwrap_or(2);
+    let issue_type = match json::text(task, "issue_type") {
+        "bugfix" => "bug",
+        other => other,
+    };
+    let mut record = json::object(json!({
+        "id": task.get("id"),
+        "title": task.get("title"),
+        "priority": priority,
+        "issue_type": issue_type,
+    }));
+    for key in SHARED_TEXT {
+        put(&mut record, key, json::text(task, key));
+    }
+    for key in SHARED_TIMES {
+        put(&mut record, key, with_zone(task, key));
+    }
+    let listed = json::strings(task, "acceptanceCriteria");
+    put(
+        &mut record,
+        "acceptance_criteria",
+        listed.iter().map(|line| format!("- {line}")).collect::<Vec<_>>().join("\n"),
+    );
+    put(&mut record, "dependencies", edges(task, &kept, blocked_by, is_task));
+
+    let type_label =
+        type_label(&kept).filter(|label| issue_type == "task" && labels.contains(&label.as_str()));
+    // Beads can only defer what is open, so on any other task a hold stays a label.
+    let is_open = matches!(json::text(task, "status"), "open" | "retry");
+    let is_own =
+        |label: &&str| !(is_open && is_hold(label)) && Some(*label) != type_label.as_deref();
+    let own_labels: Vec<&str> = labels.iter().copied().filter(is_own).collect();
+    put(&mut record, "labels", own_labels.clone());
+
+    // A kept value stands only while the task still says what was made of it.
+    let kept_labels: IndexSet<&str> = json::strings(&kept, "labels").into_iter().collect();
+    let still_true = [
+        ("priority", import::priority(&kept) == priority),
+        (
+            "issue_type",
+            type_label.is_some() || [issue_type, ""].contains(&word(&kept, "issue_type").as_str()),
+        ),
+        ("acceptance_criteria", criteria(&kept) == listed),
+        (
+            "labels",
+            kept_labels.iter().all(|label| labels.contains(label))
+                && kept_labels.iter().copied().filter(is_own).eq(own_labels),
+        ),
+    ];
+    for (key, is_true) in still_true {
+        if let Some(value) = kept.shift_remove(key).filter(|_| is_true) {
+            record.insert(key.to_owned(), value);
+        }
+    }
+    put_state(&mut record, task, &mut kept, now);
+    put_notes(&mut record, task, &mut kept);
+    if !json::list(&kept, "dependencies").is_empty() {
+        kept.shift_remove("dependencies");
+    }
+    for (key, value) in kept {
+        record.entry(key).or_insert(value);
+    }
+    record
+}
+
+/// Beads leaves out what is empty.
+fn put(record: &mut Object, key: &str, value: impl Into<Value>) {
+    let value = value.into();
+    if !json::is_empty(&value) {
+        record.insert(key.to_owned(), value);
+    }
+}
+
+/// Beads needs a zone, which the Python cub leaves out.
+fn with_zone(task: &Object, key: &str) -> String {
+    let written = json::text(task, key);
+    match json::time(task, key) {
+        Some(time) if written.parse::<Timestamp>().is_err() => time.to_string(),
+        Some(_) => written.to_owned(),
+        None => String::new(),
+    }
+}
+
+fn put_state(record: &mut Object, task: &Object, kept: &mut Object, now: Timestamp) {
+    let status = match json::text(task, "status") {
+        "retry" => "open",
+        other => other,
+    };
+    let all_holds: Vec<&str> =
+        json::strings(task, "labels").into_iter().filter(|label| is_hold(label)).collect();
+    let mut holds = all_holds.clone();
+    holds.retain(|hold| !json::strings(record, "labels").contains(hold));
+    let is_held = holds.contains(&HOLD);
+    let until = holds.iter().filter_map(|hold| hold.strip_prefix(HOLD)?.strip_prefix(':')).max();
+    record.insert("status".to_owned(), if is_held { "deferred" } else { status }.into());
+    if let Some(date) = until.filter(|date| date.parse::<jiff::civil::Date>().is_ok()) {
+        record.insert("defer_until".to_owned(), format!("{date}T00:00:00Z").into());
+    }
+
+    let original: Object = ["status", "pinned", "defer_until"]
+        .iter()
+        .filter_map(|key| kept.shift_remove_entry(*key))
+        .collect();
+    let mut restored = record.clone();
+    restored.extend(original.clone());
+    let is_true_at = |time| match state(&restored, time) {
+        (was, _) if was != status => false,
+        (_, Some(hold)) => all_holds.iter().any(|label| (*label == HOLD) == (hold == HOLD)),
+        (_, None) => holds.is_empty(),
+    };
+    // A hold that has run out since the import is still the same hold.
+    if is_true_at(now) || is_true_at(Timestamp::UNIX_EPOCH) {
+        *record = restored;
+    } else if is_held && flag(&original, "pinned") {
+        record.insert("pinned".to_owned(), true.into());
+    }
+}
+
+fn put_notes(record: &mut Object, task: &Object, kept: &mut Object) {
+    let all = json::text(task, "notes");
+    let mut notes = all.to_owned();
+    remarks(kept).iter().rev().for_each(|remark| cut(&mut notes, remark));
+    let reason = json::text(kept, "close_reason");
+    let closing = note("Closed", json::text(task, "closed_at"), reason);
+    let reason = if !reason.is_empty() && notes.ends_with(&closing) {
+        cut(&mut notes, &closing);
+        reason.to_owned()
+    } else if json::text(task, "status") == "closed" {
+        take_close_reason(&mut notes)
+    } else {
+        String::new()
+    };
+    put(record, "close_reason", reason);
+    put(record, "notes", notes);
+
+    // The original notes may themselves end in what looks like a reason.
+    let mut restored = record.clone();
+    restored.extend(kept.clone());
+    if import::notes(&restored) != all && !kept.contains_key("close_reason") {
+        restored.shift_remove("close_reason");
+    }
+    let original = ["notes", "close_reason"].map(|key| kept.shift_remove_entry(key));
+    if import::notes(&restored) == all {
+        record.retain(|key, _| restored.contains_key(key));
+        record.extend(original.into_iter().flatten());
+    }
+}
+
+/// Takes the last `[Closed: time] reason` out of the notes, unless the task was reopened after it.
+fn take_close_reason(notes: &mut String) -> String {
+    static MARKER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:^|\n\n)\[(Closed|Reopened|Merged)(?:: [^\]\n]*)?\] ?")
+            .expect("the pattern is a constant")
+    });
+    let markers: Vec<_> = MARKER
+        .captures_iter(notes)
+        .filter_map(|found| Some((found.get(0)?.range(), found[1].to_owned())))
+        .collect();
+    let last = markers.iter().rposition(|(_, kind)| kind != "Merged");
+    let Some(at) = last.filter(|&at| markers[at].1 == "Closed") else { return String::new() };
+    let end = markers.get(at + 1).map_or(notes.len(), |(next, _)| next.start);
+    let reason = notes[markers[at].0.end..end].to_owned();
+    notes.replace_range(markers[at].0.start..end, "");
+    reason
+}
+
+fn cut(notes: &mut String, paragraph: &str) {
+    if let Some(at) = notes.rfind(&format!("\n\n{paragraph}")) {
+        notes.replace_range(at..at + paragraph.len() + 2, "");
+    } else if let Some(rest) = notes.strip_prefix(paragraph) {
+        *notes = rest.strip_prefix("\n\n").unwrap_or(rest).to_owned();
+    }
+}
+
+/// The original edges that still hold, then the new ones.
+fn edges(
+    task: &Object,
+    kept: &Object,
+    blocked_by: &[&str],
+    is_task: &dyn Fn(&str) -> bool,
+) -> Vec<Value> {
+    let id = json::text(task, "id");
+    let mut waits_for: IndexSet<&str> = json::strings(task, "dependsOn").into_iter().collect();
+    waits_for.extend(blocked_by);
+    let parent = json::text(task, "parent");
+    let original = json::list(kept, "dependencies");
+    let parents =
+        original.iter().map(edge).filter(|(kind, target)| kind == PARENT_EDGE && *target != id);
+    let first_parent =
+        parents.map(|edge| edge.1).find(|target| *target == parent || is_task(target));
+    let same_parent = first_parent.unwrap_or_default() == parent;
+
+    let still_holds = |original: &&Value| match edge(original) {
+        (_, "") => true,
+        (kind, target) if is_blocking(&kind) => waits_for.contains(target),
+        (kind, target) if kind == PARENT_EDGE => {
+            same_parent || target == parent || !is_task(target)
+        }
+        _ => true,
+    };
+    let mut edges: Vec<Value> = original.iter().filter(still_holds).cloned().collect();
+    let has = |edges: &[Value], wanted: &dyn Fn(&str) -> bool, to: &str| {
+        edges.iter().map(edge).any(|(kind, target)| wanted(&kind) && target == to)
+    };
+    let new = |kind: &str, target: &str| {
+        let mut edge =
+            json::object(json!({ "issue_id": id, "depends_on_id": target, "type": kind }));
+        put(&mut edge, "created_at", with_zone(task, "created_at"));
+        Value::Object(edge)
+    };
+    let kept_edges = edges.len();
+    if !parent.is_empty() && !has(&edges, &|kind| kind == PARENT_EDGE, parent) {
+        edges.push(new(PARENT_EDGE, parent));
+    }
+    for target in waits_for {
+        if !has(&edges[..kept_edges], &is_blocking, target) {
+            edges.push(new("blocks", target));
+        }
+    }
+    edges
+}

@@ -1,0 +1,116 @@
+//! Converts between beads records and tasks. No I/O.
+//!
+//! A task keeps, under its `beads` key, each field of the original that cannot be worked out
+//! from the task itself. Export puts those back, except where the task has changed since.
+
+mod export;
+mod import;
+#[cfg(test)]
+mod tests;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+pub use export::to_beads;
+pub use import::{from_beads, skip_reason};
+
+use crate::clock;
+use crate::exchange::json::{self, Object};
+
+/// The key of a task that holds what is left of its beads record.
+pub const KEPT: &str = "beads";
+pub const TOMBSTONE: &str = "deleted in beads";
+
+const HOLD: &str = "on-hold";
+const PARENT_EDGE: &str = "parent-child";
+/// The types that both trackers have.
+const SHARED_TYPES: [&str; 5] = ["task", "feature", "bug", "epic", "gate"];
+/// The fields that mean the same in both.
+const SHARED_TEXT: [&str; 2] = ["description", "assignee"];
+const SHARED_TIMES: [&str; 3] = ["created_at", "updated_at", "closed_at"];
+
+fn is_blocking(edge_type: &str) -> bool {
+    matches!(edge_type, "blocks" | "conditional-blocks")
+}
+
+fn is_hold(label: &str) -> bool {
+    label.strip_prefix(HOLD).is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
+}
+
+fn word(record: &Object, key: &str) -> String {
+    json::text(record, key).trim().to_lowercase()
+}
+
+fn flag(record: &Object, key: &str) -> bool {
+    record.get(key) == Some(&Value::Bool(true))
+}
+
+/// The type and target of an edge. Beads takes an edge with no type to block.
+fn edge(edge: &Value) -> (String, &str) {
+    let kind = edge["type"].as_str().unwrap_or("blocks").to_lowercase();
+    (kind, edge["depends_on_id"].as_str().unwrap_or_default())
+}
+
+/// The task's status, and the label that puts it on hold.
+fn state(record: &Object, now: Timestamp) -> (&'static str, Option<String>) {
+    let until = json::time(record, "defer_until").filter(|until| *until > now).map(|until| {
+        // A hold ends as its day begins, so one that ends later today must name tomorrow.
+        let today = clock::local_date(now);
+        let written =
+            json::text(record, "defer_until").get(..10).and_then(|date| date.parse().ok());
+        let date = written.unwrap_or_else(|| clock::local_date(until));
+        format!("{HOLD}:{}", date.max(today.tomorrow().unwrap_or(today)))
+    });
+    match word(record, "status").as_str() {
+        "closed" => ("closed", None),
+        _ if flag(record, "pinned") => ("open", Some(HOLD.to_owned())),
+        "" | "open" | "in_progress" | "hooked" | "deferred" if until.is_some() => ("open", until),
+        "" | "open" => ("open", None),
+        "in_progress" | "hooked" => ("in_progress", None),
+        _ => ("open", Some(HOLD.to_owned())),
+    }
+}
+
+/// The label that keeps the name of a type that cub lacks.
+fn type_label(record: &Object) -> Option<String> {
+    let name = word(record, "issue_type");
+    (!name.is_empty() && !SHARED_TYPES.contains(&name.as_str())).then(|| format!("type:{name}"))
+}
+
+/// The design and the comments, as paragraphs of a task's notes.
+fn remarks(record: &Object) -> Vec<String> {
+    let design = Some(json::text(record, "design")).filter(|design| !design.is_empty());
+    let comments =
+        json::list(record, "comments").iter().filter_map(Value::as_object).map(|comment| {
+            let author = Some(json::text(comment, "author")).filter(|author| !author.is_empty());
+            let author = author.map(|author| format!("{author}: ")).unwrap_or_default();
+            note(
+                "Comment",
+                json::text(comment, "created_at"),
+                &format!("{author}{}", json::text(comment, "text")),
+            )
+        });
+    design.map(|design| note("Design", "", design)).into_iter().chain(comments).collect()
+}
+
+fn note(kind: &str, time: &str, text: &str) -> String {
+    if time.is_empty() { format!("[{kind}] {text}") } else { format!("[{kind}: {time}] {text}") }
+}
+
+/// One criterion for each line, without its bullet or box.
+fn criteria(record: &Object) -> Vec<String> {
+    let lines = match record.get("acceptance_criteria") {
+        Some(Value::String(text)) => text.lines().collect(),
+        _ => json::strings(record, "acceptance_criteria"),
+    };
+    let bare = |line: &str| {
+        let markers = ["- ", "* ", "+ ", "[ ] ", "[x] ", "[X] "];
+        markers
+            .iter()
+            .fold(line.trim(), |line, marker| {
+                line.strip_prefix(marker).unwrap_or(line).trim_start()
+            })
+            .to_owned()
+    };
+    lines.into_iter().map(bare).filter(|line| !line.is_empty()).collect()
+}

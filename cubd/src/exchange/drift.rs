@@ -1,0 +1,106 @@
+//! Where `.beads/issues.jsonl` and our backlog differ, for a team that uses both.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Mutex;
+use std::time::SystemTime;
+
+use cub_proto::Result;
+use cub_proto::v1::Caller;
+use jiff::Timestamp;
+
+use super::compare::{DELETED_HERE, NEWER_HERE, Ours, Verdict, compare};
+use super::{import, sources};
+use crate::Project;
+use crate::files::{Stamp, locked};
+use crate::tasks::store::{FILE_NAME, deleted};
+use crate::tasks::{self, Task};
+
+const IDS_NAMED: usize = 3;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Drift {
+    /// Such as "2 only in beads (bd-7, bd-9), 1 newer here (bd-2)".
+    pub summary: String,
+    /// The command that narrows the gap.
+    pub fix: String,
+}
+
+type Stamps = [Option<Stamp>; 3];
+
+#[derive(Default)]
+struct LastAnswer(Mutex<Option<(Stamps, Option<Drift>)>>);
+
+/// `None` unless `backend.mode` is `both` and the two differ.
+pub fn find(project: &Project, caller: &Caller, now: Timestamp) -> Option<Drift> {
+    let mode: String = project.config(caller).ok()?.get("backend.mode").ok()?;
+    let path = mode.eq_ignore_ascii_case("both").then(|| sources::beads_file(project.root()))??;
+    let cache = project.cache::<LastAnswer>();
+    let mut last = locked(&cache.0);
+    let moment = SystemTime::now();
+    let stamps = [path.clone(), project.path(FILE_NAME), project.path(deleted::FILE_NAME)]
+        .map(|path| Stamp::of(&path).ok().flatten());
+    if let Some((_, drift)) = last.as_ref().filter(|(known, _)| *known == stamps) {
+        return drift.clone();
+    }
+    match measure(project, caller, &path, now) {
+        Ok(drift) => {
+            let is_settled = stamps.iter().flatten().all(|stamp| stamp.is_settled_at(moment));
+            *last = is_settled.then(|| (stamps, drift.clone()));
+            drift
+        }
+        Err(failure) => Some(Drift {
+            summary: format!("cannot be compared: {failure}"),
+            fix: "cub import --dry-run".to_owned(),
+        }),
+    }
+}
+
+fn measure(
+    project: &Project,
+    caller: &Caller,
+    path: &Path,
+    now: Timestamp,
+) -> Result<Option<Drift>> {
+    let backlog = tasks::backlog(project, caller, now)?;
+    let tasks = backlog.tasks();
+    let ours = Ours {
+        tasks,
+        record: &|id| tasks.get(id).map(Task::record),
+        deleted: &deleted::ids(project)?,
+        prefix: &tasks::id_prefix(project, caller, tasks)?,
+    };
+    let verdicts = compare(&import::read(project, path)?, &ours, now)?;
+    let those = |wanted: fn(&Verdict) -> bool| -> Vec<&str> {
+        verdicts.iter().filter(|(_, verdict)| wanted(verdict)).map(|(id, _)| id.as_str()).collect()
+    };
+    let in_beads: HashSet<&str> = those(|_| true).into_iter().collect();
+    let theirs = [
+        ("only in beads", those(|verdict| matches!(verdict, Verdict::Create(_)))),
+        ("newer in beads", those(|verdict| matches!(verdict, Verdict::Update(_)))),
+        ("deleted in beads", those(|verdict| matches!(verdict, Verdict::Delete))),
+    ];
+    let here = [
+        (
+            "only here",
+            tasks.iter().map(|task| task.id.as_str()).filter(|id| !in_beads.contains(id)).collect(),
+        ),
+        ("newer here", those(|verdict| matches!(verdict, Verdict::Skip(why) if why == NEWER_HERE))),
+        (
+            "deleted here",
+            those(|verdict| matches!(verdict, Verdict::Skip(why) if why == DELETED_HERE)),
+        ),
+    ];
+    let phrase = |(what, ids): &(&str, Vec<&str>)| {
+        let more = if ids.len() > IDS_NAMED { ", …" } else { "" };
+        format!("{} {what} ({}{more})", ids.len(), ids[..ids.len().min(IDS_NAMED)].join(", "))
+    };
+    let phrases: Vec<String> =
+        theirs.iter().chain(&here).filter(|(_, ids)| !ids.is_empty()).map(phrase).collect();
+    let fix = if theirs.iter().any(|(_, ids)| !ids.is_empty()) {
+        "cub import"
+    } else {
+        "cub export | bd import"
+    };
+    Ok((!phrases.is_empty()).then(|| Drift { summary: phrases.join(", "), fix: fix.to_owned() }))
+}

@@ -1,0 +1,55 @@
+//! Writes the backlog for another tracker, or for another cub.
+
+use cub_proto::v1::{BacklogFormat, ExportChunk, ExportRequest};
+use cub_proto::{Failure, Result};
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::compare::blocked_by;
+use super::{beads, canonical};
+use crate::Project;
+use crate::tasks::store::Problem;
+use crate::tasks::{self, Task};
+
+/// Well under the 4 MiB that a gRPC client accepts unless it is told otherwise.
+const CHUNK_BYTES: usize = 1 << 20;
+
+pub fn export(
+    project: &Project,
+    request: &ExportRequest,
+    now: Timestamp,
+) -> Result<Vec<ExportChunk>> {
+    let backlog = tasks::backlog(project, &request.caller.clone().unwrap_or_default(), now)?;
+    if let Some(refusal) = backlog.file().problems.iter().find_map(Problem::refusal) {
+        return Err(refusal);
+    }
+    let tasks = backlog.tasks();
+    let blocked_by = blocked_by(tasks);
+    let as_beads = |task: &Task| {
+        let blocked_by = blocked_by.get(task.id.as_str()).map_or(&[][..], Vec::as_slice);
+        Value::from(beads::to_beads(
+            &canonical(&task.record()),
+            blocked_by,
+            &|id| tasks.get(id).is_some(),
+            now,
+        ))
+        .to_string()
+    };
+    let line: &dyn Fn(&Task) -> String = match request.format() {
+        BacklogFormat::Beads => &as_beads,
+        BacklogFormat::Cub => &|task| task.record().to_line(),
+        _ => return Err(Failure::usage("cub exports only beads JSONL and cub JSONL")),
+    };
+
+    let mut chunks = Vec::new();
+    let mut chunk = ExportChunk { warnings: backlog.warnings.clone(), ..Default::default() };
+    for line in tasks.iter().map(line) {
+        if chunk.lines.len() + line.len() > CHUNK_BYTES {
+            chunks.push(std::mem::take(&mut chunk));
+        }
+        chunk.lines.extend([&line, "\n"]);
+        chunk.tasks += 1;
+    }
+    chunks.push(chunk);
+    Ok(chunks)
+}

@@ -1,0 +1,40 @@
+//! Reads loosely typed records: a value of the wrong type counts as missing.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::clock;
+
+pub type Object = serde_json::Map<String, Value>;
+
+pub fn object(value: Value) -> Object {
+    match value {
+        Value::Object(object) => object,
+        _ => Object::new(),
+    }
+}
+
+pub fn text<'a>(object: &'a Object, key: &str) -> &'a str {
+    object.get(key).and_then(Value::as_str).unwrap_or_default()
+}
+
+pub fn time(object: &Object, key: &str) -> Option<Timestamp> {
+    clock::parse(object.get(key)?.as_str()?)
+}
+
+pub fn list<'a>(object: &'a Object, key: &str) -> &'a [Value] {
+    object.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}
+
+pub fn strings<'a>(object: &'a Object, key: &str) -> Vec<&'a str> {
+    list(object, key).iter().filter_map(Value::as_str).collect()
+}
+
+pub fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        _ => false,
+    }
+}

@@ -1,0 +1,173 @@
+//! Finds backlogs, splits them into records, and tells their format from their content.
+
+use std::path::{Path, PathBuf};
+
+use cub_proto::v1::BacklogFormat;
+use cub_proto::{Failure, Result};
+use serde_json::Value;
+
+use super::json::{self, Object};
+use crate::files;
+
+const MAX_RECORD_BYTES: usize = 4 << 20;
+
+pub struct Source {
+    pub name: String,
+    pub format: BacklogFormat,
+    pub records: Vec<Found>,
+}
+
+pub struct Found {
+    /// Such as "line 7".
+    pub place: String,
+    pub fields: Object,
+}
+
+/// The backlogs of other tools in a project.
+pub fn find(root: &Path) -> Vec<PathBuf> {
+    let others = [".cub/tasks.json", "prd.json"].map(|name| root.join(name));
+    beads_file(root).into_iter().chain(others.into_iter().filter(|path| path.is_file())).collect()
+}
+
+pub fn beads_file(root: &Path) -> Option<PathBuf> {
+    ["issues.jsonl", "beads.jsonl"]
+        .map(|name| root.join(".beads").join(name))
+        .into_iter()
+        .find(|path| path.is_file())
+}
+
+pub fn read(name: &str, content: &[u8]) -> Result<Source> {
+    let text = files::decode(content);
+    if let Some(at) = text.lines().position(|line| line.starts_with("<<<<<<<")) {
+        return Err(Failure::invalid(format!("{name}, line {}: a merge conflict was left unresolved", at + 1))
+            .hint("Delete the marker lines and keep both sides: of two records with one id, the newer is imported"));
+    }
+    let (records, format) = match document(name, &text)? {
+        Some(document) => listed(name, document)?,
+        None => (lines(name, &text)?, BacklogFormat::Cub),
+    };
+    let is_beads = format != BacklogFormat::Prd
+        && records.iter().map(|found| likeness_to_beads(&found.fields)).sum::<i64>() > 0;
+    Ok(Source {
+        name: name.to_owned(),
+        format: if is_beads { BacklogFormat::Beads } else { format },
+        records,
+    })
+}
+
+/// The file as one JSON value, unless it has a record on each line.
+fn document(name: &str, text: &str) -> Result<Option<Value>> {
+    let first = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
+    let is_record = match serde_json::from_str::<Object>(first) {
+        Ok(object) => list_key(&object).is_none(),
+        // A damaged first record is better reported by its line.
+        Err(_) => first.is_empty() || (first.starts_with("{\"") && text.contains("\n{")),
+    };
+    if is_record { Ok(None) } else { files::parse_json(Path::new(name), text).map(Some) }
+}
+
+fn list_key(document: &Object) -> Option<&'static str> {
+    ["tasks", "userStories", "issues"]
+        .into_iter()
+        .find(|key| document.get(*key).is_some_and(Value::is_array))
+}
+
+fn lines(name: &str, text: &str) -> Result<Vec<Found>> {
+    let numbered = text
+        .split('\n')
+        .zip(1..)
+        .map(|(line, number)| (line.trim().trim_start_matches('\u{feff}'), number));
+    let read = |(line, number): (&str, usize)| {
+        let place = format!("line {number}");
+        if line.len() > MAX_RECORD_BYTES {
+            return Err(refusal(name, &place, "the record is over the limit of 4 MiB"));
+        }
+        match serde_json::from_str(line) {
+            Ok(Value::Object(fields)) => Ok(Found { place, fields }),
+            Ok(_) => Err(refusal(name, &place, "it is not a JSON object")),
+            Err(error) => Err(refusal(
+                name,
+                &place,
+                &format!("it is not valid JSON at column {}", error.column()),
+            )),
+        }
+    };
+    numbered.filter(|(line, _)| !line.is_empty()).map(read).collect()
+}
+
+fn listed(name: &str, mut document: Value) -> Result<(Vec<Found>, BacklogFormat)> {
+    let key = document.as_object().and_then(list_key);
+    let is_prd = key == Some("userStories") || (key.is_some() && document.get("prefix").is_some());
+    let items = match key.map(|key| document[key].take()).unwrap_or(document) {
+        Value::Array(items) => items,
+        task @ Value::Object(_) if task.get("id").is_some() => vec![task],
+        _ => {
+            return Err(Failure::invalid(format!("{name} holds no list of tasks"))
+                .hint("cub imports beads JSONL, cub JSONL, and JSON with a \"tasks\" list"));
+        }
+    };
+    let read = |(item, number): (Value, usize)| {
+        let place = format!("task {number}");
+        match item {
+            Value::Object(story) if key == Some("userStories") => {
+                Ok(Found { place, fields: from_story(story) })
+            }
+            Value::Object(fields) => Ok(Found { place, fields }),
+            _ => Err(refusal(name, &place, "it is not a JSON object")),
+        }
+    };
+    let records = items.into_iter().zip(1..).map(read).collect::<Result<_>>()?;
+    Ok((records, if is_prd { BacklogFormat::Prd } else { BacklogFormat::TasksJson }))
+}
+
+/// Ralph's prd.json: `passes` says that a story is done, and `priority` is its place in the queue.
+fn from_story(mut story: Object) -> Object {
+    if story.shift_remove("passes") == Some(Value::Bool(true)) {
+        story.entry("status").or_insert("closed".into());
+    }
+    if let Some(place) = story.get("priority").and_then(Value::as_u64) {
+        story.insert("priority".to_owned(), place.min(4).into());
+    }
+    story
+}
+
+/// Positive for what only beads writes, and negative for what only cub does.
+fn likeness_to_beads(record: &Object) -> i64 {
+    const BEADS: [&str; 9] = [
+        "_type",
+        "_schema",
+        "close_reason",
+        "created_by",
+        "owner",
+        "deleted_at",
+        "design",
+        "comments",
+        "defer_until",
+    ];
+    const CUB: [&str; 6] =
+        ["dependsOn", "depends_on", "blocks", "acceptanceCriteria", "type", "is_ready"];
+    let has = |keys: &[&str]| keys.iter().any(|key| record.contains_key(*key));
+    if has(&CUB) {
+        -4
+    } else if has(&BEADS) || json::list(record, "dependencies").iter().any(Value::is_object) {
+        4
+    } else if record.get("priority").is_some_and(Value::is_string)
+        || record.get("parent").is_some_and(Value::is_string)
+    {
+        -2
+    } else {
+        let is_foreign = cub_proto::v1::TaskStatus::from_name(json::text(record, "status"))
+            .is_none()
+            && has(&["status"]);
+        i64::from(
+            is_foreign
+                || has(&["issue_type"])
+                || record.get("priority").is_some_and(Value::is_number),
+        )
+    }
+}
+
+pub fn refusal(name: &str, place: &str, why: &str) -> Failure {
+    Failure::invalid(format!("{name}, {place}: {why}"))
+        .hint("Mend or remove it, then import again. Nothing was imported")
+}

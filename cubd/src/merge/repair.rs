@@ -1,0 +1,148 @@
+//! Mends what a merge without the driver leaves behind: conflict markers, and lines with one id.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use cub_proto::v1::{FileAction, FileChange};
+use cub_proto::{Failure, Result};
+use jiff::Timestamp;
+
+use super::keyed::{self, Key};
+use super::{Kind, Versions, markers};
+use crate::exchange::json::{self, Object};
+use crate::{Project, files};
+
+/// A file that [`fix`] would rewrite.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Damage {
+    /// Relative to the project's root.
+    pub path: String,
+    /// Such as "conflict markers from line 7".
+    pub problem: String,
+}
+
+pub fn find(project: &Project) -> Vec<Damage> {
+    let damage = |(path, kind): (PathBuf, Kind)| {
+        let problem = problem(kind, &files::read_text(&path).ok()??)?;
+        Some(Damage { path: project.relative(&path), problem })
+    };
+    merged_files(project).filter_map(damage).collect()
+}
+
+/// Resolves each file as the driver would have. What it was is kept under `local/repaired/`.
+/// A file that cannot be resolved is reported as kept.
+pub fn fix(project: &Project) -> Result<Vec<FileChange>> {
+    let _lock = project.lock()?;
+    let mut changes = Vec::new();
+    for (path, kind) in merged_files(project) {
+        let Some(bytes) = files::read_optional(&path)? else { continue };
+        let text = files::decode(&bytes);
+        let Some(problem) = problem(kind, &text) else { continue };
+        let mut decisions = vec![format!("resolved {problem}")];
+        changes.push(match resolve(project, &path, kind, &text, &mut decisions) {
+            Ok(resolved) => {
+                let inside = path.strip_prefix(project.store().path()).unwrap_or(&path);
+                files::write_atomic(
+                    &project.store().local().join("repaired").join(inside),
+                    &bytes,
+                )?;
+                files::write_atomic(&path, resolved.as_bytes())?;
+                project.file_change(&path, FileAction::Updated, &decisions.join("; "))
+            }
+            Err(Failure { message, hints, .. }) => project.file_change(
+                &path,
+                FileAction::Kept,
+                &[vec![message], hints].concat().join(". "),
+            ),
+        });
+    }
+    Ok(changes)
+}
+
+/// The deleted tasks come first, since resolving the task file reads them.
+fn merged_files(project: &Project) -> impl Iterator<Item = (PathBuf, Kind)> {
+    let inside = |folder| {
+        fs_err::read_dir(project.path(folder))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+    };
+    let mut entries: Vec<PathBuf> = inside("ledger/by-task").collect();
+    entries.extend(inside("ledger/by-epic").map(|epic| epic.join("entry.json")));
+    entries.sort();
+    let single = [
+        "deleted.jsonl",
+        "tasks.jsonl",
+        "learned-routes.md",
+        "branches.json",
+        "ledger/index.jsonl",
+    ];
+    let paths = single.map(|name| project.path(name)).into_iter().chain(entries);
+    paths.filter_map(|path| Kind::of(&path).map(|kind| (path, kind)))
+}
+
+fn problem(kind: Kind, text: &str) -> Option<String> {
+    if let Some(line) = markers::first(text) {
+        return Some(format!("conflict markers from line {line}"));
+    }
+    let mut seen = HashSet::new();
+    let mut records =
+        text.lines().zip(1..).take_while(|_| matches!(kind, Kind::Tasks | Kind::Records));
+    records.find_map(|(line, number)| match keyed::key(line) {
+        _ if line.starts_with("=======") => Some(format!("a conflict marker on line {number}")),
+        Key::Id(id) if !seen.insert(id.clone()) => {
+            Some(format!("duplicate lines, the first for {id} on line {number}"))
+        }
+        _ => None,
+    })
+}
+
+fn resolve(
+    project: &Project,
+    path: &Path,
+    kind: Kind,
+    text: &str,
+    decisions: &mut Vec<String>,
+) -> Result<String> {
+    let deletions = deletions(project)?;
+    let was_deleted = |id: &str, line: &str| {
+        let task: Object = serde_json::from_str(line).unwrap_or_default();
+        deletions
+            .get(id)
+            .is_some_and(|deleted_at| json::time(&task, "updated_at") <= Some(*deleted_at))
+    };
+    match markers::split(text) {
+        Ok(Some(mut sides)) => {
+            sides.base = unmerged_base(project, path).or(sides.base);
+            // With no base, only the time tells a deleted task from one that the other side added.
+            let has_base = sides.base.is_some();
+            kind.merge(
+                sides.versions(),
+                &|_, id, line| !has_base && was_deleted(id, line),
+                decisions,
+            )
+        }
+        Err(failure) if !matches!(kind, Kind::Tasks | Kind::Records) => Err(failure),
+        _ => kind.merge(
+            Versions { base: None, ours: &markers::strip(text), theirs: "" },
+            &|_, _, _| false,
+            decisions,
+        ),
+    }
+}
+
+/// The common ancestor's version, while git still counts the file as conflicted.
+fn unmerged_base(project: &Project, path: &Path) -> Option<String> {
+    project.git().read(["cat-file", "blob", &format!(":1:./{}", project.relative(path))])
+}
+
+fn deletions(project: &Project) -> Result<HashMap<String, Timestamp>> {
+    let text = files::read_text(&project.path("deleted.jsonl"))?.unwrap_or_default();
+    let records = text.lines().filter_map(|line| serde_json::from_str::<Object>(line).ok());
+    Ok(records
+        .filter_map(|record| {
+            Some((json::text(&record, "id").to_owned(), json::time(&record, "deleted_at")?))
+        })
+        .collect())
+}

@@ -1,0 +1,36 @@
+//! Merges `learned-routes.md`: the table by command, and the prose by line.
+
+use std::collections::BTreeMap;
+
+use super::{Versions, merge_sets, pick};
+use crate::routes::table::{self, Row};
+
+pub fn merge(texts: Versions<&str>) -> String {
+    let by_command = |text| -> BTreeMap<String, Row> {
+        table::parse(text).into_iter().map(|row| (row.command.clone(), row)).collect()
+    };
+    let base = by_command(texts.base.unwrap_or_default());
+    let mut theirs = by_command(texts.theirs);
+    let is_changed = |row: &Row| base.get(&row.command) != Some(row);
+    let mut rows = Vec::new();
+    for mut row in table::parse(texts.ours) {
+        match theirs.remove(&row.command) {
+            Some(other) => row.absorb(&other),
+            None if is_changed(&row) => {}
+            None => continue,
+        }
+        rows.push(row);
+    }
+    rows.extend(theirs.into_values().filter(is_changed));
+
+    let [base, ours, theirs] = [texts.base.unwrap_or_default(), texts.ours, texts.theirs]
+        .map(|text| table::render(text, &[]));
+    let prose = pick(Versions { base: Some(&base), ours: &ours, theirs: &theirs })
+        .cloned()
+        .unwrap_or_else(|| {
+            let [base, ours, theirs] =
+                [&base, &ours, &theirs].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+            merge_sets(&base, &ours, &theirs).concat()
+        });
+    table::render(&prose, &rows)
+}

@@ -1,0 +1,229 @@
+//! The lines beneath one epic or task: its fields, its criteria, and the text that remains.
+
+use super::field::{self, Field};
+use super::heading::Heading;
+use super::lines::{Bullet, Kind, Line};
+use super::{Item, Problem, Reference};
+
+pub struct Body {
+    pub item: Item,
+    text: Vec<String>,
+    /// The field whose list is being read.
+    open: Option<Field>,
+    /// The open field was itself a bullet, so only deeper bullets belong to it.
+    open_in_list: bool,
+    /// The open field's line was empty or unfinished, so plain text continues it too.
+    awaits_value: bool,
+    after_blank: bool,
+}
+
+impl Body {
+    pub fn new(line: usize, heading: Heading, problems: &mut Vec<Problem>) -> Self {
+        let Heading { is_epic, id, number, title, fields } = heading;
+        let item = Item { line, is_epic, id, number, title, ..Item::default() };
+        let mut body = Self {
+            item,
+            text: Vec::new(),
+            open: None,
+            open_in_list: false,
+            awaits_value: false,
+            after_blank: false,
+        };
+        for (field, value) in fields {
+            body.set(field, &value, line, problems);
+        }
+        body
+    }
+
+    pub fn finish(mut self) -> Item {
+        self.item.description = self.text.join("\n").trim_matches('\n').to_owned();
+        self.item
+    }
+
+    pub fn open_field(&self) -> Option<Field> {
+        self.open
+    }
+
+    pub fn take(&mut self, line: &Line, problems: &mut Vec<Problem>) {
+        match &line.kind {
+            Kind::Hidden => {}
+            Kind::Blank | Kind::Rule => self.keep(line),
+            Kind::Heading { text, .. } => match Field::named(text) {
+                Some(field) => self.set(field, "", line.number, problems),
+                None => self.take_text(line, text, problems),
+            },
+            Kind::Bullet(bullet) => self.take_bullet(line, bullet, problems),
+            Kind::Text => self.take_text(line, line.raw, problems),
+            Kind::Quote => self.take_text(line, line.raw.trim_start_matches(['>', ' ']), problems),
+            Kind::Code | Kind::Row { .. } => self.keep(line),
+        }
+        self.after_blank = matches!(line.kind, Kind::Blank | Kind::Rule);
+    }
+
+    /// Adds a line to the description without looking for fields in it.
+    pub fn keep(&mut self, line: &Line) {
+        match line.kind {
+            Kind::Hidden => {}
+            Kind::Blank | Kind::Rule => self.end_paragraph(),
+            _ => self.text.push(line.raw.to_owned()),
+        }
+    }
+
+    fn end_paragraph(&mut self) {
+        if self.text.last().is_some_and(|last| !last.is_empty()) {
+            self.text.push(String::new());
+        }
+    }
+
+    fn take_bullet(&mut self, line: &Line, bullet: &Bullet, problems: &mut Vec<Problem>) {
+        let is_field =
+            bullet.ticked.is_none() && !bullet.is_numbered && !field::read(bullet.text).is_empty();
+        let in_list = matches!(self.open, Some(Field::Criteria | Field::Steps))
+            && !bullet.text.starts_with("**")
+            && (bullet.is_nested || !self.open_in_list);
+        if is_field && !in_list && self.take_fields(line, bullet.text, problems) {
+            self.open_in_list = true;
+            return;
+        }
+        if self.open_in_list && !bullet.is_nested && bullet.ticked.is_none() {
+            self.open = None;
+        }
+        match self.open {
+            Some(Field::Criteria) => self.add_criterion(bullet.text),
+            Some(field @ (Field::DependsOn | Field::Blocks | Field::Labels)) => {
+                self.awaits_value = false;
+                self.set_value(field, bullet.text, line.number, problems);
+            }
+            None if bullet.ticked.is_some() => self.add_criterion(bullet.text),
+            _ => self.keep(line),
+        }
+    }
+
+    fn take_text(&mut self, line: &Line, text: &str, problems: &mut Vec<Problem>) {
+        if self.take_fields(line, text, problems) {
+            return;
+        }
+        let starts_anew = line.heading().is_some() || line.raw.starts_with("**");
+        let continues = !starts_anew && (!self.after_blank || line.is_indented());
+        match (self.open, self.item.criteria.last_mut()) {
+            (Some(Field::Criteria), Some(last)) if continues => {
+                last.push(' ');
+                last.push_str(text.trim());
+            }
+            (Some(Field::Criteria), None) if text.ends_with(':') => self.keep(line),
+            (Some(Field::Criteria), None) if !starts_anew => self.add_criterion(text),
+            (Some(field @ (Field::DependsOn | Field::Blocks | Field::Labels)), _)
+                if self.awaits_value && !starts_anew =>
+            {
+                self.set(field, text, line.number, problems);
+            }
+            (Some(Field::Priority), _) if self.item.priority.is_none() => {
+                self.set(Field::Priority, text, line.number, problems)
+            }
+            (open, _) => {
+                self.open = open.filter(|field| continues && *field == Field::Steps);
+                self.keep(line);
+            }
+        }
+    }
+
+    fn take_fields(&mut self, line: &Line, text: &str, problems: &mut Vec<Problem>) -> bool {
+        let fields = field::read(text);
+        if !fields.first().is_some_and(|(field, value)| self.accepts(*field, value)) {
+            return false;
+        }
+        for (field, value) in fields {
+            self.set(field, &value, line.number, problems);
+        }
+        true
+    }
+
+    /// `Model: User` and `Type: string` are also ordinary sentences of a description.
+    fn accepts(&self, field: Field, value: &str) -> bool {
+        let value = field::bare(value).to_lowercase();
+        let at_top = self.text.is_empty() && !value.is_empty();
+        match field {
+            Field::Id => at_top && !value.contains(' '),
+            Field::Epic => at_top && !self.item.is_epic,
+            Field::Type => field::task_type(&value).is_some(),
+            Field::Model => at_top || ["haiku", "sonnet", "opus"].contains(&value.as_str()),
+            Field::Complexity => ["low", "medium", "high"].contains(&value.as_str()),
+            Field::Tasks => value.is_empty() && self.item.is_epic,
+            _ => true,
+        }
+    }
+
+    /// Starts a field. With no value, or after a trailing comma, the next lines hold the rest.
+    pub fn set(&mut self, field: Field, value: &str, line: usize, problems: &mut Vec<Problem>) {
+        let takes_list = matches!(field, Field::Criteria | Field::Steps | Field::Files);
+        let goes_on = takes_list || value.is_empty() || value.ends_with(',');
+        self.awaits_value = goes_on;
+        self.open = (goes_on && field != Field::Context).then_some(field);
+        self.open_in_list = false;
+        match field {
+            Field::Steps => self.add_section("**Implementation Steps:**", value),
+            Field::Files => self.add_section("**Files:**", value),
+            _ if value.is_empty() => {}
+            _ => self.set_value(field, value, line, problems),
+        }
+    }
+
+    fn set_value(&mut self, field: Field, value: &str, line: usize, problems: &mut Vec<Problem>) {
+        let item = &mut self.item;
+        let bare = field::bare(value);
+        let reference = || Reference { line, text: value.to_owned() };
+        match field {
+            _ if field::is_nothing(value) && field != Field::Context => {}
+            Field::Id if bare.trim_start_matches('#').starts_with(|c: char| c.is_ascii_digit()) => {
+                item.number = Some(bare.trim_start_matches('#').to_owned());
+            }
+            Field::Id => item.id = Some(bare.to_owned()),
+            Field::Epic => item.named_epic = Some(reference()),
+            Field::Priority => match (field::priority(value), item.priority) {
+                (None, _) => problems
+                    .push(Problem::new(line, format!("priority `{bare}` is not one of P0 to P4"))),
+                (Some(new), Some(old)) if new != old => {
+                    let message = format!(
+                        "a second priority for the item on line {}; is a task's heading missing?",
+                        item.line
+                    );
+                    problems.push(Problem::new(line, message));
+                }
+                (priority, _) => item.priority = priority,
+            },
+            Field::Type => match field::task_type(value) {
+                Some(name) => item.task_type = Some(name),
+                None => item.labels.push(format!("type:{}", bare.to_lowercase())),
+            },
+            Field::Labels => {
+                let labels =
+                    value.split([',', ';']).flat_map(|label| label.split("` `")).map(field::bare);
+                item.labels.extend(labels.filter(|label| !label.is_empty()).map(str::to_owned));
+            }
+            Field::Model | Field::Complexity => {
+                let name = if field == Field::Model { "model" } else { "complexity" };
+                let word = bare.split_whitespace().next().map(field::bare).unwrap_or_default();
+                item.labels.push(format!("{name}:{}", word.to_lowercase()));
+            }
+            Field::DependsOn => item.depends_on.push(reference()),
+            Field::Blocks => item.blocks.push(reference()),
+            Field::Criteria => {
+                value.split("<br>").for_each(|criterion| self.add_criterion(criterion))
+            }
+            Field::Context | Field::Steps | Field::Files | Field::Tasks => {
+                self.text.push(value.to_owned())
+            }
+        }
+    }
+
+    fn add_section(&mut self, name: &str, value: &str) {
+        self.end_paragraph();
+        self.text.push(format!("{name} {value}").trim_end().to_owned());
+    }
+
+    fn add_criterion(&mut self, text: &str) {
+        if !text.trim().is_empty() {
+            self.item.criteria.push(text.trim().to_owned());
+        }
+    }
+}

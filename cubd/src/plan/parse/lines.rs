@@ -1,0 +1,311 @@
+//! What each line of a Markdown document is.
+//!
+//! The rest of the parser works on lines rather than on the tree, because Markdown folds a field
+//! that follows a list without a blank line into the list's last item, and no author means that.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use regex::Regex;
+
+use super::{Problem, field, heading, pattern};
+
+#[derive(Debug)]
+pub struct Line<'a> {
+    pub number: usize,
+    pub raw: &'a str,
+    pub kind: Kind<'a>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Kind<'a> {
+    Blank,
+    Text,
+    Quote,
+    Code,
+    Rule,
+    /// Comments, front matter and the underline of a heading.
+    Hidden,
+    Heading {
+        level: u8,
+        text: String,
+    },
+    Bullet(Bullet<'a>),
+    /// A table's header, then its rows. The line between them has no cells.
+    Row {
+        is_header: bool,
+        cells: Vec<&'a str>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Bullet<'a> {
+    pub is_nested: bool,
+    pub is_numbered: bool,
+    pub ticked: Option<bool>,
+    pub text: &'a str,
+}
+
+impl Line<'_> {
+    pub fn is_indented(&self) -> bool {
+        self.raw.starts_with([' ', '\t'])
+    }
+
+    pub fn heading(&self) -> Option<(u8, &str)> {
+        match &self.kind {
+            Kind::Heading { level, text } => Some((*level, text)),
+            _ => None,
+        }
+    }
+}
+
+pub fn classify<'a>(text: &'a str, problems: &mut Vec<Problem>) -> Vec<Line<'a>> {
+    let mut starts = Vec::new();
+    let mut lines = Vec::new();
+    let mut offset = 0;
+    for (index, raw) in text.split_inclusive('\n').enumerate() {
+        starts.push(offset);
+        offset += raw.len();
+        let raw = raw.trim_end();
+        let kind = if raw.is_empty() { Kind::Blank } else { Kind::Text };
+        lines.push(Line { number: index + 1, raw, kind });
+    }
+    let skipped = front_matter(&lines);
+    lines[..skipped].iter_mut().for_each(|line| line.kind = Kind::Hidden);
+    let body = starts.get(skipped).copied().unwrap_or(text.len());
+    let line_at = |offset: usize| starts.partition_point(|&start| start <= offset + body) - 1;
+
+    let (mut lists, mut quotes, mut row) = (0_usize, 0_usize, 0);
+    for (event, range) in Parser::new_ext(&text[body..], Options::ENABLE_TABLES).into_offset_iter()
+    {
+        let span = line_at(range.start)..line_at(range.end.max(range.start + 1) - 1) + 1;
+        let source = &text[body + range.start..body + range.end];
+        match event {
+            Event::Start(Tag::BlockQuote(_)) => {
+                quotes += 1;
+                if quotes == 1 {
+                    mark(&mut lines, span, &Kind::Quote);
+                }
+            }
+            Event::End(TagEnd::BlockQuote(_)) => quotes -= 1,
+            _ if quotes > 0 => {}
+            Event::Start(Tag::List(_)) => lists += 1,
+            Event::End(TagEnd::List(_)) => lists -= 1,
+            Event::Start(Tag::Item) => {
+                // The range of an indented item can begin on the line before its marker.
+                let indent = source.len() - source.trim_start().len();
+                let line = &mut lines[line_at(range.start + indent)];
+                if let (Kind::Text, Some(bullet)) = (&line.kind, bullet(line.raw, lists > 1)) {
+                    line.kind = Kind::Bullet(bullet);
+                }
+            }
+            Event::Start(Tag::CodeBlock(kind)) => {
+                if matches!(kind, CodeBlockKind::Fenced(_)) {
+                    problems.extend(swallowed_task(&lines[span.clone()]));
+                }
+                mark(&mut lines, span, &Kind::Code);
+            }
+            Event::Start(Tag::HtmlBlock) if source.trim_start().starts_with("<!--") => {
+                if !source.contains("-->") {
+                    problems.push(Problem::new(
+                        span.start + 1,
+                        "this comment is never closed with `-->`",
+                    ));
+                }
+                mark(&mut lines, span, &Kind::Hidden);
+            }
+            Event::Start(Tag::Heading { level, .. }) => {
+                mark_heading(&mut lines[span], level as u8, source)
+            }
+            Event::Rule => mark(&mut lines, span, &Kind::Rule),
+            Event::Start(Tag::Table(_)) => {
+                mark(&mut lines, span, &Kind::Row { is_header: false, cells: Vec::new() });
+            }
+            Event::Start(tag @ (Tag::TableHead | Tag::TableRow)) => {
+                row = span.start;
+                lines[row].kind = Kind::Row { is_header: tag == Tag::TableHead, cells: Vec::new() };
+            }
+            Event::Start(Tag::TableCell) => {
+                if let Kind::Row { cells, .. } = &mut lines[row].kind {
+                    cells.push(source.trim());
+                }
+            }
+            _ => {}
+        }
+    }
+    lines.iter_mut().for_each(mend);
+    lines
+}
+
+fn mark<'a>(lines: &mut [Line<'a>], span: Range<usize>, kind: &Kind<'a>) {
+    lines[span].iter_mut().for_each(|line| line.kind = kind.clone());
+}
+
+fn front_matter(lines: &[Line]) -> usize {
+    let opens = lines.first().is_some_and(|line| line.raw == "---")
+        && lines
+            .get(1)
+            .is_some_and(|line| line.raw.contains(':') && !line.raw.starts_with(['#', '*']));
+    let length = lines.iter().skip(1).position(|line| line.raw == "---");
+    length.filter(|_| opens).map_or(0, |length| length + 2)
+}
+
+fn bullet(raw: &str, is_nested: bool) -> Option<Bullet<'_>> {
+    static BULLET: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^\s*(?:[-*+•]|(\d+)[.)])(?:\s+|$)(?:\[([ xX]?)\](?:\s+|$))?(.*)")
+    });
+    let found = BULLET.captures(raw)?;
+    Some(Bullet {
+        is_nested,
+        is_numbered: found.get(1).is_some(),
+        ticked: found.get(2).map(|tick| !tick.as_str().trim().is_empty()),
+        text: found.get(3)?.as_str(),
+    })
+}
+
+fn mark_heading(lines: &mut [Line], level: u8, source: &str) {
+    let [text @ .., underline] = lines else { return };
+    if text.is_empty() {
+        underline.kind =
+            Kind::Heading { level, text: inline(source.trim().trim_start_matches('#')) };
+        return;
+    }
+    // Text above `---` is a heading to Markdown, but most authors meant a paragraph and a rule.
+    let title = inline(text[0].raw);
+    let is_meant = heading::with_keyword(&title).is_some()
+        || (underline.raw.trim() != "---" && field::read(text[0].raw).is_empty());
+    if text.len() == 1 && is_meant {
+        text[0].kind = Kind::Heading { level, text: title };
+        underline.kind = Kind::Hidden;
+    } else {
+        underline.kind = Kind::Rule;
+    }
+}
+
+/// Recognises what Markdown takes for plain text although its author meant more:
+/// `###Task: x`, `**Task: x**`, and bullets pasted from a word processor.
+fn mend(line: &mut Line) {
+    if line.kind != Kind::Text {
+        return;
+    }
+    let raw = line.raw.trim_start();
+    let title = raw.trim_start_matches('#');
+    let hashes = raw.len() - title.len();
+    if raw.starts_with('•') {
+        if let Some(bullet) = bullet(raw, false) {
+            line.kind = Kind::Bullet(bullet);
+        }
+    } else if hashes > 0 || raw.starts_with("**") {
+        let text = inline(title);
+        let Some(found) = heading::with_keyword(&text) else { return };
+        // `**Epic:** name` is a field of a task.
+        if hashes == 0 && found.is_epic && !raw.ends_with("**") {
+            return;
+        }
+        let usual = if found.is_epic { 2 } else { 5 };
+        let level = if hashes > 0 { hashes.min(6) as u8 } else { usual };
+        line.kind = Kind::Heading { level, text };
+    }
+}
+
+/// A fence that is never closed turns the rest of the plan into code.
+fn swallowed_task(block: &[Line]) -> Option<Problem> {
+    let is_fence = |line: &Line| {
+        let raw = line.raw.trim();
+        raw.len() >= 3
+            && (raw.bytes().all(|byte| byte == b'`') || raw.bytes().all(|byte| byte == b'~'))
+    };
+    let (first, rest) = block.split_first()?;
+    let opening = first.raw.trim_start();
+    // A second opening fence of the same length shows that the first one was left open.
+    let marks = opening.len() - opening.trim_start_matches('`').len();
+    let reopens = |line: &Line| {
+        let raw = line.raw.trim_start();
+        marks > 0 && raw.len() - raw.trim_start_matches('`').len() == marks && !is_fence(line)
+    };
+    if rest.last().is_some_and(is_fence) && !rest.iter().any(reopens) {
+        return None;
+    }
+    let task = rest.iter().find(|line| {
+        line.raw.starts_with('#')
+            && heading::with_keyword(&inline(line.raw.trim_start_matches('#'))).is_some()
+    })?;
+    let message =
+        format!("this code fence is never closed, so it hides the heading on line {}", task.number);
+    Some(Problem::new(first.number, message))
+}
+
+/// The text of one line without emphasis, link targets and escapes. Code spans stay as written.
+pub fn inline(markdown: &str) -> String {
+    // As a heading, so that `1. Title` is not read as a list.
+    let source = format!("# {}", markdown.trim());
+    let mut text = String::new();
+    for (event, range) in Parser::new(&source).into_offset_iter() {
+        let written = &source[range];
+        match event {
+            Event::Text(piece) | Event::InlineHtml(piece) => text.push_str(&piece),
+            Event::Code(_) => text.push_str(written),
+            // `__init__.py` is far more common in a plan than emphasis with underscores.
+            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong)
+                if written.starts_with("__") && !written.contains([' ', ':']) =>
+            {
+                text.push_str("__");
+            }
+            _ => {}
+        }
+    }
+    text.replace('\u{a0}', " ").trim().to_owned()
+}
+
+/// Blanks the fence that models like to put around a whole document. Line numbers stay.
+pub fn unfence(text: &str) -> Cow<'_, str> {
+    let text = text.trim_start_matches('\u{feff}');
+    if text.contains('\r') {
+        return Cow::Owned(unfence(&text.replace("\r\n", "\n").replace('\r', "\n")).into_owned());
+    }
+    let mut lines: Vec<&str> = text.lines().collect();
+    let is_fence = |line: &&str| line.starts_with("```");
+    let (Some(first), Some(last)) =
+        (lines.iter().position(is_fence), lines.iter().rposition(is_fence))
+    else {
+        return Cow::Borrowed(text);
+    };
+    let language = lines[first].trim_start_matches('`').trim();
+    let is_chatter = |lines: &[&str]| {
+        !lines.iter().any(|line| line.starts_with('#') || bullet(line, false).is_some())
+    };
+    let wraps = first < last
+        && matches!(language, "" | "md" | "markdown")
+        && is_chatter(&lines[..first])
+        && is_chatter(&lines[last..])
+        && lines[first + 1].starts_with('#');
+    if !wraps {
+        return Cow::Borrowed(text);
+    }
+    lines.truncate(last);
+    lines[..=first].fill("");
+    Cow::Owned(lines.join("\n") + "\n")
+}
+
+/// The headings of a document that have something beneath them.
+pub fn sections(text: &str) -> Vec<String> {
+    let text = unfence(text);
+    let lines = classify(&text, &mut Vec::new());
+    let shown: Vec<_> = lines
+        .iter()
+        .filter(|line| !matches!(line.kind, Kind::Blank | Kind::Hidden | Kind::Rule))
+        .collect();
+    let mut sections = Vec::new();
+    for (index, line) in shown.iter().enumerate() {
+        let Some((level, title)) = line.heading() else { continue };
+        let mut beneath = shown[index + 1..]
+            .iter()
+            .take_while(|line| line.heading().is_none_or(|(deeper, _)| deeper > level));
+        if beneath.any(|line| line.heading().is_none()) {
+            sections.push(title.to_owned());
+        }
+    }
+    sections
+}

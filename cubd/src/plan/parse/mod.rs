@@ -1,0 +1,159 @@
+//! Reads a Markdown plan into epics and tasks. No I/O.
+//!
+//! `lines` asks a real Markdown parser what each line is; `structure` finds the epics and tasks
+//! among the lines, or `outline` the steps of a plan that names none; `body` reads their fields.
+
+mod body;
+mod field;
+mod heading;
+mod lines;
+mod outline;
+mod references;
+mod repeats;
+mod structure;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+pub use field::priority;
+pub use lines::{sections, unfence};
+pub use references::{Links, Target, resolve};
+
+use lines::{Kind, Line};
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// The target of the `Source:` link, relative to the plan's file.
+    pub source: Option<String>,
+    /// An epic comes before its tasks.
+    pub items: Vec<Item>,
+    pub warnings: Vec<Problem>,
+    /// The plan named no tasks, so its steps were taken for them.
+    pub is_outline: bool,
+}
+
+/// An epic or a task, as written.
+#[derive(Debug, Default, Clone)]
+pub struct Item {
+    pub line: usize,
+    pub is_epic: bool,
+    pub id: Option<String>,
+    /// Such as `2.1`: it names the item within this plan only.
+    pub number: Option<String>,
+    pub title: String,
+    /// An index into [`Plan::items`].
+    pub epic: Option<usize>,
+    /// An `Epic:` field, which wins over the position.
+    pub named_epic: Option<Reference>,
+    pub priority: Option<u8>,
+    pub task_type: Option<&'static str>,
+    pub labels: Vec<String>,
+    pub description: String,
+    pub criteria: Vec<String>,
+    pub depends_on: Vec<Reference>,
+    pub blocks: Vec<Reference>,
+    /// A ticked box.
+    pub done: bool,
+    /// A table row or a list item, which may only repeat a task that is written out elsewhere.
+    pub is_brief: bool,
+}
+
+/// Text that names one or more other items.
+#[derive(Debug, Clone)]
+pub struct Reference {
+    pub line: usize,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Problem {
+    pub line: usize,
+    pub message: String,
+}
+
+impl Problem {
+    pub fn new(line: usize, message: impl Into<String>) -> Self {
+        Self { line, message: message.into() }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}: {}", self.line, self.message)
+    }
+}
+
+pub const NO_TASKS: &str =
+    "no tasks found; write `## Epic: Title` headings with `### Task: Title` headings beneath them";
+
+/// Reads a plan, or says everything that is wrong with it.
+pub fn parse(text: &str) -> Result<Plan, Vec<Problem>> {
+    let text = unfence(text);
+    let mut problems = Vec::new();
+    let lines = lines::classify(&text, &mut problems);
+    let mut plan = Plan { source: source_link(&lines), ..Plan::default() };
+
+    let mut misplaced = Vec::new();
+    plan.items = structure::read(&lines, &mut misplaced);
+    if plan.items.is_empty() {
+        plan.items = outline::read(&lines, &mut problems);
+        plan.is_outline = !plan.items.is_empty();
+    }
+    if !plan.is_outline {
+        problems.append(&mut misplaced);
+    }
+    plan.items = repeats::fold(plan.items, &mut problems);
+
+    for item in plan.items.iter().filter(|item| item.title.is_empty()) {
+        problems.push(Problem::new(item.line, "this epic or task has no title"));
+    }
+    if plan.items.iter().all(|item| item.is_epic) {
+        problems.push(Problem::new(plan.items.first().map_or(1, |epic| epic.line), NO_TASKS));
+    }
+    if !problems.is_empty() {
+        problems.sort();
+        problems.dedup();
+        return Err(problems);
+    }
+    plan.warnings.extend(wrong_total(&lines, &plan.items));
+    Ok(plan)
+}
+
+fn source_link(lines: &[Line]) -> Option<String> {
+    static SOURCE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)^[>*\s]*(?:source|spec)[*\s]*:[*\s]*(?:\[[^\]]*\]\(<?([^)>]+)>?\)|`?([^\s`]+\.md))",
+        )
+    });
+    let found = prose(lines).find_map(|line| SOURCE.captures(line.raw))?;
+    Some(found.get(1).or(found.get(2))?.as_str().to_owned())
+}
+
+/// A plan that was cut short often still promises its full size.
+fn wrong_total(lines: &[Line], items: &[Item]) -> Option<Problem> {
+    static TOTAL: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)^\W*total\W+(\d+) epics?\W+(\d+) tasks?"));
+    let (line, total) = prose(lines).find_map(|line| Some((line, TOTAL.captures(line.raw)?)))?;
+    let epics = items.iter().filter(|item| item.is_epic).count();
+    let tasks = items.len() - epics;
+    (total[1].parse() != Ok(epics) || total[2].parse() != Ok(tasks)).then(|| {
+        let message = format!(
+            "the total says {} epics and {} tasks, but the plan has {epics} and {tasks}",
+            &total[1], &total[2]
+        );
+        Problem::new(line.number, message)
+    })
+}
+
+fn prose<'a>(lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a Line<'a>> {
+    lines.iter().filter(|line| matches!(line.kind, Kind::Text | Kind::Quote))
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is a constant")
+}

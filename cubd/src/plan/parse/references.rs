@@ -1,0 +1,173 @@
+//! Finds what `Depends on:`, `Blocks:` and `Epic:` name: by id, by number or by title.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Item, Problem, Reference, field, lines, pattern};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Target {
+    /// An index into the plan's items.
+    Item(usize),
+    /// The id of a task in the backlog that the plan does not hold.
+    Existing(String),
+}
+
+/// One item's place in the graph. `Blocks:` within the plan is turned into the other's `depends_on`.
+#[derive(Debug, Default, Clone)]
+pub struct Links {
+    pub epic: Option<Target>,
+    pub depends_on: Vec<Target>,
+    pub blocks_existing: Vec<String>,
+}
+
+struct Names<'a> {
+    items: &'a [Item],
+    /// Each lower-case id, number and title, the most exact kind of name first.
+    tables: [HashMap<String, Vec<usize>>; 4],
+    exists: &'a dyn Fn(&str) -> bool,
+}
+
+/// The links of each item. `exists` says whether the backlog knows an id.
+pub fn resolve(items: &[Item], exists: &dyn Fn(&str) -> bool) -> Result<Vec<Links>, Vec<Problem>> {
+    let names = Names::new(items, exists);
+    let mut links = vec![Links::default(); items.len()];
+    let mut problems = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        let mut targets = |reference: &Reference, wants_epic| {
+            names.all(reference, index, wants_epic).unwrap_or_else(|problem| {
+                problems.push(problem);
+                Vec::new()
+            })
+        };
+        let named = item.named_epic.as_ref().and_then(|epic| targets(epic, true).pop());
+        links[index].epic =
+            named.or(item.epic.or_else(|| names.epic_in_id(item)).map(Target::Item));
+        for reference in &item.depends_on {
+            links[index].depends_on.extend(targets(reference, false));
+        }
+        for target in item.blocks.iter().flat_map(|reference| targets(reference, false)) {
+            match target {
+                Target::Item(waiting) => links[waiting].depends_on.push(Target::Item(index)),
+                Target::Existing(id) => links[index].blocks_existing.push(id),
+            }
+        }
+    }
+    if problems.is_empty() { Ok(links) } else { Err(problems) }
+}
+
+impl<'a> Names<'a> {
+    fn new(items: &'a [Item], exists: &'a dyn Fn(&str) -> bool) -> Self {
+        let mut tables: [HashMap<String, Vec<usize>>; 4] = Default::default();
+        for (index, item) in items.iter().enumerate() {
+            let id = item.id.as_deref();
+            let without_prefix = id.and_then(|id| Some(id.split_once('-')?.1));
+            let names = [id, item.number.as_deref(), Some(item.title.as_str()), without_prefix];
+            for (table, name) in tables.iter_mut().zip(names) {
+                name.into_iter().for_each(|name| table.entry(key(name)).or_default().push(index));
+            }
+        }
+        Self { items, tables, exists }
+    }
+
+    /// `app-x.1` belongs to the epic `app-x`, wherever it is written.
+    fn epic_in_id(&self, item: &Item) -> Option<usize> {
+        let (epic, _) = item.id.as_ref()?.rsplit_once('.')?;
+        self.tables[0].get(&key(epic))?.iter().copied().find(|&index| self.items[index].is_epic)
+    }
+
+    fn all(
+        &self,
+        reference: &Reference,
+        from: usize,
+        wants_epic: bool,
+    ) -> Result<Vec<Target>, Problem> {
+        static REMARK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s*\([^()]*\)"));
+        static BETWEEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s+(?:and|&|\+)\s+"));
+        static EXPLAINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?::|\s-|\s?[–—])\s"));
+        let one = |name: &str| {
+            self.one(name, from, wants_epic).map_err(|why| Problem::new(reference.line, why))
+        };
+        let text = lines::inline(&reference.text);
+        // A title may itself hold commas, brackets or "and".
+        if let Some(target) = one(&text)? {
+            return Ok(vec![target]);
+        }
+        let mut targets = Vec::new();
+        for part in REMARK.replace_all(&text, "").replace("<br>", ",").split([',', ';']) {
+            let part = part.trim().trim_start_matches("and ");
+            if let Some(target) = one(part)? {
+                targets.push(target);
+                continue;
+            }
+            let part = EXPLAINED.split(part).next().unwrap_or(part);
+            for name in BETWEEN.split(part).filter(|name| !field::is_nothing(name)) {
+                let found = match one(name)? {
+                    Some(target) => Some(vec![target]),
+                    None => name.split_whitespace().map(one).collect::<Result<_, _>>()?,
+                };
+                targets.extend(found.ok_or_else(|| self.unknown(name, reference.line))?);
+            }
+        }
+        Ok(targets)
+    }
+
+    fn one(&self, name: &str, from: usize, wants_epic: bool) -> Result<Option<Target>, String> {
+        static KEYWORD: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?i)^(?:(tasks?|steps?|epics?|phases?):?\s+)?#?"));
+        let name = field::bare(name);
+        let keyword = KEYWORD.captures(name);
+        let short = field::bare(&name[keyword.as_ref().map_or(0, |found| found[0].len())..]);
+        let word = keyword
+            .as_ref()
+            .and_then(|found| found.get(1))
+            .map(|word| word.as_str().to_lowercase());
+        let wants_epic = wants_epic || word.is_some_and(|word| word.starts_with(['e', 'p']));
+        let found = self
+            .tables
+            .iter()
+            .find_map(|table| table.get(&key(name)).or_else(|| table.get(&key(short))));
+        let Some(found) = found else {
+            return Ok((self.exists)(short).then(|| Target::Existing(short.to_owned())));
+        };
+        // Numbers start again in each epic, and titles such as "Add tests" recur.
+        let mut found = found.clone();
+        let preferences: [&dyn Fn(usize) -> bool; 2] =
+            [&|index| self.items[index].is_epic == wants_epic, &|index| {
+                self.items[index].epic == self.items[from].epic
+            }];
+        for prefer in preferences {
+            if found.iter().any(|&index| prefer(index)) {
+                found.retain(|&index| prefer(index));
+            }
+        }
+        match found[..] {
+            [index] if index == from => Err(format!("`{name}` is this item itself")),
+            [first, second, ..] => Err(format!(
+                "`{name}` could be the item on line {} or the one on line {}; give them ids",
+                self.items[first].line, self.items[second].line
+            )),
+            _ => Ok(found.first().map(|&index| Target::Item(index))),
+        }
+    }
+
+    fn unknown(&self, name: &str, line: usize) -> Problem {
+        let name = field::bare(name);
+        let known = self.items.iter().flat_map(|item| item.id.iter().chain([&item.title]));
+        let nearest = known.map(|known| (strsim::normalized_levenshtein(name, known), known));
+        let nearest =
+            nearest.filter(|(likeness, _)| *likeness > 0.7).max_by(|a, b| a.0.total_cmp(&b.0));
+        let guess =
+            nearest.map(|(_, known)| format!("; did you mean `{known}`?")).unwrap_or_default();
+        Problem::new(
+            line,
+            format!("`{name}` is no task or epic in this plan or in the backlog{guess}"),
+        )
+    }
+}
+
+fn key(name: &str) -> String {
+    field::bare(name).replace('`', "").to_lowercase()
+}

@@ -1,0 +1,325 @@
+//! Decides which epic or task each line belongs to.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::body::Body;
+use super::field::{self, Field};
+use super::heading::{self, Heading};
+use super::lines::{self, Bullet, Kind, Line};
+use super::table::{self, Columns};
+use super::{Item, Problem, pattern};
+
+/// The level of a task that is a list item: below every heading.
+const LIST_LEVEL: u8 = 7;
+
+#[derive(Clone, Copy)]
+struct Open {
+    index: usize,
+    level: u8,
+}
+
+struct Reader<'p> {
+    bodies: Vec<Body>,
+    epic: Option<Open>,
+    task: Option<Open>,
+    /// Within a checkpoint or a note, whose lines are only text for the epic.
+    in_aside: bool,
+    /// Beneath a `Tasks` heading or label, where each list item is a task.
+    in_task_list: bool,
+    /// The open epic's tasks have headings, so its own check boxes are criteria.
+    tasks_have_headings: bool,
+    after_rule: bool,
+    table: Option<Columns>,
+    problems: &'p mut Vec<Problem>,
+}
+
+pub fn read(lines: &[Line], problems: &mut Vec<Problem>) -> Vec<Item> {
+    let mut reader = Reader {
+        bodies: Vec::new(),
+        epic: None,
+        task: None,
+        in_aside: false,
+        in_task_list: false,
+        tasks_have_headings: false,
+        after_rule: false,
+        table: None,
+        problems,
+    };
+    for (index, line) in lines.iter().enumerate() {
+        match &line.kind {
+            Kind::Heading { level, text } => {
+                reader.heading(line, *level, text, &lines[index + 1..])
+            }
+            Kind::Row { is_header, cells } => reader.row(line, is_header.then_some(cells)),
+            Kind::Bullet(bullet) => reader.bullet(line, bullet),
+            Kind::Text => reader.text(line),
+            _ => reader.pass_on(line),
+        }
+        if line.kind != Kind::Blank {
+            reader.after_rule = line.kind == Kind::Rule;
+        }
+    }
+    reader.bodies.into_iter().map(Body::finish).collect()
+}
+
+impl Reader<'_> {
+    fn start(&mut self, mut body: Body, level: u8) {
+        let open = Some(Open { index: self.bodies.len(), level });
+        if body.item.is_epic {
+            (self.epic, self.task, self.in_task_list) = (open, None, false);
+        } else {
+            body.item.epic = self.epic.map(|epic| epic.index);
+            self.task = open;
+        }
+        self.in_aside = false;
+        self.bodies.push(body);
+    }
+
+    fn start_heading(&mut self, line: &Line, level: u8, heading: Heading, after: &[Line]) {
+        if heading.is_epic {
+            self.tasks_have_headings = beneath(level, after).any(is_task_heading);
+        }
+        let body = Body::new(line.number, heading, self.problems);
+        self.start(body, level);
+    }
+
+    fn heading(&mut self, line: &Line, level: u8, text: &str, after: &[Line]) {
+        if let Some(heading) = heading::with_keyword(text) {
+            return self.start_heading(line, level, heading, after);
+        }
+        let field = Field::named(text);
+        let within = |open: Option<Open>| open.is_some_and(|open| level > open.level);
+        let in_epic = within(self.epic);
+        let beside_task = self.task.is_some_and(|task| task.level == level) && in_epic;
+        if within(self.task)
+            || (beside_task && matches!(field, Some(Field::Criteria | Field::Steps)))
+        {
+            return self.pass_on(line);
+        }
+        let follows_tasks = self.task.take().is_some() || self.in_aside;
+        let under_tasks_heading = self.in_task_list;
+        self.in_task_list = field == Some(Field::Tasks);
+        if self.in_task_list {
+            self.in_aside = false;
+        } else if !in_epic {
+            self.epic = None;
+            self.section(line, level, text, after, under_tasks_heading);
+        } else if field.is_some() && !follows_tasks {
+            self.pass_on(line);
+        } else {
+            self.heading_in_epic(line, level, text, after);
+        }
+    }
+
+    /// A heading where a task's would be, without the word "Task".
+    fn heading_in_epic(&mut self, line: &Line, level: u8, text: &str, after: &[Line]) {
+        let heading = heading::numbered(text).unwrap_or_else(|| heading::split(text));
+        let is_named = heading.id.is_some() || heading.number.is_some();
+        if holds_tasks(level, after) || (is_aside(text) && !has_fields(after)) {
+            self.in_aside = true;
+            self.pass_on(line);
+        } else if !is_misspelt(text) && (is_named || has_fields(after)) {
+            self.start_heading(line, level, heading, after);
+        } else {
+            self.misplace(
+                line,
+                level,
+                heading,
+                "write `Task: Title` for a task, or `Note: Title` for a remark",
+            );
+        }
+    }
+
+    /// A heading outside every epic: usually prose about the plan.
+    fn section(
+        &mut self,
+        line: &Line,
+        level: u8,
+        text: &str,
+        after: &[Line],
+        under_tasks_heading: bool,
+    ) {
+        let mut heading = heading::numbered(text).unwrap_or_else(|| heading::split(text));
+        let is_named = heading.id.is_some() || heading.number.is_some();
+        let holds_epics = beneath(level, after).any(|line| {
+            line.heading()
+                .and_then(|(_, text)| heading::with_keyword(text))
+                .is_some_and(|found| found.is_epic)
+        });
+        if holds_epics || level == 1 {
+            return;
+        }
+        heading.is_epic = holds_tasks(level, after);
+        let has_id = heading.id.as_deref().is_some_and(heading::is_surely_id);
+        if is_misspelt(text) {
+            self.misplace(line, level, heading, "write `Epic: Title` or `Task: Title`");
+        } else if (heading.is_epic && (is_named || has_fields(after)))
+            || (has_fields(after) && (has_id || under_tasks_heading))
+        {
+            self.start_heading(line, level, heading, after);
+            self.in_task_list = under_tasks_heading;
+        }
+    }
+
+    fn misplace(&mut self, line: &Line, level: u8, heading: Heading, advice: &str) {
+        let message = format!("cannot tell what `{}` is; {advice}", line.raw.trim());
+        self.problems.push(Problem::new(line.number, message));
+        // It stands in for the item, so that its fields are not reported as well.
+        let body = Body::new(line.number, heading, &mut Vec::new());
+        self.start(body, level);
+    }
+
+    fn row(&mut self, line: &Line, header: Option<&Vec<&str>>) {
+        if let Some(header) = header {
+            let in_task = self.task.is_some_and(|task| task.level < LIST_LEVEL);
+            let in_epic = (self.epic.is_some() || self.in_task_list) && !in_task;
+            self.table =
+                Columns::of(header, in_epic).filter(|columns| !in_task || columns.has_ids());
+        }
+        let Some(columns) = &self.table else { return self.pass_on(line) };
+        if let Some(mut body) = columns.read(line, self.problems) {
+            body.item.is_brief = true;
+            self.start(body, LIST_LEVEL);
+        }
+        self.task = None;
+    }
+
+    fn bullet(&mut self, line: &Line, bullet: &Bullet) {
+        if bullet.is_nested || self.task.is_some_and(|task| task.level < LIST_LEVEL) {
+            return self.pass_on(line);
+        }
+        self.task = None;
+        let open_field = self.epic.and_then(|epic| self.bodies[epic.index].open_field());
+        let text = lines::inline(bullet.text);
+        let with_keyword = heading::with_keyword(&text).filter(|heading| !heading.is_epic);
+        let is_marked = with_keyword.is_some();
+        let mut heading = with_keyword.unwrap_or_else(|| heading::split(&text));
+        let in_epic = self.epic.is_some() && !self.in_aside && open_field.is_none();
+        let is_task = ((self.in_task_list || open_field == Some(Field::Tasks))
+            && field::read(bullet.text).is_empty())
+            || (is_marked && (in_epic || self.epic.is_none()))
+            || (in_epic && heading.id.as_deref().is_some_and(heading::is_surely_id))
+            || (in_epic && !self.tasks_have_headings && bullet.ticked.is_some());
+        if !is_task {
+            return self.pass_on(line);
+        }
+        if bullet.is_numbered && heading.number.is_none() {
+            heading.number = line.raw.trim_start().split(['.', ')']).next().map(str::to_owned);
+        }
+        let mut body = Body::new(line.number, heading, self.problems);
+        body.item.is_brief = true;
+        body.item.done = bullet.ticked == Some(true);
+        self.start(body, LIST_LEVEL);
+    }
+
+    fn text(&mut self, line: &Line) {
+        static CLOSING: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?i)^\W*(checkpoint|total|next steps?)\b"));
+        static UNMARKED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:Task|Epic)\b"));
+        if table::is_broken_header(line.raw) {
+            let message = "this table needs a `|---|---|` line under its header, with one cell for each column";
+            self.problems.push(Problem::new(line.number, message));
+        }
+        let is_unmarked = UNMARKED.is_match(line.raw)
+            && heading::with_keyword(line.raw).is_some_and(|found| {
+                !found.is_epic
+                    && !found.title.is_empty()
+                    && (line.raw.starts_with("Task:") || found.id.is_some())
+            });
+        if is_unmarked {
+            self.problems.push(Problem::new(
+                line.number,
+                "this looks like a task; start the line with `###`",
+            ));
+        }
+        let ends_list = self.task.is_some_and(|task| task.level == LIST_LEVEL)
+            && !line.is_indented()
+            && field::read(line.raw).is_empty();
+        if ends_list || (self.after_rule && self.task.is_some() && CLOSING.is_match(line.raw)) {
+            self.task = None;
+            self.in_aside = !ends_list;
+        }
+        self.pass_on(line);
+    }
+
+    /// Gives a line to the open task or epic.
+    fn pass_on(&mut self, line: &Line) {
+        match (self.task, self.epic) {
+            (Some(open), _) => return self.bodies[open.index].take(line, self.problems),
+            (None, Some(open)) if !self.in_aside => {
+                return self.bodies[open.index].take(line, self.problems);
+            }
+            (None, Some(open)) => self.bodies[open.index].keep(line),
+            (None, None) => {}
+        }
+        // Above the first item, such lines describe the plan as a whole.
+        if !self.bodies.is_empty()
+            && fields(line)
+                .iter()
+                .any(|(field, value)| field.orders_work() && !field::is_nothing(value))
+        {
+            let message = format!(
+                "`{}` belongs to no task; put it under a `### Task: Title` heading",
+                line.raw.trim()
+            );
+            self.problems.push(Problem::new(line.number, message));
+        }
+    }
+}
+
+/// The lines under a heading of this level.
+pub fn beneath<'a>(level: u8, after: &'a [Line<'a>]) -> impl Iterator<Item = &'a Line<'a>> {
+    after.iter().take_while(move |line| line.heading().is_none_or(|(deeper, _)| deeper > level))
+}
+
+fn is_task_heading(line: &Line) -> bool {
+    line.heading().is_some_and(|(_, text)| match heading::with_keyword(text) {
+        Some(found) => !found.is_epic,
+        None => heading::split(text).id.as_deref().is_some_and(heading::is_surely_id),
+    })
+}
+
+fn holds_tasks(level: u8, after: &[Line]) -> bool {
+    beneath(level, after).any(|line| match &line.kind {
+        Kind::Row { is_header: true, cells } => Columns::of(cells, false).is_some(),
+        _ => is_task_heading(line),
+    })
+}
+
+fn fields(line: &Line) -> Vec<(Field, String)> {
+    match &line.kind {
+        Kind::Text => field::read(line.raw),
+        Kind::Bullet(bullet) if bullet.ticked.is_none() => field::read(bullet.text),
+        _ => Vec::new(),
+    }
+}
+
+/// Whether the lines up to the next heading have a field that only an item would have.
+fn has_fields(after: &[Line]) -> bool {
+    let own = after.iter().take_while(|line| line.heading().is_none());
+    own.flat_map(fields)
+        .any(|(field, _)| field.orders_work() || matches!(field, Field::Labels | Field::Criteria))
+}
+
+fn is_aside(text: &str) -> bool {
+    static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?i)^\W*(?:(?:checkpoint|milestone)s?\b|(?:\w+ ){0,2}(?:checkpoint|note|risk|goal|overview|summary|background|",
+            r"context|description|scope|question|assumption|rationale|decision|deliverable|outcome|reference|",
+            r"dependencies|graph|criteria|objective|estimate|approach)s?\s*(?:[:–—(]|-\s|$))"
+        ))
+    });
+    ASIDE.is_match(text)
+}
+
+/// `Taks: app-1.2 - Title`, or a keyword that we do not know.
+fn is_misspelt(text: &str) -> bool {
+    let Some((word, rest)) = text.split_once(':') else { return false };
+    let is_near = |keyword| strsim::damerau_levenshtein(&word.to_lowercase(), keyword) == 1;
+    let has_id = heading::split(rest).id.as_deref().is_some_and(heading::is_surely_id);
+    word.chars().all(char::is_alphabetic)
+        && !is_aside(text)
+        && (is_near("task") || is_near("epic") || has_id)
+}

@@ -1,0 +1,312 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+/// One line for each item: `id|title|priority|epic|what it depends on`, naming items by title.
+fn outline(text: &str) -> Vec<String> {
+    let plan = parse(text).unwrap_or_else(|problems| panic!("{problems:#?}"));
+    let links = resolve(&plan.items, &|id| id == "old-1")
+        .unwrap_or_else(|problems| panic!("{problems:#?}"));
+    let name = |target: &Target| match target {
+        Target::Item(index) => plan.items[*index].title.clone(),
+        Target::Existing(id) => id.clone(),
+    };
+    let line = |(item, links): (&Item, &Links)| {
+        format!(
+            "{}|{}|{}|{}|{}",
+            item.id.as_deref().unwrap_or_default(),
+            item.title,
+            item.priority.map(|priority| priority.to_string()).unwrap_or_default(),
+            links.epic.as_ref().map(name).unwrap_or_default(),
+            links.depends_on.iter().map(name).collect::<Vec<_>>().join("+"),
+        )
+    };
+    plan.items.iter().zip(&links).map(line).collect()
+}
+
+fn problems(text: &str) -> Vec<String> {
+    let found = parse(text)
+        .and_then(|plan| resolve(&plan.items, &|_| false))
+        .expect_err("the plan is refused");
+    found.iter().map(Problem::to_string).collect()
+}
+
+#[track_caller]
+fn check_refused(text: &str, start: &str) {
+    let found = problems(text);
+    assert!(found.iter().any(|problem| problem.starts_with(start)), "{found:#?}");
+}
+
+const PLAIN: &str = "\
+# Itemized Plan: Login
+
+## Epic: app-a - Accounts
+
+Priority: 1
+
+### Task: app-a.1 - Store users
+
+Priority: 1
+Labels: db, core
+Blocks: app-a.2
+
+**Context**: Users need a table.
+
+**Implementation Steps**:
+1. Add the table
+   - with an index
+
+**Acceptance Criteria**:
+- [ ] A user can be saved
+- [x] Names are unique
+
+**Files**: db.rs
+
+---
+
+### Task: app-a.2 - Sign in
+
+Priority: 2
+";
+
+#[test]
+fn every_spelling_of_a_plan_gives_the_same_tasks() {
+    let spellings: &[&[(&str, &str)]] = &[
+        &[],
+        &[(" - ", " – "), ("   – with", "   - with")],
+        &[("a.1 - ", "a.1—"), ("a.2 - ", "a.2: ")],
+        &[("[x]", "[X]"), ("- [", "* [")],
+        &[("Priority:", "**Priority:**"), ("Labels:", "**Labels**:"), ("Blocks:", "__Blocks:__")],
+        &[("Priority:", "- **Priority**:"), ("Labels:", "- Labels:"), ("Blocks:", "- *Blocks*:")],
+        &[("Priority: 1", "priority: P1 (high)"), ("Priority: 2", "**PRIORITY: p2**")],
+        &[
+            ("Priority: 1\nLabels", "**Priority:** High | **Labels**"),
+            ("**Labels**:", "**Labels:**"),
+        ],
+        &[
+            ("Blocks: app-a.2\n", ""),
+            ("Priority: 2", "Priority: 2\nDepends on: `app-a.1` (the table)"),
+        ],
+        &[
+            ("Blocks: app-a.2\n", "Blocks: none\n"),
+            ("Priority: 2", "Priority: 2\n\n**Blocked by:**\n- Store users"),
+        ],
+        &[("Blocks: app-a.2", "Blocks: app-a.2 - Sign in")],
+        &[("Blocks: app-a.2", "Blocks:\na.2")],
+        &[("## Epic: app-a -", "## EPIC app-a:"), ("### Task:", "### task")],
+        &[("### Task: ", "### ")],
+        &[("### Task", "###Task")],
+        &[("### Task: app-a.1 - Store users", "**Task: app-a.1 - Store users**")],
+        &[("Task: app-a.1", "**Task:** `app-a.1`"), ("## Epic", "## 🚀 Epic")],
+        &[("## Epic", "# Epic"), ("### Task", "## Task")],
+        &[("**Acceptance Criteria**:", "#### Acceptance criteria")],
+        &[("\n\n", "\n")],
+        &[("\n", "\r\n")],
+        &[("\n", "  \n")],
+        &[("# Itemized", "\u{feff}---\ntitle: x\n---\n<!--\n## Epic: hidden\n-->\n# Itemized")],
+        &[
+            ("# Itemized", "Here it is:\n\n```markdown\n# Itemized"),
+            ("Priority: 2\n", "Priority: 2\n```\nEnjoy!"),
+        ],
+    ];
+    for changes in spellings {
+        let text = changes.iter().fold(PLAIN.to_owned(), |text, (from, to)| text.replace(from, to));
+        let expected = [
+            "app-a|Accounts|1||",
+            "app-a.1|Store users|1|Accounts|",
+            "app-a.2|Sign in|2|Accounts|Store users",
+        ];
+        assert_eq!(outline(&text), expected, "{changes:?}");
+        let task = &parse(&text).unwrap().items[1];
+        assert_eq!(task.labels, ["db", "core"], "{changes:?}");
+        assert_eq!(task.criteria, ["A user can be saved", "Names are unique"], "{changes:?}");
+        assert_eq!(
+            task.description,
+            "Users need a table.\n\n**Implementation Steps:**\n1. Add the table\n   - with an index\n\n**Files:** db.rs",
+            "{changes:?}"
+        );
+    }
+}
+
+#[test]
+fn code_is_never_structure() {
+    let code = "```md\n### Task: app-a.9 - Example\nPriority: 4\n\nBlocks: nobody\n```";
+    let text = PLAIN.replace("Users need a table.", &format!("See:\n\n{code}"));
+    assert_eq!(outline(&text), outline(PLAIN));
+    assert!(parse(&text).unwrap().items[1].description.contains(code));
+}
+
+#[test]
+fn tasks_without_ids_are_named_by_number_or_title() {
+    let text = "\
+## Epic 1: Back end
+### Task 1: Read, check and save
+### Task 2: Sign-in - the form
+Depends on: Read, check and save
+## Epic 2: Front end
+Depends on: Epic 1
+### Task 1: Fix `__init__.py` and __main__.py
+### Task 2: OAuth2 - add it
+Depends on: Task 1 and old-1
+";
+    let expected = [
+        "|Back end|||",
+        "|Read, check and save||Back end|",
+        "|Sign-in - the form||Back end|Read, check and save",
+        "|Front end|||Back end",
+        "|Fix `__init__.py` and __main__.py||Front end|",
+        "|OAuth2 - add it||Front end|Fix `__init__.py` and __main__.py+old-1",
+    ];
+    assert_eq!(outline(text), expected);
+}
+
+#[test]
+fn rows_are_tasks_and_a_summary_repeats_none() {
+    let text = "\
+## Epic app-f: Base [P0]
+
+| ID | Task | Model | Priority | Blocked By | Est |
+|----|------|-------|----------|------------|-----|
+| app-f.1 | Read `a \\| b` | haiku | P0 | - | 1h |
+| app-f.2 | Write | sonnet | 1 | app-f.1 | 2h |
+| **Total** | | | | | 3h |
+
+| Name | Type |
+|---|---|
+| id | string |
+
+## Summary
+
+| ID | Task |
+|---|---|
+| app-f.2 | Writing, in short |
+";
+    assert_eq!(
+        outline(text),
+        ["app-f|Base|0||", "app-f.1|Read `a | b`|0|Base|", "app-f.2|Write|1|Base|Read `a | b`"]
+    );
+    let plan = parse(text).unwrap();
+    assert_eq!(
+        (plan.items[1].labels[0].as_str(), plan.items[1].description.as_str()),
+        ("model:haiku", "Est: 1h")
+    );
+    assert!(plan.items[0].description.contains("| id | string |"));
+}
+
+#[test]
+fn list_items_under_an_epic_are_tasks() {
+    let text = "## Epic: Docs\n\n- [X] Draft [P1]\n- [ ] Review\n  - Depends on: Draft\n  - [ ] Two readers\n";
+    assert_eq!(outline(text), ["|Docs|||", "|Draft|1|Docs|", "|Review||Docs|Draft"]);
+    let plan = parse(text).unwrap();
+    assert!(plan.items[1].done && !plan.items[2].done);
+    assert_eq!(plan.items[2].criteria, ["Two readers"]);
+}
+
+#[test]
+fn a_checkpoint_goes_to_the_epic() {
+    for checkpoint in ["### CHECKPOINT: Works", "**Checkpoint 1:** Works"] {
+        let plan = parse(&format!("{PLAIN}\n---\n\n{checkpoint}\n\n- [ ] Try it\n")).unwrap();
+        assert_eq!(plan.items.len(), 3);
+        assert_eq!(plan.items[0].description, format!("{checkpoint}\n\n- [ ] Try it"));
+        assert!(plan.items[2].description.is_empty() && plan.items[2].criteria.is_empty());
+    }
+}
+
+#[test]
+fn the_steps_of_a_free_plan_become_a_chain() {
+    let bodies = [
+        "## Steps\n\n1. Add the flag\n2. **Use the flag**: in `main`.\n   - twice\n",
+        "## Implementation\n\n### 1. Add the flag\n\n### 2. Use the flag\n\nin `main`\n- twice\n",
+        "## Step 1: Add the flag\n\n## Step 2 – Use the flag\n\n1. twice\n",
+        "## Changes\n\n### Add the flag\n\n### Use the flag\n\ntwice\n",
+    ];
+    for body in bodies {
+        let text = format!(
+            "# Plan: Quiet mode\n\n## Context\n\n1. It is loud\n\n{body}\n## Verification\n\n1. Run it\n"
+        );
+        let expected = [
+            "|Quiet mode|||",
+            "|Add the flag||Quiet mode|",
+            "|Use the flag||Quiet mode|Add the flag",
+        ];
+        assert_eq!(outline(&text), expected, "{body}");
+        let plan = parse(&text).unwrap();
+        assert!(plan.is_outline && plan.items[2].description.contains("twice"), "{body}");
+        assert!(
+            plan.items[0].description.contains("It is loud")
+                && plan.items[0].description.contains("Run it")
+        );
+    }
+    assert_eq!(outline("# Plan\n1. do it\n"), ["|Plan|||", "|do it||Plan|"]);
+}
+
+#[test]
+fn what_cannot_be_placed_is_refused_by_line() {
+    let changed = |from, to| PLAIN.replace(from, to);
+    check_refused("I would start with the database.\n\n1. Then the rest", "line 1: no tasks found");
+    check_refused(&changed("Priority: 2", "Priority: 7"), "line 29: priority `7`");
+    check_refused(&changed("Blocks: app-a.2", "Blocks: app-a.3"), "line 11: `app-a.3` is no task");
+    check_refused(
+        &changed("Blocks: app-a.2", "Blocks: app-a.1"),
+        "line 11: `app-a.1` is this item",
+    );
+    check_refused(
+        &changed("Task: app-a.2", "Task: app-a.1"),
+        "line 27: the id `app-a.1` is already used on line 7",
+    );
+    check_refused(&changed("### Task: app-a.2", "### Taks: app-a.2"), "line 27: cannot tell");
+    check_refused(&changed("## Epic:", "## Epik:"), "line 3: cannot tell");
+    check_refused(
+        &changed("### Task: app-a.2", "Task: app-a.2"),
+        "line 27: this looks like a task",
+    );
+    check_refused(&changed("### Task: app-a.2 - Sign in", "Sign in"), "line 29: a second priority");
+    check_refused(
+        &changed("### Task: app-a.2 - Sign in", "## Sign in"),
+        "line 29: `Priority: 2` belongs to no task",
+    );
+    check_refused(&changed(" - Sign in", ""), "line 27: this epic or task has no title");
+    check_refused(
+        &changed("**Files**: db.rs", "```rust"),
+        "line 23: this code fence is never closed",
+    );
+    check_refused(&changed("**Files**: db.rs", "<!-- later"), "line 23: this comment");
+    check_refused(&format!("{PLAIN}\n### Sign out\n\nSoon.\n"), "line 31: cannot tell");
+    check_refused(
+        "## Epic: A\n\n| ID | Task |\n|--|--|\n| a-1 | x | y |\n",
+        "line 5: this row has more cells",
+    );
+    check_refused("## Epic: A\n\n| ID | Task |\n| a-1 | x |\n", "line 3: this table needs");
+    check_refused("### Task: A\n### Task: A\n### Task: B\nDepends on: A\n", "line 4: `A` could be");
+}
+
+#[test]
+fn a_wrong_total_is_a_warning() {
+    let plan = parse(&format!("{PLAIN}\n## Summary\n\n**Total**: 1 epic, 3 tasks\n")).unwrap();
+    assert_eq!(
+        plan.warnings[0].to_string(),
+        "line 33: the total says 1 epics and 3 tasks, but the plan has 1 and 2"
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn garbage_is_read_or_refused_within_the_file(pieces in prop::collection::vec(prop_oneof![
+        prop::sample::select(PLAIN.split_inclusive('\n').collect::<Vec<_>>()).prop_map(str::to_owned),
+        prop::sample::select(vec![
+            "\n", "\r", "\t", "  ", "```", "---\n", "===\n", "> ", "- ", "1. ", "# ", "**", "<!--", "–", "(", "[P1]", "•",
+            "| ID | Task |\n|-|-|\n", "|", "Depends on: ", "Epic: ", "Task ", "## Steps\n",
+        ]).prop_map(str::to_owned),
+        ".{0,6}",
+    ], 0..40)) {
+        let text = pieces.concat();
+        let last_line = text.split(['\n', '\r']).count();
+        match parse(&text).and_then(|plan| resolve(&plan.items, &|_| false).map(|_| plan)) {
+            Ok(plan) => prop_assert!(plan.items.iter().all(|item| !item.title.is_empty() && item.line <= last_line)),
+            Err(problems) => prop_assert!(problems.iter().all(|problem| (1..=last_line).contains(&problem.line))),
+        }
+    }
+}

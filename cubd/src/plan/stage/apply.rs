@@ -1,0 +1,169 @@
+//! Writes a plan's items into an edit of the backlog.
+//!
+//! A task remembers what the plan last said of it. Staging again changes only what the plan has
+//! changed since, so a priority, a label or a dependency that was set in the backlog stays.
+
+use std::collections::HashSet;
+
+use cub_proto::Result;
+use cub_proto::v1::StagedAction;
+use indexmap::IndexSet;
+use jiff::SignedDuration;
+use serde_json::{Value, json};
+
+use super::{Faults, identity};
+use crate::Project;
+use crate::exchange::json::{self, Object};
+use crate::exchange::{canonical, digest};
+use crate::merge::merge_sets;
+use crate::plan::links::{LABEL_PREFIX, Links};
+use crate::plan::parse::{self, Plan, Target};
+use crate::tasks::store::deleted;
+use crate::tasks::{self, Edit, Record, Task};
+
+/// The key of a task that holds what the plan last said: lists whole, and the rest as digests.
+pub const SNAPSHOT_KEY: &str = "staged";
+pub const DEFAULT_PRIORITY: u8 = 2;
+const SETS: [&str; 3] = ["labels", "dependsOn", "blocks"];
+
+pub struct Staging<'a> {
+    pub project: &'a Project,
+    pub plan: &'a Plan,
+    pub slug: &'a str,
+    pub links: &'a Links,
+}
+
+pub struct Applied {
+    /// In the order of the plan's items.
+    pub items: Vec<(String, StagedAction)>,
+    pub no_longer_planned: Vec<String>,
+}
+
+impl Staging<'_> {
+    pub fn apply(&self, edit: &mut Edit) -> Result<Result<Applied, Faults>> {
+        let tasks = edit.before.tasks();
+        let deleted = deleted::ids(self.project)?;
+        let label = format!("{LABEL_PREFIX}{}", self.slug);
+        let prefix = tasks::id_prefix(self.project, edit.caller, tasks)?;
+        let backlog =
+            identity::Backlog { tasks, deleted: &deleted, prefix: &prefix, label: &label };
+        let items = &self.plan.items;
+        let placed = parse::resolve(items, &|id| tasks.get(id).is_some() || deleted.contains(id))
+            .and_then(|links| Ok((identity::assign(items, &links, &backlog)?, links)));
+        let (ids, links) = match placed {
+            Ok(placed) => placed,
+            Err(faults) => return Ok(Err(faults)),
+        };
+
+        let is_gone = |id: &str| tasks.get(id).is_none() && deleted.contains(id);
+        let id_of = |target: &Target| match target {
+            Target::Item(at) => ids[*at].clone(),
+            Target::Existing(id) => id.clone(),
+        };
+        let priorities = self.priorities(&links);
+        let mut actions = Vec::new();
+        for (at, (item, id)) in items.iter().zip(&ids).enumerate() {
+            let parent = links[at].epic.as_ref().map(id_of).filter(|epic| !is_gone(epic));
+            let planned = json::object(json!({
+                "title": item.title,
+                "priority": format!("P{}", priorities[at]),
+                "issue_type": if item.is_epic { "epic" } else { item.task_type.unwrap_or("task") },
+                "description": self.links.append_to(&item.description),
+                "labels": item.labels.iter().chain([&label]).collect::<IndexSet<_>>(),
+                "dependsOn": links[at].depends_on.iter().map(id_of).filter(|id| !is_gone(id)).collect::<IndexSet<_>>(),
+                "blocks": links[at].blocks_existing.iter().filter(|id| !is_gone(id)).collect::<IndexSet<_>>(),
+                "parent": parent,
+                "acceptanceCriteria": item.criteria.iter().collect::<IndexSet<_>>(),
+            }));
+            actions.push(if is_gone(id) {
+                StagedAction::Skipped
+            } else if !edit.exists(id) {
+                // A moment apart, so that tasks that are otherwise equal are offered in the plan's order.
+                let created = edit
+                    .now
+                    .checked_add(SignedDuration::from_micros(at as i64))
+                    .unwrap_or(edit.now);
+                let mut record = Record::new(id, &item.title, created);
+                bring_over(&mut record, &planned);
+                edit.put(record);
+                if item.done {
+                    edit.close(id, "Ticked in the plan")?;
+                } else if let Some(epic) =
+                    parent.filter(|epic| tasks.get(epic).is_some_and(Task::is_closed))
+                {
+                    edit.warn(format!(
+                        "{id} is new, but its epic is closed. Open it with `cub task reopen {epic}`"
+                    ));
+                }
+                StagedAction::Created
+            } else if edit.change(id, |record| bring_over(record, &planned))? {
+                StagedAction::Updated
+            } else {
+                StagedAction::Unchanged
+            });
+        }
+
+        let planned: HashSet<&String> = ids.iter().collect();
+        let dropped = tasks.iter().filter(|task| {
+            backlog.is_planned(task) && !task.is_closed() && !planned.contains(&task.id)
+        });
+        let no_longer_planned = dropped.map(|task| task.id.clone()).collect();
+        Ok(Ok(Applied { items: ids.into_iter().zip(actions).collect(), no_longer_planned }))
+    }
+
+    /// A task without a priority takes its epic's, and an epic that of its most urgent task.
+    fn priorities(&self, links: &[parse::Links]) -> Vec<u8> {
+        let items = &self.plan.items;
+        let mut priorities: Vec<Option<u8>> = items.iter().map(|item| item.priority).collect();
+        for (at, links) in links.iter().enumerate() {
+            let Some(Target::Item(epic)) = links.epic else { continue };
+            match (items[at].priority, items[epic].priority) {
+                (None, inherited) => priorities[at] = inherited,
+                (Some(own), None) => {
+                    priorities[epic] = Some(priorities[epic].map_or(own, |best| best.min(own)))
+                }
+                (Some(_), Some(_)) => {}
+            }
+        }
+        priorities.into_iter().map(|priority| priority.unwrap_or(DEFAULT_PRIORITY)).collect()
+    }
+}
+
+fn bring_over(record: &mut Record, planned: &Object) {
+    let last: Object = record.get(SNAPSHOT_KEY).unwrap_or_default();
+    let current = canonical(record);
+    let mut snapshot = Object::new();
+    for (key, value) in planned {
+        let (remembered, wanted) = if SETS.contains(&key.as_str()) {
+            let merged = merge_sets(
+                &json::strings(&last, key),
+                &json::strings(&current, key),
+                &json::strings(planned, key),
+            );
+            (value.clone(), merged.into())
+        } else {
+            let remembered = Value::from(fingerprint(value));
+            let wanted = if last.get(key) == Some(&remembered) { &current[key] } else { value };
+            (remembered, wanted.clone())
+        };
+        if wanted != current[key] {
+            record.set(key, wanted);
+        }
+        if !json::is_empty(&remembered) {
+            snapshot.insert(key.clone(), remembered);
+        }
+    }
+    if snapshot != last {
+        record.set(SNAPSHOT_KEY, snapshot);
+    }
+}
+
+fn fingerprint(value: &Value) -> String {
+    digest(&[&value.to_string()])
+}
+
+/// Whether the plan last gave the task this title, whatever it is called now.
+pub fn was_staged_as(task: &Task, title: &str) -> bool {
+    let last: Object = task.record().get(SNAPSHOT_KEY).unwrap_or_default();
+    json::text(&last, "title") == fingerprint(&title.into())
+}

@@ -1,0 +1,235 @@
+//! Says which task in the backlog each item of a plan is, so that staging twice makes nothing twice.
+//!
+//! An item with no id gets one from its plan, epic and title. Every clone then gives it the same
+//! id, and a deleted task is recognised. If it was retitled or moved since, it is found by likeness.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::Faults;
+use super::apply::was_staged_as;
+use crate::exchange::stable_id;
+use crate::plan::links::without_links;
+use crate::plan::parse::{Item, Links, Problem, Target};
+use crate::tasks::{Task, Tasks};
+
+pub struct Backlog<'a> {
+    pub tasks: &'a Tasks,
+    pub deleted: &'a BTreeSet<String>,
+    pub prefix: &'a str,
+    /// The label that the plan's tasks carry.
+    pub label: &'a str,
+}
+
+struct Matching<'a> {
+    backlog: &'a Backlog<'a>,
+    items: &'a [Item],
+    links: &'a [Links],
+    /// The tasks from earlier stagings.
+    staged: Vec<&'a Task>,
+    ids: Vec<Option<String>>,
+    taken: HashSet<String>,
+}
+
+pub fn assign(items: &[Item], links: &[Links], backlog: &Backlog) -> Result<Vec<String>, Faults> {
+    check_written_ids(items, backlog)?;
+    let ids: Vec<_> = items.iter().map(|item| item.id.clone()).collect();
+    let staged = backlog.tasks.iter().filter(|task| backlog.is_planned(task)).collect();
+    let mut matching = Matching {
+        backlog,
+        items,
+        links,
+        staged,
+        taken: ids.iter().flatten().cloned().collect(),
+        ids,
+    };
+    // Epics first, since the id of a task depends on its epic's.
+    for epics in [true, false] {
+        let open: Vec<usize> = (0..items.len())
+            .filter(|&at| items[at].is_epic == epics && items[at].id.is_none())
+            .collect();
+        matching.by_title(&open);
+        matching.by_likeness(&open);
+        for at in open {
+            if matching.ids[at].is_none() {
+                matching.give(at, matching.derived_id(at));
+            }
+        }
+    }
+    Ok(matching.ids.into_iter().flatten().collect())
+}
+
+impl Backlog<'_> {
+    pub fn is_planned(&self, task: &Task) -> bool {
+        task.labels.iter().any(|label| label == self.label)
+    }
+}
+
+/// An id that a task from elsewhere has is refused, unless the titles show that the same plan was
+/// staged before under another name, or by the Python cub.
+fn check_written_ids(items: &[Item], backlog: &Backlog) -> Result<(), Faults> {
+    let written = || items.iter().filter_map(|item| Some((item, item.id.as_deref()?)));
+    let is_plain = |id: &str| {
+        id.len() <= 100
+            && id.starts_with(char::is_alphanumeric)
+            && id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
+    };
+    let mut faults: Faults = written()
+        .filter(|(_, id)| !is_plain(id))
+        .map(|(item, id)| {
+            Problem::new(
+                item.line,
+                format!("`{id}` cannot be an id; use letters, digits, `-` and `.`"),
+            )
+        })
+        .collect();
+    let foreign = written().filter_map(|(item, id)| {
+        Some((item, backlog.tasks.get(id).filter(|task| !backlog.is_planned(task))?))
+    });
+    let (alike, unlike): (Vec<_>, Vec<_>) =
+        foreign.partition(|(item, task)| likeness(&item.title, &task.title) > 0.9);
+    if alike.len() <= unlike.len() {
+        faults.extend(unlike.iter().map(|(item, task)| {
+            Problem::new(
+                item.line,
+                format!(
+                    "the id `{}` belongs to another task, `{}`; choose a new one, or leave it out",
+                    task.id, task.title
+                ),
+            )
+        }));
+    }
+    if faults.is_empty() { Ok(()) } else { Err(faults) }
+}
+
+impl Matching<'_> {
+    fn give(&mut self, at: usize, id: String) {
+        self.taken.insert(id.clone());
+        self.ids[at] = Some(id);
+    }
+
+    fn parent(&self, at: usize) -> Option<&str> {
+        match self.links[at].epic.as_ref()? {
+            Target::Item(epic) => self.ids[*epic].as_deref(),
+            Target::Existing(id) => Some(id),
+        }
+    }
+
+    /// Two items may share a title and an epic, and another task may happen to have the id.
+    fn derived_id(&self, at: usize) -> String {
+        let Backlog { tasks, prefix, label, .. } = self.backlog;
+        let item = &self.items[at];
+        let mut attempt = 0;
+        loop {
+            let id = stable_id(
+                prefix,
+                &[
+                    label,
+                    self.parent(at).unwrap_or_default(),
+                    &item.title.to_lowercase(),
+                    &attempt.to_string(),
+                ],
+            );
+            let is_another = tasks
+                .get(&id)
+                .is_some_and(|task| !self.backlog.is_planned(task) && task.title != item.title);
+            if !self.taken.contains(&id) && !is_another {
+                return id;
+            }
+            attempt += 1;
+        }
+    }
+
+    fn by_title(&mut self, open: &[usize]) {
+        let mut titled: HashMap<&str, Vec<&Task>> = HashMap::new();
+        self.staged.iter().for_each(|task| titled.entry(&task.title).or_default().push(task));
+        for &at in open {
+            let item = &self.items[at];
+            let derived = self.derived_id(at);
+            let is_free =
+                |task: &&&Task| !self.taken.contains(&task.id) && task.is_epic() == item.is_epic;
+            let beside = titled
+                .get(item.title.as_str())
+                .into_iter()
+                .flatten()
+                .filter(is_free)
+                .find(|task| task.parent.as_deref() == self.parent(at));
+            if self.backlog.tasks.get(&derived).is_some() || self.backlog.deleted.contains(&derived)
+            {
+                self.give(at, derived);
+            } else if let Some(task) = beside {
+                self.give(at, task.id.clone());
+            }
+        }
+    }
+
+    fn by_likeness(&mut self, open: &[usize]) {
+        let left = self.staged.iter().filter(|task| !self.taken.contains(&task.id));
+        let mut pairs = Vec::new();
+        for task in left {
+            let unmatched = open
+                .iter()
+                .filter(|&&at| self.ids[at].is_none() && self.items[at].is_epic == task.is_epic());
+            pairs.extend(
+                unmatched
+                    .map(|&at| (self.score(at, task), at, task.id.clone()))
+                    .filter(|pair| pair.0 > 0.0),
+            );
+        }
+        pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
+        for (_, at, id) in pairs {
+            if self.ids[at].is_none() && !self.taken.contains(&id) {
+                self.give(at, id);
+            }
+        }
+    }
+
+    /// Above zero if the item may well be this task.
+    fn score(&self, at: usize, task: &Task) -> f64 {
+        let item = &self.items[at];
+        let titles =
+            if was_staged_as(task, &item.title) { 1.0 } else { likeness(&item.title, &task.title) };
+        // Mistaking new work for a task that is closed would lose it, so that takes more evidence.
+        let is_alike = titles > if task.is_closed() { 0.9 } else { 0.6 };
+        let is_beside = task.parent.as_deref() == self.parent(at);
+
+        let is_child = |at_child: &usize| self.links[*at_child].epic == Some(Target::Item(at));
+        let children: Vec<&Item> = (0..self.items.len())
+            .filter(|_| item.is_epic)
+            .filter(is_child)
+            .map(|child| &self.items[child])
+            .collect();
+        let had: Vec<_> = self
+            .staged
+            .iter()
+            .filter(|child| item.is_epic && child.parent.as_ref() == Some(&task.id))
+            .collect();
+        let is_same = |child: &Item, had: &Task| {
+            child.id.as_ref() == Some(&had.id)
+                || child.title == had.title
+                || says_the_same(child, had)
+        };
+        let shared =
+            children.iter().filter(|child| had.iter().any(|had| is_same(child, had))).count();
+        let has_same_children = shared > 0 && shared * 2 >= children.len().max(had.len());
+
+        let signs =
+            [titles >= 1.0, is_alike && is_beside, says_the_same(item, task), has_same_children];
+        match signs.iter().filter(|sign| **sign).count() {
+            0 => 0.0,
+            count => (count + shared) as f64 + titles,
+        }
+    }
+}
+
+/// A few words, such as an estimate, are shared by many tasks.
+fn says_the_same(item: &Item, task: &Task) -> bool {
+    item.description.split_whitespace().count() >= 3
+        && without_links(&task.details().description) == item.description
+}
+
+fn likeness(a: &str, b: &str) -> f64 {
+    let plain = |title: &str| {
+        title.chars().take(200).filter(|c| !"`*".contains(*c)).collect::<String>().to_lowercase()
+    };
+    strsim::normalized_levenshtein(&plain(a), &plain(b))
+}
