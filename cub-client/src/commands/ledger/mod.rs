@@ -1,14 +1,130 @@
-//! The commands of the ledger capability.
+//! `cub ledger`: what was done for each task, and what it cost.
 
-use cub_proto::Result;
+mod entry;
+mod export;
+pub mod figures;
+mod json;
+mod list;
+mod stats;
+
+use cub_proto::v1::ledger_service_client::LedgerServiceClient;
+use cub_proto::v1::{GetLedgerEntryRequest, LedgerFilter, SetLedgerStageRequest};
+use cub_proto::{Failure, Result};
 
 use crate::context::Context;
 use crate::output::Output;
+use crate::report::Report;
+use crate::{call, read};
 
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
-pub enum Command {}
+pub enum Command {
+    /// See what was done for each task, and what it cost
+    #[command(subcommand)]
+    Ledger(Action),
+}
 
-pub async fn run(command: Command, _context: &Context) -> Result<Output> {
-    match command {}
+#[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
+pub enum Action {
+    /// Show one task's entry, or list the latest entries
+    #[command(disable_help_flag = true)]
+    Show(Show),
+    /// Add up cost, tokens and time, by day, epic and model
+    Stats(stats::Args),
+    /// Find entries by their id, title, files, spec or commits
+    Search(list::Search),
+    /// Write whole entries as JSON or CSV
+    Export(export::Args),
+    /// Move an entry to another workflow stage
+    Update {
+        /// The task's id
+        id: String,
+        /// dev_complete, needs_review, validated or released
+        #[arg(short, long)]
+        stage: String,
+        /// Why, for the entry's history
+        #[arg(short, long)]
+        reason: Option<String>,
+    },
+    #[command(hide = true)]
+    Gc(Dropped),
+    #[command(hide = true)]
+    Extract(Dropped),
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Dropped {
+    #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+    arguments: Vec<String>,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Show {
+    /// The task's id. Without one, the latest entries are listed
+    id: Option<String>,
+    /// Show this attempt alone, counting from 1
+    #[arg(short, long, value_name = "N", requires = "id")]
+    attempt: Option<u32>,
+    /// Show every file and commit, and how the task was edited meanwhile
+    #[arg(short, long, requires = "id")]
+    changes: bool,
+    /// Show the entry's workflow history
+    #[arg(short = 'h', long, requires = "id")]
+    history: bool,
+    /// Leave nothing out
+    #[arg(long, visible_alias = "full")]
+    all: bool,
+    /// Print help
+    #[arg(long, action = clap::ArgAction::Help)]
+    help: Option<bool>,
+}
+
+// The filters that several commands share.
+#[derive(Debug, clap::Args)]
+pub struct Scope {
+    /// Only entries finished or last worked on that day or later
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    since: Option<String>,
+    /// Only the entries of this epic
+    #[arg(short, long, value_name = "ID")]
+    epic: Option<String>,
+}
+
+impl Scope {
+    fn filter(self) -> LedgerFilter {
+        LedgerFilter { since: self.since, epic: self.epic, ..LedgerFilter::default() }
+    }
+}
+
+pub async fn run(Command::Ledger(action): Command, context: &Context) -> Result<Output> {
+    match action {
+        Action::Show(show) => match show.id.clone() {
+            Some(id) => {
+                let request = GetLedgerEntryRequest { id };
+                entry::describe(
+                    &read!(context, LedgerServiceClient, get_ledger_entry, request).await?,
+                    &show,
+                )
+            }
+            None => list::latest(context, show.all).await,
+        },
+        Action::Stats(args) => stats::run(args, context).await,
+        Action::Search(search) => list::search(search, context).await,
+        Action::Export(args) => export::run(args, context).await,
+        Action::Update { id, stage, reason } => {
+            let request = SetLedgerStageRequest { id, stage, reason };
+            let entry = call!(context, LedgerServiceClient, set_ledger_stage, request).await?;
+            let report =
+                Report::new("cub ledger update", format!("{} is now {}.", entry.id, entry.stage));
+            Ok(Output::new(report, json::entry(&entry)))
+        }
+        Action::Gc(_) => Err(Failure::usage("`cub ledger gc` of the Python cub was dropped").hint(
+            "cub keeps no attempt logs in the ledger. `cub reconcile` archives old forensics",
+        )),
+        Action::Extract(_) => {
+            Err(Failure::usage("`cub ledger extract` of the Python cub was dropped")
+                .hint("Say how a task was done when you close it: cub task close ID -r \"...\""))
+        }
+    }
 }

@@ -1,0 +1,115 @@
+//! `cub ledger export`.
+
+use std::io;
+use std::path::PathBuf;
+
+use cub_proto::Result;
+use cub_proto::v1::ledger_service_client::LedgerServiceClient;
+use cub_proto::v1::{ExportLedgerRequest, LedgerEntry};
+use serde_json::{Value, json};
+
+use super::figures::total_tokens;
+use super::{Scope, json, list};
+use crate::context::Context;
+use crate::output::{Format, Output};
+use crate::read;
+use crate::report::Report;
+use crate::report::text::{count, json_time};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The format to write
+    #[arg(short, long, default_value = "json", ignore_case = true)]
+    format: FileFormat,
+    /// Write to this file in place of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    scope: Scope,
+    /// With --agent, list every entry
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum FileFormat {
+    Json,
+    Csv,
+}
+
+pub async fn run(Args { format, output, scope, all }: Args, context: &Context) -> Result<Output> {
+    if context.format == Format::Agent && output.is_none() {
+        return list::matches(
+            context,
+            "cub ledger export",
+            scope.filter(),
+            all,
+            ". Add -o FILE to write them whole",
+        )
+        .await;
+    }
+    let request = ExportLedgerRequest { filter: Some(scope.filter()) };
+    let export = read!(context, LedgerServiceClient, export_ledger, request).await?;
+    let is_json =
+        matches!(format, FileFormat::Json) || (context.format == Format::Json && output.is_none());
+    let text = if is_json {
+        format!("{:#}\n", export.entries.iter().map(json::entry).collect::<Value>())
+    } else {
+        csv(&export.entries)?
+    };
+    let Some(path) = output else {
+        return Ok(Output::raw(text).warnings(export.warnings));
+    };
+    fs_err::write(&path, text)?;
+    let report = Report::new(
+        "cub ledger export",
+        format!("Wrote {} to {}.", count(export.entries.len(), "entry"), path.display()),
+    );
+    Ok(Output::new(
+        report,
+        json!({ "entries": export.entries.len(), "output": path.display().to_string() }),
+    )
+    .warnings(export.warnings))
+}
+
+type Cell = fn(&LedgerEntry) -> String;
+
+const COLUMNS: [(&str, Cell); 16] = [
+    ("id", |entry| entry.id.clone()),
+    ("title", |entry| entry.title.clone()),
+    ("epic_id", |entry| entry.epic_id.clone().unwrap_or_default()),
+    ("finished", |entry| entry.outcome.is_some().to_string()),
+    ("completed_at", |entry| json_time(entry.completed_at).unwrap_or_default()),
+    ("cost_usd", |entry| entry.spend.as_ref().map_or(0.0, |spend| spend.cost_usd).to_string()),
+    ("tokens", |entry| total_tokens(entry.spend.as_ref()).to_string()),
+    ("unpriced_tokens", |entry| {
+        entry.spend.as_ref().map_or(0, |spend| spend.unpriced_tokens).to_string()
+    }),
+    ("duration_seconds", |entry| entry.duration_seconds.to_string()),
+    ("attempts", |entry| entry.attempts.len().to_string()),
+    ("harness", |entry| entry.harness.clone()),
+    ("model", |entry| entry.model.clone()),
+    ("verification_status", |entry| entry.verification.clone().unwrap_or_default().status),
+    ("workflow_stage", |entry| entry.stage.clone()),
+    ("files_changed", |entry| entry.files.join(";")),
+    ("commits", |entry| {
+        entry.commits.iter().map(|commit| commit.hash.as_str()).collect::<Vec<_>>().join(";")
+    }),
+];
+
+fn csv(entries: &[LedgerEntry]) -> io::Result<String> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(COLUMNS.map(|(heading, _)| heading))?;
+    for entry in entries {
+        writer.write_record(COLUMNS.map(|(_, cell)| inert(cell(entry))))?;
+    }
+    let bytes = writer.into_inner().map_err(csv::IntoInnerError::into_error)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// A spreadsheet runs a cell that begins like a formula.
+fn inert(cell: String) -> String {
+    let is_formula =
+        cell.starts_with(['\t', '\r']) || cell.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula { format!("'{cell}") } else { cell }
+}

@@ -1,0 +1,158 @@
+//! Money, tokens and time in words.
+
+use cub_proto::v1::{LedgerCommit, Spend, TokenCounts};
+use serde_json::{Value, json};
+
+use crate::report::text::json_time;
+
+/// "$12.34". Below ten cents it has four places, so that a small cost does not read as none.
+pub fn dollars(amount: f64) -> String {
+    if amount > 0.0 && amount < 0.1 {
+        format!("${:.4}", amount.max(0.0001))
+    } else {
+        format!("${amount:.2}")
+    }
+}
+
+/// A cost that says so when some of its tokens have no price.
+pub fn cost(amount: f64, unpriced_tokens: u64) -> String {
+    match (unpriced_tokens, amount > 0.0) {
+        (0, _) => dollars(amount),
+        (_, false) => "unpriced".to_owned(),
+        (_, true) => format!("{} + unpriced", dollars(amount)),
+    }
+}
+
+pub fn cost_of(spend: Option<&Spend>) -> String {
+    spend.map_or_else(|| dollars(0.0), |spend| cost(spend.cost_usd, spend.unpriced_tokens))
+}
+
+/// What to do about models without a price, or nothing.
+pub fn unpriced_advice<S: AsRef<str>>(models: impl IntoIterator<Item = S>) -> String {
+    let models: Vec<String> =
+        models.into_iter().map(|model| model_name(model.as_ref()).to_owned()).collect();
+    if models.is_empty() {
+        return String::new();
+    }
+    format!(
+        "no price for {}. Add one under cost.prices in .cub/config.json, then run `cub reconcile`",
+        models.join(", ")
+    )
+}
+
+pub fn unpriced_models(spend: Option<&Spend>) -> impl Iterator<Item = &str> {
+    let models = spend.into_iter().flat_map(|spend| &spend.models);
+    models.filter(|part| part.cost_usd.is_none()).map(|part| part.model.as_str())
+}
+
+pub fn model_name(model: &str) -> &str {
+    if model.is_empty() { "(unknown model)" } else { model }
+}
+
+/// "950", "12.3k", "1.4M".
+pub fn tokens(count: u64) -> String {
+    let scale = [(1e9, "B"), (1e6, "M"), (1e3, "k")]
+        .into_iter()
+        .find(|(unit, _)| count as f64 >= unit * 0.99995);
+    scale.map_or_else(
+        || count.to_string(),
+        |(unit, suffix)| format!("{:.1}{suffix}", count as f64 / unit),
+    )
+}
+
+fn counts(spend: Option<&Spend>) -> TokenCounts {
+    spend.and_then(|spend| spend.tokens).unwrap_or_default()
+}
+
+pub fn total_tokens(spend: Option<&Spend>) -> u64 {
+    let TokenCounts { input, output, cache_read, cache_write } = counts(spend);
+    [input, output, cache_read, cache_write].into_iter().fold(0, u64::saturating_add)
+}
+
+/// The total with its parts, or nothing.
+pub fn tokens_by_kind(spend: Option<&Spend>) -> String {
+    let TokenCounts { input, output, cache_read, cache_write } = counts(spend);
+    match total_tokens(spend) {
+        0 => String::new(),
+        total => {
+            let [total, input, output, read, written] =
+                [total, input, output, cache_read, cache_write].map(tokens);
+            format!("{total} ({input} in, {output} out, {read} cache read, {written} cache write)")
+        }
+    }
+}
+
+/// Each model, with its cost if there are several.
+pub fn models(spend: Option<&Spend>) -> String {
+    match spend.map_or(&[][..], |spend| &spend.models) {
+        [only] => only.model.clone(),
+        several => {
+            let priced = |cost: Option<f64>| cost.map_or_else(|| "unpriced".to_owned(), dollars);
+            let parts = several
+                .iter()
+                .map(|part| format!("{} {}", model_name(&part.model), priced(part.cost_usd)));
+            parts.collect::<Vec<_>>().join(", ")
+        }
+    }
+}
+
+/// "45s", "5m 45s", "2h 5m".
+pub fn duration(seconds: u64) -> String {
+    match (seconds / 3600, seconds / 60 % 60, seconds % 60) {
+        (0, 0, seconds) => format!("{seconds}s"),
+        (0, minutes, seconds) => format!("{minutes}m {seconds}s"),
+        (hours, minutes, _) => format!("{hours}h {minutes}m"),
+    }
+}
+
+fn counts_json(counts: TokenCounts) -> Value {
+    json!({
+        "input_tokens": counts.input,
+        "output_tokens": counts.output,
+        "cache_read_tokens": counts.cache_read,
+        "cache_creation_tokens": counts.cache_write,
+    })
+}
+
+/// `object` with the keys `tokens`, `cost_usd`, `unpriced_tokens` and `models`.
+pub fn with_spend(mut object: Value, spend: Option<&Spend>) -> Value {
+    let models = spend.into_iter().flat_map(|spend| &spend.models);
+    object["tokens"] = counts_json(counts(spend));
+    object["cost_usd"] = spend.map_or(0.0, |spend| spend.cost_usd).into();
+    object["unpriced_tokens"] = spend.map_or(0, |spend| spend.unpriced_tokens).into();
+    object["models"] = models
+        .map(|part| json!({ "model": part.model, "tokens": counts_json(part.tokens.unwrap_or_default()), "cost_usd": part.cost_usd }))
+        .collect();
+    object
+}
+
+pub fn commits_json(commits: &[LedgerCommit]) -> Value {
+    let commit = |commit: &LedgerCommit| json!({ "hash": commit.hash, "message": commit.message, "author": commit.author, "timestamp": json_time(commit.at) });
+    commits.iter().map(commit).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_cost_is_shown_as_free_unless_it_is() {
+        let shown = [
+            cost(0.0, 0),
+            cost(0.000_001, 0),
+            cost(0.0544, 0),
+            cost(192.336, 0),
+            cost(0.0, 9),
+            cost(1.0, 9),
+        ];
+        assert_eq!(
+            shown,
+            ["$0.00", "$0.0001", "$0.0544", "$192.34", "unpriced", "$1.00 + unpriced"]
+        );
+    }
+
+    #[test]
+    fn counts_round_into_the_next_unit() {
+        assert_eq!([999, 1000, 999_990, 1_453_429].map(tokens), ["999", "1.0k", "1.0M", "1.5M"]);
+    }
+}

@@ -1,0 +1,78 @@
+//! `cub statusline`: one line for Claude Code to show under its prompt.
+
+use std::io::{self, IsTerminal, Read};
+use std::path::PathBuf;
+
+use cub_proto::connect::{self, Mode};
+use cub_proto::v1::ledger_service_client::LedgerServiceClient;
+use cub_proto::v1::session_service_client::SessionServiceClient;
+use cub_proto::v1::{GetLedgerEntryRequest, GetSessionRequest};
+use cub_proto::{Result, Store};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::commands::ledger::figures::{cost_of, with_spend};
+use crate::context::Context;
+use crate::output::Output;
+use crate::read;
+use crate::report::text::{clip, one_line};
+
+const LARGEST_INPUT: u64 = 1 << 20;
+
+/// What Claude Code sends on standard input.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Input {
+    session_id: String,
+    cwd: Option<PathBuf>,
+}
+
+/// It never fails: a status line has no room for an error, and `cub doctor` explains any.
+pub async fn run(context: &Context) -> Output {
+    let stdin = io::stdin();
+    // One value is read, not the whole stream, which its writer may leave open.
+    let read_input = || {
+        Input::deserialize(&mut serde_json::Deserializer::from_reader(
+            stdin.lock().take(LARGEST_INPUT),
+        ))
+        .ok()
+    };
+    let input = (!stdin.is_terminal()).then(read_input).flatten().unwrap_or_default();
+    let (line, json) = describe(context, input).await.unwrap_or_default();
+    Output::raw(line).with_json(json)
+}
+
+async fn describe(context: &Context, input: Input) -> Result<(String, Value)> {
+    let store = input
+        .cwd
+        .and_then(|folder| Store::find(&folder).ok())
+        .map_or_else(|| context.store(), Ok)?;
+    let context = context.over(connect::any(&store, Mode::from_environment()?).await?);
+    let request = GetSessionRequest { caller: context.caller(), id: input.session_id };
+    let session =
+        read!(context, SessionServiceClient, get_session, request).await.unwrap_or_default();
+    let mut held = session.tasks.iter().filter(|share| share.held);
+    let Some(share) = held.next_back() else {
+        return Ok(("cub: no task claimed\n".to_owned(), json!({ "task_id": null })));
+    };
+    // The entry also has what earlier sessions spent on the task.
+    let request = GetLedgerEntryRequest { id: share.task_id.clone() };
+    let entry = read!(context, LedgerServiceClient, get_ledger_entry, request).await.ok();
+    let spend = entry
+        .filter(|entry| entry.id == share.task_id)
+        .and_then(|entry| entry.spend)
+        .or_else(|| share.spend.clone());
+    let others = Some(held.count())
+        .filter(|&more| more > 0)
+        .map(|more| format!(" · {more} more held"))
+        .unwrap_or_default();
+    let line = format!(
+        "{} {} · {}{others}",
+        share.task_id,
+        clip(&share.title, 50),
+        cost_of(spend.as_ref())
+    );
+    let json =
+        with_spend(json!({ "task_id": share.task_id, "title": share.title }), spend.as_ref());
+    Ok((format!("{}\n", one_line(&line)), json))
+}
