@@ -5,6 +5,7 @@
 //! them in.
 
 mod entry;
+mod fold;
 mod folder;
 pub mod index;
 mod merge;
@@ -21,6 +22,7 @@ mod wire;
 mod write;
 
 pub use entry::{Attempt, Commit, Entry, TaskSnapshot, Time, Verification};
+pub use fold::{fold, fold_waiting, name_epics};
 pub use folder::{Check, Folder, file_stem};
 pub use merge::merge_entries;
 pub use query::{export, is_named, list, show};
@@ -28,4 +30,4 @@ pub use read::{entry, warm};
 pub use redact::redact;
 pub use stats::{stats, totals};
 pub use update::{Finish, Update};
-pub use write::{record, set_stage};
+pub use write::{record, reopen, set_stage};

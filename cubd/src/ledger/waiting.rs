@@ -64,6 +64,10 @@ pub fn put(project: &Project, session_key: &str, news: &[Waiting]) -> Result<()>
     }
 }
 
+pub fn exists(project: &Project) -> bool {
+    std::fs::read_dir(folder(project)).is_ok_and(|mut files| files.next().is_some())
+}
+
 pub(super) fn all(project: &Project) -> Arc<Contents<Vec<Waiting>>> {
     let parse = |_: &Path, bytes: &[u8]| parse(bytes);
     project.cache::<Folder<Vec<Waiting>>>().read(&folder(project), Check::EveryFile, parse)

@@ -24,6 +24,22 @@ pub fn record(project: &Project, lock: &WriteLock, update: Update) -> Result<Fil
     })
 }
 
+/// Marks an entry as unfinished again. Its attempts stay.
+pub fn reopen(
+    project: &Project,
+    lock: &WriteLock,
+    id: &str,
+    now: Timestamp,
+    by: &str,
+) -> Result<()> {
+    let edit = |entry: Option<Entry>| {
+        let mut entry = entry?;
+        entry.reopen(now, by);
+        Some(entry)
+    };
+    change(project, Some(lock), id, edit).map(drop)
+}
+
 /// Rewrites an entry if `edit` changes it, and says whether it did. Without the lock it only says.
 /// A file that cannot be read is never overwritten.
 pub(super) fn change(

@@ -2,7 +2,7 @@
 
 use cub_proto::v1::ledger_service_server::{LedgerService, LedgerServiceServer};
 use cub_proto::v1::{
-    ExportLedgerRequest, ExportLedgerResponse, FailureKind, GetLedgerEntryRequest,
+    Caller, ExportLedgerRequest, ExportLedgerResponse, FailureKind, GetLedgerEntryRequest,
     GetLedgerStatsRequest, LedgerEntry, LedgerStats, ListLedgerRequest, ListLedgerResponse,
     SetLedgerStageRequest,
 };
@@ -10,7 +10,7 @@ use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
-use crate::{Project, clock, ledger, sessions};
+use crate::{Project, clock, hooks, ledger, sessions, tasks};
 
 pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
     routes.add_service(LedgerServiceServer::new(backend.clone()));
@@ -19,6 +19,7 @@ pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
 /// Brings sessions' figures up to date, and gives a warning if the user can mend what prevents
 /// it. In a read-only checkout nobody can, and the figures are as they were.
 pub(super) fn catch_up(project: &Project) -> Option<String> {
+    hooks::drain(project);
     let failure = sessions::catch_up(project).err()?;
     tracing::debug!(%failure, "sessions' figures are behind");
     (failure.kind == FailureKind::Invalid)
@@ -59,6 +60,9 @@ impl LedgerService for Backend {
             let behind = catch_up(project);
             let mut stats = ledger::stats(project, request.get_ref().filter.as_ref())?;
             stats.warnings.extend(behind);
+            if let Ok(backlog) = tasks::backlog(project, &Caller::default(), clock::now()) {
+                ledger::name_epics(&mut stats, &backlog);
+            }
             Ok(stats)
         })
         .await

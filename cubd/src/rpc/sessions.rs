@@ -2,7 +2,8 @@
 
 use cub_proto::v1::session_service_server::{SessionService, SessionServiceServer};
 use cub_proto::v1::{
-    GetSessionRequest, ListSessionsRequest, ListSessionsResponse, LogNoteRequest, LogNoteResponse,
+    AddFilesRequest, AddFilesResponse, GetSessionRequest, ListSessionsRequest,
+    ListSessionsResponse, LogNoteRequest, LogNoteResponse, ReconcileRequest, ReconcileResponse,
     Session,
 };
 use tonic::service::RoutesBuilder;
@@ -48,6 +49,26 @@ impl SessionService for Backend {
         let LogNoteRequest { caller, message } = request.into_inner();
         self.answer(move |project| {
             sessions::log_note(project, &caller.unwrap_or_default(), &message, clock::now())
+        })
+        .await
+    }
+
+    async fn add_files(
+        &self,
+        request: Request<AddFilesRequest>,
+    ) -> Result<Response<AddFilesResponse>, Status> {
+        self.answer(move |project| sessions::add_files(project, request.into_inner(), clock::now()))
+            .await
+    }
+
+    async fn reconcile(
+        &self,
+        request: Request<ReconcileRequest>,
+    ) -> Result<Response<ReconcileResponse>, Status> {
+        self.answer(move |project| {
+            // The long reads happen here, before the store is locked.
+            catch_up(project);
+            sessions::reconcile(project, request.get_ref(), clock::now())
         })
         .await
     }

@@ -128,9 +128,6 @@ fn lock_unbound(project: &Project) -> Result<FileLock> {
 
 /// Keeps a move whose command had no session id for the hook event that follows it.
 pub fn keep_unbound(project: &Project, event: Event) -> Result<()> {
-    if live::keys(project).is_empty() {
-        return Ok(());
-    }
     let _lock = lock_unbound(project)?;
     append_line(&unbound_path(project), &to_lines(&[event])?)
 }

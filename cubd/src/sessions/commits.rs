@@ -81,6 +81,34 @@ pub fn last_commit(project: &Project, at: Timestamp) -> Option<String> {
     )
 }
 
+/// The commits made here after `since` whose subject is `wanted`, oldest first.
+pub fn made_since(
+    project: &Project,
+    since: Timestamp,
+    wanted: impl Fn(&str) -> bool,
+) -> Vec<GitCommit> {
+    if head_moved_at(project) < Some(since) {
+        return Vec::new();
+    }
+    let made = made_here(project);
+    let amended: Vec<&String> =
+        made.iter().filter_map(|made| made.commit.replaces.as_ref()).collect();
+    let recent =
+        made.iter().filter(|made| made.second >= since.as_second()).map(|made| &made.commit).rev();
+    let standing =
+        recent.filter(|commit| !amended.contains(&&commit.hash) && wanted(&commit.message));
+    standing
+        .map(|commit| GitCommit { files: files_of(project, &commit.hash), ..commit.clone() })
+        .collect()
+}
+
+/// Whether a commit's subject has the task's id as a word of its own.
+pub fn names(subject: &str, task_id: &str) -> bool {
+    let words =
+        subject.split(|character: char| !character.is_alphanumeric() && !"-_.".contains(character));
+    words.map(|word| word.trim_end_matches('.')).any(|word| word == task_id)
+}
+
 /// The time in which a tool call that ended at `at` may have made a commit.
 pub struct Window {
     /// `None` if it may be anywhere in the turn.
@@ -174,7 +202,7 @@ fn is_rather(second: &Event, first: &Event, commit: &GitCommit, events: &[Event]
     let is_tied_to = |agent: &Option<String>| {
         events.iter().filter(|event| event.agent_id == *agent).any(|event| match &event.kind {
             Kind::FileWrite { file_path, .. } => commit.files.contains(file_path),
-            Kind::TaskBind { task_id, .. } => commit.message.contains(task_id),
+            Kind::TaskBind { task_id, .. } => names(&commit.message, task_id),
             _ => false,
         })
     };

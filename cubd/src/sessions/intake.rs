@@ -8,8 +8,9 @@ use cub_proto::v1::{HookEvent, HookEventKind, ToolKind, ToolUse};
 
 use super::binding::{self, Call};
 use super::commits::{Window, last_commit, uncommitted};
-use super::event::{Event, Kind, category};
+use super::event::{Event, Kind, TaskMove, category};
 use super::forensics::{Forensics, project_file};
+use crate::claims::follow::{Inherited, Sighting, follow};
 use crate::files::FileLock;
 use crate::{Project, clock};
 
@@ -64,7 +65,33 @@ pub fn apply(project: &Project, hook: &HookEvent) -> Result<()> {
         }
         forensics.append(&new)?;
     }
-    Ok(())
+    let made = new.iter().filter_map(|event| match &event.kind {
+        Kind::TaskClaim(task) => Some((task.task_id.clone(), event.timestamp)),
+        Kind::TaskBind { task_id, of, .. } => Some((task_id.clone(), *of)),
+        _ => None,
+    });
+    let inherited = follow(project, &Sighting { event: hook, at, made: made.collect() })?;
+    inherited.iter().try_for_each(|claim| hand_over(project, claim, &like))
+}
+
+/// Writes a claim's passing through `/clear` into the forensics on both sides.
+fn hand_over(project: &Project, claim: &Inherited, like: &Event) -> Result<()> {
+    let before = Forensics::of(project, &claim.from_session);
+    let history = before.read()?;
+    let known =
+        history.iter().filter_map(Event::task_move).rfind(|task| task.task_id == claim.task_id);
+    let task = TaskMove {
+        task_id: claim.task_id.clone(),
+        from_outside: true,
+        uncommitted: Vec::new(),
+        ..known.cloned().unwrap_or_default()
+    };
+    before.append(&[Event::new(
+        &claim.from_session,
+        like.timestamp,
+        Kind::TaskRelease(task.clone()),
+    )])?;
+    Forensics::of(project, &like.session_id).append(&[like.with_kind(Kind::TaskClaim(task))])
 }
 
 /// What the event says by itself.

@@ -62,6 +62,10 @@ pub fn follow(forensics: &Forensics) -> Result<()> {
     if path.exists() { Ok(()) } else { store(&path, &Mark::default()) }
 }
 
+pub fn forget(forensics: &Forensics) {
+    let _ = std::fs::remove_file(forensics.local_path(FOLDER));
+}
+
 pub fn keys(project: &Project) -> Vec<String> {
     let names =
         std::fs::read_dir(project.store().local().join(FOLDER)).into_iter().flatten().flatten();

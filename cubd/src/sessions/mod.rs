@@ -12,11 +12,14 @@ mod intake;
 mod live;
 mod moves;
 mod notes;
+mod reconcile;
 mod report;
 mod tally;
 
+pub use event::Event;
 pub use intake::apply;
 pub use live::catch_up;
 pub use moves::after_task_write;
-pub use notes::{charge_to, log_note};
+pub use notes::{add_files, charge_to, log_note};
+pub use reconcile::reconcile;
 pub use report::{get, last_events, latest_approved_plan, list, spent_on_no_task};

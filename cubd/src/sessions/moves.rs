@@ -1,11 +1,196 @@
 //! Ties claims and closes to sessions and the ledger.
 
 use cub_proto::Result;
+use cub_proto::v1::Caller;
 
+use super::binding::keep_unbound;
+use super::commits::{self, last_commit, uncommitted};
+use super::event::{Event, Kind, TaskMove};
+use super::forensics::Forensics;
+use super::live;
 use crate::Project;
+use crate::claims::Holder;
+use crate::ledger::{self, Attempt, Commit, Finish, Update, redact, waiting};
 use crate::project::WriteLock;
-use crate::tasks::TaskWrite;
+use crate::tasks::{ChangeKind, TaskChange, TaskView, TaskWrite};
 
-pub fn after_task_write(_project: &Project, _lock: &WriteLock, _write: &TaskWrite) -> Result<()> {
-    Ok(())
+/// Who made a change.
+enum Actor {
+    /// A run, or its agent. The run records its own attempts.
+    Run,
+    Session {
+        id: String,
+        history: Vec<Event>,
+    },
+    /// A person, or an agent whose shell does not know its session.
+    Unknown,
+}
+
+/// Records the write's claims and closes, and folds the waiting figures into the tracked entries.
+/// A failure in one step does not keep the others from happening.
+pub fn after_task_write(project: &Project, lock: &WriteLock, write: &TaskWrite) -> Result<()> {
+    let mut outcome = Ok(());
+    for change in &write.changes {
+        let actor = Actor::of(project, write, change);
+        outcome = outcome.and(tell_sessions(project, write, change, &actor));
+        outcome = outcome.and(tell_ledger(project, lock, write, change, &actor));
+    }
+    outcome = outcome.and(live::catch_up(project));
+    if waiting::exists(project) {
+        let _figures = live::lock(project)?;
+        outcome = outcome.and(ledger::fold_waiting(project, lock, write.backlog, write.now));
+    }
+    outcome
+}
+
+impl Actor {
+    fn of(project: &Project, write: &TaskWrite, change: &TaskChange) -> Self {
+        let caller = write.caller;
+        let holder = match change.kind {
+            ChangeKind::Claimed => write
+                .backlog
+                .get(&change.task.id)
+                .and_then(|task| task.held())
+                .map(|held| held.claim.holder),
+            _ => change.previous_claim.clone().map(|claim| claim.holder),
+        };
+        let id = match holder {
+            _ if is_in_run(caller) => return Self::Run,
+            Some(Holder::Run { .. }) => return Self::Run,
+            _ if !caller.session_id.is_empty() => caller.session_id.clone(),
+            // A hook has already found out which of this harness's sessions holds the task.
+            Some(Holder::Session { harness, id: Some(id), .. }) if harness == caller.harness => id,
+            _ => return Self::Unknown,
+        };
+        let history = Forensics::of(project, &id).read().unwrap_or_default();
+        // An MCP server outlives `/clear`, and still has the old session's id.
+        let last_word = history
+            .iter()
+            .rfind(|event| event.begins_turn() || matches!(event.kind, Kind::SessionEnd { .. }));
+        let was_cleared = last_word.is_some_and(
+            |event| matches!(&event.kind, Kind::SessionEnd { reason } if reason == "clear"),
+        );
+        if was_cleared { Self::Unknown } else { Self::Session { id, history } }
+    }
+}
+
+pub(super) fn is_in_run(caller: &Caller) -> bool {
+    !caller.run_id.is_empty()
+        || caller.environment.get(cub_proto::env::RUN_ACTIVE).is_some_and(|value| !value.is_empty())
+}
+
+fn tell_sessions(
+    project: &Project,
+    write: &TaskWrite,
+    change: &TaskChange,
+    actor: &Actor,
+) -> Result<()> {
+    let (kind, reason): (fn(TaskMove) -> Kind, &str) = match &change.kind {
+        ChangeKind::Claimed => (Kind::TaskClaim, ""),
+        ChangeKind::Closed { reason } => (Kind::TaskClose, reason),
+        ChangeKind::Released => (Kind::TaskRelease, ""),
+        ChangeKind::Reopened => return Ok(()),
+    };
+    let task = TaskMove {
+        task_id: change.task.id.clone(),
+        title: change.task.title.clone(),
+        epic_id: write
+            .backlog
+            .get(&change.task.id)
+            .as_ref()
+            .and_then(TaskView::epic)
+            .map(|epic| epic.id.clone()),
+        reason: redact(reason, project.root()),
+        ..TaskMove::default()
+    };
+    if let Some(Holder::Session { id: Some(holder), .. }) =
+        change.previous_claim.as_ref().map(|claim| &claim.holder)
+        && !matches!(actor, Actor::Session { id, .. } if id == holder)
+    {
+        let ending = if change.kind == ChangeKind::Claimed { Kind::TaskRelease } else { kind };
+        let event =
+            Event::new(holder, write.now, ending(TaskMove { from_outside: true, ..task.clone() }));
+        Forensics::of(project, holder).append(&[event])?;
+    }
+    let event = |session_id: &str, task| Event {
+        harness: Some(write.caller.harness.clone()).filter(|harness| !harness.is_empty()),
+        last_commit: last_commit(project, write.now),
+        ..Event::new(session_id, write.now, kind(task))
+    };
+    match actor {
+        Actor::Session { id, history } => {
+            let task = TaskMove { uncommitted: uncommitted(project, history), ..task };
+            Forensics::of(project, id).append(&[event(id, task)])
+        }
+        Actor::Unknown if !live::keys(project).is_empty() => keep_unbound(project, event("", task)),
+        Actor::Unknown | Actor::Run => Ok(()),
+    }
+}
+
+fn tell_ledger(
+    project: &Project,
+    lock: &WriteLock,
+    write: &TaskWrite,
+    change: &TaskChange,
+    actor: &Actor,
+) -> Result<()> {
+    let by = match actor {
+        Actor::Run => "cub-run",
+        _ if write.caller.harness.is_empty() => "cli",
+        _ => "direct-session",
+    };
+    match &change.kind {
+        ChangeKind::Closed { reason } => {
+            let finish = Finish { at: write.now, by: by.to_owned(), reason: reason.clone() };
+            let update = Update {
+                finish: Some(finish),
+                ..Update::about(write.backlog, &change.task.id, write.now)
+            };
+            let update = if by == "cli" {
+                with_work_by_hand(project, write, change, update)
+            } else {
+                update
+            };
+            ledger::record(project, lock, update).map(drop)
+        }
+        ChangeKind::Reopened => ledger::reopen(project, lock, &change.task.id, write.now, by),
+        ChangeKind::Claimed | ChangeKind::Released => Ok(()),
+    }
+}
+
+/// A person who claimed a task and closes it made one attempt. Its commits are those made since
+/// that name the task, or all of them if nothing else was under way.
+fn with_work_by_hand(
+    project: &Project,
+    write: &TaskWrite,
+    change: &TaskChange,
+    update: Update,
+) -> Update {
+    let Some(claim) = change
+        .previous_claim
+        .as_ref()
+        .filter(|claim| matches!(claim.holder, Holder::Person { .. }))
+    else {
+        return update;
+    };
+    let is_held_here = |task: TaskView| {
+        task.held().is_some_and(|held| held.elsewhere.is_none() && !held.abandoned)
+    };
+    let is_alone = write.changes.len() == 1
+        && live::keys(project).is_empty()
+        && !write.backlog.in_progress().any(is_held_here);
+    let made = commits::made_since(project, claim.since, |subject| {
+        is_alone || commits::names(subject, &change.task.id)
+    });
+    let files: indexmap::IndexSet<&String> = made.iter().flat_map(|commit| &commit.files).collect();
+    let attempt = Attempt {
+        run_id: "by hand".to_owned(),
+        started_at: Some(claim.since.into()),
+        completed_at: Some(write.now.into()),
+        success: true,
+        duration_seconds: write.now.duration_since(claim.since).as_secs().max(0) as u64,
+        files: files.into_iter().cloned().collect(),
+        ..Attempt::default()
+    };
+    Update { attempt: Some(attempt), commits: made.iter().map(Commit::from).collect(), ..update }
 }

@@ -1,14 +1,17 @@
 //! What people and other commands tell a session outright.
 
-use cub_proto::v1::{Caller, LogNoteResponse};
+use std::path::Path;
+
+use cub_proto::v1::{AddFilesRequest, AddFilesResponse, Caller, LogNoteResponse};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
 use super::event::{Event, Kind, TaskMove};
-use super::forensics::Forensics;
-use crate::Project;
+use super::forensics::{Forensics, project_file};
+use super::moves::is_in_run;
 use crate::files::append_line;
-use crate::ledger::redact;
+use crate::ledger::{self, Finish, Update, redact};
+use crate::{Project, tasks};
 
 /// Adds a line to `session.log`, and to the forensics of the caller's session.
 pub fn log_note(
@@ -24,8 +27,7 @@ pub fn log_note(
     }
     let path = project.path("session.log");
     append_line(&path, &format!("[{} UTC] {message}", now.strftime("%Y-%m-%d %H:%M:%S")))?;
-    let session_id =
-        if caller.run_id.is_empty() { caller.session_id.clone() } else { String::new() };
+    let session_id = if is_in_run(caller) { String::new() } else { caller.session_id.clone() };
     if !session_id.is_empty() {
         Forensics::of(project, &session_id).append(&[Event::new(
             &session_id,
@@ -55,4 +57,31 @@ pub fn charge_to(
         now,
         Kind::TaskCharge(entry),
     )])
+}
+
+/// Adds files to a task's entry, which is made if the task was closed without one.
+pub fn add_files(
+    project: &Project,
+    request: AddFilesRequest,
+    now: Timestamp,
+) -> Result<AddFilesResponse> {
+    let caller = request.caller.unwrap_or_default();
+    let lock = project.lock()?;
+    let backlog = tasks::backlog(project, &caller, now)?;
+    let task = backlog.resolve(&request.task_id)?;
+    let mut update = Update::about(&backlog, &task.id, now);
+    let at = task.closed_at.unwrap_or(now);
+    update.finish =
+        task.is_closed().then(|| Finish { at, by: "cli".to_owned(), reason: String::new() });
+    let mut warnings = Vec::new();
+    for file in request.files {
+        match project_file(project, &Path::new(&caller.cwd).join(&file)) {
+            Some(file) => update.files.push(file),
+            None => {
+                warnings.push(format!("{file} is not a file of this project, and was left out"))
+            }
+        }
+    }
+    ledger::record(project, &lock, update)?;
+    Ok(AddFilesResponse { entry: Some(ledger::show(project, &task.id)?), warnings })
 }

@@ -220,7 +220,7 @@ fn with_agents(events: &[Event]) -> Vec<(Agent<'_>, &Event)> {
         let (agent, named) = binding(event).unwrap_or((event.agent_id.as_deref(), true));
         match &event.kind {
             Kind::TaskClose(task) if named && agent.is_some() => {
-                drop(closer.insert(&task.task_id, agent))
+                _ = closer.insert(&task.task_id, agent)
             }
             // Two subagents that ran `claim --next` at once cannot be told apart until they close.
             Kind::TaskClaim(task) => {

@@ -1,0 +1,110 @@
+//! Where the ledger meets the tasks: what an entry takes from its task, and folding waiting
+//! figures into tracked entries.
+
+use cub_proto::Result;
+use cub_proto::v1::{FileAction, LedgerStats};
+use jiff::Timestamp;
+
+use super::entry::{Entry, TaskSnapshot};
+use super::read::path_of;
+use super::update::{Finish, Update};
+use super::waiting::{self, Waiting};
+use super::write::change;
+use crate::Project;
+use crate::project::WriteLock;
+use crate::tasks::Backlog;
+
+impl Update {
+    /// An update with the title, epic and snapshot of the task `id`, where there is one.
+    pub fn about(backlog: &Backlog, id: &str, now: Timestamp) -> Self {
+        let Some(task) = backlog.get(id) else {
+            return Self { id: id.to_owned(), title: id.to_owned(), ..Self::default() };
+        };
+        let snapshot = TaskSnapshot {
+            title: task.title.clone(),
+            description: task.details().description,
+            kind: task.kind.name().to_owned(),
+            priority: task.priority.into(),
+            labels: task.labels.clone(),
+            created_at: task.created_at.map(Into::into),
+            captured_at: Some(now.into()),
+            ..TaskSnapshot::default()
+        };
+        Self {
+            id: id.to_owned(),
+            title: task.title.clone(),
+            task: Some(snapshot),
+            epic_id: task.epic().map(|epic| epic.id.clone()),
+            ..Self::default()
+        }
+    }
+}
+
+/// Folds in all that belongs in this checkout. The caller also holds the sessions' lock.
+pub fn fold_waiting(
+    project: &Project,
+    lock: &WriteLock,
+    backlog: &Backlog,
+    now: Timestamp,
+) -> Result<()> {
+    let mut outcome = Ok(());
+    for (session_key, mut left) in waiting::by_session(project) {
+        let count = left.len();
+        left.retain(|news| {
+            is_for_another_branch(project, backlog, news)
+                || fold(project, Some(lock), backlog, news, now)
+                    .map_err(|failure| outcome = Err(failure))
+                    .is_err()
+        });
+        if left.len() < count {
+            waiting::put(project, &session_key, &left)?;
+        }
+    }
+    outcome
+}
+
+/// After a checkout, the task or its close may not be here. An entry made now would collide with
+/// the one on the branch where the work was done.
+fn is_for_another_branch(project: &Project, backlog: &Backlog, news: &Waiting) -> bool {
+    let is_here = backlog
+        .get(&news.update.id)
+        .is_some_and(|task| task.is_closed() || news.update.finish.is_none());
+    !is_here
+        && !news.taskless
+        && !path_of(project, &news.update.id).exists()
+        && news.laid_over(None).is_some()
+}
+
+/// Puts one piece of news in its tracked entry. Without the lock, it only says what would happen.
+pub fn fold(
+    project: &Project,
+    lock: Option<&WriteLock>,
+    backlog: &Backlog,
+    news: &Waiting,
+    now: Timestamp,
+) -> Result<FileAction> {
+    let id = &news.update.id;
+    change(project, lock, id, |entry| {
+        let mut entry: Entry = news.laid_over(entry)?;
+        // The task may have been closed by editing its file, or by a command that was killed.
+        let finish = backlog.get(id).filter(|task| task.is_closed()).map(|task| Finish {
+            at: task.closed_at.or(entry.time()).unwrap_or(now),
+            by: "direct-session".to_owned(),
+            reason: news
+                .update
+                .finish
+                .as_ref()
+                .map(|finish| finish.reason.clone())
+                .unwrap_or_default(),
+        });
+        entry.apply(&Update { finish, ..Update::about(backlog, id, now) }.redacted(project.root()));
+        Some(entry)
+    })
+}
+
+/// Gives each epic of `stats` its title.
+pub fn name_epics(stats: &mut LedgerStats, backlog: &Backlog) {
+    for group in &mut stats.by_epic {
+        group.title = backlog.get(&group.key).map(|epic| epic.title.clone()).unwrap_or_default();
+    }
+}

@@ -1,0 +1,153 @@
+//! Works every session out again, and brings the tracked entries into line.
+
+use cub_proto::Result;
+use cub_proto::v1::{
+    FileAction, ReconcileOutcome, ReconcileRequest, ReconcileResponse, Reconciled,
+};
+use jiff::{SignedDuration, Timestamp};
+
+use super::forensics::Forensics;
+use super::live::{self, FiguresLock};
+use super::report::one_named;
+use super::tally::{TRANSCRIPTS, Tally};
+use crate::ledger::waiting::{self, Waiting};
+use crate::project::WriteLock;
+use crate::tasks::{self, Backlog};
+use crate::{Project, ledger};
+
+const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+struct Job<'a> {
+    project: &'a Project,
+    backlog: &'a Backlog,
+    /// `None` in a dry run.
+    store: Option<&'a WriteLock>,
+    figures: FiguresLock,
+    now: Timestamp,
+    response: ReconcileResponse,
+}
+
+pub fn reconcile(
+    project: &Project,
+    request: &ReconcileRequest,
+    now: Timestamp,
+) -> Result<ReconcileResponse> {
+    let prices = live::prices(project)?;
+    let mut sessions = Forensics::all(project);
+    if !request.session_id.is_empty() {
+        let key =
+            one_named(&sessions, &ledger::file_stem(&request.session_id), |session| &session.key)?
+                .key
+                .clone();
+        sessions.retain(|session| session.key == key);
+    }
+    let lock = (!request.dry_run).then(|| project.lock()).transpose()?;
+    let backlog = tasks::backlog(project, &request.caller.clone().unwrap_or_default(), now)?;
+    let response =
+        ReconcileResponse { sessions: sessions.len() as u32, ..ReconcileResponse::default() };
+    let mut job = Job {
+        project,
+        backlog: &backlog,
+        store: lock.as_ref(),
+        figures: live::lock(project)?,
+        now,
+        response,
+    };
+
+    let mut tallies = Vec::new();
+    for forensics in &sessions {
+        match Tally::outline(project, forensics)
+            .and_then(|outline| outline.add_up(forensics, &prices, request.force))
+        {
+            Ok(tally) => tallies.push((forensics, tally)),
+            Err(failure) => {
+                job.report(&forensics.key, "", ReconcileOutcome::Failed, failure.message)
+            }
+        }
+    }
+    tallies.sort_by_key(|(_, tally)| tally.started_at);
+    for (forensics, tally) in tallies {
+        job.settle(forensics, &tally)?;
+    }
+    // Figures can outlive the forensics that they came from.
+    for (key, news) in waiting::by_session(project) {
+        if request.session_id.is_empty() && sessions.iter().all(|session| session.key != key) {
+            job.response.sessions += 1;
+            job.fold(&key, &key, news, "")?;
+        }
+    }
+    Ok(job.response)
+}
+
+impl Job<'_> {
+    fn settle(&mut self, forensics: &Forensics, tally: &Tally) -> Result<()> {
+        if tally.tasks.is_empty() {
+            self.report(
+                &tally.id,
+                "",
+                ReconcileOutcome::Skipped,
+                "it worked on no task".to_owned(),
+            );
+        }
+        let caveat = if tally.transcript_found {
+            ""
+        } else {
+            "no transcript was found, so no cost was added"
+        };
+        let is_folded = self.fold(&forensics.key, &tally.id, tally.news(self.project), caveat)?;
+        if self.store.is_some() {
+            tally.save(&self.figures, forensics)?;
+        }
+        let is_old = tally.ended
+            && tally.last_seen_at.is_some_and(|seen| self.now.duration_since(seen) > KEPT_FOR);
+        if is_folded && is_old && (self.store.is_none() || forensics.archive()?) {
+            self.response.archived.push(tally.id.clone());
+            if self.store.is_some() {
+                let _ = std::fs::remove_file(forensics.local_path(TRANSCRIPTS));
+                live::forget(forensics);
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether nothing is left waiting.
+    fn fold(
+        &mut self,
+        key: &str,
+        session_id: &str,
+        mut left: Vec<Waiting>,
+        caveat: &str,
+    ) -> Result<bool> {
+        left.retain(|news| {
+            let (outcome, reason) =
+                match ledger::fold(self.project, self.store, self.backlog, news, self.now) {
+                    Ok(FileAction::Created) => (ReconcileOutcome::Created, caveat.to_owned()),
+                    Ok(FileAction::Updated) => (ReconcileOutcome::Updated, caveat.to_owned()),
+                    Ok(_) => (ReconcileOutcome::Skipped, "nothing to add".to_owned()),
+                    Err(failure) => (ReconcileOutcome::Failed, failure.message),
+                };
+            self.report(session_id, &news.update.id, outcome, reason);
+            outcome == ReconcileOutcome::Failed
+        });
+        if self.store.is_some() {
+            waiting::put(self.project, key, &left)?;
+        }
+        Ok(left.is_empty())
+    }
+
+    fn report(
+        &mut self,
+        session_id: &str,
+        task_id: &str,
+        outcome: ReconcileOutcome,
+        reason: String,
+    ) {
+        let (session_id, task_id) = (session_id.to_owned(), task_id.to_owned());
+        self.response.results.push(Reconciled {
+            session_id,
+            task_id,
+            outcome: outcome.into(),
+            reason,
+        });
+    }
+}
