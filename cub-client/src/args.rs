@@ -53,17 +53,20 @@ capabilities! {
     Dashboard => dashboard,
     Doctor => doctor,
     Exchange => exchange,
+    Graph => graph,
     Hooks => hooks,
     Ledger => ledger,
     Mcp => mcp,
     Merge => merge,
     Plan => plan,
+    Project => project,
     Routes => routes,
     Run => run,
     Sessions => sessions,
     Shell => shell,
     Skills => skills,
     Suggest => suggest,
+    Tasks => tasks,
 }
 
 impl Cli {

@@ -3,6 +3,7 @@
 mod args;
 pub mod commands;
 pub mod context;
+mod dropped;
 mod help;
 pub mod output;
 pub mod report;
@@ -23,7 +24,10 @@ pub fn main() -> ExitCode {
     {
         Ok(cli) => cli,
         Err(error) => {
-            let _ = error.print();
+            match dropped::explain(&error) {
+                Some(failure) => output::print_failure(&failure),
+                None => drop(error.print()),
+            }
             return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
         }
     };

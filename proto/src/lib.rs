@@ -5,10 +5,12 @@ pub mod connect;
 pub mod endpoint;
 pub mod env;
 mod failure;
+pub mod labels;
 mod names;
 pub mod pipe;
 mod store;
 pub mod time;
+pub mod words;
 
 pub use failure::{Failure, Result};
 pub use store::Store;

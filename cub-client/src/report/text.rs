@@ -1,9 +1,9 @@
 //! Small pieces of wording, and what keeps a user's text harmless.
 
 use std::borrow::Cow;
-use std::fmt::Display;
 
 use cub_proto::time::from_wire;
+pub use cub_proto::words::{clip, count, some_of};
 use jiff::tz::TimeZone;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -29,15 +29,6 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
     Cow::Owned(harmless(&text.split_whitespace().collect::<Vec<_>>().join(" ")))
 }
 
-/// At most `limit` characters, the last an ellipsis if any were dropped.
-pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
-    if text.chars().nth(limit).is_none() {
-        return Cow::Borrowed(text);
-    }
-    let kept: String = text.chars().take(limit.saturating_sub(1)).collect();
-    Cow::Owned(format!("{}…", kept.trim_end()))
-}
-
 /// As [`clip`], by the columns that the text takes on a terminal.
 pub fn clip_to_width(text: &str, width: usize) -> Cow<'_, str> {
     if text.width() <= width {
@@ -49,30 +40,6 @@ pub fn clip_to_width(text: &str, width: usize) -> Cow<'_, str> {
         used <= width
     };
     Cow::Owned(text.chars().take_while(fits).chain(['…']).collect())
-}
-
-/// "1 task", "3 tasks".
-pub fn count<N: Display>(number: N, noun: &str) -> String {
-    let number = number.to_string();
-    match (number.as_str(), noun.strip_suffix("ry")) {
-        ("1", _) => format!("1 {noun}"),
-        (_, Some(stem)) => format!("{number} {stem}ries"),
-        (_, None) => format!("{number} {noun}s"),
-    }
-}
-
-/// "a, b and 3 more", where `total` counts them all.
-pub fn some_of<S: AsRef<str>>(
-    items: impl IntoIterator<Item = S>,
-    shown: usize,
-    total: usize,
-) -> String {
-    let named: Vec<String> =
-        items.into_iter().take(shown).map(|item| item.as_ref().to_owned()).collect();
-    match total.saturating_sub(named.len()) {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
-    }
 }
 
 /// A word as it must be typed in a shell.

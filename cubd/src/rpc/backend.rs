@@ -59,7 +59,6 @@ impl Backend {
 
     /// Guards a call that runs programs or writes outside the store: the shared daemon is outside
     /// its caller's sandbox.
-    #[allow(dead_code)]
     pub fn require_private(&self) -> Result<()> {
         if self.private {
             return Ok(());

@@ -10,6 +10,7 @@ mod hooks;
 mod ledger;
 mod merge;
 mod plan;
+mod project;
 mod routes;
 mod run;
 mod sessions;
@@ -34,6 +35,7 @@ pub fn routes(backend: &Backend) -> RoutesBuilder {
         ledger::add_to,
         merge::add_to,
         plan::add_to,
+        project::add_to,
         routes::add_to,
         run::add_to,
         sessions::add_to,

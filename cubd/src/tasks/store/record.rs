@@ -175,17 +175,11 @@ impl Record {
         }
 
         let labels = self.list("labels");
-        let label = |prefix| labels.iter().find_map(|label| label.strip_prefix(prefix));
-        let by_complexity = label("complexity:").and_then(|complexity| match complexity {
-            "low" => Some("haiku"),
-            "medium" => Some("sonnet"),
-            "high" => Some("opus"),
-            _ => None,
-        });
+        let (complexity, model) = cub_proto::labels::complexity_and_model(&labels);
         let startable = matches!(status, None | Some(TaskStatus::Open | TaskStatus::Retry))
             && !matches!(kind, Some(TaskType::Epic | TaskType::Gate));
-        self.replace("complexity_label", label("complexity:"));
-        self.replace("model_label", label("model:").or(by_complexity));
+        self.replace("complexity_label", complexity);
+        self.replace("model_label", model);
         self.replace("is_ready", startable && self.list("dependsOn").is_empty());
         self.replace("priority_numeric", priority.unwrap_or(DEFAULT_PRIORITY));
     }

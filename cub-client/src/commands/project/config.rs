@@ -1,0 +1,92 @@
+//! `cub config`.
+
+use cub_proto::v1::project_service_client::ProjectServiceClient;
+use cub_proto::v1::setting_value::Kind;
+use cub_proto::v1::{GetConfigRequest, Setting, SettingValue};
+use cub_proto::{Failure, Result};
+use serde_json::{Value, json};
+
+use crate::context::Context;
+use crate::output::Output;
+use crate::read;
+use crate::report::text::count;
+use crate::report::{Column, Report, Table};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Only this setting or group, such as `budget`
+    key: Option<String>,
+    /// With --agent, show every row
+    #[arg(long)]
+    all: bool,
+}
+
+pub async fn run(args: Args, context: &Context) -> Result<Output> {
+    let reply = read!(
+        context,
+        ProjectServiceClient,
+        get_config,
+        GetConfigRequest { caller: context.caller() }
+    )
+    .await?;
+    let mut settings = reply.settings;
+    if let Some(key) = &args.key {
+        settings.retain(|setting| {
+            setting
+                .key
+                .strip_prefix(key)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        });
+        if settings.is_empty() {
+            return Err(Failure::not_found(format!("there is no setting {key}"))
+                .hint("`cub config` lists them all"));
+        }
+    }
+    let value = |setting: &Setting| setting.value.as_ref().map(to_json).unwrap_or_default();
+    let entry = |setting: &Setting| {
+        (
+            setting.key.clone(),
+            json!({ "value": value(setting), "source": setting.layer, "origin": Some(&setting.origin).filter(|origin| !origin.is_empty()) }),
+        )
+    };
+    let json: Value = settings.iter().map(entry).collect();
+
+    settings.sort_by_key(|setting| setting.origin.is_empty());
+    let row = |setting: &Setting| {
+        let source = if setting.origin.is_empty() {
+            setting.layer.clone()
+        } else {
+            format!("{} ({})", setting.layer, setting.origin)
+        };
+        [setting.key.clone(), value(setting).to_string(), source]
+    };
+    let changed = settings.iter().filter(|setting| !setting.origin.is_empty()).count();
+    let report = Report::new(
+        "cub config",
+        format!(
+            "{}, {changed} of them set by a file or a variable.",
+            count(settings.len(), "setting")
+        ),
+    )
+    .table(
+        "Settings",
+        Table::new([Column::id("Key"), Column::text("Value"), Column::text("Source")])
+            .rows(settings.iter().map(row)),
+    )
+    .whole(args.all);
+    Ok(Output::new(report, json).warnings(reply.warnings))
+}
+
+fn to_json(value: &SettingValue) -> Value {
+    match &value.kind {
+        None => Value::Null,
+        Some(Kind::Flag(flag)) => json!(flag),
+        Some(Kind::Integer(integer)) => json!(integer),
+        Some(Kind::Number(number)) => json!(number),
+        Some(Kind::Text(text)) => json!(text),
+        Some(Kind::List(list)) => list.items.iter().map(to_json).collect(),
+        Some(Kind::Map(map)) => {
+            map.entries.iter().map(|(key, value)| (key, to_json(value))).collect()
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! The commands about the project as a whole.
+
+mod config;
+mod init;
+mod status;
+
+use cub_proto::Result;
+
+use crate::context::Context;
+use crate::output::Output;
+
+#[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Set up a project, or adopt one of the Python cub. It is safe to repeat
+    Init(init::Args),
+    /// Show progress, epics and the health of the graph
+    Status(status::Args),
+    /// Show each setting, and where its value comes from
+    Config(config::Args),
+}
+
+pub async fn run(command: Command, context: &Context) -> Result<Output> {
+    match command {
+        Command::Init(args) => init::run(args, context).await,
+        Command::Status(args) => status::run(args, context).await,
+        Command::Config(args) => config::run(args, context).await,
+    }
+}

@@ -1,0 +1,56 @@
+//! `cub task close`.
+
+use cub_proto::Result;
+use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::v1::{CloseTasksRequest, CloseTasksResponse, Task, TaskRef};
+use serde_json::json;
+
+use super::{json as to_json, wording};
+use crate::call;
+use crate::context::Context;
+use crate::output::Output;
+use crate::report::text::{count, shell_word, some_of};
+use crate::report::{Column, Report, Table};
+
+const NAMED: usize = 8;
+
+pub async fn run(ids: Vec<String>, reason: String, context: &Context) -> Result<Output> {
+    let request = CloseTasksRequest { caller: context.caller(), ids, reason };
+    let reply = call!(context, TaskServiceClient, close_tasks, request).await?;
+    let report = report(&reply);
+    let json = json!({
+        "closed": to_json::tasks(reply.closed),
+        "already_closed": to_json::tasks(reply.already_closed),
+        "requested": to_json::tasks(reply.requested),
+        "became_ready": reply.became_ready.iter().map(to_json::task_ref).collect::<Vec<_>>(),
+        "finished_epics": reply.finished_epics,
+    });
+    Ok(Output::new(report, json).warnings(reply.warnings))
+}
+
+fn report(reply: &CloseTasksResponse) -> Report {
+    let names = |tasks: &[Task]| match tasks {
+        [] => None,
+        [task] => Some(wording::named(&task.id, &task.title)),
+        _ => Some(some_of(tasks.iter().map(|task| &task.id), NAMED, tasks.len())),
+    };
+    let sentences = [
+        names(&reply.closed).map(|names| format!("Closed {names}.")),
+        names(&reply.already_closed).map(|names| format!("Already closed: {names}.")),
+        names(&reply.requested).map(|names| {
+            format!("Asked to close {names}. The run that holds it does so once the checks pass.")
+        }),
+        (!reply.became_ready.is_empty())
+            .then(|| format!("{} became ready.", count(reply.became_ready.len(), "task"))),
+    ];
+    let row =
+        |task: &TaskRef| [task.id.clone(), task.title.clone(), wording::priority(task.priority)];
+    let ready = Table::new([Column::id("ID"), Column::text("Title"), Column::plain("Pri")])
+        .rows(reply.became_ready.iter().map(row));
+    let epics: Vec<String> = reply.finished_epics.iter().map(|id| shell_word(id)).collect();
+    let finished = (!epics.is_empty())
+        .then(|| format!("no task is left in it: `cub task close {}`", epics.join(" ")));
+    Report::new("cub task close", sentences.into_iter().flatten().collect::<Vec<_>>().join(" "))
+        .table("Now Ready", ready)
+        .insight("Finished epic", finished.unwrap_or_default())
+}

@@ -1,0 +1,48 @@
+//! `cub task`.
+
+mod args;
+mod blocked;
+mod close;
+pub mod counts;
+mod edits;
+pub mod json;
+mod links;
+mod list;
+mod ready;
+mod show;
+pub mod wording;
+
+use cub_proto::Result;
+
+use self::args::Action;
+use crate::context::Context;
+use crate::output::Output;
+
+#[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Find, create, claim and close tasks. An id may be typed without its prefix
+    #[command(subcommand)]
+    Task(Action),
+}
+
+pub async fn run(Command::Task(action): Command, context: &Context) -> Result<Output> {
+    match action {
+        Action::Ready(args) => ready::run(args, context).await,
+        Action::Blocked(args) => blocked::run(args, context).await,
+        Action::List(args) => list::run(args, None, context).await,
+        Action::Search { query, list } => list::run(list, Some(query), context).await,
+        Action::Show { id, full } => show::run(id, full, context).await,
+        Action::Counts => counts::run(context).await,
+        Action::Create(args) => edits::create(args, context).await,
+        Action::Update(args) => edits::update(args, context).await,
+        Action::Claim { id, force, scope, .. } => edits::claim(id, force, scope, context).await,
+        Action::Close { ids, why } => close::run(ids, why.reason, context).await,
+        Action::Reopen { id, why } => edits::reopen(id, why.reason, context).await,
+        Action::Hold { id, until, why } => edits::hold(id, until, why.reason, context).await,
+        Action::Unhold { id } => edits::unhold(id, context).await,
+        Action::Delete { id, force } => edits::delete(id, force, context).await,
+        Action::Dep(action) => links::dep(action, context).await,
+        Action::Label(action) => links::label(action, context).await,
+    }
+}

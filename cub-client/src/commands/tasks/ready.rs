@@ -1,0 +1,89 @@
+//! `cub task ready`.
+
+use cub_proto::Result;
+use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::v1::{ListReadyRequest, ListReadyResponse, StateCounts, Task};
+
+use super::args::{Order, Ready};
+use super::{json, wording};
+use crate::context::Context;
+use crate::output::{Format, Output};
+use crate::read;
+use crate::report::text::{count, some_of};
+use crate::report::{Column, Report, Table};
+
+pub async fn run(args: Ready, context: &Context) -> Result<Output> {
+    let filter = args.listing.scope.filter();
+    let filtered = filter != Default::default();
+    let request = ListReadyRequest {
+        caller: context.caller(),
+        filter: Some(filter),
+        limit: context.limit(args.listing.all),
+        by_impact: args.by == Order::Impact,
+        brief: context.format == Format::Terminal,
+    };
+    let reply = read!(context, TaskServiceClient, list_ready, request).await?;
+    let report = report(&reply, filtered).whole(args.listing.all);
+    Ok(Output::new(report, json::tasks(reply.tasks)).warnings(reply.warnings))
+}
+
+fn report(reply: &ListReadyResponse, filtered: bool) -> Report {
+    let states = reply.states.unwrap_or_default();
+    let others = wording::states(StateCounts { ready: 0, closed: 0, ..states });
+    let others = if others.is_empty() { others } else { format!(" {others}.") };
+    let report = Report::new(
+        "cub task ready",
+        format!("{} ready to work on.{others}", count(states.ready, "task")),
+    );
+    let Some(urgent) = &reply.most_urgent else {
+        return report.insight("Recommendation", wording::when_none_is_ready(states, filtered));
+    };
+
+    let row = |task: &Task| {
+        [
+            task.id.clone(),
+            task.title.clone(),
+            wording::priority(task.priority),
+            wording::unblocks(task.unblocks),
+        ]
+    };
+    let mut table = Table::new([
+        Column::id("ID"),
+        Column::text("Title"),
+        Column::plain("Pri"),
+        Column::number("Blocks"),
+    ])
+    .rows(reply.tasks.iter().map(row))
+    .total(states.ready as usize)
+    .pin(row(urgent));
+    let claim = wording::command("claim", &urgent.id);
+    let mut recommendation = format!("Start with {}: {claim}", urgent.id);
+    let mut impact = String::new();
+    if let Some(task) = &reply.highest_impact {
+        table = table.pin(row(task));
+        let frees = &reply.highest_impact_frees;
+        impact = format!("{} unblocks {}", task.id, count(task.unblocks, "downstream task"));
+        if !frees.is_empty() {
+            impact = format!("{impact} ({})", some_of(frees, frees.len(), task.unblocks as usize));
+        }
+        recommendation = if task.id == urgent.id {
+            format!(
+                "Start with {}, the most urgent, which also unblocks the most work: {claim}",
+                task.id
+            )
+        } else {
+            format!(
+                "Start with {}, the most urgent ({claim}), or with {} to unblock the most work",
+                urgent.id, task.id
+            )
+        };
+    }
+    report
+        .table("Ready Tasks", table)
+        .insight("Highest impact", impact)
+        .insight(
+            "Highest priority",
+            format!("{} is {}", urgent.id, wording::merits(urgent.priority, urgent.unblocks)),
+        )
+        .insight("Recommendation", recommendation)
+}

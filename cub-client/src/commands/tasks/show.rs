@@ -1,0 +1,152 @@
+//! `cub task show`.
+
+use cub_proto::Result;
+use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::v1::{
+    GetTaskRequest, GetTaskResponse, Task, TaskRef, TaskState, TaskStatus, TaskType,
+};
+
+use super::json::TaskJson;
+use super::wording::{self, command, named};
+use crate::context::Context;
+use crate::output::{Format, Output};
+use crate::read;
+use crate::report::text::{count, local_time, shell_word, some_of};
+use crate::report::{Column, Report, Table};
+
+const NAMED_IN_A_LINE: usize = 6;
+
+pub async fn fetch(
+    id: String,
+    with_dependents: bool,
+    context: &Context,
+) -> Result<(Task, GetTaskResponse)> {
+    let request = GetTaskRequest { caller: context.caller(), id, with_dependents };
+    let mut reply = read!(context, TaskServiceClient, get_task, request).await?;
+    Ok((reply.task.take().unwrap_or_default(), reply))
+}
+
+pub async fn run(id: String, full: bool, context: &Context) -> Result<Output> {
+    let (task, reply) = fetch(id, false, context).await?;
+    let shown =
+        if full || context.format == Format::Terminal { usize::MAX } else { NAMED_IN_A_LINE };
+    Ok(Output::new(report(&task, &reply, shown).whole(full), TaskJson(task))
+        .warnings(reply.warnings))
+}
+
+fn report(task: &Task, reply: &GetTaskResponse, shown: usize) -> Report {
+    let is_epic = task.r#type() == TaskType::Epic;
+    let standing = match task.state() {
+        TaskState::Unspecified if task.status() == TaskStatus::Closed => "a closed epic".to_owned(),
+        state => wording::state_in_words(state),
+    };
+    let epic = reply.epic.as_ref().filter(|_| !is_epic);
+    let progress = reply
+        .epic
+        .as_ref()
+        .and_then(|epic| epic.states)
+        .map(|states| format!("{}/{} tasks complete", states.closed, states.total()));
+    let facts = [
+        ("Priority", wording::priority(task.priority)),
+        ("Status", task.status().name().to_owned()),
+        ("Epic", epic.map(|epic| named(&epic.id, &epic.title)).unwrap_or_default()),
+        ("Parent", task.parent.clone().filter(|parent| *parent != task.epic).unwrap_or_default()),
+        ("Type", task.r#type().name().to_owned()),
+        ("Labels", task.labels.join(", ")),
+        ("Claim", task.claim.as_ref().map(wording::claim).unwrap_or_default()),
+        ("Assignee", task.assignee.clone().filter(|_| task.claim.is_none()).unwrap_or_default()),
+    ];
+    let times =
+        [("Created", task.created_at), ("Updated", task.updated_at), ("Closed", task.closed_at)];
+    let blocked_by = match task.state() {
+        _ if !reply.waits_for.is_empty() => in_a_line(&reply.waits_for, shown),
+        TaskState::Ready => "none (ready to work)".to_owned(),
+        TaskState::Blocked => "the unclosed tasks beneath it".to_owned(),
+        _ => String::new(),
+    };
+    let dependencies = [
+        ("Blocks", in_a_line(&reply.waited_for_by, shown)),
+        ("Blocked by", blocked_by),
+        ("Epic progress", progress.unwrap_or_default()),
+    ];
+    let mut children: Vec<&TaskRef> = reply.children.iter().collect();
+    children.sort_by_key(|child| child.state() == TaskState::Closed);
+    let child_row = |child: &TaskRef| {
+        let state =
+            if child.state() == TaskState::Unspecified { "epic" } else { child.state().name() };
+        [child.id.clone(), child.title.clone(), state.to_owned()]
+    };
+    let children = Table::new([Column::id("ID"), Column::text("Title"), Column::plain("State")])
+        .rows(children.into_iter().map(child_row));
+
+    Report::new(format!("cub task show {}", task.id), format!("{} is {standing}.", task.id))
+        .facts(&task.title, facts)
+        .facts("", times.map(|(label, time)| (label, local_time(time))))
+        .terminal_only()
+        .text("Description", &task.description)
+        .list("Acceptance Criteria", task.acceptance_criteria.clone(), 0)
+        .text("Notes", &task.notes)
+        .facts("Dependencies", dependencies)
+        .table("Children", children)
+        .insight("Impact", impact(task, reply, shown))
+        .insight("Cycle", reply.cycle.join(" -> "))
+        .insight("Recommendation", recommendation(task, reply))
+}
+
+/// The first with its title, and the others by id.
+fn in_a_line(tasks: &[TaskRef], shown: usize) -> String {
+    let names = tasks.iter().enumerate().map(|(index, task)| {
+        if index == 0 { named(&task.id, &task.title) } else { task.id.clone() }
+    });
+    some_of(names, shown, tasks.len())
+}
+
+fn impact(task: &Task, reply: &GetTaskResponse, shown: usize) -> String {
+    let ready = &reply.would_become_ready;
+    let unblocks = format!("It unblocks {}", count(task.unblocks, "task"));
+    match (task.unblocks, ready.len()) {
+        (0, _) => String::new(),
+        (_, 0) => unblocks,
+        _ => {
+            format!("{unblocks}, and closing it makes {} ready", some_of(ready, shown, ready.len()))
+        }
+    }
+}
+
+fn recommendation(task: &Task, reply: &GetTaskResponse) -> String {
+    let id = &task.id;
+    let beneath = reply.epic.as_ref().and_then(|epic| epic.states).unwrap_or_default();
+    match (task.state(), &task.claim, &reply.start_with) {
+        _ if task.status() == TaskStatus::Closed => {
+            format!("Nothing is left to do. `cub ledger show {}` says what it took", shell_word(id))
+        }
+        (_, Some(claim), _) if claim.closed_elsewhere => {
+            format!("Merge {}, where it is closed", claim.branch)
+        }
+        (_, Some(claim), _) if claim.abandoned => {
+            format!("Its holder is gone. Take it over with {}", command("claim", id))
+        }
+        (TaskState::InProgress, ..) => {
+            format!("Its holder closes it with {}", command("close", id))
+        }
+        (TaskState::Ready, ..) => {
+            format!("Nothing blocks this. Claim it and start: {}", command("claim", id))
+        }
+        _ if !reply.hold.is_empty() => format!("Leave it for now: {}", reply.hold),
+        _ if !reply.cycle.is_empty() => {
+            "Break the cycle with `cub task dep remove ID OTHER`".to_owned()
+        }
+        (.., Some(first)) => format!(
+            "Start with {}, which is ready and which this waits for",
+            named(&first.id, &first.title)
+        ),
+        (TaskState::Unspecified, ..) if beneath.total() == 0 => format!(
+            "It has no tasks. Add one with `cub task create \"TITLE\" --parent {}`",
+            shell_word(id)
+        ),
+        (TaskState::Unspecified, ..) if beneath.unclosed() == 0 => {
+            format!("All of its tasks are closed: {}", command("close", id))
+        }
+        _ => format!("Nothing that it waits for is ready. See `cub graph {}`", shell_word(id)),
+    }
+}

@@ -1,0 +1,82 @@
+//! `cub init`: creates what a project lacks, and leaves what it has.
+
+pub mod ignore;
+mod settings;
+
+use cub_proto::v1::{
+    Caller, FileAction, FileChange, InitProjectRequest, InitProjectResponse, InstallHooksRequest,
+};
+use cub_proto::{Failure, Result};
+use jiff::Timestamp;
+
+use crate::files::{write_atomic, write_if_changed};
+use crate::tasks::store::FILE_NAME;
+use crate::{Project, config, hooks, skills, tasks};
+
+pub fn init(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    request: &InitProjectRequest,
+) -> Result<InitProjectResponse> {
+    if request.global {
+        return init_user(caller);
+    }
+    let wishes = settings::Wishes::of(request)?;
+    fs_err::create_dir_all(project.store().path())?;
+    let mut response =
+        InitProjectResponse { root: project.root().display().to_string(), ..Default::default() };
+    {
+        let _lock = project.lock()?;
+        response.changes = vec![
+            settings::complete(project, &wishes)?,
+            create_task_file(project)?,
+            ignore::ensure(project)?,
+        ];
+    }
+
+    // One file of the user's that cannot be merged into must not cost them the other steps.
+    let mut step = |outcome: Result<Vec<FileChange>>| match outcome {
+        Ok(changes) => response.changes.extend(changes),
+        Err(failure) => {
+            response.errors.push([vec![failure.message], failure.hints].concat().join(". "))
+        }
+    };
+    if request.hooks {
+        let installed = hooks::install::install(project, &InstallHooksRequest::default());
+        step(installed.map(|installed| installed.changes));
+    }
+    step(skills::install(project, skills::InstallOptions { dry_run: false, force: request.force }));
+
+    let backlog = tasks::backlog(project, caller, now)?;
+    response.tasks = backlog.state_counts().total();
+    response.warnings = backlog.warnings;
+    Ok(response)
+}
+
+fn create_task_file(project: &Project) -> Result<FileChange> {
+    let path = project.path(FILE_NAME);
+    let action = if path.exists() { FileAction::Unchanged } else { write_if_changed(&path, b"")? };
+    Ok(project.file_change(&path, action, "the tasks, one on each line"))
+}
+
+fn init_user(caller: &Caller) -> Result<InitProjectResponse> {
+    let path = config::user_file(caller).ok_or_else(|| {
+        Failure::usage("there is no home folder to put it in").hint("Set HOME or XDG_CONFIG_HOME")
+    })?;
+    let action = if path.exists() {
+        FileAction::Unchanged
+    } else {
+        write_atomic(&path, b"{}\n").map(|()| FileAction::Created)?
+    };
+    let change = FileChange {
+        path: path.display().to_string(),
+        action: action.into(),
+        detail: "your settings for all projects".to_owned(),
+    };
+    Ok(InitProjectResponse {
+        root: caller.user_config_dir.clone(),
+        changes: vec![change],
+        ..Default::default()
+    })
+}

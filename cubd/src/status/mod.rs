@@ -1,0 +1,70 @@
+//! `cub status`: the tasks, and on request what the ledger and git say.
+
+use cub_proto::Result;
+use cub_proto::v1::{
+    Caller, GetStatusRequest, GetStatusResponse, GitSummary, LedgerOrder, ListLedgerRequest,
+    SpendOnTask, SpendSummary,
+};
+use jiff::Timestamp;
+
+use crate::tasks::Backlog;
+use crate::{Project, ledger, sessions, tasks};
+
+pub fn status(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    request: &GetStatusRequest,
+) -> Result<GetStatusResponse> {
+    let backlog = tasks::backlog(project, caller, now)?;
+    let mut status = tasks::read::status(&backlog, request.limit);
+    status.project = project.name();
+    if request.with_history {
+        // A read-only checkout cannot keep fresh figures, and still has the stored ones.
+        let _ = sessions::catch_up(project);
+        status.ledger = Some(spend(project, &backlog, request.with_task_costs)?);
+        status.git = git_summary(project);
+    }
+    Ok(status)
+}
+
+fn spend(project: &Project, backlog: &Backlog, with_tasks: bool) -> Result<SpendSummary> {
+    let totals = ledger::totals(project);
+    let mut spend = SpendSummary {
+        entries: totals.entries,
+        cost_usd: totals.cost_usd,
+        tokens: totals.tokens,
+        unpriced_tokens: totals.unpriced_tokens,
+        tasks: Vec::new(),
+    };
+    if with_tasks {
+        let rows = ledger::list(
+            project,
+            &ListLedgerRequest { order: LedgerOrder::Costliest.into(), ..Default::default() },
+        )?
+        .rows;
+        spend.tasks.extend(rows.into_iter().map(|row| SpendOnTask {
+            status: backlog.get(&row.id).map(|task| task.status).unwrap_or_default().into(),
+            id: row.id,
+            title: row.title,
+            cost_usd: row.cost_usd,
+            tokens: row.tokens,
+        }));
+    }
+    Ok(spend)
+}
+
+fn git_summary(project: &Project) -> Option<GitSummary> {
+    let (repository, git) = (project.repository()?, project.git());
+    let since = |base: &str| {
+        git.read(["rev-list", "--count", &format!("{base}..HEAD"), "--"])?.parse().ok()
+    };
+    Some(GitSummary {
+        branch: repository.branch().unwrap_or_default(),
+        dirty: git.read(["status", "--porcelain"]).is_some_and(|changes| !changes.is_empty()),
+        commits_since_main: ["main", "master", "origin/HEAD"]
+            .into_iter()
+            .find_map(since)
+            .unwrap_or(0),
+    })
+}

@@ -1,0 +1,37 @@
+//! Small pieces of wording that the daemon's messages and the client's reports share.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+/// At most `limit` characters, the last an ellipsis if any were dropped.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.chars().nth(limit).is_none() {
+        return Cow::Borrowed(text);
+    }
+    let kept: String = text.chars().take(limit.saturating_sub(1)).collect();
+    Cow::Owned(format!("{}…", kept.trim_end()))
+}
+
+/// "1 task", "3 tasks".
+pub fn count<N: Display>(number: N, noun: &str) -> String {
+    let number = number.to_string();
+    match (number.as_str(), noun.strip_suffix("ry")) {
+        ("1", _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{number} {stem}ries"),
+        (_, None) => format!("{number} {noun}s"),
+    }
+}
+
+/// "a, b and 3 more", where `total` counts them all.
+pub fn some_of<S: AsRef<str>>(
+    items: impl IntoIterator<Item = S>,
+    shown: usize,
+    total: usize,
+) -> String {
+    let named: Vec<String> =
+        items.into_iter().take(shown).map(|item| item.as_ref().to_owned()).collect();
+    match total.saturating_sub(named.len()) {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}
