@@ -12,7 +12,7 @@ pub const GROUPS: [(&str, &[&str]); 7] = [
     ("Getting work done", &["run", "audit", "branch", "branches", "pr"]),
     ("History and cost", &["ledger", "session", "reconcile", "dashboard"]),
     ("Agents", &["hooks", "routes", "update", "mcp", "statusline"]),
-    ("Moving and merging", &["import", "export", "merge-driver"]),
+    ("Moving backlogs", &["import", "export"]),
     ("Upkeep", &["doctor", "config", "daemon", "completions", "man", "version"]),
 ];
 

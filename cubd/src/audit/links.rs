@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use cub_proto::v1::{AuditFinding, AuditFindingKind};
+use cub_proto::words::clip;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
 use super::files;
-use crate::suggest::words::clip;
 
 static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"\s(href|src|id|name)=["']([^"']*)["']"#).expect("a valid pattern")
@@ -40,12 +40,7 @@ impl<'a> Checker<'a> {
         let file = self.root.join(path);
         let broken = Page::parse(text).links.into_iter().filter_map(|(link, line)| {
             let message = format!("{}: {}", clip(&link, 120), self.fault(&file, &link)?);
-            Some(AuditFinding {
-                kind: AuditFindingKind::BrokenLink.into(),
-                place: path.to_owned(),
-                line,
-                message,
-            })
+            Some(super::finding(AuditFindingKind::BrokenLink, path, line, message))
         });
         broken.collect()
     }

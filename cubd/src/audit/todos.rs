@@ -3,9 +3,8 @@
 use std::sync::LazyLock;
 
 use cub_proto::v1::{AuditFinding, AuditFindingKind};
+use cub_proto::words::clip;
 use regex::Regex;
-
-use crate::suggest::words::clip;
 
 /// A marker counts where it opens a comment, in any language's syntax, so that a string or a
 /// sentence that only mentions one does not.
@@ -51,19 +50,14 @@ pub fn check(
         let named: Vec<_> =
             words(marker).filter_map(|word| Some((word, is_closed(word)?))).collect();
         let (kind, message) = match named.first() {
-            None => (AuditFindingKind::TodoWithoutTask, clip(marker, 120)),
+            None => (AuditFindingKind::TodoWithoutTask, clip(marker, 120).into_owned()),
             Some((id, _)) if named.iter().all(|(_, closed)| *closed) => (
                 AuditFindingKind::TodoOfClosedTask,
                 format!("{id} is closed: {}", clip(marker, 120)),
             ),
             Some(_) => continue,
         };
-        findings.push(AuditFinding {
-            kind: kind.into(),
-            place: path.to_owned(),
-            line: number,
-            message,
-        });
+        findings.push(super::finding(kind, path, number, message));
     }
     findings
 }

@@ -14,7 +14,7 @@ use cub_proto::v1::{
 
 pub use install::{InstallOptions, install};
 
-use crate::{Project, files};
+use crate::{Project, files, hooks};
 
 const COMMANDS: &str = ".claude/commands";
 const ROUTER: &str = "cub";
@@ -63,6 +63,9 @@ pub fn update(project: &Project, request: &UpdateSkillsRequest) -> Result<Update
             project,
             InstallOptions { dry_run: request.dry_run, force: request.force },
         )?);
+    }
+    if !request.skip_instructions {
+        changes.extend(hooks::install::refresh_sections(project, request.dry_run, request.force)?);
     }
     Ok(UpdateSkillsResponse { changes })
 }

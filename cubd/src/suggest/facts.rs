@@ -1,6 +1,7 @@
 //! What the rules know about a project. Plain data, so that the rules need no files.
 
 use jiff::Timestamp;
+use jiff::civil::Date;
 
 use super::version::{Changelog, Version};
 
@@ -10,6 +11,7 @@ pub struct Facts {
     /// `None` outside a git repository.
     pub git: Option<GitFacts>,
     pub ledger: Vec<Spend>,
+    pub daily_costs: DailyCosts,
     pub changelog: Option<Changelog>,
     pub plans: Vec<OpenPlan>,
     pub unplanned_specs: Vec<Spec>,
@@ -137,12 +139,19 @@ pub struct BoundEpic {
     pub commits: u32,
 }
 
+/// What the ledger spent on each local day, as its own reports divide it.
+#[derive(Debug, Default)]
+pub struct DailyCosts {
+    pub today: Date,
+    pub micro_usd: Vec<(Date, i64)>,
+}
+
 /// A ledger entry.
 #[derive(Debug, Default)]
 pub struct Spend {
     pub id: String,
     pub micro_usd: i64,
-    /// The day to which the ledger's reports put its cost.
+    /// When it was finished, or last worked on.
     pub at: Option<Timestamp>,
     /// The task exists and is not closed.
     pub unfinished: bool,
@@ -155,8 +164,9 @@ pub struct Spend {
 #[derive(Debug, Default)]
 pub struct OpenPlan {
     pub name: String,
-    /// `None` once all three stages are complete.
-    pub next_stage: Option<String>,
+    /// `None` once it is ready to stage.
+    pub next_stage: Option<&'static str>,
+    pub tasks: u32,
     pub stages_done: usize,
     pub updated: Option<Timestamp>,
 }

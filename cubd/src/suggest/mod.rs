@@ -7,7 +7,6 @@ mod rank;
 mod rules;
 mod shown;
 mod version;
-pub(crate) mod words;
 
 use cub_proto::Result;
 use cub_proto::v1::{
@@ -52,6 +51,13 @@ pub fn suggest(
         total,
         warnings,
     })
+}
+
+/// Takes in the hook events and transcripts that wait, so that costs agree with the ledger's own
+/// reports. Not for a hook's path.
+pub fn catch_up(project: &Project) {
+    crate::hooks::drain(project);
+    let _ = crate::sessions::catch_up(project);
 }
 
 /// The best suggestion, for a model or a page. It does not count as shown to a person.

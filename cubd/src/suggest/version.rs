@@ -146,6 +146,9 @@ fn change_under(heading: &str) -> Change {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     fn version(text: &str) -> Version {
@@ -180,5 +183,18 @@ mod tests {
         assert_eq!((log.upcoming, log.latest), (None, Some(version("1.2.0"))));
         let log = Changelog::parse("", "## 2.0 (unreleased)\n* x\n");
         assert_eq!((log.upcoming, log.latest), (Some(version("2.0")), None));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_version_found_in_garbage_reads_back_and_has_a_later_one(text in r"(\n## |\n *- |Unreleased|\[|\]\(|v|[0-9]{1,19}|\.|-rc|\PC){0,40}") {
+            let log = Changelog::parse("", &text);
+            for found in [log.latest, log.upcoming, Version::parse(&text)].into_iter().flatten() {
+                prop_assert!(found.next(log.change) > found);
+                prop_assert_eq!(Version::parse(&found.to_string()), Some(found));
+            }
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! The arguments that start each harness for a person. None of them touches permissions.
 
-use cub_proto::{Failure, Result};
+use crate::harness::Harness;
 
 /// Which conversation to open.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,32 +18,27 @@ const WAIT: &str = "Reply with the top suggestion in one line, run nothing, and 
 
 /// An earlier conversation gets no context here: Claude Code ignores it, the others would spend
 /// a turn on it, and the session-start hook brings it anyway.
-pub fn arguments(harness: &str, session: Session, context: &str) -> Result<Vec<String>> {
+pub fn arguments(harness: Harness, session: Session, context: &str) -> Vec<String> {
+    use Harness::{Claude, Codex, Gemini, OpenCode};
     use Session::{Latest, New, Pick, Resume};
 
-    if let Resume(id) = session
-        && id.starts_with('-')
-    {
-        return Err(Failure::usage(format!("{id:?} is not a session id")).hint("Run `cub --resume` to choose a session"));
-    }
-    let message = format!("{context}\n{WAIT}");
-    // A JSON string is a TOML string too.
-    let setting = format!("developer_instructions={}", serde_json::Value::from(context));
     let arguments: &[&str] = match (harness, session) {
-        ("claude", New(id)) => &["--session-id", id, "--append-system-prompt", context],
-        ("claude" | "gemini", Resume(id)) => &["--resume", id],
-        ("claude" | "gemini", Pick) => &["--resume"],
-        ("claude" | "opencode", Latest) => &["--continue"],
-        ("codex", New(_)) => &["--config", &setting],
-        ("codex", Resume(id)) => &["resume", id],
-        ("codex", Pick) => &["resume"],
-        ("codex", Latest) => &["resume", "--last"],
-        ("gemini", New(id)) => &["--session-id", id, "--prompt-interactive", &message],
-        ("gemini", Latest) => &["--resume", "latest"],
-        ("opencode", New(_)) => &["--prompt", &message],
-        ("opencode", Resume(id)) => &["--session", id],
-        ("opencode", Pick) => &["--continue"],
-        _ => return Err(Failure::usage(format!("cub cannot start {harness:?}"))),
+        (Claude, New(id)) => &["--session-id", id, "--append-system-prompt", context],
+        // A JSON string is a TOML string too.
+        (Codex, New(_)) => {
+            &["--config", &format!("developer_instructions={}", serde_json::Value::from(context))]
+        }
+        (Gemini | OpenCode, New(id)) => {
+            return harness.interactive_args(&format!("{context}\n{WAIT}"), id);
+        }
+        (Claude | Gemini, Resume(id)) => &["--resume", id],
+        (Codex, Resume(id)) => &["resume", id],
+        (OpenCode, Resume(id)) => &["--session", id],
+        (Claude | Gemini, Pick) => &["--resume"],
+        (Codex, Pick) => &["resume"],
+        (Claude, Latest) | (OpenCode, Pick | Latest) => &["--continue"],
+        (Codex, Latest) => &["resume", "--last"],
+        (Gemini, Latest) => &["--resume", "latest"],
     };
-    Ok(arguments.iter().map(|argument| (*argument).to_owned()).collect())
+    arguments.iter().map(|argument| (*argument).to_owned()).collect()
 }

@@ -1,1 +1,185 @@
-//! End-to-end tests of the mcp capability.
+//! `cub mcp`, spoken to by hand and by the official client.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, Transport, finish};
+
+struct Session {
+    server: Child,
+    replies: BufReader<ChildStdout>,
+}
+
+impl Session {
+    fn start(sandbox: &Sandbox) -> Self {
+        let mut server = sandbox
+            .command("cub")
+            .arg("mcp")
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut session = Self { replies: BufReader::new(server.stdout.take().unwrap()), server };
+        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+        assert_eq!(session.ask("initialize", hello)["result"]["serverInfo"]["name"], "cub");
+        session.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        session
+    }
+
+    fn send(&mut self, message: &Value) {
+        writeln!(self.server.stdin.as_ref().unwrap(), "{message}").unwrap();
+    }
+
+    fn ask(&mut self, method: &str, params: Value) -> Value {
+        self.send(
+            &json!({"jsonrpc": "2.0", "id": fastrand::u32(..), "method": method, "params": params}),
+        );
+        let mut line = String::new();
+        self.replies.read_line(&mut line).unwrap();
+        serde_json::from_str(&line).unwrap()
+    }
+
+    fn call(&mut self, name: &str, arguments: Value) -> Value {
+        self.ask("tools/call", json!({"name": name, "arguments": arguments}))["result"].take()
+    }
+
+    /// The structured content of a call that must succeed.
+    #[track_caller]
+    fn data(&mut self, name: &str, arguments: Value) -> Value {
+        let mut result = self.call(name, arguments);
+        assert_eq!(result["isError"], false, "{result}");
+        assert!(
+            text(&result).starts_with("# cub ") && result["structuredContent"].is_object(),
+            "{result}"
+        );
+        result["structuredContent"].take()
+    }
+}
+
+/// Closing its input ends the server.
+impl Drop for Session {
+    fn drop(&mut self) {
+        drop(self.server.stdin.take());
+        let status = self.server.wait().unwrap();
+        assert!(status.success() || std::thread::panicking());
+    }
+}
+
+fn text(result: &Value) -> &str {
+    result["content"][0]["text"].as_str().unwrap()
+}
+
+fn two_tasks(transport: Transport) -> Sandbox {
+    let sandbox = Sandbox::new(transport);
+    sandbox
+        .write_tasks([json!({"id": "demo-a"}), json!({"id": "demo-b", "dependsOn": ["demo-a"]})]);
+    sandbox
+}
+
+#[track_caller]
+fn assert_few_and_small(tools: &Value) {
+    let names: Vec<_> =
+        tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()).collect();
+    assert_eq!(names, ["ready", "show", "create", "update", "claim", "close", "status", "suggest"]);
+    assert!(tools.to_string().len() < 5000, "{} characters", tools.to_string().len());
+}
+
+#[test]
+fn each_tool_gives_what_its_command_gives() {
+    for transport in Transport::BOTH {
+        let sandbox = two_tasks(transport);
+        let mut session = Session::start(&sandbox);
+        assert_few_and_small(&session.ask("tools/list", json!({}))["result"]["tools"]);
+        for (tool, command) in
+            [("ready", "task ready"), ("status", "status"), ("suggest", "suggest")]
+        {
+            assert_eq!(
+                text(&session.call(tool, json!({}))),
+                sandbox.cub(&format!("{command} --agent")).ok()
+            );
+        }
+        assert_eq!(
+            session.data("show", json!({"id": "demo-b"})),
+            sandbox.cub("task show demo-b --json").json()
+        );
+
+        let made = session.data(
+            "create",
+            json!({"title": "--help", "description": "-", "priority": 0, "labels": ["x"]}),
+        );
+        assert_eq!(
+            (&made["title"], &made["description"], &made["priority"]),
+            (&json!("--help"), &json!("-"), &json!("P0"))
+        );
+        let changed = session
+            .data("update", json!({"id": made["id"], "add_labels": ["y"], "remove_labels": "x"}));
+        assert_eq!(changed["labels"], json!(["y"]));
+        assert_eq!(session.data("claim", json!({}))["id"], made["id"]);
+        session.data("close", json!({"id": made["id"], "reason": "Done"}));
+        assert_eq!(
+            sandbox.cub(&format!("task show {} --json", made["id"])).json()["status"],
+            "closed"
+        );
+    }
+}
+
+#[test]
+fn mistakes_are_tool_errors_and_the_server_outlives_them_and_its_daemon() {
+    let sandbox = two_tasks(Transport::Socket);
+    let mut session = Session::start(&sandbox);
+    for (tool, arguments, said) in [
+        ("show", json!({"id": "demo-nope"}), "demo-nope"),
+        ("show", json!({}), "\"id\" is missing"),
+        ("show", json!({"id": ["a"]}), "wrong type"),
+        ("close", json!({"id": "demo-a", "why": "x"}), "close takes id, reason"),
+        ("create", json!({"title": "x", "priority": 9}), "9"),
+        ("claim", json!({"id": "demo-b"}), "demo-a"),
+    ] {
+        let result = session.call(tool, arguments);
+        assert!(result["isError"] == true && text(&result).contains(said), "{result}");
+    }
+    assert_eq!(session.ask("tools/call", json!({"name": "fly"}))["error"]["code"], -32602);
+    sandbox.cub("daemon stop").ok();
+    assert_eq!(session.data("ready", json!({}))["tasks"][0]["id"], "demo-a");
+}
+
+#[test]
+fn outside_a_project_the_tools_point_to_init() {
+    let sandbox = Sandbox::bare(Transport::Pipe);
+    assert!(text(&Session::start(&sandbox).call("ready", json!({}))).contains("cub init"));
+    assert_eq!(sandbox.cub("mcp").ok(), "");
+}
+
+#[test]
+#[ignore = "needs Node and the official MCP client: run .ci/install-mcp-client and set CUB_MCP_CLIENT"]
+fn the_official_client_goes_from_ready_to_claim_to_close() {
+    let installed = PathBuf::from(std::env::var_os("CUB_MCP_CLIENT").expect("set CUB_MCP_CLIENT"))
+        .join("node_modules");
+    let path = std::env::var_os("PATH").unwrap();
+    let node = std::env::split_paths(&path)
+        .map(|folder| folder.join("node"))
+        .find(|node| node.is_file())
+        .expect("Node is needed");
+    for transport in Transport::BOTH {
+        let sandbox = two_tasks(transport);
+        let script = sandbox.top().join("client.mjs");
+        sandbox.write(&script, include_str!("client.mjs"));
+        std::os::unix::fs::symlink(
+            installed.canonicalize().unwrap(),
+            sandbox.top().join("node_modules"),
+        )
+        .unwrap();
+        let seen = finish(sandbox.command(&node).arg(script), b"").json();
+
+        assert_few_and_small(&seen["tools"]);
+        assert!(text(&seen["ready"]).starts_with("# cub task ready"));
+        assert!(seen["wrong"]["isError"] == true && text(&seen["wrong"]).contains("demo-nope"));
+        assert_eq!(seen["claim"]["structuredContent"]["status"], "in_progress");
+        assert_eq!(seen["close"]["isError"], false);
+        assert_eq!(seen["after"]["structuredContent"]["tasks"][0]["id"], "demo-b");
+        assert!(sandbox.stored_tasks()[0]["notes"].as_str().unwrap().ends_with("Done over MCP"));
+    }
+}

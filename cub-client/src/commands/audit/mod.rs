@@ -2,10 +2,12 @@
 
 mod report;
 
+use std::os::unix::process::CommandExt;
+
 use cub_proto::v1::audit_event::Event;
 use cub_proto::v1::audit_service_client::AuditServiceClient;
 use cub_proto::v1::{AuditPart, RunAuditRequest};
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, connect};
 
 use crate::call;
 use crate::context::Context;
@@ -14,7 +16,7 @@ use crate::output::{self, Format, Output};
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Run the project's checks, and look for stale markers, broken links and doubtful closes
+    /// Run the checks, and look for stale markers, broken links and doubtful closes
     Audit(Args),
 }
 
@@ -65,7 +67,10 @@ pub async fn run(Command::Audit(args): Command, context: &Context) -> Result<Out
         parts: parts.map(Into::into).collect(),
         timeout_seconds: args.timeout.unwrap_or(0),
     };
-    let private = context.private().await?;
+    // Ctrl-C must spare the daemon, which ends the running check when it sees its client go.
+    let channel =
+        connect::private_command(&context.store()?, |daemon| _ = daemon.process_group(0)).await?;
+    let private = context.over(channel);
     let mut events = call!(private, AuditServiceClient, run_audit, request).await?;
     // A model reads standard error too, and pays for it.
     let progress = |line: String| {

@@ -89,6 +89,8 @@ pub const TOOLS: [Tool; 8] = [
             Parameter("notes", Text, Flag("--append-notes"), "Added to its notes"),
             Parameter("add_labels", Texts, Flag("--add-label"), ""),
             Parameter("remove_labels", Texts, Flag("--remove-label"), ""),
+            Parameter("add_depends_on", Texts, Flag("--add-dep"), ""),
+            Parameter("remove_depends_on", Texts, Flag("--remove-dep"), ""),
         ],
     },
     Tool {

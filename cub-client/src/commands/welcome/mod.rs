@@ -31,8 +31,6 @@ pub struct Args {
     /// Start this agent: claude, codex, gemini or opencode
     #[arg(long, value_name = "NAME")]
     harness: Option<String>,
-    #[arg(long, hide = true, alias = "show-completion", num_args = 0..=1)]
-    install_completion: Option<Option<String>>,
 }
 
 /// Whether a person will read the output, rather than a model or a script.
@@ -43,10 +41,6 @@ pub fn is_for_a_person(context: &Context) -> bool {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Output> {
-    if args.install_completion.is_some() {
-        return Err(Failure::usage("--install-completion and --show-completion are not supported")
-            .hint("Use `cub completions bash`, or the name of your shell"));
-    }
     context.store().map_err(|failure| failure.hint("`cub --help` shows what cub can do"))?;
     let person = is_for_a_person(context);
     let request = GetWelcomeRequest { caller: context.caller(), shown_to_person: person };

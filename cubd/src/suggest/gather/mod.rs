@@ -1,25 +1,94 @@
 //! Collects the facts from the other capabilities, local files and git.
 
 mod git;
+mod ledger;
+mod tasks;
 
 use cub_proto::Result;
-use cub_proto::v1::Caller;
+use cub_proto::time::from_wire;
+use cub_proto::v1::{Caller, Plan, PlanStage, PlanStatus, StageState};
 use jiff::Timestamp;
 
-use super::facts::Facts;
+use super::facts::{BoundEpic, Facts, OpenPlan, Spec};
 use super::version::Changelog;
-use crate::{Project, files};
+use crate::tasks::Backlog;
+use crate::{Project, branches, files, plan};
 
 const CHANGELOGS: [&str; 6] =
     ["CHANGELOG.md", "Changelog.md", "changelog.md", "CHANGELOG", "CHANGES.md", "HISTORY.md"];
 
 /// Also returns warnings. Only the tasks are indispensable: any other source that cannot be read
 /// gives a warning and no advice.
-pub fn facts(project: &Project, _caller: &Caller, _now: Timestamp) -> Result<(Facts, Vec<String>)> {
-    Ok((
-        Facts { git: git::facts(project), changelog: changelog(project), ..Facts::default() },
-        Vec::new(),
-    ))
+pub fn facts(project: &Project, caller: &Caller, now: Timestamp) -> Result<(Facts, Vec<String>)> {
+    let backlog = crate::tasks::backlog(project, caller, now)?;
+    let mut warnings = backlog.warnings.clone();
+    let (ledger, daily_costs) = or_warn(ledger::facts(project, &backlog, now), &mut warnings);
+    let mut git = git::facts(project);
+    if let Some(git) = &mut git {
+        git.awaiting_pull_request =
+            or_warn(awaiting_pull_request(project, &backlog), &mut warnings);
+    }
+    let plans = plan::list(project);
+    let facts = Facts {
+        tasks: tasks::facts(&backlog, now),
+        git,
+        ledger,
+        daily_costs,
+        changelog: changelog(project),
+        plans: plans.plans.iter().filter_map(open_plan).collect(),
+        unplanned_specs: plans
+            .specs_without_plan
+            .into_iter()
+            .map(|path| spec(project, path))
+            .collect(),
+        faults: Vec::new(),
+    };
+    Ok((facts, warnings))
+}
+
+fn or_warn<T: Default>(source: Result<T>, warnings: &mut Vec<String>) -> T {
+    source.map_err(|failure| warnings.push(failure.message)).unwrap_or_default()
+}
+
+fn awaiting_pull_request(project: &Project, backlog: &Backlog) -> Result<Vec<BoundEpic>> {
+    let bindings = branches::load(project)?;
+    let unoffered =
+        bindings.iter().filter(|binding| binding.is_active() && binding.pr_number.is_none());
+    let bound = unoffered.filter_map(|binding| {
+        let epic = backlog
+            .get(&binding.epic_id)
+            .filter(|epic| epic.progress().closed > 0 && epic.progress().unclosed() == 0)?;
+        let (branch, base) = (binding.branch_name.clone(), binding.base().to_owned());
+        let commits = git::commits_in(&project.git(), &format!("{base}..refs/heads/{branch}"));
+        (commits > 0).then(|| BoundEpic { epic: tasks::finished_epic(epic), branch, base, commits })
+    });
+    Ok(bound.take(3).collect())
+}
+
+fn open_plan(plan: &Plan) -> Option<OpenPlan> {
+    let next_stage = match plan.next_stage() {
+        PlanStage::Orient => Some("orient"),
+        PlanStage::Architect => Some("architect"),
+        PlanStage::Itemize => Some("itemize"),
+        PlanStage::Unspecified if plan.status() == PlanStatus::Complete => None,
+        PlanStage::Unspecified => return None,
+    };
+    Some(OpenPlan {
+        name: plan.slug.clone(),
+        next_stage,
+        stages_done: plan
+            .stages
+            .iter()
+            .filter(|stage| stage.state() == StageState::Complete)
+            .count(),
+        tasks: plan.tasks,
+        updated: plan.updated_at.and_then(from_wire),
+    })
+}
+
+fn spec(project: &Project, path: String) -> Spec {
+    let modified = project.root().join(&path).metadata().and_then(|file| file.modified());
+    Spec { modified: modified.ok().and_then(|time| time.try_into().ok()), path }
 }
 
 fn changelog(project: &Project) -> Option<Changelog> {

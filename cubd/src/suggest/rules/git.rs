@@ -1,16 +1,14 @@
 //! Advice from the state of the repository.
 
+use cub_proto::words::count;
 use jiff::Timestamp;
 
-use super::{days_since, lasted, some_of};
+use super::{fitting, days_since, lasted, some_of};
 use crate::suggest::advice::{Advice, Kind};
 use crate::suggest::facts::{BoundEpic, GitFacts};
-use crate::suggest::words::count;
 
 /// A branch with no commit for this long is stale.
 const STALE_BRANCH_DAYS: i64 = 14;
-/// How many branches one command deletes.
-const MOST_BRANCHES: usize = 10;
 
 pub fn advise(git: &GitFacts, now: Timestamp) -> Vec<Advice> {
     let rules = [commit, push, delete_merged, revisit_stale];
@@ -57,7 +55,8 @@ fn delete_merged(git: &GitFacts, now: Timestamp) -> Option<Advice> {
         .idle_branches
         .iter()
         .filter(|branch| days_since(branch.last_commit, now) >= STALE_BRANCH_DAYS);
-    let merged: Vec<_> = stale.filter(|branch| branch.merged).take(MOST_BRANCHES).collect();
+    let mut merged: Vec<_> = stale.filter(|branch| branch.merged).collect();
+    merged.truncate(fitting(merged.iter().map(|branch| branch.name.as_str())));
     let newest = merged.iter().map(|branch| branch.last_commit).max()?;
     let names = || merged.iter().map(|branch| branch.name.as_str());
     let action = match merged.as_slice() {

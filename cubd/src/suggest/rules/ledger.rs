@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use jiff::Timestamp;
+use cub_proto::words::{clip, count};
+use jiff::{SignedDuration, Timestamp};
 
 use super::{days_since, start};
 use crate::suggest::advice::{Advice, Kind};
-use crate::suggest::facts::{Facts, Spend};
-use crate::suggest::words::{clip, count, dollars};
+use crate::suggest::facts::{DailyCosts, Facts, Spend};
 
 /// "Far more than usual" is this many times the median, and at least a dollar more.
 const COSTLY_TASK_TIMES: i64 = 3;
@@ -36,7 +36,7 @@ fn rethink(spend: &Spend) -> Advice {
         dollars(spend.micro_usd)
     );
     if let Some(error) = &spend.last_error {
-        rationale += &format!(": {}", clip(error, 80));
+        rationale += &format!(": {}", clip(error.lines().next().unwrap_or_default(), 80));
     }
     Advice::new(
         Kind::RepeatedFailure,
@@ -108,11 +108,14 @@ fn costly_task(facts: &Facts, now: Timestamp) -> Option<Advice> {
     Some(advice.run_on("cub ledger show", [spend.id.as_str()]))
 }
 
-fn costly_week(facts: &Facts, now: Timestamp) -> Option<Advice> {
+fn costly_week(facts: &Facts, _now: Timestamp) -> Option<Advice> {
+    let DailyCosts { today, micro_usd } = &facts.daily_costs;
     let mut weeks = [0i64; WEEKS_COMPARED + 1];
-    for spend in &facts.ledger {
-        if let Some(total) = spend.at.and_then(|at| weeks.get_mut(week_of(at, now)?)) {
-            *total = total.saturating_add(spend.micro_usd);
+    for (day, cost) in micro_usd {
+        // Like `--since`, this week has no end.
+        let week = today.duration_since(*day).as_hours().max(0) / (7 * 24);
+        if let Some(total) = weeks.get_mut(week as usize) {
+            *total = total.saturating_add(*cost);
         }
     }
     let earlier: Vec<_> = weeks[1..].iter().copied().filter(|total| *total > 0).collect();
@@ -126,7 +129,8 @@ fn costly_week(facts: &Facts, now: Timestamp) -> Option<Advice> {
     );
     let advice =
         Advice::new(Kind::CostlyWeek, "cost", "Review this week's spending".to_owned(), rationale);
-    Some(advice.run("cub ledger stats", []))
+    let first_day = today.checked_sub(SignedDuration::from_hours(6 * 24)).ok()?.to_string();
+    Some(advice.run("cub ledger stats --since", [first_day.as_str()]))
 }
 
 /// 0 for the last seven days, 1 for the seven before, and `None` for the future.
@@ -144,4 +148,8 @@ fn median(mut values: Vec<i64>) -> Option<i64> {
     values.sort_unstable();
     let upper = *values.get(values.len() / 2)?;
     Some(values[(values.len() - 1) / 2].midpoint(upper))
+}
+
+fn dollars(micro_usd: i64) -> String {
+    format!("${:.2}", micro_usd as f64 / 1e6)
 }

@@ -1,12 +1,12 @@
 //! Advice about the next release, and about specs and plans that are not tasks yet.
 
+use cub_proto::words::count;
 use jiff::Timestamp;
 
 use super::{lasted, start};
 use crate::suggest::advice::{Advice, Kind};
 use crate::suggest::facts::{Facts, GitFacts, Milestone, OpenPlan};
 use crate::suggest::version::Version;
-use crate::suggest::words::count;
 
 /// With neither a milestone nor a changelog, this many commits since the last tag suggest a release.
 const COMMITS_FOR_A_RELEASE: u32 = 10;
@@ -151,13 +151,16 @@ fn tag(advice: Advice, version: &Version, git: &GitFacts) -> Advice {
 }
 
 fn advance(
-    OpenPlan { name, next_stage, stages_done, updated }: &OpenPlan,
+    OpenPlan { name, next_stage, tasks, stages_done, updated }: &OpenPlan,
     now: Timestamp,
 ) -> Advice {
     let idle = lasted("untouched", *updated, now);
     let advice = match next_stage {
         None => {
-            let rationale = format!("All 3 stages are complete, and it has not been staged{idle}");
+            let rationale = format!(
+                "It is complete, with {}, and has not been staged{idle}",
+                count(*tasks, "task")
+            );
             Advice::new(
                 Kind::PlanNotStaged,
                 name,

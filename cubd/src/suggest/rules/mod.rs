@@ -7,11 +7,11 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 
+use cub_proto::words::{self, clip, count};
 use jiff::Timestamp;
 
 use super::advice::{Advice, Kind};
 use super::facts::{Facts, Fault, Work};
-use crate::suggest::words::{clip, count};
 
 const TITLE_CHARS: usize = 60;
 
@@ -39,7 +39,7 @@ fn start(kind: Kind, work: &Work, rationale: String) -> Advice {
 }
 
 fn named(work: &Work) -> String {
-    format!("{}: {}", work.id, clip(&work.title, TITLE_CHARS))
+    format!("{}: {}", work.id, clip(&work.title, TITLE_CHARS).replace(char::is_whitespace, " "))
 }
 
 fn days_since(then: Timestamp, now: Timestamp) -> i64 {
@@ -54,10 +54,19 @@ fn lasted(what: &str, since: Option<Timestamp>, now: Timestamp) -> String {
     }
 }
 
+/// How many of the names fit in one command that is short enough to be shown whole. At least one.
+fn fitting<'a>(names: impl Iterator<Item = &'a str>) -> usize {
+    const OPERAND_CHARS: usize = 170;
+    let mut used = 0;
+    let fits = |(index, name): &(usize, &str)| {
+        used += name.len() + " ''".len();
+        *index == 0 || used <= OPERAND_CHARS
+    };
+    names.enumerate().take_while(fits).count()
+}
+
 /// "a, b, c and 4 more".
 fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
-    const SHOWN: usize = 3;
-    let more = names.len().saturating_sub(SHOWN);
-    let shown = names.take(SHOWN).collect::<Vec<_>>().join(", ");
-    if more == 0 { shown } else { format!("{shown} and {more} more") }
+    let total = names.len();
+    words::some_of(names, 3, total)
 }

@@ -1,15 +1,14 @@
 //! Advice from the task graph.
 
+use cub_proto::words::count;
 use jiff::Timestamp;
 
-use super::{lasted, named, some_of, start};
+use super::{fitting, lasted, named, some_of, start};
 use crate::suggest::advice::{Advice, Kind};
 use crate::suggest::facts::{Claimed, Cycle, TaskFacts};
-use crate::suggest::words::count;
 
-/// How many suggestions one rule may make, and how many epics one command closes.
+/// How many suggestions one rule may make.
 const MOST_OF_A_KIND: usize = 3;
-const MOST_EPICS: usize = 12;
 
 pub fn advise(tasks: &TaskFacts, now: Timestamp) -> Vec<Advice> {
     let mut advice: Vec<_> =
@@ -58,7 +57,7 @@ fn take_over(Claimed { work, holder, .. }: &Claimed, now: Timestamp) -> Advice {
 
 fn close_epics(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
     let all = &tasks.finished_epics;
-    let epics = &all[..all.len().min(MOST_EPICS)];
+    let epics = &all[..fitting(all.iter().map(|epic| epic.id.as_str()))];
     let first = epics.first()?;
     let ids = || epics.iter().map(|epic| epic.id.as_str());
     let since = epics.iter().filter_map(|epic| epic.finished).min();

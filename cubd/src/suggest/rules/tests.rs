@@ -1,4 +1,5 @@
 use cub_proto::v1::StateCounts;
+use jiff::civil::date;
 use jiff::{SignedDuration, Timestamp};
 
 use super::advise;
@@ -82,15 +83,15 @@ fn a_task_is_costly_only_against_enough_history_and_only_for_a_month() {
 
 #[test]
 fn a_week_is_compared_with_the_weeks_that_cost_something() {
-    let week = |cents| {
-        let ledger =
-            vec![spend("a", cents, 1), spend("b", 100, 6), spend("c", 200, 8), spend("d", 400, 30)];
-        said(&Facts { ledger, ..Facts::default() }, Kind::CostlyWeek)
+    let week = |dollars| {
+        let days = [(3, 31, dollars), (3, 25, 1), (3, 24, 2), (3, 1, 4), (1, 1, 90)];
+        let micro_usd =
+            days.map(|(month, day, dollars)| (date(2026, month, day), dollars * 1_000_000)).into();
+        let daily_costs = DailyCosts { today: date(2026, 3, 31), micro_usd };
+        said(&Facts { daily_costs, ..Facts::default() }, Kind::CostlyWeek)
     };
-    assert!(week(800).contains(
-        "The last 7 days cost $9.00, 3.0 times the median of $3.00 over 2 earlier weeks"
-    ));
-    assert_eq!(week(400), "");
+    assert!(week(8).ends_with("$9.00, 3.0 times the median of $3.00 over 2 earlier weeks | cub ledger stats --since 2026-03-25"));
+    assert_eq!(week(4), "");
 }
 
 #[test]

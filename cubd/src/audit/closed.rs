@@ -1,0 +1,61 @@
+//! Finds closed tasks that left no commit, or whose verification failed.
+
+use std::collections::{HashMap, HashSet};
+
+use cub_proto::Result;
+use cub_proto::v1::{AuditFindingKind, AuditReport, ListLedgerRequest, TaskType};
+use cub_proto::words::clip;
+
+use super::{finding, todos};
+use crate::tasks::Backlog;
+use crate::{Project, ledger};
+
+/// A commit that the ledger recorded counts without asking git, since a squash may have removed it.
+pub fn check(project: &Project, backlog: &Backlog, report: &mut AuditReport) -> Result<()> {
+    let mut closed: Vec<_> = (backlog.all())
+        .filter(|task| task.is_closed() && !matches!(task.kind, TaskType::Epic | TaskType::Gate))
+        .collect();
+    if closed.is_empty() {
+        return Ok(());
+    }
+    closed.sort_by_key(|task| std::cmp::Reverse(task.closed_at));
+    report.closed_tasks = closed.len() as u32;
+    crate::suggest::catch_up(project);
+    let ledger = ledger::list(project, &ListLedgerRequest::default())?;
+    report.warnings.extend(ledger.warnings);
+    let rows: HashMap<_, _> = ledger.rows.iter().map(|row| (row.id.as_str(), row)).collect();
+    let messages = commit_messages(project).map_err(|why| {
+        report.skipped.push(format!("Closed tasks were not matched with commits: {why}."))
+    });
+    let named: Option<HashSet<_>> = messages
+        .as_ref()
+        .ok()
+        .map(|text| todos::words(text).filter(|word| backlog.get(word).is_some()).collect());
+
+    for task in closed {
+        let row = rows.get(task.id.as_str());
+        let mut add = |kind| {
+            report.findings.push(finding(kind, &task.id, 0, clip(&task.title, 120).into_owned()))
+        };
+        if row.is_some_and(|row| ["fail", "error"].contains(&row.verification.as_str())) {
+            add(AuditFindingKind::FailedVerification);
+        }
+        if row.is_none_or(|row| row.commit.is_empty())
+            && named.as_ref().is_some_and(|named| !named.contains(task.id.as_str()))
+        {
+            add(AuditFindingKind::ClosedWithoutCommit);
+        }
+    }
+    Ok(())
+}
+
+/// The messages of all commits, or why they would prove nothing.
+fn commit_messages(project: &Project) -> Result<String, &'static str> {
+    let git = project.git();
+    match git.read(["rev-parse", "--is-shallow-repository"]).as_deref() {
+        Some("true") => Err("the clone is shallow"),
+        _ => git
+            .read(["log", "--format=%B", "HEAD", "--branches", "--remotes", "--"])
+            .ok_or("there are no commits"),
+    }
+}

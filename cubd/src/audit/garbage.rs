@@ -1,0 +1,20 @@
+//! Whatever a project's files hold, reading them does not panic.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::{links, todos};
+
+const PIECES: &str = r#"(\[|\]\(|\)|!|#|%|%C3|é|\r?\n|`{1,3}|<a href="|"|<!--|-->|// |TO[D]O|FIX[M]E: |- |\PC){0,60}"#;
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn every_finding_is_on_a_line_of_the_file(text in PIECES, prose: bool) {
+        let root = tempfile::tempdir().unwrap();
+        let mut findings = links::Checker::new(root.path()).check("page.md", &text);
+        findings.extend(todos::check("page.md", &text, prose, |_| None));
+        prop_assert!(findings.iter().all(|finding| (1..=text.lines().count()).contains(&(finding.line as usize))));
+    }
+}

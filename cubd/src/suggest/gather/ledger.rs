@@ -1,0 +1,64 @@
+//! Reads costs and failures from the ledger, through the calls that its own reports use.
+
+use cub_proto::Result;
+use cub_proto::time::from_wire;
+use cub_proto::v1::{LedgerRow, ListLedgerRequest, TaskState};
+use jiff::Timestamp;
+
+use crate::ledger::{self, Attempt};
+use crate::suggest::facts::{DailyCosts, Spend};
+use crate::tasks::Backlog;
+use crate::{Project, clock};
+
+const NOT_THE_TASKS_FAULT: [&str; 7] =
+    ["interrupted", "held", "run_budget", "rate_limit", "login", "billing", "runner_error"];
+
+pub fn facts(
+    project: &Project,
+    backlog: &Backlog,
+    now: Timestamp,
+) -> Result<(Vec<Spend>, DailyCosts)> {
+    let rows = ledger::list(project, &ListLedgerRequest::default())?.rows;
+    let days = ledger::stats(project, None)?.by_day;
+    let days = days.iter().filter_map(|day| Some((day.key.parse().ok()?, micro_usd(day.cost_usd))));
+    let daily = DailyCosts { today: clock::local_date(now), micro_usd: days.collect() };
+    Ok((rows.into_iter().map(|row| spend(project, backlog, row)).collect(), daily))
+}
+
+fn spend(project: &Project, backlog: &Backlog, row: LedgerRow) -> Spend {
+    let unfinished = backlog.get(&row.id).is_some_and(|task| task.state() != TaskState::Closed);
+    let entry =
+        (unfinished && row.attempts >= 2).then(|| ledger::entry(project, &row.id).ok()?).flatten();
+    let attempts = entry.map(|entry| entry.attempts).unwrap_or_default();
+    let failed: Vec<_> = attempts
+        .iter()
+        .rev()
+        .take_while(|attempt| !attempt.success)
+        .filter(|attempt| has_failed(attempt))
+        .collect();
+    Spend {
+        micro_usd: micro_usd(row.cost_usd),
+        at: row.at.and_then(from_wire),
+        unfinished,
+        failures: failed.len() as u32,
+        last_error: failed
+            .first()
+            .and_then(|attempt| attempt.error_summary.clone().or(attempt.error_category.clone())),
+        id: row.id,
+    }
+}
+
+/// A session that left a task open, and an attempt that is under way or was interrupted, did not fail.
+fn has_failed(attempt: &Attempt) -> bool {
+    match attempt.error_category.as_deref() {
+        Some(category) => !NOT_THE_TASKS_FAULT.contains(&category),
+        None => {
+            attempt.error_summary.is_some()
+                || (attempt.session_id.is_none() && attempt.completed_at.is_some())
+        }
+    }
+}
+
+fn micro_usd(dollars: f64) -> i64 {
+    (dollars * 1e6).round() as i64
+}
