@@ -1,8 +1,13 @@
 //! Ties epics to git branches, and opens their pull requests.
 
-#[allow(dead_code)]
 mod bindings;
+mod description;
+mod forge;
+mod manage;
+mod pull_request;
 mod repo;
 
 pub use bindings::{Binding, load};
+pub use manage::{bind, list, name_for, remember, sync, unbind};
+pub use pull_request::open_pull_request;
 pub use repo::{Repo, slug};

@@ -114,6 +114,23 @@ impl Repo {
         self.run(&["branch", "--show-current"]).ok().filter(|name| !name.is_empty())
     }
 
+    pub fn require_current_branch(&self) -> Result<String> {
+        self.current_branch().ok_or_else(|| {
+            Failure::conflict("no branch is checked out").hint("Switch to one with `git switch`")
+        })
+    }
+
+    /// Fails unless git takes `name` for a branch's name, and for nothing else.
+    pub fn checked_name<'a>(&self, name: &'a str) -> Result<&'a str> {
+        if name.starts_with(['-', '+'])
+            || self.run(&["check-ref-format", &format!("refs/heads/{name}")]).is_err()
+        {
+            return Err(Failure::usage(format!("{name:?} cannot be a branch's name"))
+                .hint("Use letters, digits, hyphens and slashes"));
+        }
+        Ok(name)
+    }
+
     pub fn is_ancestor(&self, older: &str, newer: &str) -> bool {
         older == newer || self.run(&["merge-base", "--is-ancestor", older, newer]).is_ok()
     }

@@ -1,7 +1,126 @@
-//! Serves the run capability.
+//! Serves `RunService`.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use cub_proto::Failure;
+use cub_proto::v1::run_service_server::{RunService, RunServiceServer};
+use cub_proto::v1::{
+    ListRunsRequest, ListRunsResponse, PreviewRunResponse, ReadRunLogRequest, RunEvent,
+    StartRunRequest, StopRunsRequest, StopRunsResponse,
+};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::{ReceiverStream, UnboundedReceiverStream};
 use tonic::service::RoutesBuilder;
+use tonic::{Request, Response, Status};
 
 use super::Backend;
+use crate::run::{self, RunFolder};
 
-pub fn add_to(_routes: &mut RoutesBuilder, _backend: &Backend) {}
+const FOLLOW_EVERY: Duration = Duration::from_millis(100);
+
+type Answer<T> = Result<Response<T>, Status>;
+
+pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
+    routes.add_service(RunServiceServer::new(backend.clone()));
+}
+
+#[tonic::async_trait]
+impl RunService for Backend {
+    type StartRunStream = UnboundedReceiverStream<Result<RunEvent, Status>>;
+
+    async fn start_run(&self, request: Request<StartRunRequest>) -> Answer<Self::StartRunStream> {
+        self.require_private()?;
+        let request = request.into_inner();
+        // Away from the terminal, Ctrl-C, Ctrl-Z and a hangup reach only the client.
+        let _ = rustix::process::setsid();
+        let mut terminate = signal(SignalKind::terminate()).map_err(Failure::from)?;
+        let mut interrupt = signal(SignalKind::interrupt()).map_err(Failure::from)?;
+
+        // Unbounded, so that a client that stops reading cannot hold up a budget or a time limit.
+        let (sender, receiver) = mpsc::unbounded_channel();
+        let aborted = Arc::new(AtomicBool::new(false));
+        let (attached, events, abort) = (!request.detach, sender.clone(), Arc::clone(&aborted));
+        let mut running = self.background(move |project| {
+            run::start(project, &request, &aborted, &|event| drop(events.send(Ok(event))))
+        });
+        let busy = self.busy();
+        tokio::spawn(async move {
+            let _busy = busy;
+            let ended = tokio::select! {
+                ended = &mut running => Some(ended),
+                () = sender.closed(), if attached => None,
+                _ = terminate.recv() => None,
+                _ = interrupt.recv() => None,
+            };
+            abort.store(true, Ordering::Relaxed);
+            let ended = match ended {
+                Some(ended) => ended,
+                None => running.await,
+            };
+            let crashed =
+                |panic| Err(Failure::other(format!("the run hit a fault of its own: {panic}")));
+            if let Err(failure) = ended.unwrap_or_else(crashed) {
+                let _ = sender.send(Err(failure.into()));
+            }
+        });
+        Ok(Response::new(UnboundedReceiverStream::new(receiver)))
+    }
+
+    async fn preview_run(&self, request: Request<StartRunRequest>) -> Answer<PreviewRunResponse> {
+        self.require_private()?;
+        self.answer(move |project| run::preview(project, request.get_ref())).await
+    }
+
+    async fn list_runs(&self, request: Request<ListRunsRequest>) -> Answer<ListRunsResponse> {
+        self.answer(move |project| {
+            Ok(ListRunsResponse { runs: run::list(project, request.get_ref())? })
+        })
+        .await
+    }
+
+    type ReadRunLogStream = ReceiverStream<Result<RunEvent, Status>>;
+
+    async fn read_run_log(
+        &self,
+        request: Request<ReadRunLogRequest>,
+    ) -> Answer<Self::ReadRunLogStream> {
+        let ReadRunLogRequest { run_id, follow } = request.into_inner();
+        let folder =
+            self.answer(move |project| RunFolder::find(project, &run_id)).await?.into_inner();
+        let (sender, receiver) = mpsc::channel(64);
+        let life = self.life.clone();
+        tokio::spawn(async move {
+            let mut offset = 0;
+            loop {
+                // Asked first, so that the last events are read after the run has ended.
+                let more_to_come = follow && folder.is_live();
+                match folder.events_since(&mut offset) {
+                    Ok(events) => {
+                        for event in events {
+                            let _ = sender.send(Ok(event)).await;
+                        }
+                    }
+                    Err(failure) => return drop(sender.send(Err(failure.into())).await),
+                }
+                tokio::select! {
+                    () = tokio::time::sleep(FOLLOW_EVERY), if more_to_come => {}
+                    () = sender.closed(), if more_to_come => return,
+                    () = life.stopped(), if more_to_come => return,
+                    else => return,
+                }
+            }
+        });
+        Ok(Response::new(ReceiverStream::new(receiver)))
+    }
+
+    async fn stop_runs(&self, request: Request<StopRunsRequest>) -> Answer<StopRunsResponse> {
+        let StopRunsRequest { run_id, now } = request.into_inner();
+        self.answer(move |project| {
+            Ok(StopRunsResponse { run_ids: run::stop(project, &run_id, now)? })
+        })
+        .await
+    }
+}

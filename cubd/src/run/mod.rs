@@ -1,5 +1,128 @@
 //! The loop that works through ready tasks with an agent, and closes each only on evidence.
+//!
+//! `machine`, `verdict` and `budget` decide, and do no I/O. `scheduler` and `attempt` act on
+//! their decisions, each attempt on a thread of its own.
 
+mod attempt;
+mod backlog;
+mod budget;
 mod folder;
+mod history;
+mod journal;
+mod machine;
+mod preview;
+mod prompt;
+mod recover;
+mod reporter;
+mod scheduler;
+mod scripts;
+mod settings;
+mod start;
+mod verdict;
+mod workspace;
 
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant, SystemTime};
+
+use cub_proto::Result;
+
+pub use budget::dollars;
 pub use folder::{RunFolder, list, stop};
+pub use preview::preview;
+pub use start::start;
+
+use crate::Project;
+use crate::files::{FileLock, locked};
+use crate::process::{TICK, Tag};
+use backlog::Tasks;
+use folder::Stop;
+use reporter::Reporter;
+use settings::Settings;
+use workspace::Checkout;
+
+/// What all of a run's attempts share.
+struct Run<'a> {
+    project: &'a Project,
+    settings: &'a Settings,
+    checkout: &'a Checkout,
+    folder: RunFolder,
+    /// Keeps the run and its claims alive. A dead run that is being recovered has none.
+    life: Mutex<Option<FileLock>>,
+    tasks: Tasks<'a>,
+    reporter: Reporter<'a>,
+    /// The branch that verified work is added to.
+    branch: String,
+    in_worktrees: bool,
+    /// Another run's agents work in the checkout itself.
+    shares_checkout: bool,
+    /// Marks the processes of its agents and checks.
+    tag: Tag,
+    /// Set when its client has gone, or it was sent a signal.
+    aborted: &'a AtomicBool,
+    /// Set once no agent can succeed, as after a login error.
+    agents_halted: AtomicBool,
+}
+
+impl Run<'_> {
+    fn asked_stop(&self) -> Stop {
+        if self.aborted.load(Ordering::Relaxed) { Stop::Now } else { self.folder.asked_stop() }
+    }
+
+    fn must_stop_now(&self) -> bool {
+        self.asked_stop() == Stop::Now
+    }
+
+    fn must_end_agents(&self) -> bool {
+        self.agents_halted.load(Ordering::Relaxed) || self.must_stop_now()
+    }
+
+    /// Waits for the right to change the checkout, which every run in it shares. `None` if the
+    /// run must stop first.
+    fn take_turn(&self, task_id: &str) -> Result<Option<FileLock>> {
+        let (local, start) = (self.project.store().create_local()?, Instant::now());
+        let mut told = task_id.is_empty();
+        let mut wait_for = |name: &str| loop {
+            let lock = FileLock::within(&local.join(name), TICK)?;
+            if lock.is_some() || self.must_stop_now() {
+                return Ok(lock);
+            }
+            if !told && start.elapsed() > Duration::from_secs(1) {
+                self.reporter.step(task_id, "waiting for its turn in the checkout");
+                told = true;
+            }
+        };
+        // Without the queue, a run that lets go and asks again at once would always win.
+        let Some(_queue) = wait_for("checkout-queue.lock")? else { return Ok(None) };
+        wait_for("checkout.lock")
+    }
+
+    /// Git cannot add one worktree while it adds or removes another.
+    fn lock_worktrees(&self) -> Result<Option<FileLock>> {
+        FileLock::within(
+            &self.project.store().create_local()?.join("worktrees.lock"),
+            Duration::from_secs(600),
+        )
+    }
+
+    /// Commits the tasks and the ledger. The caller has its turn in the checkout.
+    fn commit_records(&self, what: &str) {
+        let message = format!("chore(cub): {what}\n\nCub-Run: {}", self.folder.id);
+        if let Err(failure) = self.checkout.commit_records(&self.branch, &message) {
+            self.reporter.warn(
+                "",
+                format!("the tasks and the ledger are saved, but not committed: {failure}"),
+                failure.hints,
+            );
+        }
+    }
+
+    /// Shows that the run was alive at this time, and brings back a lock that `git clean` took.
+    fn beat(&self) {
+        let (mut life, path) = (locked(&self.life), self.folder.lock_file());
+        if !life.as_ref().is_some_and(|lock| lock.is_at(&path)) {
+            *life = self.folder.lock(self.project).ok();
+        }
+        let _ = std::fs::File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
+    }
+}

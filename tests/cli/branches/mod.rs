@@ -1,1 +1,179 @@
-//! End-to-end tests of the branches capability.
+//! `cub branch`, `cub branches` and `cub pr`.
+
+use serde_json::{Value, json};
+
+use crate::run::stand_in::StandIn;
+use crate::support::{Sandbox, Transport, assert_agent_envelope};
+
+const GH: &str = r#"
+echo "$@" >> "$HOME/gh"
+case $2 in
+    list) if [ -e "$HOME/body" ]; then echo '[{"url":"https://forge.example/pull/7"}]'; else echo '[]'; fi ;;
+    view) echo '{"state":"MERGED"}' ;;
+    create) while [ "$1" != --body-file ]; do shift; done; cp "$2" "$HOME/body"; echo https://forge.example/pull/7 ;;
+esac"#;
+
+fn project() -> StandIn {
+    let backlog = vec![
+        json!({"id": "e", "issue_type": "epic", "title": "Sign in", "description": "People can sign in."}),
+        json!({"id": "a", "parent": "e", "title": "Form | @all"}),
+        json!({"id": "b", "parent": "e"}),
+        json!({"id": "c", "parent": "e", "labels": ["on-hold"]}),
+        json!({"id": "f", "issue_type": "epic", "title": "--force $(x)"}),
+    ];
+    StandIn::new(backlog, json!({}), "finish")
+}
+
+/// The epic's work is done on its branch, and `origin` is a folder.
+fn ready_for_review() -> StandIn {
+    let project = project();
+    project.install_script("gh", GH);
+    project.sh("git init -q --bare ../origin && git remote add origin ../origin && git push -q origin main").ok();
+    project.run("--epic e", 0);
+    project
+}
+
+fn bindings(project: &Sandbox) -> Value {
+    project.cub("branches --json").json()
+}
+
+#[test]
+fn an_epic_and_a_branch_are_each_bound_once() {
+    let project = project();
+    assert!(project.cub("branch e").ok().contains("Created feature/sign-in from main"));
+    let stored: Value = serde_json::from_str(&project.read(".cub/branches.json")).unwrap();
+    let keys =
+        ["epic_id", "branch_name", "base_branch", "status"].map(|key| &stored["bindings"][0][key]);
+    assert_eq!(json!(keys), json!(["e", "feature/sign-in", "main", "active"]));
+
+    assert!(project.cub("branch e --name other").fails(1).contains("already bound"));
+    assert!(project.cub("branch f --bind-only").fails(1).contains("already bound"));
+    assert!(project.cub("branch a").fails(1).contains("not an epic"));
+    assert!(project.cub("branch f --name=--orphan").fails(2).contains("cannot be a branch's name"));
+    assert_eq!(project.cub("branch f --json").json()["branch_name"], "feature/force-x");
+    project.cub("branch e").ok();
+    assert_eq!(project.git("branch --show-current"), "feature/sign-in\n");
+    assert_agent_envelope(&project.cub("branches --agent").ok());
+
+    project.cub("branches --unbind f").ok();
+    assert_eq!(bindings(&project).as_array().unwrap().len(), 1);
+    project.git("rev-parse feature/force-x");
+}
+
+#[test]
+fn older_bindings_are_read_and_unknown_keys_survive() {
+    let project = project();
+    let yaml = "# Managed by cub\nbindings:\n- branch_name: old\n  created_at: '2026-01-28T18:02:28Z'\n  epic_id: gone\n  pr_number: null\n  reviewer: kim\n";
+    project.write(".cub/branches.yaml", yaml);
+    assert_eq!(
+        (&bindings(&project)[0]["branch_name"], &bindings(&project)[0]["exists"]),
+        (&json!("old"), &json!(false))
+    );
+    project.cub("branch e").ok();
+    assert!(
+        project.read(".cub/branches.json").contains("kim")
+            && project.read(".cub/branches.yaml") == yaml
+    );
+
+    project.cub("branches --cleanup").ok();
+    assert_eq!(bindings(&project).as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_file_that_does_not_parse_is_left_alone() {
+    let project = project();
+    project.write(".cub/branches.json", "<<<<<<< ours");
+    assert!(project.cub("branch e").fails(1).contains("branches.json"));
+    assert_eq!(
+        (project.read(".cub/branches.json"), project.git("branch")),
+        ("<<<<<<< ours".into(), "* main\n".into())
+    );
+}
+
+#[test]
+#[ignore = "needs the Python cub's project in CUB_CORPUS"]
+fn the_python_cubs_bindings_are_read() {
+    let sandbox = Sandbox::bare(Transport::Pipe);
+    sandbox.copy_python_project();
+    assert_eq!(bindings(&sandbox)[2]["branch_name"], "feature/cub-t44");
+}
+
+#[test]
+fn a_pull_request_is_described_from_the_ledger_pushed_and_opened_once() {
+    let project = ready_for_review();
+    let preview = project.cub("pr e --dry-run --json").json();
+    assert_eq!(
+        (project.note("gh"), project.git("ls-remote origin feature/sign-in")),
+        (String::new(), String::new())
+    );
+    insta::assert_snapshot!(preview["body"].as_str().unwrap().replace('\u{200b}', "<ZWSP>"), @r"
+    Epic e: Sign in
+
+    People can sign in.
+
+    ## Tasks
+
+    | Task | Title | Checks | Attempts | Cost |
+    |---|---|---|--:|--:|
+    | a | Form \| @<ZWSP>all | pass | 1 | $0.25 |
+    | b | Title of b | pass | 1 | $0.25 |
+
+    ## Checks
+
+    - test: passed (2 of 2)
+
+    ## Not done yet
+
+    - c: Title of c
+
+    ## Cost
+
+    $0.50 for 300 tokens
+    ");
+
+    assert!(project.cub("pr --draft").ok().contains("opened https://forge.example/pull/7"));
+    assert!(
+        project.note("gh").contains("pr create --head feature/sign-in --base main --title Sign in")
+            && project.note("gh").contains("--draft")
+    );
+    assert_eq!(preview["body"], project.note("body"));
+    assert_eq!(project.git("rev-parse origin/feature/sign-in"), project.git("rev-parse HEAD"));
+    assert_eq!(project.cub("pr --json").json()["existed"], true);
+    assert_eq!(
+        (project.note("gh").matches("pr create").count(), &bindings(&project)[0]["pr_number"]),
+        (1, &json!(7))
+    );
+    assert_eq!(project.cub("branches --sync --json").json()[0]["status"], "merged");
+}
+
+#[test]
+fn a_base_that_only_our_merge_driver_can_merge_must_be_merged_locally_first() {
+    let project = ready_for_review();
+    project.sh("git config merge.any.driver true; echo '*.jsonl merge=any' > .git/info/attributes; git switch -q main").ok();
+    project.cub("task update c --priority 0").ok();
+    project
+        .sh("git commit -qam Urgent; git push -q origin main; git switch -q feature/sign-in")
+        .ok();
+
+    let refusal = project.cub("pr").fails(1);
+    assert!(
+        refusal.contains("origin/main must be merged into feature/sign-in locally first")
+            && refusal.contains("git merge origin/main"),
+        "{refusal}"
+    );
+    assert!(project.cub("pr --dry-run").stderr.contains("locally first"));
+    assert_eq!(project.git("ls-remote origin feature/sign-in"), "");
+    project.git("merge -q --no-edit origin/main");
+    project.cub("pr").ok();
+}
+
+#[test]
+fn a_pull_request_says_what_it_lacks() {
+    let project = project();
+    assert!(project.cub("pr").fails(1).contains("pull requests go into"));
+    project.cub("branch e").ok();
+    assert!(project.cub("pr").fails(1).contains("no commits"));
+    project.run("", 0);
+    assert!(project.cub("pr").fails(1).contains("no remote"));
+    assert!(project.cub("pr status").fails(2).contains("no longer takes"));
+}

@@ -1,1 +1,11 @@
-//! End-to-end tests of the run capability.
+//! `cub run`, mostly against a stand-in agent.
+
+mod control;
+mod evidence;
+mod git;
+mod limits;
+mod parallel;
+mod prompt;
+mod real;
+mod scripts;
+pub mod stand_in;

@@ -1,0 +1,191 @@
+//! The flags that start a run.
+
+use cub_proto::v1::StartRunRequest;
+use cub_proto::{Failure, Result};
+
+use crate::context::Context;
+
+#[derive(Debug, clap::Args)]
+pub struct StartArgs {
+    /// Make one attempt at one task, and stop
+    #[arg(short = '1', long, help_heading = "Tasks")]
+    once: bool,
+    /// Work on this task only
+    #[arg(short, long, value_name = "ID", conflicts_with_all = ["epic", "label", "plan"], help_heading = "Tasks")]
+    task: Option<String>,
+    /// Work on the tasks beneath this epic only
+    #[arg(short, long, value_name = "ID", help_heading = "Tasks")]
+    epic: Option<String>,
+    /// Work on the tasks with this label only. Repeat it to require several
+    #[arg(short, long, help_heading = "Tasks")]
+    label: Vec<String>,
+    /// Work on the tasks staged from this plan only
+    #[arg(long, value_name = "FOLDER", help_heading = "Tasks")]
+    plan: Option<String>,
+    /// Show the order of the tasks and the first prompt, and change nothing
+    #[arg(long, help_heading = "Tasks")]
+    pub dry_run: bool,
+    /// As --dry-run, without the prompt
+    #[arg(short, long, help_heading = "Tasks")]
+    pub ready: bool,
+
+    /// claude, codex, gemini or opencode. By default the configured one, or the first installed
+    #[arg(short = 'H', long, help_heading = "Agent")]
+    harness: Option<String>,
+    /// The model for every task, whatever its labels say
+    #[arg(short, long, help_heading = "Agent")]
+    model: Option<String>,
+    /// Let the agent run any command, not only `cub task`, local git and the checks
+    #[arg(long, help_heading = "Agent")]
+    skip_permissions: bool,
+
+    /// Stop once the run has cost this many dollars
+    #[arg(short, long, value_name = "USD", value_parser = dollars, help_heading = "Limits")]
+    budget: Option<f64>,
+    /// Stop once the run has used this many tokens, cache reads aside
+    #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Limits")]
+    budget_tokens: Option<u64>,
+    /// Set no limit on time, silence, or attempts that change nothing
+    #[arg(long, help_heading = "Limits")]
+    no_circuit_breaker: bool,
+
+    /// Work on up to N tasks at once, each in a worktree
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Git")]
+    parallel: Option<u32>,
+    /// Work on each task in a worktree, and merge the result into the run's branch
+    #[arg(long, help_heading = "Git")]
+    worktree: bool,
+    /// As --worktree, and leave the worktrees in place
+    #[arg(long, help_heading = "Git")]
+    worktree_keep: bool,
+    /// Stay on the current branch. On the main branch this also needs --main-ok
+    #[arg(long, help_heading = "Git")]
+    use_current_branch: bool,
+    /// Allow --use-current-branch on the main branch
+    #[arg(long, help_heading = "Git")]
+    main_ok: bool,
+    /// Start a new branch here instead of at HEAD
+    #[arg(
+        long,
+        value_name = "BRANCH",
+        conflicts_with = "use_current_branch",
+        help_heading = "Git"
+    )]
+    from_branch: Option<String>,
+
+    /// Print what the agent says and each tool that it calls
+    #[arg(short, long)]
+    pub stream: bool,
+    /// Run in the background, and return once the run has started
+    #[arg(long, conflicts_with_all = ["dry_run", "ready", "stream"])]
+    pub detach: bool,
+    /// The run's id. By default it is made from the time
+    #[arg(short, long)]
+    name: Option<String>,
+
+    #[command(flatten)]
+    dropped: Dropped,
+}
+
+/// Flags of the Python cub that are recognised only to say what to do instead.
+#[derive(Debug, clap::Args)]
+#[command(about = None, long_about = None)]
+struct Dropped {
+    #[arg(short, long, hide = true)]
+    direct: Option<String>,
+    #[arg(long, hide = true)]
+    gh_issue: Option<String>,
+    #[arg(long, hide = true)]
+    start_epic: Option<String>,
+    #[arg(long, hide = true)]
+    only_epic: Option<String>,
+    #[arg(long, hide = true)]
+    monitor: bool,
+    #[arg(long, hide = true)]
+    sandbox: bool,
+    #[arg(long, hide = true)]
+    sandbox_keep: bool,
+    #[arg(long, hide = true)]
+    no_network: bool,
+    #[arg(long, hide = true)]
+    no_sync: bool,
+}
+
+impl Dropped {
+    fn refuse(&self) -> Result<()> {
+        const AS_A_TASK: &str =
+            "File the work with `cub task create`, then run `cub run --task ID`";
+        const AS_AN_EPIC: &str = "Choose an epic with --epic";
+        const CONTAINED: &str =
+            "Run cub itself in a container, or keep agents out of your checkout with --worktree";
+        let flags = [
+            (self.direct.is_some(), "--direct", AS_A_TASK),
+            (self.gh_issue.is_some(), "--gh-issue", AS_A_TASK),
+            (self.start_epic.is_some(), "--start-epic", AS_AN_EPIC),
+            (self.only_epic.is_some(), "--only-epic", AS_AN_EPIC),
+            (
+                self.monitor,
+                "--monitor",
+                "Watch from another terminal with `cub run status --watch`",
+            ),
+            (self.sandbox, "--sandbox", CONTAINED),
+            (self.sandbox_keep, "--sandbox-keep", CONTAINED),
+            (self.no_network, "--no-network", CONTAINED),
+            (
+                self.no_sync,
+                "--no-sync",
+                "Leave it out: tasks are committed on the run's branch, and there is no sync branch",
+            ),
+        ];
+        match flags.into_iter().find(|(given, ..)| *given) {
+            Some((_, flag, instead)) => {
+                Err(Failure::usage(format!("`cub run` no longer takes {flag}")).hint(instead))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+impl StartArgs {
+    pub fn request(&self, context: &Context) -> Result<StartRunRequest> {
+        self.dropped.refuse()?;
+        let text = |flag: &str, value: &Option<String>| match value {
+            // Most likely an unset shell variable, which must not turn into "every task".
+            Some(value) if value.trim().is_empty() => {
+                Err(Failure::usage(format!("{flag} was given no value")))
+            }
+            value => Ok(value.clone().unwrap_or_default()),
+        };
+        let plan = self.plan.iter().map(|plan| {
+            format!("plan:{}", plan.trim_start_matches("plans/").trim_end_matches('/'))
+        });
+        Ok(StartRunRequest {
+            caller: context.caller(),
+            once: self.once,
+            task_id: text("--task", &self.task)?,
+            epic_id: text("--epic", &self.epic)?,
+            labels: self.label.iter().cloned().chain(plan).collect(),
+            harness: text("--harness", &self.harness)?,
+            model: text("--model", &self.model)?,
+            budget_usd: self.budget,
+            budget_tokens: self.budget_tokens,
+            parallel: self.parallel.unwrap_or(1),
+            worktree: self.worktree,
+            keep_worktrees: self.worktree_keep,
+            name: text("--name", &self.name)?,
+            use_current_branch: self.use_current_branch,
+            main_ok: self.main_ok,
+            from_branch: text("--from-branch", &self.from_branch)?,
+            no_circuit_breaker: self.no_circuit_breaker,
+            skip_permissions: self.skip_permissions,
+            detach: self.detach,
+        })
+    }
+}
+
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    let amount = text.trim_start_matches('$').parse::<f64>().ok();
+    amount
+        .filter(|amount| amount.is_finite() && *amount > 0.0)
+        .ok_or("give a number of dollars above 0, such as 5 or 0.50")
+}

@@ -1,0 +1,170 @@
+//! A pull request's title and description, from the ledger.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use crate::cost::Spend;
+use crate::ledger::Entry;
+use crate::run::dollars;
+use crate::tasks::{Backlog, TaskView};
+
+/// With this many rows in each list, the description stays within GitHub's 65,536 characters.
+const MAX_ROWS: usize = 80;
+const MAX_CELL_CHARS: usize = 120;
+
+/// What a branch holds.
+pub struct Work<'a> {
+    pub epic: Option<TaskView<'a>>,
+    pub entries: Vec<Entry>,
+    /// Of its commits.
+    pub subjects: Vec<&'a str>,
+    /// It is checked out, so the backlog is the branch's own.
+    pub is_current: bool,
+}
+
+pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String) {
+    let entries: Vec<&Entry> = work
+        .entries
+        .iter()
+        .filter(|entry| !backlog.get(&entry.id).is_some_and(|task| task.is_epic()))
+        .collect();
+    let done: Vec<&Entry> =
+        entries.iter().copied().filter(|entry| entry.outcome.is_some()).collect();
+    let title = match (work.epic, &done[..], &work.subjects[..]) {
+        (Some(epic), ..) => epic.title.clone(),
+        (_, [only], _) => only.title.clone(),
+        (_, [first, rest @ ..], _) => format!("{}, and {} more", first.title, rest.len()),
+        (_, _, [only]) => (*only).to_owned(),
+        _ => branch.to_owned(),
+    };
+
+    let mut body = String::new();
+    if let Some(epic) = work.epic {
+        let description = epic.details().description;
+        let first_paragraph = description.trim().split("\n\n").next().unwrap_or_default();
+        let _ = writeln!(
+            body,
+            "Epic {}: {}\n\n{}",
+            plain(&epic.id),
+            plain(&epic.title),
+            escape(first_paragraph, 2000)
+        );
+    }
+    if entries.is_empty() {
+        section(
+            &mut body,
+            "Commits",
+            "",
+            work.subjects.iter().map(|subject| format!("- {}", plain(subject))),
+        );
+    }
+    let rows = entries.iter().map(|entry| {
+        let checks =
+            if entry.outcome.is_some() { &entry.verification_status } else { "unfinished" };
+        format!(
+            "| {} | {} | {} | {} | {} |",
+            plain(&entry.id),
+            plain(&entry.title),
+            plain(checks),
+            entry.attempts.len(),
+            cost(&entry.spend())
+        )
+    });
+    section(
+        &mut body,
+        "Tasks",
+        "| Task | Title | Checks | Attempts | Cost |\n|---|---|---|--:|--:|\n",
+        rows,
+    );
+
+    let mut notes: BTreeMap<&str, usize> = BTreeMap::new();
+    done.iter()
+        .flat_map(|entry| &entry.verification.notes)
+        .for_each(|note| *notes.entry(note).or_default() += 1);
+    let unchecked = done.iter().filter(|entry| entry.verification_status != "pass").count();
+    let notes = notes
+        .into_iter()
+        .chain((unchecked > 0).then_some(("No passing checks are on record", unchecked)));
+    section(
+        &mut body,
+        "Checks",
+        "",
+        notes.map(|(note, count)| format!("- {} ({count} of {})", plain(note), done.len())),
+    );
+
+    if let Some(epic) = work.epic.filter(|_| work.is_current) {
+        let is_left = |task: &TaskView| {
+            !task.is_closed()
+                && !task.is_epic()
+                && task.ancestors().any(|above| above.position == epic.position)
+        };
+        let left = backlog
+            .all()
+            .filter(is_left)
+            .map(|task| format!("- {}: {}", plain(&task.id), plain(&task.title)));
+        section(&mut body, "Not done yet", "", left);
+    }
+    let spends: Vec<Spend> = work.entries.iter().map(Entry::spend).collect();
+    let total: Spend = spends.iter().flat_map(Spend::models).collect();
+    let line = format!("{} for {} tokens", cost(&total), total.tokens().total());
+    section(&mut body, "Cost", "", (!entries.is_empty()).then_some(line).into_iter());
+    (
+        title.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(250).collect(),
+        body.trim_start().to_owned(),
+    )
+}
+
+/// Left out when it has no rows.
+fn section(body: &mut String, heading: &str, header: &str, rows: impl Iterator<Item = String>) {
+    let rows: Vec<String> = rows.collect();
+    if !rows.is_empty() {
+        let _ = writeln!(
+            body,
+            "\n## {heading}\n\n{header}{}",
+            rows[..rows.len().min(MAX_ROWS)].join("\n")
+        );
+    }
+    if rows.len() > MAX_ROWS {
+        let _ = writeln!(body, "\nAnd {} more.", rows.len() - MAX_ROWS);
+    }
+}
+
+fn cost(spend: &Spend) -> String {
+    let priced = dollars(spend.cost());
+    if spend.unpriced_tokens() > 0 {
+        format!("{priced} and {} unpriced tokens", spend.unpriced_tokens())
+    } else {
+        priced
+    }
+}
+
+fn plain(text: &str) -> String {
+    escape(text, MAX_CELL_CHARS)
+}
+
+/// A user's text on one line, where it makes no markup, mentions nobody and closes no issue.
+fn escape(text: &str, most: usize) -> String {
+    let mut escaped = String::new();
+    for character in text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(most) {
+        if "\\`*_[]<>|~$&#".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+        // GitHub finds mentions and references after it has undone the backslashes.
+        if "@#".contains(character) {
+            escaped.push('\u{200b}');
+        }
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_title_stays_text() {
+        assert_eq!(
+            super::plain("a|b\n<i> @all fixes #1"),
+            "a\\|b \\<i\\> @\u{200b}all fixes \\#\u{200b}1"
+        );
+    }
+}

@@ -1,0 +1,252 @@
+//! Pushes a branch and opens its pull request.
+
+use std::path::Path;
+
+use cub_proto::v1::{OpenPullRequestRequest, OpenPullRequestResponse};
+use cub_proto::{Failure, Result};
+
+use super::description::{Work, describe};
+use super::forge::Forge;
+use super::manage::backlog;
+use super::{Binding, Repo, bindings, load, remember};
+use crate::Project;
+use crate::git::Git;
+use crate::ledger::{self, Entry};
+use crate::tasks::{Backlog, TaskView};
+
+pub fn open_pull_request(
+    project: &Project,
+    request: OpenPullRequestRequest,
+) -> Result<OpenPullRequestResponse> {
+    let repo = Repo::around(project.root())?;
+    let backlog = backlog(project, request.caller.as_ref())?;
+    let Target { branch, epic, binding } = target(project, &repo, &backlog, &request.target)?;
+    let remote = remote_of(&repo, &branch);
+    let named = Some(request.base.clone()).filter(|base| !base.is_empty());
+    let base =
+        named.or(binding.map(|binding| binding.base().to_owned())).or_else(|| repo.main_branch());
+    let base = base.ok_or_else(|| {
+        Failure::usage("there is no main branch to merge into").hint("Name one with --base")
+    })?;
+    let base = repo
+        .checked_name(
+            base.strip_prefix(&format!("{}/", remote.as_deref().unwrap_or("origin")))
+                .unwrap_or(&base),
+        )?
+        .to_owned();
+    if base == branch {
+        return Err(Failure::conflict(format!(
+            "{branch} is the branch that pull requests go into"
+        ))
+        .hint("Name an epic or a branch, or switch to one. `cub branches` lists those of epics"));
+    }
+
+    // Git may need the terminal to ask for a password, so these two are not isolated.
+    let git = Git::at(repo.top());
+    let mut warnings = Vec::new();
+    if let (Ok(remote), false) = (&remote, request.dry_run) {
+        warnings.extend(
+            git.run(["fetch", "--quiet", "--", remote, &base]).err().map(|failure| failure.message),
+        );
+    }
+    let theirs = remote
+        .iter()
+        .map(|remote| format!("{remote}/{base}"))
+        .chain([base.clone()])
+        .find(|name| repo.resolve(name).is_some());
+    let theirs = theirs.ok_or_else(|| {
+        Failure::not_found(format!("there is no branch named {base}"))
+            .hint("Name another with --base")
+    })?;
+    let tip = format!("refs/heads/{branch}");
+    let subjects = repo.run(&[
+        "log",
+        "--reverse",
+        "--no-show-signature",
+        "--format=%s",
+        &format!("{theirs}..{tip}"),
+        "--",
+    ])?;
+    if subjects.is_empty() {
+        return Err(Failure::conflict(format!("{branch} has no commits that {theirs} lacks"))
+            .hint("Commit some work on it first, or run `cub run`"));
+    }
+    let is_current = repo.current_branch().as_ref() == Some(&branch);
+    if is_current && !repo.run(&["status", "--porcelain"])?.is_empty() {
+        warnings
+            .push("there are uncommitted changes, which the pull request does not have".to_owned());
+    }
+
+    let work = Work {
+        epic,
+        entries: entries(project, &repo, &theirs, &tip)?,
+        subjects: subjects.lines().collect(),
+        is_current,
+    };
+    let (title, body) = describe(&backlog, &work, &branch);
+    let title = if request.title.is_empty() { title } else { request.title };
+    let mut response =
+        OpenPullRequestResponse { branch, base, title, body, warnings, ..Default::default() };
+    let mergeable = require_mergeable(&repo, &theirs, &response.branch);
+    if request.dry_run {
+        let obstacles =
+            [mergeable.err(), remote.err(), Forge::find(&repo).err()].into_iter().flatten();
+        response.warnings.extend(obstacles.map(|failure| {
+            format!("{failure}. {}", failure.hints.first().map_or("", |hint| hint))
+        }));
+        return Ok(response);
+    }
+    mergeable?;
+    let (remote, forge) = (remote?, Forge::find(&repo)?);
+    git.run(["push", "--quiet", "--set-upstream", "--", &remote, &format!("{tip}:{tip}")])?;
+
+    let OpenPullRequestResponse { branch, base, title, body, .. } = &response;
+    let existing = forge.open_request(branch, base)?;
+    let existed = existing.is_some();
+    let url = existing
+        .map_or_else(|| forge.create_request(branch, base, title, body, request.draft), Ok)?;
+    if let Some(epic) = epic {
+        let noted = note_number(project, &epic.id, branch, base, &url);
+        response
+            .warnings
+            .extend(noted.err().map(|failure| format!("its number was not saved: {failure}")));
+    }
+    Ok(OpenPullRequestResponse { url, existed, ..response })
+}
+
+struct Target<'a> {
+    branch: String,
+    epic: Option<TaskView<'a>>,
+    binding: Option<Binding>,
+}
+
+fn target<'a>(
+    project: &Project,
+    repo: &Repo,
+    backlog: &'a Backlog,
+    typed: &str,
+) -> Result<Target<'a>> {
+    let bindings = load(project)?;
+    let is_branch = typed.is_empty() || (backlog.get(typed).is_none() && repo.has_branch(typed));
+    let named_epic = (!is_branch).then(|| backlog.resolve(typed)).transpose()?;
+    let bound =
+        named_epic.and_then(|epic| bindings.iter().find(|binding| binding.epic_id == epic.id));
+    let branch = match bound {
+        Some(binding) => binding.branch_name.clone(),
+        None if is_branch && !typed.is_empty() => typed.to_owned(),
+        None => repo.require_current_branch()?,
+    };
+    if !repo.has_branch(repo.checked_name(&branch)?) {
+        return Err(Failure::not_found(format!("the branch {branch} is not in this repository"))
+            .hint("See `cub branches`"));
+    }
+    let binding = bindings.into_iter().find(|binding| binding.branch_name == branch);
+    if let Some(epic) =
+        named_epic.filter(|epic| binding.as_ref().is_some_and(|binding| binding.epic_id != epic.id))
+    {
+        return Err(Failure::conflict(format!(
+            "{} has no branch, and {branch} is another epic's",
+            epic.id
+        ))
+        .hint(format!("Give it one with `cub branch {}`", epic.id)));
+    }
+    let epic = named_epic.or_else(|| backlog.get(&binding.as_ref()?.epic_id));
+    Ok(Target { branch, epic, binding })
+}
+
+/// The remote that the branch follows, or `origin`, or the only one.
+fn remote_of(repo: &Repo, branch: &str) -> Result<String> {
+    let listed = repo.run(&["remote"])?;
+    let remotes: Vec<&str> = listed.lines().collect();
+    let followed =
+        repo.run(&["config", "--get", &format!("branch.{branch}.remote")]).unwrap_or_default();
+    let only = remotes.first().filter(|_| remotes.len() == 1).copied();
+    let remote = [&*followed, "origin"].into_iter().find(|name| remotes.contains(name)).or(only);
+    remote.map(str::to_owned).ok_or_else(|| {
+        Failure::conflict("there is no remote to push to")
+            .hint("Add one with `git remote add origin URL`")
+    })
+}
+
+/// Tries the merge as a forge would: line by line, without any merge driver.
+fn require_mergeable(repo: &Repo, base: &str, branch: &str) -> Result<()> {
+    let drivers = repo
+        .run(&["config", "--name-only", "--get-regexp", r"^merge\..*\.driver$"])
+        .unwrap_or_default();
+    let mut command = repo.command(&[]);
+    for driver in drivers.lines() {
+        command.args(["-c", &format!("{driver}=git merge-file %A %O %B")]);
+    }
+    let output = command
+        .args([
+            "merge-tree",
+            "--write-tree",
+            "--name-only",
+            "--no-messages",
+            base,
+            &format!("refs/heads/{branch}"),
+        ])
+        .output()?;
+    let listed = String::from_utf8_lossy(&output.stdout);
+    let conflicts: Vec<&str> = match output.status.code() {
+        Some(0) => return Ok(()),
+        Some(1) => listed.lines().skip(1).take(10).collect(),
+        // Before git 2.38 there is no trial merge, so any divergence has to count.
+        _ if repo.is_ancestor(base, branch) => return Ok(()),
+        _ => vec!["files that both have changed"],
+    };
+    Err(Failure::conflict(format!("{base} must be merged into {branch} locally first: a forge would find conflicts in {}", conflicts.join(", ")))
+        .hint(format!("On {branch}, run `git merge {base}`, which merges cub's files by itself, then `cub pr` again")))
+}
+
+/// The ledger entries that the branch adds or changes, as it has them.
+fn entries(project: &Project, repo: &Repo, base: &str, tip: &str) -> Result<Vec<Entry>> {
+    let folder = project.path("ledger/by-task");
+    let Ok(folder) = folder.strip_prefix(repo.top()).map(Path::to_string_lossy) else {
+        return Ok(Vec::new());
+    };
+    let range = format!("{base}...{tip}");
+    let paths = repo.run(&[
+        "--literal-pathspecs",
+        "diff",
+        "--name-only",
+        "-z",
+        "--no-renames",
+        "--diff-filter=AM",
+        &range,
+        "--",
+        &folder,
+    ])?;
+    let read = |path: &str| {
+        Entry::parse(&repo.bytes(&["cat-file", "blob", &format!("{tip}:{path}")], &[]).ok()?).ok()
+    };
+    let mut entries: Vec<Entry> =
+        paths.split('\0').filter(|path| path.ends_with(".json")).filter_map(read).collect();
+    // Where it is checked out, the figures that still wait in `local/` count too, as in every report.
+    if repo.resolve("HEAD") == repo.resolve(tip) {
+        let _ = crate::sessions::catch_up(project);
+        for entry in &mut entries {
+            if let Some(latest) = ledger::entry(project, &entry.id)? {
+                *entry = latest;
+            }
+        }
+    }
+    entries.sort_by_key(Entry::time);
+    Ok(entries)
+}
+
+fn note_number(
+    project: &Project,
+    epic_id: &str,
+    branch: &str,
+    base: &str,
+    url: &str,
+) -> Result<()> {
+    remember(project, epic_id, branch, base)?;
+    bindings::edit(project, |all| {
+        for binding in all.iter_mut().filter(|binding| binding.epic_id == epic_id) {
+            binding.pr_number = url.rsplit('/').next().and_then(|number| number.parse().ok());
+        }
+        Ok(())
+    })
+}

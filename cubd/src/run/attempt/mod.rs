@@ -1,0 +1,327 @@
+//! One attempt at one task: prepare, prompt, verify, commit, and merge.
+
+mod agent;
+mod settle;
+
+use std::path::PathBuf;
+
+use cub_proto::v1::run_event::Detail;
+use cub_proto::v1::{RunCheck, RunTaskStart, Task, TaskType};
+use cub_proto::{Failure, Result};
+use jiff::Timestamp;
+
+use super::history::History;
+use super::journal::{Journal, Landed};
+use super::machine::Report;
+use super::scripts::{Moment, Occasion};
+use super::verdict::{self, Cause, Setback};
+use super::workspace::Workspace;
+use super::{Run, prompt};
+use crate::branches::slug;
+use crate::files::FileLock;
+use crate::ledger::Verification;
+
+/// How often a merge is redone because someone committed to the branch meanwhile.
+const MERGE_TRIES: usize = 3;
+
+pub struct Attempt<'a> {
+    run: &'a Run<'a>,
+    task: Task,
+    journal: Journal,
+    denied: Vec<String>,
+    /// Held while the attempt may change the run's checkout.
+    turn: Option<FileLock>,
+}
+
+impl<'a> Attempt<'a> {
+    /// Works on a task that the run has claimed, and lets go of it whatever happens.
+    pub fn make(run: &'a Run<'a>, task: Task, serial: usize) -> Report {
+        let journal = Journal {
+            task_id: task.id.clone(),
+            serial,
+            started_at: Timestamp::now(),
+            harness: run.settings.harness().name().to_owned(),
+            model: run.settings.setup.model(&task.labels).unwrap_or_default(),
+            ..Journal::default()
+        };
+        let mut attempt = Self::resume(run, task, journal);
+        let work = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| attempt.work()));
+        let crashed =
+            || Setback::new(Cause::Runner, "cubd hit a fault of its own").hint("Please report it");
+        let report = attempt.settle(work.unwrap_or_else(|_| Err(crashed())).err());
+        attempt.run_closing_scripts(&report);
+        report
+    }
+
+    pub fn resume(run: &'a Run<'a>, task: Task, journal: Journal) -> Self {
+        Self { run, task, journal, denied: Vec::new(), turn: None }
+    }
+
+    /// Succeeds once the task's verified work is on the run's branch.
+    fn work(&mut self) -> Result<(), Setback> {
+        let run = self.run;
+        let history = History::of(run.project, &self.task.id)?;
+        self.journal.number = history.used + 1;
+        self.journal.save(&self.run.folder)?;
+        self.announce();
+        run.settings.require_price(Some(&*self.journal.model).filter(|model| !model.is_empty()))?;
+
+        let workspace = self.open_workspace()?;
+        let sent_back = history.previous.as_ref().filter(|previous| previous.sent_back);
+        let conflicts = match sent_back.and_then(|previous| previous.branch.as_deref()) {
+            Some(branch) => workspace.resume_merge(branch)?,
+            None => None,
+        };
+        let prompt = prompt::build(
+            run.project,
+            run.settings,
+            &run.tasks,
+            &self.task,
+            &workspace.folder(),
+            &history,
+            conflicts.as_deref(),
+        )?;
+        fs_err::write(self.journal.file(&self.run.folder, ".prompt.md"), &prompt)
+            .map_err(Failure::from)?;
+
+        let session = self.run_agent(prompt, &workspace);
+        let request =
+            run.tasks.request(&self.task.id, self.edited_task_file(&workspace).as_deref())?;
+        let reason = verdict::of_session(session, request)?;
+        self.verify(&workspace)?;
+        let work = workspace
+            .commit(&commit_message(&self.task), conflicts.as_deref(), &|| run.must_stop_now())?;
+        let landed = self.describe(&workspace, &work, reason)?;
+        if workspace.place.worktree.is_some() {
+            self.merge(&workspace, &work).inspect_err(|_| drop(workspace.leave_merge()))?;
+        }
+        self.journal.landed = Some(landed);
+        let _ = self.journal.save(&self.run.folder);
+        Ok(())
+    }
+
+    fn worktree_folder(&self) -> PathBuf {
+        let name =
+            format!("{}-{}-{}", self.run.folder.id, self.journal.serial, slug(&self.task.id));
+        self.run.project.store().local().join("worktrees").join(name)
+    }
+
+    fn announce(&self) {
+        let (task, journal) = (&self.task, &self.journal);
+        let folder = if self.run.in_worktrees {
+            self.worktree_folder()
+        } else {
+            self.run.project.root().to_owned()
+        };
+        let start = RunTaskStart {
+            title: task.title.clone(),
+            attempt: journal.number,
+            max_attempts: self.run.settings.max_task_attempts.max(journal.number),
+            model: journal.model.clone(),
+            folder: folder.display().to_string(),
+        };
+        let again = if start.attempt > 1 {
+            format!(" (attempt {} of {})", start.attempt, start.max_attempts)
+        } else {
+            String::new()
+        };
+        self.run.reporter.emit(
+            &task.id,
+            format!("Started {}: {}{again}", task.id, task.title),
+            [],
+            Detail::TaskStart(start),
+        );
+    }
+
+    fn take_turn(&mut self) -> Result<(), Setback> {
+        if self.turn.is_none() {
+            self.turn = Some(self.run.take_turn(&self.task.id)?.ok_or_else(Setback::stopped)?);
+        }
+        Ok(())
+    }
+
+    fn open_workspace(&mut self) -> Result<Workspace, Setback> {
+        let run = self.run;
+        // While an agent works in the checkout, the branch may hold commits that are not verified.
+        if !run.in_worktrees || run.shares_checkout {
+            self.take_turn()?;
+        }
+        let mut workspace = if run.in_worktrees {
+            let _alone = run.lock_worktrees()?;
+            let workspace = Workspace::plan_worktree(
+                run.checkout,
+                &run.branch,
+                &self.journal.branch(),
+                self.worktree_folder(),
+            )?;
+            self.turn = None;
+            self.remember(&workspace)?;
+            workspace.create_worktree(run.checkout)?;
+            workspace
+        } else {
+            Workspace::in_place(run.checkout, &run.branch)?
+        };
+        if run.settings.scripts.has_any(Moment::PreTask) {
+            let folder = workspace.folder();
+            run.run_scripts(
+                Moment::PreTask,
+                &Occasion { task: Some(&self.task), folder: Some(&folder), ..Occasion::default() },
+            )?;
+            workspace.start_afresh()?;
+        }
+        self.remember(&workspace)?;
+        Ok(workspace)
+    }
+
+    fn remember(&mut self, workspace: &Workspace) -> Result<()> {
+        self.journal.place = Some(workspace.place.clone());
+        self.journal.save(&self.run.folder)
+    }
+
+    /// A worktree's task file, if the agent edited it. It is never merged, so a copy is kept.
+    fn edited_task_file(&self, workspace: &Workspace) -> Option<PathBuf> {
+        let copy = self.journal.file(&self.run.folder, ".tasks.jsonl");
+        fs_err::copy(workspace.edited_task_file()?, &copy).ok()?;
+        let message = format!(
+            "the agent edited its worktree's task file; only its edit of {} counts",
+            self.task.id
+        );
+        self.run.reporter.warn(
+            &self.task.id,
+            message,
+            [format!("Its version is in {}", self.run.project.relative(&copy))],
+        );
+        Some(copy)
+    }
+
+    /// Runs the checks up to the first that fails.
+    fn verify(&mut self, workspace: &Workspace) -> Result<(), Setback> {
+        let (run, id) = (self.run, &self.task.id);
+        let mut notes = Vec::new();
+        let verified = run.settings.checks.iter().try_for_each(|check| {
+            run.reporter.step(id, format!("checking: {}", check.name));
+            let finished =
+                check.run(&workspace.folder(), Some(&run.tag), &|| run.must_stop_now())?;
+            let (passed, seconds) = (finished.succeeded(), finished.duration.as_secs_f64());
+            let output = if passed { String::new() } else { finished.last_lines.clone() };
+            let how = if passed { "passed".to_owned() } else { finished.exit.to_string() };
+            notes.push(format!("{}: {how}", check.name));
+            let event = RunCheck { name: check.name.clone(), passed, seconds, output };
+            run.reporter.emit(
+                id,
+                format!("The check {} {how}", check.name),
+                [],
+                Detail::Check(event),
+            );
+            Setback::unless_passed(Cause::Check, &format!("the check {}", check.name), finished)
+        });
+        let status = match &verified {
+            Ok(()) if notes.is_empty() => "skip",
+            Ok(()) => "pass",
+            Err(setback) if setback.cause == Cause::Check => "fail",
+            Err(_) => "pending",
+        };
+        let checked_at = Some(Timestamp::now().into());
+        self.journal.verification = Some(Verification {
+            status: status.to_owned(),
+            checked_at,
+            notes,
+            ..Verification::default()
+        });
+        verified
+    }
+
+    fn describe(&self, workspace: &Workspace, work: &str, reason: String) -> Result<Landed> {
+        let files = workspace.files_between(&workspace.place.base, work)?;
+        if workspace.touches_settings(&files) {
+            let message = "the task changed cub's settings or scripts; this run keeps the old settings, but the next one will not";
+            self.run.reporter.warn(
+                &self.task.id,
+                message,
+                ["Review the change with `git log -p -- .cub/config.json .cub/hooks`".into()],
+            );
+        }
+        let within = |path: &PathBuf| {
+            path.strip_prefix(&self.run.checkout.layout.project)
+                .unwrap_or(path)
+                .display()
+                .to_string()
+        };
+        Ok(Landed {
+            reason,
+            commits: workspace.commits_up_to(work)?,
+            files: files.iter().map(within).collect(),
+        })
+    }
+
+    /// Lands a worktree's work on the run's branch. Tasks take turns at this.
+    fn merge(&mut self, workspace: &Workspace, work: &str) -> Result<(), Setback> {
+        let run = self.run;
+        self.take_turn()?;
+        run.reporter.step(&self.task.id, format!("merging into {}", run.branch));
+        let message = format!("Merge {}: {}", self.task.id, subject_line(&self.task.title));
+        for _ in 0..MERGE_TRIES {
+            let merge =
+                workspace.merge_onto(&run.branch, work, &message, &|| run.must_stop_now())?;
+            // If the merge brought in nothing but records, the checks have seen these very files.
+            if !workspace.files_between(work, &merge.commit)?.is_empty() {
+                self.verify(workspace).map_err(|setback| match setback.cause {
+                    Cause::Check => Setback {
+                        cause: Cause::Conflict,
+                        reason: format!("once merged with {}, {}", run.branch, setback.reason),
+                        ..setback
+                    },
+                    _ => setback,
+                })?;
+            }
+            if run.checkout.land(&run.branch, &merge)? {
+                return Ok(());
+            }
+        }
+        Err(Setback::new(
+            Cause::Conflict,
+            format!("{} kept moving while the work was merged", run.branch),
+        ))
+    }
+
+    fn run_closing_scripts(&self, report: &Report) {
+        let succeeded = Some(report.setback.is_none());
+        let occasion = Occasion { task: Some(&self.task), succeeded, ..Occasion::default() };
+        if report
+            .setback
+            .as_ref()
+            .is_some_and(|setback| !matches!(setback.cause, Cause::Held | Cause::Stopped))
+        {
+            let _ = self.run.run_scripts(Moment::OnError, &occasion);
+        }
+        let _ = self.run.run_scripts(Moment::PostTask, &occasion);
+        for epic in &report.closed_epics {
+            let _ = self.run.run_scripts(
+                Moment::EndOfEpic,
+                &Occasion { task: Some(epic), succeeded, ..Occasion::default() },
+            );
+        }
+        if let Some(plan) = self.run.tasks.finished_plan(&self.task) {
+            let _ = self.run.run_scripts(
+                Moment::EndOfPlan,
+                &Occasion { plan: Some(plan), succeeded, ..Occasion::default() },
+            );
+        }
+    }
+}
+
+fn commit_message(task: &Task) -> String {
+    let kind = match task.r#type() {
+        TaskType::Feature => "feat",
+        TaskType::Bug | TaskType::Bugfix => "fix",
+        _ => "task",
+    };
+    let id = subject_line(&task.id);
+    format!("{kind}({id}): {}\n\nCub-Task: {id}", subject_line(&task.title))
+}
+
+/// A user's text on one line, where it cannot pose as a trailer.
+fn subject_line(text: &str) -> String {
+    let words = text.split(|character: char| character.is_whitespace() || character.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").chars().take(200).collect()
+}

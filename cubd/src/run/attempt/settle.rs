@@ -1,0 +1,272 @@
+//! Ends an attempt: its changes are made safe, its spend is recorded, and its task is closed or
+//! let go. Each step is tried even if another failed, and can be done again after a crash.
+
+use cub_proto::Result;
+use cub_proto::v1::run_event::Detail;
+use cub_proto::v1::{RunEpicClosed, RunTaskEnd, RunTaskOutcome, Task};
+use jiff::Timestamp;
+
+use super::{Attempt, subject_line};
+use crate::ledger::{self, Finish, Update};
+use crate::run::budget::Used;
+use crate::run::history::{History, Previous};
+use crate::run::machine::Report;
+use crate::run::verdict::{Cause, Setback};
+use crate::run::workspace::Workspace;
+
+/// How long after its run's last sign of life an agent may still have been writing.
+const DYING_SECONDS: i64 = 5;
+
+impl Attempt<'_> {
+    /// Settles an attempt of a run that was killed at about `died_at`.
+    pub fn recover(mut self, died_at: Timestamp) -> Result<Report> {
+        if self.journal.landed.is_some() {
+            return Ok(self.settle_at(None, died_at));
+        }
+        if let Some(workspace) =
+            self.workspace().filter(|workspace| workspace.place.worktree.is_none())
+            && workspace.was_used_since(died_at.as_second() + DYING_SECONDS)?
+        {
+            let message = format!(
+                "the checkout has been used since run {} died, so its changes are left as they are",
+                self.run.folder.id
+            );
+            let hint = format!(
+                "Commits after {:.12} may be its agent's, and were never checked",
+                workspace.place.base
+            );
+            self.run.reporter.warn(&self.task.id, message, [hint]);
+            self.journal.place = None;
+        }
+        Ok(self.settle_at(
+            Some(Setback::new(Cause::Stopped, format!("run {} was killed", self.run.folder.id))),
+            died_at,
+        ))
+    }
+
+    pub(super) fn settle(&mut self, setback: Option<Setback>) -> Report {
+        self.settle_at(setback, Timestamp::now())
+    }
+
+    fn settle_at(&mut self, setback: Option<Setback>, ended_at: Timestamp) -> Report {
+        let set_aside = setback.as_ref().map_or(Ok(None), |setback| self.set_aside(setback));
+        let kept = set_aside.clone().ok().flatten();
+        let hold = setback.as_ref().and_then(|setback| self.reason_to_hold(setback));
+        let recorded = self.record(setback.as_ref(), ended_at);
+        let released = match (&setback, &self.journal.landed) {
+            (None, Some(landed)) => self.run.tasks.close(&self.task.id, &landed.reason),
+            _ => self.run.tasks.release(&self.task.id, hold.as_deref()).map(|()| Vec::new()),
+        };
+        let closed_epics = released.clone().unwrap_or_default();
+        self.leave_note(setback.as_ref(), kept.as_deref());
+
+        let trouble = set_aside.err().or(recorded.err()).or(released.err());
+        if trouble.is_none() {
+            self.tidy_up(if setback.is_none() { "close" } else { "record an attempt at" });
+        }
+        self.turn = None;
+        self.report_end(setback.as_ref(), kept.clone(), hold, ended_at);
+        for epic in &closed_epics {
+            let detail = Detail::EpicClosed(RunEpicClosed { title: epic.title.clone() });
+            self.run.reporter.emit(
+                &epic.id,
+                format!("Closed the epic {}: {}", epic.id, epic.title),
+                [],
+                detail,
+            );
+        }
+        let trouble = trouble.map(|failure| {
+            Setback::from(failure).hint("Once that is mended, the next `cub run` tidies up")
+        });
+        Report {
+            task_id: self.task.id.clone(),
+            setback: trouble.or(setback),
+            changed_files: kept.is_some(),
+            closed_epics,
+        }
+    }
+
+    fn workspace(&self) -> Option<Workspace> {
+        Some(Workspace::reopen(self.run.checkout, self.journal.place.clone()?))
+    }
+
+    fn set_aside(&mut self, setback: &Setback) -> Result<Option<String>> {
+        let Some(workspace) = self.workspace().filter(Workspace::exists) else { return Ok(None) };
+        let message = format!(
+            "Unfinished work on {}\n\n{}",
+            subject_line(&self.task.id),
+            subject_line(&setback.reason)
+        );
+        let attic = self.journal.file(&self.run.folder, ".kept");
+        let kept = workspace.set_aside(&self.journal.branch(), &message, &attic)?;
+        if attic.exists() {
+            let message = format!(
+                "files that git could not keep were moved to {}",
+                self.run.project.relative(&attic)
+            );
+            self.run.reporter.warn(&self.task.id, message, []);
+        }
+        Ok(kept)
+    }
+
+    fn reason_to_hold(&self, setback: &Setback) -> Option<String> {
+        let Self { journal, run, .. } = self;
+        match setback.cause {
+            // Ready again, it would spend its budget anew in every run.
+            Cause::TaskBudget => Some(setback.reason.clone()),
+            cause if cause.counts() && journal.number >= run.settings.max_task_attempts => {
+                Some(format!("attempt {} was its last: {}", journal.number, setback.reason))
+            }
+            _ => None,
+        }
+    }
+
+    fn record(&self, setback: Option<&Setback>, ended_at: Timestamp) -> Result<()> {
+        let journal = &self.journal;
+        let is_no_attempt =
+            setback.is_some_and(|setback| setback.cause.outcome() == RunTaskOutcome::Interrupted);
+        if is_no_attempt && journal.spend.is_empty() {
+            return Ok(());
+        }
+        let landed = journal.landed.clone().unwrap_or_default();
+        let attempt = ledger::Attempt {
+            run_id: self.run.folder.id.clone(),
+            started_at: Some(journal.started_at.into()),
+            completed_at: Some(ended_at.into()),
+            duration_seconds: self.seconds(ended_at).round() as u64,
+            harness: journal.harness.clone(),
+            model: journal.model.clone(),
+            session_id: Some(journal.session_id.clone()).filter(|id| !id.is_empty()),
+            success: setback.is_none(),
+            error_category: setback.map(|setback| setback.cause.category().to_owned()),
+            error_summary: setback.map(|setback| setback.reason.clone()),
+            files: landed.files,
+            ..ledger::Attempt::default()
+        };
+        let update = Update {
+            attempt: Some(attempt.with_spend(journal.spend.clone())),
+            commits: landed.commits,
+            // Checks that passed on work that then did not land verify nothing.
+            verification: journal
+                .verification
+                .clone()
+                .filter(|checked| setback.is_none() || checked.status == "fail"),
+            finish: setback.is_none().then(|| Finish {
+                at: ended_at,
+                by: "cub-run".to_owned(),
+                reason: landed.reason,
+            }),
+            ..self.run.tasks.ledger_update(&self.task)
+        };
+        ledger::record(self.run.project, &self.run.project.lock()?, update).map(drop)
+    }
+
+    fn seconds(&self, ended_at: Timestamp) -> f64 {
+        ended_at.duration_since(self.journal.started_at).as_secs_f64().max(0.0)
+    }
+
+    fn leave_note(&self, setback: Option<&Setback>, kept: Option<&str>) {
+        let (project, id) = (self.run.project, &self.task.id);
+        let Some(setback) = setback else { return Previous::forget(project, id) };
+        let earlier = History::of(project, id).ok().and_then(|history| history.previous);
+        // An interruption says nothing about the task, so what an earlier failure taught stands.
+        if !setback.cause.counts()
+            && (kept.is_none() || earlier.as_ref().is_some_and(|earlier| earlier.sent_back))
+        {
+            return;
+        }
+        let note = Previous {
+            reason: setback.reason.clone(),
+            output: setback.output.clone(),
+            branch: kept.map(str::to_owned).or_else(|| earlier?.branch),
+            sent_back: setback.cause == Cause::Conflict,
+        };
+        let _ = note.leave(project, id);
+    }
+
+    /// Commits the records and removes the worktree. The run can go on without either.
+    fn tidy_up(&mut self, verb: &str) {
+        let (run, id) = (self.run, self.task.id.clone());
+        self.journal.discard(&self.run.folder);
+        if self.take_turn().is_ok() {
+            run.commit_records(&format!("{verb} {}", subject_line(&id)));
+        }
+        self.turn = None;
+        if let Some(workspace) = self
+            .workspace()
+            .filter(|workspace| workspace.place.worktree.is_some() && !run.settings.keep_worktrees)
+        {
+            let attic = self.journal.file(&self.run.folder, ".kept");
+            if let Err(failure) = run
+                .lock_worktrees()
+                .and_then(|_alone| workspace.remove_worktree(run.checkout, &attic))
+            {
+                run.reporter.warn(
+                    &id,
+                    format!("its worktree was not removed: {failure}"),
+                    ["See `git worktree list`".into()],
+                );
+            }
+        }
+    }
+
+    fn report_end(
+        &self,
+        setback: Option<&Setback>,
+        kept: Option<String>,
+        hold: Option<String>,
+        ended_at: Timestamp,
+    ) {
+        let Task { id, title, .. } = &self.task;
+        let outcome = setback.map_or(RunTaskOutcome::Closed, |setback| setback.cause.outcome());
+        let reason = setback.map(|setback| setback.reason.clone()).unwrap_or_default();
+        let mut message = match outcome {
+            RunTaskOutcome::Closed => format!("Closed {id}: {title}"),
+            RunTaskOutcome::Conflict => format!("Sent {id} back: {reason}"),
+            RunTaskOutcome::Failed => format!("Failed {id}: {reason}"),
+            _ => format!("Left {id} open: {reason}"),
+        };
+        let mut hints = Vec::from_iter(
+            kept.iter().map(|branch| format!("Its changes are on the branch {branch}")),
+        );
+        if outcome == RunTaskOutcome::Failed {
+            hints.push(format!(
+                "The agent's output is in {}",
+                self.run.project.relative(&self.journal.file(&self.run.folder, ".log"))
+            ));
+        }
+        let on_hold = hold.is_some() || outcome == RunTaskOutcome::Held;
+        if on_hold {
+            message.push_str(if hold.is_some() { "; it is now on hold" } else { "" });
+            hints.push(format!(
+                "See why with `cub task show {id}`, and free it with `cub task unhold {id}`"
+            ));
+        }
+        let end = RunTaskEnd {
+            title: title.clone(),
+            outcome: outcome.into(),
+            category: setback.map_or("", |setback| setback.cause.category()).to_owned(),
+            reason,
+            spend: Some(Used::from(&self.journal.spend).into()),
+            seconds: self.seconds(ended_at),
+            commits: self
+                .journal
+                .landed
+                .iter()
+                .flat_map(|landed| &landed.commits)
+                .map(|commit| commit.hash.clone())
+                .collect(),
+            verification: self
+                .journal
+                .verification
+                .as_ref()
+                .map_or("pending", |checked| &checked.status)
+                .to_owned(),
+            kept_branch: kept.unwrap_or_default(),
+            on_hold,
+            attempt: self.journal.number,
+            denied: self.denied.clone(),
+        };
+        self.run.reporter.emit(id, message, hints, Detail::TaskEnd(end));
+    }
+}

@@ -1,0 +1,149 @@
+//! What a run does to tasks, and what its agent has asked of it.
+
+use std::path::Path;
+
+use cub_proto::v1::{Task, TaskStatus};
+use cub_proto::{Failure, Result};
+
+use super::Tasks;
+use crate::claims::{self, Holder};
+use crate::clock;
+use crate::files::read_optional;
+use crate::ledger::Update;
+use crate::run::RunFolder;
+use crate::run::verdict::Request;
+use crate::tasks::store::TaskFile;
+use crate::tasks::{self, Edit, Edited};
+
+impl Tasks<'_> {
+    fn holder(&self) -> Holder {
+        Holder::Run { id: self.caller.run_id.clone() }
+    }
+
+    fn edit<T>(&self, change: impl FnOnce(&mut Edit) -> Result<T>) -> Result<Edited<T>> {
+        tasks::edit(self.project, &self.caller, clock::now(), change)
+    }
+
+    /// `None` if it can no longer start, as when someone else was quicker.
+    pub fn claim(&self, id: &str) -> Result<Option<Task>> {
+        let edited = self.edit(|edit| {
+            let can_start = edit.before.get(id).is_some_and(|task| self.can_start(&task));
+            can_start.then(|| edit.claim_as(id, self.holder())).transpose()
+        })?;
+        Ok(edited.value.and_then(|()| edited.after.get(id)).map(|task| task.to_wire()))
+    }
+
+    /// The ids that this run holds.
+    pub fn held(&self) -> Result<Vec<String>> {
+        let claims = claims::read(self.project)?;
+        Ok(claims
+            .iter()
+            .filter(|(_, claim)| claim.holder == self.holder())
+            .map(|(id, _)| id.clone())
+            .collect())
+    }
+
+    /// What the agent has asked for. `copy` is a worktree's task file, if it edited that.
+    pub fn request(&self, id: &str, copy: Option<&Path>) -> Result<Request> {
+        let backlog = self.backlog()?;
+        let task = backlog.get(id).ok_or_else(|| {
+            Failure::conflict(format!(
+                "{id} is no longer in the task file, which the agent may have damaged"
+            ))
+            .hint("See what changed with `git log -p -- .cub/tasks.jsonl`")
+        })?;
+        let copy = copy
+            .map(read_optional)
+            .transpose()?
+            .flatten()
+            .map(|bytes| TaskFile::parse(bytes.into()));
+        let edited = copy.as_ref().and_then(|file| file.tasks.get(id));
+        let claims = claims::read(self.project)?;
+        Ok(
+            match claims
+                .get(id)
+                .filter(|claim| claim.holder == self.holder())
+                .and_then(|claim| claim.close_request.clone())
+            {
+                _ if task.hold().is_some() => Request::Hold,
+                Some(reason) => Request::Close(reason),
+                None if task.is_closed() || edited.is_some_and(|task| task.is_closed()) => {
+                    Request::Close(String::new())
+                }
+                None => Request::Nothing,
+            },
+        )
+    }
+
+    /// Closes the task, and each epic above it that has nothing else left. Returns those epics.
+    pub fn close(&self, id: &str, reason: &str) -> Result<Vec<Task>> {
+        let edited = self.edit(|edit| {
+            edit.allow_cycles();
+            let Some(task) = edit.before.get(id) else { return Ok(Vec::new()) };
+            let is_held = |edit: &Edit, id: &str| {
+                edit.claims.get(id).is_some_and(|claim| matches!(claim.holder, Holder::Run { .. }))
+            };
+            if !task.is_closed() || is_held(edit, id) {
+                edit.close(id, reason)?;
+            }
+            let (mut below, mut epics) = (task.position, Vec::new());
+            for epic in task.ancestors() {
+                let is_done = epic.children().all(|child| {
+                    child.position == below || (child.is_closed() && !is_held(edit, &child.id))
+                });
+                if !epic.is_epic() || epic.is_closed() || !is_done {
+                    break;
+                }
+                edit.close(&epic.id, "All of its tasks are closed")?;
+                epics.push(epic.id.clone());
+                below = epic.position;
+            }
+            Ok(epics)
+        })?;
+        Ok(edited
+            .value
+            .iter()
+            .filter_map(|id| edited.after.get(id))
+            .map(|epic| epic.to_wire())
+            .collect())
+    }
+
+    /// Opens the task again, whatever the agent made of it, unless someone else has it by now.
+    /// With `hold`, it goes on hold for that reason.
+    pub fn release(&self, id: &str, hold: Option<&str>) -> Result<()> {
+        let run_id = &self.caller.run_id;
+        let is_live = RunFolder::named(self.project, run_id).is_live();
+        let edited = self.edit(|edit| {
+            let Some(task) = edit.before.get(id) else {
+                edit.claims.remove(id);
+                return Ok(());
+            };
+            let is_ours = match edit.claims.get(id) {
+                Some(claim) => claim.holder == self.holder(),
+                // The claim went with `local/`.
+                None => {
+                    is_live
+                        || (task.status == TaskStatus::InProgress
+                            && task.assignee.as_ref() == Some(run_id))
+                }
+            };
+            if is_ours {
+                edit.allow_cycles();
+                edit.release(id, TaskStatus::Open)?;
+                hold.map(|reason| edit.hold(id, "", reason)).transpose()?;
+            }
+            Ok(())
+        });
+        edited.map(drop)
+    }
+
+    /// An update for the task's ledger entry, with no news in it yet.
+    pub fn ledger_update(&self, task: &Task) -> Update {
+        match self.backlog() {
+            Ok(backlog) if backlog.get(&task.id).is_some() => {
+                Update::about(&backlog, &task.id, clock::now())
+            }
+            _ => Update { id: task.id.clone(), title: task.title.clone(), ..Update::default() },
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! What earlier attempts at a task leave for the next one.
+
+use std::path::PathBuf;
+
+use cub_proto::Result;
+use serde::{Deserialize, Serialize};
+
+use super::journal;
+use super::verdict::Cause;
+use crate::{Project, ledger};
+
+/// How the last attempt ended. It stays out of git, since a check may print anything.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Previous {
+    pub reason: String,
+    pub output: String,
+    /// The branch with its changes.
+    pub branch: Option<String>,
+    /// Its work was good, and only needs to be merged.
+    pub sent_back: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct History {
+    /// How many attempts the task has used up, in any run.
+    pub used: u32,
+    pub previous: Option<Previous>,
+}
+
+impl History {
+    pub fn of(project: &Project, task_id: &str) -> Result<Self> {
+        let entry = ledger::entry(project, task_id)?;
+        let attempts = entry.as_ref().map_or(&[][..], |entry| &entry.attempts);
+        let counts = |attempt: &&ledger::Attempt| {
+            attempt.error_category.as_deref().is_some_and(Cause::category_counts)
+        };
+        let last = attempts.last().filter(counts).and_then(|attempt| attempt.error_summary.clone());
+        let from_ledger = last.map(|reason| Previous { reason, ..Previous::default() });
+        Ok(Self {
+            used: attempts.iter().filter(counts).count() as u32,
+            previous: journal::load(&path(project, task_id)).or(from_ledger),
+        })
+    }
+}
+
+impl Previous {
+    pub fn leave(&self, project: &Project, task_id: &str) -> Result<()> {
+        journal::save(&path(project, task_id), self)
+    }
+
+    pub fn forget(project: &Project, task_id: &str) {
+        let _ = fs_err::remove_file(path(project, task_id));
+    }
+}
+
+fn path(project: &Project, task_id: &str) -> PathBuf {
+    project.store().local().join("retries").join(format!("{}.json", ledger::file_stem(task_id)))
+}

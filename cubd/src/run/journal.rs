@@ -1,0 +1,91 @@
+//! What is on disk about an attempt while it is under way, so that the next run can settle it
+//! if this one is killed.
+
+use std::path::{Path, PathBuf};
+
+use cub_proto::Result;
+use cub_proto::v1::Task;
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::RunFolder;
+use super::workspace::Place;
+use crate::branches::slug;
+use crate::cost::Spend;
+use crate::files::{read_optional, write_atomic_unsynced};
+use crate::ledger::{Commit, Verification};
+
+const ENDING: &str = ".attempt.json";
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Journal {
+    pub task_id: String,
+    /// Its place in the run, from 1.
+    pub serial: usize,
+    /// Its place among the task's attempts, from 1.
+    pub number: u32,
+    pub started_at: Timestamp,
+    pub harness: String,
+    pub model: String,
+    pub session_id: String,
+    pub spend: Spend,
+    pub place: Option<Place>,
+    pub verification: Option<Verification>,
+    /// Set once the work is on the run's branch. Only the close is then left to do.
+    pub landed: Option<Landed>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Landed {
+    pub reason: String,
+    pub commits: Vec<Commit>,
+    pub files: Vec<String>,
+}
+
+impl Journal {
+    /// One of the attempt's files in the run's folder.
+    pub fn file(&self, folder: &RunFolder, ending: &str) -> PathBuf {
+        folder.path.join(format!("{:03}-{}{ending}", self.serial, slug(&self.task_id)))
+    }
+
+    /// The name for a branch that holds the attempt's changes.
+    pub fn branch(&self) -> String {
+        format!("cub/{}-attempt-{}", slug(&self.task_id), self.number)
+    }
+
+    /// Takes the place of a task that has been deleted since.
+    pub fn stand_in(&self) -> Task {
+        Task { id: self.task_id.clone(), title: self.task_id.clone(), ..Task::default() }
+    }
+
+    pub fn save(&self, folder: &RunFolder) -> Result<()> {
+        save(&self.file(folder, ENDING), self)
+    }
+
+    pub fn discard(&self, folder: &RunFolder) {
+        let _ = fs_err::remove_file(self.file(folder, ENDING));
+    }
+
+    pub fn all_in(folder: &RunFolder) -> Vec<Self> {
+        let paths = fs_err::read_dir(&folder.path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        paths
+            .filter(|path| path.to_string_lossy().ends_with(ENDING))
+            .filter_map(|path| load(&path))
+            .collect()
+    }
+}
+
+/// For the runner's own notes under `local/`.
+pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
+    write_atomic_unsynced(path, &serde_json::to_vec(value).map_err(std::io::Error::from)?)
+}
+
+/// `None` for a note that is missing or damaged.
+pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&read_optional(path).ok()??).ok()
+}

@@ -1,0 +1,99 @@
+//! The project's files that go into a prompt.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Serialize;
+
+use crate::files::read_text;
+use crate::harness::Harness;
+
+const MAX_BYTES: usize = 16_000;
+/// The last is the Python cub's place for instructions to a run.
+const INSTRUCTION_FILES: [&str; 4] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".cub/runloop.md"];
+
+#[derive(Debug, PartialEq, Eq, Serialize)]
+pub struct Document {
+    path: String,
+    text: String,
+}
+
+/// A file within the project. A task's text names it, so it may not lead anywhere else.
+pub fn read(root: &Path, path: &str) -> Option<Document> {
+    let real = root
+        .join(path)
+        .canonicalize()
+        .ok()
+        .filter(|real| real.starts_with(root) && real.is_file())?;
+    // The section that cub manages is about claiming tasks, which a run does for the agent.
+    static MANAGED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?s)<!-- BEGIN CUB MANAGED SECTION.*?<!-- END CUB MANAGED SECTION -->")
+            .expect("a valid pattern")
+    });
+    let mut text = MANAGED.replace_all(&read_text(&real).ok()??, "").trim().to_owned();
+    if text.len() > MAX_BYTES {
+        text.truncate(text.floor_char_boundary(MAX_BYTES));
+        text.push_str(&format!("\n[Read {path} for the rest.]"));
+    }
+    (!text.is_empty()).then(|| Document { path: path.to_owned(), text })
+}
+
+/// The project's instructions that the harness will not load by itself when it starts in `folder`.
+pub fn instructions(harness: Harness, root: &Path, folder: &Path) -> Vec<Document> {
+    let own = harness.instruction_files().iter().find(|name| folder.join(name).exists());
+    let loaded =
+        own.and_then(|name| read(folder, name)).map(|document| document.text).unwrap_or_default();
+    let mut missing: Vec<Document> = Vec::new();
+    for document in INSTRUCTION_FILES.into_iter().filter_map(|name| read(root, name)) {
+        let imports = |text: &str| {
+            text.lines().any(|line| line.trim().strip_prefix('@') == Some(&document.path))
+        };
+        let only_imports =
+            document.text.lines().all(|line| line.starts_with('@') || line.trim().is_empty());
+        let known = document.text == loaded
+            || imports(&loaded)
+            || missing.iter().any(|other| other.text == document.text);
+        if !known && !only_imports {
+            missing.push(document);
+        }
+    }
+    missing
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn paths(harness: Harness, files: &[(&str, &str)]) -> Vec<String> {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        files.iter().for_each(|(name, text)| fs_err::write(root.join(name), text).unwrap());
+        instructions(harness, &root, &root).into_iter().map(|document| document.path).collect()
+    }
+
+    #[test]
+    fn only_what_the_harness_would_miss_is_included_and_only_once() {
+        let both = [("CLAUDE.md", "Use tabs."), ("AGENTS.md", "Use spaces.")];
+        assert_eq!(paths(Harness::Claude, &both), ["AGENTS.md"]);
+        assert_eq!(paths(Harness::Codex, &both), ["CLAUDE.md"]);
+        assert_eq!(
+            paths(Harness::Gemini, &[("CLAUDE.md", "Same."), ("AGENTS.md", "Same.")]),
+            ["AGENTS.md"]
+        );
+        let imported = [("CLAUDE.md", "@AGENTS.md"), ("AGENTS.md", "Use spaces.")];
+        assert!(
+            paths(Harness::Claude, &imported).is_empty()
+                && paths(Harness::Codex, &imported).is_empty()
+        );
+    }
+
+    #[test]
+    fn a_path_cannot_leave_the_project() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap().join("project");
+        fs_err::create_dir(&root).unwrap();
+        fs_err::write(folder.path().join("diary"), "private").unwrap();
+        assert_eq!(read(&root, "../diary"), None);
+    }
+}

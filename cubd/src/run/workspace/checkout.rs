@@ -1,0 +1,149 @@
+//! The checkout in which a run was started, and the branch that it adds to.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use cub_proto::{Failure, Result, Store};
+
+use super::tree::{self, Kind, Layout, Status};
+use crate::branches::Repo;
+use crate::process::{self, Finished, Leftovers};
+
+/// For a git command that runs the repository's hooks.
+const HOOKED_LIMIT: Duration = Duration::from_secs(30 * 60);
+
+/// What `cub init` writes or adds to outside the store, relative to the project.
+const SET_UP_BY_INIT: &[&str] = &[
+    ".gitignore",
+    ".gitattributes",
+    "AGENTS.md",
+    "CLAUDE.md",
+    "GEMINI.md",
+    ".claude/settings.json",
+    ".codex/hooks.json",
+    ".gemini/settings.json",
+];
+const SKILLS: &[&str] = &[".claude/commands/cub", ".claude/commands/cub.md"];
+
+#[derive(Debug, Clone)]
+pub struct Checkout {
+    pub repo: Repo,
+    pub layout: Layout,
+}
+
+impl Checkout {
+    pub fn of(store: &Store) -> Result<Self> {
+        let repo = Repo::around(store.root())?;
+        Ok(Self { layout: Layout::new(&repo, store.root(), store.path()), repo })
+    }
+
+    /// Fails unless git can commit and everything uncommitted is cub's own. Returns those files.
+    pub fn require_clean(&self) -> Result<Vec<PathBuf>> {
+        if self.repo.run(&["var", "GIT_COMMITTER_IDENT"]).is_err() {
+            return Err(Failure::conflict(
+                "git does not know who you are, so the run could not commit",
+            )
+            .hint("Tell it with `git config user.name NAME` and `git config user.email ADDRESS`"));
+        }
+        if let Some(operation) = operation_under_way(&self.repo)? {
+            return Err(Failure::conflict(format!("a git {operation} is under way"))
+                .hint(format!("Finish it, or give it up with `git {operation} --abort`")));
+        }
+        let changes = Status::of(&self.repo)?.changes;
+        let config = self.layout.store.as_ref().map(|store| store.join("config.json"));
+        let just_set_up =
+            changes.iter().any(|change| change.untracked && Some(&change.path) == config.as_ref());
+        let is_own = |path: &Path| {
+            let among = |names: &[&str]| {
+                names.iter().any(|name| path.starts_with(self.layout.project.join(name)))
+            };
+            self.layout.kind(path) != Kind::Project
+                || among(SKILLS)
+                || (just_set_up && among(SET_UP_BY_INIT))
+        };
+        let (own, others): (Vec<_>, Vec<_>) =
+            changes.into_iter().map(|change| change.path).partition(|path| is_own(path));
+        if !others.is_empty() {
+            return Err(Failure::conflict(format!(
+                "the working tree has uncommitted changes: {}",
+                name_some(&others)
+            ))
+            .hint(
+                "Commit them, or put them aside with `git stash --include-untracked -- . ':!.cub'`",
+            ));
+        }
+        Ok(own.into_iter().filter(|path| self.layout.kind(path) != Kind::Private).collect())
+    }
+
+    /// Commits the tasks and the ledger, if they have changed and `branch` is still checked out.
+    pub fn commit_records(&self, branch: &str, message: &str) -> Result<()> {
+        let status = Status::of(&self.repo)?;
+        let paths = status.changes.iter().map(|change| change.path.clone());
+        let records: Vec<_> = paths.filter(|path| self.layout.kind(path) == Kind::Record).collect();
+        if records.is_empty() {
+            return Ok(());
+        }
+        require_branch(&status, branch)?;
+        self.commit_only(&records, message)
+    }
+
+    /// Commits these paths, and nothing else that may be staged.
+    pub fn commit_only(&self, paths: &[PathBuf], message: &str) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        tree::stage(&self.repo, paths)?;
+        let mut list = tempfile::NamedTempFile::new()?;
+        for path in paths {
+            let literal = [b":(literal)", path.as_os_str().as_encoded_bytes(), b"\0"].concat();
+            std::io::Write::write_all(&mut list, &literal)?;
+        }
+        let mut command = self.repo.command(&["commit", "--quiet", "--only", "--message", message]);
+        command.args(["--pathspec-file-nul", "--pathspec-from-file"]).arg(list.path());
+        let finished = run_hooked(command, &|| false)?;
+        if finished.succeeded() {
+            return Ok(());
+        }
+        tree::unstage(&self.repo, paths)?;
+        Err(Failure::other(format!("git commit {}: {}", finished.exit, finished.last_lines)))
+    }
+}
+
+pub fn require_branch(status: &Status, branch: &str) -> Result<()> {
+    if status.branch == branch {
+        return Ok(());
+    }
+    Err(Failure::conflict(format!("the checkout is no longer on the run's branch, {branch}"))
+        .hint(format!("Go back with `git switch {branch}`, then run `cub run` again")))
+}
+
+/// Runs a git command that may run the repository's hooks, which can take long or hang.
+pub fn run_hooked(command: Command, cancelled: &dyn Fn() -> bool) -> Result<Finished> {
+    // What a hook starts in the background, or a signing agent, is the user's.
+    Ok(process::run_limited(command, HOOKED_LIMIT, Leftovers::Keep, cancelled)?)
+}
+
+/// The git command that was stopped half way, if any.
+pub fn operation_under_way(repo: &Repo) -> Result<Option<&'static str>> {
+    let folder = PathBuf::from(repo.run(&["rev-parse", "--absolute-git-dir"])?);
+    let signs = [
+        ("rebase-merge", "rebase"),
+        ("rebase-apply", "rebase"),
+        ("MERGE_HEAD", "merge"),
+        ("CHERRY_PICK_HEAD", "cherry-pick"),
+        ("REVERT_HEAD", "revert"),
+    ];
+    Ok(signs
+        .into_iter()
+        .find(|(sign, _)| folder.join(sign).exists())
+        .map(|(_, operation)| operation))
+}
+
+pub fn name_some(paths: &[PathBuf]) -> String {
+    let names: Vec<String> = paths.iter().take(5).map(|path| path.display().to_string()).collect();
+    match paths.len() - names.len() {
+        0 => names.join(", "),
+        more => format!("{} and {more} more", names.join(", ")),
+    }
+}

@@ -1,0 +1,192 @@
+//! Signals, other terminals, and what a killed run leaves.
+
+use rustix::process::{Pid, Signal};
+use serde_json::{Value, json};
+
+use super::stand_in::{StandIn, tasks};
+use crate::support::{Transport, assert_agent_envelope, wait_until};
+
+const SPEND_AND_HANG: &str = "echo half > half.txt; call m1; echo $PPID > $HOME/daemon; hang";
+const WAIT_TO_FINISH: &str = "call m1; touch $HOME/hanging; wait_for go; finish";
+
+fn newest(project: &StandIn) -> Value {
+    project.cub("run status --json").json()["runs"][0].clone()
+}
+
+fn wait_for_spend(project: &StandIn) {
+    project.wait_for("hanging");
+    wait_until("the spend shows", || newest(project)["spend"]["cost_usd"] == 0.03);
+}
+
+fn signal_daemon(project: &StandIn, signal: Signal) {
+    let pid = Pid::from_raw(project.note("daemon").trim().parse().unwrap()).unwrap();
+    rustix::process::kill_process(pid, signal).unwrap();
+}
+
+#[track_caller]
+fn assert_stopped_in_good_order(project: &StandIn) {
+    assert_eq!(project.state("a"), "ready");
+    let attempt = &project.entry("a")["attempts"][0];
+    assert_eq!(
+        (&attempt["cost_usd"], &attempt["error_category"]),
+        (&json!(0.03), &json!("interrupted"))
+    );
+    assert_eq!(project.git("show cub/a-attempt-1:half.txt"), "half\n");
+    project.assert_no_survivors();
+    project.assert_clean();
+}
+
+#[test]
+fn the_first_ctrl_c_finishes_the_current_task() {
+    let project = StandIn::new(tasks("a b"), json!({}), WAIT_TO_FINISH);
+    let running = project.spawn("");
+    project.wait_for("hanging");
+    running.signal(Signal::INT);
+    wait_until("it is stopping", || newest(&project)["state"] == "stopping");
+    project.release("go");
+    let events = running.end(0);
+    assert_eq!(
+        (events.attempts(), &events.last("complete")["end"]),
+        ("a:closed".into(), &json!("stopped"))
+    );
+}
+
+#[test]
+fn the_second_ctrl_c_stops_now() {
+    let project = StandIn::new(tasks("a b"), json!({}), SPEND_AND_HANG);
+    let running = project.spawn("");
+    project.wait_for("hanging");
+    running.signal(Signal::INT);
+    wait_until("it is stopping", || newest(&project)["state"] == "stopping");
+    running.signal(Signal::INT);
+    running.end(130);
+    assert_stopped_in_good_order(&project);
+}
+
+#[test]
+fn sigterm_to_either_process_stops_now() {
+    for to_daemon in [false, true] {
+        let project = StandIn::new(tasks("a b"), json!({}), SPEND_AND_HANG);
+        let running = project.spawn("");
+        project.wait_for("hanging");
+        if to_daemon {
+            signal_daemon(&project, Signal::TERM)
+        } else {
+            running.signal(Signal::TERM)
+        }
+        running.end(if to_daemon { 130 } else { 143 });
+        assert_stopped_in_good_order(&project);
+    }
+}
+
+#[test]
+fn a_run_whose_client_is_killed_stops_by_itself() {
+    let project = StandIn::new(tasks("a b"), json!({}), SPEND_AND_HANG);
+    let running = project.spawn("");
+    project.wait_for("hanging");
+    running.signal(Signal::KILL);
+    wait_until("it has ended", || newest(&project)["state"] == "finished");
+    assert_stopped_in_good_order(&project);
+}
+
+fn killed(flags: &str) -> StandIn {
+    let project = StandIn::new(
+        tasks("a"),
+        json!({"guardrails": {"max_task_iterations": 1}}),
+        &format!("trap '' TERM; {SPEND_AND_HANG}"),
+    );
+    let running = project.spawn(flags);
+    wait_for_spend(&project);
+    signal_daemon(&project, Signal::KILL);
+    running.end(1);
+    assert_eq!(newest(&project)["state"], "died");
+    assert!(!project.survivors().is_empty());
+    project.agent("finish");
+    project
+}
+
+#[test]
+fn after_sigkill_the_next_run_recovers() {
+    for flags in ["", "--worktree"] {
+        let project = killed(flags);
+        let events = project.run("", 0);
+        assert_eq!(events.attempts(), "a:closed");
+        assert!(events.warnings().contains("was killed"), "{}", events.warnings());
+        assert_eq!(project.entry("a")["cost_usd"], 0.28);
+        assert_eq!(project.git("show cub/a-attempt-1:half.txt"), "half\n");
+        assert!(!project.has("half.txt") && project.git("worktree list").lines().count() == 1);
+        project.assert_no_survivors();
+        project.assert_clean();
+    }
+}
+
+#[test]
+fn recovery_leaves_a_checkout_that_the_user_has_worked_in_since() {
+    let project = killed("--name old");
+    project.sh("touch -t 202001010000 .cub/local/runs/old/lock; echo mine > mine.txt").ok();
+    let refusal = project.cub("run").fails(1);
+    assert!(
+        refusal.contains("uncommitted changes") && refusal.contains("left as they are"),
+        "{refusal}"
+    );
+    assert!(project.has("mine.txt") && project.has("half.txt"));
+    assert_eq!(project.state("a"), "ready");
+    project.assert_no_survivors();
+}
+
+#[test]
+fn a_detached_run_is_watched_and_stopped_from_another_terminal() {
+    for transport in Transport::BOTH {
+        let project = StandIn::without_agent(transport, tasks("a b"), json!({}));
+        project.agent(WAIT_TO_FINISH);
+        assert_eq!(project.cub("run --detach --name night --json").json()["id"], "night");
+        wait_for_spend(&project);
+        let current = &newest(&project)["current"][0];
+        assert_eq!((&current["id"], &current["activity"]), (&json!("a"), &json!("Bash make")));
+        assert_agent_envelope(&project.cub("run status --agent").ok());
+        assert_agent_envelope(&project.cub("run logs --agent").ok());
+
+        assert!(project.cub("run stop").ok().contains("night"));
+        project.release("go");
+        let log = project.cub("run logs --follow").ok();
+        assert!(
+            log.contains("a  Bash make")
+                && log.contains("Closed a")
+                && log.contains("asked to stop"),
+            "{log}"
+        );
+        assert!(project.cub("run status --watch").ok().contains("1 closed"));
+        assert_eq!(project.started(), "a");
+    }
+}
+
+#[test]
+fn stop_now_returns_once_the_run_has_tidied_up() {
+    let project = StandIn::new(tasks("a b"), json!({}), SPEND_AND_HANG);
+    assert!(project.cub("run logs").fails(1).contains("no run yet"));
+    project.cub("run --detach").ok();
+    project.wait_for("hanging");
+    project.cub("run stop --now").ok();
+    assert_stopped_in_good_order(&project);
+    assert!(project.cub("run stop").ok().contains("No run is live"));
+}
+
+#[test]
+fn a_detached_run_that_cannot_start_says_why() {
+    let project = StandIn::new(tasks("a"), json!({}), "finish");
+    project.write("notes.txt", "mine");
+    assert!(project.cub("run --detach").fails(1).contains("notes.txt"));
+}
+
+#[test]
+fn only_stream_shows_each_tool_and_no_agent_commands_the_terminal() {
+    let agent = r#"call m1; printf '%s\n' '{"type":"assistant","message":{"content":[{"type":"text","text":"\u001b[2Jhello"}]}}'; finish"#;
+    let project = StandIn::new(tasks("a b c"), json!({}), agent);
+    assert!(!project.cub("run --once").ok().contains("Bash make"));
+    let streamed = project.cub("run --once --stream").ok();
+    assert!(
+        streamed.contains("Bash make") && streamed.contains("hello") && !streamed.contains('\x1b'),
+        "{streamed}"
+    );
+    assert_agent_envelope(&project.cub("run --agent").ok());
+}

@@ -1,0 +1,135 @@
+//! What a run asks of the repository, and what it leaves there.
+
+use serde_json::json;
+
+use super::stand_in::{StandIn, tasks};
+use crate::support::{Sandbox, Transport};
+
+#[test]
+fn a_dirty_tree_is_refused_but_cubs_own_files_are_not() {
+    let project = StandIn::new(tasks("a"), json!({}), "finish");
+    project.write("README", "Changed.\n");
+    assert!(project.cub("run").fails(1).contains("uncommitted changes: README"));
+    assert_eq!(
+        (project.read("README"), project.git("branch --show-current")),
+        ("Changed.\n".into(), "main\n".into())
+    );
+
+    project.git("checkout README");
+    project.create("Another");
+    let main = project.git("rev-parse main");
+    assert_eq!(project.run("", 0).all("task_end").len(), 2);
+    assert_eq!(project.git("rev-parse main"), main);
+    project.assert_clean();
+}
+
+#[test]
+fn a_run_works_straight_after_init_and_says_what_it_lacks() {
+    let sandbox = Sandbox::bare(Transport::Pipe);
+    sandbox.install_script("claude", "echo x > x; cub task close $CUB_TASK_ID > /dev/null");
+    sandbox.git("init -q");
+    sandbox.cub("init").ok();
+    sandbox.create("First");
+    assert!(sandbox.cub("run").fails(1).contains("no commit yet"));
+    sandbox.git("commit -q --allow-empty -m Start");
+    assert!(sandbox.cub("run").ok().contains("1 closed"));
+    assert_eq!(sandbox.git("status --porcelain"), "");
+}
+
+#[test]
+fn a_run_with_nothing_to_do_leaves_no_branch() {
+    let project = StandIn::new(Vec::new(), json!({}), "finish");
+    project.run("", 0);
+    assert_eq!(project.git("branch"), "* main\n");
+}
+
+#[test]
+fn the_agents_own_commits_are_never_amended() {
+    let agent = r#"echo 1 > one; git add one; git commit -qm Mine; git rev-parse HEAD > "$HOME/commit"; finish"#;
+    let project = StandIn::new(tasks("a"), json!({}), agent);
+    project.run("--use-current-branch --main-ok", 0);
+    assert_eq!(project.git("rev-parse main~2"), project.note("commit"));
+    assert_eq!(project.entry("a")["commits"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_failed_attempt_is_kept_on_a_branch_and_does_not_leak() {
+    let agent = r#"
+        if [ $id = b ]; then ls -A > "$HOME/seen"; finish; exit; fi
+        echo committed > committed; git add committed; git commit -qm Half
+        rm README; mkdir deep; echo loose > 'deep/a file*'
+        echo junk/ > .gitignore; mkdir junk; echo x > junk/x; git init -q clone
+        cub task create 'Found on the way' -p 4 > /dev/null; result"#;
+    let project = StandIn::new(
+        tasks("a b"),
+        json!({"loop": {"on_task_failure": "continue", "max_iterations": 2}}),
+        agent,
+    );
+    project.write(".gitignore", ".env\n");
+    project.commit_all("Ignore");
+    project.write(".env", "KEY=1\n");
+    let events = project.run("--name r", 1);
+
+    assert_eq!(events.attempts(), "a:no_close_request b:closed");
+    assert_eq!(project.note("seen"), ".cub\n.env\n.git\n.gitignore\nREADME\n");
+    let kept = events.all("task_end")[0]["data"]["kept_branch"].as_str().unwrap();
+    assert_eq!(
+        project.git(&format!("diff --name-status main {kept}")),
+        "M\t.gitignore\nD\tREADME\nA\tcommitted\nA\tdeep/a file*\n"
+    );
+    assert_eq!(project.read(".cub/local/runs/r/001-a.kept/junk/x"), "x\n");
+    assert!(project.read(".cub/tasks.jsonl").contains("Found on the way"));
+    project.assert_clean();
+}
+
+#[test]
+fn an_agent_that_leaves_the_branch_or_rewrites_it_fails_and_nothing_is_lost() {
+    for stray in ["git switch -qc elsewhere", "git commit -q --amend -m Rewritten"] {
+        let project = StandIn::new(tasks("a"), json!({}), &format!("{stray}; finish"));
+        assert_eq!(project.run("--name r", 1).attempts(), "a:commit_failed");
+        assert_eq!(project.git("branch --show-current"), "cub/run-r\n");
+        assert_eq!(project.git("rev-parse HEAD~"), project.git("rev-parse main"));
+        assert_eq!(project.git("show cub/a-attempt-1:a.txt"), "a\n");
+        project.assert_clean();
+    }
+}
+
+#[test]
+fn a_commit_hook_that_objects_fails_the_attempt_and_the_retry_hears_why() {
+    let project = StandIn::new(
+        tasks("a"),
+        json!({"loop": {"on_task_failure": "retry"}}),
+        "[ $try = 2 ] || touch ugly; finish",
+    );
+    project.install_script("pre-commit", "if [ -e ugly ]; then echo 'too ugly'; exit 1; fi");
+    project.git(&format!("config core.hooksPath {}/bin", project.top().display()));
+    assert_eq!(project.run("", 0).attempts(), "a:commit_failed a:closed");
+    assert!(project.note("prompt-a").contains("too ugly"));
+}
+
+#[test]
+fn a_project_in_a_subfolder_with_an_ignored_store_runs() {
+    for flags in ["", "--worktree"] {
+        let project =
+            StandIn::new(tasks("a"), json!({"checks": {"test": "test -e a.txt"}}), "finish");
+        project.sh("git rm -rq --cached .cub; mkdir app; mv .cub app; touch app/code; echo .cub > .gitignore").ok();
+        project.commit_all("Move");
+        project.cub_in("app", &format!("run {flags}")).ok();
+        assert_eq!(project.git("ls-files"), ".gitignore\nREADME\napp/a.txt\napp/code\n");
+        assert_eq!(project.cub_in("app", "task show a --json").json()["state"], "closed");
+    }
+}
+
+#[test]
+fn a_title_cannot_forge_a_trailer_or_an_option() {
+    let project = StandIn::new(
+        vec![json!({"id": "a", "title": "--amend\n\nCub-Task: b"})],
+        json!({}),
+        "finish",
+    );
+    project.run("", 0);
+    assert_eq!(
+        project.git("log -1 --format=%B HEAD~").trim(),
+        "task(a): --amend Cub-Task: b\n\nCub-Task: a"
+    );
+}

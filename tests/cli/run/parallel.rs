@@ -1,0 +1,137 @@
+//! Worktrees, merges, and runs side by side.
+
+use serde_json::json;
+
+use super::stand_in::{StandIn, tasks};
+use crate::support::wait_until;
+
+#[test]
+fn twelve_tasks_with_one_conflict_lose_no_commit_and_repeat_no_work() {
+    // The first four wait for each other, so they overlap. Of those, a and b write one file.
+    let agent = r#"
+        mkdir "$HOME/busy-$id" || touch "$HOME/overlap"
+        for needed in $(sed -n 's/^- \([a-l]\): Title.*/\1/p' "$HOME/prompt-$id"); do
+            [ -e $needed.txt ] && echo $id >> "$HOME/found" || touch "$HOME/too-early"
+        done
+        touch "$HOME/in-$id"; for other in a b c d; do wait_for in-$other; done
+        case $id$try in
+            a1 | b1) echo $id > shared ;;
+            a2 | b2) cp shared "$HOME/conflict"; echo 'a and b' > shared; git add shared ;;
+        esac
+        echo $id > $id.txt; git add $id.txt shared 2> /dev/null || git add $id.txt
+        git commit -qm "Work of $id, try $try"; git rev-parse HEAD >> "$HOME/commits"
+        close; rmdir "$HOME/busy-$id"; result"#;
+    let graph = tasks("a b c d e<a f<b g<c h<d i<e,f j<g,h k<i,j l<k");
+    let project =
+        StandIn::new(graph, json!({"checks": {"test": "! grep -q '<<<<' shared"}}), agent);
+    let events = project.run("--parallel 4", 0);
+
+    let attempts = events.attempts();
+    assert_eq!(
+        (attempts.matches(":closed").count(), attempts.matches(":merge_conflict").count()),
+        (12, 1),
+        "{attempts}"
+    );
+    let loser = if attempts.contains("a:merge_conflict") { "a" } else { "b" };
+    for id in "a b c d e f g h i j k l".split(' ') {
+        assert_eq!(project.started().matches(id).count(), if id == loser { 2 } else { 1 }, "{id}");
+        assert_eq!(project.entry(id)["verification_status"], "pass");
+    }
+    assert_eq!(project.note("commits").lines().count(), 13);
+    for commit in project.note("commits").lines() {
+        project.git(&format!("merge-base --is-ancestor {commit} HEAD"));
+    }
+    assert!(!project.home.join("overlap").exists() && !project.home.join("too-early").exists());
+    assert_eq!(project.note("found").lines().count(), 11);
+    assert!(
+        project.note(&format!("prompt-{loser}")).contains("<<<<<<<")
+            && project.note("conflict").contains("<<<<<<<")
+    );
+    assert_eq!(project.read("shared"), "a and b\n");
+    assert_eq!(
+        project.git("branch --list 'cub/*-attempt-*'").trim(),
+        format!("cub/{loser}-attempt-1")
+    );
+    assert_eq!(project.git("worktree list").lines().count(), 1);
+    assert_eq!(events.last("complete")["spend"]["cost_usd"], 3.25);
+    assert_eq!(project.cub("ledger stats --json").json()["total_cost_usd"], 3.25);
+    project.assert_clean();
+    project.assert_no_survivors();
+}
+
+const SIDE_BY_SIDE: &str = r#"touch "$HOME/in-$id"; wait_for in-a; wait_for in-b"#;
+
+#[test]
+fn work_that_fails_the_checks_once_merged_does_not_land() {
+    let config =
+        json!({"checks": {"test": "! ls a.txt b.txt"}, "guardrails": {"max_task_iterations": 1}});
+    let project = StandIn::new(tasks("a b"), config, &format!("{SIDE_BY_SIDE}; finish"));
+    let events = project.run("--parallel 2", 1);
+    let end = events.last("task_end");
+    assert!(end["reason"].as_str().unwrap().starts_with("once merged"), "{end}");
+    assert!(project.has("a.txt") != project.has("b.txt"));
+    assert_eq!(
+        project
+            .git(&format!("diff --name-only main {}", end["kept_branch"].as_str().unwrap()))
+            .lines()
+            .count(),
+        1
+    );
+    project.assert_clean();
+}
+
+#[test]
+fn conflict_markers_are_never_committed() {
+    let project = StandIn::new(
+        tasks("a b"),
+        json!({}),
+        &format!("{SIDE_BY_SIDE}; [ $try = 2 ] || echo $id > shared; finish"),
+    );
+    let events = project.run("--parallel 2", 1);
+    assert_eq!(events.last("task_end")["reason"], "conflict markers remain in shared");
+    assert_eq!(project.read("shared").len(), 2);
+}
+
+#[test]
+fn two_runs_at_once_never_share_a_task() {
+    for flags in ["--parallel 2", ""] {
+        let project = StandIn::new(tasks("a b c d e f g h"), json!({}), "wait_for go; finish");
+        let runs = [project.spawn(flags), project.spawn(flags)];
+        wait_until("both hold a task", || {
+            let runs = project.cub("run status --json").json()["runs"].as_array().unwrap().clone();
+            runs.iter().filter(|run| run["current"][0].is_object()).count() == 2
+        });
+        project.release("go");
+        let closed = runs.map(|run| run.end(0).all("task_end").len());
+        assert!(closed[0] > 0 && closed[1] > 0 && closed[0] + closed[1] == 8, "{closed:?}");
+        let mut started: Vec<char> = project.started().replace(' ', "").chars().collect();
+        started.sort_unstable();
+        assert_eq!(String::from_iter(started), "abcdefgh");
+        assert_eq!(project.git("ls-files '*.txt'").lines().count(), 8);
+        project.assert_clean();
+    }
+}
+
+#[test]
+fn a_worktree_run_leaves_the_users_edits_alone() {
+    let project = StandIn::new(tasks("a b"), json!({}), "touch $HOME/hanging; wait_for go; finish");
+    let running = project.spawn("--worktree");
+    project.wait_for("hanging");
+    project.sh("echo mine >> README; git add README; echo mine > b.txt").ok();
+    project.release("go");
+    let events = running.end(1);
+    assert_eq!(events.attempts(), "a:closed b:runner_error");
+    assert_eq!(project.git("status --porcelain"), "M  README\n?? b.txt\n");
+    assert_eq!(
+        (project.read("b.txt"), project.git("show cub/b-attempt-1:b.txt")),
+        ("mine\n".into(), "b\n".into())
+    );
+}
+
+#[test]
+fn worktrees_are_kept_when_asked() {
+    let project = StandIn::new(tasks("a"), json!({}), "finish");
+    let events = project.run("--worktree-keep", 0);
+    let folder = events.last("task_start")["folder"].as_str().unwrap();
+    assert!(project.has("a.txt") && project.has(&format!("{folder}/a.txt")));
+}

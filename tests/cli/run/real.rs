@@ -1,0 +1,190 @@
+//! The four real agent CLIs, against the scripted model.
+
+use serde_json::{Value, json};
+
+use super::stand_in::{Events, StandIn};
+use crate::agents::{Cli, Rig, Turn};
+use crate::support::Transport;
+
+/// A chain in which each task names its own script.
+fn project(ids: &[&str], mut config: Value) -> StandIn {
+    let task = |(place, id): (usize, &&str)| json!({"id": id, "description": format!("[[{id}]]"), "dependsOn": ids[..place]});
+    config["checks"] = json!({"test": "test -s a.txt"});
+    StandIn::without_agent(Transport::Pipe, ids.iter().enumerate().map(task).collect(), config)
+}
+
+#[track_caller]
+fn run(rig: &Rig, cli: Cli, flags: &str, code: i32) -> Events {
+    let model = if cli == Cli::Gemini { "-m gemini-2.5-pro" } else { "" };
+    Events::of(rig.cub(&format!("run --json --name r -H {} {model} {flags}", cli.name())), code)
+}
+
+/// The four counters and the cost, as the CLI's own output gives them.
+fn reported(cli: Cli, log: &str) -> ([u64; 4], Option<f64>) {
+    let records: Vec<Value> =
+        log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+    let of = |kind: &'static str| records.iter().filter(move |record| record["type"] == kind);
+    let sum = |kind, path: &str| {
+        of(kind).map(|record| record.pointer(path).unwrap().as_f64().unwrap()).sum::<f64>()
+    };
+    let counts = |kind, paths: [&str; 4]| paths.map(|path| sum(kind, path) as u64);
+    match cli {
+        Cli::Claude => {
+            let paths = [
+                "/usage/input_tokens",
+                "/usage/output_tokens",
+                "/usage/cache_read_input_tokens",
+                "/usage/cache_creation_input_tokens",
+            ];
+            (counts("result", paths), Some(sum("result", "/total_cost_usd")))
+        }
+        Cli::Codex => {
+            let paths = [
+                "/usage/input_tokens",
+                "/usage/output_tokens",
+                "/usage/cached_input_tokens",
+                "/usage/cache_write_input_tokens",
+            ];
+            let [input, output, read, written] = counts("turn.completed", paths);
+            ([input - read - written, output, read, written], None)
+        }
+        Cli::Gemini => {
+            let [input, output, read, total] = counts(
+                "result",
+                ["/stats/input", "/stats/output_tokens", "/stats/cached", "/stats/total_tokens"],
+            );
+            ([input, output, read, total - input - output - read], None)
+        }
+        Cli::OpenCode => {
+            let paths = [
+                "/part/tokens/input",
+                "/part/tokens/output",
+                "/part/tokens/cache/read",
+                "/part/tokens/cache/write",
+            ];
+            (counts("step_finish", paths), Some(sum("step_finish", "/part/cost")))
+        }
+    }
+}
+
+fn closes_a_chain(cli: Cli) {
+    let ids = ["a", "b", "c"];
+    let project = project(&ids, json!({}));
+    let rig = Rig::new(&project);
+    for id in ids {
+        rig.script(
+            id,
+            [
+                Turn::write(format!("{id}.txt"), "done\n"),
+                Turn::shell("test -s a.txt"),
+                Turn::shell(format!(
+                    "git status && cub task close {id} --reason \"Wrote {id}.txt\""
+                )),
+            ],
+        );
+    }
+    let events = run(&rig, cli, "", 0);
+    assert_eq!(
+        (events.attempts(), events.warnings()),
+        ("a:closed b:closed c:closed".into(), String::new())
+    );
+    assert_eq!(
+        project.git(
+            "log --reverse --grep Cub-Task --format=%(trailers:key=Cub-Task,valueonly,separator=)"
+        ),
+        "a\nb\nc\n"
+    );
+    project.assert_clean();
+    for (id, serial) in ids.iter().zip(1..) {
+        let entry = project.entry(id);
+        assert_eq!(
+            (&entry["verification_status"], &entry["files_changed"]),
+            (&json!("pass"), &json!([format!("{id}.txt")]))
+        );
+        let (tokens, cost) =
+            reported(cli, &project.read(format!(".cub/local/runs/r/00{serial}-{id}.log")));
+        let recorded =
+            ["input_tokens", "output_tokens", "cache_read_tokens", "cache_creation_tokens"]
+                .map(|key| &entry["tokens"][key]);
+        assert_eq!(json!(recorded), json!(tokens));
+        assert_eq!(tokens[1], 4 * 50, "four calls");
+        if let Some(cost) = cost {
+            assert!(
+                cost > 0.0 && (entry["cost_usd"].as_f64().unwrap() - cost).abs() < 1e-8,
+                "{cost} is not in {entry}"
+            );
+        }
+    }
+}
+
+fn closes_a_task_from_a_worktree(cli: Cli) {
+    let project = project(&["a"], json!({}));
+    let rig = Rig::new(&project);
+    rig.script(
+        "a",
+        [Turn::shell("git mv README a.txt || mv README a.txt"), Turn::shell("cub task close a")],
+    );
+    assert_eq!(run(&rig, cli, "--worktree --skip-permissions", 0).attempts(), "a:closed");
+
+    project.write_tasks([json!({"id": "b", "description": "[[b]]"})]);
+    rig.script("b", [Turn::shell("cub task close b")]);
+    assert_eq!(run(&rig, cli, "--worktree", 0).attempts(), "b:closed");
+}
+
+fn is_stopped_by_a_budget_in_mid_attempt(cli: Cli) {
+    let project = project(&["a"], json!({}));
+    let rig = Rig::new(&project);
+    rig.script("a", [Turn::shell("git status"), Turn::shell("git log"), Turn::silence()]);
+    let events = run(&rig, cli, "--budget-tokens 250 --no-circuit-breaker", 0);
+    assert_eq!(events.attempts(), "a:run_budget");
+    assert!(project.entry("a")["tokens"]["output_tokens"].as_u64().unwrap() >= 50);
+}
+
+fn stops_at_a_login_error(cli: Cli) {
+    let project = project(&["a"], json!({"loop": {"on_task_failure": "retry"}}));
+    let rig = Rig::new(&project);
+    rig.script("a", [Turn::error(401, "authentication_error").forever()]);
+    assert_eq!(run(&rig, cli, "", 1).attempts(), "a:login");
+}
+
+fn may_not_run_other_commands(cli: Cli) {
+    let project = project(&["a"], json!({}));
+    let rig = Rig::new(&project);
+    let outside = project.home.join("outside");
+    rig.script(
+        "a",
+        [Turn::shell(format!("touch {}", outside.display())), Turn::shell("git tag stray")],
+    );
+    let events = run(&rig, cli, "", 1);
+    assert_eq!(
+        (events.attempts(), project.git("tag")),
+        ("a:no_close_request".into(), String::new())
+    );
+    // Codex's sandbox refuses in silence, and lets it write to the temporary folder that we are in.
+    if cli != Cli::Codex {
+        assert!(!outside.exists() && events.warnings().contains("git tag stray"), "{events:#?}");
+    }
+}
+
+macro_rules! for_each_cli {
+    ($($scenario:ident),+) => {$(
+        mod $scenario {
+            for_each_cli!(@ $scenario: claude Claude, codex Codex, gemini Gemini, opencode OpenCode);
+        }
+    )+};
+    (@ $scenario:ident: $($name:ident $cli:ident),+) => {$(
+        #[test]
+        #[ignore = "needs the real agent CLIs"]
+        fn $name() {
+            super::$scenario(super::Cli::$cli);
+        }
+    )+};
+}
+
+for_each_cli!(
+    closes_a_chain,
+    closes_a_task_from_a_worktree,
+    is_stopped_by_a_budget_in_mid_attempt,
+    stops_at_a_login_error,
+    may_not_run_other_commands
+);
