@@ -47,6 +47,12 @@ impl Endpoint {
         })
     }
 
+    /// The same daemon in another runtime folder than this process would use.
+    #[must_use]
+    pub fn in_folder(self, folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), ..self }
+    }
+
     pub fn folder(&self) -> &Path {
         &self.folder
     }

@@ -3,14 +3,18 @@
 mod agents;
 mod audit;
 mod branches;
+mod daemon;
 mod dashboard;
 mod doctor;
 mod exchange;
+#[cfg(target_os = "linux")]
+mod faults;
 mod hooks;
 mod ledger;
 mod mcp;
 mod merge;
 mod plan;
+mod project;
 mod routes;
 mod run;
 mod sessions;
@@ -18,4 +22,5 @@ mod shell;
 mod skills;
 mod suggest;
 mod support;
+mod tasks;
 mod welcome;

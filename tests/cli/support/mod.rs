@@ -2,6 +2,9 @@
 
 #![allow(dead_code, unused_imports)]
 
+pub mod backlog;
+#[cfg(target_os = "linux")]
+pub mod confine;
 mod outcome;
 mod sandbox;
 

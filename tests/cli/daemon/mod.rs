@@ -1,0 +1,6 @@
+//! The daemon's life, its two transports, and many clients at once.
+
+mod api;
+mod crowd;
+mod life;
+mod outside_edits;
