@@ -51,7 +51,7 @@ impl Failure {
     }
 
     pub fn other(message: impl Into<String>) -> Self {
-        Self::new(FailureKind::Unspecified, message)
+        Self::new(FailureKind::Other, message)
     }
 
     /// Adds what to type next.
@@ -91,7 +91,7 @@ impl From<io::Error> for Failure {
 impl From<Failure> for Status {
     fn from(failure: Failure) -> Self {
         let code = match failure.kind {
-            FailureKind::Unspecified => Code::Internal,
+            FailureKind::Unspecified | FailureKind::Other => Code::Internal,
             FailureKind::Usage => Code::InvalidArgument,
             FailureKind::NotFound => Code::NotFound,
             FailureKind::Conflict | FailureKind::Invalid => Code::FailedPrecondition,
@@ -109,10 +109,11 @@ impl From<Failure> for Status {
 
 impl From<Status> for Failure {
     fn from(status: Status) -> Self {
-        // Only a status that the transport made up has a source, or is cancelled or unknown.
-        let lost = std::error::Error::source(&status).is_some()
-            || matches!(status.code(), Code::Cancelled | Code::Unknown);
-        if lost {
+        // A status with no details was made up by the transport. It does that when it has lost its
+        // peer, and when a message is too big or a call unknown.
+        if status.details().is_empty()
+            && !matches!(status.code(), Code::OutOfRange | Code::Unimplemented)
+        {
             return Self::unavailable("the daemon went away before it answered")
                 .hint("If the command changes something, check whether it did, then run it again");
         }

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 
 use crate::files::{write_atomic, write_if_changed};
 use crate::tasks::store::FILE_NAME;
-use crate::{Project, config, hooks, skills, tasks};
+use crate::{Project, config, exchange, hooks, merge, skills, tasks};
 
 pub fn init(
     project: &Project,
@@ -48,6 +48,10 @@ pub fn init(
     }
     step(skills::install(project, skills::InstallOptions { dry_run: false, force: request.force }));
 
+    step(merge::setup::install(project));
+
+    response.importable =
+        exchange::sources::find(project.root()).iter().map(|path| project.relative(path)).collect();
     let backlog = tasks::backlog(project, caller, now)?;
     response.tasks = backlog.state_counts().total();
     response.warnings = backlog.warnings;

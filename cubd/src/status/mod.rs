@@ -3,12 +3,12 @@
 use cub_proto::Result;
 use cub_proto::v1::{
     Caller, GetStatusRequest, GetStatusResponse, GitSummary, LedgerOrder, ListLedgerRequest,
-    SpendOnTask, SpendSummary,
+    ListRunsRequest, SpendOnTask, SpendSummary,
 };
 use jiff::Timestamp;
 
 use crate::tasks::Backlog;
-use crate::{Project, ledger, sessions, tasks};
+use crate::{Project, exchange, ledger, run, sessions, tasks};
 
 pub fn status(
     project: &Project,
@@ -19,11 +19,15 @@ pub fn status(
     let backlog = tasks::backlog(project, caller, now)?;
     let mut status = tasks::read::status(&backlog, request.limit);
     status.project = project.name();
+    if let Some(drift) = exchange::drift::find(project, caller, now) {
+        status.beads_drift = drift.summary;
+    }
     if request.with_history {
         // A read-only checkout cannot keep fresh figures, and still has the stored ones.
         let _ = sessions::catch_up(project);
         status.ledger = Some(spend(project, &backlog, request.with_task_costs)?);
         status.git = git_summary(project);
+        status.latest_run = latest_run(project);
     }
     Ok(status)
 }
@@ -52,6 +56,21 @@ fn spend(project: &Project, backlog: &Backlog, with_tasks: bool) -> Result<Spend
         }));
     }
     Ok(spend)
+}
+
+fn latest_run(project: &Project) -> Option<SpendSummary> {
+    let run = run::list(project, &ListRunsRequest { past: 1, ..Default::default() })
+        .ok()?
+        .into_iter()
+        .next()?;
+    let spend = run.spend.unwrap_or_default();
+    let tried = run.closed.len() + run.failed.len() + run.held.len() + run.current.len();
+    Some(SpendSummary {
+        entries: tried as u32,
+        cost_usd: spend.cost_usd,
+        tokens: spend.tokens,
+        ..Default::default()
+    })
 }
 
 fn git_summary(project: &Project) -> Option<GitSummary> {

@@ -69,7 +69,7 @@ fn every_acknowledged_write_of_64_writers_survives_killed_daemons() {
         assert!(stored.contains(&outcome.json()["title"].to_string()));
     }
     for outcome in lost {
-        assert!(outcome.fails(1).contains("daemon"));
+        assert!(outcome.code == 1 && outcome.stderr.contains("daemon"), "{outcome}");
     }
 }
 

@@ -9,7 +9,9 @@ use crate::support::{Outcome, Sandbox, Transport, finish};
 
 /// Every file that git would track, with its content.
 fn tracked(sandbox: &Sandbox) -> BTreeMap<String, String> {
-    let paths = sandbox.git("ls-files --cached --others --exclude-standard --exclude=.cub-*.tmp");
+    let paths = sandbox.git(
+        "ls-files --cached --others --exclude-standard --exclude=.cub-*.tmp --exclude=/.cub/local",
+    );
     paths
         .lines()
         .filter(|path| sandbox.root.join(path).exists())

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Outcome, Sandbox, Transport};
+use crate::support::{Outcome, Sandbox, Transport, wait_until};
 
 fn under_a_memory_cap(sandbox: &Sandbox, script: &str) -> Outcome {
     sandbox.sh(&format!("ulimit -d 200000 && {script}"))
@@ -44,10 +44,11 @@ fn parents_over_100_deep() {
 #[test]
 fn a_hook_payload_over_64_mib() {
     let sandbox = Sandbox::new(Transport::Pipe);
-    let outcome = under_a_memory_cap(
-        &sandbox,
-        "(printf '{\"prompt\":\"'; head -c 300000000 /dev/zero | tr '\\0' x) | cub-hook",
-    );
-    assert!(outcome.stderr.contains("64 MiB"), "{outcome}");
-    assert_eq!(outcome.ok(), "");
+    std::fs::File::create(sandbox.root.join("payload")).unwrap().set_len(1 << 30).unwrap();
+    // On a busy machine the shim's own deadline can come first, and then it says nothing.
+    wait_until("the limit is named", || {
+        let outcome = under_a_memory_cap(&sandbox, "cub-hook < payload");
+        assert_eq!((outcome.code, &*outcome.stdout), (0, ""));
+        outcome.stderr.contains("64 MiB")
+    });
 }

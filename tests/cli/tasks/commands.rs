@@ -36,7 +36,7 @@ fn ids(tasks: Value) -> Vec<String> {
 
 #[test]
 fn looking_around() {
-    insta::assert_snapshot!(transcript(
+    let said = transcript(
         "status
         task ready
         task ready --by impact --epic e1
@@ -49,13 +49,14 @@ fn looking_around() {
         task dep list cart
         task label list
         task counts --json
-        task show cart --json"
-    ));
+        task show cart --json",
+    );
+    insta::assert_snapshot!(said);
 }
 
 #[test]
 fn working_through_an_epic() {
-    insta::assert_snapshot!(transcript(
+    let said = transcript(
         "task claim pay
         task claim e1
         task claim --next --epic e1
@@ -67,13 +68,14 @@ fn working_through_an_epic() {
         task close e1
         task reopen pay -r 'Refunds fail'
         task show pay --agent
-        task reopen pay"
-    ));
+        task reopen pay",
+    );
+    insta::assert_snapshot!(said);
 }
 
 #[test]
 fn editing() {
-    insta::assert_snapshot!(transcript(
+    let said = transcript(
         "task update typo --title 'Fix two typos' -p P3 --add-label easy --remove-label docs
         task update typo -p 3
         task update typo
@@ -90,13 +92,14 @@ fn editing() {
         task update pay -s open
         task delete cart
         task delete cart --force
-        task ready"
-    ));
+        task ready",
+    );
+    insta::assert_snapshot!(said);
 }
 
 #[test]
 fn mistakes() {
-    insta::assert_snapshot!(transcript(
+    let said = transcript(
         "task show demo-crat
         task show zzzzzz
         task close typo nope
@@ -107,19 +110,21 @@ fn mistakes() {
         task list -s done
         task claim
         monitor
-        status --session x"
-    ));
+        status --session x",
+    );
+    insta::assert_snapshot!(said);
 }
 
 #[test]
 fn drawing() {
-    insta::assert_snapshot!(transcript(
+    let said = transcript(
         "graph
         graph pay --agent
         task update pay --title 'say \"hi\" <b>\\ end]'
         graph --format mermaid
-        graph ship --dot"
-    ));
+        graph ship --dot",
+    );
+    insta::assert_snapshot!(said);
 }
 
 #[test]

@@ -138,10 +138,11 @@ fn done(command: &str, deed: &str, reply: TaskResponse) -> Output {
     let task = reply.task.unwrap_or_default();
     let deed = if reply.changed { deed } else { "Nothing to change in" };
     let state = match task.state() {
-        TaskState::Blocked => format!("blocked by {}", task.waits_for.join(", ")),
-        state => wording::state_in_words(state),
+        TaskState::Unspecified => String::new(),
+        TaskState::Blocked => format!(" It is blocked by {}.", task.waits_for.join(", ")),
+        state => format!(" It is {}.", wording::state_in_words(state)),
     };
-    let summary = format!("{deed} {}. It is {state}.", wording::named(&task.id, &task.title));
+    let summary = format!("{deed} {}.{state}", wording::named(&task.id, &task.title));
     Output::new(Report::new(format!("cub task {command}"), summary), TaskJson(task))
         .warnings(reply.warnings)
 }

@@ -7,7 +7,7 @@ use cub_proto::v1::{Caller, TaskStatus};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
-use super::{ChangeKind, Edit};
+use super::{ChangeKind, Edit, owed};
 use crate::Project;
 use crate::claims::{self, Claim, Claims};
 use crate::files::{FileLock, Stamp};
@@ -72,6 +72,10 @@ pub fn edit<T>(
     held_either_way.extend(edit.claims.clone());
     claims::save(project, &lock, &held_either_way)?;
     record_endings(project, &lock, &edit)?;
+    let mut owed = owed::settle(project, &lock, &before);
+    let owed_by_others = owed.len();
+    owed.extend(owed::by(&edit));
+    owed::remember(project, &owed)?;
     if changed {
         project.cache::<Caches>().file.save(&path, &file, stamp)?;
     }
@@ -89,8 +93,9 @@ pub fn edit<T>(
         })
     });
     let write = TaskWrite { caller, now, backlog: &after, changes: changes.collect() };
-    if let Err(failure) = crate::sessions::after_task_write(project, &lock, &write) {
-        warnings.push(format!("the tasks were saved, but the ledger was not: {failure}. Mend that, then run `cub reconcile`"));
+    let told = crate::sessions::after_task_write(project, &lock, &write);
+    if let Err(failure) = told.and_then(|()| owed::remember(project, &owed[..owed_by_others])) {
+        warnings.push(format!("the tasks were saved, and the ledger follows with the next change, since for now: {failure}"));
     }
     after.warnings.extend(warnings);
     Ok(Edited { value, before, after, changed })

@@ -6,6 +6,7 @@ mod commit;
 mod create;
 mod delete;
 mod hold;
+mod owed;
 mod staging;
 mod update;
 

@@ -1,0 +1,36 @@
+//! Times whole processes, and prints each figure as a ratio to a baseline from the same run.
+//!
+//! `cargo bench` runs every group, and `cargo bench -- warm hook` only those.
+
+#![allow(clippy::print_stdout)]
+
+mod footprint;
+mod latency;
+mod rivals;
+#[path = "../../tests/cli/support/mod.rs"]
+mod support;
+mod timing;
+mod work;
+
+fn main() {
+    let groups: [(&str, fn()); 10] = [
+        ("warm", latency::warm),
+        ("pipe", latency::without_a_daemon),
+        ("hook", latency::hook),
+        ("write", work::close_then_ready),
+        ("ledger", work::ledger_stats),
+        ("growth", work::growth),
+        ("run", work::run_overhead),
+        ("memory", footprint::memory),
+        ("size", footprint::size),
+        ("rivals", rivals::compare),
+    ];
+    let wanted: Vec<String> =
+        std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    println!("| Case | Measured | Baseline | Ratio | Target | |\n|---|--:|--:|--:|--:|---|");
+    for (name, group) in groups {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            group();
+        }
+    }
+}
