@@ -18,6 +18,8 @@ pub const ACTOR: &str = "CUB_ACTOR";
 pub const RUN_ACTIVE: &str = "CUB_RUN_ACTIVE";
 /// Set by `cub run` for its agents: the run's id.
 pub const RUN_ID: &str = "CUB_RUN_ID";
+/// Set by `cub run` for its agents and scripts: the task at hand.
+pub const TASK_ID: &str = "CUB_TASK_ID";
 /// An RFC 3339 time at which the daemon's clock stands still, for tests.
 pub const NOW: &str = "CUB_NOW";
 

@@ -204,3 +204,13 @@ fn a_long_chain_is_answered_whole_and_a_closed_pipe_is_quiet() {
     let cut = sandbox.sh("(cub task list; echo \"exit $?\" >&2) | head -n 1");
     assert_eq!(cut.stderr, "exit 0\n");
 }
+
+#[test]
+fn the_agent_of_a_run_cannot_close_another_task() {
+    let mut sandbox = shop(Transport::Pipe);
+    sandbox.set("CUB_RUN_ID", "run-1");
+    sandbox.set("CUB_TASK_ID", "demo-cart");
+    for command in ["task close pay", "task update pay -s closed"] {
+        assert!(sandbox.cub(command).fails(1).contains("only its own task"));
+    }
+}

@@ -8,6 +8,8 @@ use super::rows;
 use crate::graph::Blockage;
 use crate::tasks::{Backlog, TaskView};
 
+const ROOTS_FIRST: usize = 12;
+
 pub fn get_graph(backlog: &Backlog, request: &GetGraphRequest) -> Result<GetGraphResponse> {
     let graph = backlog.graph();
     let focus = (!request.focus.is_empty()).then(|| backlog.resolve(&request.focus)).transpose()?;
@@ -34,16 +36,21 @@ pub fn get_graph(backlog: &Backlog, request: &GetGraphRequest) -> Result<GetGrap
 
     let mut sent = vec![false; in_scope.len()];
     let linked = in_order.iter().filter(|task| graph.waits(**task));
-    let by_importance = focus
+    // Whole chains before lone roots, so that a cut drawing still has its edges.
+    let chains = blockage
+        .chains
         .iter()
-        .map(|focus| &focus.position)
+        .flat_map(|chain| blockage.walk(graph, *chain))
+        .take(request.limit as usize);
+    let by_importance = (focus.iter().map(|focus| &focus.position))
         .chain(&longest)
-        .chain(&blockage.roots)
-        .chain(linked)
-        .chain(&in_order);
-    let newly_sent = by_importance
-        .filter(|task| in_scope[**task] && !std::mem::replace(&mut sent[**task], true));
-    let positions: Vec<usize> = newly_sent.take(rows(request.limit)).copied().collect();
+        .chain(blockage.roots.iter().take(ROOTS_FIRST))
+        .copied()
+        .chain(chains)
+        .chain(blockage.roots.iter().chain(linked).chain(&in_order).copied());
+    let newly_sent =
+        by_importance.filter(|task| in_scope[*task] && !std::mem::replace(&mut sent[*task], true));
+    let positions: Vec<usize> = newly_sent.take(rows(request.limit)).collect();
     graph.unblocks(&positions);
 
     let mut is_root = vec![false; in_scope.len()];
