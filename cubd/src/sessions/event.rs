@@ -218,3 +218,29 @@ pub fn category(relative_path: &str) -> &'static str {
     };
     relative_path.split('/').rev().skip(1).filter_map(of_folder).last().unwrap_or("source")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_outermost_known_folder_says_what_a_file_is_for() {
+        let paths = ["plans/cart/plan.md", "docs/specs/a.md", "captures/idea.md", "src/plans/mod.rs", "plans"];
+        assert_eq!(paths.map(category), ["plan", "spec", "capture", "source", "source"]);
+    }
+
+    #[test]
+    fn a_line_reads_back_and_no_damage_to_it_panics() {
+        let task = TaskMove { task_id: "a".into(), uncommitted: vec!["é.rs".into()], ..TaskMove::default() };
+        let event = Event::new("s", Timestamp::UNIX_EPOCH, Kind::TaskClaim(task));
+        let line = serde_json::to_string(&event).unwrap();
+        assert_eq!(Event::parse(&line), Some(event));
+        let mut random = fastrand::Rng::with_seed(5);
+        for _ in 0..2000 {
+            let mut bytes = line.clone().into_bytes();
+            bytes[random.usize(..line.len())] = random.u8(..);
+            let damaged = Event::parse(&String::from_utf8_lossy(&bytes));
+            assert!(damaged.is_none_or(|event| !event.kind.name().is_empty()));
+        }
+    }
+}

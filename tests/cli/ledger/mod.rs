@@ -1,1 +1,182 @@
-//! End-to-end tests of the ledger capability.
+//! `cub ledger`, on entries that are already there.
+
+mod corpus;
+mod views;
+
+use serde_json::{Value, json};
+
+use crate::sessions::{entry, tracked};
+use crate::support::{Sandbox, Transport};
+
+fn write_entry(sandbox: &Sandbox, entry: &Value) {
+    sandbox.write(
+        format!(".cub/ledger/by-task/{}.json", entry["id"].as_str().unwrap()),
+        format!("{entry:#}"),
+    );
+}
+
+/// One entry of each of the Python cub's generations, and an index that lacks the first.
+fn both_generations(transport: Transport) -> Sandbox {
+    let sandbox = Sandbox::new(transport);
+    let tokens = json!({ "input_tokens": 100, "output_tokens": 900 });
+    let flat = json!({
+        "id": "demo-old", "title": "Parse the cart", "completed_at": "2026-01-24T16:20:06.009996",
+        "tokens": tokens, "cost_usd": 0.5, "duration_seconds": 163, "files_changed": ["src/cart.rs"],
+        "epic_id": "demo-shop", "harness_model": "sonnet", "verification_status": "pass",
+        "workflow_stage": "validated", "decisions": null, "their_key": { "kept": [1, 2.5] },
+    });
+    let attempt = |number, model, error: Option<&str>, cost| {
+        json!({
+            "attempt_number": number, "run_id": "run-1", "started_at": format!("2026-02-0{number}T10:00:00Z"), "harness": "claude",
+            "model": model, "success": error.is_none(), "error_category": error, "tokens": tokens, "cost_usd": cost, "duration_seconds": 60,
+        })
+    };
+    let current = json!({
+        "version": 1, "id": "demo-new", "title": "=SUM(A1), \"quoted\"", "lineage": { "spec_file": "specs/cart.md" },
+        "attempts": [attempt(1, "haiku", Some("harness_failure"), 0.25), attempt(2, "sonnet", None, 1.0)],
+        "outcome": {
+            "success": true, "completed_at": "2026-02-02T10:01:00Z", "total_cost_usd": 1.25, "final_model": "sonnet",
+            "escalated": true, "escalation_path": ["haiku", "sonnet"], "files_changed": ["src/cart.rs", "src/pay.rs"],
+            "commits": [{ "hash": "847184570fd0b7ce", "message": "Take payment", "timestamp": "2026-02-02T10:00:30Z" }],
+        },
+    });
+    write_entry(&sandbox, &flat);
+    write_entry(&sandbox, &current);
+    sandbox.write(".cub/ledger/index.jsonl", "{\"id\": \"demo-new\", \"cost_usd\": 99}\n");
+    sandbox
+}
+
+#[test]
+fn both_generations_are_read_whatever_the_index_says() {
+    for transport in Transport::BOTH {
+        let sandbox = both_generations(transport);
+        let commands = [
+            "show",
+            "show new --history",
+            "show new -a 1",
+            "show demo-old",
+            "stats",
+            "stats --by model --since 2026-02-01",
+            "export -f csv",
+        ];
+        let said = commands.map(|command| sandbox.cub(&format!("ledger {command}")).to_string());
+        insta::allow_duplicates!(insta::assert_snapshot!("both_generations", said.join("\n")));
+
+        let old = entry(&sandbox, "old");
+        assert_eq!(
+            [&old["outcome"]["total_cost_usd"], &old["workflow"]["stage"]],
+            [&json!(0.5), &json!("validated")]
+        );
+        assert_eq!(old["their_key"], json!({ "kept": [1, 2.5] }));
+        assert_eq!(sandbox.cub("ledger export").json(), json!([old, entry(&sandbox, "new")]));
+    }
+}
+
+#[test]
+fn search_takes_the_python_cubs_filters() {
+    let sandbox = both_generations(Transport::Socket);
+    let found = |arguments: &str| {
+        let rows = sandbox.cub(&format!("ledger search {arguments} --json")).json();
+        rows.as_array()
+            .unwrap()
+            .iter()
+            .map(|row| &row["id"].as_str().unwrap()[5..])
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    for (arguments, expected) in [
+        ("CART", "new old"),
+        ("cart -f title", "old"),
+        ("cart -f spec -f title", "new old"),
+        ("pay.rs --field files", "new"),
+        ("8471845", "new"),
+        ("cart --since 2026-01-25", "new"),
+        ("cart --epic shop", "old"),
+        ("cart --verification pass", "old"),
+        ("cart --stage dev_complete", "new"),
+        ("cart --cost-above 0.5", "new"),
+        ("cart --escalated", "new"),
+        ("nowhere", ""),
+    ] {
+        assert_eq!(found(arguments), expected, "{arguments}");
+    }
+}
+
+#[test]
+fn mistakes_say_what_to_type() {
+    let sandbox = both_generations(Transport::Pipe);
+    let mistakes = [
+        "show demo-nwe",
+        "show new -a 3",
+        "stats --since yesterday",
+        "search x -f body",
+        "update new -s shipped",
+        "gc -k 5",
+        "extract --all",
+    ];
+    insta::assert_snapshot!(
+        mistakes.map(|command| sandbox.cub(&format!("ledger {command}")).to_string()).join("\n")
+    );
+}
+
+#[test]
+fn closing_a_task_always_leaves_an_entry() {
+    for transport in Transport::BOTH {
+        let sandbox = Sandbox::new(transport);
+        let tasks = [
+            json!({ "id": "demo-e", "issue_type": "epic" }),
+            json!({ "id": "demo-a", "parent": "demo-e" }),
+        ];
+        sandbox.write_tasks(
+            tasks.into_iter().chain(["demo-b", "../odd/id"].map(|id| json!({ "id": id }))),
+        );
+        sandbox.cub("task close a ../odd/id -r Fixed").ok();
+        sandbox.cub("task update b -s closed").ok();
+
+        let a = tracked(&sandbox, "demo-a");
+        assert_eq!(
+            [&a["title"], &a["lineage"]["epic_id"], &a["outcome"]["approach"]],
+            ["Title of demo-a", "demo-e", "Fixed"]
+        );
+        assert_eq!(entry(&sandbox, "../odd/id")["outcome"]["success"], true);
+        assert_eq!(sandbox.cub("ledger stats --json").json()["tasks_finished"], 3);
+        assert!(sandbox.cub("ledger stats --by epic").ok().contains("demo-e Title of demo-e"));
+    }
+}
+
+#[test]
+fn a_rewritten_entry_keeps_its_figures_and_strange_keys_and_the_index_follows() {
+    let sandbox = both_generations(Transport::Pipe);
+    sandbox.cub("ledger update old -s released -r Shipped").ok();
+    let old = tracked(&sandbox, "demo-old");
+    assert_eq!(
+        [&old["cost_usd"], &old["their_key"]["kept"][1], &old["outcome"]["total_cost_usd"]],
+        [0.5, 2.5, 0.5]
+    );
+    assert_eq!(
+        [&old["workflow_stage"], &old["state_history"][0]["reason"]],
+        ["released", "Shipped"]
+    );
+    let index = sandbox.read(".cub/ledger/index.jsonl");
+    assert!(
+        index.starts_with("{\"id\": \"demo-new\", \"cost_usd\": 99}\n{\"id\":\"demo-old\""),
+        "{index}"
+    );
+}
+
+#[test]
+fn outside_edits_are_seen_and_a_broken_file_is_named() {
+    let sandbox = both_generations(Transport::Socket);
+    let total = || sandbox.cub("ledger stats --json").json()["total_cost_usd"].take();
+    assert_eq!(total(), 1.75);
+    let path = ".cub/ledger/by-task/demo-old.json";
+    sandbox.write(path, sandbox.read(path).replace("0.5", "0.7"));
+    assert_eq!(total(), 1.95);
+    sandbox.write(
+        ".cub/ledger/by-task/demo-old (copy).json",
+        sandbox.read(path).replace("0.7", "0.9"),
+    );
+    sandbox.write(".cub/ledger/by-task/torn.json", "{\"id\": ");
+    assert_eq!(total(), 1.95);
+    assert!(sandbox.cub("ledger show").stderr.contains("torn.json is left out"));
+}

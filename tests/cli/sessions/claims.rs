@@ -1,0 +1,140 @@
+//! Claims follow their holders.
+
+use std::time::Instant;
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+
+use super::{Conversation, entry, mills, project, session};
+use crate::hooks::{payload, send};
+use crate::support::{Sandbox, Transport, finish};
+
+fn holder(sandbox: &Sandbox, id: &str) -> Value {
+    serde_json::from_str::<Value>(&sandbox.read(".cub/local/claims.json")).unwrap()[id]["holder"]
+        .take()
+}
+
+fn is_abandoned(sandbox: &Sandbox, id: &str) -> bool {
+    sandbox.cub(&format!("task show {id} --agent")).ok().contains("abandoned")
+}
+
+#[test]
+fn a_claim_is_abandoned_when_its_session_ends_and_held_again_on_resume() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").call(1).stop();
+    assert!(sandbox.cub("task claim a").fails(1).contains("claude session one"));
+    claude.end("other");
+    assert!(is_abandoned(&sandbox, "a"));
+
+    Conversation::start_as(&sandbox, "one", "resume").call(2).stop();
+    assert!(!is_abandoned(&sandbox, "a"));
+    assert_eq!(mills(&entry(&sandbox, "a")), 3);
+}
+
+#[test]
+fn a_silent_session_loses_its_hold_and_a_claim_that_no_hook_saw_does_not() {
+    let mut sandbox = project(Transport::Pipe);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").run("cub task claim b").ok();
+    for (hours, abandoned) in [(3, false), (5, true)] {
+        sandbox.set("CUB_NOW", (Timestamp::now() + SignedDuration::from_hours(hours)).to_string());
+        assert_eq!((is_abandoned(&sandbox, "a"), is_abandoned(&sandbox, "b")), (abandoned, false));
+    }
+    assert_eq!(session(&sandbox, "one")["state"], "silent");
+    sandbox.cub("task claim a").ok();
+}
+
+#[test]
+fn a_claim_follows_its_process_through_clear() {
+    let mut sandbox = project(Transport::Socket);
+    sandbox.set("CLAUDE_PID", "4242");
+    let before = Conversation::start(&sandbox, "before");
+    before.shell("cub task claim a").call(1).stop().end("clear");
+    let after = Conversation::start_as(&sandbox, "after", "clear");
+    assert_eq!(holder(&sandbox, "demo-a")["id"], "after");
+    assert!(!is_abandoned(&sandbox, "a"));
+
+    after.call(2).shell("cub task close a").next_turn();
+    // An MCP server that was started before `/clear` still has the old id.
+    before.run("cub task claim b").ok();
+    after
+        .event(
+            "PostToolUse",
+            json!({ "tool_name": "mcp__cub__task_claim", "tool_use_id": "mcp-1" }),
+        )
+        .call(4)
+        .stop();
+    assert_eq!([mills(&entry(&sandbox, "a")), mills(&entry(&sandbox, "b"))], [3, 4]);
+    assert_eq!(holder(&sandbox, "demo-b")["id"], "after");
+}
+
+#[test]
+fn subagents_that_claim_at_once_each_get_their_own_task() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.call(1);
+    let (left, right) = (claude.subagent("left"), claude.subagent("right"));
+    let began = Instant::now();
+    left.call(2).run("cub task claim a").ok();
+    right.call(4).run("cub task claim b").ok();
+    right.report_shell("cub task claim b", began, true).call(8);
+    left.report_shell("cub task claim demo-a", began, true).call(16);
+    assert_eq!(
+        (&holder(&sandbox, "demo-a")["agent"], &holder(&sandbox, "demo-b")["agent"]),
+        (&json!("left"), &json!("right"))
+    );
+    assert!(right.run("cub task claim a").fails(1).contains("subagent left"));
+
+    claude.call(32).stop();
+    assert_eq!(
+        [&entry(&sandbox, "a"), &entry(&sandbox, "b"), &session(&sandbox, "one")["no_task"]]
+            .map(mills),
+        [18, 12, 33]
+    );
+}
+
+#[test]
+fn the_next_hook_binds_a_claim_from_a_shell_without_a_session_id() {
+    let sandbox = project(Transport::Socket);
+    let gemini = |session: &str, event: &str, mut more: Value| {
+        more["session_id"] = json!(session);
+        more["timestamp"] = json!(Timestamp::now());
+        more["transcript_path"] =
+            json!(sandbox.home.join(format!(".gemini/tmp/demo/chats/{session}.jsonl")));
+        send(&sandbox, &payload(&sandbox, event, more));
+    };
+    let shell =
+        |line: &str| json!({ "tool_name": "run_shell_command", "tool_input": { "command": line } });
+    let run = |line: &str| {
+        finish(sandbox.command("sh").args(["-c", line]).env("GEMINI_CLI", "1"), b"").ok()
+    };
+    gemini("one", "BeforeAgent", json!({ "prompt": "go" }));
+    gemini("two", "BeforeAgent", json!({ "prompt": "go" }));
+
+    run("cub task claim a");
+    sandbox.cub("task claim b").ok();
+    gemini("two", "AfterTool", shell("ls"));
+    gemini("one", "AfterTool", shell("cub task claim a"));
+    assert_eq!(
+        (&holder(&sandbox, "demo-a")["id"], &holder(&sandbox, "demo-b")["kind"]),
+        (&json!("one"), &json!("person"))
+    );
+
+    run("cub task close a");
+    let attempt = entry(&sandbox, "a")["attempts"][0].take();
+    assert_eq!(
+        [&attempt["session_id"], &attempt["harness"], &attempt["success"]],
+        [&json!("one"), &json!("gemini"), &json!(true)]
+    );
+}
+
+#[test]
+fn after_someone_else_closes_its_task_a_session_works_for_none() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").call(1);
+    sandbox.cub("task close a").ok();
+    claude.call(2).stop();
+    assert_eq!([&entry(&sandbox, "a"), &session(&sandbox, "one")["no_task"]].map(mills), [1, 2]);
+}

@@ -1,0 +1,115 @@
+//! Which commits count, and for which task.
+
+use std::time::Instant;
+
+use serde_json::json;
+
+use super::{Conversation, entry, project, session, subjects};
+use crate::support::Transport;
+
+fn commit(name: &str) -> String {
+    format!("echo {name} > {name}.txt && git add {name}.txt && git commit -qm {name}")
+}
+
+#[test]
+fn quiet_double_and_failing_lines_count_and_pulls_and_checkouts_do_not() {
+    for transport in Transport::BOTH {
+        let sandbox = project(transport);
+        sandbox.sh(&format!("git clone -q . ../other && cd ../other && {}", commit("pulled"))).ok();
+        sandbox
+            .sh(&format!("git checkout -qb side && {} && git checkout -q main", commit("side")))
+            .ok();
+        let claude = Conversation::start(&sandbox, "one");
+        claude.shell("git checkout -q side && git checkout -q main").shell("cub task claim a");
+        claude.shell(&commit("quiet")).shell(&format!(
+            "{} && {}",
+            commit("first"),
+            commit("second")
+        ));
+        claude.shell(&format!("{} && exit 3", commit("failing")));
+        claude.shell("git pull -q --no-rebase --no-edit ../other main").shell("git status").stop();
+        sandbox.sh(&commit("between")).ok();
+        claude.prompt().shell(&commit("typo")).shell("git commit -q --amend -m mended").stop();
+
+        let a = entry(&sandbox, "a");
+        assert_eq!(subjects(&a), ["quiet", "first", "second", "failing", "mended"]);
+        assert_eq!(
+            a["files_changed"],
+            json!(["quiet.txt", "first.txt", "second.txt", "failing.txt", "typo.txt"])
+        );
+        assert_eq!(a["commits"][4]["hash"], sandbox.git("rev-parse HEAD").trim());
+        assert_eq!(subjects(&session(&sandbox, "one")["no_task"]), [""; 0]);
+    }
+}
+
+#[test]
+fn commits_and_claims_in_one_line_keep_their_order() {
+    let mut sandbox = project(Transport::Socket);
+    sandbox.set("GIT_COMMITTER_DATE", "2001-02-03T04:05:06Z");
+    let line = format!(
+        "cub task claim a && {} && cub task close a && {} && cub task claim b && {}",
+        commit("a1"),
+        commit("a2"),
+        commit("b1")
+    );
+    Conversation::start(&sandbox, "one").shell(&line).stop();
+    assert_eq!(subjects(&entry(&sandbox, "a")), ["a1", "a2"]);
+    assert_eq!(subjects(&entry(&sandbox, "b")), ["b1"]);
+}
+
+#[test]
+fn an_amended_commit_leaves_the_tracked_entry_too() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").shell(&commit("draft")).shell("cub task close a");
+    claude.shell("git add -A && git commit -q --amend -m final").shell("cub task claim b");
+    assert_eq!(subjects(&super::tracked(&sandbox, "demo-a")), ["final"]);
+}
+
+#[test]
+fn two_sessions_in_one_worktree_keep_their_own_commits() {
+    let sandbox = project(Transport::Socket);
+    let (one, two) = (Conversation::start(&sandbox, "one"), Conversation::start(&sandbox, "two"));
+    one.shell("cub task claim a").shell(&commit("ours"));
+    two.shell("cub task claim b").shell(&commit("theirs"));
+    one.shell("git log -1");
+    assert_eq!(subjects(&entry(&sandbox, "a")), ["ours"]);
+    assert_eq!(subjects(&entry(&sandbox, "b")), ["theirs"]);
+}
+
+#[test]
+fn two_subagents_that_commit_at_once_keep_their_own_commits() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    let agents = [(claude.subagent("left"), "a"), (claude.subagent("right"), "b")];
+    let began = Instant::now();
+    for (agent, task) in &agents {
+        agent
+            .shell(&format!("cub task claim {task}"))
+            .write(task)
+            .run(&format!("git add {task} && git commit -qm {task}"))
+            .ok();
+    }
+    for (agent, _) in &agents {
+        agent.report_shell("git commit", began, true);
+    }
+    assert_eq!(subjects(&entry(&sandbox, "a")), ["a"]);
+    assert_eq!(subjects(&entry(&sandbox, "b")), ["b"]);
+}
+
+#[test]
+fn a_person_gets_the_commits_made_while_holding_the_task() {
+    let sandbox = project(Transport::Pipe);
+    sandbox.sh(&format!("cub task claim a && {} && cub task close a", commit("alone"))).ok();
+    let a = entry(&sandbox, "a");
+    assert_eq!((subjects(&a), &a["files_changed"]), (vec!["alone"], &json!(["alone.txt"])));
+
+    sandbox
+        .sh(&format!(
+            "cub task claim b && cub task claim c && {} && {} && cub task close b",
+            commit("demo-b"),
+            commit("other")
+        ))
+        .ok();
+    assert_eq!(subjects(&entry(&sandbox, "b")), ["demo-b"]);
+}

@@ -1,0 +1,273 @@
+//! The real agent CLIs, against a scripted model, after nothing but `cub init`.
+
+use std::io::Write;
+use std::process::Stdio;
+use std::sync::{Arc, Barrier};
+
+use serde_json::{Value, json};
+
+use super::conversation::TOKENS_PER_MILL;
+use super::{entry, mills, project, session, subjects, tracked};
+use crate::agents::{Cli, Rig, Turn, Usage};
+use crate::support::{Outcome, Sandbox, Transport, wait_until};
+
+const FIRST: &str = "11111111-1111-4111-8111-111111111111";
+
+/// A turn that costs this many tenths of a cent with Claude Code's default model.
+fn costing(mills: u64, turn: Turn) -> Turn {
+    turn.usage(Usage::plain(mills * TOKENS_PER_MILL, 0))
+}
+
+fn shell(mills: u64, line: &str) -> Turn {
+    costing(mills, Turn::shell(line))
+}
+
+fn say(mills: u64) -> Turn {
+    costing(mills, Turn::text("Done."))
+}
+
+/// Claude Code's last word: its session's id, and its own total.
+fn result(outcome: Outcome) -> (String, f64) {
+    let said = outcome.ok();
+    let mut records = said.lines().rev().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let result = records.find(|record| record["type"] == "result").unwrap();
+    (result["session_id"].as_str().unwrap().to_owned(), result["total_cost_usd"].as_f64().unwrap())
+}
+
+#[track_caller]
+fn assert_total(session: &Value, stated: f64) {
+    assert!(
+        (session["cost_usd"].as_f64().unwrap() - stated).abs() < 0.0001,
+        "Claude Code says {stated}: {session:#}"
+    );
+}
+
+fn costs<const N: usize>(sandbox: &Sandbox, tasks: [&str; N]) -> [u64; N] {
+    tasks.map(|id| mills(&entry(sandbox, id)))
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claude_does_two_tasks_and_each_gets_its_files_commits_and_cost() {
+    let sandbox = project(Transport::Socket);
+    let rig = Rig::new(&sandbox);
+    // $0.0034, in all five kinds of token.
+    let cached = Turn::write("src/b.rs", "b\n").usage(Usage::DEFAULT);
+    rig.script("chat", [say(1)]).script("helper", [cached, say(128)]).script(
+        "work",
+        [
+            shell(2, "cub task claim demo-a"),
+            costing(4, Turn::text("Writing.").and(Turn::write("src/a.rs", "a\n"))),
+            shell(8, "git add -A && git commit -qm 'Do a'"),
+            shell(16, "cub task close demo-a -r 'Wrote a'"),
+            shell(32, "cub task claim demo-b"),
+            costing(64, Turn::subagents(["helper"])),
+            shell(256, "cub task close demo-b"),
+            shell(512, "git add -A && git commit -qm 'Do b'"),
+            say(1024),
+        ],
+    );
+    rig.claude(&format!("--session-id {FIRST}"), "[[chat]] hello").ok();
+    let (_, stated) = result(rig.claude(&format!("--resume {FIRST}"), "[[work]] do a and b"));
+
+    let (a, b, whole) = (entry(&sandbox, "a"), entry(&sandbox, "b"), session(&sandbox, FIRST));
+    assert_eq!((mills(&a), &b["cost_usd"], mills(&whole["no_task"])), (62, &json!(1.9874), 1));
+    assert_total(&whole, stated);
+    assert_eq!((&a["files_changed"], subjects(&a)), (&json!(["src/a.rs"]), vec!["Do a"]));
+    assert_eq!((&b["files_changed"], subjects(&b)), (&json!(["src/b.rs"]), vec!["Do b"]));
+    assert_eq!(
+        (&a["harness_model"], &a["attempts"][0]["session_id"]),
+        (&json!("claude-opus-5-6"), &json!(FIRST))
+    );
+    assert_eq!(sandbox.cub("ledger stats --json").json()["total_tasks"], 2);
+    assert_eq!(whole["state"], "ended");
+    assert_eq!(sandbox.git("status --porcelain"), "");
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claude_runs_two_subagents_side_by_side() {
+    let sandbox = project(Transport::Socket);
+    let rig = Rig::new(&sandbox);
+    let both = Arc::new(Barrier::new(2));
+    for (name, task, scale) in [("left", "a", 10), ("right", "b", 1000)] {
+        let together = |turn: Turn| {
+            let both = Arc::clone(&both);
+            Turn::decided(move |_| {
+                both.wait();
+                turn.clone()
+            })
+        };
+        let turns = [
+            together(shell(scale, &format!("cub task claim demo-{task}"))),
+            together(costing(2 * scale, Turn::write(format!("{task}.txt"), "text\n"))),
+            together(shell(4 * scale, &format!("cub task close demo-{task}"))),
+            say(8 * scale),
+        ];
+        rig.script(name, turns);
+    }
+    rig.script("main", [costing(1, Turn::subagents(["left", "right"])), say(2)]);
+    let (id, stated) = result(rig.claude("", "[[main]]"));
+
+    let whole = session(&sandbox, &id);
+    assert_eq!((costs(&sandbox, ["a", "b"]), mills(&whole["no_task"])), ([150, 15_000], 3));
+    assert_total(&whole, stated);
+    assert_eq!(
+        [&entry(&sandbox, "a")["files_changed"], &entry(&sandbox, "b")["files_changed"]],
+        [&json!(["a.txt"]), &json!(["b.txt"])]
+    );
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claude_resumes_compacts_and_forks_and_no_call_counts_twice() {
+    let sandbox = project(Transport::Socket);
+    let rig = Rig::new(&sandbox);
+    rig.script(
+        "begin",
+        [shell(1, "cub task claim demo-a"), costing(2, Turn::subagents(["helper"])), say(4)],
+    )
+    .script("helper", [say(8)])
+    .script("finish", [shell(16, "cub task close demo-a"), say(32)])
+    .script("branch", [shell(64, "cub task claim demo-b"), say(128)]);
+    rig.claude(&format!("--session-id {FIRST}"), "[[begin]]").ok();
+    let (_, inherited) = result(rig.claude(&format!("--resume {FIRST}"), "[[finish]]"));
+    assert_total(&session(&sandbox, FIRST), inherited);
+
+    let (fork, with_parent) =
+        result(rig.claude(&format!("--resume {FIRST} --fork-session"), "[[branch]]"));
+    assert_eq!(costs(&sandbox, ["a", "b"]), [63, 192]);
+    assert_total(&session(&sandbox, &fork), with_parent - inherited);
+
+    let (_, compacted) = result(rig.claude(&format!("--resume {FIRST}"), "/compact"));
+    assert!(compacted > inherited);
+    assert_total(&session(&sandbox, FIRST), compacted);
+    assert_eq!(costs(&sandbox, ["a", "b"]), [63, 192]);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claude_keeps_its_claim_and_its_costs_apart_across_clear() {
+    let sandbox = project(Transport::Socket);
+    let rig = Rig::new(&sandbox);
+    rig.script("before", [shell(1, "cub task claim demo-a"), say(2)])
+        .script(
+            "after",
+            [costing(4, Turn::write("a.txt", "a\n")), shell(8, "cub task close demo-a"), say(16)],
+        )
+        .script("later", [say(32)]);
+    let mut command =
+        rig.headless(Cli::Claude, &format!("--input-format stream-json --session-id {FIRST}"));
+    let output = sandbox.top().join("stream.jsonl");
+    let mut claude = command
+        .stdin(Stdio::piped())
+        .stdout(std::fs::File::create(&output).unwrap())
+        .spawn()
+        .unwrap();
+    let mut input = claude.stdin.take().unwrap();
+    for (turn, prompt) in ["[[before]]", "/clear", "[[after]]", "[[later]]"].into_iter().enumerate()
+    {
+        writeln!(
+            input,
+            "{}",
+            json!({ "type": "user", "message": { "role": "user", "content": prompt } })
+        )
+        .unwrap();
+        wait_until("the turn ends", || {
+            sandbox.read(&output).matches("\"type\":\"result\"").count() > turn
+        });
+    }
+    drop(input);
+    assert!(claude.wait().unwrap().success());
+
+    let a = entry(&sandbox, "a");
+    let attempts = a["attempts"].as_array().unwrap();
+    assert_eq!(attempts.iter().map(mills).collect::<Vec<_>>(), [3, 28], "{a:#}");
+    let cleared = session(&sandbox, attempts[1]["session_id"].as_str().unwrap());
+    assert_eq!([&session(&sandbox, FIRST), &cleared, &cleared["no_task"]].map(mills), [3, 60, 32]);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claude_is_killed_and_reconcile_finds_what_it_spent() {
+    let sandbox = project(Transport::Socket);
+    let rig = Rig::new(&sandbox);
+    rig.script("chat", [say(1)])
+        .script(
+            "work",
+            [
+                shell(2, "cub task claim demo-a"),
+                costing(4, Turn::write("a.txt", "a\n")),
+                Turn::silence(),
+            ],
+        )
+        .script("finish", [shell(8, "cub task close demo-a"), say(16)]);
+    rig.claude(&format!("--session-id {FIRST}"), "[[chat]]").ok();
+    let transcript = session(&sandbox, FIRST)["transcript_path"].as_str().unwrap().to_owned();
+    let mut claude = rig
+        .headless(Cli::Claude, &format!("--resume {FIRST}"))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    claude.stdin.take().unwrap().write_all(b"[[work]]").unwrap();
+    wait_until("both calls are in the transcript", || {
+        rig.requests_to("work").len() == 3
+            && sandbox
+                .read(&transcript)
+                .contains(&format!("\"input_tokens\":{}", 4 * TOKENS_PER_MILL))
+    });
+    claude.kill().unwrap();
+    claude.wait().unwrap();
+
+    sandbox.cub("reconcile").ok();
+    let a = tracked(&sandbox, "demo-a");
+    assert_eq!(
+        (mills(&a), &a["files_changed"], &a["outcome"]),
+        (6, &json!(["a.txt"]), &json!(null))
+    );
+
+    // Whether or not its next total has the killed process's calls, each counts once.
+    rig.claude(&format!("--resume {FIRST}"), "[[finish]]").ok();
+    assert_eq!([&entry(&sandbox, "a"), &session(&sandbox, FIRST)].map(mills), [30, 31]);
+}
+
+fn claims_writes_and_closes(cli: Cli, model: &str) {
+    let sandbox = project(Transport::Socket);
+    let mut config: Value = serde_json::from_str(&sandbox.read(".cub/config.json")).unwrap();
+    config["cost"] = json!({ "prices": { model: { "input": 4, "output": 20 } } });
+    sandbox.write(".cub/config.json", config.to_string());
+    sandbox.cub(&format!("hooks install --harness {}", cli.name())).ok();
+    let rig = Rig::new(&sandbox);
+    // The sandbox refuses sockets, as a user's does, and cub must manage by itself.
+    let cub = |mills, arguments: &str| shell(mills, &format!("CUB_DAEMON=auto cub {arguments}"));
+    rig.script(
+        "main",
+        [
+            cub(1, "task claim demo-a"),
+            costing(2, Turn::write("a.txt", "a\n")),
+            cub(4, "task close demo-a"),
+            say(8),
+        ],
+    );
+    rig.run(cli, "", "[[main]]").ok();
+
+    assert_eq!(sandbox.stored_tasks()[0]["status"], "closed");
+    let a = entry(&sandbox, "a");
+    assert_eq!((mills(&a), &a["files_changed"]), (15, &json!(["a.txt"])), "{a:#}");
+    assert_eq!([&a["harness_name"], &a["harness_model"]], [cli.name(), model]);
+    let whole = session(&sandbox, a["attempts"][0]["session_id"].as_str().unwrap());
+    assert_eq!((mills(&whole), &whole["tasks"][0]["closed"]), (15, &json!(true)));
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn gemini_claims_and_closes() {
+    claims_writes_and_closes(Cli::Gemini, "gemini-2.5-pro");
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn codex_claims_and_closes_under_workspace_write() {
+    claims_writes_and_closes(Cli::Codex, "gpt-5.5");
+}

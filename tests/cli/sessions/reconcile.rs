@@ -1,0 +1,122 @@
+//! `cub reconcile`.
+
+use serde_json::json;
+
+use super::{Conversation, entry, mills, project, subjects, tracked};
+use crate::support::Transport;
+
+#[test]
+fn entries_are_rebuilt_after_a_crash_and_twice_is_the_same_as_once() {
+    let sandbox = project(Transport::Pipe);
+    let claude = Conversation::start(&sandbox, "one");
+    claude
+        .shell("cub task claim a")
+        .call(1)
+        .write("a.txt")
+        .shell("git add a.txt && git commit -qm 'Do a'");
+    claude.shell("cub task close a -r Done && cub task claim b").call(2);
+    sandbox.sh("rm -r .cub/local .cub/ledger/by-task").ok();
+
+    let planned = sandbox.cub("reconcile --dry-run --json").json();
+    assert_eq!(
+        (&planned["created"], &planned["sessions"][0]["status"]),
+        (&json!(2), &json!("would_create"))
+    );
+    assert!(!sandbox.root.join(".cub/ledger/by-task").exists());
+
+    assert_eq!(sandbox.cub("reconcile --json").json()["created"], 2);
+    let (a, b) = (tracked(&sandbox, "demo-a"), tracked(&sandbox, "demo-b"));
+    assert_eq!(
+        (mills(&a), subjects(&a), &a["outcome"]["approach"]),
+        (1, vec!["Do a"], &json!("Done"))
+    );
+    assert_eq!((mills(&b), &b["outcome"]), (2, &json!(null)));
+
+    sandbox.commit_all("Reconcile");
+    for again in ["reconcile", "reconcile --force", "reconcile -s on"] {
+        assert_eq!(sandbox.cub(again).ok(), "1 session: the ledger is up to date.\n");
+    }
+    assert_eq!(sandbox.git("status --porcelain"), "");
+    assert!(sandbox.cub("reconcile -s other").fails(1).contains("cub session list"));
+}
+
+#[test]
+fn a_cost_outlives_its_transcript() {
+    let sandbox = project(Transport::Pipe);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").call(5).shell("cub task close a").stop().end("other");
+    std::fs::remove_file(&claude.transcript).unwrap();
+    sandbox.cub("reconcile --force").ok();
+    sandbox.sh("rm -r .cub/local").ok();
+    sandbox.cub("reconcile").ok();
+    assert_eq!(mills(&tracked(&sandbox, "demo-a")), 5);
+}
+
+#[test]
+fn forensics_that_ended_over_30_days_ago_are_archived_and_come_back_on_resume() {
+    let mut sandbox = project(Transport::Pipe);
+    Conversation::start(&sandbox, "ended").shell("cub task claim a").call(1).end("other");
+    Conversation::start(&sandbox, "killed");
+    for (days, archived) in [(29, json!([])), (31, json!(["ended"]))] {
+        sandbox.set(
+            "CUB_NOW",
+            (jiff::Timestamp::now() + jiff::SignedDuration::from_hours(days * 24)).to_string(),
+        );
+        assert_eq!(sandbox.cub("reconcile --json").json()["archived"], archived);
+    }
+    assert_eq!(
+        sandbox.sh("cd .cub/ledger/forensics && ls *.jsonl archive/*").ok(),
+        "archive/ended.jsonl\nkilled.jsonl\n"
+    );
+
+    sandbox.env.remove("CUB_NOW");
+    Conversation::start_as(&sandbox, "ended", "resume").call(2).stop();
+    assert_eq!(mills(&entry(&sandbox, "a")), 3);
+}
+
+#[test]
+fn the_python_cubs_forensics_are_read() {
+    let sandbox = project(Transport::Pipe);
+    let events = [
+        json!({ "event_type": "session_start", "cwd": sandbox.root }),
+        json!({ "event_type": "task_claim", "task_id": "demo-a", "command": "cub task claim demo-a" }),
+        json!({ "event_type": "file_write", "file_path": sandbox.root.join("specs/a.md"), "tool_name": "Write", "file_category": "spec" }),
+        json!({ "event": "plan_write", "file_path": "plans/a.md" }),
+        json!({ "event_type": "git_commit", "command": "git commit", "message_preview": "No hash" }),
+        json!({ "event_type": "ci_retry" }),
+        json!({ "event_type": "task_close", "task_id": "demo-a", "reason": null }),
+    ];
+    let line = |(second, mut event): (usize, serde_json::Value)| {
+        event["timestamp"] = json!(format!("2026-01-28T12:00:0{second}.5+00:00"));
+        format!("{event}\r\nnot JSON\n")
+    };
+    sandbox.write(
+        ".cub/ledger/forensics/old.jsonl",
+        events.into_iter().enumerate().map(line).collect::<String>(),
+    );
+
+    assert_eq!(sandbox.cub("session list --json").json()[0]["tasks"][0]["id"], "demo-a");
+    assert_eq!(sandbox.cub("reconcile --json").json()["created"], 1);
+    let a = tracked(&sandbox, "demo-a");
+    assert_eq!((&a["title"], &a["outcome"]["success"]), (&json!("Title of demo-a"), &json!(true)));
+    assert_eq!(
+        (&a["files_changed"], &a["spec_file"], subjects(&a)),
+        (&json!(["specs/a.md", "plans/a.md"]), &json!("specs/a.md"), vec![])
+    );
+}
+
+#[test]
+fn an_entry_that_cannot_be_read_is_kept_and_its_figures_wait() {
+    let sandbox = project(Transport::Pipe);
+    let path = ".cub/ledger/by-task/demo-a.json";
+    sandbox.write(path, "<<<<<<< ours\n");
+    let claude = Conversation::start(&sandbox, "one");
+    let closed = claude.shell("cub task claim a").call(1).run("cub task close a");
+    assert!(closed.code == 0 && closed.stderr.contains("demo-a.json"), "{closed}");
+    assert_eq!(sandbox.cub("reconcile").code, 1);
+    assert_eq!(sandbox.read(path), "<<<<<<< ours\n");
+
+    std::fs::remove_file(sandbox.root.join(path)).unwrap();
+    sandbox.cub("reconcile").ok();
+    assert_eq!(mills(&tracked(&sandbox, "demo-a")), 1);
+}
