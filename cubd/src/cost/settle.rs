@@ -70,7 +70,9 @@ pub fn settle(transcript: &Transcript, lifetime: &Lifetime, prices: &Prices) -> 
         // Without knowing what was inherited, the total says nothing about this conversation.
         if let Some(base) = base {
             let added = Added::between(base, total);
-            let start = (lifetime.starts.iter().copied().chain(total.counted_since)).filter(|&start| start <= total.after).max();
+            let start = (lifetime.starts.iter().copied().chain(total.counted_since))
+                .filter(|&start| start <= total.after)
+                .max();
             unseen.extend(added.spread(covered(&mut open[..count], &added, start), prices));
         }
         first_open += count;
@@ -82,11 +84,16 @@ pub fn settle(transcript: &Transcript, lifetime: &Lifetime, prices: &Prices) -> 
 
 /// The calls that a total counted. A process that was killed stated nothing, so the next one's
 /// total lacks its calls, and they keep the table's price.
-fn covered<'a>(charges: &'a mut [Charge], added: &Added, process_start: Option<Timestamp>) -> &'a mut [Charge] {
+fn covered<'a>(
+    charges: &'a mut [Charge],
+    added: &Added,
+    process_start: Option<Timestamp>,
+) -> &'a mut [Charge] {
     let seen: Tokens = charges.iter().map(|charge| charge.spend.tokens).sum();
     let stated: Tokens = added.models.values().map(|model| model.tokens).sum();
     let lacks_calls = stated.total() < seen.total();
-    let first = if lacks_calls { charges.partition_point(|charge| charge.at < process_start) } else { 0 };
+    let first =
+        if lacks_calls { charges.partition_point(|charge| charge.at < process_start) } else { 0 };
     &mut charges[first..]
 }
 

@@ -20,9 +20,11 @@ impl Update {
         let Some(task) = backlog.get(id) else {
             return Self { id: id.to_owned(), title: id.to_owned(), ..Self::default() };
         };
+        let description = task.details().description;
+        let links = crate::plan::links::read(&description);
         let snapshot = TaskSnapshot {
             title: task.title.clone(),
-            description: task.details().description,
+            description,
             kind: task.kind.name().to_owned(),
             priority: task.priority.into(),
             labels: task.labels.clone(),
@@ -34,6 +36,8 @@ impl Update {
             id: id.to_owned(),
             title: task.title.clone(),
             task: Some(snapshot),
+            spec_file: links.spec,
+            plan_file: links.plan,
             epic_id: task.epic().map(|epic| epic.id.clone()),
             ..Self::default()
         }

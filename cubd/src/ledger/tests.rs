@@ -20,7 +20,10 @@ fn attempt(run_id: &str, second: i64, dollars: u32) -> Update {
 }
 
 fn finish() -> Update {
-    Update { finish: Some(Finish { at: Timestamp::UNIX_EPOCH, by: "cli".into(), reason: "Done".into() }), ..Update::default() }
+    Update {
+        finish: Some(Finish { at: Timestamp::UNIX_EPOCH, by: "cli".into(), reason: "Done".into() }),
+        ..Update::default()
+    }
 }
 
 fn after(mut entry: Entry, updates: &[Update]) -> Entry {
@@ -38,7 +41,13 @@ fn costs(entry: &Entry) -> (Vec<f64>, f64) {
 
 #[test]
 fn a_session_has_one_attempt_and_a_run_one_for_each_start() {
-    let updates = [attempt("session", 1, 9), attempt("run", 2, 2), attempt("run", 3, 4), attempt("session", 0, 1), finish()];
+    let updates = [
+        attempt("session", 1, 9),
+        attempt("run", 2, 2),
+        attempt("run", 3, 4),
+        attempt("session", 0, 1),
+        finish(),
+    ];
     let entry = entry_with(&updates);
     assert_eq!(costs(&entry), (vec![1.0, 2.0, 4.0], 7.0));
     assert_eq!(entry.files_changed, ["run-2.rs", "run-4.rs", "session-1.rs"]);
@@ -49,29 +58,41 @@ fn a_session_has_one_attempt_and_a_run_one_for_each_start() {
 
 #[test]
 fn an_incomplete_update_takes_nothing_away() {
-    let entry = entry_with(&[attempt("session", 1, 9), Update { incomplete: true, ..attempt("session", 5, 1) }]);
+    let entry = entry_with(&[
+        attempt("session", 1, 9),
+        Update { incomplete: true, ..attempt("session", 5, 1) },
+    ]);
     assert_eq!(costs(&entry), (vec![9.0], 9.0));
     assert_eq!(entry.files_changed, ["session-9.rs", "session-1.rs"]);
 }
 
 #[test]
 fn a_flat_entrys_figures_become_its_first_attempt() {
-    let flat = Entry::parse(br#"{"id": "a", "title": "Old", "cost_usd": 5, "duration_seconds": 1.0}"#).unwrap();
+    let flat =
+        Entry::parse(br#"{"id": "a", "title": "Old", "cost_usd": 5, "duration_seconds": 1.0}"#)
+            .unwrap();
     assert_eq!(costs(&after(flat, &[attempt("run", 1, 2)])), (vec![5.0, 2.0], 7.0));
 }
 
 #[test]
 fn the_file_has_no_value_that_the_python_cub_refuses() {
     let file: Value = serde_json::from_slice(&entry_with(&[finish()]).to_bytes()).unwrap();
-    assert_eq!([&file["iterations"], &file["workflow_stage"], &file["workflow"]["stage"]], [&json!(1), &Value::Null, &json!("dev_complete")]);
-    assert_eq!([&file["verification_status"], &file["outcome"]["completed_at"]], ["pending", "1970-01-01T00:00:00Z"]);
+    assert_eq!(
+        [&file["iterations"], &file["workflow_stage"], &file["workflow"]["stage"]],
+        [&json!(1), &Value::Null, &json!("dev_complete")]
+    );
+    assert_eq!(
+        [&file["verification_status"], &file["outcome"]["completed_at"]],
+        ["pending", "1970-01-01T00:00:00Z"]
+    );
 }
 
 #[test]
 fn a_merge_keeps_both_sides_work_in_either_direction() {
     let base = entry_with(&[attempt("session", 1, 1)]);
     let ours = after(base.clone(), &[attempt("run-a", 3, 2), finish()]).to_bytes();
-    let theirs = after(base.clone(), &[attempt("session", 1, 4), attempt("run-b", 2, 8)]).to_bytes();
+    let theirs =
+        after(base.clone(), &[attempt("session", 1, 4), attempt("run-b", 2, 8)]).to_bytes();
     for base in [Some(&base.to_bytes()[..]), None] {
         let merged = merge_entries(base, &ours, &theirs).unwrap();
         assert_eq!(merge_entries(base, &theirs, &ours).unwrap(), merged);
@@ -84,12 +105,25 @@ fn a_merge_keeps_both_sides_work_in_either_direction() {
 
 #[test]
 fn garbage_is_refused_or_read_and_never_panics() {
-    let good = String::from_utf8(entry_with(&[attempt("session", 1, 1), finish()]).to_bytes()).unwrap();
-    let values = ["null", "-1", "1e308", "18446744073709551615", "\"\"", "[]", "{}", "\"9999-12-31T23:59:59\"", "true"];
+    let good =
+        String::from_utf8(entry_with(&[attempt("session", 1, 1), finish()]).to_bytes()).unwrap();
+    let values = [
+        "null",
+        "-1",
+        "1e308",
+        "18446744073709551615",
+        "\"\"",
+        "[]",
+        "{}",
+        "\"9999-12-31T23:59:59\"",
+        "true",
+    ];
     let mut random = fastrand::Rng::with_seed(11);
     for _ in 0..1500 {
         let spoil = |line: &str| match line.split_once("\": ") {
-            Some((key, value)) if value.ends_with(',') && random.usize(..30) == 0 => format!("{key}\": {},", values[random.usize(..values.len())]),
+            Some((key, value)) if value.ends_with(',') && random.usize(..30) == 0 => {
+                format!("{key}\": {},", values[random.usize(..values.len())])
+            }
             _ => line.to_owned(),
         };
         let text = good.lines().map(spoil).collect::<String>();

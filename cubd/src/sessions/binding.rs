@@ -145,7 +145,7 @@ pub fn take_unbound(
     }
     let _lock = lock_unbound(project)?;
     let is_only_candidate =
-        || !like.begins_turn() && !live::has_other(project, harness, &like.session_id);
+        || !like.begins_turn() && !live::has_other(project, Some(harness), &like.session_id);
     let is_ours = |event: &Event| {
         let ran_it = |call: &Call| call.could_make(event) && (call.names(event) || call.is_open());
         event.timestamp <= like.timestamp

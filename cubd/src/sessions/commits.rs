@@ -1,7 +1,6 @@
 //! Asks git which commits a tool call made. The reflog tells a commit that was made in this
 //! worktree from one that a pull or a checkout brought, whatever the command printed.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use cub_proto::v1::ToolUse;
@@ -11,7 +10,7 @@ use super::event::{Event, GitCommit, Kind};
 use super::forensics::{Forensics, project_file};
 use crate::Project;
 
-const MOST_FILES: usize = 1000;
+pub const MOST_FILES: usize = 1000;
 
 /// A commit that was made in this worktree.
 struct Made {
@@ -239,39 +238,6 @@ fn files_of(project: &Project, hash: &str) -> Vec<String> {
         .filter_map(|name| project_file(project, Path::new(name)))
         .take(MOST_FILES)
         .collect()
-}
-
-/// Those of the files that a session wrote which git shows as changed. Without git, all of them.
-pub fn uncommitted(project: &Project, events: &[Event]) -> Vec<String> {
-    let mut seen = HashSet::new();
-    let written = events.iter().filter_map(|event| match &event.kind {
-        Kind::FileWrite { file_path, .. } => Some(file_path.clone()),
-        _ => None,
-    });
-    let mut written: Vec<String> = written.filter(|file| seen.insert(file.clone())).collect();
-    if let Some(changed) = (!written.is_empty()).then(|| changed_files(project)).flatten() {
-        written.retain(|file| changed.contains(file));
-    }
-    written
-}
-
-fn changed_files(project: &Project) -> Option<HashSet<String>> {
-    let worktree = project.repository()?.worktree;
-    let status = project.git().read([
-        "status",
-        "--porcelain",
-        "-z",
-        "--no-renames",
-        "--untracked-files=all",
-        "--",
-        ".",
-    ])?;
-    Some(
-        status
-            .split('\0')
-            .filter_map(|line| project_file(project, &worktree.join(line.get(3..)?)))
-            .collect(),
-    )
 }
 
 #[cfg(test)]

@@ -115,6 +115,9 @@ pub struct TaskMove {
     /// The files that the session had written and that were not committed at the time.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub uncommitted: Vec<String>,
+    /// At a close: the files that changed while the task was held, though no tool said so.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<String>,
     /// It was not the agent's own doing: someone else's, or the claim followed a `/clear`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub from_outside: bool,
@@ -225,13 +228,23 @@ mod tests {
 
     #[test]
     fn the_outermost_known_folder_says_what_a_file_is_for() {
-        let paths = ["plans/cart/plan.md", "docs/specs/a.md", "captures/idea.md", "src/plans/mod.rs", "plans"];
+        let paths = [
+            "plans/cart/plan.md",
+            "docs/specs/a.md",
+            "captures/idea.md",
+            "src/plans/mod.rs",
+            "plans",
+        ];
         assert_eq!(paths.map(category), ["plan", "spec", "capture", "source", "source"]);
     }
 
     #[test]
     fn a_line_reads_back_and_no_damage_to_it_panics() {
-        let task = TaskMove { task_id: "a".into(), uncommitted: vec!["é.rs".into()], ..TaskMove::default() };
+        let task = TaskMove {
+            task_id: "a".into(),
+            uncommitted: vec!["é.rs".into()],
+            ..TaskMove::default()
+        };
         let event = Event::new("s", Timestamp::UNIX_EPOCH, Kind::TaskClaim(task));
         let line = serde_json::to_string(&event).unwrap();
         assert_eq!(Event::parse(&line), Some(event));

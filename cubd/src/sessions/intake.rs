@@ -7,7 +7,8 @@ use cub_proto::time::from_wire;
 use cub_proto::v1::{HookEvent, HookEventKind, ToolKind, ToolUse};
 
 use super::binding::{self, Call};
-use super::commits::{Window, last_commit, uncommitted};
+use super::changes::uncommitted;
+use super::commits::{Window, last_commit};
 use super::event::{Event, Kind, TaskMove, category};
 use super::forensics::{Forensics, project_file};
 use crate::claims::follow::{Inherited, Sighting, follow};

@@ -74,10 +74,13 @@ pub fn keys(project: &Project) -> Vec<String> {
         .collect()
 }
 
-/// Whether a session of `harness` other than this one may be running.
-pub fn has_other(project: &Project, harness: &str, session_id: &str) -> bool {
+/// Whether a session other than this one may be running, in `harness` or in any.
+pub fn has_other(project: &Project, harness: Option<&str>, session_id: &str) -> bool {
     let own = Forensics::of(project, session_id).key;
-    let could_be = |mark: Mark| !mark.ended && (mark.harness.is_empty() || mark.harness == harness);
+    let could_be = |mark: Mark| {
+        !mark.ended
+            && (mark.harness.is_empty() || harness.is_none_or(|harness| mark.harness == harness))
+    };
     let mut others = keys(project).into_iter().filter(|key| *key != own);
     others.any(|key| {
         load(&Forensics::with_key(project, key).local_path(FOLDER)).is_some_and(could_be)

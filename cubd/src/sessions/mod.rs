@@ -5,6 +5,7 @@
 
 mod attribution;
 mod binding;
+mod changes;
 mod commits;
 mod event;
 mod forensics;

@@ -4,12 +4,13 @@ use cub_proto::Result;
 use cub_proto::v1::Caller;
 
 use super::binding::keep_unbound;
-use super::commits::{self, last_commit, uncommitted};
+use super::changes::{changed_unseen, uncommitted};
+use super::commits::{self, last_commit};
 use super::event::{Event, Kind, TaskMove};
 use super::forensics::Forensics;
 use super::live;
 use crate::Project;
-use crate::claims::Holder;
+use crate::claims::{self, Holder};
 use crate::ledger::{self, Attempt, Commit, Finish, Update, redact, waiting};
 use crate::project::WriteLock;
 use crate::tasks::{ChangeKind, TaskChange, TaskView, TaskWrite};
@@ -119,7 +120,18 @@ fn tell_sessions(
     };
     match actor {
         Actor::Session { id, history } => {
-            let task = TaskMove { uncommitted: uncommitted(project, history), ..task };
+            let held_since = change.previous_claim.as_ref().map(|claim| claim.since);
+            let changed = held_since
+                .filter(|_| {
+                    matches!(change.kind, ChangeKind::Closed { .. })
+                        && was_alone(project, write, id)
+                })
+                .map(|since| changed_unseen(project, history, since));
+            let task = TaskMove {
+                uncommitted: uncommitted(project, history),
+                changed: changed.unwrap_or_default(),
+                ..task
+            };
             Forensics::of(project, id).append(&[event(id, task)])
         }
         Actor::Unknown if !live::keys(project).is_empty() => keep_unbound(project, event("", task)),
@@ -173,12 +185,7 @@ fn with_work_by_hand(
     else {
         return update;
     };
-    let is_held_here = |task: TaskView| {
-        task.held().is_some_and(|held| held.elsewhere.is_none() && !held.abandoned)
-    };
-    let is_alone = write.changes.len() == 1
-        && live::keys(project).is_empty()
-        && !write.backlog.in_progress().any(is_held_here);
+    let is_alone = was_alone(project, write, "");
     let made = commits::made_since(project, claim.since, |subject| {
         is_alone || commits::names(subject, &change.task.id)
     });
@@ -193,4 +200,12 @@ fn with_work_by_hand(
         ..Attempt::default()
     };
     Update { attempt: Some(attempt), commits: made.iter().map(Commit::from).collect(), ..update }
+}
+
+/// Whether the write's task was the only one under way in this worktree, with no other session
+/// at work. Then whatever changed here was for that task.
+fn was_alone(project: &Project, write: &TaskWrite, session_id: &str) -> bool {
+    write.changes.len() == 1
+        && !live::has_other(project, None, session_id)
+        && claims::read(project).is_ok_and(|claims| claims.values().all(|claim| claim.ended))
 }

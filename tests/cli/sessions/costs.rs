@@ -98,6 +98,22 @@ fn only_files_that_are_still_uncommitted_follow_a_late_claim() {
 }
 
 #[test]
+fn a_file_that_a_shell_command_wrote_counts_unless_another_task_could_own_it() {
+    let sandbox = project(Transport::Socket);
+    sandbox.write("before.txt", "");
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").shell("sleep 0.05; echo a > a.txt").shell("cub task close a");
+    claude
+        .shell("cub task claim b && cub task claim c")
+        .shell("sleep 0.05; echo c > c.txt")
+        .shell("cub task close c");
+    assert_eq!(
+        [&entry(&sandbox, "a")["files_changed"], &entry(&sandbox, "c")["files_changed"]],
+        [&json!(["a.txt"]), &json!([])]
+    );
+}
+
+#[test]
 fn an_unknown_model_is_unpriced_until_the_configuration_has_it() {
     let sandbox = project(Transport::Socket);
     Conversation::start(&sandbox, "one")

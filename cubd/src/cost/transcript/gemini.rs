@@ -1,9 +1,11 @@
 //! Gemini CLI's chats: a message is written again whenever it changes, and has no cost.
 
+use std::path::Path;
+
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{Call, Cursor, Transcript};
+use super::{Call, Cursor, Source, Transcript};
 use crate::cost::Tokens;
 
 #[derive(Deserialize)]
@@ -47,4 +49,23 @@ pub(super) fn read_line(
         id,
         Call { at: timestamp, agent, model: model.unwrap_or_default(), tokens, copied_from: None },
     );
+}
+
+/// Subagents' chats are in a folder that is named for the session. The main file's name ends
+/// with the beginning of that id.
+pub(super) fn side_files(main: &Path) -> Vec<Source> {
+    let stem = main.file_stem().unwrap_or_default().to_string_lossy();
+    let Some(((_, short_id), chats)) =
+        stem.rsplit_once('-').filter(|(_, id)| id.len() == 8).zip(main.parent())
+    else {
+        return Vec::new();
+    };
+    let list = |folder: &Path| std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let folders =
+        list(chats).filter(|entry| entry.file_name().to_string_lossy().starts_with(short_id));
+    let source = |entry: std::fs::DirEntry| {
+        let agent = entry.file_name().to_str()?.strip_suffix(".jsonl")?.to_owned();
+        Some(Source { path: entry.path(), agent: Some(agent) })
+    };
+    folders.flat_map(|folder| list(&folder.path())).filter_map(source).collect()
 }

@@ -96,7 +96,10 @@ fn format_of(harness: &str, main: &Path) -> (Vec<Source>, ReadLine) {
     let mut sources = vec![Source { path: main.to_owned(), agent: None }];
     match harness {
         "codex" => (sources, codex::read_line),
-        "gemini" => (sources, gemini::read_line),
+        "gemini" => {
+            sources.extend(gemini::side_files(main));
+            (sources, gemini::read_line)
+        }
         _ => {
             sources.extend(claude::side_files(main));
             (sources, claude::read_line)

@@ -47,7 +47,13 @@ impl Files {
     fn add_text(&self, name: &str, text: &str) -> u64 {
         let path = self.0.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::File::options().create(true).append(true).open(path).unwrap().write_all(text.as_bytes()).unwrap();
+        std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(path)
+            .unwrap()
+            .write_all(text.as_bytes())
+            .unwrap();
         text.len() as u64
     }
 
@@ -59,7 +65,8 @@ impl Files {
     fn costs(&self, starts: &[i64]) -> Vec<f64> {
         let mut transcript = Transcript::default();
         self.read_into(&mut transcript);
-        let lifetime = Lifetime { starts: starts.iter().copied().map(at).collect(), forked_at: None };
+        let lifetime =
+            Lifetime { starts: starts.iter().copied().map(at).collect(), forked_at: None };
         let charges = settle(&transcript, &lifetime, &Prices::default());
         charges.iter().map(|charge| charge.spend.cost.map_or(-1.0, Usd::dollars)).collect()
     }
@@ -71,8 +78,10 @@ fn a_message_counts_once_with_its_first_time_and_its_final_usage() {
     last["timestamp"] = json!(at(5));
     last["message"]["usage"]["output_tokens"] = json!(70);
     let mut transcript = Transcript::default();
-    Files::new(&[call(1, OPUS, 1), last, call(1, OPUS, 1), call(6, "<synthetic>", 1)]).read_into(&mut transcript);
-    let calls: Vec<_> = transcript.calls.values().map(|call| (call.at, call.tokens.output)).collect();
+    Files::new(&[call(1, OPUS, 1), last, call(1, OPUS, 1), call(6, "<synthetic>", 1)])
+        .read_into(&mut transcript);
+    let calls: Vec<_> =
+        transcript.calls.values().map(|call| (call.at, call.tokens.output)).collect();
     assert_eq!(calls, [(at(1), 70)]);
 }
 
@@ -81,7 +90,8 @@ fn only_what_is_new_is_read_and_a_replaced_file_is_read_again() {
     let (files, mut transcript) = (Files::new(&[call(1, OPUS, 1)]), Transcript::default());
     files.read_into(&mut transcript);
     assert_eq!(files.read_into(&mut transcript), 0);
-    let added = files.add("own.jsonl", &[call(2, OPUS, 1)]) + files.add("own/subagents/agent-x.jsonl", &[call(3, OPUS, 1)]);
+    let added = files.add("own.jsonl", &[call(2, OPUS, 1)])
+        + files.add("own/subagents/agent-x.jsonl", &[call(3, OPUS, 1)]);
     assert_eq!(files.read_into(&mut transcript), added);
     assert_eq!(transcript.calls["msg3"].agent.as_deref(), Some("x"));
 
@@ -93,9 +103,15 @@ fn only_what_is_new_is_read_and_a_replaced_file_is_read_again() {
 #[test]
 fn a_stated_total_is_the_truth_for_the_calls_before_it() {
     let calls = [call(1, OPUS, 1), call(2, OPUS, 3)];
-    let costs = |total: Value| Files::new(&[&calls[..], &[total, call(9, OPUS, 5)]].concat()).costs(&[0, 8]);
+    let costs = |total: Value| {
+        Files::new(&[&calls[..], &[total, call(9, OPUS, 5)]].concat()).costs(&[0, 8])
+    };
     assert_eq!(costs(total(0, OPUS, 4, 8.0)), [2.0, 6.0, 5.0], "a dearer rate is shared out");
-    assert_eq!(costs(total(0, OPUS, 6, 6.0)), [1.0, 3.0, 5.0, 2.0], "a call in no file stands alone");
+    assert_eq!(
+        costs(total(0, OPUS, 6, 6.0)),
+        [1.0, 3.0, 5.0, 2.0],
+        "a call in no file stands alone"
+    );
     assert_eq!(costs(total(0, "claude-opus-5-6[1m]", 4, 2.0)), [0.5, 1.5, 5.0]);
     assert_eq!(costs(total(0, "gateway-name", 4, 7.0)), [1.0, 3.0, 5.0, 3.0]);
 }
@@ -103,7 +119,9 @@ fn a_stated_total_is_the_truth_for_the_calls_before_it() {
 #[test]
 fn a_model_that_only_the_harness_knows_gets_its_price_unless_that_is_a_guess() {
     let mut stated = total(0, "new-model", 4, 8.0);
-    let costs = |stated: &Value| Files::new(&[call(1, "new-model", 1), call(2, "new-model", 3), stated.clone()]).costs(&[0]);
+    let costs = |stated: &Value| {
+        Files::new(&[call(1, "new-model", 1), call(2, "new-model", 3), stated.clone()]).costs(&[0])
+    };
     assert_eq!(costs(&stated), [2.0, 6.0]);
     stated["hasUnknownModelCost"] = json!(true);
     assert_eq!(costs(&stated), [-1.0, -1.0]);
@@ -111,21 +129,33 @@ fn a_model_that_only_the_harness_knows_gets_its_price_unless_that_is_a_guess() {
 
 #[test]
 fn the_calls_of_a_killed_process_keep_their_list_price() {
-    let records = [call(1, OPUS, 1), total(0, OPUS, 1, 1.0), call(11, OPUS, 2), call(21, OPUS, 4), total(0, OPUS, 5, 9.0)];
+    let records = [
+        call(1, OPUS, 1),
+        total(0, OPUS, 1, 1.0),
+        call(11, OPUS, 2),
+        call(21, OPUS, 4),
+        total(0, OPUS, 5, 9.0),
+    ];
     assert_eq!(Files::new(&records).costs(&[0, 10, 20]), [1.0, 2.0, 8.0]);
 }
 
 #[test]
 fn a_total_that_is_far_short_of_the_calls_takes_none_of_them_away() {
     // Without hooks nothing says where the killed process ended and the next began.
-    assert_eq!(Files::new(&[call(1, OPUS, 2), call(21, OPUS, 4), total(20, OPUS, 4, 4.0)]).costs(&[]), [2.0, 4.0]);
+    assert_eq!(
+        Files::new(&[call(1, OPUS, 2), call(21, OPUS, 4), total(20, OPUS, 4, 4.0)]).costs(&[]),
+        [2.0, 4.0]
+    );
 }
 
 #[test]
 fn a_fork_pays_for_nothing_that_it_inherited() {
     let fork = Files::new(&[copied(call(1, OPUS, 1)), call(11, OPUS, 2), total(0, OPUS, 9, 9.0)]);
     assert_eq!(fork.costs(&[10]), [2.0], "without the parent's file, the total says nothing");
-    fork.add("parent.jsonl", &[call(1, OPUS, 1), total(0, OPUS, 4, 4.0), call(30, OPUS, 1), total(0, OPUS, 5, 5.0)]);
+    fork.add(
+        "parent.jsonl",
+        &[call(1, OPUS, 1), total(0, OPUS, 4, 4.0), call(30, OPUS, 1), total(0, OPUS, 5, 5.0)],
+    );
     assert_eq!(fork.costs(&[10]), [2.0, 3.0]);
 }
 
@@ -143,7 +173,8 @@ fn garbage_never_panics_and_hides_no_good_line() {
         for _ in 0..30 {
             let mut line = seeds[random.usize(..seeds.len())].clone();
             let place = random.usize(..line.len());
-            let junk = ["", "\0", "99999999999", "-", "null", "\"", "{", "e300", "\n", "é"][random.usize(..10)];
+            let junk = ["", "\0", "99999999999", "-", "null", "\"", "{", "e300", "\n", "é"]
+                [random.usize(..10)];
             line.replace_range(place..line.len().min(place + random.usize(..3)), junk);
             files.add_text("own.jsonl", &format!("{line}\n"));
         }

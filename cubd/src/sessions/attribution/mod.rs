@@ -113,6 +113,10 @@ impl<'a> Shares<'a> {
                     }
                 }
                 Kind::TaskClaim(moved) | Kind::TaskClose(moved) => {
+                    for file in &moved.changed {
+                        written.insert(file, true);
+                        self.of(Some(&moved.task_id)).files.insert(file.clone());
+                    }
                     for file in
                         moved.uncommitted.iter().filter(|file| unowned.shift_remove(file.as_str()))
                     {

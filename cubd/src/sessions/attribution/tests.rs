@@ -12,7 +12,9 @@ fn divide(story: &str, transcript: &Transcript) -> (Vec<Share>, Share) {
     let (mut events, mut charges) = (Vec::new(), Vec::new());
     for (word, second) in story.split(' ').zip(0..) {
         let at = Timestamp::from_second(second).unwrap();
-        let (agent, word) = word.split_once(':').map_or((None, word), |(agent, word)| (Some(agent.to_owned()), word));
+        let (agent, word) = word
+            .split_once(':')
+            .map_or((None, word), |(agent, word)| (Some(agent.to_owned()), word));
         let task = TaskMove { task_id: word[1..].to_owned(), ..TaskMove::default() };
         let kind = match &word[..1] {
             "|" => Kind::TurnStart,
@@ -24,7 +26,11 @@ fn divide(story: &str, transcript: &Transcript) -> (Vec<Share>, Share) {
             "=" => Kind::TaskCharge(task),
             _ => {
                 let tokens = Tokens { input: word.parse().unwrap(), ..Tokens::default() };
-                charges.push(Charge { at: Some(at), agent, spend: ModelSpend { tokens, ..ModelSpend::default() } });
+                charges.push(Charge {
+                    at: Some(at),
+                    agent,
+                    spend: ModelSpend { tokens, ..ModelSpend::default() },
+                });
                 continue;
             }
         };
@@ -37,7 +43,10 @@ fn divide(story: &str, transcript: &Transcript) -> (Vec<Share>, Share) {
 #[track_caller]
 fn check(story: &str, expected: &str) {
     let (tasks, rest) = divide(story, &Transcript::default());
-    let shares = tasks.iter().chain([&rest]).map(|share| format!("{}={}", share.task_id, share.spend.tokens().input));
+    let shares = tasks
+        .iter()
+        .chain([&rest])
+        .map(|share| format!("{}={}", share.task_id, share.spend.tokens().input));
     assert_eq!(shares.collect::<Vec<_>>().join(" "), expected);
 }
 
@@ -108,7 +117,10 @@ fn a_guess_at_who_claimed_gives_way_to_who_closed() {
     ];
     let transcript = Transcript::default();
     let timeline = Timeline::new(&events, &transcript);
-    assert_eq!([timeline.task_at(Some("x"), at(3)), timeline.task_at(Some("y"), at(3))], [None, Some("a")]);
+    assert_eq!(
+        [timeline.task_at(Some("x"), at(3)), timeline.task_at(Some("y"), at(3))],
+        [None, Some("a")]
+    );
 }
 
 #[test]
@@ -117,11 +129,16 @@ fn whatever_happens_the_shares_add_up_to_the_session() {
     for _ in 0..500 {
         let mut word = || {
             let agent = ["", "", "x:", "y:"][random.usize(..4)];
-            format!("{agent}{}", ["|", ".", "^", "+a", "+b", "-a", "-b", "~a", "=p", "1", "1", "1"][random.usize(..12)])
+            format!(
+                "{agent}{}",
+                ["|", ".", "^", "+a", "+b", "-a", "-b", "~a", "=p", "1", "1", "1"]
+                    [random.usize(..12)]
+            )
         };
         let story = (0..30).map(|_| word()).collect::<Vec<_>>().join(" ");
         let (tasks, rest) = divide(&story, &Transcript::default());
-        let counted: u64 = tasks.iter().chain([&rest]).map(|share| share.spend.tokens().input).sum();
+        let counted: u64 =
+            tasks.iter().chain([&rest]).map(|share| share.spend.tokens().input).sum();
         assert_eq!(counted, story.matches('1').count() as u64, "{story}");
         assert!(tasks.iter().all(|share| share.seconds < 30), "{story}");
     }

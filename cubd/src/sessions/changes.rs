@@ -1,0 +1,60 @@
+//! Asks git which files have changes that are not committed.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexSet;
+use jiff::Timestamp;
+
+use super::commits::MOST_FILES;
+use super::event::{Event, Kind};
+use super::forensics::project_file;
+use crate::Project;
+
+/// Those of the files that a session wrote which git shows as changed. Without git, all of them.
+pub fn uncommitted(project: &Project, events: &[Event]) -> Vec<String> {
+    let mut written = written(events);
+    if let Some(changed) = (!written.is_empty()).then(|| changed(project)).flatten() {
+        written.retain(|file| changed.contains(*file));
+    }
+    written.into_iter().cloned().collect()
+}
+
+/// The changed files that were written after `since` by no tool that names its files: by a
+/// formatter, say, or by `sed`.
+pub fn changed_unseen(project: &Project, events: &[Event], since: Timestamp) -> Vec<String> {
+    let written = written(events);
+    let is_new = |file: &String| {
+        let modified =
+            project.root().join(file).symlink_metadata().and_then(|file| file.modified());
+        modified.is_ok_and(|modified| modified >= since.into())
+    };
+    let changed = changed(project).unwrap_or_default().into_iter();
+    changed.filter(|file| !written.contains(file) && is_new(file)).take(MOST_FILES).collect()
+}
+
+fn written(events: &[Event]) -> IndexSet<&String> {
+    let files = events.iter().filter_map(|event| match &event.kind {
+        Kind::FileWrite { file_path, .. } => Some(file_path),
+        _ => None,
+    });
+    files.collect()
+}
+
+fn changed(project: &Project) -> Option<BTreeSet<String>> {
+    let worktree = project.repository()?.worktree;
+    let status = project.git().read([
+        "status",
+        "--porcelain",
+        "-z",
+        "--no-renames",
+        "--untracked-files=all",
+        "--",
+        ".",
+    ])?;
+    Some(
+        status
+            .split('\0')
+            .filter_map(|line| project_file(project, &worktree.join(line.get(3..)?)))
+            .collect(),
+    )
+}
