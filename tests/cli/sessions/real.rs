@@ -232,12 +232,59 @@ fn claude_is_killed_and_reconcile_finds_what_it_spent() {
     assert_eq!([&entry(&sandbox, "a"), &session(&sandbox, FIRST)].map(mills), [30, 31]);
 }
 
-fn claims_writes_and_closes(cli: Cli, model: &str) {
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claude_has_a_background_subagent_that_starts_another() {
+    let sandbox = project(Transport::Socket);
+    let rig = Rig::new(&sandbox);
+    let background = json!({ "description": "outer", "prompt": "[[outer]]", "subagent_type": "general-purpose", "run_in_background": true });
+    rig.script(
+        "main",
+        [
+            shell(1, "cub task claim demo-a"),
+            costing(2, Turn::tool("Agent", background)),
+            say(0).forever(),
+        ],
+    )
+    .script(
+        "outer",
+        [shell(4, "cub task claim --next"), costing(8, Turn::subagents(["inner"])), say(16)],
+    )
+    .script("inner", [costing(32, Turn::write("b.txt", "b\n")), say(64)]);
+    let (id, stated) = result(rig.claude("", "[[main]]"));
+
+    assert_eq!(costs(&sandbox, ["a", "b"]), [3, 124]);
+    assert_eq!(entry(&sandbox, "b")["files_changed"], json!(["b.txt"]));
+    assert_total(&session(&sandbox, &id), stated);
+}
+
+/// A project with the hooks of `cli`, where its model costs as much as Claude Code's.
+fn project_for(cli: Cli, model: &str) -> Sandbox {
     let sandbox = project(Transport::Socket);
     let mut config: Value = serde_json::from_str(&sandbox.read(".cub/config.json")).unwrap();
     config["cost"] = json!({ "prices": { model: { "input": 4, "output": 20 } } });
     sandbox.write(".cub/config.json", config.to_string());
     sandbox.cub(&format!("hooks install --harness {}", cli.name())).ok();
+    sandbox
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn gemini_pays_for_its_subagent() {
+    let sandbox = project_for(Cli::Gemini, "gemini-2.5-pro");
+    let rig = Rig::new(&sandbox);
+    let delegate =
+        Turn::tool("invoke_agent", json!({ "agent_name": "generalist", "prompt": "[[helper]]" }));
+    rig.script("main", [shell(1, "cub task claim demo-a"), costing(2, delegate), say(4)]).script(
+        "helper",
+        [costing(8, Turn::tool("complete_task", json!({ "result": { "response": "Done." } })))],
+    );
+    rig.run(Cli::Gemini, "", "[[main]]").ok();
+    assert_eq!((rig.requests_to("helper").len(), costs(&sandbox, ["a"])), (1, [15]));
+}
+
+fn claims_writes_and_closes(cli: Cli, model: &str) {
+    let sandbox = project_for(cli, model);
     let rig = Rig::new(&sandbox);
     // The sandbox refuses sockets, as a user's does, and cub must manage by itself.
     let cub = |mills, arguments: &str| shell(mills, &format!("CUB_DAEMON=auto cub {arguments}"));
