@@ -26,7 +26,9 @@ pub struct Update {
     pub plan_file: Option<String>,
     /// Replaces the same attempt, if the entry has it. See [`Attempt::is_same_as`].
     pub attempt: Option<Attempt>,
-    /// Some of the attempt's sources are gone, so it takes nothing away from what the entry has.
+    /// The attempt's transcript is gone, so the cost that the entry has for it stands.
+    pub uncosted: bool,
+    /// The attempt's beginning is not known, so it takes nothing away from what the entry has.
     pub incomplete: bool,
     /// The attempt's commits.
     pub commits: Vec<Commit>,
@@ -82,13 +84,16 @@ impl Entry {
         }
         if let Some(attempt) = &update.attempt {
             let known = self.attempts.iter().find(|known| known.is_same_as(attempt));
-            match known.filter(|_| update.incomplete) {
-                Some(known) => {
+            match known {
+                Some(known) if update.incomplete => {
                     let (attempt, commits) =
                         self.with_what_was_known(attempt, known, &update.commits);
                     self.put_attempt(attempt, &commits);
                 }
-                None => self.put_attempt(attempt.clone(), &update.commits),
+                Some(known) if update.uncosted => {
+                    self.put_attempt(attempt.clone().with_spend(known.spend()), &update.commits);
+                }
+                _ => self.put_attempt(attempt.clone(), &update.commits),
             }
         }
         add_new(&mut self.files_changed, &update.files, String::as_str);

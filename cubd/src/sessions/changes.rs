@@ -26,7 +26,7 @@ pub fn changed_unseen(project: &Project, events: &[Event], since: Timestamp) -> 
     let is_new = |file: &String| {
         let modified =
             project.root().join(file).symlink_metadata().and_then(|file| file.modified());
-        modified.is_ok_and(|modified| modified >= since.into())
+        modified.ok().and_then(|modified| Timestamp::try_from(modified).ok()) >= Some(since)
     };
     let changed = changed(project).unwrap_or_default().into_iter();
     changed.filter(|file| !written.contains(file) && is_new(file)).take(MOST_FILES).collect()

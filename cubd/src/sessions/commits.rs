@@ -80,29 +80,29 @@ pub fn last_commit(project: &Project, at: Timestamp) -> Option<String> {
     )
 }
 
-/// The commits made here after `since` whose subject is `wanted`, oldest first.
-pub fn made_since(
-    project: &Project,
-    since: Timestamp,
-    wanted: impl Fn(&str) -> bool,
-) -> Vec<GitCommit> {
+/// The commits made here after `since` that name the task, or `all` of them, oldest first.
+pub fn made_since(project: &Project, since: Timestamp, task_id: &str, all: bool) -> Vec<GitCommit> {
     if head_moved_at(project) < Some(since) {
         return Vec::new();
     }
     let made = made_here(project);
     let amended: Vec<&String> =
         made.iter().filter_map(|made| made.commit.replaces.as_ref()).collect();
-    let recent =
-        made.iter().filter(|made| made.second >= since.as_second()).map(|made| &made.commit).rev();
-    let standing =
-        recent.filter(|commit| !amended.contains(&&commit.hash) && wanted(&commit.message));
+    let is_wanted = |(place, made): &(usize, &Made)| {
+        // Within the same second, only the newest is known to have come after.
+        let is_later = made.second > since.as_second() || *place == 0;
+        made.second >= since.as_second()
+            && ((all && is_later) || names(&made.commit.message, task_id))
+    };
+    let wanted = made.iter().enumerate().filter(is_wanted).map(|(_, made)| &made.commit).rev();
+    let standing = wanted.filter(|commit| !amended.contains(&&commit.hash));
     standing
         .map(|commit| GitCommit { files: files_of(project, &commit.hash), ..commit.clone() })
         .collect()
 }
 
 /// Whether a commit's subject has the task's id as a word of its own.
-pub fn names(subject: &str, task_id: &str) -> bool {
+fn names(subject: &str, task_id: &str) -> bool {
     let words =
         subject.split(|character: char| !character.is_alphanumeric() && !"-_.".contains(character));
     words.map(|word| word.trim_end_matches('.')).any(|word| word == task_id)

@@ -107,6 +107,7 @@ fn tell_sessions(
     if let Some(Holder::Session { id: Some(holder), .. }) =
         change.previous_claim.as_ref().map(|claim| &claim.holder)
         && !matches!(actor, Actor::Session { id, .. } if id == holder)
+        && Forensics::of(project, holder).size() > 0
     {
         let ending = if change.kind == ChangeKind::Claimed { Kind::TaskRelease } else { kind };
         let event =
@@ -186,9 +187,7 @@ fn with_work_by_hand(
         return update;
     };
     let is_alone = was_alone(project, write, "");
-    let made = commits::made_since(project, claim.since, |subject| {
-        is_alone || commits::names(subject, &change.task.id)
-    });
+    let made = commits::made_since(project, claim.since, &change.task.id, is_alone);
     let files: indexmap::IndexSet<&String> = made.iter().flat_map(|commit| &commit.files).collect();
     let attempt = Attempt {
         run_id: "by hand".to_owned(),

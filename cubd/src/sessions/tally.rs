@@ -153,7 +153,8 @@ impl Tally {
             spec_file: first_of("spec"),
             plan_file: first_of("plan"),
             attempt: Some(attempt.with_spend(share.spend.clone())),
-            incomplete: !(self.transcript_found && self.seen_from_start),
+            uncosted: !self.transcript_found,
+            incomplete: !self.seen_from_start,
             commits: share.commits.iter().map(Commit::from).collect(),
             finish: share.closed.clone().map(|(at, reason)| Finish {
                 at,

@@ -90,7 +90,7 @@ fn claude_runs_two_subagents_side_by_side() {
     let sandbox = project(Transport::Socket);
     let rig = Rig::new(&sandbox);
     let both = Arc::new(Barrier::new(2));
-    for (name, task, scale) in [("left", "a", 10), ("right", "b", 1000)] {
+    for (name, task, scale) in [("left", "a", 1), ("right", "b", 16)] {
         let together = |turn: Turn| {
             let both = Arc::clone(&both);
             Turn::decided(move |_| {
@@ -106,11 +106,11 @@ fn claude_runs_two_subagents_side_by_side() {
         ];
         rig.script(name, turns);
     }
-    rig.script("main", [costing(1, Turn::subagents(["left", "right"])), say(2)]);
+    rig.script("main", [costing(256, Turn::subagents(["left", "right"])), say(512)]);
     let (id, stated) = result(rig.claude("", "[[main]]"));
 
     let whole = session(&sandbox, &id);
-    assert_eq!((costs(&sandbox, ["a", "b"]), mills(&whole["no_task"])), ([150, 15_000], 3));
+    assert_eq!((costs(&sandbox, ["a", "b"]), mills(&whole["no_task"])), ([15, 240], 768));
     assert_total(&whole, stated);
     assert_eq!(
         [&entry(&sandbox, "a")["files_changed"], &entry(&sandbox, "b")["files_changed"]],
@@ -256,6 +256,26 @@ fn claude_has_a_background_subagent_that_starts_another() {
     assert_eq!(costs(&sandbox, ["a", "b"]), [3, 124]);
     assert_eq!(entry(&sandbox, "b")["files_changed"], json!(["b.txt"]));
     assert_total(&session(&sandbox, &id), stated);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claude_compacts_a_subagent_at_that_subagents_cost() {
+    let sandbox = project(Transport::Socket);
+    let rig = Rig::new(&sandbox);
+    // The first call fills the context, so the next one is a compaction.
+    rig.script("main", [costing(1, Turn::subagents(["full"])), say(2)])
+        .script("full", [shell(4000, "cub task claim demo-a"), say(4).forever()]);
+    let (id, stated) = result(rig.claude("", "[[main]]"));
+
+    let whole = session(&sandbox, &id);
+    let side_calls = whole["transcript_path"]
+        .as_str()
+        .unwrap()
+        .replace(".jsonl", "/subagents/model-calls/calls.jsonl.record");
+    assert!(sandbox.read(side_calls).contains("\"compact\""));
+    assert_eq!(mills(&whole["no_task"]), 3);
+    assert_total(&whole, stated);
 }
 
 /// A project with the hooks of `cli`, where its model costs as much as Claude Code's.

@@ -4,8 +4,8 @@ use cub_proto::v1::{LedgerAttempt, LedgerCommit, LedgerEntry};
 use cub_proto::{Failure, Result};
 
 use super::figures::{
-    cost_of, duration, models, tokens, tokens_by_kind, total_tokens, unpriced_advice,
-    unpriced_models,
+    cost_of, duration, is_recorded, known_cost, models, tokens, tokens_by_kind, total_tokens,
+    unpriced_advice, unpriced_models,
 };
 use super::{Show, json};
 use crate::output::Output;
@@ -55,9 +55,7 @@ fn whole_entry(entry: &LedgerEntry, every_change: bool) -> Report {
         Some(_) => "given up",
         None => "unfinished, last worked on",
     };
-    let is_costed =
-        spend.is_some_and(|spend| spend.cost_usd > 0.0 || total_tokens(Some(spend)) > 0);
-    let cost = if is_costed {
+    let cost = if is_recorded(spend) {
         format!("Cost at list prices: {}", cost_of(spend))
     } else {
         "No cost was recorded".to_owned()
@@ -161,7 +159,7 @@ fn one_attempt(entry: &LedgerEntry, number: u32) -> Result<Report> {
         ("Model", models(spend)),
         ("Started", local_time(attempt.started_at)),
         ("Time", duration(attempt.duration_seconds)),
-        ("Cost at list prices", cost_of(spend)),
+        ("Cost at list prices", known_cost(spend)),
         ("Tokens", tokens_by_kind(spend)),
         ("Error", attempt.error_category.clone().unwrap_or_default()),
     ];
@@ -215,7 +213,7 @@ fn attempts(attempts: &[LedgerAttempt]) -> Table {
             result(attempt).to_owned(),
             duration(attempt.duration_seconds),
             tokens(total_tokens(attempt.spend.as_ref())),
-            cost_of(attempt.spend.as_ref()),
+            known_cost(attempt.spend.as_ref()),
         ]
     }))
 }

@@ -27,6 +27,15 @@ pub fn cost_of(spend: Option<&Spend>) -> String {
     spend.map_or_else(|| dollars(0.0), |spend| cost(spend.cost_usd, spend.unpriced_tokens))
 }
 
+/// A cell for work that may have been done where no model was seen. That is not the same as free.
+pub fn known_cost(spend: Option<&Spend>) -> String {
+    if is_recorded(spend) { cost_of(spend) } else { "-".to_owned() }
+}
+
+pub fn is_recorded(spend: Option<&Spend>) -> bool {
+    spend.is_some_and(|spend| spend.cost_usd > 0.0) || total_tokens(spend) > 0
+}
+
 /// What to do about models without a price, or nothing.
 pub fn unpriced_advice<S: AsRef<str>>(models: impl IntoIterator<Item = S>) -> String {
     let models: Vec<String> =

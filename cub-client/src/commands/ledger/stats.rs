@@ -5,18 +5,18 @@ use cub_proto::v1::ledger_service_client::LedgerServiceClient;
 use cub_proto::v1::{CostGroup, GetLedgerStatsRequest, LedgerFilter, LedgerStats};
 
 use super::figures::{
-    cost, cost_of, dollars, duration, model_name, tokens, total_tokens, unpriced_advice,
+    cost, cost_of, dollars, duration, is_recorded, model_name, tokens, unpriced_advice,
 };
 use super::list::EMPTY;
 use super::{Scope, json};
 use crate::context::Context;
-use crate::output::Output;
+use crate::output::{Format, Output};
 use crate::read;
 use crate::report::text::{clip, count};
 use crate::report::{Column, Report, Table};
 
 const BAR_CELLS: usize = 20;
-/// How many rows each grouping gets when all three are shown.
+/// How many rows each grouping gets when a terminal shows all three.
 const OVERVIEW_ROWS: usize = 7;
 
 #[derive(Debug, clap::Args)]
@@ -43,7 +43,11 @@ pub async fn run(Args { by, scope, all }: Args, context: &Context) -> Result<Out
     let request = GetLedgerStatsRequest { filter: Some(filter.clone()) };
     let stats = read!(context, LedgerServiceClient, get_ledger_stats, request).await?;
     let mut report = overview(&stats, filter != LedgerFilter::default());
-    let shown = if all || by.is_some() { usize::MAX } else { OVERVIEW_ROWS };
+    let shown = if all || by.is_some() || context.format == Format::Agent {
+        usize::MAX
+    } else {
+        OVERVIEW_ROWS
+    };
     for grouping in [Grouping::Day, Grouping::Epic, Grouping::Model]
         .into_iter()
         .filter(|grouping| by.is_none_or(|by| by == *grouping))
@@ -153,16 +157,12 @@ fn with_analysis(report: Report, stats: &LedgerStats) -> Report {
         let share = 100.0 * row.cost_usd / totals.cost_usd;
         format!("{} at {}, {share:.0}% of the total", row.id, dollars(row.cost_usd))
     });
-    let no_task = stats
-        .no_task
-        .as_ref()
-        .filter(|spend| spend.cost_usd > 0.0 || total_tokens(Some(spend)) > 0)
-        .map(|spend| {
-            format!(
-                "{} more in this checkout's sessions, which is in no entry. See `cub session list`",
-                cost_of(Some(spend))
-            )
-        });
+    let no_task = stats.no_task.as_ref().filter(|spend| is_recorded(Some(spend))).map(|spend| {
+        format!(
+            "{} more in this checkout's sessions, which is in no entry. See `cub session list`",
+            cost_of(Some(spend))
+        )
+    });
     report
         .insight("Costliest", costliest.unwrap_or_default())
         .insight("No task", no_task.unwrap_or_default())

@@ -6,8 +6,8 @@ use cub_proto::v1::{GetSessionRequest, ListSessionsRequest, Session, SessionShar
 use serde_json::{Value, json};
 
 use crate::commands::ledger::figures::{
-    commits_json, cost_of, duration, models, tokens_by_kind, unpriced_advice, unpriced_models,
-    with_spend,
+    commits_json, cost_of, duration, is_recorded, known_cost, models, tokens_by_kind,
+    unpriced_advice, unpriced_models, with_spend,
 };
 use crate::context::Context;
 use crate::output::{Format, Output};
@@ -25,7 +25,8 @@ pub async fn list(context: &Context, all: bool) -> Result<Output> {
     let list = read!(context, SessionServiceClient, list_sessions, request).await?;
     let summary = match list.total {
         0 => "No session has been recorded here. Start your agent in this project; `cub doctor` checks the hooks.".to_owned(),
-        total => format!("{}, {} active. Cost at list prices: {}.", count(total, "session"), list.active, cost_of(list.spend.as_ref())),
+        total if !is_recorded(list.spend.as_ref()) => format!("{}, {} active. No cost was recorded.", count(total, "session"), list.active),
+total => format!("{}, {} active. Cost at list prices: {}.", count(total, "session"), list.active, cost_of(list.spend.as_ref())),
     };
     let columns = [
         Column::id("Session"),
@@ -38,8 +39,7 @@ pub async fn list(context: &Context, all: bool) -> Result<Output> {
     let row = |session: &Session| {
         let tasks =
             some_of(session.tasks.iter().map(|share| &share.task_id), 3, session.tasks.len());
-        let cost =
-            if session.transcript_found { cost_of(session.spend.as_ref()) } else { "-".to_owned() };
+        let cost = known_cost(session.spend.as_ref());
         [
             short_id(session, &list.sessions),
             session.harness.clone(),
@@ -137,7 +137,7 @@ fn share_row(share: &SessionShare) -> [String; 8] {
         share.files.len().to_string(),
         share.commits.len().to_string(),
         duration(share.duration_seconds),
-        cost_of(share.spend.as_ref()),
+        known_cost(share.spend.as_ref()),
     ]
 }
 

@@ -23,6 +23,7 @@ struct Record {
     #[serde(rename = "type")]
     kind: String,
     uuid: Option<String>,
+    parent_uuid: Option<String>,
     timestamp: Option<Timestamp>,
     session_id: Option<String>,
     request_session_id: Option<String>,
@@ -46,8 +47,28 @@ struct Message {
 /// A call outside the conversation: one record when it is sent, another when its answer came.
 #[derive(Deserialize)]
 struct SideCall {
-    sent: Option<Message>,
+    sent: Option<Sent>,
     came: Option<Message>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Sent {
+    model: Option<String>,
+    from: History,
+}
+
+/// The stretches of conversation that a request was made of.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct History {
+    runs: Vec<Stretch>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Stretch {
+    agent_id: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -115,6 +136,14 @@ pub(super) fn read_line(
         total.before = Some(total.before.map_or(at, |before| before.min(at)));
     }
 
+    // Side calls can overlap, and only the chain of records leads from a request to its answer.
+    if let Some((id, request)) = record
+        .uuid
+        .clone()
+        .zip(record.parent_uuid.as_ref().and_then(|parent| cursor.unanswered.remove(parent)))
+    {
+        cursor.unanswered.insert(id, request);
+    }
     let copied_from = record
         .request_session_id
         .clone()
@@ -139,9 +168,20 @@ pub(super) fn read_line(
             }
         }
         "attachment" => match (record.attachment, record.uuid) {
-            (Some(SideCall { sent: Some(sent), .. }), _) => cursor.model = sent.model,
+            (Some(SideCall { sent: Some(Sent { model, from }), .. }), Some(id)) => {
+                let agent = from
+                    .runs
+                    .into_iter()
+                    .next()
+                    .and_then(|run| run.agent_id)
+                    .filter(|agent| agent != "model-calls");
+                cursor.model.clone_from(&model);
+                cursor.unanswered.insert(id, (model, agent));
+            }
             (Some(SideCall { came: Some(Message { usage: Some(usage), .. }), .. }), Some(id)) => {
-                transcript.note_call(id, call(cursor.model.clone(), usage));
+                let (model, agent) =
+                    cursor.unanswered.remove(&id).unwrap_or((cursor.model.clone(), None));
+                transcript.note_call(id, Call { agent, ..call(model, usage) });
             }
             _ => {}
         },

@@ -77,6 +77,8 @@ struct Cursor {
     latest: Option<Timestamp>,
     /// The model of the request whose usage is still to come.
     model: Option<String>,
+    /// The model and subagent of each side call that is under way, by its latest record.
+    unanswered: BTreeMap<String, (Option<String>, Option<String>)>,
     /// When the answer whose usage is still to come began.
     answer_began: Option<Timestamp>,
     /// The conversation that the file says it holds.

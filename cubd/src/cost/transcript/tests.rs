@@ -101,6 +101,26 @@ fn only_what_is_new_is_read_and_a_replaced_file_is_read_again() {
 }
 
 #[test]
+fn overlapping_compactions_keep_their_own_model_and_agent() {
+    let record = |id: &str, parent: &str, attachment: Value| json!({ "type": "attachment", "uuid": id, "parentUuid": parent, "timestamp": at(1), "attachment": attachment });
+    let sent = |model: &str, run: Value| json!({ "type": "model_call", "sent": { "model": model, "from": { "runs": [run] } } });
+    let came = json!({ "type": "model_call", "came": { "usage": { "input_tokens": 1 } } });
+    let (files, mut transcript) = (Files::new(&[]), Transcript::default());
+    let records = [
+        record("a1", "", sent("small", json!({ "agentId": "x" }))),
+        record("b1", "", sent("large", json!({}))),
+        json!({ "type": "user", "uuid": "a2", "parentUuid": "a1", "promptId": "p" }),
+        record("a3", "a2", came.clone()),
+        record("b2", "b1", came),
+    ];
+    files.add("own/subagents/model-calls/calls.jsonl.record", &records);
+    files.read_into(&mut transcript);
+    let calls: Vec<_> =
+        transcript.calls.values().map(|call| (&*call.model, call.agent.as_deref())).collect();
+    assert_eq!(calls, [("small", Some("x")), ("large", None)]);
+}
+
+#[test]
 fn a_stated_total_is_the_truth_for_the_calls_before_it() {
     let calls = [call(1, OPUS, 1), call(2, OPUS, 3)];
     let costs = |total: Value| {

@@ -15,6 +15,12 @@ use super::event::{Event, GitCommit, Kind};
 use crate::cost::transcript::Transcript;
 use crate::cost::{Charge, Spend};
 
+/// Claude Code credits this tool with every file that changed while it ran, even one that
+/// another agent wrote meanwhile.
+const SHELL: &str = "Bash";
+/// As long as that tool runs by default.
+const OVERLAP: SignedDuration = SignedDuration::from_mins(2);
+
 /// The part of a session that went to one task, or to none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -98,13 +104,35 @@ impl<'a> Shares<'a> {
 
     fn divide_files_and_commits(&mut self, events: &'a [Event], timeline: &Timeline<'a>) {
         let commits = standing_commits(events);
+        let mut writers = HashMap::<&str, Vec<&Event>>::new();
+        for event in events {
+            match &event.kind {
+                Kind::FileWrite { file_path, tool, .. } if tool != SHELL => {
+                    writers.entry(file_path).or_default().push(event)
+                }
+                _ => {}
+            }
+        }
+        let is_anothers = |seen: &Event, file: &str| {
+            let is_near =
+                |write: &&Event| write.timestamp.duration_since(seen.timestamp).abs() < OVERLAP;
+            writers
+                .get(file)
+                .into_iter()
+                .flatten()
+                .copied()
+                .filter(is_near)
+                .any(|write| write.agent_id != seen.agent_id)
+        };
         // Files written since their last commit, and whether a task has them.
         let mut written = IndexMap::<&str, bool>::new();
         let mut unowned = IndexSet::new();
         for event in events {
             let task = || timeline.task_at(event.agent_id.as_deref(), event.timestamp);
             match &event.kind {
-                Kind::FileWrite { file_path, .. } => {
+                Kind::FileWrite { file_path, tool, .. }
+                    if !(tool == SHELL && is_anothers(event, file_path)) =>
+                {
                     let task = task();
                     *written.entry(file_path).or_default() |= task.is_some();
                     match task {

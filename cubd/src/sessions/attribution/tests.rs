@@ -143,3 +143,30 @@ fn whatever_happens_the_shares_add_up_to_the_session() {
         assert!(tasks.iter().all(|share| share.seconds < 30), "{story}");
     }
 }
+
+#[test]
+fn a_shell_command_is_not_credited_with_a_file_that_another_agent_wrote_meanwhile() {
+    let by = |agent: &str, second, kind| Event {
+        agent_id: Some(agent.to_owned()),
+        ..Event::new("s", Timestamp::from_second(second).unwrap(), kind)
+    };
+    let claim =
+        |id: &str| Kind::TaskClaim(TaskMove { task_id: id.to_owned(), ..TaskMove::default() });
+    let write = |tool: &str, file: &str| Kind::FileWrite {
+        file_path: file.into(),
+        tool: tool.into(),
+        category: String::new(),
+    };
+    let events = [
+        by("x", 1, claim("a")),
+        by("y", 2, claim("b")),
+        by("y", 3, write("Bash", "a.rs")),
+        by("y", 3, write("Bash", "b.rs")),
+        by("x", 4, write("Write", "a.rs")),
+    ];
+    let (tasks, _) = attribute(&events, &Transcript::default(), &[]);
+    assert_eq!(
+        tasks.iter().map(|share| Vec::from_iter(&share.files)).collect::<Vec<_>>(),
+        [["a.rs"], ["b.rs"]]
+    );
+}
