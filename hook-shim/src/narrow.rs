@@ -85,7 +85,7 @@ fn tool_use(payload: &Payload, cwd: &Path) -> Option<ToolUse> {
         kind: kind.into(),
         name: name(&payload.tool_name.0),
         use_id: name(&payload.tool_use_id.0),
-        failed: payload.hook_event_name.0 == "PostToolUseFailure" || response.error.is_some(),
+        failed: payload.hook_event_name.0 == "PostToolUseFailure" || response.error.0,
         duration_ms: payload.duration_ms.0,
         ..ToolUse::default()
     };

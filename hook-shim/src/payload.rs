@@ -46,8 +46,8 @@ pub(crate) struct ToolResponse {
     pub plan: Loose<String>,
     pub file_path: Loose<String>,
     pub bash_edit_diff: Loose<ShellEdits>,
-    /// How Gemini CLI says that a tool failed.
-    pub error: Option<serde::de::IgnoredAny>,
+    /// Whether it reports an error. Gemini CLI gives an object, and NotebookEdit text that is empty on success.
+    pub error: Loose<bool>,
     /// Codex answers with text alone. For a patch, that says whether it applied.
     #[serde(skip)]
     pub patch_failed: bool,
@@ -72,6 +72,12 @@ pub(crate) trait Decode: DeserializeOwned + Default {
 impl Decode for u64 {}
 impl Decode for ToolInput {}
 impl Decode for ShellEdits {}
+
+impl Decode for bool {
+    fn decode(json: &str) -> Self {
+        !matches!(json, "null" | "false" | "\"\"")
+    }
+}
 
 impl Decode for String {
     /// JavaScript can cut text in the middle of an emoji, and such JSON decodes only as bytes.

@@ -9,23 +9,8 @@ use prost_types::value::Kind;
 use prost_types::{ListValue, Struct};
 use serde_json::{Map, Value};
 
+use crate::sessions::Event;
 use crate::{Project, clock, files};
-
-/// The keys that say most about an event, best first. A summary is the first two that it has.
-const TELLING_KEYS: [&str; 12] = [
-    "task_id",
-    "file_path",
-    "file_category",
-    "category",
-    "hash",
-    "message",
-    "message_preview",
-    "reason",
-    "source",
-    "trigger",
-    "harness",
-    "cwd",
-];
 
 pub fn list(project: &Project, request: &ListHookEventsRequest) -> Result<ListHookEventsResponse> {
     let limit = if request.limit == 0 { usize::MAX } else { request.limit as usize };
@@ -63,12 +48,7 @@ fn parse(line: &str, session_of_file: &str) -> Option<RecordedEvent> {
     let event_type = take("event_type").or_else(|| take("event"))?;
     let at = take("timestamp").and_then(|at| clock::parse(&at)).map(to_wire);
     let session_id = take("session_id").unwrap_or_else(|| session_of_file.to_owned());
-    let telling = TELLING_KEYS.iter().filter_map(|&key| match fields.get(key)?.as_str()? {
-        "" => None,
-        hash if key == "hash" => hash.get(..8).or(Some(hash)),
-        text => Some(text),
-    });
-    let summary = telling.take(2).collect::<Vec<_>>().join(": ");
+    let summary = Event::parse(line).map(|event| event.kind.summary()).unwrap_or_default();
     Some(RecordedEvent { at, session_id, event_type, summary, details: Some(to_struct(fields, 0)) })
 }
 

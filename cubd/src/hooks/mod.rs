@@ -1,13 +1,19 @@
 //! Takes in hook events, tells the model what it needs, and installs the hooks.
 
+mod context;
 pub mod history;
 pub mod install;
 pub mod spool;
 
 use cub_proto::Result;
-use cub_proto::v1::{CubCall, DeliverEventRequest, DeliverEventResponse, HookEvent, HookEventKind};
+use cub_proto::v1::{
+    Caller, CubCall, DeliverEventRequest, DeliverEventResponse, HookEvent, HookEventKind,
+    Suggestion,
+};
 
-use crate::{Project, routes, sessions};
+use jiff::Timestamp;
+
+use crate::{Project, routes, sessions, tasks};
 
 pub struct Delivered {
     pub response: DeliverEventResponse,
@@ -16,15 +22,56 @@ pub struct Delivered {
 }
 
 /// The quick part of an event. It reads no transcript.
-pub fn deliver(project: &Project, request: DeliverEventRequest) -> Delivered {
+pub fn deliver(
+    project: &Project,
+    request: DeliverEventRequest,
+    now: Timestamp,
+    top_suggestion: impl FnOnce() -> Option<Suggestion>,
+) -> Delivered {
     // Older events go first.
-    let mut turn_ended = spool::apply_all(project, |event| record(project, event));
-    let mut response = DeliverEventResponse::default();
-    if let Some(event) = request.event {
-        turn_ended |= ends_turn(&event);
-        response.recorded = logged("record a hook event", record(project, event)).is_some();
+    let turn_ended = spool::apply_all(project, |event| record(project, event));
+    let Some(mut event) = request.event else {
+        return Delivered { response: DeliverEventResponse::default(), turn_ended };
+    };
+    let caller = request.caller.unwrap_or_default();
+    let (kind, session_id) = (event.kind(), event.session_id.clone());
+    let turn_ended = turn_ended || ends_turn(&event);
+
+    let mut context = String::new();
+    if !request.possible_ids.is_empty() {
+        let described = describe_mentions(project, &caller, &request.possible_ids, now);
+        (event.mentioned_tasks, context) =
+            logged("describe a prompt's tasks", described).unwrap_or_default();
     }
-    Delivered { response, turn_ended }
+    let recorded = logged("record a hook event", record(project, event)).is_some();
+    // After recording, which hands a cleared conversation's claims to the new one.
+    if kind == HookEventKind::SessionStart
+        && let Some(backlog) = logged("read the tasks", tasks::backlog(project, &caller, now))
+    {
+        context = context::at_session_start(
+            &project.name(),
+            &backlog,
+            &session_id,
+            top_suggestion().as_ref(),
+        );
+    }
+    Delivered { response: DeliverEventResponse { context, recorded }, turn_ended }
+}
+
+/// The ids of the tasks that a prompt's words name, and what to tell the model about them.
+fn describe_mentions(
+    project: &Project,
+    caller: &Caller,
+    words: &[String],
+    now: Timestamp,
+) -> Result<(Vec<String>, String)> {
+    let backlog = tasks::backlog(project, caller, now)?;
+    let named =
+        context::mentioned(&backlog, &tasks::id_prefix(project, caller, backlog.tasks())?, words);
+    let is_wanted =
+        project.config(caller)?.get::<Option<bool>>("task.inject_context")? != Some(false);
+    let context = if is_wanted { context::for_prompt(&named) } else { String::new() };
+    Ok((named.iter().map(|task| task.id.clone()).collect(), context))
 }
 
 /// Applies the events that no daemon acknowledged. With none waiting, it costs one look at a folder.

@@ -1,7 +1,28 @@
-//! Serves the doctor capability.
+//! Serves `DoctorService`.
 
+use cub_proto::v1::doctor_service_server::{DoctorService, DoctorServiceServer};
+use cub_proto::v1::{DiagnoseRequest, DiagnoseResponse};
 use tonic::service::RoutesBuilder;
+use tonic::{Request, Response, Status};
 
 use super::Backend;
+use crate::{clock, doctor};
 
-pub fn add_to(_routes: &mut RoutesBuilder, _backend: &Backend) {}
+pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
+    routes.add_service(DoctorServiceServer::new(backend.clone()));
+}
+
+#[tonic::async_trait]
+impl DoctorService for Backend {
+    async fn diagnose(
+        &self,
+        request: Request<DiagnoseRequest>,
+    ) -> Result<Response<DiagnoseResponse>, Status> {
+        self.require_private()?;
+        let daemon = doctor::daemon::check(self.project.store()).await;
+        self.answer(move |project| {
+            Ok(doctor::diagnose(project, request.get_ref(), daemon, clock::now()))
+        })
+        .await
+    }
+}

@@ -1,15 +1,21 @@
 //! Serves `HookService`.
 
+use std::sync::mpsc;
+use std::time::Duration;
+
 use cub_proto::v1::hook_service_server::{HookService, HookServiceServer};
 use cub_proto::v1::{
     DeliverEventRequest, DeliverEventResponse, HookChanges, InstallHooksRequest,
-    ListHookEventsRequest, ListHookEventsResponse, UninstallHooksRequest,
+    ListHookEventsRequest, ListHookEventsResponse, Suggestion, UninstallHooksRequest,
 };
 use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
 use crate::hooks::{self, history, install};
+use crate::{clock, suggest};
+
+const TIME_FOR_SUGGESTION: Duration = Duration::from_secs(2);
 
 pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
     routes.add_service(HookServiceServer::new(backend.clone()).max_decoding_message_size(64 << 20));
@@ -23,7 +29,9 @@ impl HookService for Backend {
     ) -> Result<Response<DeliverEventResponse>, Status> {
         let backend = self.clone();
         self.answer(move |project| {
-            let delivered = hooks::deliver(project, request.into_inner());
+            let delivered = hooks::deliver(project, request.into_inner(), clock::now(), || {
+                timely_suggestion(&backend)
+            });
             // Started from here, since a hook that gives up takes the rest of its call with it.
             if delivered.turn_ended {
                 backend.background(hooks::finish_turn);
@@ -59,4 +67,11 @@ impl HookService for Backend {
         })
         .await
     }
+}
+
+/// A suggestion asks git, which can be slow enough in a huge repository to cost a session all its context.
+fn timely_suggestion(backend: &Backend) -> Option<Suggestion> {
+    let (sender, receiver) = mpsc::channel();
+    backend.background(move |project| sender.send(suggest::top(project, clock::now())).is_ok());
+    receiver.recv_timeout(TIME_FOR_SUGGESTION).ok()?
 }

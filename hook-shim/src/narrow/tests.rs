@@ -67,6 +67,15 @@ fn a_patch_gives_every_file_that_it_touches() {
 }
 
 #[test]
+fn an_empty_error_is_no_failure() {
+    let failed = |error| {
+        event(tool("NotebookEdit", json!({}), json!({"error": error}))).tool.unwrap().failed
+    };
+    assert!(!failed(json!("")) && !failed(json!(null)));
+    assert!(failed(json!("no such cell")) && failed(json!({"message": "denied"})));
+}
+
+#[test]
 fn a_field_of_a_new_type_costs_only_that_field() {
     let start = event(
         json!({"hook_event_name": "SessionStart", "session_id": "s", "model": {"id": "m"}, "source": null}),

@@ -9,9 +9,11 @@ use crate::hooks::logged;
 use crate::support::{Sandbox, Transport, finish};
 
 fn project() -> Sandbox {
-    let sandbox = Sandbox::new(Transport::Socket);
-    sandbox.git("init -q");
-    sandbox.cub("hooks install").ok();
+    let sandbox = Sandbox::initialised(Transport::Socket);
+    sandbox.write_tasks([
+        json!({"id": "demo-1", "title": "Polish the lamp", "acceptanceCriteria": ["It shines"]}),
+        json!({"id": "old-7", "title": "Sweep", "status": "closed", "description": "Use the wide broom."}),
+    ]);
     sandbox.write("sub/file", "");
     sandbox.commit_all("Start");
     sandbox
@@ -135,29 +137,63 @@ fn a_teammate_without_cub_sees_no_hook_error() {
     assert!(events(&sandbox, &sandbox.root).is_empty());
 }
 
-fn reports_its_work(cli: Cli) {
+/// The context and the instructions reach the model, and the events reach cub.
+fn gets_context_and_reports_its_work(cli: Cli) {
     let sandbox = project();
-    sandbox.cub(&format!("hooks install --harness {}", cli.name())).ok();
+    if cli != Cli::Claude {
+        sandbox.cub(&format!("hooks install --harness {}", cli.name())).ok();
+    }
     let rig = Rig::new(&sandbox);
     rig.default_script([Turn::write("a.txt", "one\n"), Turn::shell("cd sub && cub routes show")]);
-    let said = rig.run(cli, "", "go").ok();
+    let said = rig.run(cli, "", "what was old-7?").ok();
     assert!(!said.contains("hooks.json"), "a warning about the hooks: {said}");
     assert_eq!(
         events(&sandbox, &sandbox.root),
-        ["session_start", "turn_start", "file_write", "turn_end", "session_end"]
+        ["session_start", "turn_start", "task_mention", "file_write", "turn_end", "session_end"]
     );
     assert_eq!(logged(&sandbox), ["cub routes show"]);
-    assert!(rig.requests_to("")[0].text().contains("**Claim** before you work"));
+    let sent = rig.requests_to("")[0].text();
+    for expected in [
+        "**Claim** before you work",
+        "demo-1 (P2): Polish the lamp",
+        "Description: Use the wide broom.",
+    ] {
+        assert_eq!(sent.matches(expected).count(), 1, "{expected}");
+    }
 }
 
 #[test]
 #[ignore = "needs the real agent CLIs"]
-fn codex_reports_its_work() {
-    reports_its_work(Cli::Codex);
+fn codex_gets_context_and_reports_its_work() {
+    gets_context_and_reports_its_work(Cli::Codex);
 }
 
 #[test]
 #[ignore = "needs the real agent CLIs"]
-fn gemini_reports_its_work() {
-    reports_its_work(Cli::Gemini);
+fn gemini_gets_context_and_reports_its_work() {
+    gets_context_and_reports_its_work(Cli::Gemini);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claude_gets_context_and_reports_its_work() {
+    gets_context_and_reports_its_work(Cli::Claude);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn after_compaction_the_model_has_its_task_and_criteria_again() {
+    let sandbox = project();
+    let rig = Rig::new(&sandbox);
+    let session = "11111111-1111-4111-8111-111111111111";
+    rig.script("first", [Turn::shell("cub task claim demo-1 >/dev/null")]).script("second", []);
+    rig.claude(&format!("--session-id {session}"), "[[first]]").ok();
+    let compacted =
+        rig.claude(&format!("--resume {session} --include-hook-events"), "/compact").ok();
+    let restored = |line: &str| line.contains("SessionStart:compact") && line.contains("It shines");
+    assert!(compacted.lines().any(restored), "{compacted}");
+
+    rig.claude(&format!("--resume {session}"), "[[second]]").ok();
+    let sent = rig.requests_to("second")[0].text();
+    assert!(sent.contains("You hold demo-1") && sent.contains("- It shines"));
 }

@@ -1,1 +1,194 @@
-//! End-to-end tests of the doctor capability.
+//! `cub doctor` finds each fault, and the command that it gives mends it.
+
+use std::fs;
+
+use rustix::process::{Signal, kill_process};
+use serde_json::{Value, json};
+
+use crate::hooks::{payload, send};
+use crate::support::{Sandbox, Transport, assert_agent_envelope};
+
+const SETTINGS: &str = ".claude/settings.json";
+
+/// A project with nothing to report, not even that no agent has worked in it.
+fn healthy(transport: Transport) -> Sandbox {
+    let sandbox = Sandbox::initialised(transport);
+    send(&sandbox, &payload(&sandbox, "SessionStart", json!({})));
+    sandbox
+}
+
+fn issues(sandbox: &Sandbox) -> Vec<Value> {
+    let outcome = sandbox.cub("doctor --json");
+    let report: Value =
+        serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{outcome}"));
+    let mut checks = report["checks"].as_array().unwrap().clone();
+    checks.retain(|check| check["severity"] != "ok");
+    let has_error = checks.iter().any(|check| check["severity"] == "error");
+    assert_eq!((outcome.code, &report["ok"]), (has_error.into(), &json!(!has_error)));
+    checks
+}
+
+/// Expects one issue, from this check, and runs its command.
+#[track_caller]
+fn mend(sandbox: &Sandbox, check: &str, says: &str) {
+    let found = issues(sandbox);
+    assert!(found.len() == 1 && found[0]["name"] == check, "{found:#?}");
+    assert!(found[0]["message"].as_str().unwrap().contains(says), "{found:#?}");
+    sandbox.sh(found[0]["fix"].as_str().unwrap()).ok();
+    assert_eq!(issues(sandbox), [] as [Value; 0]);
+}
+
+#[test]
+fn a_new_project_is_healthy_and_looking_changes_nothing() {
+    let sandbox = Sandbox::initialised(Transport::Socket);
+    let before = sandbox.cub("doctor").to_string();
+    assert_eq!(sandbox.cub("hooks log --json").json(), json!([]));
+    send(&sandbox, &payload(&sandbox, "SessionStart", json!({})));
+    let after = ["doctor --verbose", "doctor --fix", "hooks check"]
+        .map(|command| sandbox.cub(command).to_string());
+    assert_eq!(sandbox.git("status --short"), "");
+    insta::assert_snapshot!(
+        (before + &after.concat()).replace(env!("CARGO_PKG_VERSION"), "[VERSION]")
+    );
+}
+
+#[test]
+fn each_fault_of_the_setup_comes_with_a_command_that_mends_it() {
+    let sandbox = healthy(Transport::Pipe);
+    for (damage, check, says) in [
+        ("cub hooks uninstall", "hooks", "no hooks are installed"),
+        ("rm .claude/settings.local.json", "hooks", "in a subfolder"),
+        ("sed -i.bak s/PreCompact/Setup/ .claude/settings.json", "hooks", "PreCompact"),
+        ("rm .claude/commands/cub.md", "skills", "cub.md"),
+        ("rm .cub/.gitignore", "ignore rules", "route-log.jsonl"),
+        ("git config --remove-section merge.cub", "merge driver", "this clone"),
+        (
+            "printf '<!-- BEGIN CUB MANAGED SECTION v1 -->\\nold\\n<!-- END CUB MANAGED SECTION -->\\n' > CLAUDE.md",
+            "instructions",
+            "CLAUDE.md",
+        ),
+    ] {
+        sandbox.sh(damage).ok();
+        mend(&sandbox, check, says);
+    }
+}
+
+#[test]
+fn each_fault_of_the_data_comes_with_a_command_that_mends_it() {
+    let sandbox = healthy(Transport::Pipe);
+    for (tasks, check, says) in [
+        (
+            json!([{"id": "a", "dependsOn": ["b"]}, {"id": "b", "dependsOn": ["a"]}]),
+            "graph",
+            "a -> b -> a",
+        ),
+        (json!([{"id": "a", "blocks": ["b"]}, {"id": "b", "blocks": ["a"]}]), "graph", "cycle"),
+        (json!([{"id": "a", "parent": "b"}, {"id": "b", "parent": "a"}]), "graph", "cycle"),
+        (json!([{"id": "a", "dependsOn": ["it's gone"]}]), "graph", "depends on it's gone"),
+        (json!([{"id": "a", "blocks": ["gone"]}]), "graph", "blocks gone"),
+        (json!([{"id": "a", "parent": "gone"}]), "graph", "parent gone"),
+        (json!([{"id": "a", "status": "odd"}]), "store", "unknown status"),
+        (json!([{"id": "a", "priority": "odd"}]), "store", "unknown priority"),
+        (json!([{"id": "a"}, {"id": "a"}]), "store", "repeats a"),
+        (
+            json!([{"id": "e", "issue_type": "epic"}, {"id": "a", "parent": "e", "status": "closed"}]),
+            "graph",
+            "epic e",
+        ),
+    ] {
+        sandbox.write_tasks(tasks.as_array().unwrap().clone());
+        mend(&sandbox, check, says);
+    }
+    sandbox.cub(&format!("task close {}", sandbox.create("Done"))).ok();
+    sandbox.write(".cub/ledger/index.jsonl", "");
+    mend(&sandbox, "ledger", "index");
+}
+
+#[test]
+fn fix_mends_all_that_needs_no_decision_and_loses_no_line() {
+    let sandbox = healthy(Transport::Socket);
+    sandbox.sh("rm .claude/settings.local.json .claude/commands/cub.md").ok();
+    let [a, b] = ["a", "b"].map(|id| json!({"id": id, "title": id}));
+    sandbox.write(
+        ".cub/tasks.jsonl",
+        format!("a note\n<<<<<<< ours\n{a}\n=======\n{b}\n>>>>>>> theirs\n"),
+    );
+    let transcript = ["doctor", "doctor --agent", "doctor --fix"]
+        .map(|command| sandbox.cub(command).to_string());
+    assert!(sandbox.read(".cub/tasks.jsonl").contains("a note\n"));
+    assert_eq!(sandbox.cub("task list --json").json().as_array().unwrap().len(), 2);
+    insta::assert_snapshot!(transcript.concat());
+}
+
+#[test]
+fn fix_keeps_a_local_installation_local_and_leaves_broken_files_alone() {
+    let sandbox = healthy(Transport::Pipe);
+    sandbox.sh("cub hooks uninstall && cub hooks install --local && sed -i.bak s/PreCompact/Setup/ .claude/settings.local.json").ok();
+    sandbox.cub("hooks check").fails(1);
+    sandbox.cub("doctor --fix").ok();
+    sandbox.cub("hooks check").ok();
+    assert!(!sandbox.root.join(SETTINGS).exists());
+
+    for file in [SETTINGS, ".cub/config.json"] {
+        sandbox.write(file, "{,");
+        let outcome = sandbox.cub("doctor --fix");
+        assert!(outcome.code == 1 && outcome.stdout.contains(file), "{outcome}");
+        assert_eq!(sandbox.read(file), "{,");
+    }
+}
+
+#[test]
+fn the_probe_finds_a_hook_that_is_not_on_the_path_and_runs_nothing_from_the_settings() {
+    let mut sandbox = healthy(Transport::Pipe);
+    sandbox.write(SETTINGS, sandbox.read(SETTINGS).replace("cat >/dev/null", "touch ran"));
+    fs::create_dir(sandbox.top().join("bin")).unwrap();
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_cub"), sandbox.top().join("bin/cub")).unwrap();
+    sandbox.set("PATH", sandbox.top().join("bin"));
+    let found = issues(&sandbox);
+    assert_eq!(found[0]["name"], "hook probe");
+    assert!(found[0]["fix"].as_str().unwrap().starts_with("export PATH="));
+    assert!(found.iter().any(|issue| issue["name"] == "binaries"));
+    assert!(!sandbox.root.join("ran").exists());
+}
+
+#[test]
+fn a_frozen_daemon_is_named() {
+    let sandbox = healthy(Transport::Socket);
+    let daemon = sandbox.daemon_pid();
+    kill_process(daemon, Signal::STOP).unwrap();
+    let outcome = sandbox.cub("doctor");
+    kill_process(daemon, Signal::CONT).unwrap();
+    assert!(
+        outcome.code == 1 && outcome.stdout.contains("the shared daemon does not answer"),
+        "{outcome}"
+    );
+}
+
+#[test]
+fn the_agent_view_at_each_size() {
+    let sandbox = healthy(Transport::Pipe);
+    let view = |size: usize, unknown: &str| {
+        sandbox.write_tasks(
+            (0..size).map(|number| json!({"id": format!("t{number}"), "dependsOn": [unknown]})),
+        );
+        let text = sandbox.cub("doctor --agent").ok();
+        assert_agent_envelope(&text);
+        text
+    };
+    for size in [1, 15, 50] {
+        view(size, &"a|b\nc".repeat(99));
+    }
+    insta::assert_snapshot!([0, 1, 15, 16, 50].map(|size| view(size, "gone")).join("\n"));
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn fix_brings_a_python_project_up_to_date() {
+    let sandbox = Sandbox::bare(Transport::Pipe);
+    sandbox.git("init -q");
+    sandbox.copy_python_project();
+    let found = sandbox.cub("doctor").ok();
+    assert!(found.contains("Python cub's hooks") && found.contains("of 281 entries"), "{found}");
+    sandbox.cub("doctor --fix").ok();
+    assert!(issues(&sandbox).iter().all(|issue| issue["automatic"] == false));
+}

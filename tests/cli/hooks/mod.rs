@@ -1,5 +1,7 @@
 //! `cub-hook` and `cub hooks`.
 
+mod context;
+mod events;
 mod install;
 mod shim;
 

@@ -52,6 +52,8 @@ pub enum Action {
         #[arg(long)]
         local: bool,
     },
+    /// Check the settings and fire the hook with a probe. Exits 1 if events would be lost
+    Check,
     /// List the events that the hooks recorded, newest first
     Log(log::Args),
 }
@@ -88,6 +90,7 @@ pub async fn run(Command::Hooks { project, action }: Command, context: &Context)
                 "There were no hooks to remove.",
             ))
         }
+        Action::Check => super::doctor::check_hooks(context).await,
         Action::Log(args) => log::run(args, context).await,
     }
 }

@@ -193,7 +193,7 @@ fn settings_files<'a>(
         .collect()
 }
 
-fn instruction_files(harnesses: &[&Harness]) -> Vec<&'static str> {
+pub fn instruction_files(harnesses: &[&Harness]) -> Vec<&'static str> {
     let names: indexmap::IndexSet<_> =
         harnesses.iter().flat_map(|harness| harness.instructions).copied().collect();
     names.into_iter().collect()

@@ -1,0 +1,87 @@
+//! What one check has to say.
+
+use cub_proto::Failure;
+use cub_proto::v1::{Diagnosis, Severity};
+
+use super::mend::Mend;
+
+const FIX: &str = "cub doctor --fix";
+
+#[derive(Debug, Clone)]
+pub struct Finding {
+    name: &'static str,
+    pub(super) severity: Severity,
+    pub(super) message: String,
+    fix: String,
+    pub(super) mend: Option<Mend>,
+}
+
+impl Finding {
+    pub(super) fn ok(name: &'static str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Ok, name, message, "")
+    }
+
+    /// `fix` is a command that mends it.
+    pub(super) fn new(
+        severity: Severity,
+        name: &'static str,
+        message: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Self {
+        Self { name, severity, message: message.into(), fix: fix.into(), mend: None }
+    }
+
+    /// Something that only `cub doctor --fix` mends.
+    pub(super) fn mendable(
+        severity: Severity,
+        name: &'static str,
+        message: impl Into<String>,
+        mend: Mend,
+    ) -> Self {
+        Self::new(severity, name, message, FIX).or_by(mend)
+    }
+
+    /// A check that could not be made. Its hints say what to do before checking again.
+    pub(super) fn failed(name: &'static str, failure: Failure) -> Self {
+        let message =
+            [failure.message].into_iter().chain(failure.hints).collect::<Vec<_>>().join(". ");
+        Self::new(Severity::Error, name, message, "cub doctor")
+    }
+
+    /// Lets `cub doctor --fix` do what the command would.
+    pub(super) fn or_by(self, mend: Mend) -> Self {
+        Self { mend: Some(mend), ..self }
+    }
+}
+
+impl From<Finding> for Diagnosis {
+    fn from(Finding { name, severity, message, fix, mend }: Finding) -> Self {
+        Self {
+            name: name.to_owned(),
+            severity: severity.into(),
+            message,
+            fix,
+            automatic: mend.is_some(),
+        }
+    }
+}
+
+/// The findings, or where there are none, a line that says all is well.
+pub fn or_ok(
+    findings: Vec<Finding>,
+    name: &'static str,
+    message: impl Into<String>,
+) -> Vec<Finding> {
+    if findings.is_empty() { vec![Finding::ok(name, message)] } else { findings }
+}
+
+/// A command line with each word quoted for a shell.
+pub fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
+}
+
+/// A command that opens a file for a mistake that only a person can mend.
+pub fn edit(path: &str, line: Option<usize>) -> String {
+    let place = line.map(|line| format!("+{line} ")).unwrap_or_default();
+    format!("${{EDITOR:-vi}} {place}{}", command([path]))
+}

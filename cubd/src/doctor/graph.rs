@@ -1,0 +1,85 @@
+//! Checks the dependencies between tasks.
+
+use cub_proto::v1::EdgeKind;
+use cub_proto::v1::Severity::{Error, Info, Warning};
+
+use super::finding::{Finding, command, or_ok};
+use super::mend::Mend;
+use crate::tasks::{Backlog, TaskView};
+
+const NAME: &str = "graph";
+const MAX_NAMED: usize = 8;
+
+pub fn check(backlog: &Backlog) -> Vec<Finding> {
+    let cycles = backlog.cycles().into_iter().map(|cycle| {
+        let mut ids: Vec<&str> = cycle.iter().take(MAX_NAMED).map(|task| &*task.id).collect();
+        ids.extend((cycle.len() > MAX_NAMED).then_some("…"));
+        Finding::new(
+            Error,
+            NAME,
+            format!("a cycle keeps its tasks blocked: {}", ids.join(" -> ")),
+            break_cycle(&cycle),
+        )
+    });
+    let unknown = backlog.unknown_ids().map(|(task, id)| unknown_id(&task, id));
+    let finished = backlog.stale_epics().map(|epic| {
+        let message = format!("epic {} is open, and all its tasks are closed", epic.id);
+        Finding::new(Info, NAME, message, command(["cub", "task", "close", &epic.id]))
+            .or_by(Mend::FinishedEpics)
+    });
+    let abandoned = backlog
+        .abandoned()
+        .filter(|task| task.held().is_some_and(|held| held.elsewhere.is_none()))
+        .map(|task| {
+            let message = format!("{} is in progress, and its holder is gone", task.id);
+            Finding::new(
+                Info,
+                NAME,
+                message,
+                command(["cub", "task", "update", &task.id, "--status", "open"]),
+            )
+        });
+    or_ok(
+        cycles.chain(unknown).chain(finished).chain(abandoned).collect(),
+        NAME,
+        "no cycles and no unknown ids",
+    )
+}
+
+/// A closed task's stale reference is only history.
+fn unknown_id(task: &TaskView, id: &str) -> Finding {
+    let (relation, fix) = if task.depends_on.iter().any(|named| named == id) {
+        ("depends on", remove_dependency(&task.id, id))
+    } else if task.parent.as_deref() == Some(id) {
+        ("has the parent", remove_parent(&task.id))
+    } else {
+        ("blocks", remove_dependency(id, &task.id))
+    };
+    let severity = if task.is_closed() { Info } else { Warning };
+    Finding::new(severity, NAME, format!("{} {relation} {id}, which does not exist", task.id), fix)
+}
+
+/// Each task of `cycle` waits for the one before it. Cutting a written dependency is gentler than
+/// taking a task out of its parent.
+fn break_cycle(cycle: &[TaskView]) -> String {
+    let written = cycle.windows(2).rev().find(|pair| {
+        pair[1]
+            .waits_for()
+            .iter()
+            .any(|(task, kind)| task.position == pair[0].position && *kind == EdgeKind::Dependency)
+    });
+    let child =
+        || cycle.iter().find(|task| task.parent.is_some()).map(|task| remove_parent(&task.id));
+    written
+        .map(|pair| remove_dependency(&pair[1].id, &pair[0].id))
+        .or_else(child)
+        .unwrap_or_else(|| "cub graph".to_owned())
+}
+
+fn remove_dependency(waiting: &str, awaited: &str) -> String {
+    command(["cub", "task", "dep", "remove", waiting, awaited])
+}
+
+fn remove_parent(id: &str) -> String {
+    command(["cub", "task", "update", id, "--parent", ""])
+}

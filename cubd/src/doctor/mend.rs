@@ -1,0 +1,75 @@
+//! The repairs that `cub doctor --fix` makes.
+
+use cub_proto::v1::{Caller, CloseTasksRequest, FileAction, InstallHooksRequest};
+use cub_proto::{Failure, Result};
+use jiff::Timestamp;
+
+use crate::hooks::install::{self, CLAUDE};
+use crate::{Project, ledger, merge, setup, skills, tasks};
+
+/// In the order in which they are made: conflicts stop other writes, so they go first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mend {
+    Conflicts,
+    IgnoreRules,
+    MergeDriver,
+    Hooks,
+    Instructions,
+    Skills,
+    FinishedEpics,
+    LedgerIndex,
+}
+
+impl Mend {
+    pub fn apply(self, project: &Project, caller: &Caller, now: Timestamp) -> Result<()> {
+        match self {
+            Self::Conflicts => resolve_conflicts(project),
+            Self::IgnoreRules => setup::ignore::ensure(project).map(drop),
+            Self::MergeDriver => merge::setup::install(project).map(drop),
+            Self::Hooks => reinstall_hooks(project),
+            Self::Instructions => install::refresh_sections(project, false, false).map(drop),
+            Self::Skills => skills::install(project, skills::InstallOptions::default()).map(drop),
+            Self::FinishedEpics => close_finished_epics(project, caller, now),
+            Self::LedgerIndex => ledger::index::rebuild(project),
+        }
+    }
+}
+
+fn resolve_conflicts(project: &Project) -> Result<()> {
+    match merge::repair::fix(project)?
+        .into_iter()
+        .find(|change| change.action() == FileAction::Kept)
+    {
+        Some(kept) => Err(Failure::conflict(format!(
+            "{} needs resolving by hand: {}",
+            kept.path, kept.detail
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Keeps to the harnesses that were chosen, and to `--local` where that was.
+fn reinstall_hooks(project: &Project) -> Result<()> {
+    let installed = install::installed(project);
+    if installed.is_empty() {
+        return install::install(project, &InstallHooksRequest::default()).map(drop);
+    }
+    installed.into_iter().try_for_each(|harness| {
+        let local =
+            *harness == CLAUDE && !install::read_settings(project, CLAUDE.settings)?.has_hooks();
+        let request =
+            InstallHooksRequest { harnesses: vec![harness.name.to_owned()], local, force: false };
+        install::install(project, &request).map(drop)
+    })
+}
+
+fn close_finished_epics(project: &Project, caller: &Caller, now: Timestamp) -> Result<()> {
+    let ids: Vec<_> =
+        tasks::backlog(project, caller, now)?.stale_epics().map(|epic| epic.id.clone()).collect();
+    if ids.is_empty() {
+        return Ok(());
+    }
+    let request =
+        CloseTasksRequest { caller: None, ids, reason: "All its tasks are closed".to_owned() };
+    tasks::write::close_tasks(project, caller, now, &request).map(drop)
+}

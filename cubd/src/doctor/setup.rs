@@ -1,0 +1,74 @@
+//! Checks what `cub init` set up around the store: ignore rules, merge driver, skills and instructions.
+
+use cub_proto::v1::Severity::{Info, Warning};
+
+use super::finding::{Finding, edit, or_ok};
+use super::mend::Mend;
+use crate::hooks::install::section::{self, State};
+use crate::hooks::install::{self, Target};
+use crate::{Project, merge, setup, skills};
+
+const IGNORE: &str = "ignore rules";
+const MERGE: &str = "merge driver";
+const SKILLS: &str = "skills";
+const INSTRUCTIONS: &str = "instructions";
+
+pub fn check(project: &Project) -> Vec<Finding> {
+    let mut findings = skills(project);
+    findings.extend(instructions(project));
+    if project.repository().is_some() {
+        findings.push(ignore_rules(project));
+        findings.push(match merge::setup::check(project) {
+            Some(problem) => Finding::mendable(Warning, MERGE, problem, Mend::MergeDriver),
+            None => Finding::ok(MERGE, "git merges cub's files task by task"),
+        });
+    }
+    findings
+}
+
+pub fn skills(project: &Project) -> Vec<Finding> {
+    vec![match skills::check(project).as_deref() {
+        Ok([]) => Finding::ok(SKILLS, "the slash commands are up to date"),
+        Ok([first, rest @ ..]) => {
+            let message = match rest.len() {
+                0 => format!("{} is missing or out of date", first.path),
+                more => format!("{} and {more} more are missing or out of date", first.path),
+            };
+            Finding::new(Warning, SKILLS, message, "cub update").or_by(Mend::Skills)
+        }
+        Err(failure) => Finding::failed(SKILLS, failure.clone()),
+    }]
+}
+
+fn ignore_rules(project: &Project) -> Finding {
+    match setup::ignore::missing(project) {
+        Ok(missing) if missing.is_empty() => Finding::ok(IGNORE, "git ignores cub's private files"),
+        Ok(missing) => Finding::mendable(
+            Warning,
+            IGNORE,
+            format!("git does not ignore {}", missing.join(", ")),
+            Mend::IgnoreRules,
+        ),
+        Err(failure) => Finding::failed(IGNORE, failure),
+    }
+}
+
+/// A section that the user edited or removed is their choice.
+fn instructions(project: &Project) -> Vec<Finding> {
+    let names = install::instruction_files(&install::Harness::ALL);
+    let findings = names.into_iter().filter_map(|name| {
+        match section::state(Target::read(project, name).ok()?.text()) {
+            State::Outdated => {
+                let message =
+                    format!("the managed section of {name} is from another version of cub");
+                Some(Finding::mendable(Info, INSTRUCTIONS, message, Mend::Instructions))
+            }
+            State::Broken => {
+                let message = format!("the CUB MANAGED SECTION markers in {name} are not one pair");
+                Some(Finding::new(Warning, INSTRUCTIONS, message, edit(name, None)))
+            }
+            State::Absent | State::Current | State::Edited => None,
+        }
+    });
+    or_ok(findings.collect(), INSTRUCTIONS, "no managed section is out of date")
+}

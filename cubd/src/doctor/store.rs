@@ -1,0 +1,114 @@
+//! Checks the files under `.cub/`: the configuration, the tasks and the ledger.
+
+use cub_proto::v1::Caller;
+use cub_proto::v1::Severity::{Error, Warning};
+use jiff::Timestamp;
+
+use super::finding::{Finding, command, edit, or_ok};
+use super::mend::Mend;
+use crate::config::FORMAT_VERSION;
+use crate::tasks::Backlog;
+use crate::tasks::store::{FILE_NAME, ProblemKind};
+use crate::{Project, exchange, ledger, merge};
+
+const CONFIG: &str = "config";
+const STORE: &str = "store";
+const LEDGER: &str = "ledger";
+
+pub fn config(project: &Project, caller: &Caller) -> Finding {
+    match project.config(caller).and_then(|config| config.get::<u32>("format_version")) {
+        Ok(version) if version > FORMAT_VERSION => {
+            let message = format!(
+                "the project is in format {version}, which this cub cannot write. Install a newer one"
+            );
+            Finding::new(Error, CONFIG, message, "cargo install --locked --path .")
+        }
+        Ok(_) => Finding::ok(CONFIG, "the configuration can be read"),
+        Err(failure) => Finding::failed(CONFIG, failure),
+    }
+}
+
+pub fn check(project: &Project, backlog: &Backlog) -> Vec<Finding> {
+    let mut findings = lines(project, backlog);
+    let task_file = project.relative(&project.path(FILE_NAME));
+    let damaged =
+        merge::repair::find(project).into_iter().filter(|damage| damage.path != task_file);
+    findings.extend(damaged.map(|damage| {
+        Finding::mendable(
+            Error,
+            STORE,
+            format!("{} has {}", damage.path, damage.problem),
+            Mend::Conflicts,
+        )
+    }));
+    or_ok(
+        findings,
+        STORE,
+        format!("every line of {task_file} is a task ({})", backlog.tasks().len()),
+    )
+}
+
+/// The lines of the task file that could not be taken at their word.
+pub fn lines(project: &Project, backlog: &Backlog) -> Vec<Finding> {
+    let (file, problems) = (project.relative(&project.path(FILE_NAME)), &backlog.file().problems);
+    if let Some(marker) =
+        problems.iter().find(|problem| problem.kind == ProblemKind::ConflictMarker)
+    {
+        let message =
+            format!("{file} has a merge conflict at line {}, which stops all writes", marker.line);
+        return vec![Finding::mendable(Error, STORE, message, Mend::Conflicts)];
+    }
+    let findings = problems.iter().filter_map(|problem| {
+        let place = format!("{file} line {}", problem.line);
+        let unknown = |id: &str, field: &str, value| {
+            let fix = command(["cub", "task", "update", id, &format!("--{field}"), value]);
+            Finding::new(Warning, STORE, format!("{place}: {id} has an unknown {field}"), fix)
+        };
+        Some(match &problem.kind {
+            ProblemKind::NoTask(reason) => Finding::new(
+                Warning,
+                STORE,
+                format!("{place} is no task: {reason}"),
+                edit(&file, Some(problem.line)),
+            ),
+            ProblemKind::Duplicate(id) => {
+                Finding::mendable(Warning, STORE, format!("{place} repeats {id}"), Mend::Conflicts)
+            }
+            ProblemKind::UnknownStatus(id) => unknown(id, "status", "open"),
+            ProblemKind::UnknownPriority(id) => unknown(id, "priority", "2"),
+            ProblemKind::ConflictMarker => return None,
+        })
+    });
+    findings.collect()
+}
+
+pub fn beads_drift(project: &Project, caller: &Caller, now: Timestamp) -> Option<Finding> {
+    exchange::drift::find(project, caller, now)
+        .map(|drift| Finding::new(Warning, STORE, drift.summary, drift.fix))
+}
+
+pub fn ledger(project: &Project) -> Vec<Finding> {
+    let found = match ledger::index::check(project) {
+        Ok(found) => found,
+        Err(failure) => return vec![Finding::failed(LEDGER, failure)],
+    };
+    let edit_entries = edit(&project.relative(&project.path("ledger/by-task")), None);
+    let unreadable = found
+        .unreadable
+        .into_iter()
+        .map(|problem| Finding::new(Warning, LEDGER, problem, &edit_entries));
+    let index = (!found.out_of_date.is_empty()).then(|| {
+        let message = format!(
+            "the index, which the Python cub reads, lacks or misstates {} of {} entries",
+            found.out_of_date.len(),
+            found.entries,
+        );
+        Finding::mendable(Warning, LEDGER, message, Mend::LedgerIndex)
+    });
+    let agreement = if found.has_index { ", and the index agrees" } else { "" };
+    or_ok(
+        unreadable.chain(index).collect(),
+        LEDGER,
+        format!("every entry can be read ({}){agreement}", found.entries),
+    )
+}
