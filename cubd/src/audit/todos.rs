@@ -15,6 +15,11 @@ static IN_CODE: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// In prose, `#` and `*` start headings and lists.
 static IN_PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r"<!--\s*"));
+/// Further into a comment, a marker needs its punctuation.
+static LATER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?:^|\s)(?://|/\*|#|--\s|<!--).*\s(?<marker>(?:TODO|FIXME)(?:\([^)]+\)|:\s).*)")
+        .expect("a valid pattern")
+});
 /// On a line of its own, as in a block comment or a paragraph, a marker needs its punctuation.
 static BARE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^\s*(?<marker>(?:TODO|FIXME)(?:\([^)]*\))?:\s+\S.*)").expect("a valid pattern")
@@ -40,7 +45,10 @@ pub fn check(
         if fenced || !["TODO", "FIXME", "XXX", "HACK"].iter().any(|word| line.contains(word)) {
             continue;
         }
-        let found = opener.captures_iter(line).chain(BARE.captures(line)).next();
+        let found = opener
+            .captures(line)
+            .or_else(|| BARE.captures(line))
+            .or_else(|| LATER.captures(line).filter(|_| !prose));
         let Some(marker) = found.and_then(|found| found.name("marker")) else { continue };
         if is_quoted(&line[..marker.start()]) {
             continue;
@@ -109,6 +117,7 @@ mod tests {
             "f(\"a\") // TODO(ann): x",
             "// TODO(app-404): no such task",
             "{/* TODO x */}",
+            "x(); // Slow. TODO: cache it",
         ];
         for line in lines {
             assert_eq!(kinds(line, false), [AuditFindingKind::TodoWithoutTask], "{line}");

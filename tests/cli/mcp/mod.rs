@@ -6,6 +6,7 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
+use crate::agents::{Rig, Turn};
 use crate::support::{Sandbox, Transport, finish};
 
 struct Session {
@@ -182,4 +183,23 @@ fn the_official_client_goes_from_ready_to_claim_to_close() {
         assert_eq!(seen["after"]["structuredContent"]["tasks"][0]["id"], "demo-b");
         assert!(sandbox.stored_tasks()[0]["notes"].as_str().unwrap().ends_with("Done over MCP"));
     }
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn a_claim_through_claude_codes_mcp_client_belongs_to_its_session() {
+    let sandbox = two_tasks(Transport::Socket);
+    sandbox.write(
+        "mcp.json",
+        json!({"mcpServers": {"cub": {"command": "cub", "args": ["mcp"]}}}).to_string(),
+    );
+    let rig = Rig::new(&sandbox);
+    rig.script("main", [Turn::tool("mcp__cub__claim", json!({"id": "demo-a"}))]);
+    rig.claude(
+        "--session-id 1f0c2a9e-0000-4000-8000-000000000000 --mcp-config mcp.json",
+        "[[main]] go",
+    )
+    .ok();
+    let task = sandbox.cub("task show demo-a --agent").ok();
+    assert!(task.contains("claude session 1f0c2a9e"), "{task}");
 }

@@ -1,5 +1,7 @@
 //! `cub update`, and the skills that it installs.
 
+mod real_claude;
+
 use std::path::Path;
 
 use crate::support::{Sandbox, Transport};
@@ -96,4 +98,29 @@ fn the_python_tools_skills_are_backed_up_and_replaced_and_the_users_own_stay() {
 
     sandbox.write(".claude/commands/cub.md", "My own router");
     assert_eq!(action_on(&sandbox, "", ".claude/commands/cub.md"), "kept");
+}
+
+#[test]
+fn each_skill_grants_the_commands_that_it_names_and_none_grants_all_of_cub() {
+    for (name, text) in shipped() {
+        let [_, front, body] = text.splitn(3, "---\n").collect::<Vec<_>>()[..] else {
+            panic!("{name} has no front matter")
+        };
+        let tools = front.lines().find_map(|line| line.strip_prefix("allowed-tools: ")).unwrap();
+        let grants: Vec<_> = tools
+            .split(", ")
+            .filter_map(|tool| tool.strip_prefix("Bash(")?.strip_suffix(')'))
+            .collect();
+        assert!(!grants.contains(&"cub *") && front.contains("description: "), "{name}");
+        for mention in
+            crate::shell::mentions::in_markdown(body).iter().filter(|mention| mention.whole)
+        {
+            let covers = |grant: &&str| {
+                grant
+                    .strip_suffix('*')
+                    .map_or(mention.line == *grant, |start| mention.line.starts_with(start))
+            };
+            assert!(grants.iter().any(covers), "{name} does not grant `{}`", mention.line);
+        }
+    }
 }

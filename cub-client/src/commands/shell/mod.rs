@@ -40,10 +40,12 @@ pub async fn run(command: Command, _context: &Context) -> Result<Output> {
         }
         Command::Man { output: Some(folder), .. } => {
             fs_err::create_dir_all(&folder)?;
-            clap_mangen::generate_to(cub, &folder).map_err(|error| {
-                Failure::other(format!("cannot write to {}: {error}", folder.display()))
-                    .hint("Name a folder that you may write")
-            })?;
+            let mut pending = vec![&cub];
+            while let Some(command) = pending.pop() {
+                let page = manual_page(command);
+                page.render(&mut fs_err::File::create(folder.join(page.get_filename()))?)?;
+                pending.extend(command.get_subcommands().filter(|inner| !inner.is_hide_set()));
+            }
             let report =
                 Report::new("cub man", format!("Wrote the manual pages to {}.", folder.display()));
             return Ok(Output::new(report, json!({ "folder": folder.to_string_lossy() })));
@@ -56,7 +58,7 @@ pub async fn run(command: Command, _context: &Context) -> Result<Output> {
                 Failure::usage(format!("there is no command `cub {}`", command.join(" ")))
                     .hint("See `cub --help`")
             })?;
-            clap_mangen::Man::new(page.clone()).render(&mut text)?;
+            manual_page(page).render(&mut text)?;
         }
         Command::Version => {
             let version = env!("CARGO_PKG_VERSION");
@@ -67,4 +69,8 @@ pub async fn run(command: Command, _context: &Context) -> Result<Output> {
         }
     }
     Ok(Output::raw(String::from_utf8_lossy(&text)))
+}
+
+fn manual_page(command: &clap::Command) -> clap_mangen::Man {
+    clap_mangen::Man::new(command.clone()).source(concat!("cub ", env!("CARGO_PKG_VERSION")))
 }

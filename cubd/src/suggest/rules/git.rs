@@ -3,7 +3,7 @@
 use cub_proto::words::count;
 use jiff::Timestamp;
 
-use super::{fitting, days_since, lasted, some_of};
+use super::{days_since, fitting, lasted, some_of};
 use crate::suggest::advice::{Advice, Kind};
 use crate::suggest::facts::{BoundEpic, GitFacts};
 
@@ -25,7 +25,7 @@ fn commit(git: &GitFacts, now: Timestamp) -> Option<Advice> {
     let rationale = format!(
         "{} on {branch}{}",
         count(git.uncommitted_files, "uncommitted path"),
-        lasted("untouched", git.last_edit, now)
+        lasted("unchanged", git.last_edit, now)
     );
     let advice = Advice::new(Kind::Uncommitted, branch, action.to_owned(), rationale);
     Some(advice.run("git status --short", []).since(git.last_edit))

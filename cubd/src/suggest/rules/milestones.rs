@@ -154,7 +154,7 @@ fn advance(
     OpenPlan { name, next_stage, tasks, stages_done, updated }: &OpenPlan,
     now: Timestamp,
 ) -> Advice {
-    let idle = lasted("untouched", *updated, now);
+    let idle = lasted("unchanged", *updated, now);
     let advice = match next_stage {
         None => {
             let rationale = format!(
@@ -186,7 +186,7 @@ fn plan_a_spec(facts: &Facts, now: Timestamp) -> Option<Advice> {
         1 => "The only spec with no plan".to_owned(),
         specs => format!("The newest of {specs} specs with no plan"),
     };
-    let rationale = rationale + &lasted("untouched", spec.modified, now);
+    let rationale = rationale + &lasted("unchanged", spec.modified, now);
     let advice =
         Advice::new(Kind::SpecWithoutPlan, &spec.path, format!("Plan {}", spec.path), rationale);
     Some(advice.skill(format!("/cub:plan {}", spec.path)).since(spec.modified))

@@ -48,7 +48,7 @@ fn take_over(Claimed { work, holder, .. }: &Claimed, now: Timestamp) -> Advice {
         "P{}, claimed by {}, which has ended or gone silent{}",
         work.priority,
         holder.as_deref().unwrap_or("a session"),
-        lasted("untouched", work.touched, now)
+        lasted("unchanged", work.touched, now)
     );
     Advice::new(Kind::AbandonedClaim, &work.id, format!("Take over {}", named(work)), rationale)
         .run_on("cub task claim", [work.id.as_str()])
@@ -87,7 +87,7 @@ fn p0_work(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
     if work.unblocks > 0 {
         rationale += &format!("; it unblocks {}", count(work.unblocks, "task"));
     }
-    rationale += &lasted("untouched", work.touched, now);
+    rationale += &lasted("unchanged", work.touched, now);
     Some(start(Kind::P0Ready, work, rationale).since(work.touched))
 }
 
@@ -98,7 +98,7 @@ fn unblock_most(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
         "P{}; it unblocks {}, and no ready task unblocks more{}",
         work.priority,
         count(work.unblocks, "task"),
-        lasted("untouched", work.touched, now)
+        lasted("unchanged", work.touched, now)
     );
     Some(start(Kind::UnblocksMost, work, rationale).since(work.touched))
 }
@@ -122,7 +122,7 @@ fn next_task(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
         ready => format!("first of {ready} ready tasks"),
     };
     let rationale =
-        format!("P{}, and {place}{}", work.priority, lasted("untouched", work.touched, now));
+        format!("P{}, and {place}{}", work.priority, lasted("unchanged", work.touched, now));
     Some(start(Kind::NextTask, work, rationale).since(work.touched))
 }
 
@@ -134,7 +134,7 @@ fn carry_on(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
         "P{} and in progress{}{}",
         work.priority,
         holder.as_ref().map(|holder| format!(" with {holder}")).unwrap_or_default(),
-        lasted("untouched", work.touched, now)
+        lasted("unchanged", work.touched, now)
     );
     let advice =
         Advice::new(Kind::InProgress, &work.id, format!("Check on {}", named(work)), rationale);
@@ -145,7 +145,7 @@ fn fill_epics(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
     let epics = &tasks.empty_epics;
     let epic = epics.iter().min_by_key(|epic| epic.priority)?;
     let rationale = match epics.len() {
-        1 => format!("The epic is open and has 0 tasks{}", lasted("untouched", epic.touched, now)),
+        1 => format!("The epic is open and has 0 tasks{}", lasted("unchanged", epic.touched, now)),
         empty => format!(
             "{empty} open epics have no tasks: {}",
             some_of(epics.iter().map(|epic| epic.id.as_str()))

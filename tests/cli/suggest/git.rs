@@ -1,0 +1,111 @@
+//! Advice from git, against real repositories.
+
+use serde_json::json;
+
+use super::{NOW, follow, of_kind};
+use crate::support::{Sandbox, Transport};
+
+/// A repository with one commit, whose commits are 20 days old.
+fn repository() -> Sandbox {
+    let mut sandbox = Sandbox::bare(Transport::Pipe);
+    sandbox.set("CUB_NOW", NOW);
+    sandbox.set("GIT_COMMITTER_DATE", "2026-02-18T11:00:00Z");
+    sandbox.git("init -q");
+    sandbox.cub("init").ok();
+    sandbox.commit_all("Start");
+    sandbox
+}
+
+fn add_remote(sandbox: &Sandbox) {
+    sandbox.sh("git init -q --bare ../remote.git && git remote add origin ../remote.git").ok();
+}
+
+#[test]
+fn uncommitted_work_is_counted_as_git_counts_it_and_asking_leaves_the_tree_clean() {
+    let sandbox = repository();
+    sandbox.write("old name", "text");
+    sandbox.commit_all("Add a file");
+    sandbox.cub("suggest").ok();
+    assert_eq!(
+        (of_kind(&sandbox, "uncommitted"), sandbox.git("status --porcelain")),
+        (None, String::new())
+    );
+    sandbox.sh("git mv 'old name' new && touch other").ok();
+    assert_eq!(follow(&sandbox, "uncommitted", "2 uncommitted paths on main").lines().count(), 2);
+}
+
+#[test]
+fn unpushed_work_gets_a_command_that_works_whether_new_ahead_or_diverged() {
+    let sandbox = repository();
+    assert_eq!(of_kind(&sandbox, "unpushed"), None);
+    add_remote(&sandbox);
+    follow(&sandbox, "unpushed", "1 commit that origin lacks; unpushed for 20 days");
+    sandbox.sh("touch a").ok();
+    sandbox.commit_all("Second");
+    follow(&sandbox, "unpushed", "1 commit that origin lacks; unpushed for 20 days");
+    sandbox.sh("git reset -q --hard HEAD~ && touch b").ok();
+    sandbox.commit_all("Another second");
+    follow(
+        &sandbox,
+        "unpushed",
+        "1 commit that origin lacks, and 1 there to take in first; unpushed for 20 days",
+    );
+    follow(&sandbox, "unpushed", "1 commit that origin lacks; unpushed for 20 days");
+    assert_eq!(of_kind(&sandbox, "unpushed"), None);
+}
+
+#[test]
+fn only_a_merged_branch_is_offered_for_deletion() {
+    let sandbox = repository();
+    let script = "git branch merged && git branch gh-pages && git worktree add -q ../busy -b busy \
+        && git switch -qc 'old$(x)' && git commit -q --allow-empty -m Unfinished && git switch -q main";
+    sandbox.sh(script).ok();
+    follow(&sandbox, "merged_branches", "main has every commit of merged; idle for 20 days");
+    assert!(follow(&sandbox, "stale_branch", "No commit for 20 days").contains("Unfinished"));
+    assert_eq!(
+        sandbox.git("branch '--format=%(refname:short)'"),
+        "busy\ngh-pages\nmain\nold$(x)\n"
+    );
+}
+
+#[test]
+fn a_finished_epic_whose_branch_has_no_pull_request_gets_one() {
+    let sandbox = repository();
+    add_remote(&sandbox);
+    sandbox.write_tasks([
+        json!({"id": "demo-e", "issue_type": "epic"}),
+        json!({"id": "demo-a", "parent": "demo-e"}),
+    ]);
+    sandbox.commit_all("Plan");
+    sandbox.git("push -q -u origin main");
+    sandbox.cub("branch demo-e --name export").ok();
+    sandbox.commit_all("Work");
+    assert_eq!(of_kind(&sandbox, "pull_request"), None);
+    sandbox.cub("task close demo-a demo-e").ok();
+    sandbox.commit_all("Close");
+    sandbox.install_script("gh", "[ \"$1 $2\" = 'pr create' ] || exit 1\ncat > /dev/null\necho https://example.com/o/r/pull/7");
+    follow(
+        &sandbox,
+        "pull_request",
+        "1 of 1 tasks closed; export has 2 commits that main lacks, and no pull request",
+    );
+    assert_eq!(of_kind(&sandbox, "pull_request"), None);
+}
+
+#[test]
+fn the_changelog_names_the_next_version() {
+    let sandbox = repository();
+    sandbox.git("tag v0.9.0");
+    sandbox.git("tag -a v0.10.0 -m Release");
+    sandbox.write("CHANGELOG.md", "\u{feff}# Changelog\r\n## [Unreleased]\r\n### Added\r\n- Export\r\n## [0.10.0] - 2026-02-01\r\n- Old\r\n");
+    sandbox.commit_all("Add export");
+    assert_eq!(of_kind(&sandbox, "next_version").unwrap()["target"], "0.11.0");
+    assert!(
+        follow(
+            &sandbox,
+            "next_version",
+            "CHANGELOG.md lists 1 unreleased change; 1 commit since v0.10.0"
+        )
+        .contains("Add export")
+    );
+}
