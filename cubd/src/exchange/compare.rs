@@ -98,6 +98,13 @@ pub fn compare(source: &Source, ours: &Ours, now: Timestamp) -> Result<Vec<(Stri
             }
             (Some(reason), _) => Verdict::Skip(reason),
             (None, None) if ours.deleted.contains(id) => Verdict::Skip(DELETED_HERE.to_owned()),
+            (None, _) if is_beads && beads::priority(&found.fields).is_none() => {
+                return Err(refusal(
+                    &source.name,
+                    &found.place,
+                    "its priority is not one of 0 to 4",
+                ));
+            }
             (None, stored) => {
                 let theirs = if is_beads {
                     canonical(&Record::from_map(&beads::from_beads(

@@ -12,7 +12,7 @@ use super::brief::{self, Reader};
 use super::folder::{self, Folder};
 use super::{document, locate, parse, stage, steps};
 use crate::config::Config;
-use crate::cost::Prices;
+use crate::cost::{Prices, Spend};
 use crate::files::{self, FileLock, Stamp};
 use crate::harness::{Activity, Ending, Job, Outcome, Setup};
 use crate::ledger::{self, Attempt, Update};
@@ -29,6 +29,7 @@ struct Stage<'a> {
     folder: Folder,
     stage: PlanStage,
     tell: Listener<'a>,
+    spend: Spend,
 }
 
 /// What an agent handed in.
@@ -37,7 +38,6 @@ struct Draft {
     /// It is the agent's reply, and is in no file yet.
     is_reply: bool,
     problems: Vec<String>,
-    cost: f64,
 }
 
 pub fn run(project: &Project, request: &RunStageRequest, tell: Listener) -> Result<StageDone> {
@@ -71,15 +71,23 @@ pub fn run(project: &Project, request: &RunStageRequest, tell: Listener) -> Resu
         &request.options.clone().unwrap_or_default(),
         clock::now(),
     )?;
-    let mut work = Stage { project, caller, config, setup, folder, stage: request.stage(), tell };
+    let mut work = Stage {
+        project,
+        caller,
+        config,
+        setup,
+        folder,
+        stage: request.stage(),
+        tell,
+        spend: Spend::default(),
+    };
     let _ = tell(Some(Event::Started(work.setup.installed.harness.name().to_owned())));
 
     let mut draft = work.attempt(&Reader::Headless)?;
     if !draft.problems.is_empty() {
         let _ = tell(Some(Event::Refused(StageRefusal { problems: draft.problems.clone() })));
         let refused = if draft.is_reply { &draft.text } else { "" };
-        let second = work.attempt(&Reader::Corrected { problems: &draft.problems, refused })?;
-        draft = Draft { cost: draft.cost + second.cost, ..second };
+        draft = work.attempt(&Reader::Corrected { problems: &draft.problems, refused })?;
     }
     let name = document::name(work.stage);
     let path = work.folder.document(work.stage);
@@ -101,15 +109,12 @@ pub fn run(project: &Project, request: &RunStageRequest, tell: Listener) -> Resu
     work.folder.update(project, clock::now(), |manifest| {
         folder::set_stage(manifest, request.stage(), true)
     })?;
-    Ok(StageDone {
-        plan: Some(work.folder.describe(project)),
-        cost_micros: (draft.cost * 1e6).round() as i64,
-    })
+    Ok(StageDone { plan: Some(work.folder.describe(project)), spend: Some((&work.spend).into()) })
 }
 
 impl Stage<'_> {
-    fn attempt(&self, reader: &Reader) -> Result<Draft> {
-        let Self { project, folder, stage, .. } = self;
+    fn attempt(&mut self, reader: &Reader) -> Result<Draft> {
+        let Self { project, folder, stage, .. } = &*self;
         let path = folder.document(*stage);
         let before = Stamp::of(&path)?;
         let id = stage::id_stem(project, &self.caller, &folder.slug, clock::now())?;
@@ -135,6 +140,7 @@ impl Stage<'_> {
             Err(failure) => Some(("harness_failure", failure.message.clone())),
         };
         self.record(&outcome, started_at, fault)?;
+        outcome.spend.models().iter().for_each(|part| self.spend.add(part));
         draft
     }
 
@@ -169,31 +175,18 @@ impl Stage<'_> {
         )))
     }
 
-    /// The file if the agent wrote it, and otherwise its reply. A file from before counts only if
-    /// the agent, told to keep what is right, found nothing to change and it is valid.
+    /// The file if the agent wrote it, and otherwise its reply. A file from before does not count:
+    /// it may be what an interrupted agent had written so far.
     fn draft(&self, outcome: &Outcome, was_written: bool) -> Result<Draft> {
         let judge = |text: String, is_reply| -> Result<Draft> {
-            let problems = steps::problems(
-                self.project,
-                &self.caller,
-                &self.folder,
-                self.stage,
-                &text,
-                clock::now(),
-            )?;
-            Ok(Draft { text, is_reply, problems, cost: outcome.spend.cost().dollars() })
+            let Self { project, caller, folder, stage, .. } = self;
+            let problems = steps::problems(project, caller, folder, *stage, &text, clock::now())?;
+            Ok(Draft { text, is_reply, problems })
         };
-        let file = files::read_text(&self.folder.document(self.stage))?
-            .map(|text| judge(text, false))
-            .transpose()?;
-        let reply = judge(parse::unfence(&outcome.text).into_owned(), true)?;
-        let reply_is_document = !parse::sections(&reply.text).is_empty();
-        Ok(match file {
-            Some(file) if was_written && file.problems.is_empty() => file,
-            _ if reply.problems.is_empty() => reply,
-            Some(file) if was_written || !reply_is_document => file,
-            _ => reply,
-        })
+        match files::read_text(&self.folder.document(self.stage))?.filter(|_| was_written) {
+            Some(text) => judge(text, false),
+            None => judge(parse::unfence(&outcome.text).into_owned(), true),
+        }
     }
 
     fn record(

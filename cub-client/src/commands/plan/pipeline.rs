@@ -14,6 +14,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::args::{AgentOptions, Guidance, Run};
 use super::{request, stage, views};
+use crate::commands::ledger::figures::cost_of;
 use crate::context::Context;
 use crate::output::{Output, note};
 use crate::report::text::{count, shell_word};
@@ -126,7 +127,7 @@ impl Pipeline<'_> {
                         .for_each(|problem| note(&format!("  {problem}")));
                 }
                 Some(Event::Done(done)) => {
-                    note(&format!("{name}: complete, for ${:.4}", done.cost_micros as f64 / 1e6));
+                    note(&format!("{name}: complete ({})", cost_of(done.spend.as_ref())));
                     return Ok(done.plan.unwrap_or_default());
                 }
                 Some(Event::Activity(_)) | None => {}

@@ -60,7 +60,7 @@ pub fn to_beads(
     // A kept value stands only while the task still says what was made of it.
     let kept_labels: IndexSet<&str> = json::strings(&kept, "labels").into_iter().collect();
     let still_true = [
-        ("priority", import::priority(&kept) == priority),
+        ("priority", import::priority(&kept) == Some(priority)),
         (
             "issue_type",
             type_label.is_some() || [issue_type, ""].contains(&word(&kept, "issue_type").as_str()),

@@ -56,7 +56,7 @@ pub fn from_beads(
         "id": id,
         "title": json::text(record, "title"),
         "status": status,
-        "priority": format!("P{}", priority(record)),
+        "priority": format!("P{}", priority(record).unwrap_or(2)),
         "issue_type": SHARED_TYPES.iter().find(|name| **name == issue_type).unwrap_or(&"task"),
         "labels": labels,
         "dependsOn": depends_on,
@@ -73,14 +73,13 @@ pub fn from_beads(
     task
 }
 
-/// Beads once left out a priority of 0.
-pub(super) fn priority(record: &Object) -> i64 {
-    let number = match record.get("priority") {
+/// `None` if it cannot be read. Beads once left out a priority of 0.
+pub fn priority(record: &Object) -> Option<u8> {
+    match record.get("priority") {
         None | Some(Value::Null) => Some(0),
-        Some(Value::String(text)) => text.trim().trim_start_matches(['p', 'P']).parse().ok(),
-        Some(other) => other.as_i64(),
-    };
-    number.unwrap_or(2).clamp(0, 4)
+        Some(Value::String(text)) => crate::plan::parse::priority(text),
+        Some(other) => other.as_f64().map(|number| number.clamp(0.0, 4.0) as u8),
+    }
 }
 
 pub(super) fn notes(record: &Object) -> String {

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 pub use export::to_beads;
-pub use import::{from_beads, skip_reason};
+pub use import::{from_beads, priority, skip_reason};
 
 use crate::clock;
 use crate::exchange::json::{self, Object};

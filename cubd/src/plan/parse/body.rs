@@ -7,6 +7,8 @@ use super::{Item, Problem, Reference};
 
 pub struct Body {
     pub item: Item,
+    /// The text is free prose, where `Dependencies: serde` is a remark and no fault.
+    pub is_free: bool,
     text: Vec<String>,
     /// The field whose list is being read.
     open: Option<Field>,
@@ -23,6 +25,7 @@ impl Body {
         let item = Item { line, is_epic, id, number, title, ..Item::default() };
         let mut body = Self {
             item,
+            is_free: false,
             text: Vec::new(),
             open: None,
             open_in_list: false,
@@ -49,13 +52,17 @@ impl Body {
             Kind::Hidden => {}
             Kind::Blank | Kind::Rule => self.keep(line),
             Kind::Heading { text, .. } => match Field::named(text) {
-                Some(field) => self.set(field, "", line.number, problems),
-                None => self.take_text(line, text, problems),
+                Some(field) if !(self.is_free && field.orders_work()) => {
+                    self.set(field, "", line.number, problems)
+                }
+                _ => self.take_text(line, text, problems),
             },
             Kind::Bullet(bullet) => self.take_bullet(line, bullet, problems),
             Kind::Text => self.take_text(line, line.raw, problems),
-            Kind::Quote => self.take_text(line, line.raw.trim_start_matches(['>', ' ']), problems),
-            Kind::Code | Kind::Row { .. } => self.keep(line),
+            Kind::Quote if self.text.is_empty() => {
+                self.take_text(line, line.raw.trim_start_matches(['>', ' ']), problems)
+            }
+            Kind::Quote | Kind::Code | Kind::Row { .. } => self.keep(line),
         }
         self.after_blank = matches!(line.kind, Kind::Blank | Kind::Rule);
     }
@@ -149,6 +156,14 @@ impl Body {
             Field::Model => at_top || ["haiku", "sonnet", "opus"].contains(&value.as_str()),
             Field::Complexity => ["low", "medium", "high"].contains(&value.as_str()),
             Field::Tasks => value.is_empty() && self.item.is_epic,
+            Field::Priority if self.is_free => field::priority(&value).is_some(),
+            Field::DependsOn | Field::Blocks if self.is_free => {
+                let name = ["step", "task", "phase"]
+                    .iter()
+                    .find_map(|word| value.strip_prefix(word))
+                    .unwrap_or(&value);
+                name.trim_start_matches(['s', ' ', '#']).starts_with(|c: char| c.is_ascii_digit())
+            }
             _ => true,
         }
     }

@@ -185,7 +185,7 @@ fn mark_heading(lines: &mut [Line], level: u8, source: &str) {
 }
 
 /// Recognises what Markdown takes for plain text although its author meant more:
-/// `###Task: x`, `**Task: x**`, and bullets pasted from a word processor.
+/// `###Task: x`, `**Task: x**`, `**Step 1: x**`, and bullets pasted from a word processor.
 fn mend(line: &mut Line) {
     if line.kind != Kind::Text {
         return;
@@ -197,6 +197,8 @@ fn mend(line: &mut Line) {
         if let Some(bullet) = bullet(raw, false) {
             line.kind = Kind::Bullet(bullet);
         }
+    } else if raw.starts_with("**Step ") && raw.ends_with("**") {
+        line.kind = Kind::Heading { level: 6, text: inline(raw) };
     } else if hashes > 0 || raw.starts_with("**") {
         let text = inline(title);
         let Some(found) = heading::with_keyword(&text) else { return };

@@ -4,6 +4,7 @@
 //! among the lines, or `outline` the steps of a plan that names none; `body` reads their fields.
 
 mod body;
+mod chapter;
 mod field;
 mod heading;
 mod lines;
@@ -120,6 +121,7 @@ pub fn parse(text: &str) -> Result<Plan, Vec<Problem>> {
         problems.dedup();
         return Err(problems);
     }
+    plan.warnings.extend(chapter::add_dependencies(&lines, &mut plan.items));
     plan.warnings.extend(wrong_total(&lines, &plan.items));
     Ok(plan)
 }

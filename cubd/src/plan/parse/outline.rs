@@ -49,7 +49,10 @@ pub fn read(lines: &[Line], problems: &mut Vec<Problem>) -> Vec<Item> {
         });
     }
     if steps.is_empty() {
-        steps = listed_steps(lines, title_at);
+        steps = listed_steps(lines, title_at, false);
+    }
+    if steps.is_empty() {
+        steps = listed_steps(lines, title_at, true);
     }
     if steps.is_empty() {
         return Vec::new();
@@ -111,13 +114,14 @@ fn headed_steps(
 }
 
 /// The numbered or ticked items in the sections that describe the work, or else under the title.
-fn listed_steps(lines: &[Line], title_at: usize) -> Vec<Step> {
+/// With `plain`, the other items in those sections.
+fn listed_steps(lines: &[Line], title_at: usize, plain: bool) -> Vec<Step> {
     let (mut in_sections, mut elsewhere) = (Vec::new(), Vec::new());
     let mut section = None;
     for (at, line) in lines.iter().enumerate().skip(title_at + 1) {
         section = line.heading().map(|(_, text)| text).or(section);
         let Kind::Bullet(bullet) = &line.kind else { continue };
-        if bullet.is_nested || !(bullet.is_numbered || bullet.ticked.is_some()) {
+        if bullet.is_nested || plain == (bullet.is_numbered || bullet.ticked.is_some()) {
             continue;
         }
         let rest = lines[at + 1..].iter().take_while(|line| {
@@ -134,8 +138,8 @@ fn listed_steps(lines: &[Line], title_at: usize) -> Vec<Step> {
         let step = Step { heading, lines: at..at + 1 + rest.count() };
         match section {
             Some(title) if is_work(title) => in_sections.push(step),
-            Some(_) => {}
-            None => elsewhere.push(step),
+            None if !plain => elsewhere.push(step),
+            _ => {}
         }
     }
     if in_sections.is_empty() { elsewhere } else { in_sections }
@@ -158,6 +162,7 @@ fn short_title(text: &str) -> String {
 fn task(step: Step, lines: &[Line], problems: &mut Vec<Problem>) -> Item {
     let first = &lines[step.lines.start];
     let mut body = Body::new(first.number, step.heading, problems);
+    body.is_free = true;
     if let Kind::Bullet(bullet) = &first.kind {
         body.item.done = bullet.ticked == Some(true);
         if lines::inline(bullet.text).trim_end_matches([':', '.']) != body.item.title {

@@ -102,6 +102,10 @@ impl<'a> Names<'a> {
                 targets.push(target);
                 continue;
             }
+            if let Some(range) = self.range(part, from) {
+                targets.extend(range);
+                continue;
+            }
             let part = EXPLAINED.split(part).next().unwrap_or(part);
             for name in BETWEEN.split(part).filter(|name| !field::is_nothing(name)) {
                 let found = match one(name)? {
@@ -114,9 +118,24 @@ impl<'a> Names<'a> {
         Ok(targets)
     }
 
+    /// `1.1-1.4` or `app-a.1 through app-a.4`: the tasks from the one to the other.
+    fn range(&self, text: &str, from: usize) -> Option<Vec<Target>> {
+        static TO: LazyLock<Regex> = LazyLock::new(|| pattern(r"[-–—]|\.\.+|\s(?:to|through)\s"));
+        let task = |name| match self.one(name, from, false) {
+            Ok(Some(Target::Item(index))) if !self.items[index].is_epic => Some(index),
+            _ => None,
+        };
+        let mut ends = TO
+            .find_iter(text)
+            .filter_map(|to| Some(task(&text[..to.start()])?..=task(&text[to.end()..])?));
+        let range = ends.find(|range| !range.is_empty() && !range.contains(&from))?;
+        Some(range.filter(|&index| !self.items[index].is_epic).map(Target::Item).collect())
+    }
+
     fn one(&self, name: &str, from: usize, wants_epic: bool) -> Result<Option<Target>, String> {
-        static KEYWORD: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"(?i)^(?:(tasks?|steps?|epics?|phases?):?\s+)?#?"));
+        static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"(?i)^(?:all (?:of|tasks in) )?(?:(tasks?|steps?|epics?|phases?):?\s+)?#?")
+        });
         let name = field::bare(name);
         let keyword = KEYWORD.captures(name);
         let short = field::bare(&name[keyword.as_ref().map_or(0, |found| found[0].len())..]);

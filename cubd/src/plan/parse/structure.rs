@@ -28,8 +28,8 @@ struct Reader<'p> {
     in_aside: bool,
     /// Beneath a `Tasks` heading or label, where each list item is a task.
     in_task_list: bool,
-    /// The open epic's tasks have headings, so its own check boxes are criteria.
-    tasks_have_headings: bool,
+    /// The open epic's tasks are marked as such, so its own lists are only criteria or text.
+    tasks_are_marked: bool,
     after_rule: bool,
     table: Option<Columns>,
     problems: &'p mut Vec<Problem>,
@@ -42,7 +42,7 @@ pub fn read(lines: &[Line], problems: &mut Vec<Problem>) -> Vec<Item> {
         task: None,
         in_aside: false,
         in_task_list: false,
-        tasks_have_headings: false,
+        tasks_are_marked: false,
         after_rule: false,
         table: None,
         problems,
@@ -79,7 +79,7 @@ impl Reader<'_> {
 
     fn start_heading(&mut self, line: &Line, level: u8, heading: Heading, after: &[Line]) {
         if heading.is_epic {
-            self.tasks_have_headings = beneath(level, after).any(is_task_heading);
+            self.tasks_are_marked = marks_its_tasks(level, after);
         }
         let body = Body::new(line.number, heading, self.problems);
         self.start(body, level);
@@ -201,7 +201,9 @@ impl Reader<'_> {
             && field::read(bullet.text).is_empty())
             || (is_marked && (in_epic || self.epic.is_none()))
             || (in_epic && heading.id.as_deref().is_some_and(heading::is_surely_id))
-            || (in_epic && !self.tasks_have_headings && bullet.ticked.is_some());
+            || (in_epic
+                && !self.tasks_are_marked
+                && (bullet.ticked.is_some() || bullet.is_numbered));
         if !is_task {
             return self.pass_on(line);
         }
@@ -279,6 +281,28 @@ fn is_task_heading(line: &Line) -> bool {
         Some(found) => !found.is_epic,
         None => heading::split(text).id.as_deref().is_some_and(heading::is_surely_id),
     })
+}
+
+fn marks_its_tasks(epic_level: u8, after: &[Line]) -> bool {
+    for (at, line) in after.iter().enumerate() {
+        let is_marked = match &line.kind {
+            Kind::Heading { text, .. }
+                if is_task_heading(line) || Field::named(text) == Some(Field::Tasks) =>
+            {
+                true
+            }
+            Kind::Heading { level, .. } if *level <= epic_level => return false,
+            Kind::Heading { text, .. } => {
+                heading::numbered(text).is_some() || has_fields(&after[at + 1..])
+            }
+            Kind::Row { is_header: true, cells } => Columns::of(cells, true).is_some(),
+            _ => fields(line).iter().any(|(field, _)| *field == Field::Tasks),
+        };
+        if is_marked {
+            return true;
+        }
+    }
+    false
 }
 
 fn holds_tasks(level: u8, after: &[Line]) -> bool {

@@ -204,6 +204,34 @@ fn list_items_under_an_epic_are_tasks() {
 }
 
 #[test]
+fn a_numbered_list_is_an_epics_tasks_only_if_it_has_no_others() {
+    assert_eq!(outline("## Epic: A\n\n1. One\n2. Two\n"), ["|A|||", "|One||A|", "|Two||A|"]);
+    assert_eq!(
+        outline("## Epic: A\n\n1. Goal\n- [ ] Met\n\n## Task: One\n"),
+        ["|A|||", "|One||A|"]
+    );
+}
+
+#[test]
+fn dependencies_may_be_ranges_or_have_a_section_of_their_own() {
+    let plan = "## Phase 1: P\n### Task 1.1: A\n### Task 1.2: B\n### Task 1.3: C\n## Phase 2: Q\n### Task 2.1: D\n";
+    let cases = [
+        ("Depends on: Tasks 1.1-1.3", "A+B+C"),
+        ("Depends on: 1.2 through 1.3", "B+C"),
+        ("Depends on: All of Phase 1", "P"),
+        (
+            "## Dependencies\n- serde\n- Task 2.1 depends on 1.1 and 1.3\n- **1.2** blocks 2.1.",
+            "B+A+C",
+        ),
+    ];
+    for (rest, expected) in cases {
+        assert_eq!(outline(&format!("{plan}{rest}\n"))[5], format!("|D||Q|{expected}"));
+    }
+    let drawn = parse(&format!("{plan}## Dependency graph\n```\n1.1 -> 2.1\n```\n")).unwrap();
+    assert!(drawn.warnings[0].to_string().starts_with("line 7: cub cannot read"));
+}
+
+#[test]
 fn a_checkpoint_goes_to_the_epic() {
     for checkpoint in ["### CHECKPOINT: Works", "**Checkpoint 1:** Works"] {
         let plan = parse(&format!("{PLAIN}\n---\n\n{checkpoint}\n\n- [ ] Try it\n")).unwrap();
@@ -219,6 +247,8 @@ fn the_steps_of_a_free_plan_become_a_chain() {
         "## Steps\n\n1. Add the flag\n2. **Use the flag**: in `main`.\n   - twice\n",
         "## Implementation\n\n### 1. Add the flag\n\n### 2. Use the flag\n\nin `main`\n- twice\n",
         "## Step 1: Add the flag\n\n## Step 2 – Use the flag\n\n1. twice\n",
+        "## Changes\n\n- Add the flag\n- Use the flag\n  - Dependencies: clap, twice\n",
+        "## How\n\n**Step 1: Add the flag**\n\n**Step 2: Use the flag**\n\nBlocks: output, twice\n",
         "## Changes\n\n### Add the flag\n\n### Use the flag\n\ntwice\n",
     ];
     for body in bodies {

@@ -103,6 +103,14 @@ impl Staging<'_> {
             });
         }
 
+        for (at, epic) in items.iter().enumerate().filter(|(_, item)| item.is_epic) {
+            if !links.iter().any(|links| links.epic == Some(Target::Item(at))) {
+                edit.warn(format!(
+                    "the epic on line {} has no tasks; each needs a `### Task: Title` heading",
+                    epic.line
+                ));
+            }
+        }
         let planned: HashSet<&String> = ids.iter().collect();
         let dropped = tasks.iter().filter(|task| {
             backlog.is_planned(task) && !task.is_closed() && !planned.contains(&task.id)

@@ -1,0 +1,69 @@
+use serde_json::json;
+
+use super::{records, show};
+use crate::support::{Sandbox, Transport};
+
+fn project() -> Sandbox {
+    let sandbox = Sandbox::new(Transport::Socket);
+    sandbox.write_tasks([
+        json!({ "id": "e", "issue_type": "epic", "created_at": "2026-01-01T10:00:00" }),
+        json!({ "id": "a", "parent": "e", "blocks": ["b"], "priority": "P0", "acceptanceCriteria": ["One", "Two"] }),
+        json!({ "id": "b", "type": "bugfix", "status": "retry" }),
+        json!({ "id": "c", "labels": ["ui", "on-hold"], "depends_on": ["a"] }),
+        json!({ "id": "d" }),
+    ]);
+    sandbox.cub("task close d -r 'All done'").ok();
+    sandbox
+}
+
+#[test]
+fn beads_gets_its_own_words() {
+    let exported = records(&project().cub("export").ok());
+    assert_eq!(exported[0]["created_at"], "2026-01-01T10:00:00Z");
+    let b = json!({
+        "id": "b", "title": "Title of b", "status": "open", "priority": 2, "issue_type": "bug",
+        "dependencies": [{ "issue_id": "b", "depends_on_id": "a", "type": "blocks" }],
+    });
+    assert_eq!(exported[2], b);
+    assert_eq!(
+        (&exported[3]["status"], &exported[3]["labels"]),
+        (&json!("deferred"), &json!(["ui"]))
+    );
+    assert_eq!(exported[4]["close_reason"], "All done");
+}
+
+#[test]
+fn either_format_carries_the_backlog_to_another_project() {
+    let from = project();
+    for format in ["beads", "cub"] {
+        let to = Sandbox::new(Transport::Pipe);
+        let report =
+            from.cub(&format!("export -f {format} -o {}/moved --json", to.root.display())).json();
+        assert_eq!(report["tasks"], 5);
+        assert_eq!(to.cub("import moved --json").json()["files"][0]["format"], format);
+        for id in ["e", "a", "b", "c", "d"] {
+            let (before, after) = (show(&from, id), show(&to, id));
+            for key in [
+                "title",
+                "state",
+                "unblocks",
+                "priority",
+                "parent",
+                "labels",
+                "acceptance_criteria",
+                "notes",
+            ] {
+                assert_eq!(before[key], after[key], "{format}: {key} of {id}");
+            }
+        }
+    }
+    assert_eq!(from.cub("export --json").json().as_array().unwrap().len(), 5);
+}
+
+#[test]
+fn the_backlog_is_not_overwritten_with_its_export() {
+    let sandbox = project();
+    let before = sandbox.read(".cub/tasks.jsonl");
+    assert!(sandbox.cub("export -o .cub/tasks.jsonl").fails(2).contains("the backlog itself"));
+    assert_eq!(sandbox.read(".cub/tasks.jsonl"), before);
+}

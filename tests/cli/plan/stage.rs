@@ -1,0 +1,201 @@
+use serde_json::json;
+
+use super::{ITEMIZED, SPEC, ready, show};
+use crate::support::{Sandbox, Transport, assert_agent_envelope};
+
+const FILE: &str = "plans/login/itemized-plan.md";
+
+fn project(plan: &str) -> Sandbox {
+    let sandbox = Sandbox::new(Transport::Socket);
+    sandbox.write(FILE, plan);
+    sandbox
+}
+
+#[test]
+fn a_plan_becomes_tasks_whose_dependencies_hold() {
+    let sandbox = project(
+        &ITEMIZED
+            .replace("Login\n\n## Epic", "Login\n\n> Source: [x](../../specs/login.md)\n\n## Epic"),
+    );
+    sandbox.write("specs/login.md", SPEC);
+    let preview = sandbox.cub("stage login --dry-run --agent").ok();
+    assert_agent_envelope(&preview);
+    assert!(
+        preview.contains("| demo-l.2 | P0 | └ Sign in | blocked | demo-l.1 | created |"),
+        "{preview}"
+    );
+    assert_eq!(sandbox.read(".cub/tasks.jsonl"), "");
+    assert!(!sandbox.root.join("plans/login/plan.json").exists());
+
+    sandbox.cub("stage").ok();
+    let task = show(&sandbox, "demo-l.1");
+    assert_eq!(
+        task["description"],
+        format!("Users need a table.\n\n**Plan:** {FILE}\n**Spec:** specs/login.md")
+    );
+    assert_eq!(task["labels"], json!(["db", "plan:login"]));
+    assert_eq!(task["acceptance_criteria"], json!(["A user can be saved"]));
+    assert_eq!((&task["parent"], &task["priority"]), (&json!("demo-l"), &json!("P1")));
+    assert_eq!(ready(&sandbox, "id"), ["demo-l.1"]);
+    sandbox.cub("task close demo-l.1").ok();
+    assert_eq!(ready(&sandbox, "id"), ["demo-l.2"]);
+    assert_eq!(sandbox.cub("plan status login --json").json()["status"], "staged");
+    assert!(sandbox.cub("stage").fails(1).contains("no plan is ready"));
+}
+
+#[test]
+fn a_name_a_folder_and_a_file_are_the_same_plan() {
+    let sandbox = project(ITEMIZED);
+    sandbox.cub("stage login").ok();
+    let before = (sandbox.read(".cub/tasks.jsonl"), sandbox.read("plans/login/plan.json"));
+    for (folder, target) in [
+        (".", "plans/login/"),
+        (".", FILE),
+        ("plans/login", "."),
+        ("plans", "../plans/login/itemized-plan.md"),
+    ] {
+        assert_eq!(
+            sandbox.cub_in(folder, &format!("stage {target} --json")).json()["unchanged"],
+            4,
+            "{target}"
+        );
+    }
+    assert_eq!((sandbox.read(".cub/tasks.jsonl"), sandbox.read("plans/login/plan.json")), before);
+    assert!(sandbox.cub("stage logn").fails(1).contains("Did you mean login?"));
+}
+
+#[test]
+fn staging_again_brings_over_the_plans_changes_and_keeps_ours() {
+    let sandbox = project(ITEMIZED);
+    sandbox.cub("stage login").ok();
+    let other = sandbox.create("Other");
+    sandbox.cub("task close demo-l.1").ok();
+    sandbox.cub("task update demo-l.2 -p 3 --add-label mine").ok();
+    sandbox.cub(&format!("task dep add demo-l.2 {other}")).ok();
+    sandbox.cub("task delete demo-l.3 --force").ok();
+
+    let changed = ITEMIZED
+        .replace("Sign in", "Log in")
+        .replace("Blocks: demo-l.2\n", "")
+        .replace("Labels: db", "Labels: sql");
+    sandbox
+        .write(FILE, changed + "\n### Task: demo-l.4 - Reset\n\nDepends on: demo-l.3, demo-l.1\n");
+    let report = sandbox.cub("stage login --json").json();
+    assert_eq!(
+        ["created", "updated", "unchanged", "skipped"].map(|key| &report[key]),
+        [1, 2, 1, 1]
+    );
+
+    let (first, second) = (show(&sandbox, "demo-l.1"), show(&sandbox, "demo-l.2"));
+    assert_eq!(
+        (&first["status"], &first["labels"]),
+        (&json!("closed"), &json!(["plan:login", "sql"]))
+    );
+    assert_eq!((&second["title"], &second["priority"]), (&json!("Log in"), &json!("P3")));
+    assert_eq!(
+        (&second["labels"], &second["depends_on"]),
+        (&json!(["plan:login", "mine"]), &json!([other]))
+    );
+    assert_eq!(show(&sandbox, "demo-l.4")["depends_on"], json!(["demo-l.1"]));
+    sandbox.cub("task show demo-l.3").fails(1);
+}
+
+#[test]
+fn tasks_without_ids_keep_theirs_through_edits() {
+    let plan = "## Epic: Back\n### Task: Model\nIt holds users.\n### Task: Tests\n### Task: Docs\n### Task: Spare\n\
+                ## Epic: Front\n### Task: Tests\nDepends on: Model\n";
+    let sandbox = project(plan);
+    let id = |report: &serde_json::Value, at: usize| {
+        report["items"][at]["id"].as_str().unwrap().to_owned()
+    };
+    let first = sandbox.cub("stage login --json").json();
+    assert!(id(&first, 1).starts_with("demo-"));
+    assert_eq!(
+        project(plan).cub("stage login --json").json()["items"],
+        first["items"],
+        "every clone gives the same ids"
+    );
+    sandbox.cub(&format!("task delete {} --force", id(&first, 3))).ok();
+
+    let edited = plan
+        .replace("Model", "User model")
+        .replace("Back", "Back end")
+        .replace("### Task: Spare\n", "");
+    sandbox.write(FILE, format!("## Epic: Setup\n### Task: Tests\n{edited}"));
+    for created in [2, 0] {
+        let again = sandbox.cub("stage login --json").json();
+        assert_eq!(
+            [2, 3, 4, 5, 6, 7].map(|at| id(&again, at)),
+            [0, 1, 2, 3, 5, 6].map(|at| id(&first, at))
+        );
+        assert_eq!((&again["created"], &again["skipped"]), (&json!(created), &json!(1)));
+        assert_eq!(again["no_longer_planned"], json!([id(&first, 4)]));
+    }
+}
+
+#[test]
+fn a_faulty_plan_stages_nothing_and_names_its_lines() {
+    let cases = [
+        (
+            ITEMIZED.replace("P0", "P9").replace("Task: demo-l.3", "Tsak: demo-l.3"),
+            vec!["line 19: priority", "line 21: cannot tell"],
+        ),
+        (ITEMIZED.replace("on: demo-l.2", "on: demo-l.9"), vec!["line 23: `demo-l.9` is no task"]),
+        (ITEMIZED.replace("Labels: db", "Depends on: demo-l.3"), vec!["cycle", "line "]),
+        (
+            ITEMIZED.replace("demo-l.3", "demo-old"),
+            vec!["line 21: the id `demo-old` belongs to another task"],
+        ),
+        ("We should add login.\n".to_owned(), vec!["line 1: no tasks found"]),
+    ];
+    let sandbox = project("");
+    sandbox.write_tasks([json!({ "id": "demo-old" })]);
+    let before = sandbox.read(".cub/tasks.jsonl");
+    for (plan, expected) in cases {
+        sandbox.write(FILE, plan);
+        for command in ["stage login", "stage login --dry-run"] {
+            let error = sandbox.cub(command).fails(1);
+            assert!(
+                error.contains(FILE) && expected.iter().all(|part| error.contains(part)),
+                "{error}"
+            );
+        }
+        assert_eq!(sandbox.read(".cub/tasks.jsonl"), before);
+    }
+}
+
+#[test]
+fn a_plan_can_order_itself_among_existing_tasks() {
+    let sandbox = project("### Task: New\nDepends on: demo-before\nBlocks: demo-after\n");
+    sandbox.write_tasks([json!({ "id": "demo-before" }), json!({ "id": "demo-after" })]);
+    sandbox.cub("stage login").ok();
+    assert_eq!(ready(&sandbox, "id"), ["demo-before"]);
+    sandbox.cub("task close demo-before").ok();
+    assert_eq!(ready(&sandbox, "title"), ["New"]);
+}
+
+#[test]
+fn a_plan_approved_in_plan_mode_is_copied_and_staged() {
+    let sandbox = Sandbox::new(Transport::Socket);
+    assert!(sandbox.cub("stage --approved").fails(1).contains("plan mode"));
+    let plan = "# Plan: Quiet mode\n\n## Context\n\nIt is loud.\n\n## Steps\n\n1. Add the flag\n2. Use the flag\n";
+    let file = sandbox.home.join(".claude/plans/calm-otter.md");
+    sandbox.write(&file, plan);
+    let event = json!({
+        "session_id": "s1", "cwd": sandbox.root, "transcript_path": "", "hook_event_name": "PostToolUse", "tool_use_id": "t1",
+        "tool_name": "ExitPlanMode", "tool_input": {}, "tool_response": { "plan": plan, "filePath": file },
+    });
+    crate::support::finish(&mut sandbox.command("cub-hook"), event.to_string().as_bytes()).ok();
+
+    let report = sandbox.cub("stage --approved --json").json();
+    assert_eq!(report["file"], "plans/calm-otter/itemized-plan.md");
+    assert_eq!(sandbox.read("plans/calm-otter/itemized-plan.md"), plan);
+    assert_eq!(ready(&sandbox, "title"), ["Add the flag"]);
+    assert!(!sandbox.read(".cub/tasks.jsonl").contains(".claude"));
+
+    sandbox.write(&file, format!("{plan}3. Document it\n"));
+    assert_eq!(sandbox.cub(&format!("stage {} --json", file.display())).json()["created"], 1);
+    sandbox.write("plans/calm-otter/itemized-plan.md", "Edited here");
+    assert!(sandbox.cub("stage --approved").fails(1).contains("differs"));
+    assert_eq!(sandbox.read("plans/calm-otter/itemized-plan.md"), "Edited here");
+}

@@ -1,0 +1,109 @@
+//! The commands that the planning skills use.
+
+use serde_json::json;
+
+use super::{ARCHITECTURE, ITEMIZED, ORIENTATION, SPEC, stage_states};
+use crate::support::{Sandbox, Transport, assert_agent_envelope};
+
+#[test]
+fn a_stage_is_complete_only_when_its_document_is_valid() {
+    let sandbox = Sandbox::new(Transport::Socket);
+    sandbox.write("specs/researching/login.md", SPEC);
+    assert_eq!(
+        sandbox.cub("plan list --json").json()["specs_without_plan"],
+        json!(["specs/researching/login.md"])
+    );
+    let brief = sandbox.cub("plan brief orient specs/researching/login.md --depth deep").ok();
+    for part in [
+        "- specs/researching/login.md",
+        "Go deep",
+        "`plans/login/orientation.md`",
+        "cub plan complete-stage login orient",
+    ] {
+        assert!(brief.contains(part), "{brief}");
+    }
+    assert!(sandbox.cub("plan brief architect login").fails(1).contains("needs the orient stage"));
+    assert!(sandbox.cub("plan complete-stage login orient").fails(1).contains("not written yet"));
+    sandbox.write("plans/login/orientation.md", "Sounds good to me.");
+    assert!(sandbox.cub("plan complete-stage login orient").fails(1).contains("## Problem"));
+    assert_eq!(stage_states(&sandbox), ["invalid", "pending", "pending"]);
+
+    for (stage, file, text) in
+        [("orient", "orientation", ORIENTATION), ("architect", "architecture", ARCHITECTURE)]
+    {
+        sandbox.write(format!("plans/login/{file}.md"), text);
+        sandbox.cub(&format!("plan complete-stage login {stage}")).ok();
+    }
+    // The example in the brief is itself a plan that stages.
+    let brief = sandbox.cub("plan brief itemize login").ok();
+    sandbox.write(
+        "plans/login/itemized-plan.md",
+        brief.split("```").nth(1).unwrap().trim_start_matches("markdown"),
+    );
+    sandbox.cub("plan complete-stage login itemize").ok();
+    sandbox.write(
+        "plans/login/itemized-plan.md",
+        ITEMIZED.replace("Labels: db", "Depends on: demo-l.3"),
+    );
+    assert!(sandbox.cub("plan complete-stage login itemize").fails(1).contains("cycle"));
+    sandbox.write("plans/login/itemized-plan.md", ITEMIZED);
+
+    let status = sandbox.cub("plan complete-stage login itemize --agent").ok();
+    assert_agent_envelope(&status);
+    assert!(
+        status.contains("1 epic and 3 tasks") && status.contains("next_action=stage"),
+        "{status}"
+    );
+    assert!(sandbox.cub("stage --list").ok().contains("login"));
+    assert_eq!(sandbox.cub("plan list --json").json()["specs_without_plan"], json!([]));
+    assert_eq!(sandbox.read(".cub/tasks.jsonl"), "");
+}
+
+#[test]
+fn plan_json_keeps_the_keys_of_others_and_is_not_replaced_when_broken() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.write(
+        "plans/demo-7A-login/plan.json",
+        r#"{"slug": "login", "project": "demo", "plan_id": "demo-7A"}"#,
+    );
+    sandbox.write("plans/demo-7A-login/itemized-plan.md", ITEMIZED);
+    let from_home =
+        sandbox.cub_in(&sandbox.home, &format!("stage login -p {}", sandbox.root.display()));
+    from_home.ok();
+    let manifest = sandbox.read("plans/demo-7A-login/plan.json");
+    assert!(
+        manifest.contains(r#""plan_id": "demo-7A""#) && manifest.contains(r#""status": "staged""#),
+        "{manifest}"
+    );
+
+    sandbox.write("plans/demo-7A-login/plan.json", "{broken");
+    assert!(sandbox.cub("plan brief orient demo-7A-login").fails(1).contains("plan.json"));
+    assert!(sandbox.cub("plan list").stderr.contains("plan.json"));
+    assert_eq!(sandbox.read("plans/demo-7A-login/plan.json"), "{broken");
+}
+
+#[test]
+fn a_mistyped_name_starts_no_plan() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.install_script("claude", "exit 1");
+    for command in [
+        "orient nope",
+        "run specs/nope.md",
+        "architect nope",
+        "status nope",
+        "run -c nope",
+        "brief orient nope",
+        "ensure ../up",
+    ] {
+        assert!(
+            sandbox.cub(&format!("plan {command}")).fails(1).contains("there is no"),
+            "{command}"
+        );
+    }
+    assert!(!sandbox.root.join("plans").exists());
+    assert_eq!(
+        sandbox.cub("plan ensure 'Dark mode!' --json").json()["plan_dir"],
+        "plans/Dark-mode"
+    );
+    assert!(sandbox.cub("plan run").fails(1).contains("has no spec"));
+}
