@@ -1,0 +1,160 @@
+//! The board: its columns, and the project's figures above them.
+
+use std::collections::{BTreeSet, HashMap};
+
+use axum::Json;
+use cub_proto::Result;
+use cub_proto::v1::ledger_service_client::LedgerServiceClient;
+use cub_proto::v1::project_service_client::ProjectServiceClient;
+use cub_proto::v1::suggest_service_client::SuggestServiceClient;
+use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::v1::{
+    GetStatusRequest, LedgerFilter, ListLabelsRequest, ListLedgerRequest, ListReadyRequest,
+    ListTasksRequest, SuggestRequest, Task, TaskFilter, TaskState, TaskStatus, TaskType,
+};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::card::Card;
+use super::{Answer, Query, Shared, present};
+use crate::context::Context;
+use crate::read;
+
+const COLUMNS: [TaskState; 5] = [
+    TaskState::Ready,
+    TaskState::InProgress,
+    TaskState::Blocked,
+    TaskState::OnHold,
+    TaskState::Closed,
+];
+const USUAL_CARDS: u32 = 30;
+const MOST_CARDS: u32 = 300;
+/// The commonest labels fill the menu. The address can name any other.
+const MOST_LABELS: usize = 200;
+
+pub async fn overview(api: Shared) -> Answer {
+    let context = &api.context;
+    let request = GetStatusRequest { caller: context.caller(), ..Default::default() };
+    let status = read!(context, ProjectServiceClient, get_status, request).await?;
+
+    let request = ListLabelsRequest { caller: context.caller() };
+    let labels = read!(context, TaskServiceClient, list_labels, request).await?.labels;
+    let labels: BTreeSet<_> = labels.into_iter().take(MOST_LABELS).map(|used| used.label).collect();
+    let filter = Some(TaskFilter { r#type: TaskType::Epic.into(), ..Default::default() });
+    let request =
+        ListTasksRequest { caller: context.caller(), filter, brief: true, ..Default::default() };
+    let mut epics = read!(context, TaskServiceClient, list_tasks, request).await?.tasks;
+
+    // The page colours epics by position, so a new one goes last and the others keep their colour.
+    epics.sort_by_key(|epic| epic.created_at.map(|time| (time.seconds, time.nanos)));
+    let progress: HashMap<_, _> =
+        status.epics.iter().filter_map(|epic| Some((&epic.id, epic.states?))).collect();
+    let epics = epics.iter().map(|epic| {
+        let progress = progress.get(&epic.id);
+        json!({
+            "id": epic.id,
+            "title": epic.title,
+            "is_closed": epic.status() == TaskStatus::Closed,
+            "progress": progress.map(|states| json!({ "closed": states.closed, "total": states.total() })),
+        })
+    });
+    let states = status.counts.and_then(|counts| counts.states).unwrap_or_default();
+    let counts = [states.ready, states.in_progress, states.blocked, states.on_hold, states.closed];
+    let states: Map<_, _> = COLUMNS
+        .iter()
+        .zip(counts)
+        .map(|(state, count)| (state.name().into(), count.into()))
+        .collect();
+    Ok(Json(json!({
+        "project": status.project,
+        "states": states,
+        "epics": epics.collect::<Value>(),
+        "labels": labels,
+        "warnings": status.warnings,
+    })))
+}
+
+pub async fn suggestion(api: Shared) -> Answer {
+    let context = &api.context;
+    let request = SuggestRequest { caller: context.caller(), limit: 1, ..Default::default() };
+    let top = read!(context, SuggestServiceClient, suggest, request)
+        .await?
+        .suggestions
+        .into_iter()
+        .next();
+    Ok(Json(top.map_or(Value::Null, |top| {
+        let command = top.command.or(top.skill);
+        json!({ "action": top.action, "rationale": top.rationale, "command": command })
+    })))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Filters {
+    epic: String,
+    label: String,
+    q: String,
+    limit: Option<u32>,
+}
+
+pub async fn columns(api: Shared, filters: Query<Filters>) -> Answer {
+    let context = &api.context;
+    let filters = filters?.0;
+    let limit = filters.limit.unwrap_or(USUAL_CARDS).clamp(1, MOST_CARDS);
+    let filter = TaskFilter {
+        parent: filters.epic,
+        labels: present(&filters.label).map(str::to_owned).into_iter().collect(),
+        text: filters.q.trim().to_owned(),
+        ..Default::default()
+    };
+    let mut columns = Vec::new();
+    for state in COLUMNS {
+        columns.push(column(context, filter.clone(), state, limit).await?);
+    }
+    let ids = columns.iter().flat_map(|column| &column.tasks).map(|task| task.id.clone());
+    let costs = costs(context, ids.collect()).await?;
+    let columns = columns.iter().map(|Column { state, total, tasks }| {
+        let cards = tasks.iter().map(|task| Card::new(task, costs.get(&task.id).copied()));
+        json!({ "state": state.name(), "total": total, "tasks": cards.collect::<Vec<_>>() })
+    });
+    Ok(Json(json!({ "columns": columns.collect::<Value>() })))
+}
+
+struct Column {
+    state: TaskState,
+    total: u32,
+    tasks: Vec<Task>,
+}
+
+/// Ready tasks come in the order of `cub task ready`, and closed ones latest first.
+async fn column(
+    context: &Context,
+    mut filter: TaskFilter,
+    state: TaskState,
+    limit: u32,
+) -> Result<Column> {
+    let caller = context.caller();
+    if state == TaskState::Ready {
+        let request =
+            ListReadyRequest { caller, filter: Some(filter), limit, by_impact: false, brief: true };
+        let ready = read!(context, TaskServiceClient, list_ready, request).await?;
+        let total = ready.states.unwrap_or_default().ready;
+        return Ok(Column { state, total, tasks: ready.tasks });
+    }
+    filter.set_state(state);
+    let filter = Some(filter);
+    let request = ListTasksRequest { caller, filter, limit, live_first: true, brief: true };
+    let listed = read!(context, TaskServiceClient, list_tasks, request).await?;
+    Ok(Column { state, total: listed.total, tasks: listed.tasks })
+}
+
+async fn costs(context: &Context, ids: Vec<String>) -> Result<HashMap<String, f64>> {
+    // To the ledger, no ids means all of them.
+    if ids.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let filter = Some(LedgerFilter { ids, ..Default::default() });
+    let request = ListLedgerRequest { filter, ..Default::default() };
+    let rows = read!(context, LedgerServiceClient, list_ledger, request).await?.rows;
+    Ok(rows.into_iter().map(|row| (row.id, row.cost_usd)).collect())
+}

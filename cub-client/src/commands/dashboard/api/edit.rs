@@ -1,0 +1,109 @@
+//! The changes that the page can make.
+
+use axum::Json;
+use axum::extract::Path;
+use cub_proto::Failure;
+use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::v1::{
+    ClaimTaskRequest, CloseTasksRequest, CreateTaskRequest, HoldTaskRequest, ReopenTaskRequest,
+    Task, TaskStatus, TaskType, UnholdTaskRequest, UpdateTaskRequest,
+};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::card::Card;
+use super::{Answer, Body, Shared};
+use crate::call;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NewTask {
+    title: String,
+    description: String,
+    r#type: Option<String>,
+    priority: Option<u32>,
+    parent: String,
+    labels: Vec<String>,
+    depends_on: Vec<String>,
+    criteria: Vec<String>,
+}
+
+pub async fn create(api: Shared, new: Body<NewTask>) -> Answer {
+    let context = &api.context;
+    let new = new?.0;
+    let type_name = new.r#type.as_deref().unwrap_or("task");
+    let kind = TaskType::from_name(type_name).ok_or_else(|| {
+        Failure::usage(format!("{type_name:?} is not a type of task"))
+            .hint(format!("Use one of {}", TaskType::NAMES.join(", ")))
+    })?;
+    let request = CreateTaskRequest {
+        caller: context.caller(),
+        title: new.title,
+        r#type: kind.into(),
+        priority: new.priority,
+        description: new.description,
+        parent: new.parent,
+        labels: new.labels,
+        depends_on: new.depends_on,
+        acceptance_criteria: new.criteria,
+    };
+    card_of(call!(context, TaskServiceClient, create_task, request).await?.task)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Answers {
+    reason: String,
+    until: String,
+}
+
+pub async fn act(
+    api: Shared,
+    Path((id, action)): Path<(String, String)>,
+    answers: Body<Answers>,
+) -> Answer {
+    let context = &api.context;
+    let Answers { reason, until } = answers?.0;
+    // To the daemon, a claim with no id means the next ready task.
+    if id.trim().is_empty() {
+        return Err(Failure::usage("the path names no task").into());
+    }
+    let caller = context.caller();
+    let edited = match action.as_str() {
+        "claim" => {
+            let request = ClaimTaskRequest { caller, id, ..Default::default() };
+            call!(context, TaskServiceClient, claim_task, request).await?
+        }
+        "release" => {
+            let status = TaskStatus::Open.into();
+            let request = UpdateTaskRequest { caller, id, status, ..Default::default() };
+            call!(context, TaskServiceClient, update_task, request).await?
+        }
+        "hold" => {
+            let request = HoldTaskRequest { caller, id, until, reason };
+            call!(context, TaskServiceClient, hold_task, request).await?
+        }
+        "unhold" => {
+            call!(context, TaskServiceClient, unhold_task, UnholdTaskRequest { caller, id }).await?
+        }
+        "reopen" => {
+            let request = ReopenTaskRequest { caller, id, reason };
+            call!(context, TaskServiceClient, reopen_task, request).await?
+        }
+        "close" => {
+            let request = CloseTasksRequest { caller, ids: vec![id], reason };
+            let reply = call!(context, TaskServiceClient, close_tasks, request).await?;
+            return card_of([reply.closed, reply.already_closed, reply.requested].concat().pop());
+        }
+        _ => {
+            let failure = Failure::not_found(format!("{action:?} is not an action"))
+                .hint("Use claim, release, hold, unhold, close or reopen");
+            return Err(failure.into());
+        }
+    };
+    card_of(edited.task)
+}
+
+fn card_of(task: Option<Task>) -> Answer {
+    Ok(Json(json!(Card::new(&task.unwrap_or_default(), None))))
+}

@@ -1,0 +1,108 @@
+//! The REST API. Each route calls the daemon's services and reshapes the answer for the page;
+//! `page/lib/types.d.ts` declares the same shapes.
+
+mod board;
+mod card;
+mod edit;
+mod events;
+mod graph;
+mod live;
+mod spend;
+mod task;
+
+use std::sync::Arc;
+
+use axum::extract::rejection::{JsonRejection, QueryRejection};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use cub_proto::v1::FailureKind;
+use cub_proto::{Failure, Result};
+use serde_json::{Value, json};
+
+use super::feed::Feed;
+use crate::context::Context;
+
+/// What every route works with.
+pub struct Api {
+    pub context: Context,
+    pub feed: Feed,
+}
+
+type Shared = axum::extract::State<Arc<Api>>;
+type Query<T> = Result<axum::extract::Query<T>, QueryRejection>;
+type Body<T> = Result<Json<T>, JsonRejection>;
+type Answer = Result<Json<Value>, Refusal>;
+
+pub fn routes(api: Arc<Api>) -> Router {
+    Router::new()
+        .route("/overview", get(board::overview))
+        .route("/suggestion", get(board::suggestion))
+        .route("/board", get(board::columns))
+        .route("/tasks", post(edit::create))
+        .route("/tasks/{id}", get(task::show))
+        .route("/tasks/{id}/{action}", post(edit::act))
+        .route("/graph", get(graph::show))
+        .route("/spend", get(spend::show))
+        .route("/live", get(live::show))
+        .route("/events", get(events::stream))
+        .fallback(async || Refusal::from(Failure::not_found("the API has no such path")))
+        .with_state(api)
+}
+
+/// An error, as the API sends it.
+pub struct Refusal {
+    status: StatusCode,
+    failure: Failure,
+}
+
+impl Refusal {
+    pub fn new(status: StatusCode, failure: Failure) -> Self {
+        Self { status, failure }
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let Failure { message, hints, .. } = self.failure;
+        (self.status, Json(json!({ "error": message, "hints": hints }))).into_response()
+    }
+}
+
+impl From<Failure> for Refusal {
+    fn from(failure: Failure) -> Self {
+        let status = match failure.kind {
+            FailureKind::Usage => StatusCode::BAD_REQUEST,
+            FailureKind::NotFound => StatusCode::NOT_FOUND,
+            FailureKind::Conflict | FailureKind::Invalid => StatusCode::CONFLICT,
+            FailureKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            FailureKind::Unspecified => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self::new(status, failure)
+    }
+}
+
+impl From<QueryRejection> for Refusal {
+    fn from(rejection: QueryRejection) -> Self {
+        Self::new(rejection.status(), Failure::usage(rejection.body_text()))
+    }
+}
+
+impl From<JsonRejection> for Refusal {
+    fn from(rejection: JsonRejection) -> Self {
+        Self::new(rejection.status(), Failure::usage(rejection.body_text()))
+    }
+}
+
+/// The wire's empty string is the API's null.
+fn present(text: &str) -> Option<&str> {
+    Some(text).filter(|text| !text.is_empty())
+}
+
+fn total_tokens(spend: Option<&cub_proto::v1::Spend>) -> u64 {
+    let tokens = spend.and_then(|spend| spend.tokens).unwrap_or_default();
+    [tokens.input, tokens.output, tokens.cache_read, tokens.cache_write]
+        .into_iter()
+        .fold(0, u64::saturating_add)
+}

@@ -1,0 +1,145 @@
+//! Everything about one task.
+
+use axum::Json;
+use axum::extract::Path;
+use cub_proto::Result;
+use cub_proto::v1::ledger_service_client::LedgerServiceClient;
+use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::v1::{
+    FailureKind, GetLedgerEntryRequest, GetTaskRequest, GetTaskResponse, LedgerAttempt,
+    LedgerEntry, Task,
+};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::card::{Brief, Card};
+use super::{Answer, Shared, present, total_tokens};
+use crate::commands::dashboard::markdown::{self, Node};
+use crate::context::Context;
+use crate::read;
+use crate::report::text::json_time;
+
+/// The longest list of related tasks that the page draws.
+const MOST_RELATED: usize = 50;
+
+#[derive(Serialize)]
+struct Details<'a> {
+    #[serde(flatten)]
+    card: Card<'a>,
+    /// False for a ledger entry whose task is gone, or that never had one.
+    in_backlog: bool,
+    description: Vec<Node>,
+    criteria: Vec<Vec<Node>>,
+    notes: Vec<Node>,
+    hold: Option<&'a str>,
+    created_at: Option<String>,
+    depends_on: Related<'a>,
+    needed_by: Related<'a>,
+    children: Related<'a>,
+    work: Option<Value>,
+}
+
+#[derive(Serialize)]
+struct Related<'a> {
+    total: usize,
+    tasks: Vec<Brief<'a>>,
+}
+
+impl<'a> Related<'a> {
+    fn new(all: impl Iterator<Item = Brief<'a>>, total: usize) -> Self {
+        Self { total, tasks: all.take(MOST_RELATED).collect() }
+    }
+}
+
+pub async fn show(api: Shared, Path(id): Path<String>) -> Answer {
+    let context = &api.context;
+    let (found, entry) = look_up(context, id).await?;
+    let in_backlog = found.task.is_some();
+    let task = found.task.or_else(|| entry.as_ref().map(as_recorded)).unwrap_or_default();
+
+    // The daemon describes only what the task still waits for; the page shows met dependencies too.
+    let is_met = |id: &&String| found.waits_for.iter().all(|waited| waited.id != **id);
+    let mut met = Vec::new();
+    for id in task.depends_on.iter().filter(is_met).take(MOST_RELATED) {
+        met.extend(if_found(get_task(context, id.clone()).await)?.and_then(|found| found.task));
+    }
+    let depends_on = found.waits_for.iter().map(Brief::from).chain(met.iter().map(Brief::from));
+
+    let cost = entry.as_ref().and_then(|entry| entry.spend.as_ref()).map(|spend| spend.cost_usd);
+    Ok(Json(json!(Details {
+        card: Card::new(&task, cost),
+        in_backlog,
+        description: markdown::parse(&task.description),
+        criteria: task.acceptance_criteria.iter().map(|text| markdown::parse(text)).collect(),
+        notes: markdown::parse(&task.notes),
+        hold: present(&found.hold),
+        created_at: json_time(task.created_at),
+        depends_on: Related::new(depends_on, found.waits_for.len() + met.len()),
+        needed_by: Related::new(
+            found.waited_for_by.iter().map(Brief::from),
+            found.waited_for_by.len()
+        ),
+        children: Related::new(found.children.iter().map(Brief::from), found.children.len()),
+        work: entry.as_ref().map(work),
+    })))
+}
+
+/// The task, its ledger entry, or both.
+async fn look_up(context: &Context, id: String) -> Result<(GetTaskResponse, Option<LedgerEntry>)> {
+    let found = get_task(context, id.clone()).await;
+    let id = found
+        .as_ref()
+        .ok()
+        .and_then(|found| found.task.as_ref())
+        .map_or(id, |task| task.id.clone());
+    let request = GetLedgerEntryRequest { id: id.clone() };
+    let entry = if_found(read!(context, LedgerServiceClient, get_ledger_entry, request).await)?;
+    // The ledger also takes an id without its prefix, which could be another task's entry.
+    match entry.filter(|entry| entry.id == id) {
+        Some(entry) => Ok((if_found(found)?.unwrap_or_default(), Some(entry))),
+        None => Ok((found?, None)),
+    }
+}
+
+fn as_recorded(entry: &LedgerEntry) -> Task {
+    let description = entry.task.as_ref().map(|task| task.description.clone()).unwrap_or_default();
+    Task { id: entry.id.clone(), title: entry.title.clone(), description, ..Task::default() }
+}
+
+async fn get_task(context: &Context, id: String) -> Result<GetTaskResponse> {
+    let request = GetTaskRequest { caller: context.caller(), id, with_dependents: false };
+    read!(context, TaskServiceClient, get_task, request).await
+}
+
+fn if_found<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(failure) if failure.kind == FailureKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn work(entry: &LedgerEntry) -> Value {
+    let commits = entry.commits.iter().map(|it| json!({ "hash": it.hash, "message": it.message }));
+    json!({
+        "tokens": total_tokens(entry.spend.as_ref()),
+        "unpriced_tokens": entry.spend.as_ref().map_or(0, |spend| spend.unpriced_tokens),
+        "attempts": entry.attempts.iter().map(attempt).collect::<Value>(),
+        "commits": commits.collect::<Value>(),
+        "files": entry.files,
+    })
+}
+
+fn attempt(attempt: &LedgerAttempt) -> Value {
+    let error = attempt.error_summary.as_ref().or(attempt.error_category.as_ref());
+    json!({
+        "number": attempt.number,
+        "started_at": json_time(attempt.started_at),
+        "harness": attempt.harness,
+        "model": attempt.model,
+        // An attempt that neither closed the task nor met an error has no verdict.
+        "success": (attempt.success || error.is_some()).then_some(attempt.success),
+        "error": error,
+        "cost_usd": attempt.spend.as_ref().map_or(0.0, |spend| spend.cost_usd),
+        "seconds": attempt.duration_seconds,
+    })
+}

@@ -1,0 +1,74 @@
+/** @import { Card, Epic } from "../lib/types.js" */
+import { a, div, h3, span } from "../lib/elements.js";
+import { count, money } from "../lib/format.js";
+import { icon } from "../parts/icons.js";
+import { epicTag, opens, priorityTag } from "../parts/tasks.js";
+import { Ago } from "../parts/widgets.js";
+import { h } from "../vendor/preact.js";
+
+const LABELS_SHOWN = 2;
+const BLOCKERS_SENT = 10;
+
+/**
+ * @param {Card} task
+ * @param {Epic[]} epics
+ */
+export function card(task, epics) {
+  const facts = factsOf(task);
+  return a(
+    { ...opens(task.id), key: task.id, class: "card" },
+    div(
+      "row",
+      span("id clip grow", task.id),
+      task.type !== "task" && task.type !== "feature" && span(`tag type-${task.type}`, task.type),
+      priorityTag(task),
+    ),
+    h3("", task.title),
+    div(
+      "tags",
+      epicTag(epics, task.epic),
+      task.labels.slice(0, LABELS_SHOWN).map((label) => span("tag clip", label)),
+      task.labels.length > LABELS_SHOWN && span("tag", `+${task.labels.length - LABELS_SHOWN}`),
+    ),
+    facts.length > 0 && div("facts", ...facts),
+  );
+}
+
+/**
+ * What matters about a task in its present state.
+ * @param {Card} task
+ */
+function factsOf(task) {
+  const [first, ...others] = task.state === "blocked" ? task.waits_for : [];
+  const more = task.waits_for.length < BLOCKERS_SENT ? ` +${others.length}` : " and more";
+  const unblocking = !task.is_closed && task.unblocks > 0;
+  return [
+    task.abandoned && span("fact abandoned", icon("warning"), "abandoned"),
+    !task.abandoned && task.holder && span("fact holder", icon("agent"), span("clip", task.holder)),
+    first && span("fact", span("clip", `waits for ${first}${others.length ? more : ""}`)),
+    unblocking && span("fact", icon("unblocks"), `unblocks ${count(task.unblocks)}`),
+    task.is_closed && task.closed_at && h(Ago, { at: task.closed_at }),
+    task.cost_usd && span("fact cost", money(task.cost_usd)),
+  ].filter(Boolean);
+}
+
+/** @type {Record<string, [number, number] | undefined>} */
+const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+/**
+ * Arrow keys move the focus between cards, passing over empty columns.
+ * @param {KeyboardEvent} event
+ */
+export function moveFocus(event) {
+  const step = STEPS[event.key];
+  const current = event.target;
+  if (!step || event.altKey || event.metaKey || !(current instanceof HTMLAnchorElement)) return;
+  const grid = [...document.querySelectorAll(".cards")]
+    .map((cards) => [...cards.querySelectorAll("a")])
+    .filter((cards) => cards.length > 0);
+  const x = grid.findIndex((cards) => cards.includes(current));
+  const y = grid[x].indexOf(current);
+  const column = grid[x + step[0]];
+  column?.[Math.min(y + step[1], column.length - 1)]?.focus();
+  event.preventDefault();
+}

@@ -1,0 +1,75 @@
+/** @import { Epic, Graph } from "../lib/types.js" */
+/** @import { Edge } from "./layout.js" */
+import { a, classes, div, path, span, svg } from "../lib/elements.js";
+import { count } from "../lib/format.js";
+import { epicHue, opens, priorityTag, stateIcon, stateOf } from "../parts/tasks.js";
+import { useMemo, useState } from "../vendor/hooks.js";
+import { h } from "../vendor/preact.js";
+import { arrow, NODE, place } from "./layout.js";
+import { Viewport } from "./viewport.js";
+
+/** @param {{ graph: Graph, epics: Epic[] }} props */
+export function Drawing({ graph, epics }) {
+  const [pointed, setPointed] = useState("");
+  const steps = new Map(graph.longest_chain.ids.map((id, step) => [id, step]));
+
+  const ids = graph.nodes.map((task) => task.id);
+  const anchor = ids.find((id) => id === graph.focus) ?? graph.longest_chain.ids[0] ?? ids[0];
+  /** @param {Edge} edge */
+  const isCritical = ({ from, to }) => steps.get(to) === (steps.get(from) ?? NaN) + 1;
+
+  // A change of state or title moves nothing, so the slow part runs only when the shape changes.
+  const shape = JSON.stringify([ids, graph.edges, graph.longest_chain]);
+  const { width, height, corners, lines } = useMemo(
+    () => place([anchor, ...ids], graph.edges, isCritical),
+    [shape],
+  );
+
+  const paths = lines
+    .toSorted((one, other) => Number(isCritical(one)) - Number(isCritical(other)))
+    .map((line) =>
+      path({
+        class: classes(
+          "edge",
+          isCritical(line) && "critical",
+          (line.from === pointed || line.to === pointed) && "pointed",
+        ),
+        d: arrow(line.points),
+      }),
+    );
+
+  const nodes = graph.nodes.map((task) => {
+    const { x, y } = corners.get(task.id) ?? { x: 0, y: 0 };
+    return a(
+      {
+        ...opens(task.id),
+        key: task.id,
+        class: classes(
+          "node",
+          epicHue(epics, task.state ? task.epic : task.id),
+          task.id === anchor && "anchor",
+          steps.has(task.id) && "critical",
+          task.root_blocker && "root",
+          task.id === graph.focus && "focused",
+        ),
+        "data-state": stateOf(task),
+        title: task.title,
+        draggable: false,
+        style: {
+          left: `${x}px`,
+          top: `${y}px`,
+          width: `${NODE.width}px`,
+          height: `${NODE.height}px`,
+        },
+        onPointerEnter: () => setPointed(task.id),
+        onPointerLeave: () => setPointed(""),
+        onFocus: () => setPointed(task.id),
+      },
+      div("row", stateIcon(task), span("id clip grow", task.id), priorityTag(task)),
+      span("node-title", task.title),
+      task.root_blocker && span("root-flag", `unblocks ${count(task.unblocks)}`),
+    );
+  });
+
+  return h(Viewport, { width, height }, svg({ width, height, "aria-hidden": true }, paths), nodes);
+}

@@ -1,0 +1,144 @@
+/** @import { Epic, Share, Spend } from "../lib/types.js" */
+import { useResource } from "../lib/api.js";
+import { a, div, dl, nav, p, span } from "../lib/elements.js";
+import { compact, count, day, money } from "../lib/format.js";
+import { linkWith } from "../lib/route.js";
+import { emptyState, whenLoaded, withCode } from "../parts/notices.js";
+import { epicHue, hue, PALETTE_SIZE } from "../parts/tasks.js";
+import { figure, panel } from "../parts/widgets.js";
+import { Fragment, h } from "../vendor/preact.js";
+import { fillGaps, shareChart, timeChart } from "./charts.js";
+
+const PERIODS = [
+  ["7", "7 days"],
+  ["30", "30 days"],
+  ["90", "90 days"],
+  ["", "All time"],
+];
+const DAYS = { stepDays: 1, least: 7, most: 120 };
+const WEEKS = { stepDays: 7, least: 2, most: 52 };
+
+/** @param {{ params: Record<string, string>, epics: Epic[] }} props */
+export function SpendView({ params, epics }) {
+  const { days = "" } = params;
+  const periods = PERIODS.map(([value, name]) =>
+    a({ href: linkWith({ days: value }), "aria-current": value === days }, name),
+  );
+  return h(
+    Fragment,
+    null,
+    div("toolbar", nav({ class: "segments", "aria-label": "Period" }, periods)),
+    whenLoaded(useResource("spend", { days }), (spend) => {
+      if (spend.tasks > 0 || spend.no_task_usd > 0 || spend.closed_by_week.length > 0)
+        return report(spend, epics, days);
+      return emptyState(
+        "spend",
+        days ? "Nothing spent in this period" : "Nothing spent yet",
+        "When an agent works on a claimed task, cub records what it cost. Start an agent in this project, or let cub run one.",
+        "cub run --once",
+      );
+    }),
+  );
+}
+
+/**
+ * @param {Spend} spend
+ * @param {Epic[]} epics
+ * @param {string} period in days; empty for all time
+ */
+function report(spend, epics, period) {
+  const costs = spend.by_day.map(({ date, cost_usd, by_model }) => ({
+    date,
+    value: cost_usd,
+    slices: spend.by_model.map(({ key }, index) => ({
+      hue: hue(index),
+      value: by_model[key] ?? 0,
+    })),
+  }));
+  const closings = spend.closed_by_week.map(({ date, closed }) => ({ date, value: closed }));
+  // Over all time the axis ends with the last work, so that a finished project still has a chart.
+  const lastDay = (period ? undefined : costs.at(-1)?.date) ?? spend.today;
+  const daily = fillGaps(costs, { ...DAYS, end: lastDay, least: Number(period) || DAYS.least });
+  const weekly = fillGaps(closings, { ...WEEKS, end: closings.at(-1)?.date ?? spend.today });
+  const closed = closings.reduce((sum, week) => sum + week.value, 0);
+
+  return h(
+    Fragment,
+    null,
+    dl(
+      "totals",
+      figure("Total cost", money(spend.cost_usd)),
+      figure("Tasks in the ledger", count(spend.tasks)),
+      figure("Average per task", money(spend.tasks && spend.cost_usd / spend.tasks)),
+      figure("Tokens", compact(spend.tokens)),
+      figure("Tasks closed", count(closed)),
+      spend.no_task_usd > 0 && figure("Spent outside tasks", money(spend.no_task_usd)),
+    ),
+    caveats(spend).map((text) => p("notice", withCode(text))),
+    div(
+      "charts over-time",
+      panel(
+        "Cost by day",
+        costs.length > 0 && range(daily),
+        costs.length > 0
+          ? [timeChart(daily, money, 0.2), legend(spend.by_model)]
+          : p("muted", "No cost is recorded."),
+      ),
+      panel(
+        "Tasks closed per week",
+        closed > 0 && "weeks start on Monday",
+        closed > 0 ? timeChart(weekly, count, 2) : p("muted", "No task was closed."),
+      ),
+    ),
+    div(
+      "charts",
+      panel(
+        "Cost by epic",
+        "",
+        shareChart(
+          spend.by_epic,
+          ({ key }) => epicHue(epics, key),
+          ({ key }) => epics.some((epic) => epic.id === key),
+        ),
+      ),
+      panel(
+        "Cost by model",
+        "",
+        shareChart(
+          spend.by_model,
+          (_, index) => hue(index),
+          () => false,
+        ),
+      ),
+      panel(
+        "Costliest tasks",
+        "",
+        shareChart(
+          spend.costliest,
+          () => "hue-accent",
+          () => true,
+        ),
+      ),
+    ),
+  );
+}
+
+/** @param {Spend} spend */
+function caveats({ unpriced_tokens: unpriced, warnings }) {
+  const note = `The costs leave out ${compact(unpriced)} tokens of models that have no price. \`cub ledger stats\` names them.`;
+  return unpriced > 0 ? [note, ...warnings] : warnings;
+}
+
+/** @param {Share[]} models */
+function legend(models) {
+  const keys = models
+    .slice(0, PALETTE_SIZE)
+    .map(({ title }, index) => span("", span(`swatch ${hue(index)}`), title));
+  return div("legend", ...keys);
+}
+
+/** @param {{ date: string }[]} bars */
+function range(bars) {
+  const last = bars[bars.length - 1].date;
+  return `${day(bars[0].date)} to ${day(last)}, ${last.slice(0, 4)}`;
+}

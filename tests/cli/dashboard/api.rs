@@ -1,0 +1,164 @@
+//! The REST API, over both transports.
+
+use rustix::process::{Signal, kill_process};
+use serde_json::{Value, json};
+
+use super::server::Dashboard;
+use crate::support::{Sandbox, Transport};
+
+fn project(transport: Transport) -> Sandbox {
+    let sandbox = Sandbox::new(transport);
+    sandbox.write_tasks([
+        json!({ "id": "demo-e", "issue_type": "epic" }),
+        json!({ "id": "demo-a", "parent": "demo-e", "status": "closed" }),
+        json!({ "id": "demo-b", "parent": "demo-e", "dependsOn": ["demo-a"], "labels": ["api"] }),
+        json!({ "id": "demo-c", "parent": "demo-e", "dependsOn": ["demo-b"], "title": "Ship It" }),
+        json!({ "id": "demo-d", "priority": "P0" }),
+    ]);
+    sandbox
+}
+
+fn ids(tasks: &Value) -> Vec<&str> {
+    tasks.as_array().unwrap().iter().map(|task| task["id"].as_str().unwrap()).collect()
+}
+
+/// Each column that has tasks, as `state total: ids`.
+fn board(dashboard: &Dashboard, query: &str) -> Vec<String> {
+    let board = dashboard.get(&format!("/api/board{query}")).json(200);
+    let columns = board["columns"].as_array().unwrap().iter().filter(|column| column["total"] != 0);
+    let describe = |column: &Value| {
+        let state = column["state"].as_str().unwrap();
+        format!("{state} {}: {}", column["total"], ids(&column["tasks"]).join(" "))
+    };
+    columns.map(describe).collect()
+}
+
+#[test]
+fn the_board_is_filtered_and_cut_but_counts_everything() {
+    let sandbox = project(Transport::Pipe);
+    let dashboard = Dashboard::start(&sandbox);
+    let (blocked, closed) = ("blocked 1: demo-c", "closed 1: demo-a");
+    assert_eq!(board(&dashboard, ""), ["ready 2: demo-d demo-b", blocked, closed]);
+    assert_eq!(board(&dashboard, "?limit=1"), ["ready 2: demo-d", blocked, closed]);
+    assert_eq!(board(&dashboard, "?epic=demo-e"), ["ready 1: demo-b", blocked, closed]);
+    assert_eq!(board(&dashboard, "?label=api"), ["ready 1: demo-b"]);
+    assert_eq!(board(&dashboard, "?q=ship+it"), [blocked]);
+}
+
+#[test]
+fn a_task_lists_its_met_and_unmet_dependencies() {
+    let sandbox = project(Transport::Pipe);
+    let dashboard = Dashboard::start(&sandbox);
+    let task = dashboard.get("/api/tasks/demo-b").json(200);
+    assert_eq!(ids(&task["depends_on"]["tasks"]), ["demo-a"]);
+    assert_eq!(ids(&task["needed_by"]["tasks"]), ["demo-c"]);
+    assert_eq!(ids(&dashboard.get("/api/tasks/c").json(200)["depends_on"]["tasks"]), ["demo-b"]);
+}
+
+#[test]
+fn an_epic_is_drawn_only_when_a_task_waits_for_it() {
+    let sandbox = project(Transport::Pipe);
+    let dashboard = Dashboard::start(&sandbox);
+    let draws_epic = || ids(&dashboard.get("/api/graph").json(200)["nodes"]).contains(&"demo-e");
+    assert!(!draws_epic());
+    sandbox.cub("task dep add demo-d demo-e").ok();
+    assert!(draws_epic());
+}
+
+#[test]
+fn each_change_reaches_the_task_file() {
+    for transport in Transport::BOTH {
+        let sandbox = project(transport);
+        let dashboard = Dashboard::start(&sandbox);
+        let new = json!({ "title": "New", "type": "bug", "priority": 1, "parent": "demo-e" });
+        let id = dashboard.post("/api/tasks", new).json(200)["id"].as_str().unwrap().to_owned();
+        for (action, state) in [
+            ("claim", "in_progress"),
+            ("release", "ready"),
+            ("hold", "on_hold"),
+            ("unhold", "ready"),
+            ("close", "closed"),
+            ("reopen", "ready"),
+        ] {
+            let card = dashboard.post(&format!("/api/tasks/{id}/{action}"), "{}").json(200);
+            let shown = sandbox.cub(&format!("task show {id} --json")).json();
+            assert_eq!(
+                (&card["state"], &shown["state"]),
+                (&json!(state), &json!(state)),
+                "{action}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_click_claims_for_the_person_even_inside_an_agents_shell() {
+    let mut sandbox = project(Transport::Pipe);
+    sandbox.set("CLAUDECODE", "1");
+    sandbox.set("CLAUDE_CODE_SESSION_ID", "1f0c2a9e");
+    let card = Dashboard::start(&sandbox).post("/api/tasks/demo-b/claim", "{}").json(200);
+    assert_eq!(card["holder"], "tester");
+}
+
+#[test]
+fn bad_requests_get_a_reason_and_change_nothing() {
+    let sandbox = project(Transport::Pipe);
+    let before = sandbox.read(".cub/tasks.jsonl");
+    let dashboard = Dashboard::start(&sandbox);
+    for (reply, status, reason) in [
+        (dashboard.get("/api/nothing"), 404, "no such path"),
+        (dashboard.get("/api/tasks/demo-zz"), 404, "demo-zz"),
+        (dashboard.get("/api/board?limit=many"), 400, "limit"),
+        (dashboard.get("/api/spend?days=0"), 400, "days"),
+        (dashboard.post("/api/tasks", "{"), 400, "JSON"),
+        (dashboard.post("/api/tasks", json!({ "title": " " })), 400, "title"),
+        (dashboard.post("/api/tasks", json!({ "titel": "x" })), 422, "titel"),
+        (dashboard.post("/api/tasks", json!({ "title": "x", "type": "saga" })), 400, "saga"),
+        (dashboard.post("/api/tasks/%20/claim", "{}"), 400, "no task"),
+        (dashboard.post("/api/tasks/demo-b/delete", "{}"), 404, "delete"),
+        (dashboard.post("/api/tasks/demo-b/hold", json!({ "until": "soon" })), 400, "soon"),
+        (dashboard.post("/api/tasks/demo-c/claim", "{}"), 409, "demo-b"),
+    ] {
+        assert!(reply.json(status)["error"].as_str().unwrap().contains(reason), "{}", reply.body);
+    }
+    assert_eq!(sandbox.read(".cub/tasks.jsonl"), before);
+}
+
+#[test]
+fn a_change_in_a_shell_is_announced() {
+    for transport in Transport::BOTH {
+        let sandbox = project(transport);
+        let dashboard = Dashboard::start(&sandbox);
+        let is_closed = || dashboard.get("/api/tasks/demo-b").json(200)["is_closed"] == true;
+        let mut events = dashboard.events();
+        events.next().unwrap();
+        sandbox.cub("task close demo-b").ok();
+        assert!(events.any(|event| event["changed"][0] == "tasks") && is_closed());
+    }
+}
+
+#[test]
+fn the_server_outlives_its_daemon() {
+    let sandbox = project(Transport::Socket);
+    let dashboard = Dashboard::start(&sandbox);
+    let mut events = dashboard.events();
+    events.next().unwrap();
+    kill_process(sandbox.daemon_pid(), Signal::KILL).unwrap();
+    assert!(events.any(|event| event["outage"].is_string()));
+    assert!(events.any(|event| event["outage"].is_null()));
+    assert_eq!(board(&dashboard, "?label=api"), ["ready 1: demo-b"]);
+}
+
+#[test]
+fn reading_every_view_announces_no_change() {
+    let sandbox = project(Transport::Socket);
+    let dashboard = Dashboard::start(&sandbox);
+    let read_all = || {
+        for view in ["overview", "suggestion", "board", "tasks/demo-b", "graph", "spend", "live"] {
+            dashboard.get(&format!("/api/{view}")).json(200);
+        }
+        sandbox.sh("find .cub -type f ! -name '*.lock' -exec ls -il {} + | sort").ok()
+    };
+    // A read that wrote would wake the page, which would read again, for ever.
+    assert_eq!(read_all(), read_all());
+}

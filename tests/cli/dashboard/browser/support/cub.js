@@ -1,0 +1,29 @@
+// The command line, in the sandbox that the script runs in.
+
+import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
+
+const TASK_FILE = ".cub/tasks.jsonl";
+
+/** @param {string[]} words */
+export function cub(...words) {
+  return execFileSync("cub", words, { encoding: "utf8", maxBuffer: Infinity, stdio: "pipe" });
+}
+
+/** @param {string[]} words */
+export function cubJson(...words) {
+  return JSON.parse(cub(...words, "--json"));
+}
+
+/**
+ * Rewrites the task file in place, as an editor would.
+ * @param {(text: string) => string} edit
+ */
+export function editTaskFile(edit) {
+  writeFileSync(TASK_FILE, edit(readFileSync(TASK_FILE, "utf8")));
+}
+
+/** @param {object[]} records */
+export function jsonLines(records) {
+  return records.map((record) => `${JSON.stringify(record)}\n`).join("");
+}
