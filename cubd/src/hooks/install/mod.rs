@@ -38,6 +38,10 @@ pub fn install(project: &Project, request: &InstallHooksRequest) -> Result<HookC
     let [in_user, in_project] =
         [user_settings(), Some(project.root().join(CLAUDE.settings))].map(has_own_status_line);
 
+    // First, so that git never sees the untracked file.
+    if harnesses.contains(&&CLAUDE) {
+        ignore_local_settings(project)?;
+    }
     let mut done = HookChanges::default();
     for (harness, mut settings, target) in planned {
         settings.add_hooks(harness);
@@ -60,9 +64,6 @@ pub fn install(project: &Project, request: &InstallHooksRequest) -> Result<HookC
         settings.add_hooks(&CLAUDE);
         settings.add_permissions();
         done.changes.push(target.write_settings(&settings, OUTER_DETAIL)?);
-    }
-    if harnesses.contains(&&CLAUDE) {
-        ignore_local_settings(project)?;
     }
     if !request.local {
         // Decided first, since the loop creates both files.

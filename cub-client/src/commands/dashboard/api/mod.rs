@@ -77,7 +77,7 @@ impl From<Failure> for Refusal {
             FailureKind::NotFound => StatusCode::NOT_FOUND,
             FailureKind::Conflict | FailureKind::Invalid => StatusCode::CONFLICT,
             FailureKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-            FailureKind::Unspecified => StatusCode::INTERNAL_SERVER_ERROR,
+            FailureKind::Other | FailureKind::Unspecified => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self::new(status, failure)
     }
