@@ -87,9 +87,9 @@ pub struct StartArgs {
     dropped: Dropped,
 }
 
-/// Flags of the Python cub that are recognised only to say what to do instead.
+// Flags of the Python cub that are recognised only to say what to do instead. A doc comment here
+// would replace the description of `cub run`.
 #[derive(Debug, clap::Args)]
-#[command(about = None, long_about = None)]
 struct Dropped {
     #[arg(short, long, hide = true)]
     direct: Option<String>,
