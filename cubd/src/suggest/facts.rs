@@ -1,5 +1,6 @@
 //! What the rules know about a project. Plain data, so that the rules need no files.
 
+use cub_proto::v1::{Diagnosis, StateCounts};
 use jiff::Timestamp;
 use jiff::civil::Date;
 
@@ -15,12 +16,13 @@ pub struct Facts {
     pub changelog: Option<Changelog>,
     pub plans: Vec<OpenPlan>,
     pub unplanned_specs: Vec<Spec>,
-    pub faults: Vec<Fault>,
+    /// What the doctor's passive checks found.
+    pub faults: Vec<Diagnosis>,
 }
 
 #[derive(Debug, Default)]
 pub struct TaskFacts {
-    pub states: cub_proto::v1::StateCounts,
+    pub states: StateCounts,
     /// In the order of `cub task ready`.
     pub ready: Vec<Work>,
     pub in_progress: Vec<Claimed>,
@@ -76,7 +78,7 @@ pub struct Cycle {
 #[derive(Debug, Default)]
 pub struct Milestone {
     pub name: String,
-    pub states: cub_proto::v1::StateCounts,
+    pub states: StateCounts,
     /// How many unclosed tasks outside the milestone it waits for.
     pub outside_blockers: u32,
     /// The best ready task among its own and those it waits for.
@@ -176,14 +178,4 @@ pub struct Spec {
     /// From the project's root.
     pub path: String,
     pub modified: Option<Timestamp>,
-}
-
-/// A finding of the doctor's passive checks.
-#[derive(Debug, Default)]
-pub struct Fault {
-    pub check: String,
-    pub message: String,
-    pub fix: Option<String>,
-    /// Something does not work, as opposed to working less well.
-    pub severe: bool,
 }

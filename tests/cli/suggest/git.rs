@@ -83,7 +83,10 @@ fn a_finished_epic_whose_branch_has_no_pull_request_gets_one() {
     assert_eq!(of_kind(&sandbox, "pull_request"), None);
     sandbox.cub("task close demo-a demo-e").ok();
     sandbox.commit_all("Close");
-    sandbox.install_script("gh", "[ \"$1 $2\" = 'pr create' ] || exit 1\ncat > /dev/null\necho https://example.com/o/r/pull/7");
+    sandbox.install_script(
+        "gh",
+        "case $2 in list) echo '[]';; create) echo https://example.com/o/r/pull/7;; *) exit 1;; esac",
+    );
     follow(
         &sandbox,
         "pull_request",

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use super::facts::{BoundEpic, Facts, OpenPlan, Spec};
 use super::version::Changelog;
 use crate::tasks::Backlog;
-use crate::{Project, branches, files, plan};
+use crate::{Project, branches, doctor, files, plan};
 
 const CHANGELOGS: [&str; 6] =
     ["CHANGELOG.md", "Changelog.md", "changelog.md", "CHANGELOG", "CHANGES.md", "HISTORY.md"];
@@ -41,7 +41,7 @@ pub fn facts(project: &Project, caller: &Caller, now: Timestamp) -> Result<(Fact
             .into_iter()
             .map(|path| spec(project, path))
             .collect(),
-        faults: Vec::new(),
+        faults: doctor::passive(project, now),
     };
     Ok((facts, warnings))
 }

@@ -7,11 +7,12 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 
+use cub_proto::v1::{Diagnosis, Severity};
 use cub_proto::words::{self, clip, count};
 use jiff::Timestamp;
 
 use super::advice::{Advice, Kind};
-use super::facts::{Facts, Fault, Work};
+use super::facts::{Facts, Work};
 
 const TITLE_CHARS: usize = 60;
 
@@ -24,11 +25,14 @@ pub fn advise(facts: &Facts, now: Timestamp) -> Vec<Advice> {
     advice
 }
 
-fn fix_setup(fault: &Fault) -> Advice {
-    let kind = if fault.severe { Kind::SetupError } else { Kind::SetupWarning };
-    let action = format!("Fix the setup: {}", fault.check);
-    let mut advice = Advice::new(kind, &fault.check, action, fault.message.clone());
-    advice.command.clone_from(&fault.fix);
+fn fix_setup(fault: &Diagnosis) -> Advice {
+    let kind = match fault.severity() {
+        Severity::Error => Kind::SetupError,
+        _ => Kind::SetupWarning,
+    };
+    let action = format!("Fix the setup: {}", fault.name);
+    let mut advice = Advice::new(kind, &fault.name, action, fault.message.clone());
+    advice.command = Some(fault.fix.clone()).filter(|fix| !fix.is_empty());
     advice.skill("/cub:doctor")
 }
 
@@ -46,7 +50,7 @@ fn days_since(then: Timestamp, now: Timestamp) -> i64 {
     now.duration_since(then).as_hours() / 24
 }
 
-/// "; untouched for 4 days", or nothing within the first day.
+/// "; unchanged for 4 days", or nothing within the first day.
 fn lasted(what: &str, since: Option<Timestamp>, now: Timestamp) -> String {
     match since.map(|since| days_since(since, now)) {
         Some(days @ 1..) => format!("; {what} for {}", count(days, "day")),
