@@ -15,10 +15,13 @@ import { h } from "../vendor/preact.js";
  * @returns {(attributes: Attributes<Name>, ...children: ComponentChildren[]) => VNode<any>}
  */
 function element(name) {
-  return (attributes, ...children) => {
+  // Loosely typed inside: checking this against every element's attributes takes tsc minutes.
+  /** @type {(attributes: string | object, ...children: ComponentChildren[]) => VNode<any>} */
+  const build = (attributes, ...children) => {
     const props = typeof attributes === "string" ? { class: attributes || undefined } : attributes;
-    return h(/** @type {string} */ (name), /** @type {object} */ (props), ...children);
+    return h(/** @type {any} */ (name), props, ...children);
   };
+  return /** @type {any} */ (build);
 }
 
 export const a = element("a");
