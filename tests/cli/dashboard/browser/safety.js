@@ -58,7 +58,9 @@ pageTest("Markdown is drawn, and only its web links are links", async (page) => 
   const description = '[aria-label="Description"]';
   await eventually(() => texts(page, `${description} strong`), ["Bold"]);
   assert.deepEqual(await texts(page, `${description} a`), ["a page", "a picture"]);
-  assert.ok((await texts(page, description))[0].includes(HTML));
+  // In Markdown, unlike in a title, an entity stands for its character.
+  assert.ok((await texts(page, description))[0].includes(HTML.replace("&amp;", "&")));
+  assert.equal(await page.locator(`${description} :is(script, img, b)`).count(), 0);
 });
 
 pageTest("any id can be drawn and opened", async (page) => {

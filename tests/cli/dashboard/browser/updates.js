@@ -4,7 +4,7 @@ import { cub, cubJson, editTaskFile } from "./support/cub.js";
 import { cardIn, columnCounts, eventually, pageTest, texts, visit } from "./support/page.js";
 
 /**
- * Closes five ready tasks, one by one, and checks how long their cards take to move. The middle
+ * Closes five new tasks, one by one, and checks how long their cards take to move. The middle
  * time counts, since on a busy machine any one of them may be held up.
  * @param {Page} page
  * @param {(id: string) => void} close
@@ -13,7 +13,7 @@ async function assertCardsMoveWithinASecond(page, close) {
   await visit(page, "/board");
   const delays = [];
   while (delays.length < 5) {
-    const { id } = cubJson("task", "ready")[0];
+    const { id } = cubJson("task", "create", "Soon closed");
     await page.locator(cardIn("ready", id)).waitFor();
     const arrival = await page.evaluateHandle(
       (selector) => {
