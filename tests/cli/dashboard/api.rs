@@ -162,3 +162,35 @@ fn reading_every_view_announces_no_change() {
     // A read that wrote would wake the page, which would read again, for ever.
     assert_eq!(read_all(), read_all());
 }
+
+#[test]
+fn a_card_names_its_holder_and_the_branch_of_another_worktree() {
+    let sandbox = Sandbox::initialised(Transport::Pipe);
+    sandbox.write_tasks([
+        json!({ "id": "demo-a", "status": "in_progress" }),
+        json!({ "id": "demo-b" }),
+        json!({ "id": "demo-c" }),
+    ]);
+    sandbox.commit_all("Plan");
+    sandbox.git("worktree add -q ../other -b side");
+    sandbox.cub("task claim demo-b").ok();
+    sandbox.cub_in("../other", "task close demo-c").ok();
+    let dashboard = Dashboard::start(&sandbox);
+    let task = |id| dashboard.get(&format!("/api/tasks/{id}")).json(200);
+    assert_eq!(
+        [task("a")["holder"].take(), task("b")["holder"].take()],
+        [json!(null), json!("tester")]
+    );
+    let elsewhere = task("c");
+    assert!(elsewhere["branch"] == "side" && elsewhere["closed_on_branch"] == true, "{elsewhere}");
+}
+
+#[test]
+fn the_suggestion_leads_to_its_task_if_it_has_one() {
+    let sandbox = project(Transport::Pipe);
+    let dashboard = Dashboard::start(&sandbox);
+    assert_eq!(dashboard.get("/api/suggestion").json(200)["task"], "demo-d");
+    sandbox.write_tasks([]);
+    let first_step = dashboard.get("/api/suggestion").json(200);
+    assert!(first_step["action"] == "Create the first task" && first_step["task"].is_null());
+}

@@ -51,6 +51,14 @@ pageTest(
         ["$1.26", 462_000, 5],
       );
       assert.equal(await page.locator(".agent").getAttribute("data-agent"), id);
+      const ready = cubJson("task", "ready").map((/** @type {{ id: string }} */ task) => task.id);
+      await eventually(() => taskIds(page, '[aria-label="Up next"] a'), ready);
+
+      await page.locator(".agent a").click();
+      await page.getByRole("button", { name: "Close task" }).click();
+      await page.getByLabel("Reason").press("Enter");
+      await page.getByText("will close it once its checks pass").waitFor();
+      await page.keyboard.press("Escape");
     } finally {
       await stop();
     }

@@ -74,8 +74,32 @@ pageTest("a refusal gives its reason and keeps what was typed", async (page) => 
   await page.getByLabel("Depends on").fill("shop-nothing");
   await page.keyboard.press("Enter");
   await page.getByRole("alert").filter({ hasText: "shop-nothing" }).waitFor();
+  await page.mouse.click(5, 5);
   assert.equal(await page.getByLabel("Title").inputValue(), "Kept");
 });
+
+pageTest("the suggestion opens its task, and a blocked task offers no claim", async (page) => {
+  await visit(page, "/board");
+  await page.locator(".suggestion a").click();
+  await page.locator(".drawer h2").waitFor();
+  const [top] = cubJson("suggest").suggestions;
+  assert.equal(new URL(page.url()).searchParams.get("task"), top.target);
+  await page.goBack();
+  await page.locator(cardIn("blocked", "shop-l8t")).click();
+  await eventually(() => texts(page, ".actions button"), ["Hold", "Close task"]);
+});
+
+pageTest(
+  "on a phone, a count leads to its column",
+  async (page) => {
+    await visit(page, "/board");
+    await page.getByRole("button", { name: "On hold: 1" }).click();
+    const { x = NaN, width = 0 } =
+      (await page.locator(cardIn("on_hold", "shop-z5c")).boundingBox()) ?? {};
+    assert.ok(x > 0 && x + width < 390, `the card is at ${x}`);
+  },
+  { viewport: { width: 390, height: 800 }, reducedMotion: "reduce" },
+);
 
 pageTest("the keyboard reaches the views, the cards and their actions", async (page) => {
   await visit(page, "/board");

@@ -16,6 +16,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::card::Card;
+use super::task::get_task;
 use super::{Answer, Query, Shared, present};
 use crate::context::Context;
 use crate::read;
@@ -77,14 +78,17 @@ pub async fn overview(api: Shared) -> Answer {
 pub async fn suggestion(api: Shared) -> Answer {
     let context = &api.context;
     let request = SuggestRequest { caller: context.caller(), limit: 1, ..Default::default() };
-    let top = read!(context, SuggestServiceClient, suggest, request)
-        .await?
-        .suggestions
-        .into_iter()
-        .next();
-    Ok(Json(top.map_or(Value::Null, |top| {
-        let command = top.command.or(top.skill);
-        json!({ "action": top.action, "rationale": top.rationale, "command": command })
+    let Some(top) = read!(context, SuggestServiceClient, suggest, request).await?.suggestions.pop()
+    else {
+        return Ok(Json(Value::Null));
+    };
+    // A target may as well be a branch, a version or a plan.
+    let task = get_task(context, top.target.clone()).await.ok().and_then(|found| found.task);
+    Ok(Json(json!({
+        "action": top.action,
+        "rationale": top.rationale,
+        "command": top.command.or(top.skill),
+        "task": task.map(|task| task.id).filter(|id| *id == top.target),
     })))
 }
 

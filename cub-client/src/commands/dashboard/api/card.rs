@@ -1,6 +1,6 @@
 //! A task in the two sizes that the views share.
 
-use cub_proto::v1::{Task, TaskRef, TaskState, TaskStatus};
+use cub_proto::v1::{Claim, Task, TaskRef, TaskState, TaskStatus};
 use serde::Serialize;
 
 use super::present;
@@ -56,20 +56,31 @@ pub struct Card<'a> {
     waits_for: &'a [String],
     holder: Option<&'a str>,
     abandoned: bool,
+    /// Set when another worktree holds the task, or has closed it.
+    branch: Option<&'a str>,
+    closed_on_branch: bool,
     closed_at: Option<String>,
     cost_usd: Option<f64>,
 }
 
 impl<'a> Card<'a> {
     pub fn new(task: &'a Task, cost_usd: Option<f64>) -> Self {
+        let claim = task.claim.as_ref();
+        // A task that came into the file as in progress may name nobody.
+        let is_named = |claim: &&Claim| {
+            let names = [&claim.session_id, &claim.run_id, &claim.branch];
+            names.into_iter().chain(&task.assignee).any(|name| !name.is_empty())
+        };
         Self {
             brief: task.into(),
             r#type: task.r#type().name(),
             epic: present(&task.epic),
             labels: &task.labels,
             waits_for: &task.waits_for,
-            holder: task.claim.as_ref().and_then(|claim| present(&claim.holder)),
-            abandoned: task.claim.as_ref().is_some_and(|claim| claim.abandoned),
+            holder: claim.filter(is_named).map(|claim| claim.holder.as_str()),
+            abandoned: claim.is_some_and(|claim| claim.abandoned),
+            branch: claim.and_then(|claim| present(&claim.branch)),
+            closed_on_branch: claim.is_some_and(|claim| claim.closed_elsewhere),
             closed_at: json_time(task.closed_at),
             cost_usd,
         }

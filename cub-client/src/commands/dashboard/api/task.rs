@@ -106,7 +106,7 @@ fn as_recorded(entry: &LedgerEntry) -> Task {
     Task { id: entry.id.clone(), title: entry.title.clone(), description, ..Task::default() }
 }
 
-async fn get_task(context: &Context, id: String) -> Result<GetTaskResponse> {
+pub async fn get_task(context: &Context, id: String) -> Result<GetTaskResponse> {
     let request = GetTaskRequest { caller: context.caller(), id, with_dependents: false };
     read!(context, TaskServiceClient, get_task, request).await
 }

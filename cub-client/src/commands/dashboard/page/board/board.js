@@ -1,7 +1,7 @@
 /** @import { Column, Epic, Overview, State } from "../lib/types.js" */
 import { useResource } from "../lib/api.js";
 import { a, button, div, h2, header, p, section, span } from "../lib/elements.js";
-import { count, STATE_NAMES } from "../lib/format.js";
+import { compact, count, STATE_NAMES } from "../lib/format.js";
 import { linkTo } from "../lib/route.js";
 import { icon } from "../parts/icons.js";
 import { emptyState, whenLoaded } from "../parts/notices.js";
@@ -50,10 +50,13 @@ export function Board({ params, overview, onCreate }) {
         const clear = a({ class: "button", href: linkTo("board") }, "Show all tasks");
         return emptyState("search", "No task matches", "Try other words or fewer filters.", clear);
       }
-      return div(
-        { class: "columns", onKeyDown: moveFocus },
-        columns.map((each) => column(each, overview.epics, showMore)),
-      );
+      return [
+        div("jumps", columns.map(jump)),
+        div(
+          { class: "columns", onKeyDown: moveFocus },
+          columns.map((each) => column(each, overview.epics, showMore)),
+        ),
+      ];
     }),
   );
 }
@@ -77,5 +80,21 @@ function column({ state, total, tasks }, epics, showMore) {
       total === 0 && p("column-note", WHEN_EMPTY[state]),
       hidden > 0 && rest,
     ),
+  );
+}
+
+/**
+ * On a phone, where one column fills the screen, these show every count and lead to its column.
+ * @param {Column} column
+ */
+function jump({ state, total }) {
+  const reveal = () =>
+    document
+      .querySelector(`.column[data-state="${state}"]`)
+      ?.scrollIntoView({ block: "nearest", inline: "start" });
+  return button(
+    { class: "button", "aria-label": `${STATE_NAMES[state]}: ${count(total)}`, onClick: reveal },
+    icon(state),
+    compact(total),
   );
 }

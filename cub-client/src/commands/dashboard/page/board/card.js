@@ -1,6 +1,6 @@
 /** @import { Card, Epic } from "../lib/types.js" */
 import { a, div, h3, span } from "../lib/elements.js";
-import { count, money } from "../lib/format.js";
+import { count, money, shortIds } from "../lib/format.js";
 import { icon } from "../parts/icons.js";
 import { epicTag, opens, priorityTag } from "../parts/tasks.js";
 import { Ago } from "../parts/widgets.js";
@@ -24,14 +24,16 @@ export function card(task, epics) {
       priorityTag(task),
     ),
     h3("", task.title),
-    div(
-      "tags",
-      epicTag(epics, task.epic),
-      task.labels.slice(0, LABELS_SHOWN).map((label) => span("tag clip", label)),
-      task.labels.length > LABELS_SHOWN && span("tag", `+${task.labels.length - LABELS_SHOWN}`),
-    ),
+    div("tags", epicTag(epics, task.epic), labels(task.labels)),
     facts.length > 0 && div("facts", ...facts),
   );
+}
+
+/** @param {string[]} names */
+function labels(names) {
+  const hidden = names.length - LABELS_SHOWN;
+  const shown = names.slice(0, LABELS_SHOWN).map((name) => span("tag clip", name));
+  return names.length > 0 && span("labels", shown, hidden > 0 && span("tag", `+${hidden}`));
 }
 
 /**
@@ -41,10 +43,13 @@ export function card(task, epics) {
 function factsOf(task) {
   const [first, ...others] = task.state === "blocked" ? task.waits_for : [];
   const more = task.waits_for.length < BLOCKERS_SENT ? ` +${others.length}` : " and more";
+  const holder = !task.abandoned && !task.closed_on_branch && task.holder;
   const unblocking = !task.is_closed && task.unblocks > 0;
   return [
     task.abandoned && span("fact abandoned", icon("warning"), "abandoned"),
-    !task.abandoned && task.holder && span("fact holder", icon("agent"), span("clip", task.holder)),
+    holder && span("fact holder", icon("agent"), span("clip", shortIds(holder))),
+    task.branch &&
+      span("fact", span("clip", `${task.closed_on_branch ? "closed " : ""}on ${task.branch}`)),
     first && span("fact", span("clip", `waits for ${first}${others.length ? more : ""}`)),
     unblocking && span("fact", icon("unblocks"), `unblocks ${count(task.unblocks)}`),
     task.is_closed && task.closed_at && h(Ago, { at: task.closed_at }),

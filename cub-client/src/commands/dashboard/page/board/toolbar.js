@@ -3,7 +3,7 @@
 /** @import { Epic, Overview } from "../lib/types.js" */
 import { useResource } from "../lib/api.js";
 import { a, aside, div, input, label, nav, span, strong } from "../lib/elements.js";
-import { count } from "../lib/format.js";
+import { count, shortIds } from "../lib/format.js";
 import { go, linkWith } from "../lib/route.js";
 import { icon } from "../parts/icons.js";
 import { Command, withCode } from "../parts/notices.js";
@@ -58,7 +58,7 @@ export function filters(overview, chosen) {
       input({
         id: "search",
         type: "search",
-        placeholder: "Search tasks",
+        placeholder: "Search",
         "aria-label": "Search tasks",
         value: chosen.q,
         onInput: (event) => go(linkWith({ q: event.currentTarget.value }), { replace: true }),
@@ -72,14 +72,14 @@ export function filters(overview, chosen) {
 export function TopSuggestion() {
   const { data } = useResource("suggestion");
   if (!data) return null;
+  const words = [strong("", data.action), span("muted", withCode(shortIds(data.rationale)))];
+  const attributes = { class: "advice clip grow", title: `${data.action}\n${data.rationale}` };
   return aside(
     { class: "suggestion", "aria-label": "Top suggestion" },
     icon("spark"),
-    span(
-      { class: "clip grow", title: `${data.action}\n${data.rationale}` },
-      strong("", data.action),
-      span("muted", withCode(data.rationale)),
-    ),
+    data.task
+      ? a({ ...attributes, href: linkWith({ task: data.task }) }, words)
+      : span(attributes, words),
     data.command && h(Command, { text: data.command }),
   );
 }

@@ -13,7 +13,10 @@ export function Drawing({ graph, epics }) {
   const [pointed, setPointed] = useState("");
   const steps = new Map(graph.longest_chain.ids.map((id, step) => [id, step]));
 
-  const ids = graph.nodes.map((task) => task.id);
+  // Groups of one size are packed in this order.
+  const ids = graph.nodes
+    .toSorted((one, other) => one.priority - other.priority)
+    .map((task) => task.id);
   const anchor = ids.find((id) => id === graph.focus) ?? graph.longest_chain.ids[0] ?? ids[0];
   /** @param {Edge} edge */
   const isCritical = ({ from, to }) => steps.get(to) === (steps.get(from) ?? NaN) + 1;

@@ -27,7 +27,7 @@ export function GraphView({ params, epics }) {
       span("grow"),
       div(
         "legend",
-        span("", span("key-edge"), "comes before"),
+        span("plain", span("key-edge"), "comes before"),
         span("", span("key-edge critical"), "longest chain"),
         span("", span("root-flag", "unblocks"), "root blocker"),
       ),

@@ -9,7 +9,7 @@ const GAP = { rank: 56, node: 18, group: 32 };
 /** The shape of a typical window, which the packing aims for. */
 const ASPECT = 1.7;
 /** A long chain runs off to the right, but small groups stay within reach. */
-const WIDEST_ROW = 1400;
+const WIDEST_ROW = 1200;
 
 /** @typedef {{ x: number, y: number }} Point */
 /** @typedef {Graph["edges"][number]} Edge */

@@ -68,6 +68,18 @@ class Camera {
     this.pan(0, 0);
   }
 
+  /** @param {HTMLElement | null} anchor as near the middle as the drawing's top and bottom allow */
+  open(anchor) {
+    this.fit(SCALE.readable, SCALE.comfortable);
+    const lowest = this.frame.clientHeight - MARGIN - this.drawing.offsetHeight * this.scale;
+    if (anchor && lowest < MARGIN) {
+      const middle = (anchor.offsetTop + anchor.offsetHeight / 2) * this.scale;
+      this.y = Math.min(MARGIN, Math.max(lowest, this.frame.clientHeight / 2 - middle));
+      this.pan(0, 0);
+    }
+    this.reveal(anchor);
+  }
+
   /** @param {Element | null} element brought to the middle, along each axis on which it is cut off */
   reveal(element) {
     if (!element) return;
@@ -143,8 +155,7 @@ export function Viewport({ width, height, children }) {
   useLayoutEffect(() => {
     if (!frame.current) return;
     camera.current = new Camera(frame.current);
-    camera.current.fit(SCALE.readable, SCALE.comfortable);
-    camera.current.reveal(frame.current.querySelector(".anchor"));
+    camera.current.open(frame.current.querySelector(".anchor"));
   }, []);
 
   return div(

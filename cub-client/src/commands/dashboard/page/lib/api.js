@@ -1,4 +1,4 @@
-/** @import { Answers, Topic } from "./types.js" */
+/** @import { Answers, Card, Topic } from "./types.js" */
 import { useEffect, useState } from "../vendor/hooks.js";
 import { announce, onChange } from "./changes.js";
 import { queryString } from "./route.js";
@@ -63,7 +63,7 @@ async function request(path, body) {
  * Makes a change, and shows it without waiting for the watcher.
  * @param {string} path
  * @param {object} body
- * @returns {Promise<{ id: string }>}
+ * @returns {Promise<Card>}
  */
 export async function post(path, body) {
   const answer = await request(path, body);

@@ -65,3 +65,11 @@ export function day(date) {
 export function percent(part, whole) {
   return `${whole > 0 ? Math.min(100, (100 * part) / whole) : 0}%`;
 }
+
+/**
+ * Cuts each UUID to its first eight digits, which tell sessions apart well enough.
+ * @param {string} text
+ */
+export function shortIds(text) {
+  return text.replace(/\b([\da-f]{8})(-[\da-f]{4}){3}-[\da-f]{12}\b/g, "$1");
+}

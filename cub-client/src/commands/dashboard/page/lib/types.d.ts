@@ -21,6 +21,9 @@ export interface Card extends Brief {
   waits_for: string[];
   holder: string | null;
   abandoned: boolean;
+  /** The branch of another worktree that holds the task, or has closed it. */
+  branch: string | null;
+  closed_on_branch: boolean;
   closed_at: string | null;
   cost_usd: number | null;
 }
@@ -45,6 +48,8 @@ export interface Suggestion {
   action: string;
   rationale: string;
   command: string | null;
+  /** The task or epic that it is about, if any. */
+  task: string | null;
 }
 
 export interface Column {

@@ -1,15 +1,31 @@
+/** @import { ComponentChildren } from "../vendor/preact.js" */
 /** @import { ApiError } from "../lib/api.js" */
-/** @import { Agent, Answers } from "../lib/types.js" */
-import { a, classes, div, dl, h2, header, p, section, span, strong } from "../lib/elements.js";
-import { compact, count, money } from "../lib/format.js";
+/** @import { Agent, Answers, Card } from "../lib/types.js" */
+import { useResource } from "../lib/api.js";
+import {
+  a,
+  classes,
+  div,
+  dl,
+  h2,
+  header,
+  li,
+  p,
+  section,
+  span,
+  strong,
+  ul,
+} from "../lib/elements.js";
+import { compact, count, money, shortIds } from "../lib/format.js";
 import { icon } from "../parts/icons.js";
 import { emptyState, whenLoaded } from "../parts/notices.js";
-import { opens } from "../parts/tasks.js";
-import { Ago, figure, meter } from "../parts/widgets.js";
+import { opens, priorityTag, taskRow } from "../parts/tasks.js";
+import { Ago, figure, meter, panel } from "../parts/widgets.js";
 import { h } from "../vendor/preact.js";
 
 /** The share of a budget at which its bar changes colour. */
 const NEARLY_SPENT = 0.8;
+const QUEUE_ROWS = 6;
 
 /** @param {{ live: { data?: Answers["live"], error?: ApiError } }} props */
 export function LiveView({ live }) {
@@ -22,8 +38,44 @@ export function LiveView({ live }) {
           "Sessions appear here when an agent starts in this project, and so does every `cub run`. If one is missing, `cub doctor` checks the hooks.",
           "cub run --once",
         ),
+    agents.length > 0 && h(Queue, null),
     past.length > 0 && [h2("muted", "Earlier runs"), div("agents past", past.map(agentCard))],
   ]);
+}
+
+/** What the agents will take next, and what they last finished. */
+function Queue() {
+  const columns = useResource("board", { limit: String(QUEUE_ROWS) }).data?.columns ?? [];
+  const [ready, closed] = ["ready", "closed"].map((state) =>
+    columns.find((column) => column.state === state),
+  );
+  if (!ready || !closed) return null;
+  /** @type {(tasks: Card[], trailing: (task: Card) => ComponentChildren, none: string) => ComponentChildren} */
+  const rows = (tasks, trailing, none) =>
+    tasks.length > 0
+      ? ul(
+          "rows",
+          tasks.map((task) => li({ key: task.id }, taskRow(task, trailing(task)))),
+        )
+      : p("muted", none);
+  return div(
+    "queue",
+    panel(
+      "Up next",
+      `${count(ready.total)} ready`,
+      rows(ready.tasks, priorityTag, "Nothing can start right now."),
+    ),
+    panel(
+      "Closed last",
+      `${count(closed.total)} closed`,
+      rows(closed.tasks, outcome, "Nothing is closed yet."),
+    ),
+  );
+}
+
+/** @param {Card} task */
+function outcome({ closed_at: at, cost_usd: cost }) {
+  return [at && span("muted", h(Ago, { at })), cost ? span("value", money(cost)) : null];
 }
 
 /** @param {Agent[]} agents */
@@ -85,7 +137,7 @@ function agentCard(agent) {
     p(
       "muted row",
       span("grow", agent.details.join(" · ")),
-      span({ class: "id clip", title: agent.id }, agent.id),
+      span({ class: "id clip", title: agent.id }, shortIds(agent.id)),
     ),
   );
 }

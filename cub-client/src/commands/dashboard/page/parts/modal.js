@@ -22,7 +22,9 @@ export function Modal({ name, kind, onClose, children }) {
       "aria-label": name,
       onClose,
       // The content fills the dialog, so only a press on the backdrop lands on the dialog itself.
-      onMouseDown: (event) => event.target === self.current && onClose(),
+      // A stray one must not throw away what was typed into a form.
+      onMouseDown: ({ target, currentTarget }) =>
+        target === currentTarget && !currentTarget.querySelector("form") && onClose(),
     },
     children,
   );

@@ -74,6 +74,7 @@ export function filterMenu(param, value, choices) {
     {
       "aria-label": `Filter by ${param}`,
       value,
+      disabled: !value && choices.length === 0,
       onChange: (event) => go(linkWith({ [param]: event.currentTarget.value })),
     },
     [["", `All ${param}s`], ...choices, ...(known ? [] : [[value, value]])].map(([choice, name]) =>

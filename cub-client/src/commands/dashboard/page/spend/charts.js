@@ -1,7 +1,7 @@
 // Two kinds of bar chart, in plain elements so that they follow the width of the window.
 
 /** @import { Share } from "../lib/types.js" */
-import { a, div, li, ol, p, span } from "../lib/elements.js";
+import { a, div, li, ol, span } from "../lib/elements.js";
 import { count, day, money, percent } from "../lib/format.js";
 import { opens } from "../parts/tasks.js";
 import { meter } from "../parts/widgets.js";
@@ -82,7 +82,6 @@ export function timeChart(bars, format, leastTop) {
  * @param {(share: Share) => boolean} canOpen
  */
 export function shareChart(shares, hueOf, canOpen) {
-  if (shares.length === 0) return p("muted", "No cost is recorded.");
   const rest = shares.slice(SHARES_SHOWN);
   const restCost = rest.reduce((sum, share) => sum + share.cost_usd, 0);
   return ol(

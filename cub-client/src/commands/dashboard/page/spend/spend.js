@@ -31,14 +31,27 @@ export function SpendView({ params, epics }) {
     whenLoaded(useResource("spend", { days }), (spend) => {
       if (spend.tasks > 0 || spend.no_task_usd > 0 || spend.closed_by_week.length > 0)
         return report(spend, epics, days);
-      return emptyState(
-        "spend",
-        days ? "Nothing spent in this period" : "Nothing spent yet",
-        "When an agent works on a claimed task, cub records what it cost. Start an agent in this project, or let cub run one.",
-        "cub run --once",
-      );
+      return nothingSpent(days);
     }),
   );
+}
+
+/** @param {string} period */
+function nothingSpent(period) {
+  return emptyState(
+    "spend",
+    period ? "Nothing spent in this period" : "Nothing spent yet",
+    "When an agent works on a claimed task, cub records what it cost. Start an agent in this project, or let cub run one.",
+    "cub run --once",
+  );
+}
+
+/**
+ * @param {Share} model
+ * @param {number} index
+ */
+function modelHue({ key }, index) {
+  return hue(key ? index : -1);
 }
 
 /**
@@ -50,9 +63,9 @@ function report(spend, epics, period) {
   const costs = spend.by_day.map(({ date, cost_usd, by_model }) => ({
     date,
     value: cost_usd,
-    slices: spend.by_model.map(({ key }, index) => ({
-      hue: hue(index),
-      value: by_model[key] ?? 0,
+    slices: spend.by_model.map((model, index) => ({
+      hue: modelHue(model, index),
+      value: by_model[model.key] ?? 0,
     })),
   }));
   const closings = spend.closed_by_week.map(({ date, closed }) => ({ date, value: closed }));
@@ -77,49 +90,40 @@ function report(spend, epics, period) {
     caveats(spend).map((text) => p("notice", withCode(text))),
     div(
       "charts over-time",
-      panel(
-        "Cost by day",
-        costs.length > 0 && range(daily),
-        costs.length > 0
-          ? [timeChart(daily, money, 0.2), legend(spend.by_model)]
-          : p("muted", "No cost is recorded."),
-      ),
+      spend.cost_usd > 0
+        ? panel("Cost by day", range(daily), timeChart(daily, money, 0.2), legend(spend.by_model))
+        : div("panel", nothingSpent(period)),
       panel(
         "Tasks closed per week",
         closed > 0 && "weeks start on Monday",
         closed > 0 ? timeChart(weekly, count, 2) : p("muted", "No task was closed."),
       ),
     ),
-    div(
-      "charts",
-      panel(
-        "Cost by epic",
-        "",
-        shareChart(
-          spend.by_epic,
-          ({ key }) => epicHue(epics, key),
-          ({ key }) => epics.some((epic) => epic.id === key),
-        ),
-      ),
-      panel(
-        "Cost by model",
-        "",
-        shareChart(
-          spend.by_model,
-          (_, index) => hue(index),
-          () => false,
-        ),
-      ),
-      panel(
-        "Costliest tasks",
-        "",
-        shareChart(
-          spend.costliest,
-          () => "hue-accent",
-          () => true,
-        ),
-      ),
-    ),
+    spend.cost_usd > 0 && shares(spend, epics),
+  );
+}
+
+/**
+ * @param {Spend} spend
+ * @param {Epic[]} epics
+ */
+function shares(spend, epics) {
+  const byEpic = shareChart(
+    spend.by_epic,
+    ({ key }) => epicHue(epics, key),
+    ({ key }) => epics.some((epic) => epic.id === key),
+  );
+  const byModel = shareChart(spend.by_model, modelHue, () => false);
+  const byTask = shareChart(
+    spend.costliest,
+    () => "hue-accent",
+    () => true,
+  );
+  return div(
+    "charts",
+    panel("Cost by epic", "", byEpic),
+    panel("Cost by model", "", byModel),
+    panel("Costliest tasks", "", byTask),
   );
 }
 
@@ -133,7 +137,7 @@ function caveats({ unpriced_tokens: unpriced, warnings }) {
 function legend(models) {
   const keys = models
     .slice(0, PALETTE_SIZE)
-    .map(({ title }, index) => span("", span(`swatch ${hue(index)}`), title));
+    .map((model, index) => span("", span(`swatch ${modelHue(model, index)}`), model.title));
   return div("legend", ...keys);
 }
 

@@ -1,5 +1,5 @@
 /** @import { Task } from "../lib/types.js" */
-import { a, button, classes, div, form, label } from "../lib/elements.js";
+import { a, button, classes, div, form, label, p } from "../lib/elements.js";
 import { linkTo } from "../lib/route.js";
 import { icon } from "../parts/icons.js";
 import { errorNotice } from "../parts/notices.js";
@@ -39,13 +39,14 @@ function actionsFor(task) {
   const held = task.labels.some((name) => /^on-hold(:|$)/i.test(name));
   if (task.state === "on_hold") return held ? ["unhold", "close"] : ["close"];
   if (task.state === null) return ["close", held ? "unhold" : "hold"];
-  return ["claim", "hold", "close"];
+  return task.state === "ready" ? ["claim", "hold", "close"] : ["hold", "close"];
 }
 
 /** @param {{ task: Task }} props */
 export function Actions({ task }) {
   const { submit, error } = useSubmit();
   const [asking, setAsking] = useState(/** @type {Action | null} */ (null));
+  const [leftToRun, setLeftToRun] = useState(false);
   const self = useRef(/** @type {HTMLDivElement | null} */ (null));
   const question = asking && QUESTIONS[asking];
 
@@ -61,14 +62,18 @@ export function Actions({ task }) {
    * @param {object} answers
    */
   async function act(action, answers) {
-    if (await submit(`tasks/${encodeURIComponent(task.id)}/${action}`, answers)) setAsking(null);
+    const changed = await submit(`tasks/${encodeURIComponent(task.id)}/${action}`, answers);
+    if (!changed) return;
+    setAsking(null);
+    setLeftToRun(action === "close" && !changed.is_closed);
   }
 
+  const isAwaited = task.state === "ready" || task.state === "in_progress";
   const buttons = actionsFor(task).map((action, index) =>
     button(
       {
         key: action,
-        class: classes("button", index === 0 && "primary"),
+        class: classes("button", index === 0 && isAwaited && "primary"),
         onClick: () => (QUESTIONS[action] ? setAsking(action) : act(action, {})),
       },
       NAMES[action],
@@ -94,6 +99,9 @@ export function Actions({ task }) {
           buttons,
           !task.is_closed && a({ class: "button", href: graph }, icon("graph"), "Show in graph"),
         ),
+    leftToRun &&
+      task.state === "in_progress" &&
+      p("notice", "A run holds this task, and will close it once its checks pass."),
     error && errorNotice(error),
   );
 }

@@ -2,11 +2,11 @@
 /** @import { Attempt, Epic, Related, Task, Work } from "../lib/types.js" */
 import { useResource } from "../lib/api.js";
 import { a, code, div, dl, h2, h3, header, li, p, section, span, ul } from "../lib/elements.js";
-import { compact, count, duration, money } from "../lib/format.js";
+import { compact, count, duration, money, shortIds } from "../lib/format.js";
 import { linkWith } from "../lib/route.js";
 import { icon } from "../parts/icons.js";
 import { Modal } from "../parts/modal.js";
-import { Command, whenLoaded } from "../parts/notices.js";
+import { Command, whenLoaded, withCode } from "../parts/notices.js";
 import { epicTag, priorityTag, stateName, stateOf, taskRow } from "../parts/tasks.js";
 import { Ago, figure, iconButton } from "../parts/widgets.js";
 import { h } from "../vendor/preact.js";
@@ -76,10 +76,12 @@ function tags(task, epics) {
 
 /** @param {Task} task */
 function figures(task) {
+  const holder = !task.closed_on_branch && task.holder;
   const unpriced = task.work?.unpriced_tokens ?? 0;
   return dl(
     "figures",
-    task.holder && figure(task.abandoned ? "Abandoned by" : "Claimed by", task.holder),
+    holder && figure(task.abandoned ? "Abandoned by" : "Claimed by", shortIds(holder)),
+    task.branch && figure(task.closed_on_branch ? "Closed on the branch" : "Branch", task.branch),
     task.cost_usd !== null && figure("Cost", money(task.cost_usd)),
     unpriced > 0 && figure("Tokens with no price", compact(unpriced)),
     task.work && figure("Tokens", compact(task.work.tokens)),
@@ -118,7 +120,7 @@ function attemptRow(attempt) {
       attempt.started_at && span("muted", h(Ago, { at: attempt.started_at })),
       money(attempt.cost_usd),
     ),
-    attempt.error && p("muted", attempt.error),
+    attempt.error && p("muted", withCode(attempt.error)),
   );
 }
 

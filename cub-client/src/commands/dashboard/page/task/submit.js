@@ -1,4 +1,5 @@
 /** @import { ApiError } from "../lib/api.js" */
+/** @import { Card } from "../lib/types.js" */
 import { post } from "../lib/api.js";
 import { useRef, useState } from "../vendor/hooks.js";
 
@@ -10,7 +11,7 @@ export function useSubmit() {
   /**
    * @param {string} path
    * @param {object} body
-   * @returns {Promise<{ id: string } | null>} null unless the change was made
+   * @returns {Promise<Card | null>} null unless the change was made
    */
   async function submit(path, body) {
     if (busy.current) return null;
