@@ -80,7 +80,10 @@ impl Cli {
 
     pub async fn run(self, context: &Context) -> Result<Output> {
         match self.command {
-            Some(command) => command.run(context).await,
+            Some(command) => {
+                self.welcome.refuse_before_a_command()?;
+                command.run(context).await
+            }
             None => Box::pin(commands::welcome::run(self.welcome, context)).await,
         }
     }

@@ -145,3 +145,11 @@ fn the_last_activity_is_the_later_of_a_commit_and_a_task_change() {
     ]);
     assert_eq!(last(&sandbox), "2 hours ago, closed demo-a: Title of demo-a");
 }
+
+#[test]
+fn its_flags_are_refused_before_a_command_rather_than_ignored() {
+    let sandbox = project(Transport::Pipe, &[]);
+    for flag in ["--harness codex", "--continue", "--resume abc"] {
+        assert!(sandbox.cub(&format!("{flag} status")).fails(2).contains("with no command"));
+    }
+}

@@ -33,6 +33,24 @@ pub struct Args {
     harness: Option<String>,
 }
 
+impl Args {
+    /// Before a command they would do nothing, and `cub --harness codex run` would run another agent.
+    pub fn refuse_before_a_command(&self) -> Result<()> {
+        let flags = [
+            ("--resume", self.resume.is_some()),
+            ("--continue", self.continue_last),
+            ("--harness", self.harness.is_some()),
+        ];
+        match flags.into_iter().find(|(_, given)| *given) {
+            Some((flag, _)) => Err(Failure::usage(format!(
+                "{flag} here is for `cub` with no command"
+            ))
+            .hint("Put a command's own flags after its name, as in `cub run --harness codex`")),
+            None => Ok(()),
+        }
+    }
+}
+
 /// Whether a person will read the output, rather than a model or a script.
 pub fn is_for_a_person(context: &Context) -> bool {
     context.format == Format::Terminal
