@@ -30,8 +30,10 @@ fn bash_completes_commands_and_flags_at_every_depth() {
     sandbox.write("complete", complete);
     assert_eq!(sandbox.sh("bash complete sug").ok(), "suggest\n");
     assert_eq!(sandbox.sh("bash complete task close --rea").ok(), "--reason\n");
-    for shell in ["zsh", "fish"] {
-        assert!(sandbox.cub(&format!("completions {shell}")).ok().contains("reason"), "{shell}");
+    for shell in ["bash", "zsh", "fish"] {
+        let script = sandbox.cub(&format!("completions {shell}")).ok();
+        assert!(script.contains("reason") && script.contains("housekeeping"), "{shell}");
+        assert!(!script.contains("merge-driver") && !script.contains("dead-code"), "{shell}");
     }
 }
 

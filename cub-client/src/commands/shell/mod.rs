@@ -1,5 +1,7 @@
 //! `cub completions`, `cub man` and `cub version`: all made from the one argument definition.
 
+mod offered;
+
 use std::path::PathBuf;
 
 use cub_proto::{Failure, Result};
@@ -36,7 +38,7 @@ pub async fn run(command: Command, _context: &Context) -> Result<Output> {
     let mut text = Vec::new();
     match command {
         Command::Completions { shell } => {
-            clap_complete::generate(shell, &mut cub, "cub", &mut text)
+            clap_complete::generate(shell, &mut offered::without_hidden(&cub), "cub", &mut text)
         }
         Command::Man { output: Some(folder), .. } => {
             fs_err::create_dir_all(&folder)?;
