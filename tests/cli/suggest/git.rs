@@ -90,7 +90,7 @@ fn a_finished_epic_whose_branch_has_no_pull_request_gets_one() {
     follow(
         &sandbox,
         "pull_request",
-        "1 of 1 tasks closed; export has 2 commits that main lacks, and no pull request",
+        "1 of 1 task closed; export has 2 commits that main lacks, and no pull request",
     );
     assert_eq!(of_kind(&sandbox, "pull_request"), None);
 }

@@ -199,11 +199,7 @@ fn a_milestone_takes_in_its_epics_tasks_and_what_they_wait_for() {
     );
     assert_eq!(sandbox.cub("task show demo-outside --json").json()["status"], "in_progress");
     sandbox.cub("task close demo-outside demo-left").ok();
-    follow(
-        &sandbox,
-        "release_ready",
-        "2 of 2 tasks in the milestone are closed, and it has no tag",
-    );
+    follow(&sandbox, "release_ready", "2 of 2 tasks closed in the milestone, and it has no tag");
     assert_eq!(sandbox.git("tag"), "v1.0.0\nv1.1.0\n");
     assert!(sandbox.cub("suggest -c release --agent").ok().contains("It blocks v2.0"));
 }

@@ -3,7 +3,7 @@
 use cub_proto::words::count;
 use jiff::Timestamp;
 
-use super::{days_since, fitting, lasted, some_of};
+use super::{all_closed, days_since, fitting, lasted, some_of};
 use crate::suggest::advice::{Advice, Kind};
 use crate::suggest::facts::{BoundEpic, GitFacts};
 
@@ -92,8 +92,8 @@ fn revisit_stale(git: &GitFacts, now: Timestamp) -> Option<Advice> {
 
 fn offer(BoundEpic { epic, branch, base, commits }: &BoundEpic, has_remote: bool) -> Advice {
     let rationale = format!(
-        "{0} of {0} tasks closed; {branch} has {1} that {base} lacks, and no pull request",
-        epic.tasks,
+        "{}; {branch} has {} that {base} lacks, and no pull request",
+        all_closed(epic.tasks),
         count(*commits, "commit")
     );
     let advice =

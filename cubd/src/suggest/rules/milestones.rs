@@ -3,7 +3,7 @@
 use cub_proto::words::count;
 use jiff::Timestamp;
 
-use super::{lasted, start};
+use super::{all_closed, lasted, start};
 use crate::suggest::advice::{Advice, Kind};
 use crate::suggest::facts::{Facts, GitFacts, Milestone, OpenPlan};
 use crate::suggest::version::Version;
@@ -84,7 +84,7 @@ fn unblock(Milestone { name, states, outside_blockers, next, .. }: &Milestone) -
 }
 
 fn ship(Milestone { name, states, last_closed, .. }: &Milestone, git: Option<&GitFacts>) -> Advice {
-    let closed = format!("{0} of {0} tasks in the milestone are closed", states.closed);
+    let closed = all_closed(states.closed) + " in the milestone";
     let advice = |rationale| {
         Advice::new(Kind::ReleaseReady, name, format!("Release {name}"), rationale)
             .since(*last_closed)

@@ -46,6 +46,11 @@ fn named(work: &Work) -> String {
     format!("{}: {}", work.id, clip(&work.title, TITLE_CHARS).replace(char::is_whitespace, " "))
 }
 
+/// "3 of 3 tasks closed".
+fn all_closed(tasks: u32) -> String {
+    format!("{tasks} of {} closed", count(tasks, "task"))
+}
+
 fn days_since(then: Timestamp, now: Timestamp) -> i64 {
     now.duration_since(then).as_hours() / 24
 }

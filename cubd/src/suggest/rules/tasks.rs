@@ -3,7 +3,7 @@
 use cub_proto::words::count;
 use jiff::Timestamp;
 
-use super::{fitting, lasted, named, some_of, start};
+use super::{all_closed, fitting, lasted, named, some_of, start};
 use crate::suggest::advice::{Advice, Kind};
 use crate::suggest::facts::{Claimed, Cycle, TaskFacts};
 
@@ -62,7 +62,7 @@ fn close_epics(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
     let ids = || epics.iter().map(|epic| epic.id.as_str());
     let since = epics.iter().filter_map(|epic| epic.finished).min();
     let (action, rationale) = if all.len() == 1 {
-        let closed = format!("{0} of {0} tasks closed, and the epic is still open", first.tasks);
+        let closed = all_closed(first.tasks) + ", and the epic is still open";
         (format!("Close the finished epic {}", first.id), closed + &lasted("finished", since, now))
     } else {
         let some =
@@ -191,11 +191,7 @@ fn nothing_to_start(tasks: &TaskFacts, _now: Timestamp) -> Option<Advice> {
             "Create the first task",
             "The project has 0 tasks; add one, or plan a feature with your agent".to_owned(),
         ),
-        closed => (
-            Kind::AllDone,
-            "Plan the next piece of work",
-            format!("{closed} of {closed} tasks are closed"),
-        ),
+        closed => (Kind::AllDone, "Plan the next piece of work", all_closed(closed)),
     };
     let advice = Advice::new(kind, "tasks", action.to_owned(), rationale);
     Some(advice.run("cub task create", ["Decide what to build next"]).skill("/cub:plan"))
