@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::Repo;
 use crate::harness::find_program;
+use crate::process::complaint;
 
 pub struct Forge<'a> {
     repo: &'a Repo,
@@ -85,13 +86,9 @@ impl<'a> Forge<'a> {
             .stdin(Stdio::null())
             .output()?;
         if !output.status.success() {
-            let said = String::from_utf8_lossy(&output.stderr);
-            return Err(Failure::other(format!(
-                "`gh {}` failed: {}",
-                args[..2].join(" "),
-                said.trim()
-            ))
-            .hint("`gh auth status` shows whether you are logged in"));
+            let (verb, why) = (args[..2].join(" "), complaint(&output));
+            return Err(Failure::other(format!("`gh {verb}` failed: {why}"))
+                .hint("`gh auth status` shows whether you are logged in"));
         }
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }

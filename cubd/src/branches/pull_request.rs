@@ -101,10 +101,14 @@ pub fn open_pull_request(
     git.run(["push", "--quiet", "--set-upstream", "--", &remote, &format!("{tip}:{tip}")])?;
 
     let OpenPullRequestResponse { branch, base, title, body, .. } = &response;
-    let existing = forge.open_request(branch, base)?;
+    // gh refuses a second pull request, so a failed look is no reason not to try.
+    let existing = forge.open_request(branch, base).ok().flatten();
     let existed = existing.is_some();
     let url = existing
-        .map_or_else(|| forge.create_request(branch, base, title, body, request.draft), Ok)?;
+        .map_or_else(|| forge.create_request(branch, base, title, body, request.draft), Ok)
+        .map_err(|failure| {
+            failure.hint(format!("{branch} is pushed. Run `cub pr` again to open its pull request"))
+        })?;
     if let Some(epic) = epic {
         let noted = note_number(project, &epic.id, branch, base, &url);
         response

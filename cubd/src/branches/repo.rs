@@ -23,11 +23,10 @@ impl Repo {
     pub fn around(folder: &Path) -> Result<Self> {
         let output = Self::at(folder).output(&["rev-parse", "--show-toplevel"], &[])?;
         if !output.status.success() {
-            let said = String::from_utf8_lossy(&output.stderr);
             return Err(Failure::conflict(format!(
                 "git cannot work in {}: {}",
                 folder.display(),
-                said.trim()
+                process::complaint(&output)
             ))
             .hint("If it is no repository yet, run `git init` and make a first commit"));
         }
@@ -80,13 +79,8 @@ impl Repo {
         if output.status.success() {
             return Ok(output.stdout);
         }
-        let said = String::from_utf8_lossy(if output.stderr.is_empty() {
-            &output.stdout
-        } else {
-            &output.stderr
-        });
         let verb = args.iter().find(|word| !word.starts_with('-')).unwrap_or(&"");
-        Err(Failure::other(format!("git {verb} failed: {}", said.trim())))
+        Err(Failure::other(format!("git {verb} failed: {}", process::complaint(&output))))
     }
 
     pub fn run(&self, args: &[&str]) -> Result<String> {

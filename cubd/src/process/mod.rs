@@ -6,7 +6,7 @@ mod sweep;
 use std::io::{self, Read, Write};
 use std::ops::ControlFlow;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -212,6 +212,15 @@ impl std::fmt::Display for Exit {
 impl From<ExitStatus> for Exit {
     fn from(status: ExitStatus) -> Self {
         status.code().map_or(Self::Signalled, Self::Code)
+    }
+}
+
+/// Why a program failed, in its own words, or else how it ended.
+pub fn complaint(output: &Output) -> String {
+    let said = [&output.stderr, &output.stdout].map(|bytes| String::from_utf8_lossy(bytes));
+    match said.iter().map(|text| text.trim()).find(|text| !text.is_empty()) {
+        Some(text) => text.to_owned(),
+        None => format!("it {} and said nothing", Exit::from(output.status)),
     }
 }
 

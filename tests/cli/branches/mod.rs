@@ -177,3 +177,15 @@ fn a_pull_request_says_what_it_lacks() {
     assert!(project.cub("pr").fails(1).contains("no remote"));
     assert!(project.cub("pr status").fails(2).contains("no longer takes"));
 }
+
+#[test]
+fn a_gh_that_fails_in_silence_is_still_explained() {
+    let project = ready_for_review();
+    project.install_script("gh", "exit 4");
+    let refusal = project.cub("pr").fails(1);
+    assert!(
+        refusal.contains("`gh pr create` failed: it exited 4 and said nothing")
+            && refusal.contains("is pushed"),
+        "{refusal}"
+    );
+}
