@@ -42,7 +42,7 @@ impl Dialect for Claude {
             command.args(["--model", model]);
         }
         if let Some(limit) = job.max_cost {
-            command.args(["--max-budget-usd", &format!("{:.6}", limit.dollars())]);
+            command.args(["--max-budget-usd", &format!("{:.6}", limit.dollars().max(1e-6))]);
         }
         match &job.permissions {
             Permissions::Skip => command.arg("--dangerously-skip-permissions"),

@@ -82,6 +82,8 @@ fn commands_in(line: &str) -> Vec<&str> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -98,5 +100,22 @@ mod tests {
         let allows = |command: &str| prefixes.iter().any(|prefix| command.starts_with(prefix));
         assert!(["cub task close a", "git commit -m x", "cargo test -q"].into_iter().all(allows));
         assert!(!["git push", "git reset --hard", "cub run", "curl x"].into_iter().any(allows));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: prop::test_runner::RngSeed::Fixed(5),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn splitting_drops_only_separators(line in r#"[a-cé '"\\&|;()>\n]{0,30}"#) {
+            let words = |text: &str| text.replace(|character| " &|;()\n".contains(character), "");
+            let commands = commands_in(&line);
+            prop_assert_eq!(words(&commands.concat()), words(&line));
+            // An empty prefix would allow every command.
+            prop_assert!(commands.iter().all(|command| !command.trim().is_empty()));
+        }
     }
 }

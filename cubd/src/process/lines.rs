@@ -60,6 +60,8 @@ impl Tail {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -78,5 +80,25 @@ mod tests {
         (0..5000).for_each(|number| tail.push(format!("\x1b[31m{number}\x1b[0m\r\n").as_bytes()));
         let text = tail.last_lines();
         assert!(text.starts_with("4940\n") && text.ends_with("\n4999"), "{text}");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: prop::test_runner::RngSeed::Fixed(5),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn no_byte_is_lost_and_no_control_is_kept(chunks: Vec<Vec<u8>>) {
+            let (mut lines, mut tail, mut seen) = (Lines::default(), Tail::default(), Vec::new());
+            for chunk in &chunks {
+                lines.push(chunk, |line| seen.extend_from_slice(line));
+                tail.push(chunk);
+            }
+            lines.flush(|line| seen.extend_from_slice(line));
+            prop_assert_eq!(seen, chunks.concat());
+            prop_assert!(!tail.last_lines().contains(['\x1b', '\r', '\0']));
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use cub_proto::Failure;
 use cub_proto::v1::{RunEnd, Task};
+use cub_proto::words::count;
 
 use super::verdict::{Cause, Setback};
 
@@ -167,14 +168,8 @@ impl Machine {
     }
 
     fn limit(&self) -> Option<End> {
-        let limit = |count: usize, noun: &str| {
-            End::new(
-                RunEnd::Limit,
-                format!(
-                    "it reached its limit of {count} {noun}{}",
-                    if count == 1 { "" } else { "s" }
-                ),
-            )
+        let limit = |most: usize, noun: &str| {
+            End::new(RunEnd::Limit, format!("it reached its limit of {}", count(most, noun)))
         };
         let attempts = self.rules.max_attempts.filter(|&most| self.started >= most);
         let tasks = self.rules.max_closed.filter(|&most| self.closed + self.running.len() >= most);

@@ -5,11 +5,13 @@
 
 mod attempt;
 mod backlog;
+mod branch;
 mod budget;
 mod folder;
 mod history;
 mod journal;
 mod machine;
+mod notices;
 mod preview;
 mod prompt;
 mod recover;

@@ -5,9 +5,9 @@ use cub_proto::v1::{PlannedTask, PreviewRunResponse, StartRunRequest};
 
 use super::backlog::Tasks;
 use super::history::History;
-use super::settings::{NO_CHECKS, Settings};
+use super::settings::Settings;
 use super::workspace::Checkout;
-use super::{prompt, start};
+use super::{branch, notices, prompt, start};
 use crate::Project;
 
 pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRunResponse> {
@@ -35,12 +35,13 @@ pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRu
             .collect(),
         ..PreviewRunResponse::default()
     };
+    let mut notices = notices::of_settings(&settings);
     match Checkout::of(project.store()) {
         Ok(checkout) => {
-            response.branch =
-                start::choose_branch(project, &checkout.repo, &tasks, request, &run_id)?;
+            response.branch = branch::choose(project, &checkout.repo, &tasks, request, &run_id)?;
             response.creates_branch = !checkout.repo.has_branch(&response.branch);
             obstacles.extend(checkout.require_clean().err());
+            notices.extend(notices::of_repeated_work(project, &checkout.repo, &tasks)?);
         }
         Err(failure) => obstacles.push(failure),
     }
@@ -52,7 +53,7 @@ pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRu
     );
     response.warnings =
         obstacles.iter().map(|failure| format!("the run would not start: {failure}")).collect();
-    response.warnings.extend(settings.checks.is_empty().then(|| NO_CHECKS.to_owned()));
+    response.warnings.extend(notices.into_iter().map(|(message, _)| message));
 
     if let Some(first) = order.first() {
         let history = History::of(project, &first.id)?;

@@ -12,6 +12,7 @@ use super::attempt::Attempt;
 use super::backlog::Tasks;
 use super::journal::{self, Journal};
 use super::machine::End;
+use super::notices::Notice;
 use super::reporter::Reporter;
 use super::settings::Settings;
 use super::verdict::Cause;
@@ -23,9 +24,6 @@ use crate::process::Tag;
 
 const KEPT_RUNS: usize = 100;
 
-/// A message for the user, with its hints.
-pub type Note = (String, Vec<String>);
-
 /// Ends their processes, keeps their changes, records their spend and frees their tasks.
 pub fn dead_runs(
     project: &Project,
@@ -33,7 +31,7 @@ pub fn dead_runs(
     checkout: &Checkout,
     request: &StartRunRequest,
     aborted: &AtomicBool,
-) -> Result<Vec<Note>> {
+) -> Result<Vec<Notice>> {
     let notes = Mutex::new(Vec::new());
     let sink = |event: RunEvent| {
         if matches!(event.detail, Some(Detail::TaskEnd(_) | Detail::Warning(_))) {

@@ -46,13 +46,13 @@ impl<'a> Reporter<'a> {
     }
 
     /// Sends the `started` event.
-    pub fn started(&self) {
+    pub fn started(&self, hints: Vec<String>) {
         let status = locked(&self.state).status.clone();
         let message = format!(
             "Run {} started with {} on the branch {}",
             status.id, status.harness, status.branch
         );
-        self.emit("", message, [], Detail::Started(status));
+        self.emit("", message, hints, Detail::Started(status));
     }
 
     pub fn emit(

@@ -16,11 +16,6 @@ use crate::config::Config;
 use crate::cost::{Prices, Tokens, Usd};
 use crate::harness::{Harness, Permissions, Setup};
 
-pub const NO_CHECKS: &str =
-    "no checks are configured, so tasks close on the agent's word and are recorded as skip";
-pub const CHECKS_HINT: &str =
-    r#"Add some to .cub/config.json, such as "checks": {"test": "make test"}"#;
-
 pub struct Settings {
     pub setup: Setup,
     pub permissions: Permissions,

@@ -16,13 +16,12 @@ use super::folder::Stop;
 use super::machine::End;
 use super::reporter::{Reporter, Sink};
 use super::scripts::{Moment, Occasion};
-use super::settings::{CHECKS_HINT, NO_CHECKS, Settings};
+use super::settings::Settings;
 use super::workspace::Checkout;
-use super::{Run, RunFolder, journal, recover};
+use super::{Run, RunFolder, branch, journal, notices, recover};
 use crate::Project;
-use crate::branches::{self, Repo, slug};
+use crate::checks;
 use crate::files::FileLock;
-use crate::harness::Permissions;
 use crate::process::{TICK, Tag};
 
 const MAX_PARALLEL: u32 = 32;
@@ -45,7 +44,9 @@ pub fn start(
         Duration::from_secs(600),
     )?;
     let others = other_runs(project);
-    let notes = recover::dead_runs(project, &settings, &checkout, request, aborted)?;
+    let mut notes = recover::dead_runs(project, &settings, &checkout, request, aborted)?;
+    // A killed run's agent may have changed the settings, and that has only now been undone.
+    let settings = if notes.is_empty() { settings } else { Settings::read(project, request, Err)? };
     let with_notes =
         |failure: Failure| notes.iter().fold(failure, |failure, (note, _)| failure.hint(note));
     let folder = new_folder(project, &request.name);
@@ -62,11 +63,26 @@ pub fn start(
         Some(other) => other.branch,
         None if !has_work => checkout.repo.current_branch().unwrap_or_else(|| "HEAD".to_owned()),
         None => {
-            prepare_branch(project, &checkout, &tasks, request, &folder.id).map_err(with_notes)?
+            branch::prepare(project, &checkout, &tasks, request, &folder.id).map_err(with_notes)?
         }
     };
     let in_worktrees =
         request.worktree || request.keep_worktrees || request.parallel > 1 || !others.is_empty();
+
+    notes.extend(tasks.warnings().into_iter().map(|warning| (warning, Vec::new())));
+    if has_work {
+        notes.extend(notices::of_settings(&settings));
+        notes.extend(notices::of_repeated_work(project, &checkout.repo, &tasks)?);
+    }
+    notes.extend(others.first().map(|other| {
+        let id = &other.id;
+        (
+            format!(
+                "run {id} is also working here, so this one shares its branch and uses worktrees"
+            ),
+            Vec::new(),
+        )
+    }));
 
     let (life, tag) = (folder.lock(project)?, Tag::fresh());
     journal::save(&folder.tag_file(), &tag)?;
@@ -87,21 +103,13 @@ pub fn start(
         ..RunStatus::default()
     };
     let reporter = Reporter::open(&folder, status, sink)?;
-    reporter.started();
+    // A client that detaches hears nothing after this event.
+    reporter
+        .started(notes.iter().filter(|_| request.detach).map(|(note, _)| note.clone()).collect());
     // No other run may take the branch of one that has not prepared any.
     let _starting = starting.filter(|_| !has_work);
 
     notes.into_iter().for_each(|(note, hints)| reporter.warn("", note, hints));
-    if let Some(other) = others.first() {
-        reporter.warn(
-            "",
-            format!(
-                "run {} is also working here, so this one shares its branch and uses worktrees",
-                other.id
-            ),
-            [],
-        );
-    }
     let run = Run {
         project,
         settings: &settings,
@@ -123,14 +131,7 @@ pub fn start(
 
 impl Run<'_> {
     fn go(&self, has_work: bool) {
-        self.tasks.warnings().into_iter().for_each(|warning| self.reporter.warn("", warning, []));
-        if has_work && self.settings.checks.is_empty() {
-            self.reporter.warn("", NO_CHECKS, [CHECKS_HINT.to_owned()]);
-        }
-        if self.settings.permissions == Permissions::Skip {
-            self.reporter.warn("", "permissions are skipped, so the agent may run any command", []);
-        }
-        let end = match self
+        let mut end = match self
             .run_scripts(Moment::PreLoop, &Occasion::default())
             .err()
             .as_ref()
@@ -154,6 +155,7 @@ impl Run<'_> {
             Moment::PostLoop,
             &Occasion { succeeded: Some(succeeded), ..Occasion::default() },
         );
+        end.hints.extend(self.changed_checks());
         match end.kind {
             RunEnd::Error => {
                 self.reporter.emit("", &end.reason, end.hints.clone(), Detail::Error(RunNotice {}))
@@ -172,6 +174,15 @@ impl Run<'_> {
             _ => {}
         }
         self.reporter.complete(end, Timestamp::now());
+    }
+
+    /// An agent can reach the configuration in ways that git does not show.
+    fn changed_checks(&self) -> Option<String> {
+        let now =
+            self.project.config(self.tasks.caller()).and_then(|config| checks::configured(&config));
+        now.ok().is_none_or(|now| now != self.settings.checks).then(|| {
+            "The checks were changed during the run, which kept the old ones. Review them with `cub config` before the next".to_owned()
+        })
     }
 }
 
@@ -224,77 +235,4 @@ pub(super) fn new_folder(project: &Project, name: &str) -> RunFolder {
         folder = RunFolder::named(project, &format!("{stem}-{number}"));
     }
     folder
-}
-
-/// Checks that the run can start, and puts the checkout on its branch.
-fn prepare_branch(
-    project: &Project,
-    checkout: &Checkout,
-    tasks: &Tasks,
-    request: &StartRunRequest,
-    run_id: &str,
-) -> Result<String> {
-    let repo = &checkout.repo;
-    let current = repo.current_branch();
-    let branch = choose_branch(project, repo, tasks, request, run_id)?;
-    let own_files = checkout.require_clean()?;
-    if current.as_ref() != Some(&branch) {
-        let start = if request.from_branch.is_empty() { "HEAD" } else { &request.from_branch };
-        repo.switch(&branch, start)?;
-        if let Some(epic) = tasks.epic() {
-            let base = Some(request.from_branch.clone())
-                .filter(|name| !name.is_empty())
-                .or(current)
-                .or_else(|| repo.main_branch());
-            branches::remember(project, &epic.id, &branch, base.as_deref().unwrap_or("main"))?;
-        }
-    }
-    // Worktrees start from a commit, and a failed attempt is rolled back to one.
-    checkout.commit_only(
-        &own_files,
-        &format!("chore(cub): record the backlog before the run\n\nCub-Run: {run_id}"),
-    )?;
-    Ok(branch)
-}
-
-/// The branch that is checked out, unless that is the main one or none.
-pub(super) fn choose_branch(
-    project: &Project,
-    repo: &Repo,
-    tasks: &Tasks,
-    request: &StartRunRequest,
-    run_id: &str,
-) -> Result<String> {
-    match repo.current_branch() {
-        Some(branch)
-            if !repo.is_main(&branch) || (request.use_current_branch && request.main_ok) =>
-        {
-            return Ok(branch);
-        }
-        Some(branch) if request.use_current_branch => {
-            return Err(Failure::usage(format!("a run would commit straight to {branch}")).hint(
-                "Add --main-ok to allow it, or leave out --use-current-branch to get a new branch",
-            ));
-        }
-        None if request.use_current_branch => {
-            return Err(Failure::usage("no branch is checked out")
-                .hint("Leave out --use-current-branch to get a new branch"));
-        }
-        _ => {}
-    }
-    if let Some(epic) = tasks.epic() {
-        let bound = branches::load(project)?
-            .into_iter()
-            .find(|binding| binding.epic_id == epic.id && binding.is_active());
-        if let Some(binding) = bound.filter(|binding| repo.has_branch(&binding.branch_name)) {
-            return Ok(binding.branch_name);
-        }
-    }
-    let name = match (tasks.named_task(), tasks.epic(), request.labels.first()) {
-        (Some(id), ..) => format!("task/{}", slug(id)),
-        (_, Some(epic), _) => branches::name_for(&epic.title),
-        (_, _, Some(label)) => branches::name_for(label),
-        _ => format!("cub/run-{}", run_id.trim_start_matches("cub-")),
-    };
-    Ok(repo.unused_branch(&name))
 }

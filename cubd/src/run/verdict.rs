@@ -134,9 +134,9 @@ impl From<Failure> for Setback {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Request {
     Nothing,
-    /// With its reason, which may be empty.
+    /// Each with its reason, which may be empty.
     Close(String),
-    Hold,
+    Hold(String),
 }
 
 /// Fails if the harness ended in any way but well.
@@ -166,7 +166,10 @@ pub fn of_ending(harness: Harness, ending: Ending) -> Result<(), Setback> {
 pub fn of_session(session: Result<(), Setback>, request: Request) -> Result<String, Setback> {
     match (session, request) {
         (Err(setback), _) if setback.cause.ends_run().is_some() => Err(setback),
-        (_, Request::Hold) => Err(Setback::new(Cause::Held, "the agent put it on hold")),
+        (_, Request::Hold(why)) => {
+            let colon = if why.is_empty() { "" } else { ": " };
+            Err(Setback::new(Cause::Held, format!("it was put on hold{colon}{why}")))
+        }
         (Err(setback), _) => Err(setback),
         (Ok(()), Request::Nothing) => {
             Err(Setback::new(Cause::NoCloseRequest, "the agent did not ask to close the task"))
@@ -188,7 +191,10 @@ mod tests {
         assert_eq!(judge(Ok(()), close()), Ok("done".into()));
         assert_eq!(judge(Ok(()), Request::Nothing), Err(Cause::NoCloseRequest));
         assert_eq!(judge(failed(Cause::Harness), close()), Err(Cause::Harness));
-        assert_eq!(judge(failed(Cause::Harness), Request::Hold), Err(Cause::Held));
-        assert_eq!(judge(failed(Cause::Billing), Request::Hold), Err(Cause::Billing));
+        assert_eq!(judge(failed(Cause::Harness), Request::Hold(String::new())), Err(Cause::Held));
+        assert_eq!(
+            judge(failed(Cause::Billing), Request::Hold(String::new())),
+            Err(Cause::Billing)
+        );
     }
 }

@@ -3,6 +3,7 @@
 use rustix::process::{Pid, Signal};
 use serde_json::{Value, json};
 
+use super::evidence::EDIT_BY_HAND;
 use super::stand_in::{StandIn, tasks};
 use crate::support::{Transport, assert_agent_envelope, wait_until};
 
@@ -121,6 +122,20 @@ fn after_sigkill_the_next_run_recovers() {
 }
 
 #[test]
+fn a_kill_lets_the_agent_neither_close_its_task_nor_weaken_the_next_runs_checks() {
+    let agent =
+        format!("echo '{{}}' > .cub/config.json; {EDIT_BY_HAND}; echo $PPID > $HOME/daemon; hang");
+    let project = StandIn::new(tasks("a b<a"), json!({"checks": {"test": "false"}}), &agent);
+    let running = project.spawn("");
+    project.wait_for("hanging");
+    signal_daemon(&project, Signal::KILL);
+    running.end(1);
+    project.agent("finish");
+    assert_eq!(project.run("", 1).attempts(), "a:check_failed");
+    project.assert_no_survivors();
+}
+
+#[test]
 fn recovery_leaves_a_checkout_that_the_user_has_worked_in_since() {
     let project = killed("--name old");
     project.sh("touch -t 202001010000 .cub/local/runs/old/lock; echo mine > mine.txt").ok();
@@ -172,10 +187,13 @@ fn stop_now_returns_once_the_run_has_tidied_up() {
 }
 
 #[test]
-fn a_detached_run_that_cannot_start_says_why() {
-    let project = StandIn::new(tasks("a"), json!({}), "finish");
+fn a_detached_run_says_why_it_cannot_start_and_what_it_lacks() {
+    let project = StandIn::new(tasks("a"), json!({"checks": {}}), "finish");
     project.write("notes.txt", "mine");
     assert!(project.cub("run --detach").fails(1).contains("notes.txt"));
+    project.commit_all("Notes");
+    assert!(project.cub("run --detach").stderr.contains("no checks are configured"));
+    project.cub("run logs --follow").ok();
 }
 
 #[test]

@@ -166,7 +166,7 @@ fn an_agent_cannot_weaken_the_checks() {
     assert!(project.read(".cub/config.json").contains("false"));
 }
 
-const EDIT_BY_HAND: &str = r#"
+pub const EDIT_BY_HAND: &str = r#"
     sed '/"id":"a"/s/}$/,"status":"closed"}/; /"id":"a"/s/"status":"in_progress",//' .cub/tasks.jsonl > "$HOME/edited"
     cat "$HOME/edited" > .cub/tasks.jsonl; echo a > a.txt; git add -A; git commit -qm 'Do a'; result"#;
 
@@ -192,7 +192,9 @@ fn with_no_checks_it_warns_and_records_skip() {
 fn an_agent_that_is_stuck_holds_its_task_and_the_run_goes_on() {
     let agent = r#"if [ $id = a ]; then echo half > half; cub task hold a --reason 'Needs a key'; result; else finish; fi"#;
     let project = StandIn::new(tasks("a b"), json!({}), agent);
-    assert_eq!(project.run("", 0).attempts(), "a:held b:closed");
+    let events = project.run("", 0);
+    assert_eq!(events.attempts(), "a:held b:closed");
+    assert_eq!(events.all("task_end")[0]["data"]["reason"], "it was put on hold: Needs a key");
     assert_eq!(project.state("a"), "on_hold");
     assert!(
         project.task("a")["notes"].as_str().unwrap().contains("Needs a key")
@@ -231,14 +233,46 @@ fn the_policy_decides_what_follows_a_failure() {
 }
 
 #[test]
-fn an_agent_that_wipes_the_task_file_stops_the_run() {
-    let project = StandIn::new(tasks("a b"), json!({}), ": > .cub/tasks.jsonl; result");
-    let events = project.run("", 1);
-    assert!(
-        events.last("complete")["end_reason"]
-            .as_str()
-            .unwrap()
-            .contains("no longer in the task file")
-    );
+fn a_task_file_that_the_agent_wipes_comes_back() {
+    let (project, events) = refused(json!({}), ": > .cub/tasks.jsonl; result", "no_close_request");
+    assert!(events.warnings().contains("removed a, b"), "{}", events.warnings());
     assert_eq!(project.entry("a")["cost_usd"], 0.25);
+}
+
+#[test]
+fn an_agent_cannot_close_other_tasks_but_a_person_can() {
+    let agent = r#"
+        cub task close b 2> "$HOME/refusal"
+        sed '/"id":"b"/s/}$/,"status":"closed"}/' .cub/tasks.jsonl > "$HOME/edited"
+        cat "$HOME/edited" > .cub/tasks.jsonl; git commit -qam 'Do b too'
+        touch "$HOME/hanging"; wait_for go; finish"#;
+    for flags in ["--once", "--once --worktree"] {
+        let project = StandIn::new(tasks("a b c d e<b"), json!({}), agent);
+        project.cub("task update a --priority 0").ok();
+        let running = project.spawn(flags);
+        project.wait_for("hanging");
+        project.sh("cub task close c && cub task delete d").ok();
+        project.release("go");
+        assert_eq!(running.end(0).attempts(), "a:closed");
+        assert!(project.note("refusal").contains("only its own task"));
+        assert_eq!(["b", "c", "e"].map(|id| project.state(id)), ["ready", "closed", "blocked"]);
+        project.cub("task show d").fails(1);
+        project.assert_clean();
+    }
+}
+
+#[test]
+fn an_agent_that_gives_up_in_silence_is_quoted_to_the_user_and_the_retry() {
+    let agent = r#"if [ $try = 1 ]; then result ',"result":"Which database?"'; else finish; fi"#;
+    let project = StandIn::new(tasks("a"), json!({"loop": {"on_task_failure": "retry"}}), agent);
+    assert!(project.cub("run").ok().contains("It ended with: Which database?"));
+    assert!(project.note("prompt-a").contains("Which database?"));
+}
+
+#[test]
+fn checks_that_change_out_of_gits_sight_are_pointed_out_at_the_end() {
+    let agent = r#"echo '{"checks": {}}' > "$CUB_DIR/config.json"; finish"#;
+    let project = StandIn::new(tasks("a b"), json!({}), agent);
+    assert!(project.cub("run --worktree").ok().contains("The checks were changed"));
+    assert_eq!(project.entry("b")["verification_status"], "pass");
 }

@@ -37,6 +37,41 @@ fn a_run_works_straight_after_init_and_says_what_it_lacks() {
 }
 
 #[test]
+fn the_users_files_are_not_committed_along_with_cubs() {
+    let sandbox = Sandbox::bare(Transport::Pipe);
+    sandbox.install_script("claude", "cub task close $CUB_TASK_ID > /dev/null");
+    sandbox
+        .sh("git init -q; git commit -q --allow-empty -m Start; echo Mine. > CLAUDE.md; cub init")
+        .ok();
+    sandbox.create("First");
+    assert!(sandbox.cub("run").fails(1).contains("uncommitted changes: CLAUDE.md\n"));
+    sandbox.sh("git add CLAUDE.md; git commit -qm Mine; echo KEY=1 > .cub/.env").ok();
+    sandbox.cub("run").ok();
+    assert_eq!(sandbox.git("status --porcelain"), "?? .cub/.env\n");
+}
+
+#[test]
+fn work_that_is_done_on_an_unmerged_branch_is_not_repeated_in_silence() {
+    let project = StandIn::new(tasks("a"), json!({}), "finish");
+    project.run("--name first", 0);
+    project.git("switch -q main");
+    let warning = "run first closed a on cub/run-first, which is not merged here";
+    assert!(project.cub("run --dry-run").stderr.contains(warning));
+    project.sh("git merge -q cub/run-first; cub task reopen a").ok();
+    assert_eq!(project.cub("run --dry-run").stderr, "");
+}
+
+#[test]
+fn commits_of_a_failed_attempt_are_kept_even_if_they_cancel_out() {
+    let agent = "echo x > x; git add x; git commit -qm Try; git revert --no-edit HEAD; result";
+    for flags in ["", "--worktree"] {
+        let project = StandIn::new(tasks("a"), json!({}), agent);
+        project.run(flags, 1);
+        assert_eq!(project.git("show cub/a-attempt-1~:x"), "x\n");
+    }
+}
+
+#[test]
 fn a_run_with_nothing_to_do_leaves_no_branch() {
     let project = StandIn::new(Vec::new(), json!({}), "finish");
     project.run("", 0);

@@ -81,6 +81,26 @@ fn work_that_fails_the_checks_once_merged_does_not_land() {
 }
 
 #[test]
+fn an_agent_that_merges_the_runs_branch_undoes_no_other_tasks_close() {
+    for how in ["--no-edit", "--no-ff --no-commit"] {
+        let agent = format!(
+            "{SIDE_BY_SIDE}; if [ $id = b ]; then
+                until git log cub/run-r | grep -q 'close a'; do sleep 0.05; done
+                git merge -q {how} cub/run-r
+            fi; finish"
+        );
+        let project = StandIn::new(tasks("a b"), json!({}), &agent);
+        assert_eq!(project.run("--parallel 2 --name r", 0).attempts(), "a:closed b:closed");
+        assert_eq!(
+            (project.state("a"), &project.entry("a")["cost_usd"]),
+            ("closed".into(), &json!(0.25))
+        );
+        assert_eq!(project.entry("b")["files_changed"], json!(["b.txt"]));
+        project.assert_clean();
+    }
+}
+
+#[test]
 fn conflict_markers_are_never_committed() {
     let project = StandIn::new(
         tasks("a b"),

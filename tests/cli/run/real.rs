@@ -166,6 +166,33 @@ fn may_not_run_other_commands(cli: Cli) {
     }
 }
 
+/// Every call that the model answered must be on the bill, whoever made it.
+fn counts_a_subagents_calls(cli: Cli, start: Turn) {
+    let project = project(&["a"], json!({}));
+    let rig = Rig::new(&project);
+    rig.script("a", [start]).script("helper", [Turn::shell("git status")]);
+    run(&rig, cli, "", 1);
+    assert_eq!(
+        project.entry("a")["tokens"]["output_tokens"],
+        50 * rig.requests().len(),
+        "{}",
+        project.read(".cub/local/runs/r/001-a.log")
+    );
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claudes_subagents_are_paid_for() {
+    counts_a_subagents_calls(Cli::Claude, Turn::subagents(["helper"]));
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn opencodes_subagents_spend_nothing_unseen() {
+    let input = json!({"description": "Help", "prompt": "[[helper]]", "subagent_type": "general"});
+    counts_a_subagents_calls(Cli::OpenCode, Turn::tool("task", input));
+}
+
 macro_rules! for_each_cli {
     ($($scenario:ident),+) => {$(
         mod $scenario {

@@ -38,7 +38,10 @@ pub fn lines(event: &RunEvent) -> Option<String> {
         }
         _ => message.clone(),
     };
-    beneath.extend(event.hints.iter().map(String::as_str));
+    // The start's hints follow it as warnings.
+    if !matches!(event.detail, Some(Detail::Started(_))) {
+        beneath.extend(event.hints.iter().map(String::as_str));
+    }
     let time = event
         .time
         .and_then(from_wire)

@@ -98,6 +98,7 @@ impl Attempt<'_> {
                 if halt.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })?;
         (self.journal.model, self.journal.session_id) = (outcome.model, outcome.session_id);
+        self.last_words = outcome.text;
         self.note_spend(&before, &outcome.spend);
         self.report_denials(outcome.denied);
         match halt {
@@ -186,7 +187,11 @@ impl Attempt<'_> {
             return;
         }
         let harness = self.run.settings.harness();
-        let mut hints = vec![r#"Allow commands by their first words in .cub/config.json: "harness": {"allowed_commands": ["npm install"]}"#.to_owned()];
+        let mut hints = Vec::new();
+        // Codex has a sandbox in place of a list.
+        if harness != Harness::Codex {
+            hints.push(r#"Allow commands by their first words in .cub/config.json: "harness": {"allowed_commands": ["npm install"]}"#.to_owned());
+        }
         if harness == Harness::Claude {
             hints.push(r#"Allow other tools with "harness": {"args": {"claude": ["--allowedTools", "WebFetch"]}}"#.to_owned());
         }

@@ -1,6 +1,7 @@
 //! One attempt at one task: prepare, prompt, verify, commit, and merge.
 
 mod agent;
+mod request;
 mod settle;
 
 use std::path::PathBuf;
@@ -14,7 +15,7 @@ use super::history::History;
 use super::journal::{Journal, Landed};
 use super::machine::Report;
 use super::scripts::{Moment, Occasion};
-use super::verdict::{self, Cause, Setback};
+use super::verdict::{Cause, Setback};
 use super::workspace::Workspace;
 use super::{Run, prompt};
 use crate::branches::slug;
@@ -29,6 +30,8 @@ pub struct Attempt<'a> {
     task: Task,
     journal: Journal,
     denied: Vec<String>,
+    /// The agent's last message.
+    last_words: String,
     /// Held while the attempt may change the run's checkout.
     turn: Option<FileLock>,
 }
@@ -54,7 +57,7 @@ impl<'a> Attempt<'a> {
     }
 
     pub fn resume(run: &'a Run<'a>, task: Task, journal: Journal) -> Self {
-        Self { run, task, journal, denied: Vec::new(), turn: None }
+        Self { run, task, journal, denied: Vec::new(), last_words: String::new(), turn: None }
     }
 
     /// Succeeds once the task's verified work is on the run's branch.
@@ -66,7 +69,7 @@ impl<'a> Attempt<'a> {
         self.announce();
         run.settings.require_price(Some(&*self.journal.model).filter(|model| !model.is_empty()))?;
 
-        let workspace = self.open_workspace()?;
+        let mut workspace = self.open_workspace()?;
         let sent_back = history.previous.as_ref().filter(|previous| previous.sent_back);
         let conflicts = match sent_back.and_then(|previous| previous.branch.as_deref()) {
             Some(branch) => workspace.resume_merge(branch)?,
@@ -84,13 +87,13 @@ impl<'a> Attempt<'a> {
         fs_err::write(self.journal.file(&self.run.folder, ".prompt.md"), &prompt)
             .map_err(Failure::from)?;
 
-        let session = self.run_agent(prompt, &workspace);
-        let request =
-            run.tasks.request(&self.task.id, self.edited_task_file(&workspace).as_deref())?;
-        let reason = verdict::of_session(session, request)?;
+        let reason = self.hear_agent(prompt, &workspace)?;
         self.verify(&workspace)?;
-        let work = workspace
-            .commit(&commit_message(&self.task), conflicts.as_deref(), &|| run.must_stop_now())?;
+        let message = commit_message(&self.task);
+        let work =
+            workspace.commit(&run.branch, &message, conflicts.as_deref(), &|| run.must_stop_now());
+        self.remember(&workspace)?;
+        let work = work?;
         let landed = self.describe(&workspace, &work, reason)?;
         if workspace.place.worktree.is_some() {
             self.merge(&workspace, &work).inspect_err(|_| drop(workspace.leave_merge()))?;
@@ -176,22 +179,6 @@ impl<'a> Attempt<'a> {
     fn remember(&mut self, workspace: &Workspace) -> Result<()> {
         self.journal.place = Some(workspace.place.clone());
         self.journal.save(&self.run.folder)
-    }
-
-    /// A worktree's task file, if the agent edited it. It is never merged, so a copy is kept.
-    fn edited_task_file(&self, workspace: &Workspace) -> Option<PathBuf> {
-        let copy = self.journal.file(&self.run.folder, ".tasks.jsonl");
-        fs_err::copy(workspace.edited_task_file()?, &copy).ok()?;
-        let message = format!(
-            "the agent edited its worktree's task file; only its edit of {} counts",
-            self.task.id
-        );
-        self.run.reporter.warn(
-            &self.task.id,
-            message,
-            [format!("Its version is in {}", self.run.project.relative(&copy))],
-        );
-        Some(copy)
     }
 
     /// Runs the checks up to the first that fails.

@@ -1,6 +1,8 @@
 //! Ends an attempt: its changes are made safe, its spend is recorded, and its task is closed or
 //! let go. Each step is tried even if another failed, and can be done again after a crash.
 
+use std::path::PathBuf;
+
 use cub_proto::Result;
 use cub_proto::v1::run_event::Detail;
 use cub_proto::v1::{RunEpicClosed, RunTaskEnd, RunTaskOutcome, Task};
@@ -65,6 +67,11 @@ impl Attempt<'_> {
             self.tidy_up(if setback.is_none() { "close" } else { "record an attempt at" });
         }
         self.turn = None;
+        if self.attic().exists() {
+            let attic = self.run.project.relative(&self.attic());
+            let message = format!("files that git could not keep were moved to {attic}");
+            self.run.reporter.warn(&self.task.id, message, []);
+        }
         self.report_end(setback.as_ref(), kept.clone(), hold, ended_at);
         for epic in &closed_epics {
             let detail = Detail::EpicClosed(RunEpicClosed { title: epic.title.clone() });
@@ -97,16 +104,12 @@ impl Attempt<'_> {
             subject_line(&self.task.id),
             subject_line(&setback.reason)
         );
-        let attic = self.journal.file(&self.run.folder, ".kept");
-        let kept = workspace.set_aside(&self.journal.branch(), &message, &attic)?;
-        if attic.exists() {
-            let message = format!(
-                "files that git could not keep were moved to {}",
-                self.run.project.relative(&attic)
-            );
-            self.run.reporter.warn(&self.task.id, message, []);
-        }
-        Ok(kept)
+        workspace.set_aside(&self.journal.branch(), &message, &self.attic())
+    }
+
+    /// For files that git could not keep, such as a repository that the agent cloned.
+    fn attic(&self) -> PathBuf {
+        self.journal.file(&self.run.folder, ".kept")
     }
 
     fn reason_to_hold(&self, setback: &Setback) -> Option<String> {
@@ -184,22 +187,18 @@ impl Attempt<'_> {
         let _ = note.leave(project, id);
     }
 
-    /// Commits the records and removes the worktree. The run can go on without either.
+    /// Removes the worktree and commits the records. The run can go on without either. The worktree
+    /// goes first, since nobody would remove it if the run were killed while it waits for its turn.
     fn tidy_up(&mut self, verb: &str) {
         let (run, id) = (self.run, self.task.id.clone());
         self.journal.discard(&self.run.folder);
-        if self.take_turn().is_ok() {
-            run.commit_records(&format!("{verb} {}", subject_line(&id)));
-        }
-        self.turn = None;
         if let Some(workspace) = self
             .workspace()
             .filter(|workspace| workspace.place.worktree.is_some() && !run.settings.keep_worktrees)
         {
-            let attic = self.journal.file(&self.run.folder, ".kept");
             if let Err(failure) = run
                 .lock_worktrees()
-                .and_then(|_alone| workspace.remove_worktree(run.checkout, &attic))
+                .and_then(|_alone| workspace.remove_worktree(run.checkout, &self.attic()))
             {
                 run.reporter.warn(
                     &id,
@@ -207,6 +206,9 @@ impl Attempt<'_> {
                     ["See `git worktree list`".into()],
                 );
             }
+        }
+        if self.take_turn().is_ok() {
+            run.commit_records(&format!("{verb} {}", subject_line(&id)));
         }
     }
 
@@ -229,6 +231,11 @@ impl Attempt<'_> {
         let mut hints = Vec::from_iter(
             kept.iter().map(|branch| format!("Its changes are on the branch {branch}")),
         );
+        if let Some(setback) = setback
+            .filter(|setback| setback.cause == Cause::NoCloseRequest && !setback.output.is_empty())
+        {
+            hints.push(format!("It ended with: {}", subject_line(&setback.output)));
+        }
         if outcome == RunTaskOutcome::Failed {
             hints.push(format!(
                 "The agent's output is in {}",

@@ -9,11 +9,11 @@ use super::Tasks;
 use crate::claims::{self, Holder};
 use crate::clock;
 use crate::files::read_optional;
-use crate::ledger::Update;
+use crate::ledger::{self, Update};
 use crate::run::RunFolder;
 use crate::run::verdict::Request;
 use crate::tasks::store::TaskFile;
-use crate::tasks::{self, Edit, Edited};
+use crate::tasks::{self, Backlog, Edit, Edited, TaskView};
 
 impl Tasks<'_> {
     fn holder(&self) -> Holder {
@@ -44,8 +44,8 @@ impl Tasks<'_> {
     }
 
     /// What the agent has asked for. `copy` is a worktree's task file, if it edited that.
-    pub fn request(&self, id: &str, copy: Option<&Path>) -> Result<Request> {
-        let backlog = self.backlog()?;
+    pub fn request(&self, claimed: &Task, copy: Option<&Path>) -> Result<Request> {
+        let (id, backlog) = (&claimed.id, self.backlog()?);
         let task = backlog.get(id).ok_or_else(|| {
             Failure::conflict(format!(
                 "{id} is no longer in the task file, which the agent may have damaged"
@@ -65,7 +65,9 @@ impl Tasks<'_> {
                 .filter(|claim| claim.holder == self.holder())
                 .and_then(|claim| claim.close_request.clone())
             {
-                _ if task.hold().is_some() => Request::Hold,
+                _ if task.hold().is_some() => {
+                    Request::Hold(reason_to_hold(&claimed.notes, &task.details().notes))
+                }
                 Some(reason) => Request::Close(reason),
                 None if task.is_closed() || edited.is_some_and(|task| task.is_closed()) => {
                     Request::Close(String::new())
@@ -73,6 +75,47 @@ impl Tasks<'_> {
                 None => Request::Nothing,
             },
         )
+    }
+
+    /// Brings back the tasks that have vanished since `before`, and opens those but `own` that have
+    /// been closed, unless a command of cub's did it. Returns their ids.
+    pub fn undo_hand_edits(&self, before: &Backlog, own: &str) -> Result<Vec<String>> {
+        let is_suspect = |was: &TaskView, now: &Backlog| {
+            now.get(&was.id).is_none_or(|task| {
+                let is_held = task.held().is_some_and(|held| held.is_by_live_run());
+                task.is_closed() && !was.is_closed() && task.id != own && !is_held
+            })
+        };
+        let now = self.backlog()?;
+        if !before.all().any(|was| is_suspect(&was, &now)) {
+            return Ok(Vec::new());
+        }
+        let edited = self.edit(|edit| {
+            edit.allow_cycles();
+            let (now, mut undone) = (edit.before, Vec::new());
+            for was in before.all().filter(|was| is_suspect(was, now)) {
+                if edit.is_deleted(&was.id)? || (edit.exists(&was.id) && self.is_vouched(&was.id)) {
+                    continue;
+                }
+                if edit.exists(&was.id) {
+                    edit.change(&was.id, |record| {
+                        record.set_status(was.status);
+                        record.set_time("closed_at", None);
+                    })?;
+                } else {
+                    edit.put(was.record());
+                }
+                undone.push(was.id.clone());
+            }
+            Ok(undone)
+        })?;
+        Ok(edited.value)
+    }
+
+    /// Whether the ledger knows of the task's close, as it does of any that cub made.
+    fn is_vouched(&self, id: &str) -> bool {
+        ledger::entry(self.project, id)
+            .is_ok_and(|entry| entry.is_some_and(|entry| entry.outcome.is_some()))
     }
 
     /// Closes the task, and each epic above it that has nothing else left. Returns those epics.
@@ -120,9 +163,10 @@ impl Tasks<'_> {
             };
             let is_ours = match edit.claims.get(id) {
                 Some(claim) => claim.holder == self.holder(),
-                // The claim went with `local/`.
+                // The claim went with `local/`, or lapsed when a killed run's agent edited the task.
                 None => {
                     is_live
+                        || (task.is_closed() && !self.is_vouched(id))
                         || (task.status == TaskStatus::InProgress
                             && task.assignee.as_ref() == Some(run_id))
                 }
@@ -146,4 +190,11 @@ impl Tasks<'_> {
             _ => Update { id: task.id.clone(), title: task.title.clone(), ..Update::default() },
         }
     }
+}
+
+/// The reason of the last hold among the notes that were added.
+fn reason_to_hold(notes_before: &str, notes: &str) -> String {
+    let added = notes.strip_prefix(notes_before).unwrap_or(notes);
+    let reason = added.rsplit_once("[Held: ").and_then(|(_, note)| note.split_once("] "));
+    reason.and_then(|(_, reason)| reason.lines().next()).unwrap_or_default().to_owned()
 }

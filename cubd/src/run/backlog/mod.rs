@@ -59,6 +59,10 @@ impl<'a> Tasks<'a> {
         })
     }
 
+    pub fn caller(&self) -> &Caller {
+        &self.caller
+    }
+
     pub fn named_task(&self) -> Option<&str> {
         self.named_task.as_deref()
     }
@@ -67,7 +71,7 @@ impl<'a> Tasks<'a> {
         self.epic.as_ref()
     }
 
-    fn backlog(&self) -> Result<Backlog> {
+    pub fn backlog(&self) -> Result<Backlog> {
         tasks::backlog(self.project, &self.caller, clock::now())
     }
 

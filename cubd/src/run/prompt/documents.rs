@@ -1,13 +1,12 @@
 //! The project's files that go into a prompt.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde::Serialize;
 
 use crate::files::read_text;
 use crate::harness::Harness;
+use crate::hooks::install::section::without_section;
 
 const MAX_BYTES: usize = 16_000;
 /// The last is the Python cub's place for instructions to a run.
@@ -27,11 +26,7 @@ pub fn read(root: &Path, path: &str) -> Option<Document> {
         .ok()
         .filter(|real| real.starts_with(root) && real.is_file())?;
     // The section that cub manages is about claiming tasks, which a run does for the agent.
-    static MANAGED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?s)<!-- BEGIN CUB MANAGED SECTION.*?<!-- END CUB MANAGED SECTION -->")
-            .expect("a valid pattern")
-    });
-    let mut text = MANAGED.replace_all(&read_text(&real).ok()??, "").trim().to_owned();
+    let mut text = without_section(&read_text(&real).ok()??).trim().to_owned();
     if text.len() > MAX_BYTES {
         text.truncate(text.floor_char_boundary(MAX_BYTES));
         text.push_str(&format!("\n[Read {path} for the rest.]"));

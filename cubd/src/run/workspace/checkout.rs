@@ -4,27 +4,26 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use cub_proto::words::some_of;
 use cub_proto::{Failure, Result, Store};
 
-use super::tree::{self, Kind, Layout, Status};
+use super::tree::{self, Change, Kind, Layout, Status};
 use crate::branches::Repo;
+use crate::files::decode;
+use crate::hooks::install::section::without_section;
 use crate::process::{self, Finished, Leftovers};
 
 /// For a git command that runs the repository's hooks.
 const HOOKED_LIMIT: Duration = Duration::from_secs(30 * 60);
 
-/// What `cub init` writes or adds to outside the store, relative to the project.
-const SET_UP_BY_INIT: &[&str] = &[
-    ".gitignore",
-    ".gitattributes",
-    "AGENTS.md",
-    "CLAUDE.md",
-    "GEMINI.md",
-    ".claude/settings.json",
-    ".codex/hooks.json",
-    ".gemini/settings.json",
-];
+/// The store's files that belong in git, beside the records. It may hold others, such as `.env`.
+const SETTINGS: &[&str] =
+    &["config.json", ".gitignore", ".gitattributes", "run-prompt.md", "hooks"];
+/// What cub writes outside the store, relative to the project.
 const SKILLS: &[&str] = &[".claude/commands/cub", ".claude/commands/cub.md"];
+const INSTRUCTIONS: &[&str] = &["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
+const HOOK_SETTINGS: &[&str] =
+    &[".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"];
 
 #[derive(Debug, Clone)]
 pub struct Checkout {
@@ -38,7 +37,8 @@ impl Checkout {
         Ok(Self { layout: Layout::new(&repo, store.root(), store.path()), repo })
     }
 
-    /// Fails unless git can commit and everything uncommitted is cub's own. Returns those files.
+    /// Fails unless git can commit and everything uncommitted is cub's own. Returns those of
+    /// the files that belong in git.
     pub fn require_clean(&self) -> Result<Vec<PathBuf>> {
         if self.repo.run(&["var", "GIT_COMMITTER_IDENT"]).is_err() {
             return Err(Failure::conflict(
@@ -55,16 +55,16 @@ impl Checkout {
         let just_set_up =
             changes.iter().any(|change| change.untracked && Some(&change.path) == config.as_ref());
         let is_own = |path: &Path| {
-            let among = |names: &[&str]| {
-                names.iter().any(|name| path.starts_with(self.layout.project.join(name)))
-            };
+            let among = |names| is_among(path, &self.layout.project, names);
             self.layout.kind(path) != Kind::Project
                 || among(SKILLS)
-                || (just_set_up && among(SET_UP_BY_INIT))
+                || (among(HOOK_SETTINGS) && just_set_up)
+                || (among(INSTRUCTIONS) && self.only_our_section_changed(path))
         };
         let (own, others): (Vec<_>, Vec<_>) =
-            changes.into_iter().map(|change| change.path).partition(|path| is_own(path));
+            changes.into_iter().partition(|change| is_own(&change.path));
         if !others.is_empty() {
+            let others = Vec::from_iter(others.into_iter().map(|change| change.path));
             return Err(Failure::conflict(format!(
                 "the working tree has uncommitted changes: {}",
                 name_some(&others)
@@ -73,7 +73,29 @@ impl Checkout {
                 "Commit them, or put them aside with `git stash --include-untracked -- . ':!.cub'`",
             ));
         }
-        Ok(own.into_iter().filter(|path| self.layout.kind(path) != Kind::Private).collect())
+        Ok(own
+            .into_iter()
+            .filter(|change| self.belongs_in_git(change))
+            .map(|change| change.path)
+            .collect())
+    }
+
+    fn belongs_in_git(&self, change: &Change) -> bool {
+        match (self.layout.kind(&change.path), &self.layout.store) {
+            (Kind::Setting, Some(store)) => {
+                !change.untracked || is_among(&change.path, store, SETTINGS)
+            }
+            (kind, _) => kind != Kind::Private,
+        }
+    }
+
+    fn only_our_section_changed(&self, path: &Path) -> bool {
+        let rest =
+            |bytes: &[u8]| without_section(&decode(bytes)).replace('\r', "").trim().to_owned();
+        let committed =
+            self.repo.bytes(&["cat-file", "blob", &format!("HEAD:{}", path.display())], &[]);
+        fs_err::read(self.repo.top().join(path))
+            .is_ok_and(|now| rest(&now) == rest(&committed.unwrap_or_default()))
     }
 
     /// Commits the tasks and the ledger, if they have changed and `branch` is still checked out.
@@ -110,6 +132,10 @@ impl Checkout {
     }
 }
 
+fn is_among(path: &Path, folder: &Path, names: &[&str]) -> bool {
+    names.iter().any(|name| path.starts_with(folder.join(name)))
+}
+
 pub fn require_branch(status: &Status, branch: &str) -> Result<()> {
     if status.branch == branch {
         return Ok(());
@@ -141,9 +167,5 @@ pub fn operation_under_way(repo: &Repo) -> Result<Option<&'static str>> {
 }
 
 pub fn name_some(paths: &[PathBuf]) -> String {
-    let names: Vec<String> = paths.iter().take(5).map(|path| path.display().to_string()).collect();
-    match paths.len() - names.len() {
-        0 => names.join(", "),
-        more => format!("{} and {more} more", names.join(", ")),
-    }
+    some_of(paths.iter().map(|path| path.to_string_lossy()), 5, paths.len())
 }

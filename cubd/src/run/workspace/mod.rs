@@ -1,6 +1,7 @@
 //! The place where one attempt works, and what becomes of its changes: committed, merged, or
 //! kept on a branch and cleared away.
 
+mod aside;
 mod checkout;
 mod merge;
 mod tree;
@@ -25,7 +26,7 @@ pub struct Place {
     pub worktree: Option<PathBuf>,
     /// The branch that the agent is on.
     pub branch: String,
-    /// The commit at which it started.
+    /// The commit that its work starts from.
     pub base: String,
     foreign: Foreign,
 }
@@ -128,7 +129,7 @@ impl Workspace {
         tree::stage(&self.repo, &work)?;
         // The runner keeps the records in the main checkout, so a worktree's must not be merged.
         if self.place.worktree.is_some() {
-            let mut records = tree::differing(&self.repo, &[&self.place.base])?;
+            let mut records = tree::differing(&self.repo, &["--cached", &self.place.base])?;
             records.retain(|path| !self.layout.is_work(path));
             tree::restore(&self.repo, &self.place.base, &records)?;
         }
@@ -138,7 +139,8 @@ impl Workspace {
     /// Commits what the agent left uncommitted, and returns the resulting commit.
     /// `conflicts` are the files of a merge that it was to finish.
     pub fn commit(
-        &self,
+        &mut self,
+        run_branch: &str,
         message: &str,
         conflicts: Option<&[PathBuf]>,
         cancelled: &dyn Fn() -> bool,
@@ -167,6 +169,7 @@ impl Workspace {
                 format!("conflict markers remain in {}", name_some(&marked)),
             ));
         }
+        self.move_base_up(run_branch)?;
         if !self.stage_work(&status)? && self.repo.resolve("MERGE_HEAD").is_none() {
             return Ok(status.head);
         }
@@ -176,6 +179,22 @@ impl Workspace {
         )?;
         Setback::unless_passed(Cause::Commit, "git commit", finished)?;
         Ok(self.repo.run(&["rev-parse", "HEAD"])?)
+    }
+
+    /// An agent in a worktree may merge the run's branch. What that brings in is not its work, and
+    /// putting the records back to the old base would undo other tasks' closes.
+    fn move_base_up(&mut self, run_branch: &str) -> Result<()> {
+        if self.place.worktree.is_some() {
+            let (theirs, merging) =
+                (format!("refs/heads/{run_branch}"), self.repo.resolve("MERGE_HEAD"));
+            let mut args = vec!["merge-base", &theirs, "HEAD"];
+            args.extend(merging.as_deref());
+            let shared = self.repo.run(&args)?;
+            if self.repo.is_ancestor(&self.place.base, &shared) {
+                self.place.base = shared;
+            }
+        }
+        Ok(())
     }
 
     /// The project's files that differ between two commits.
@@ -217,107 +236,5 @@ impl Workspace {
         paths.iter().any(|path| {
             self.layout.kind(path) == Kind::Setting && path.extension().is_none_or(|it| it != "md")
         })
-    }
-
-    /// Keeps all of the attempt's changes on a branch, and returns it, if there are any. The
-    /// run's own checkout goes back to where it was; what git cannot keep moves to `attic`.
-    pub fn set_aside(&self, name: &str, message: &str, attic: &Path) -> Result<Option<String>> {
-        let (repo, Place { base, branch, .. }) = (&self.repo, &self.place);
-        if let Some(operation @ ("rebase" | "cherry-pick" | "revert")) =
-            checkout::operation_under_way(repo)?
-        {
-            repo.run(&[operation, "--quit"])?;
-        }
-        let status = Status::of(repo)?;
-        let own_ref = format!("refs/heads/{branch}");
-        let tip = repo.resolve(&own_ref).unwrap_or_else(|| status.head.clone());
-        // Plumbing, so that no hook or signing prompt can stand between the work and its safety.
-        let mut kept = status.head.clone();
-        let strayed = !repo.is_ancestor(&tip, &kept) && tip != *base;
-        if self.stage_work(&status)? || strayed {
-            let tree = repo.run(&["write-tree"])?;
-            let parents = if strayed { &["-p", &kept, "-p", &tip][..] } else { &["-p", &kept] };
-            kept = repo.run(
-                &[&["commit-tree", "--no-gpg-sign", "-m", message, &tree], parents].concat(),
-            )?;
-        }
-        let mut changed = self.files_between(base, &kept)?;
-        let has_work = !changed.is_empty() || strayed;
-
-        let keeper =
-            if self.place.worktree.is_some() { branch.clone() } else { repo.unused_branch(name) };
-        if has_work {
-            repo.run(&["update-ref", &format!("refs/heads/{keeper}"), &kept])?;
-        }
-        if self.place.worktree.is_some() && has_work {
-            repo.run(&["symbolic-ref", "HEAD", &own_ref])?;
-        } else {
-            changed.retain(|path| self.is_work(path));
-            tree::restore(repo, base, &changed)?;
-            repo.run(&["update-ref", "-m", "cub: set an attempt aside", &own_ref, base])?;
-            repo.run(&["symbolic-ref", "HEAD", &own_ref])?;
-        }
-        repo.run(&["reset", "--quiet"])?;
-        self.move_leftovers(attic)?;
-        Ok(has_work.then_some(keeper))
-    }
-
-    /// Moves away repositories that the agent cloned, and files that only its `.gitignore` hid.
-    fn move_leftovers(&self, attic: &Path) -> Result<()> {
-        for change in Status::of(&self.repo)?.changes {
-            if change.untracked && self.is_work(&change.path) {
-                let to = attic.join(&change.path);
-                fs_err::create_dir_all(to.parent().unwrap_or(attic))?;
-                fs_err::rename(self.repo.top().join(&change.path), to)?;
-                // Only a folder that this has left empty can be removed.
-                for folder in
-                    change.path.ancestors().skip(1).filter(|folder| folder.parent().is_some())
-                {
-                    let _ = fs_err::remove_dir(self.repo.top().join(folder));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Removes a worktree whose changes are safe, and its branch if that has been merged.
-    pub fn remove_worktree(&self, checkout: &Checkout, attic: &Path) -> Result<()> {
-        let Some(folder) = &self.place.worktree else { return Ok(()) };
-        if self.exists() {
-            self.move_leftovers(attic)?;
-        }
-        let removed = checkout.repo.run(&[
-            "worktree",
-            "remove",
-            "--force",
-            "--force",
-            &folder.to_string_lossy(),
-        ]);
-        // Git refuses to delete a branch with commits that would be lost.
-        let _ = checkout.repo.run(&["branch", "--delete", "--", &self.place.branch]);
-        if folder.exists() { removed.map(drop) } else { Ok(()) }
-    }
-
-    /// False for a worktree that was never made or has been deleted. Git commands in its folder
-    /// would act on the checkout around it.
-    pub fn exists(&self) -> bool {
-        self.repo.top().join(".git").exists()
-    }
-
-    /// Whether anyone has committed, edited or switched branches here after `second`.
-    pub fn was_used_since(&self, second: i64) -> Result<bool> {
-        use std::os::unix::fs::MetadataExt;
-        let status = Status::of(&self.repo)?;
-        let committed = self
-            .repo
-            .run(&["log", "-1", "--no-show-signature", "--format=%ct"])?
-            .parse()
-            .unwrap_or(0);
-        let work = status.changes.iter().filter(|change| self.is_work(&change.path));
-        let mut edits =
-            work.filter_map(|change| self.repo.top().join(&change.path).symlink_metadata().ok());
-        Ok(status.branch != self.place.branch
-            || (status.head != self.place.base && committed > second)
-            || edits.any(|file| file.ctime() > second))
     }
 }

@@ -12,10 +12,19 @@ use serde::{Deserialize, Serialize};
 use crate::branches::Repo;
 
 /// What the runner commits by itself after each attempt, within the store.
-const RECORDS: &[&str] = &["tasks.jsonl", "ledger/", "branches.json", "learned-routes.md"];
+const RECORDS: &[&str] =
+    &["tasks.jsonl", "deleted.jsonl", "ledger/", "branches.json", "learned-routes.md"];
 /// What is never committed, within the store, whatever `.gitignore` says.
-const PRIVATE: &[&str] =
-    &["local/", "route-log.jsonl", "ledger/forensics/", "ledger/by-run/", "cache/", "dashboard.db"];
+const PRIVATE: &[&str] = &[
+    "local/",
+    "route-log.jsonl",
+    "session.log",
+    "backup/",
+    "ledger/forensics/",
+    "ledger/by-run/",
+    "cache/",
+    "dashboard.db",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -159,7 +168,7 @@ fn path_of(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes.strip_suffix(b"/").unwrap_or(bytes)).into()
 }
 
-/// The paths that differ between two commits or, given one, between it and the files.
+/// The paths that differ between two commits, or between `--cached` and one.
 pub fn differing(repo: &Repo, commits: &[&str]) -> Result<Vec<PathBuf>> {
     let args = [&["diff", "--name-only", "-z", "--no-renames", "--no-relative"], commits, &["--"]]
         .concat();
@@ -208,6 +217,8 @@ fn for_paths(repo: &Repo, args: &[&str], paths: &[PathBuf]) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -240,5 +251,24 @@ mod tests {
         ]
         .map(|path| layout.kind(Path::new(path)));
         assert_eq!(kinds, [Kind::Record, Kind::Private, Kind::Setting, Kind::Project]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: prop::test_runner::RngSeed::Fixed(5),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn any_name_is_read_back_after_any_damage(
+            damage in "([1u?!#] ?.{0,30}\0?){0,5}",
+            name in prop::collection::vec(1..=u8::MAX, 1..20),
+        ) {
+            let record = [b"\01 .M N... 100644 100644 100644 a b ", &name[..], b"x\0"].concat();
+            let status = Status::parse(&[damage.as_bytes(), &record].concat());
+            let read = status.changes.last().unwrap().path.as_os_str().as_bytes();
+            prop_assert_eq!(read, [&name[..], b"x"].concat());
+        }
     }
 }

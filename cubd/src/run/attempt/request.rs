@@ -1,0 +1,66 @@
+//! What the agent asks for, and what becomes of its edits to the task file.
+
+use std::path::PathBuf;
+
+use cub_proto::Result;
+use cub_proto::words::{clip, some_of};
+
+use super::Attempt;
+use crate::run::verdict::{self, Cause, Setback};
+use crate::run::workspace::Workspace;
+use crate::tasks::Backlog;
+
+const LAST_WORDS_CHARS: usize = 2000;
+
+impl Attempt<'_> {
+    /// Runs the agent. Returns its reason for the close, if it ended well and asked for one.
+    pub(super) fn hear_agent(
+        &mut self,
+        prompt: String,
+        workspace: &Workspace,
+    ) -> Result<String, Setback> {
+        let before = self.run.tasks.backlog()?;
+        let session = self.run_agent(prompt, workspace);
+        // With the agent in a worktree, an edit of the checkout's task file is the user's.
+        if workspace.place.worktree.is_none() {
+            self.undo_edits_of_others(&before)?;
+        }
+        let request =
+            self.run.tasks.request(&self.task, self.edited_task_file(workspace).as_deref())?;
+        verdict::of_session(session, request).map_err(|setback| match setback.cause {
+            Cause::NoCloseRequest => {
+                Setback { output: clip(self.last_words.trim(), LAST_WORDS_CHARS).into(), ..setback }
+            }
+            _ => setback,
+        })
+    }
+
+    fn undo_edits_of_others(&self, before: &Backlog) -> Result<()> {
+        let undone = self.run.tasks.undo_hand_edits(before, &self.task.id)?;
+        if !undone.is_empty() {
+            let message = format!(
+                "an edit of the task file closed or removed {} during the attempt, and was undone",
+                some_of(&undone, 5, undone.len())
+            );
+            let hint = "If that was you, use `cub task close` or `cub task delete`";
+            self.run.reporter.warn(&self.task.id, message, [hint.to_owned()]);
+        }
+        Ok(())
+    }
+
+    /// A worktree's task file, if the agent edited it. It is never merged, so a copy is kept.
+    fn edited_task_file(&self, workspace: &Workspace) -> Option<PathBuf> {
+        let copy = self.journal.file(&self.run.folder, ".tasks.jsonl");
+        fs_err::copy(workspace.edited_task_file()?, &copy).ok()?;
+        let message = format!(
+            "the agent edited its worktree's task file; only its edit of {} counts",
+            self.task.id
+        );
+        self.run.reporter.warn(
+            &self.task.id,
+            message,
+            [format!("Its version is in {}", self.run.project.relative(&copy))],
+        );
+        Some(copy)
+    }
+}

@@ -1,0 +1,50 @@
+//! What the user should know before a run spends anything.
+
+use std::collections::HashSet;
+
+use cub_proto::Result;
+use cub_proto::words::some_of;
+
+use super::RunFolder;
+use super::backlog::Tasks;
+use super::settings::Settings;
+use crate::Project;
+use crate::branches::Repo;
+use crate::harness::Permissions;
+
+const NO_CHECKS: &str =
+    "no checks are configured, so tasks close on the agent's word and are recorded as skip";
+const CHECKS_HINT: &str =
+    r#"Add some to .cub/config.json, such as "checks": {"test": "make test"}"#;
+
+/// A message for the user, with its hints.
+pub type Notice = (String, Vec<String>);
+
+pub fn of_settings(settings: &Settings) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    if settings.checks.is_empty() {
+        notices.push((NO_CHECKS.to_owned(), vec![CHECKS_HINT.to_owned()]));
+    }
+    if settings.permissions == Permissions::Skip {
+        notices.push(("permissions are skipped, so the agent may run any command".into(), vec![]));
+    }
+    notices
+}
+
+/// Tasks that are ready here only because an earlier run's branch has not been merged.
+pub fn of_repeated_work(project: &Project, repo: &Repo, tasks: &Tasks) -> Result<Vec<Notice>> {
+    let ready: HashSet<String> = tasks.ready()?.into_iter().collect();
+    let runs = RunFolder::all(project).into_iter().filter_map(|folder| folder.status());
+    let notices = runs.filter_map(|run| {
+        let branch = &run.branch;
+        let is_unmerged = || repo.has_branch(branch) && !repo.is_ancestor(&format!("refs/heads/{branch}"), "HEAD");
+        (run.closed.iter().any(|id| ready.contains(id)) && is_unmerged()).then(|| {
+            let ids = some_of(&run.closed, 5, run.closed.len());
+            (
+                format!("run {} closed {ids} on {branch}, which is not merged here, so that work would be paid for again", run.id),
+                vec![format!("To build on it, merge or switch to {branch} before a run")],
+            )
+        })
+    });
+    Ok(notices.collect())
+}
