@@ -16,6 +16,8 @@ impl Dialect for Codex {
     fn prepare(&mut self, job: &Job, command: &mut Command) -> Result<()> {
         // A login shell may reset PATH, and lose `cub` and the project's tools.
         command.args(["exec", "--json", "--skip-git-repo-check", "-c", "allow_login_shell=false"]);
+        // What a subagent spends is in neither the stream nor this session's transcript.
+        command.args(["-c", "features.multi_agent=false", "-c", "features.multi_agent_v2=false"]);
         if let Some(model) = &job.model {
             command.args(["--model", model]);
         }

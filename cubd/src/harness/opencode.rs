@@ -18,17 +18,22 @@ impl Dialect for OpenCode {
         if let Some(model) = &job.model {
             command.args(["--model", model]);
         }
+        // What a subagent spends is not in the stream, so no budget or ledger would see it.
+        let mut rules = json!({"task": "deny"});
         match &job.permissions {
-            Permissions::Skip => command.arg("--auto"),
+            Permissions::Skip => {
+                command.arg("--auto");
+            }
             // By default it runs any command. The last rule that matches counts.
             Permissions::Allow(prefixes) => {
                 let mut bash = Map::from_iter([("*".to_owned(), json!("deny"))]);
                 bash.extend(prefixes.iter().map(|prefix| (format!("{prefix} *"), json!("allow"))));
-                let rules = json!({"bash": bash, "webfetch": "deny", "external_directory": "deny"});
-                command.env("OPENCODE_PERMISSION", rules.to_string())
+                rules["bash"] = bash.into();
+                rules["webfetch"] = "deny".into();
+                rules["external_directory"] = "deny".into();
             }
-        };
-        command.args(&job.extra_args);
+        }
+        command.env("OPENCODE_PERMISSION", rules.to_string()).args(&job.extra_args);
         Ok(())
     }
 

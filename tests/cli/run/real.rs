@@ -167,30 +167,51 @@ fn may_not_run_other_commands(cli: Cli) {
 }
 
 /// Every call that the model answered must be on the bill, whoever made it.
-fn counts_a_subagents_calls(cli: Cli, start: Turn) {
+fn counts_a_subagents_calls(cli: Cli, start: Turn, help: Turn) {
     let project = project(&["a"], json!({}));
     let rig = Rig::new(&project);
-    rig.script("a", [start]).script("helper", [Turn::shell("git status")]);
-    run(&rig, cli, "", 1);
-    assert_eq!(
-        project.entry("a")["tokens"]["output_tokens"],
-        50 * rig.requests().len(),
-        "{}",
-        project.read(".cub/local/runs/r/001-a.log")
-    );
+    rig.script("a", [start]).script("helper", [help]);
+    run(&rig, cli, "--skip-permissions", 1);
+    assert_eq!(project.entry("a")["tokens"]["output_tokens"], 50 * rig.requests().len());
+    assert_eq!(rig.requests_to("helper").is_empty(), cli == Cli::OpenCode);
 }
 
 #[test]
 #[ignore = "needs the real agent CLIs"]
 fn claudes_subagents_are_paid_for() {
-    counts_a_subagents_calls(Cli::Claude, Turn::subagents(["helper"]));
+    counts_a_subagents_calls(Cli::Claude, Turn::subagents(["helper"]), Turn::shell("git status"));
 }
 
 #[test]
 #[ignore = "needs the real agent CLIs"]
 fn opencodes_subagents_spend_nothing_unseen() {
     let input = json!({"description": "Help", "prompt": "[[helper]]", "subagent_type": "general"});
-    counts_a_subagents_calls(Cli::OpenCode, Turn::tool("task", input));
+    counts_a_subagents_calls(Cli::OpenCode, Turn::tool("task", input), Turn::shell("git status"));
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn geminis_subagents_are_paid_for() {
+    let start =
+        Turn::tool("invoke_agent", json!({"agent_name": "generalist", "prompt": "[[helper]]"}));
+    let help = Turn::tool("complete_task", json!({"result": {"response": "Done."}}));
+    counts_a_subagents_calls(Cli::Gemini, start, help);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn codex_is_offered_no_subagents() {
+    let offers_them = |arguments: &[&str]| {
+        let project = project(&["a"], json!({"harness": {"args": {"codex": arguments}}}));
+        let rig = Rig::new(&project);
+        run(&rig, Cli::Codex, "", 1);
+        let request = rig.requests()[0].text();
+        ["spawn_agent", "sub-agent"].iter().any(|word| request.contains(word))
+    };
+    assert_eq!(
+        (offers_them(&[]), offers_them(&["-c", "features.multi_agent=true"])),
+        (false, true)
+    );
 }
 
 macro_rules! for_each_cli {
