@@ -38,7 +38,7 @@ impl Binding {
     }
 
     pub fn base(&self) -> &str {
-        self.base_branch.as_deref().unwrap_or("main")
+        self.base_branch.as_deref().map(str::trim).filter(|base| !base.is_empty()).unwrap_or("main")
     }
 
     /// One of [`Self::STATUSES`].

@@ -42,13 +42,13 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
     if let Some(epic) = work.epic {
         let description = epic.details().description;
         let first_paragraph = description.trim().split("\n\n").next().unwrap_or_default();
-        let _ = writeln!(
-            body,
+        let opening = format!(
             "Epic {}: {}\n\n{}",
             plain(&epic.id),
             plain(&epic.title),
             escape(first_paragraph, 2000)
         );
+        let _ = writeln!(body, "{}", opening.trim_end());
     }
     if entries.is_empty() {
         section(

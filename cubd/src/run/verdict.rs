@@ -166,10 +166,10 @@ pub fn of_ending(harness: Harness, ending: Ending) -> Result<(), Setback> {
 pub fn of_session(session: Result<(), Setback>, request: Request) -> Result<String, Setback> {
     match (session, request) {
         (Err(setback), _) if setback.cause.ends_run().is_some() => Err(setback),
-        (_, Request::Hold(why)) => {
-            let colon = if why.is_empty() { "" } else { ": " };
-            Err(Setback::new(Cause::Held, format!("it was put on hold{colon}{why}")))
-        }
+        (_, Request::Hold(why)) => Err(Setback::new(
+            Cause::Held,
+            if why.is_empty() { "no reason was given" } else { &why },
+        )),
         (Err(setback), _) => Err(setback),
         (Ok(()), Request::Nothing) => {
             Err(Setback::new(Cause::NoCloseRequest, "the agent did not ask to close the task"))

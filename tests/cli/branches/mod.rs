@@ -63,12 +63,13 @@ fn an_epic_and_a_branch_are_each_bound_once() {
 #[test]
 fn older_bindings_are_read_and_unknown_keys_survive() {
     let project = project();
-    let yaml = "# Managed by cub\nbindings:\n- branch_name: old\n  created_at: '2026-01-28T18:02:28Z'\n  epic_id: gone\n  pr_number: null\n  reviewer: kim\n";
+    let yaml = "# Managed by cub\nbindings:\n- base_branch: ''\n  branch_name: old\n  created_at: '2026-01-28T18:02:28Z'\n  epic_id: gone\n  pr_number: null\n  reviewer: kim\n";
     project.write(".cub/branches.yaml", yaml);
     assert_eq!(
         (&bindings(&project)[0]["branch_name"], &bindings(&project)[0]["exists"]),
         (&json!("old"), &json!(false))
     );
+    assert_eq!(bindings(&project)[0]["base_branch"], "main");
     project.cub("branch e").ok();
     assert!(
         project.read(".cub/branches.json").contains("kim")

@@ -194,7 +194,7 @@ fn an_agent_that_is_stuck_holds_its_task_and_the_run_goes_on() {
     let project = StandIn::new(tasks("a b"), json!({}), agent);
     let events = project.run("", 0);
     assert_eq!(events.attempts(), "a:held b:closed");
-    assert_eq!(events.all("task_end")[0]["data"]["reason"], "it was put on hold: Needs a key");
+    assert_eq!(events.all("task_end")[0]["data"]["reason"], "Needs a key");
     assert_eq!(project.state("a"), "on_hold");
     assert!(
         project.task("a")["notes"].as_str().unwrap().contains("Needs a key")

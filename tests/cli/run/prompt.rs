@@ -29,6 +29,8 @@ fn a_project_can_replace_or_extend_the_template() {
     assert!(project.cub("run").fails(1).contains("run-prompt.md"));
     project.write(".cub/run-prompt.md", "{{ task.nope }}");
     assert!(project.cub("run --dry-run").fails(1).contains("run-prompt.md"));
+    project.write(".cub/run-prompt.md", "\n");
+    assert!(project.cub("run --dry-run").fails(1).contains("comes out empty"));
     project.write(".cub/run-prompt.md", "Be brief on {{ task.id }}.\n{% include \"default\" %}");
     project.run("", 0);
     assert!(project.note("prompt-a").starts_with("Be brief on a.\n# Task a"));

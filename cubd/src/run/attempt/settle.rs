@@ -226,6 +226,7 @@ impl Attempt<'_> {
             RunTaskOutcome::Closed => format!("Closed {id}: {title}"),
             RunTaskOutcome::Conflict => format!("Sent {id} back: {reason}"),
             RunTaskOutcome::Failed => format!("Failed {id}: {reason}"),
+            RunTaskOutcome::Held => format!("Put {id} on hold: {reason}"),
             _ => format!("Left {id} open: {reason}"),
         };
         let mut hints = Vec::from_iter(

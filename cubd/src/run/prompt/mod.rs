@@ -47,14 +47,17 @@ impl Template {
     }
 
     fn render(&self, context: &Value) -> Result<String> {
-        self.0
-            .get_template(OVERRIDE)
-            .and_then(|template| template.render(Serde(context)))
-            .map_err(broken)
+        let template = self.0.get_template(OVERRIDE).map_err(broken)?;
+        let prompt = template.render(Serde(context)).map_err(broken)?;
+        if prompt.trim().is_empty() {
+            Err(broken("the prompt comes out empty"))
+        } else {
+            Ok(prompt)
+        }
     }
 }
 
-fn broken(error: minijinja::Error) -> Failure {
+fn broken(error: impl std::fmt::Display) -> Failure {
     Failure::invalid(format!("the template .cub/{OVERRIDE} does not work: {error}")).hint(
         "Mend it and try it with `cub run --dry-run`, or delete it to use the built-in prompt",
     )
