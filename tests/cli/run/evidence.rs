@@ -240,6 +240,11 @@ fn a_task_file_that_the_agent_wipes_comes_back() {
 }
 
 #[test]
+fn an_agent_that_cleans_away_the_claim_still_needs_the_checks() {
+    refused(json!({"checks": {"test": "false"}}), "git clean -qfdx; finish", "check_failed");
+}
+
+#[test]
 fn an_agent_cannot_close_other_tasks_but_a_person_can() {
     let agent = r#"
         cub task close b 2> "$HOME/refusal"

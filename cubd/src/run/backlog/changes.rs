@@ -173,6 +173,10 @@ impl Tasks<'_> {
             };
             if is_ours {
                 edit.allow_cycles();
+                // With the claim gone, the agent's close went through, and the ledger heard of it.
+                if task.is_closed() && self.is_vouched(id) {
+                    edit.reopen(id, "")?;
+                }
                 edit.release(id, TaskStatus::Open)?;
                 hold.map(|reason| edit.hold(id, "", reason)).transpose()?;
             }
