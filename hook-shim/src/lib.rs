@@ -57,7 +57,9 @@ fn respond() -> Option<String> {
     if event.is_some() && env::text(env::RUN_ACTIVE).is_some() {
         return None;
     }
-    let store = Store::find(Path::new(&cwd)).ok()?;
+    // In a submodule, the agent still works for the project that it was started in.
+    let where_started = || Store::find(&env::path("CLAUDE_PROJECT_DIR")?).ok();
+    let store = Store::find(Path::new(&cwd)).ok().or_else(where_started)?;
 
     let caller = Some(Caller::from_environment());
     let request = DeliverEventRequest { caller, event: event.clone(), possible_ids };

@@ -95,14 +95,11 @@ fn tool_use(payload: &Payload, cwd: &Path) -> Option<ToolUse> {
             let line = &input.command.0;
             tool.mentions_git = line.contains("git") || line.contains("commit");
             files.extend(response.bash_edit_diff.0.changed_files.iter().map(String::as_str));
-            if line.contains("cub") {
+            if may_run_cub(line) {
                 tool.command = cut(line, MAX_TEXT_BYTES).to_owned();
             }
         }
-        ToolKind::PlanApproval => {
-            tool.plan = cut(either(&response.plan.0, &input.plan.0), MAX_TEXT_BYTES).to_owned();
-            files.push(response.file_path.0.as_str());
-        }
+        ToolKind::PlanApproval => files.push(response.file_path.0.as_str()),
         ToolKind::Cub | ToolKind::Unspecified => {}
         ToolKind::FileWrite => {
             tool.failed |= response.patch_failed;
@@ -113,6 +110,15 @@ fn tool_use(payload: &Payload, cwd: &Path) -> Option<ToolUse> {
     let files = files.into_iter().filter(|file| !file.is_empty());
     tool.files = files.filter_map(|file| absolute(cwd, file)).collect();
     Some(tool)
+}
+
+/// Whether the line has `cub` as a word, and not only in `incubate`, `.cub/` or `cub-42`.
+fn may_run_cub(line: &str) -> bool {
+    let joins = |character: char| character.is_alphanumeric() || "-_.".contains(character);
+    line.match_indices("cub").any(|(at, word)| {
+        let after = &line[at + word.len()..];
+        !line[..at].ends_with(joins) && !after.starts_with(joins) && !after.starts_with('/')
+    })
 }
 
 /// Derived from the payload where that tells one event from the next, so that a hook which is set

@@ -37,13 +37,11 @@ pub(crate) struct ToolInput {
     pub command: Loose<String>,
     pub file_path: Loose<String>,
     pub notebook_path: Loose<String>,
-    pub plan: Loose<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct ToolResponse {
-    pub plan: Loose<String>,
     pub file_path: Loose<String>,
     pub bash_edit_diff: Loose<ShellEdits>,
     /// Whether it reports an error. Gemini CLI gives an object, and NotebookEdit text that is empty on success.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cub_proto::Result;
+use cub_proto::{Failure, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{ModelSpend, Tokens, Usd};
@@ -32,6 +32,11 @@ const BUILT_IN: &[(&str, [f64; 5])] = &[
 ];
 
 impl Price {
+    fn is_negative(self) -> bool {
+        let tiers = [self.cache_read, self.cache_write_5m, self.cache_write_1h];
+        tiers.into_iter().flatten().chain([self.input, self.output]).any(|rate| rate < 0.0)
+    }
+
     fn of(self, tokens: Tokens) -> Usd {
         let write_5m = self.cache_write_5m.unwrap_or(self.input);
         let kept_an_hour = tokens.cache_write_1h.min(tokens.cache_write);
@@ -58,7 +63,14 @@ pub struct Prices {
 
 impl Prices {
     pub fn of(config: &Config) -> Result<Self> {
-        config.get("cost.prices")
+        let prices: Self = config.get("cost.prices")?;
+        match prices.configured.iter().find(|(_, price)| price.is_negative()) {
+            Some((model, _)) => {
+                Err(Failure::invalid(format!("cost.prices has a negative price for {model}"))
+                    .hint("Give US dollars per million tokens"))
+            }
+            None => Ok(prices),
+        }
     }
 
     /// What `tokens` cost with `model`, or `None` if it has no price.
@@ -91,6 +103,10 @@ pub(super) fn built_in(model: &str) -> Option<Price> {
 pub(super) fn family(model: &str) -> &str {
     let name = model.rsplit('/').next().unwrap_or(model);
     let name = name.split(['[', '@']).next().unwrap_or(name);
+    // Bedrock writes `us.anthropic.claude-sonnet-4-5-20250929-v1:0`.
+    let name = name.split_once("anthropic.").map_or(name, |(_, name)| {
+        name.rsplit_once("-v").map_or(name, |(unversioned, _)| unversioned)
+    });
     match name.rsplit_once('-') {
         Some((stem, date)) if date.len() == 8 && date.bytes().all(|byte| byte.is_ascii_digit()) => {
             stem
@@ -116,6 +132,7 @@ mod tests {
         let prices = Prices::default();
         let plain = prices.cost("claude-sonnet-4-5", CALL);
         assert_eq!(prices.cost("anthropic/claude-sonnet-4-5-20250929[1m]", CALL), plain);
+        assert_eq!(prices.cost("us.anthropic.claude-sonnet-4-5-20250929-v1:0", CALL), plain);
         assert_eq!(prices.cost("claude-sonnet-4-5-turbo", CALL), None);
     }
 

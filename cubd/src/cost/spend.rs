@@ -106,6 +106,10 @@ impl Spend {
         }
     }
 
+    pub fn add_all(&mut self, other: &Self) {
+        other.0.iter().for_each(|part| self.add(part));
+    }
+
     pub fn models(&self) -> &[ModelSpend] {
         &self.0
     }

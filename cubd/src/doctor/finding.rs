@@ -48,6 +48,10 @@ impl Finding {
         Self::new(Severity::Error, name, message, "cub doctor")
     }
 
+    pub(super) fn mended_by(self, fix: String) -> Self {
+        Self { fix, ..self }
+    }
+
     /// Lets `cub doctor --fix` do what the command would.
     pub(super) fn or_by(self, mend: Mend) -> Self {
         Self { mend: Some(mend), ..self }

@@ -53,7 +53,7 @@ fn unknown_id(task: &TaskView, id: &str) -> Finding {
     } else if task.parent.as_deref() == Some(id) {
         ("has the parent", remove_parent(&task.id))
     } else {
-        ("blocks", remove_dependency(id, &task.id))
+        ("blocks", remove_dependency(&task.id, id))
     };
     let severity = if task.is_closed() { Info } else { Warning };
     Finding::new(severity, NAME, format!("{} {relation} {id}, which does not exist", task.id), fix)

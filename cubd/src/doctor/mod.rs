@@ -58,6 +58,7 @@ pub fn diagnose(
 pub fn passive(project: &Project, now: Timestamp) -> Vec<Diagnosis> {
     let mut findings = hooks::settings(project);
     findings.extend(setup::skills(project));
+    findings.push(store::config(project, &Caller::default()));
     if let Ok(backlog) = tasks::backlog(project, &Caller::default(), now) {
         findings.extend(store::lines(project, &backlog));
     }

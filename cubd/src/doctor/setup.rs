@@ -2,7 +2,7 @@
 
 use cub_proto::v1::Severity::{Info, Warning};
 
-use super::finding::{Finding, edit, or_ok};
+use super::finding::{Finding, command, edit, or_ok};
 use super::mend::Mend;
 use crate::hooks::install::section::{self, State};
 use crate::hooks::install::{self, Target};
@@ -42,7 +42,8 @@ pub fn skills(project: &Project) -> Vec<Finding> {
 
 fn ignore_rules(project: &Project) -> Finding {
     match setup::ignore::missing(project) {
-        Ok(missing) if missing.is_empty() => Finding::ok(IGNORE, "git ignores cub's private files"),
+        Ok(missing) if missing.is_empty() => tracked_logs(project)
+            .unwrap_or_else(|| Finding::ok(IGNORE, "git ignores cub's private files")),
         Ok(missing) => Finding::mendable(
             Warning,
             IGNORE,
@@ -51,6 +52,22 @@ fn ignore_rules(project: &Project) -> Finding {
         ),
         Err(failure) => Finding::failed(IGNORE, failure),
     }
+}
+
+/// The Python cub left its logs to be committed, and a rule does nothing for a tracked file.
+fn tracked_logs(project: &Project) -> Option<Finding> {
+    let is_tracked = |log: &String| {
+        let listing = ["ls-files", "--cached", "--ignored", "--exclude-standard", "--", log];
+        project.git().read(listing).is_some_and(|files| !files.is_empty())
+    };
+    let logs = ["route-log.jsonl", "session.log", "ledger/forensics"]
+        .map(|log| project.relative(&project.path(log)));
+    let tracked: Vec<&str> =
+        logs.iter().filter(|log| is_tracked(log)).map(String::as_str).collect();
+    let message =
+        format!("git tracks {}, so an agent's work there dirties the tree", tracked.join(", "));
+    let fix = command(["git", "rm", "-rq", "--cached"].into_iter().chain(tracked.iter().copied()));
+    (!tracked.is_empty()).then(|| Finding::new(Warning, IGNORE, message, fix))
 }
 
 /// A section that the user edited or removed is their choice.

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use super::finding::{Finding, command, edit, or_ok};
 use super::mend::Mend;
 use crate::config::FORMAT_VERSION;
+use crate::cost::Prices;
 use crate::tasks::Backlog;
 use crate::tasks::store::{FILE_NAME, ProblemKind};
 use crate::{Project, exchange, ledger, merge};
@@ -16,7 +17,10 @@ const STORE: &str = "store";
 const LEDGER: &str = "ledger";
 
 pub fn config(project: &Project, caller: &Caller) -> Finding {
-    match project.config(caller).and_then(|config| config.get::<u32>("format_version")) {
+    let version = project
+        .config(caller)
+        .and_then(|config| Prices::of(&config).and(config.get::<u32>("format_version")));
+    match version {
         Ok(version) if version > FORMAT_VERSION => {
             let message = format!(
                 "the project is in format {version}, which this cub cannot write. Install a newer one"
@@ -24,7 +28,13 @@ pub fn config(project: &Project, caller: &Caller) -> Finding {
             Finding::new(Error, CONFIG, message, "cargo install --locked --path .")
         }
         Ok(_) => Finding::ok(CONFIG, "the configuration can be read"),
-        Err(failure) => Finding::failed(CONFIG, failure),
+        Err(failure) => {
+            let users = format!("{}/config.json", caller.user_config_dir);
+            let is_users = !caller.user_config_dir.is_empty() && failure.message.contains(&users);
+            let file =
+                if is_users { users } else { project.relative(&project.path("config.json")) };
+            Finding::failed(CONFIG, failure).mended_by(edit(&file, None))
+        }
     }
 }
 

@@ -5,12 +5,10 @@ use std::cmp::Reverse;
 use cub_proto::Result;
 use cub_proto::time::to_wire;
 use cub_proto::v1::{ListHookEventsRequest, ListHookEventsResponse, RecordedEvent};
-use prost_types::value::Kind;
-use prost_types::{ListValue, Struct};
 use serde_json::{Map, Value};
 
-use crate::sessions::Event;
-use crate::{Project, clock, files};
+use crate::sessions::{Event, read_lines};
+use crate::{Project, clock, ledger};
 
 pub fn list(project: &Project, request: &ListHookEventsRequest) -> Result<ListHookEventsResponse> {
     let limit = if request.limit == 0 { usize::MAX } else { request.limit as usize };
@@ -22,8 +20,8 @@ pub fn list(project: &Project, request: &ListHookEventsRequest) -> Result<ListHo
         else {
             continue;
         };
-        let text = files::read_text(&path)?.unwrap_or_default();
-        let matching = text.lines().rev().filter_map(|line| parse(line, session)).filter(|event| {
+        let recorded = read_lines(&path, |line| parse(line, session))?;
+        let matching = recorded.into_iter().rev().filter(|event| {
             event.session_id.starts_with(&request.session_id)
                 && (request.event_type.is_empty()
                     || event.event_type.eq_ignore_ascii_case(&request.event_type))
@@ -49,26 +47,11 @@ fn parse(line: &str, session_of_file: &str) -> Option<RecordedEvent> {
     let at = take("timestamp").and_then(|at| clock::parse(&at)).map(to_wire);
     let session_id = take("session_id").unwrap_or_else(|| session_of_file.to_owned());
     let summary = Event::parse(line).map(|event| event.kind.summary()).unwrap_or_default();
-    Some(RecordedEvent { at, session_id, event_type, summary, details: Some(to_struct(fields, 0)) })
-}
-
-fn to_struct(fields: Map<String, Value>, depth: usize) -> Struct {
-    Struct {
-        fields: fields.into_iter().map(|(key, value)| (key, to_value(value, depth))).collect(),
-    }
-}
-
-/// Events are flat, and a decoder refuses deep messages, so only a few levels are kept.
-fn to_value(value: Value, depth: usize) -> prost_types::Value {
-    let kind = match value {
-        Value::Bool(flag) => Kind::BoolValue(flag),
-        Value::Number(number) => Kind::NumberValue(number.as_f64().unwrap_or_default()),
-        Value::String(text) => Kind::StringValue(text),
-        Value::Array(items) if depth < 8 => Kind::ListValue(ListValue {
-            values: items.into_iter().map(|item| to_value(item, depth + 1)).collect(),
-        }),
-        Value::Object(fields) if depth < 8 => Kind::StructValue(to_struct(fields, depth + 1)),
-        _ => Kind::NullValue(0),
-    };
-    prost_types::Value { kind: Some(kind) }
+    Some(RecordedEvent {
+        at,
+        session_id,
+        event_type,
+        summary,
+        details: Some(ledger::structure(fields)),
+    })
 }

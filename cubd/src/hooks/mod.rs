@@ -5,14 +5,17 @@ pub mod history;
 pub mod install;
 pub mod spool;
 
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use cub_proto::Result;
 use cub_proto::v1::{
     Caller, CubCall, DeliverEventRequest, DeliverEventResponse, HookEvent, HookEventKind,
     Suggestion,
 };
-
 use jiff::Timestamp;
 
+use crate::files::locked;
 use crate::{Project, routes, sessions, tasks};
 
 pub struct Delivered {
@@ -82,8 +85,21 @@ pub fn drain(project: &Project) {
     }
 }
 
-/// The slow part of a turn's end.
+#[derive(Default)]
+struct Finishing {
+    running: Mutex<()>,
+    queued: AtomicBool,
+}
+
+/// The slow part of a turn's end. One pass serves every turn that ended before it began, so
+/// however fast turns end, one runs and one waits.
 pub fn finish_turn(project: &Project) {
+    let finishing = project.cache::<Finishing>();
+    if finishing.queued.swap(true, Ordering::SeqCst) {
+        return;
+    }
+    let _running = locked(&finishing.running);
+    finishing.queued.store(false, Ordering::SeqCst);
     logged("compile the routes", routes::compile_quietly(project));
     logged("read the transcripts", sessions::catch_up(project));
 }

@@ -51,25 +51,25 @@ pub(super) fn apply_all(project: &Project, apply: impl Fn(HookEvent) -> Result<(
     else {
         return false;
     };
-    let (mut turn_ended, mut failed) = (false, Vec::<PathBuf>::new());
+    let (mut turn_ended, mut failed) = (false, Vec::<(PathBuf, HookEvent)>::new());
     for path in waiting(project) {
-        let bytes = files::read_optional(&path).ok().flatten().unwrap_or_default();
+        let Ok(Some(bytes)) = files::read_optional(&path) else { continue };
         let Some(event) = HookEvent::decode(&*bytes).ok().filter(|event| !event.id.is_empty())
         else {
-            tracing::warn!(path = %path.display(), "set aside a spooled event that cannot be read");
-            let _ = std::fs::rename(&path, path.with_extension("failed"));
+            tracing::warn!(path = %path.display(), "dropped a spooled event that is damaged");
+            let _ = std::fs::remove_file(path);
             continue;
         };
-        let is_last_of_turn = ends_turn(&event);
-        if logged("apply a spooled event", apply(event)).is_some() {
-            turn_ended |= is_last_of_turn;
+        turn_ended |= ends_turn(&event);
+        if logged("apply a spooled event", apply(event.clone())).is_some() {
             let _ = std::fs::remove_file(path);
-            // The store works, so the fault was in those events.
-            for path in failed.drain(..) {
-                let _ = std::fs::rename(&path, path.with_extension("failed"));
+            // The store works now. An event that still fails never will, and holds a shell line.
+            for (path, event) in failed.drain(..) {
+                logged("apply a spooled event, which is dropped", apply(event));
+                let _ = std::fs::remove_file(path);
             }
         } else {
-            failed.push(path);
+            failed.push((path, event));
             if failed.len() == MAX_FAILURES {
                 break;
             }

@@ -67,16 +67,33 @@ pub fn fold_waiting(
     outcome
 }
 
-/// After a checkout, the task or its close may not be here. An entry made now would collide with
-/// the one on the branch where the work was done.
+/// After a checkout, or for work in another worktree, the task or its close may not be here. An
+/// entry written now would collide with the one on the branch where the work was done.
 fn is_for_another_branch(project: &Project, backlog: &Backlog, news: &Waiting) -> bool {
-    let is_here = backlog
-        .get(&news.update.id)
-        .is_some_and(|task| task.is_closed() || news.update.finish.is_none());
-    !is_here
-        && !news.taskless
-        && !path_of(project, &news.update.id).exists()
-        && news.laid_over(None).is_some()
+    let task = backlog.get(&news.update.id);
+    let is_closed = task.is_some_and(|task| task.is_closed());
+    let has_entry = path_of(project, &news.update.id).exists();
+    let belongs_here = if news.elsewhere {
+        is_closed || news.taskless && has_entry
+    } else {
+        let is_under_way = task.is_some() && news.update.finish.is_none();
+        is_closed || is_under_way || news.taskless || has_entry
+    };
+    !belongs_here && news.laid_over(None).is_some()
+}
+
+/// Whether the news is for another branch, and that branch still exists.
+pub fn awaits_merge(project: &Project, backlog: &Backlog, news: &Waiting) -> bool {
+    let is_in_a_worktree = || {
+        let held = backlog.get(&news.update.id).and_then(|task| task.held());
+        held.is_some_and(|held| held.elsewhere.is_some())
+    };
+    let is_on_a_branch = || {
+        let entry = project.relative(&path_of(project, &news.update.id));
+        let unmerged = ["rev-list", "-1", "--branches", "--not", "HEAD", "--", &entry];
+        project.git().read(unmerged).is_some_and(|commit| !commit.is_empty())
+    };
+    is_for_another_branch(project, backlog, news) && (is_in_a_worktree() || is_on_a_branch())
 }
 
 /// Puts one piece of news in its tracked entry. Without the lock, it only says what would happen.

@@ -22,12 +22,13 @@ mod wire;
 mod write;
 
 pub use entry::{Attempt, Commit, Entry, TaskSnapshot, Time, Verification};
-pub use fold::{fold, fold_waiting, name_epics};
-pub use folder::{Check, Folder, file_stem};
+pub use fold::{awaits_merge, fold, fold_waiting, name_epics};
+pub use folder::file_stem;
 pub use merge::merge_entries;
 pub use query::{export, is_named, list, show};
 pub use read::{entry, warm};
 pub use redact::redact;
 pub use stats::{stats, totals};
 pub use update::{Finish, Update};
+pub use wire::structure;
 pub use write::{record, reopen, set_stage};

@@ -19,11 +19,14 @@ pub struct Waiting {
     pub update: Update,
     /// The entry has no task behind it.
     pub taskless: bool,
+    /// The work was done in another worktree.
+    #[serde(default)]
+    pub elsewhere: bool,
 }
 
 impl Waiting {
-    pub fn new(project: &Project, update: Update, taskless: bool) -> Self {
-        Self { update: update.redacted(project.root()), taskless }
+    pub fn new(project: &Project, update: Update) -> Self {
+        Self { update: update.redacted(project.root()), taskless: false, elsewhere: false }
     }
 
     /// The entry with this news in it. A claim that led to nothing makes no entry.

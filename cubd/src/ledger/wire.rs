@@ -7,6 +7,9 @@ use serde_json::{Map, Value};
 
 use super::entry::{Attempt, Commit, Entry, Time, read_time};
 
+/// A decoder refuses a whole reply for one message that is nested too deeply.
+const DEEPEST_JSON: usize = 20;
+
 fn time(time: &Option<Time>) -> Option<prost_types::Timestamp> {
     read_time(time).map(to_wire)
 }
@@ -105,23 +108,26 @@ impl From<Commit> for api::LedgerCommit {
     }
 }
 
-fn structure(keys: Map<String, Value>) -> prost_types::Struct {
-    prost_types::Struct {
-        fields: keys.into_iter().map(|(key, inner)| (key, value(inner))).collect(),
-    }
+/// A JSON object as the API sends it.
+pub fn structure(keys: Map<String, Value>) -> prost_types::Struct {
+    nested(keys, DEEPEST_JSON)
 }
 
-/// The JSON parser bounds the depth of this recursion.
-fn value(json: Value) -> prost_types::Value {
+fn nested(keys: Map<String, Value>, levels: usize) -> prost_types::Struct {
+    let fields = keys.into_iter().map(|(key, inner)| (key, value(inner, levels)));
+    prost_types::Struct { fields: fields.collect() }
+}
+
+fn value(json: Value, levels: usize) -> prost_types::Value {
     let kind = match json {
-        Value::Null => Kind::NullValue(0),
         Value::Bool(flag) => Kind::BoolValue(flag),
         Value::Number(number) => Kind::NumberValue(number.as_f64().unwrap_or_default()),
         Value::String(text) => Kind::StringValue(text),
-        Value::Array(items) => Kind::ListValue(prost_types::ListValue {
-            values: items.into_iter().map(value).collect(),
+        Value::Array(items) if levels > 0 => Kind::ListValue(prost_types::ListValue {
+            values: items.into_iter().map(|item| value(item, levels - 1)).collect(),
         }),
-        Value::Object(keys) => Kind::StructValue(structure(keys)),
+        Value::Object(keys) if levels > 0 => Kind::StructValue(nested(keys, levels - 1)),
+        Value::Null | Value::Array(_) | Value::Object(_) => Kind::NullValue(0),
     };
     prost_types::Value { kind: Some(kind) }
 }

@@ -1,9 +1,9 @@
 //! Reduces an invocation to its route: the path of subcommands, without arguments.
 
-/// Every command of the client, with its subcommands. A test holds this against the real parser.
+/// Every command that the client lists, with its subcommands. A test holds this against the real parser.
 #[rustfmt::skip]
 pub const COMMANDS: &[(&str, &[&str])] = &[
-    ("audit", &["run"]),
+    ("audit", &[]),
     ("branch", &[]),
     ("branches", &[]),
     ("completions", &[]),
@@ -19,7 +19,6 @@ pub const COMMANDS: &[(&str, &[&str])] = &[
     ("ledger", &["export", "search", "show", "stats", "update"]),
     ("man", &[]),
     ("mcp", &[]),
-    ("merge-driver", &[]),
     ("plan", &[
         "architect", "brief", "complete-stage", "ensure", "itemize", "list", "orient", "run",
         "status",

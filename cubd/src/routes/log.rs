@@ -12,6 +12,7 @@ use serde_json::json;
 use super::compile::Usage;
 use super::{commands, shell};
 use crate::files::{self, FileLock, Stamp, locked};
+use crate::ledger::redact;
 use crate::{Project, clock};
 
 const FILE: &str = "route-log.jsonl";
@@ -58,7 +59,11 @@ impl<'a> Log<'a> {
             return Ok(());
         }
         let at = Timestamp::from_second(at.as_second()).unwrap_or(at);
-        let line = |words| json!({"ts": clock::format(at), "cmd": spell(words), "tool": tool, "event": event});
+        let line = |words: &[String]| {
+            let words: Vec<_> =
+                words.iter().map(|word| redact(word, self.project.root())).collect();
+            json!({"ts": clock::format(at), "cmd": spell(&words), "tool": tool, "event": event})
+        };
         let lines: Vec<String> = calls.iter().map(|words| line(words).to_string()).collect();
         files::append_line(&self.path, &lines.join("\n"))?;
 

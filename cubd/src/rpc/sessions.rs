@@ -66,7 +66,6 @@ impl SessionService for Backend {
         request: Request<ReconcileRequest>,
     ) -> Result<Response<ReconcileResponse>, Status> {
         self.answer(move |project| {
-            // The long reads happen here, before the store is locked.
             catch_up(project);
             sessions::reconcile(project, request.get_ref(), clock::now())
         })

@@ -54,6 +54,8 @@ fn changed(project: &Project) -> Option<BTreeSet<String>> {
     Some(
         status
             .split('\0')
+            // Git lists a nested worktree or repository as its folder.
+            .filter(|line| !line.ends_with('/'))
             .filter_map(|line| project_file(project, &worktree.join(line.get(3..)?)))
             .collect(),
     )

@@ -1,7 +1,10 @@
 //! Asks git which commits a tool call made. The reflog tells a commit that was made in this
 //! worktree from one that a pull or a checkout brought, whatever the command printed.
 
+use std::fs::Metadata;
 use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use cub_proto::v1::ToolUse;
 use jiff::{SignedDuration, Timestamp};
@@ -9,6 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::event::{Event, GitCommit, Kind};
 use super::forensics::{Forensics, project_file};
 use crate::Project;
+use crate::files::{Stamp, locked};
 
 pub const MOST_FILES: usize = 1000;
 
@@ -19,11 +23,23 @@ struct Made {
     second: i64,
 }
 
+/// Spares each prompt's hook from starting git.
+#[derive(Default)]
+struct Reflog(Mutex<Option<(Stamp, Arc<[Made]>)>>);
+
 /// The latest commits that were made here, newest first.
-fn made_here(project: &Project) -> Vec<Made> {
+fn made_here(project: &Project) -> Arc<[Made]> {
+    let (moment, cache) = (SystemTime::now(), project.cache::<Reflog>());
+    let stamp = reflog_file(project).as_ref().map(Stamp::from);
+    if let Some((_, made)) = locked(&cache.0).as_ref().filter(|(then, _)| Some(*then) == stamp) {
+        return Arc::clone(made);
+    }
     let format = "--format=%H%x1f%gd%x1f%gs%x1f%an%x1f%cI%x1f%s";
     let log = project.git().read(["log", "-g", "-n", "200", "--date=unix", format, "HEAD", "--"]);
-    parse_reflog(&log.unwrap_or_default())
+    let made: Arc<[Made]> = parse_reflog(log.as_deref().unwrap_or_default()).into();
+    let settled = stamp.filter(|stamp| log.is_some() && stamp.is_settled_at(moment));
+    *locked(&cache.0) = settled.map(|stamp| (stamp, Arc::clone(&made)));
+    made
 }
 
 fn parse_reflog(log: &str) -> Vec<Made> {
@@ -57,11 +73,12 @@ fn parse_reflog(log: &str) -> Vec<Made> {
 
 /// When HEAD last moved. It costs no process, so most events never start git.
 fn head_moved_at(project: &Project) -> Option<Timestamp> {
+    reflog_file(project)?.modified().ok()?.try_into().ok()
+}
+
+fn reflog_file(project: &Project) -> Option<Metadata> {
     let git_dir = project.repository()?.git_dir;
-    let log = ["logs/HEAD", "reftable/tables.list"]
-        .iter()
-        .find_map(|log| git_dir.join(log).metadata().ok())?;
-    log.modified().ok()?.try_into().ok()
+    ["logs/HEAD", "reftable/tables.list"].iter().find_map(|log| git_dir.join(log).metadata().ok())
 }
 
 /// The value of [`Event::last_commit`] at `at`.
@@ -70,12 +87,12 @@ pub fn last_commit(project: &Project, at: Timestamp) -> Option<String> {
         return Some(String::new());
     };
     // An event from the spool is applied late, and by then there may be newer commits.
-    let was_there = |made: &Made| moved <= at || made.second < at.as_second();
+    let was_there = |made: &&Made| moved <= at || made.second < at.as_second();
     Some(
         made_here(project)
-            .into_iter()
+            .iter()
             .find(was_there)
-            .map(|made| made.commit.hash)
+            .map(|made| made.commit.hash.clone())
             .unwrap_or_default(),
     )
 }
@@ -137,9 +154,7 @@ impl Window {
     pub fn commits(&self, project: &Project, events: &[Event], like: &Event) -> Vec<Event> {
         let made = made_here(project);
         let place_of = |hash: &str| made.iter().position(|made| made.commit.hash == hash);
-        let turn = events.iter().rfind(|event| {
-            event.timestamp <= self.at && event.begins_turn() && event.last_commit.is_some()
-        });
+        let turn = events.iter().rfind(|event| event.timestamp <= self.at && event.begins_turn());
         let turn_second = turn.map(|turn| turn.timestamp.as_second());
         let in_turn = turn
             .and_then(|turn| turn.last_commit.as_deref())
@@ -266,5 +281,17 @@ mod tests {
         assert_eq!(hashes, ["h1", "h2", "h4", "h7"]);
         assert_eq!(made[0].commit.replaces.as_deref(), Some("h2"));
         assert_eq!(made[0].second, 17);
+    }
+
+    #[test]
+    fn a_damaged_line_hides_no_other() {
+        let good = "good\x1fHEAD@{17}\x1fcommit: a\x1fAda\x1f2026-01-01T00:00:00Z\x1fa\n";
+        let pieces = ["\x1f", "\n", "commit (amend)", "merge", ":", "{", "}", "9", " ", "é"];
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..2000 {
+            let noise: String = (0..30).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let made = parse_reflog(&format!("{noise}\n{good}"));
+            assert_eq!(made.last().unwrap().commit.hash, "good", "{noise:?}");
+        }
     }
 }

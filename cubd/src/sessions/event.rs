@@ -25,6 +25,9 @@ pub struct Event {
     /// whole seconds, too coarse to say what came first.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_commit: Option<String>,
+    /// It happened in another worktree, and this is a copy.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub elsewhere: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -134,6 +137,7 @@ impl Event {
             harness: None,
             transcript_path: None,
             last_commit: None,
+            elsewhere: false,
         }
     }
 

@@ -7,10 +7,10 @@ use std::path::{Component, Path, PathBuf};
 
 use cub_proto::{Failure, Result};
 
-use super::event::Event;
-use super::live;
+use super::event::{Event, Kind};
+use super::{live, worktrees};
 use crate::Project;
-use crate::files::{append_line, read_text};
+use crate::files::{append_line, decode, read_optional};
 use crate::ledger::file_stem;
 
 const FOLDER: &str = "ledger/forensics";
@@ -64,14 +64,23 @@ impl<'a> Forensics<'a> {
         self.path().metadata().map_or(0, |file| file.len())
     }
 
+    /// Whether this checkout has seen the session, even long ago.
+    pub fn is_known(&self) -> bool {
+        self.path().exists() || self.archived_path().exists()
+    }
+
     /// Its events in order of time, each once. A line that is no event is passed over.
     pub fn read(&self) -> Result<Vec<Event>> {
         let mut seen = HashSet::new();
         let mut events = read_events(&self.path())?;
         events.retain(|event| {
-            let identity = || {
-                (event.event_id.clone(), std::mem::discriminant(&event.kind), event.kind.summary())
+            // One shell line can both claim and close a task, and then binds each.
+            let bound = match event.kind {
+                Kind::TaskBind { of, .. } => Some(of),
+                _ => None,
             };
+            let kind = std::mem::discriminant(&event.kind);
+            let identity = || (event.event_id.clone(), kind, event.kind.summary(), bound);
             event.event_id.is_empty() || seen.insert(identity())
         });
         events.sort_by_key(|event| event.timestamp);
@@ -88,8 +97,18 @@ impl<'a> Forensics<'a> {
         read.is_ok() && memchr::memmem::find(whole_lines, needle.as_bytes()).is_some()
     }
 
-    /// Adds events in one write, and has the session's figures follow.
+    /// Adds events here and in the session's other worktrees.
     pub fn append(&self, events: &[Event]) -> Result<()> {
+        if !events.is_empty() {
+            worktrees::join(self.project, self);
+            self.append_here(events)?;
+            worktrees::share(self.project, &self.key, events);
+        }
+        Ok(())
+    }
+
+    /// Adds events in one write, and has the session's figures follow.
+    pub fn append_here(&self, events: &[Event]) -> Result<()> {
         if events.is_empty() {
             return Ok(());
         }
@@ -114,7 +133,14 @@ impl<'a> Forensics<'a> {
 }
 
 pub fn read_events(path: &Path) -> Result<Vec<Event>> {
-    Ok(read_text(path)?.unwrap_or_default().lines().filter_map(Event::parse).collect())
+    read_lines(path, Event::parse)
+}
+
+/// What `parse` makes of each line. Each is decoded alone, so that one which was torn in the middle
+/// of a character garbles no other.
+pub fn read_lines<T>(path: &Path, parse: impl Fn(&str) -> Option<T>) -> Result<Vec<T>> {
+    let bytes = read_optional(path)?.unwrap_or_default();
+    Ok(bytes.split(|&byte| byte == b'\n').filter_map(|line| parse(&decode(line))).collect())
 }
 
 /// Without the last newline.

@@ -10,7 +10,8 @@ use super::binding::{self, Call};
 use super::changes::uncommitted;
 use super::commits::{Window, last_commit};
 use super::event::{Event, Kind, TaskMove, category};
-use super::forensics::{Forensics, project_file};
+use super::forensics::Forensics;
+use super::worktrees::{self, checkout_file};
 use crate::claims::follow::{Inherited, Sighting, follow};
 use crate::files::FileLock;
 use crate::{Project, clock};
@@ -25,6 +26,7 @@ pub fn apply(project: &Project, hook: &HookEvent) -> Result<()> {
     if hook.session_id.is_empty() || never_began {
         return Ok(());
     }
+    worktrees::join(project, &forensics);
     let at = hook.at.and_then(from_wire).unwrap_or_else(clock::now);
     let text = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
     let like = Event {
@@ -71,7 +73,13 @@ pub fn apply(project: &Project, hook: &HookEvent) -> Result<()> {
         Kind::TaskBind { task_id, of, .. } => Some((task_id.clone(), *of)),
         _ => None,
     });
-    let inherited = follow(project, &Sighting { event: hook, at, made: made.collect() })?;
+    let sighting = Sighting { event: hook, at, made: made.collect() };
+    let inherited = follow(project, &sighting)?;
+    for other in worktrees::visited(project, &forensics.key) {
+        if let Err(failure) = follow(&other, &sighting) {
+            tracing::debug!(%failure, "a worktree's claims were not kept alive");
+        }
+    }
     inherited.iter().try_for_each(|claim| hand_over(project, claim, &like))
 }
 
@@ -125,7 +133,7 @@ fn kinds(project: &Project, hook: &HookEvent, tool: &ToolUse) -> Vec<Kind> {
                 };
                 tool.files
                     .iter()
-                    .filter_map(|file| project_file(project, Path::new(file)))
+                    .filter_map(|file| checkout_file(project, Path::new(file)))
                     .map(write)
                     .collect()
             }

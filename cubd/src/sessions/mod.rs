@@ -16,8 +16,10 @@ mod notes;
 mod reconcile;
 mod report;
 mod tally;
+mod worktrees;
 
 pub use event::Event;
+pub use forensics::read_lines;
 pub use intake::apply;
 pub use live::catch_up;
 pub use moves::after_task_write;

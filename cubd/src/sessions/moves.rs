@@ -8,7 +8,7 @@ use super::changes::{changed_unseen, uncommitted};
 use super::commits::{self, last_commit};
 use super::event::{Event, Kind, TaskMove};
 use super::forensics::Forensics;
-use super::live;
+use super::{live, worktrees};
 use crate::Project;
 use crate::claims::{self, Holder};
 use crate::ledger::{self, Attempt, Commit, Finish, Update, redact, waiting};
@@ -63,7 +63,9 @@ impl Actor {
             Some(Holder::Session { harness, id: Some(id), .. }) if harness == caller.harness => id,
             _ => return Self::Unknown,
         };
-        let history = Forensics::of(project, &id).read().unwrap_or_default();
+        let forensics = Forensics::of(project, &id);
+        worktrees::join(project, &forensics);
+        let history = forensics.read().unwrap_or_default();
         // An MCP server outlives `/clear`, and still has the old session's id.
         let last_word = history
             .iter()

@@ -41,6 +41,17 @@ pub fn reconcile(
                 .clone();
         sessions.retain(|session| session.key == key);
     }
+    let add_up = |forensics: &Forensics, afresh| {
+        Tally::outline(project, forensics)?.add_up(forensics, &prices, afresh)
+    };
+    // The long reads happen here, before the store is locked. Attempts are numbered in this order.
+    let started_at = |forensics: &Forensics| {
+        let _figures = live::lock(project).ok()?;
+        add_up(forensics, request.force).ok()?.started_at
+    };
+    let mut in_order: Vec<_> =
+        sessions.iter().map(|forensics| (started_at(forensics), forensics)).collect();
+    in_order.sort_by_key(|(started_at, _)| *started_at);
     let lock = (!request.dry_run).then(|| project.lock()).transpose()?;
     let backlog = tasks::backlog(project, &request.caller.clone().unwrap_or_default(), now)?;
     let response =
@@ -54,20 +65,13 @@ pub fn reconcile(
         response,
     };
 
-    let mut tallies = Vec::new();
-    for forensics in &sessions {
-        match Tally::outline(project, forensics)
-            .and_then(|outline| outline.add_up(forensics, &prices, request.force))
-        {
-            Ok(tally) => tallies.push((forensics, tally)),
+    for (_, forensics) in in_order {
+        match add_up(forensics, false) {
+            Ok(tally) => job.settle(forensics, &tally)?,
             Err(failure) => {
                 job.report(&forensics.key, "", ReconcileOutcome::Failed, failure.message)
             }
         }
-    }
-    tallies.sort_by_key(|(_, tally)| tally.started_at);
-    for (forensics, tally) in tallies {
-        job.settle(forensics, &tally)?;
     }
     // Figures can outlive the forensics that they came from.
     for (key, news) in waiting::by_session(project) {
@@ -119,6 +123,11 @@ impl Job<'_> {
         caveat: &str,
     ) -> Result<bool> {
         left.retain(|news| {
+            if ledger::awaits_merge(self.project, self.backlog, news) {
+                let reason = "its figures wait until its branch is merged".to_owned();
+                self.report(session_id, &news.update.id, ReconcileOutcome::Skipped, reason);
+                return true;
+            }
             let (outcome, reason) =
                 match ledger::fold(self.project, self.store, self.backlog, news, self.now) {
                     Ok(FileAction::Created) => (ReconcileOutcome::Created, caveat.to_owned()),

@@ -1,8 +1,10 @@
 //! Sessions as the API and other capabilities see them.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::Mutex;
+use std::time::SystemTime;
 
 use cub_proto::time::to_wire;
 use cub_proto::v1::{
@@ -20,14 +22,15 @@ use super::tally::Tally;
 use crate::Project;
 use crate::clock::local_date;
 use crate::cost::Spend;
+use crate::files::{Stamp, locked};
 use crate::ledger::Commit;
 
 /// How many sessions back to look for the latest event of some kind.
 const RECENT_SESSIONS: usize = 50;
 
-/// Every session, the latest first. One that has never been added up is now, as after `local/`
+/// Every session. One that has never been added up is now, as after `local/`
 /// was deleted or for the Python cub's forensics; only `cub reconcile` puts those in the ledger.
-fn tallies(project: &Project) -> Result<Vec<Arc<Tally>>> {
+fn tallies(project: &Project) -> Result<impl Iterator<Item = Tally>> {
     let marked = live::keys(project);
     for forensics in Forensics::all(project)
         .iter()
@@ -43,7 +46,12 @@ fn tallies(project: &Project) -> Result<Vec<Arc<Tally>>> {
             tracing::warn!(%failure, "a session was left out");
         }
     }
-    Ok(Tally::all(project))
+    Ok(Tally::each(project))
+}
+
+fn keep_latest(tallies: &mut Vec<Tally>, limit: usize) {
+    tallies.sort_by_cached_key(|tally| (Reverse(tally.last_seen_at), tally.id.clone()));
+    tallies.truncate(limit);
 }
 
 pub fn list(
@@ -52,22 +60,29 @@ pub fn list(
     now: Timestamp,
 ) -> Result<ListSessionsResponse> {
     let state = states(project, &request.caller.clone().unwrap_or_default(), now)?;
-    let mut tallies = tallies(project)?;
-    tallies.retain(|tally| !request.active_only || state(tally) == SessionState::Active);
-    let shares = || tallies.iter().flat_map(|tally| tally.tasks.iter().chain([&tally.no_task]));
-    let spend: Spend = shares().flat_map(|share| share.spend.models()).collect();
-    let no_task: Spend = tallies.iter().flat_map(|tally| tally.no_task.spend.models()).collect();
     let limit = if request.limit == 0 { usize::MAX } else { request.limit as usize };
+    let (mut latest, mut list) = (Vec::new(), ListSessionsResponse::default());
+    let (mut spend, mut no_task) = (Spend::default(), Spend::default());
+    for tally in tallies(project)? {
+        let is_active = state(&tally) == SessionState::Active;
+        if request.active_only && !is_active {
+            continue;
+        }
+        list.total += 1;
+        list.active += u32::from(is_active);
+        spend.add_all(&tally.spend());
+        no_task.add_all(&tally.no_task.spend);
+        latest.push(tally);
+        if latest.len() > limit.saturating_mul(2) {
+            keep_latest(&mut latest, limit);
+        }
+    }
+    keep_latest(&mut latest, limit);
     Ok(ListSessionsResponse {
-        sessions: tallies
-            .iter()
-            .take(limit)
-            .map(|tally| to_session(project, tally, state(tally)))
-            .collect(),
-        total: tallies.len() as u32,
-        active: tallies.iter().filter(|tally| state(tally) == SessionState::Active).count() as u32,
+        sessions: latest.iter().map(|tally| to_session(project, tally, state(tally))).collect(),
         spend: Some((&spend).into()),
         no_task: Some((&no_task).into()),
+        ..list
     })
 }
 
@@ -78,16 +93,15 @@ pub fn get(project: &Project, caller: &Caller, id: &str, now: Timestamp) -> Resu
     if let Some(tally) = Tally::stored(&Forensics::of(project, wanted)) {
         return Ok(to_session(project, &tally, state(&tally)));
     }
-    let tallies = tallies(project)?;
-    let tally = if wanted.is_empty() {
-        let none = || {
+    if wanted.is_empty() {
+        let latest = tallies(project)?.max_by_key(|tally| tally.last_seen_at).ok_or_else(|| {
             Failure::not_found("no session has been recorded here")
                 .hint("Start your agent in this project. `cub doctor` checks the hooks")
-        };
-        tallies.first().ok_or_else(none)?
-    } else {
-        one_named(&tallies, wanted, |tally| &tally.id)?
-    };
+        })?;
+        return Ok(to_session(project, &latest, state(&latest)));
+    }
+    let matches: Vec<_> = tallies(project)?.filter(|tally| tally.id.starts_with(wanted)).collect();
+    let tally = one_named(&matches, wanted, |tally| &tally.id)?;
     Ok(to_session(project, tally, state(tally)))
 }
 
@@ -174,11 +188,27 @@ fn resume_command(project: &Project, tally: &Tally) -> Option<String> {
     Some(format!("{program} {id}"))
 }
 
+/// The last answer of [`spent_on_no_task`], with what it was worked out from.
+#[derive(Default)]
+struct NoTask(Mutex<Option<(Stamp, Option<Date>, Spend)>>);
+
 /// What the sessions that were seen on or after `since` spent on no task.
 pub fn spent_on_no_task(project: &Project, since: Option<Date>) -> Spend {
-    let tallies = Tally::all(project);
-    let recent = tallies.iter().filter(|tally| tally.last_seen_at.map(local_date) >= since);
-    recent.flat_map(|tally| tally.no_task.spend.models()).collect()
+    let (moment, cache) = (SystemTime::now(), project.cache::<NoTask>());
+    let stamp = Stamp::of(&Tally::folder(project)).ok().flatten();
+    let mut known = locked(&cache.0);
+    if let Some((then, day, spend)) = &*known
+        && (Some(*then), *day) == (stamp, since)
+    {
+        return spend.clone();
+    }
+    let mut spend = Spend::default();
+    for tally in Tally::each(project).filter(|tally| tally.last_seen_at.map(local_date) >= since) {
+        spend.add_all(&tally.no_task.spend);
+    }
+    let settled = stamp.filter(|stamp| stamp.is_settled_at(moment));
+    *known = settled.map(|stamp| (stamp, since, spend.clone()));
+    spend
 }
 
 /// The forensics that were written to last, the latest first.

@@ -1,7 +1,6 @@
 //! A session added up, from its forensics and its transcript. It is kept in `local/sessions/`.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
@@ -17,7 +16,7 @@ use crate::cost::transcript::Transcript;
 use crate::cost::{Lifetime, Prices, Spend, settle};
 use crate::files::write_atomic_unsynced;
 use crate::ledger::waiting::Waiting;
-use crate::ledger::{Attempt, Check, Commit, Finish, Folder, Update};
+use crate::ledger::{Attempt, Commit, Finish, Update};
 
 const TALLIES: &str = "sessions";
 pub const TRANSCRIPTS: &str = "transcripts";
@@ -33,6 +32,8 @@ pub struct Tally {
     pub transcript_found: bool,
     /// The forensics go back to the session's first start.
     pub seen_from_start: bool,
+    /// It came here from another worktree.
+    pub is_visitor: bool,
     pub started_at: Option<Timestamp>,
     pub last_seen_at: Option<Timestamp>,
     /// Its kind, and what it was about.
@@ -63,6 +64,7 @@ impl Tally {
         });
         let named = events.iter().map(|event| &event.session_id).find(|id| !id.is_empty());
         let mut tally = Self { id: named.unwrap_or(&forensics.key).clone(), ..Self::default() };
+        tally.is_visitor = events.first().is_some_and(|event| event.elsewhere);
         let mut lifetime = Lifetime::default();
         for event in &events {
             tally.note(event, &mut lifetime);
@@ -105,16 +107,19 @@ impl Tally {
         forensics.local_path(TALLIES).exists()
     }
 
-    /// Every stored tally, archived sessions' too, the latest first.
-    pub fn all(project: &Project) -> Vec<Arc<Self>> {
-        let parse = |_: &Path, bytes: &[u8]| {
-            serde_json::from_slice(bytes).map_err(|error| error.to_string())
-        };
-        let folder = project.store().local().join(TALLIES);
-        let mut tallies =
-            project.cache::<Folder<Self>>().read(&folder, Check::Quick, parse).items.clone();
-        tallies.sort_by_key(|tally| std::cmp::Reverse(tally.last_seen_at));
-        tallies
+    /// Where they are stored. Each save changes this folder's stamp.
+    pub fn folder(project: &Project) -> PathBuf {
+        project.store().local().join(TALLIES)
+    }
+
+    /// Every stored tally, archived sessions' too. They are read one at a time and never cached,
+    /// since there is no end to their number.
+    pub fn each(project: &Project) -> impl Iterator<Item = Self> + use<> {
+        let entries = std::fs::read_dir(Self::folder(project)).into_iter().flatten().flatten();
+        let paths = entries.map(|entry| entry.path());
+        paths
+            .filter(|path| path.extension().is_some_and(|end| end == "json"))
+            .filter_map(|path| load(&path))
     }
 
     pub fn save(&self, _: &FiguresLock, forensics: &Forensics) -> Result<()> {
@@ -125,12 +130,15 @@ impl Tally {
         self.tasks.iter().chain([&self.no_task]).flat_map(|share| share.spend.models()).collect()
     }
 
-    /// What the session has to say about each of its tasks' entries.
+    /// What the session has to say about its tasks' entries. The checkout where it began speaks
+    /// for the other worktrees' tasks too, since those may be removed before it ends.
     pub fn news(&self, project: &Project) -> Vec<Waiting> {
-        self.tasks
-            .iter()
-            .map(|share| Waiting::new(project, self.update(share), share.taskless))
-            .collect()
+        let news = |share: &Share| Waiting {
+            taskless: share.taskless,
+            elsewhere: !share.moved_here,
+            ..Waiting::new(project, self.update(share))
+        };
+        self.tasks.iter().filter(|share| share.moved_here || !self.is_visitor).map(news).collect()
     }
 
     fn update(&self, share: &Share) -> Update {

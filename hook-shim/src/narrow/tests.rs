@@ -36,6 +36,8 @@ fn contents_output_and_prompts_stay_behind() {
     for payload in [
         tool("Write", json!({"file_path": "a", "content": "SECRET"}), json!({"content": "SECRET"})),
         tool("Bash", json!({"command": "echo SECRET"}), json!({"stdout": "SECRET"})),
+        tool("Bash", json!({"command": "incubate SECRET .cub ~/cub/a cub-1"}), json!({})),
+        tool("ExitPlanMode", json!({"plan": "SECRET"}), json!({"plan": "SECRET"})),
         tool("apply_patch", json!({"command": "*** Add File: cub\n+SECRET\n"}), json!("SECRET")),
         json!({"hook_event_name": "UserPromptSubmit", "prompt": "SECRET cub-1"}),
         json!({"hook_event_name": "Stop", "last_assistant_message": "SECRET"}),

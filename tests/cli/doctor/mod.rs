@@ -61,6 +61,7 @@ fn each_fault_of_the_setup_comes_with_a_command_that_mends_it() {
         ("sed -i.bak s/PreCompact/Setup/ .claude/settings.json", "hooks", "PreCompact"),
         ("rm .claude/commands/cub.md", "skills", "cub.md"),
         ("rm .cub/.gitignore", "ignore rules", "route-log.jsonl"),
+        ("touch .cub/route-log.jsonl && git add -f .cub/route-log.jsonl", "ignore rules", "tracks"),
         ("git config --remove-section merge.cub", "merge driver", "this clone"),
         (
             "printf '<!-- BEGIN CUB MANAGED SECTION v1 -->\\nold\\n<!-- END CUB MANAGED SECTION -->\\n' > CLAUDE.md",

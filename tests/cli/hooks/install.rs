@@ -115,6 +115,15 @@ fn a_file_that_cannot_be_parsed_stops_everything() {
 }
 
 #[test]
+fn a_read_only_instruction_file_is_left_and_the_rest_is_installed() {
+    let sandbox = repository();
+    sandbox.sh("echo Ours > CLAUDE.md && chmod 444 CLAUDE.md").ok();
+    assert!(sandbox.cub("hooks install").ok().contains("read-only"));
+    assert_eq!(sandbox.read("CLAUDE.md"), "Ours\n");
+    assert!(sandbox.read("AGENTS.md").starts_with(BEGIN));
+}
+
+#[test]
 fn local_shows_nothing_in_git() {
     let sandbox = repository();
     sandbox.cub_in("..", "hooks install --local --project demo").ok();

@@ -124,6 +124,30 @@ fn an_event_that_was_applied_and_also_spooled_counts_once() {
 }
 
 #[test]
+fn a_daemon_that_starts_applies_what_was_spooled() {
+    let mut sandbox = Sandbox::new(Transport::Socket);
+    sandbox.set("CUB_RUNTIME_DIR", "/dev/null/run");
+    run_hook(&sandbox, shell_call(&sandbox, "cub status").to_string().as_bytes()).ok();
+    assert_eq!(spooled(&sandbox).len(), 1);
+
+    sandbox.set("CUB_RUNTIME_DIR", sandbox.runtime.clone());
+    sandbox.cub("daemon start").ok();
+    wait_until("the spool is empty", || spooled(&sandbox).is_empty());
+    assert_eq!(logged(&sandbox), ["cub status"]);
+}
+
+#[test]
+fn in_a_nested_repository_events_go_to_the_project_where_the_agent_started() {
+    let mut sandbox = Sandbox::new(Transport::Socket);
+    sandbox.git("init -q vendor");
+    sandbox.set("CLAUDE_PROJECT_DIR", sandbox.root.clone());
+    let mut call = shell_call(&sandbox, "cub version");
+    call["cwd"] = json!(sandbox.root.join("vendor"));
+    send(&sandbox, &call);
+    assert_eq!(logged(&sandbox), ["cub version"]);
+}
+
+#[test]
 fn an_event_that_cannot_be_written_waits_until_it_can() {
     let sandbox = Sandbox::new(Transport::Socket);
     let log = sandbox.root.join(".cub/route-log.jsonl");

@@ -180,3 +180,17 @@ fn outside_edits_are_seen_and_a_broken_file_is_named() {
     assert_eq!(total(), 1.95);
     assert!(sandbox.cub("ledger show").stderr.contains("torn.json is left out"));
 }
+
+#[test]
+fn an_export_follows_its_files_name_and_replaces_only_another_export() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.cub(&format!("task close {}", sandbox.create("Done"))).ok();
+    for (file, beginning) in [("costs.csv", "id,title,"), ("costs.json", "[")].repeat(2) {
+        sandbox.cub(&format!("ledger export -o {file}")).ok();
+        assert!(sandbox.read(file).starts_with(beginning));
+    }
+    sandbox.write("package.json", "{}");
+    assert!(sandbox.cub("ledger export -o package.json").fails(1).contains("no ledger export"));
+    assert_eq!(sandbox.read("package.json"), "{}");
+    sandbox.cub("ledger export -o .profile").fails(2);
+}

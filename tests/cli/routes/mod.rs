@@ -32,6 +32,7 @@ fn only_real_invocations_are_logged_and_no_assignment_is_stored() {
             "echo \"cub status\"",
             "cat <<EOF\ncub status\nEOF",
             "export KEY=hunter2; cub task close a -r 'it works' && cub status",
+            "cub session log 'Ran it with TOKEN=hunter2'",
         ] {
             let mut call = shell_call(&sandbox, line);
             call["cwd"] = json!(sandbox.root.join("sub"));
@@ -40,7 +41,12 @@ fn only_real_invocations_are_logged_and_no_assignment_is_stored() {
         }
         assert_eq!(
             logged(&sandbox),
-            ["cub task ready", "cub task close a -r 'it works'", "cub status"]
+            [
+                "cub task ready",
+                "cub task close a -r 'it works'",
+                "cub status",
+                "cub session log 'Ran it with TOKEN=[redacted]'"
+            ]
         );
         assert_eq!(sandbox.sh("grep -rlI -e hunter2 -e FOO ..").stdout, "");
     }

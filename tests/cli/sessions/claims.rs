@@ -95,6 +95,15 @@ fn subagents_that_claim_at_once_each_get_their_own_task() {
 }
 
 #[test]
+fn a_subagent_that_claims_and_closes_in_one_line_leaves_its_parent_out_of_it() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.subagent("helper").call(1).shell("cub task claim a && cub task close a").call(2);
+    claude.call(4).stop();
+    assert_eq!([&entry(&sandbox, "a"), &session(&sandbox, "one")["no_task"]].map(mills), [3, 4]);
+}
+
+#[test]
 fn the_next_hook_binds_a_claim_from_a_shell_without_a_session_id() {
     let sandbox = project(Transport::Socket);
     let gemini = |session: &str, event: &str, mut more: Value| {

@@ -103,3 +103,23 @@ fn agent_views_keep_their_shape_at_any_size() {
         insta::assert_snapshot!(format!("agent_{rows}"), views.join("\n"));
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_daemon_keeps_no_session_in_memory() {
+    let sandbox = Sandbox::new(Transport::Socket);
+    let status = format!("/proc/{}/status", sandbox.daemon_pid().as_raw_pid());
+    let kilobytes_after = |sessions: std::ops::Range<usize>| {
+        let note = json!({ "event": "note", "timestamp": "2026-03-01T10:00:00Z", "message": "x".repeat(20_000) });
+        for session in sessions {
+            sandbox.write(format!(".cub/ledger/forensics/{session}.jsonl"), note.to_string());
+        }
+        sandbox.sh("cub session list && cub session show && cub ledger stats").ok();
+        let status = sandbox.read(&status);
+        let heap = status.split("RssAnon:").nth(1).unwrap().split_whitespace().next().unwrap();
+        heap.parse::<u64>().unwrap()
+    };
+    // The later sessions hold 12 MB.
+    let (few, many) = (kilobytes_after(0..50), kilobytes_after(50..650));
+    assert!(many < few + 6000, "{few} kB grew to {many} kB");
+}

@@ -20,6 +20,7 @@ pub struct Conversation<'a> {
     sandbox: &'a Sandbox,
     id: String,
     agent: Option<String>,
+    cwd: PathBuf,
     pub transcript: PathBuf,
 }
 
@@ -32,7 +33,8 @@ impl<'a> Conversation<'a> {
     pub fn start_as(sandbox: &'a Sandbox, id: &str, source: &str) -> Self {
         let transcript =
             sandbox.home.join(format!("transcripts/{}.jsonl", id.replace(['/', '.'], "_")));
-        let conversation = Self { sandbox, id: id.to_owned(), agent: None, transcript };
+        let conversation =
+            Self { sandbox, id: id.to_owned(), agent: None, cwd: sandbox.root.clone(), transcript };
         conversation.event("SessionStart", json!({ "source": source })).prompt();
         conversation
     }
@@ -43,14 +45,24 @@ impl<'a> Conversation<'a> {
         subagent
     }
 
+    /// The same agent, after a `cd` from the project's root.
+    pub fn inside(&self, folder: &str) -> Self {
+        Self { cwd: self.sandbox.root.join(folder).canonicalize().unwrap(), ..self.clone() }
+    }
+
     pub fn event(&self, name: &str, more: Value) -> &Self {
         let mut payload = payload(self.sandbox, name, more);
         payload["session_id"] = json!(self.id);
+        payload["cwd"] = json!(self.cwd);
         payload["transcript_path"] = json!(self.transcript);
         if let Some(agent) = &self.agent {
             payload["agent_id"] = json!(agent);
         }
         send(self.sandbox, &payload);
+        if self.cwd != self.sandbox.root {
+            // That worktree has a spool of its own.
+            self.sandbox.cub_in(&self.cwd, "hooks log").ok();
+        }
         self
     }
 
@@ -107,6 +119,7 @@ impl<'a> Conversation<'a> {
         finish(
             command
                 .args(["-c", line])
+                .current_dir(&self.cwd)
                 .env("CLAUDECODE", "1")
                 .env("CLAUDE_CODE_SESSION_ID", &self.id),
             b"",
@@ -134,8 +147,8 @@ impl<'a> Conversation<'a> {
 
     /// The Write tool.
     pub fn write(&self, path: &str) -> &Self {
-        self.sandbox.write(path, unique("content"));
-        let input = json!({ "file_path": self.sandbox.root.join(path) });
+        self.sandbox.write(self.cwd.join(path), unique("content"));
+        let input = json!({ "file_path": self.cwd.join(path) });
         self.event(
             "PostToolUse",
             json!({ "tool_name": "Write", "tool_input": input, "tool_use_id": unique("toolu") }),

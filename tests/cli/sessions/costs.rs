@@ -127,11 +127,12 @@ fn an_unknown_model_is_unpriced_until_the_configuration_has_it() {
         assert!(shown.contains("unpriced") && shown.contains("no price for mystery-1"), "{shown}");
     }
 
-    sandbox.write(
-        ".cub/config.json",
-        json!({ "cost": { "prices": { "mystery-1": { "input": "two" } } } }).to_string(),
-    );
-    assert!(sandbox.cub("reconcile").fails(1).contains("cost.prices"));
+    for price in [json!({ "input": "two" }), json!({ "input": -2, "output": 9 })] {
+        let config = json!({ "cost": { "prices": { "mystery-1": price } } });
+        sandbox.write(".cub/config.json", config.to_string());
+        assert!(sandbox.cub("reconcile").fails(1).contains("cost.prices"));
+        assert!(sandbox.cub("doctor").stdout.contains("cost.prices"));
+    }
     sandbox.write(
         ".cub/config.json",
         json!({ "cost": { "prices": { "mystery-1": { "input": 2, "output": 9 } } } }).to_string(),
@@ -183,6 +184,16 @@ fn a_torn_line_a_missing_transcript_and_a_path_for_an_id_do_no_harm() {
 }
 
 #[test]
+fn an_event_that_was_torn_inside_a_character_garbles_no_other() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").write("café.txt");
+    sandbox.sh(r"printf '{caf\303' >> .cub/ledger/forensics/one.jsonl").ok();
+    claude.write("naïve.txt").stop();
+    assert_eq!(entry(&sandbox, "a")["files_changed"], json!(["café.txt", "naïve.txt"]));
+}
+
+#[test]
 fn the_next_turn_reads_only_what_is_new_in_a_huge_transcript() {
     let sandbox = project(Transport::Socket);
     let claude = Conversation::start(&sandbox, "one");
@@ -229,7 +240,7 @@ fn figures_wait_for_the_branch_that_has_the_close() {
         .call(1)
         .stop();
     sandbox.git("checkout -q main");
-    sandbox.cub("task update b -p 1").ok();
+    sandbox.sh("cub task update b -p 1 && cub reconcile").ok();
     assert_eq!(sandbox.git("status --porcelain"), " M .cub/tasks.jsonl\n");
 
     sandbox.git("checkout -qf work");

@@ -8,6 +8,7 @@ mod costs;
 mod real;
 mod reconcile;
 mod samples;
+mod worktrees;
 
 use serde_json::{Value, json};
 

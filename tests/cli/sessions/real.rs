@@ -278,6 +278,53 @@ fn claude_compacts_a_subagent_at_that_subagents_cost() {
     assert_total(&whole, stated);
 }
 
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claude_gives_a_subagent_a_worktree_and_no_call_counts_twice() {
+    let sandbox = project(Transport::Socket);
+    let rig = Rig::new(&sandbox);
+    let isolated = json!({ "description": "apart", "prompt": "[[apart]]", "subagent_type": "general-purpose", "isolation": "worktree", "run_in_background": false });
+    let delegate = costing(2, Turn::tool("Agent", isolated));
+    rig.script("main", [shell(1, "cub task claim demo-a"), delegate, say(4)]).script(
+        "apart",
+        [
+            shell(8, "cub task claim demo-b"),
+            shell(16, "echo b > b.txt && cub task close demo-b"),
+            shell(32, "git add -A && git commit -qm 'Do b'"),
+            say(64),
+        ],
+    );
+    let (id, stated) = result(rig.claude("", "[[main]]"));
+
+    assert!(!sandbox.root.join("b.txt").exists());
+    assert_eq!(costs(&sandbox, ["a", "b"]), [7, 120]);
+    let b = entry(&sandbox, "b");
+    assert_eq!((&b["files_changed"], subjects(&b)), (&json!(["b.txt"]), vec!["Do b"]));
+    assert_total(&session(&sandbox, &id), stated);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claude_charges_the_prices_that_the_manual_lists() {
+    let sandbox = project(Transport::Socket);
+    let rig = Rig::new(&sandbox);
+    let manual = include_str!("../../../docs/cost.md");
+    let rows = manual.lines().filter(|line| line.starts_with("| `claude-"));
+    let models: Vec<_> = rows.flat_map(|row| row.split('`').skip(1).step_by(2)).collect();
+    assert!(models.len() >= 5);
+    for model in models {
+        rig.script(model, [Turn::text("Done.").usage(Usage::DEFAULT)]);
+        let (id, stated) = result(rig.claude(&format!("--model {model}"), &format!("[[{model}]]")));
+        // Without Claude Code's own total, only the table is left.
+        let transcript = session(&sandbox, &id)["transcript_path"].as_str().unwrap().to_owned();
+        sandbox.write(&transcript, sandbox.read(&transcript).replace("cost-state", "unheard-of"));
+        sandbox.cub(&format!("reconcile --force --session {id}")).ok();
+        let listed = session(&sandbox, &id);
+        assert!((listed["cost_usd"].as_f64().unwrap() - stated).abs() < 1e-8, "{stated}: {listed}");
+        assert_eq!(listed["model"], model);
+    }
+}
+
 /// A project with the hooks of `cli`, where its model costs as much as Claude Code's.
 fn project_for(cli: Cli, model: &str) -> Sandbox {
     let sandbox = project(Transport::Socket);

@@ -1,11 +1,11 @@
 //! `cub ledger export`.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use cub_proto::Result;
 use cub_proto::v1::ledger_service_client::LedgerServiceClient;
 use cub_proto::v1::{ExportLedgerRequest, LedgerEntry};
+use cub_proto::{Failure, Result};
 use serde_json::{Value, json};
 
 use super::figures::total_tokens;
@@ -18,10 +18,10 @@ use crate::report::text::{count, json_time};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The format to write
-    #[arg(short, long, default_value = "json", ignore_case = true)]
-    format: FileFormat,
-    /// Write to this file in place of standard output
+    /// The format to write. By default that of the file's name, or else json
+    #[arg(short, long, ignore_case = true)]
+    format: Option<FileFormat>,
+    /// Write to this .json or .csv file in place of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -48,6 +48,8 @@ pub async fn run(Args { format, output, scope, all }: Args, context: &Context) -
         )
         .await;
     }
+    let named = output.as_deref().map(format_of_target).transpose()?;
+    let format = format.or(named).unwrap_or(FileFormat::Json);
     let request = ExportLedgerRequest { filter: Some(scope.filter()) };
     let export = read!(context, LedgerServiceClient, export_ledger, request).await?;
     let is_json =
@@ -70,6 +72,33 @@ pub async fn run(Args { format, output, scope, all }: Args, context: &Context) -
         json!({ "entries": export.entries.len(), "output": path.display().to_string() }),
     )
     .warnings(export.warnings))
+}
+
+/// Agents may run `cub ledger` unasked, so it writes no file that a shell could run, and replaces
+/// only its own.
+fn format_of_target(path: &Path) -> Result<FileFormat> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy();
+    let format = <FileFormat as clap::ValueEnum>::from_str(&extension, true).map_err(|_| {
+        Failure::usage(format!("{} does not end in .json or .csv", path.display()))
+            .hint("Name it so, or redirect the output: cub ledger export > FILE")
+    })?;
+    if path.exists() && !is_export(&fs_err::read(path)?) {
+        return Err(Failure::conflict(format!(
+            "{} exists, and is no ledger export",
+            path.display()
+        ))
+        .hint("Name another file, or remove that one first"));
+    }
+    Ok(format)
+}
+
+fn is_export(content: &[u8]) -> bool {
+    let headings = COLUMNS.map(|(heading, _)| heading).join(",");
+    let are_entries =
+        |entries: Vec<Value>| entries.iter().all(|entry| entry.get("attempts").is_some());
+    content.is_empty()
+        || content.starts_with(headings.as_bytes())
+        || serde_json::from_slice(content).is_ok_and(are_entries)
 }
 
 type Cell = fn(&LedgerEntry) -> String;

@@ -26,7 +26,7 @@ pub async fn list(context: &Context, all: bool) -> Result<Output> {
     let summary = match list.total {
         0 => "No session has been recorded here. Start your agent in this project; `cub doctor` checks the hooks.".to_owned(),
         total if !is_recorded(list.spend.as_ref()) => format!("{}, {} active. No cost was recorded.", count(total, "session"), list.active),
-total => format!("{}, {} active. Cost at list prices: {}.", count(total, "session"), list.active, cost_of(list.spend.as_ref())),
+        total => format!("{}, {} active. Cost at list prices: {}.", count(total, "session"), list.active, cost_of(list.spend.as_ref())),
     };
     let columns = [
         Column::id("Session"),

@@ -81,10 +81,9 @@ struct Usage {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
 struct CacheTiers {
-    ephemeral_5m_input_tokens: u64,
-    ephemeral_1h_input_tokens: u64,
+    ephemeral_5m_input_tokens: Option<u64>,
+    ephemeral_1h_input_tokens: Option<u64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -103,14 +102,14 @@ struct ModelTotal {
 impl From<Usage> for Tokens {
     fn from(usage: Usage) -> Self {
         let tiers = usage.cache_creation.unwrap_or_default();
-        let both_tiers =
-            tiers.ephemeral_5m_input_tokens.saturating_add(tiers.ephemeral_1h_input_tokens);
+        let kept_an_hour = tiers.ephemeral_1h_input_tokens.unwrap_or(0);
+        let both_tiers = tiers.ephemeral_5m_input_tokens.unwrap_or(0).saturating_add(kept_an_hour);
         Self {
             input: usage.input_tokens.unwrap_or(0),
             output: usage.output_tokens.unwrap_or(0),
             cache_read: usage.cache_read_input_tokens.unwrap_or(0),
             cache_write: usage.cache_creation_input_tokens.unwrap_or(both_tiers),
-            cache_write_1h: tiers.ephemeral_1h_input_tokens,
+            cache_write_1h: kept_an_hour,
         }
     }
 }

@@ -86,6 +86,14 @@ fn a_message_counts_once_with_its_first_time_and_its_final_usage() {
 }
 
 #[test]
+fn counts_that_a_gateway_leaves_null_do_not_lose_the_call() {
+    let mut call = call(1, OPUS, 1);
+    call["message"]["usage"]["cache_read_input_tokens"] = Value::Null;
+    call["message"]["usage"]["cache_creation"] = json!({ "ephemeral_5m_input_tokens": null });
+    assert_eq!(Files::new(&[call]).costs(&[0]), [1.0]);
+}
+
+#[test]
 fn only_what_is_new_is_read_and_a_replaced_file_is_read_again() {
     let (files, mut transcript) = (Files::new(&[call(1, OPUS, 1)]), Transcript::default());
     files.read_into(&mut transcript);

@@ -242,6 +242,8 @@ fn write_section(project: &Project, name: &str, import: bool, force: bool) -> Re
             kept("its managed section was edited; `cub hooks install --force` replaces it")
         }
         State::Current => Ok(target.change(FileAction::Unchanged, "managed section")),
-        _ => target.write(section::with_section(target.text(), import), "managed section"),
+        _ => target
+            .write(section::with_section(target.text(), import), "managed section")
+            .or_else(|failure| kept(&failure.message)),
     }
 }

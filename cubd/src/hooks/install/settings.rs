@@ -223,6 +223,7 @@ fn is_cub_status_line(entry: &Value) -> bool {
 mod tests {
     use super::harness::CLAUDE;
     use super::*;
+    use crate::hooks::install::json_text::rewrite;
 
     fn settings(value: Value) -> Settings {
         Settings::parse(&value.to_string()).unwrap()
@@ -249,6 +250,38 @@ mod tests {
             assert_eq!(installed(edited.clone()), edited);
             edited.remove_all(&original);
             assert_eq!(edited, original);
+        }
+    }
+
+    fn any_json(random: &mut fastrand::Rng, depth: usize) -> Value {
+        const KEYS: [&str; 7] =
+            ["hooks", "Stop", "command", "permissions", "allow", "statusLine", "é\"{"];
+        let length = random.usize(..4);
+        match random.usize(if depth == 0 { 6..7 } else { 0..if depth < 5 { 8 } else { 4 } }) {
+            0 => Value::Null,
+            1 => json!(random.i64(..)),
+            2 => json!("cub-hook"),
+            3 => json!("mine }\n"),
+            4 | 5 => (0..length).map(|_| any_json(random, depth + 1)).collect(),
+            _ => (0..length)
+                .map(|_| (KEYS[random.usize(..KEYS.len())], any_json(random, depth + 1)))
+                .collect(),
+        }
+    }
+
+    #[test]
+    fn any_document_is_refused_or_takes_the_hooks_and_gives_them_up() {
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..1000 {
+            let document = any_json(&mut random, 0);
+            let text = if random.bool() { format!("{document:#}") } else { document.to_string() };
+            let Ok(original) = Settings::parse(&text) else { continue };
+            let mut edited = installed(original.clone());
+            assert!(edited.faulty_events(&CLAUDE).is_empty(), "{text}");
+            assert_eq!(Settings::parse(&rewrite(&text, &edited.to_value())).as_ref(), Ok(&edited));
+            edited.remove_all(&original);
+            assert!(!edited.has_hooks(), "{text}");
+            assert_eq!(edited.0.get("é\"{"), original.0.get("é\"{"));
         }
     }
 

@@ -31,6 +31,8 @@ pub struct Share {
     pub epic_id: Option<String>,
     /// It is a ledger entry's share, with no task behind it.
     pub taskless: bool,
+    /// It was claimed or closed in this worktree, and not only in others.
+    pub moved_here: bool,
     pub held: bool,
     /// When it was closed and why, unless the session claimed it again.
     pub closed: Option<(Timestamp, String)>,
@@ -94,6 +96,7 @@ impl<'a> Shares<'a> {
             share.title.clone_from(&task.title);
             share.epic_id.clone_from(&task.epic_id);
             share.taskless = matches!(event.kind, Kind::TaskCharge(_));
+            share.moved_here |= !event.elsewhere;
             share.held = timeline.is_held(&task.task_id);
             share.closed = matches!(event.kind, Kind::TaskClose(_))
                 .then(|| (event.timestamp, task.reason.clone()));

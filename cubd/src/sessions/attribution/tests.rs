@@ -56,6 +56,12 @@ fn a_turn_belongs_to_its_first_claim_and_its_last_close() {
 }
 
 #[test]
+fn a_claim_between_turns_takes_nothing_from_the_turn_before() {
+    check("| 1 . +a | 2", "a=2 =1");
+    check("| +a 1 -a . 2 +b 4", "a=3 b=4 =0");
+}
+
+#[test]
 fn the_latest_task_held_gets_the_work() {
     check("| +a 1 | 2 +b 4 -b 8 | 16 ~a 32", "a=19 b=12 =32");
 }

@@ -23,7 +23,7 @@ struct Lane<'a> {
     held: Vec<&'a str>,
     /// The task closed last in this turn, until the next claim.
     just_closed: Option<&'a str>,
-    /// The span with which this turn began.
+    /// The span with which this turn, or the wait after it, began.
     turn: Option<usize>,
     claimed_in_turn: bool,
 }
@@ -35,6 +35,12 @@ impl<'a> Lane<'a> {
 
     fn begin_turn(&mut self, at: Timestamp) {
         self.just_closed = None;
+        self.end_turn(at);
+    }
+
+    /// A claim that comes later, as one that the user types does, reaches back only to here. What
+    /// was just closed stays so, since another hook can make the agent go on.
+    fn end_turn(&mut self, at: Timestamp) {
         self.claimed_in_turn = false;
         self.turn = Some(self.spans.len());
         self.note(at);
@@ -91,18 +97,27 @@ impl<'a> Timeline<'a> {
             charged: Lane::default(),
             launches: launches(events, transcript),
             transcript,
-            turns: turns.clone(),
+            turns,
             moves: with_agents(events),
         };
-        let mut turns = turns.into_iter().peekable();
+        let ends = events.iter().filter(|event| event.kind == Kind::TurnEnd);
+        let mut edges: Vec<_> = ends.map(|event| (event.timestamp, false)).collect();
+        edges.extend(timeline.turns.iter().map(|&turn| (turn, true)));
+        edges.sort();
+        let mut edges = edges.into_iter().peekable();
         for (agent, event) in timeline.moves.clone() {
-            while let Some(turn) = turns.next_if(|&turn| turn <= event.timestamp) {
-                timeline.lane(None).begin_turn(turn);
+            while let Some(edge) = edges.next_if(|&(at, _)| at <= event.timestamp) {
+                timeline.cross(edge);
             }
             timeline.follow(agent, event);
         }
-        turns.for_each(|turn| timeline.lane(None).begin_turn(turn));
+        edges.for_each(|edge| timeline.cross(edge));
         timeline
+    }
+
+    fn cross(&mut self, (at, begins_turn): (Timestamp, bool)) {
+        let main = self.lane(None);
+        if begins_turn { main.begin_turn(at) } else { main.end_turn(at) }
     }
 
     fn lane(&mut self, agent: Agent<'a>) -> &mut Lane<'a> {
