@@ -1,49 +1,67 @@
 //! What the Python cub had and this one does not, with what to use instead.
 
-use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::error::ErrorKind;
 use cub_proto::Failure;
 
-const DROPPED: [(&str, &str); 14] = [
-    ("monitor", "Use `cub run status --watch` or `cub dashboard`"),
-    ("sync", "Tasks travel with your commits, and a merge driver joins them. Use git as usual"),
+const DROPPED: [(&[&str], &str); 15] = [
+    (&["monitor"], "Use `cub run status --watch` or `cub dashboard`"),
+    (&["sync"], "Tasks travel with your commits, and a merge driver joins them. Use git as usual"),
     (
-        "verify verify-task review",
+        &["verify", "verify-task", "review"],
         "Use `cub doctor` for cub's own files, and `cub audit` for the work",
     ),
-    ("workflow", "Use `cub ledger update ID --stage STAGE`"),
-    ("worktree", "Use `git worktree`. Claims hold across worktrees"),
-    ("merge release", "Open a pull request with `cub pr`, then merge and tag with git or `gh`"),
-    ("new bootstrap", "Create the folder, then run `cub init` in it"),
+    (&["workflow"], "Use `cub ledger update ID --stage STAGE`"),
+    (&["worktree"], "Use `git worktree`. Claims hold across worktrees"),
     (
-        "punchlist prep spec interview triage",
+        &["merge", "release"],
+        "Open a pull request with `cub pr`, then merge and tag with git or `gh`",
+    ),
+    (&["new", "bootstrap"], "Create the folder, then run `cub init` in it"),
+    (
+        &["punchlist", "prep", "spec", "interview", "triage"],
         "Use `cub plan run`, or write a plan and use `cub stage`",
     ),
-    ("capture captures organize-captures", "Keep the idea as a task, with `cub task create`"),
-    ("retro learn artifacts checkpoints", "Use `cub ledger stats` and `cub ledger show`"),
-    ("explain-task close-task", "Use `cub task show` and `cub task close`"),
-    ("system-upgrade uninstall", "Use `cargo install` and `cargo uninstall cub`"),
-    ("--install-completion --show-completion", "Use `cub completions bash`, or name your shell"),
-    ("sandbox map workbench tools toolsmith docs guardrails", "`cub --help` lists what there is"),
+    (
+        &["capture", "captures", "organize-captures"],
+        "Keep the idea as a task, with `cub task create`",
+    ),
+    (
+        &["retro", "learn", "artifacts", "checkpoints"],
+        "Use `cub ledger stats` and `cub ledger show`",
+    ),
+    (&["explain-task", "close-task"], "Use `cub task show` and `cub task close`"),
+    (&["system-upgrade", "uninstall"], "Use `cargo install` and `cargo uninstall cub`"),
+    (
+        &["--install-completion", "--show-completion"],
+        "Use `cub completions bash`, or name your shell",
+    ),
+    (
+        &["sandbox", "map", "workbench", "tools", "toolsmith", "docs", "guardrails"],
+        "`cub --help` lists what there is",
+    ),
+    (
+        &["dashboard sync", "dashboard export", "dashboard views", "dashboard init"],
+        "`cub dashboard` reads the project's own files, and `cub export` writes the tasks",
+    ),
 ];
 
 /// A better message than clap's, if `error` is about a dropped command.
 pub fn explain(error: &clap::Error) -> Option<Failure> {
-    let typed = match error.kind() {
-        ErrorKind::InvalidSubcommand => error.get(ContextKind::InvalidSubcommand),
-        ErrorKind::UnknownArgument => error.get(ContextKind::InvalidArg),
-        _ => None,
-    };
-    let Some(ContextValue::String(typed)) = typed else {
+    if !matches!(error.kind(), ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument) {
         return None;
-    };
-    let first_word = std::env::args_os()
+    }
+    let words: Vec<String> = std::env::args_os()
         .skip(1)
-        .find(|word| !["--debug", "--json", "--agent"].iter().any(|flag| word == flag))?;
-    let (_, instead) = DROPPED
-        .iter()
-        .find(|(names, _)| first_word == **typed && names.split(' ').any(|name| name == typed))?;
+        .map(|word| word.to_string_lossy().into_owned())
+        .filter(|word| !["--debug", "--json", "--agent", "help"].contains(&word.as_str()))
+        .collect();
+    let (name, instead) = DROPPED.iter().find_map(|(names, instead)| {
+        let is_typed =
+            |name: &&&str| name.split(' ').eq(words.iter().take(name.split(' ').count()));
+        Some((names.iter().find(is_typed)?, *instead))
+    })?;
     Some(
-        Failure::usage(format!("`cub {typed}` is a command of the Python cub that was dropped"))
-            .hint(*instead),
+        Failure::usage(format!("`cub {name}` is a command of the Python cub that was dropped"))
+            .hint(instead),
     )
 }

@@ -15,6 +15,7 @@ mod mcp;
 mod merge;
 mod plan;
 mod project;
+mod python;
 mod routes;
 mod run;
 mod sessions;

@@ -224,6 +224,14 @@ fn from_cub(id: &str, fields: &Object) -> Result<Object, String> {
         );
         record.remove("dependencies");
     }
+    // The Python cub hides a task that has a time it cannot read.
+    for key in ["created_at", "updated_at", "closed_at"] {
+        let written = record.text(key);
+        if !written.is_empty() && record.time(key).is_none() {
+            record.set_time(key, None);
+            record.add_note(&format!("[Imported] Its {key} was {written}"));
+        }
+    }
     record.normalise();
 
     let status = record.text("status").to_lowercase();

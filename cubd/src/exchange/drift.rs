@@ -97,10 +97,14 @@ fn measure(
     };
     let phrases: Vec<String> =
         theirs.iter().chain(&here).filter(|(_, ids)| !ids.is_empty()).map(phrase).collect();
-    let fix = if theirs.iter().any(|(_, ids)| !ids.is_empty()) {
-        "cub import"
-    } else {
-        "cub export | bd import"
+    let differs = |kinds: &[(&str, Vec<&str>)]| kinds.iter().any(|(_, ids)| !ids.is_empty());
+    let fix = match here[2].1.first() {
+        _ if differs(&theirs) => "cub import".to_owned(),
+        // An export cannot say that a task is gone.
+        Some(id) if !differs(&here[..2]) => {
+            format!("bd delete {}", shlex::try_quote(id).unwrap_or_default())
+        }
+        _ => "cub export | bd import".to_owned(),
     };
-    Ok((!phrases.is_empty()).then(|| Drift { summary: phrases.join(", "), fix: fix.to_owned() }))
+    Ok((!phrases.is_empty()).then(|| Drift { summary: phrases.join(", "), fix }))
 }

@@ -32,6 +32,10 @@ pub fn import(
     };
 
     let mut warnings = edited.after.warnings.clone();
+    let empty = sources.iter().filter(|source| source.records.is_empty());
+    warnings.extend(
+        empty.map(|source| format!("{} holds no records. Did its export fail?", source.name)),
+    );
     let cycles = edited.after.cycles();
     if let Some(cycle) = cycles.first().filter(|_| edited.changed) {
         let ids: Vec<&str> = cycle.iter().take(8).map(|task| task.id.as_str()).collect();

@@ -8,6 +8,8 @@ mod export;
 mod import;
 pub mod json;
 pub mod sources;
+#[cfg(test)]
+mod tests;
 
 pub use canonical::{DERIVED_KEYS, canonical};
 pub use export::export;

@@ -8,8 +8,7 @@ use serde_json::Value;
 
 use super::json::{self, Object};
 use crate::files;
-
-const MAX_RECORD_BYTES: usize = 4 << 20;
+use crate::tasks::store::MAX_RECORD_BYTES;
 
 pub struct Source {
     pub name: String,
@@ -37,7 +36,10 @@ pub fn beads_file(root: &Path) -> Option<PathBuf> {
 }
 
 pub fn read(name: &str, content: &[u8]) -> Result<Source> {
-    let text = files::decode(content);
+    let mut text = files::decode(content);
+    if !text.contains('\n') {
+        text = text.replace('\r', "\n").into();
+    }
     if let Some(at) = text.lines().position(|line| line.starts_with("<<<<<<<")) {
         return Err(Failure::invalid(format!("{name}, line {}: a merge conflict was left unresolved", at + 1))
             .hint("Delete the marker lines and keep both sides: of two records with one id, the newer is imported"));
@@ -85,11 +87,10 @@ fn lines(name: &str, text: &str) -> Result<Vec<Found>> {
         match serde_json::from_str(line) {
             Ok(Value::Object(fields)) => Ok(Found { place, fields }),
             Ok(_) => Err(refusal(name, &place, "it is not a JSON object")),
-            Err(error) => Err(refusal(
-                name,
-                &place,
-                &format!("it is not valid JSON at column {}", error.column()),
-            )),
+            Err(error) => {
+                let why = error.to_string().replace(" at line 1 column ", " at column ");
+                Err(refusal(name, &place, &format!("it is not valid JSON ({why})")))
+            }
         }
     };
     numbered.filter(|(line, _)| !line.is_empty()).map(read).collect()
@@ -147,23 +148,20 @@ fn likeness_to_beads(record: &Object) -> i64 {
     const CUB: [&str; 6] =
         ["dependsOn", "depends_on", "blocks", "acceptanceCriteria", "type", "is_ready"];
     let has = |keys: &[&str]| keys.iter().any(|key| record.contains_key(*key));
-    if has(&CUB) {
-        -4
-    } else if has(&BEADS) || json::list(record, "dependencies").iter().any(Value::is_object) {
-        4
-    } else if record.get("priority").is_some_and(Value::is_string)
-        || record.get("parent").is_some_and(Value::is_string)
+    let edges = json::list(record, "dependencies");
+    let is_text = |key| record.get(key).is_some_and(Value::is_string);
+    let status = json::text(record, "status");
+    if has(&CUB)
+        || edges.iter().any(|edge| !edge.is_object())
+        || ["done", "todo", "pending"].contains(&status)
     {
+        -4
+    } else if has(&BEADS) || !edges.is_empty() {
+        4
+    } else if is_text("priority") || is_text("parent") {
         -2
     } else {
-        let is_foreign = cub_proto::v1::TaskStatus::from_name(json::text(record, "status"))
-            .is_none()
-            && has(&["status"]);
-        i64::from(
-            is_foreign
-                || has(&["issue_type"])
-                || record.get("priority").is_some_and(Value::is_number),
-        )
+        i64::from(has(&["issue_type"]) || ["tombstone", "hooked", "pinned"].contains(&status))
     }
 }
 

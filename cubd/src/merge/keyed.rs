@@ -70,13 +70,21 @@ pub fn key(line: &str) -> Key<'_> {
     }
     let record =
         line.trim_start().starts_with('{').then(|| serde_json::from_str::<Identified>(line).ok());
-    record.flatten().map_or(Key::Other(line), |record| Key::Id(record.id))
+    // The store also reads `"ID"` and a number, so those must merge by id too.
+    let loosely = || Some(Record::parse(line).ok()?.text("id")).filter(|id| !id.is_empty());
+    let id = record.flatten().map(|record| record.id).or_else(|| loosely().map(Cow::Owned));
+    id.map_or(Key::Other(line), Key::Id)
 }
 
 /// Reads one version of the file. Lines with one id, as a union merge leaves them, become one.
 pub fn read<'a>(text: &'a str, policy: &dyn Policy, decisions: &mut Vec<String>) -> Lines<'a> {
     let mut lines = Lines::new();
-    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+    // Joining files that each have a byte order mark leaves one in the middle.
+    for line in text
+        .lines()
+        .map(|line| line.trim_start_matches('\u{feff}'))
+        .filter(|line| !line.trim().is_empty())
+    {
         let mut first = match lines.entry(key(line)) {
             Entry::Occupied(first) => first,
             Entry::Vacant(place) => {

@@ -33,6 +33,14 @@ impl Version {
         self.fields.get(key).unwrap_or(&Value::Null)
     }
 
+    fn is_staged(&self) -> bool {
+        self.fields.contains_key(SNAPSHOT_KEY)
+    }
+
+    fn reopenings(&self) -> usize {
+        self.record.text("notes").matches("[Reopened").count()
+    }
+
     fn is_untouched(&self) -> bool {
         self.record
             .time("created_at")
@@ -51,11 +59,7 @@ impl Policy for Tasks {
         sides.sort_by_key(|(version, line)| (version.record.time("updated_at"), *line));
         let [(earlier, _), (later, _)] = sides;
         let base = lines.base.map(Version::of);
-        // With no base, a version that was never edited is what the other one started as.
-        let is_origin = earlier.is_untouched()
-            && earlier.record.time("created_at") == later.record.time("created_at")
-            && !later.is_untouched();
-        let base = base.as_ref().or(is_origin.then_some(&earlier));
+        let base = base.as_ref().or_else(|| origin(&earlier, &later));
 
         let mut merged = later.record.clone();
         let mut lost = Vec::new();
@@ -69,6 +73,16 @@ impl Policy for Tasks {
             let value = match (key.as_str(), pick(versions)) {
                 ("updated_at", _) => continue,
                 (_, Some(value)) => value.clone(),
+                // With no base, `open` is how a task starts, unless a note shows it reopened.
+                ("status", None) if base.is_none() && versions.ours == "open" => continue,
+                ("status", None)
+                    if base.is_none()
+                        && versions.ours == "closed"
+                        && versions.theirs == "open"
+                        && later.reopenings() <= earlier.reopenings() =>
+                {
+                    versions.ours.clone()
+                }
                 ("notes", None) => merge_notes(versions),
                 (set, None) if SETS.contains(&set) => merge_lists(versions),
                 ("created_at", None)
@@ -156,6 +170,18 @@ impl Policy for Tasks {
             );
         }
         (record != before).then(|| record.to_line())
+    }
+}
+
+/// With no base, a version that was never edited is what the other one started as. Two clones that
+/// stage one plan make the same task at different times.
+fn origin<'a>(earlier: &'a Version, later: &'a Version) -> Option<&'a Version> {
+    let is_same_task = earlier.record.time("created_at") == later.record.time("created_at")
+        || (earlier.is_staged() && later.is_staged());
+    match (is_same_task, earlier.is_untouched(), later.is_untouched()) {
+        (true, true, false) => Some(earlier),
+        (true, false, true) => Some(later),
+        _ => None,
     }
 }
 

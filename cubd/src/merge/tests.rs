@@ -68,6 +68,17 @@ fn the_time_of_closing_follows_the_status() {
 }
 
 #[test]
+fn with_no_base_only_a_reopening_undoes_a_close() {
+    let closed = task(2, json!({ "status": "closed", "closed_at": "2026-01-02T00:00:00Z" }));
+    let labelled = &tasks("", &closed, &task(3, json!({ "labels": ["x"] })))[0];
+    assert_eq!((&labelled["status"], &labelled["labels"]), (&json!("closed"), &json!(["x"])));
+    assert_eq!(labelled["closed_at"], "2026-01-02T00:00:00Z");
+    let reopened =
+        task(3, json!({ "status": "open", "notes": "[Reopened: 2026-01-03T00:00:00Z]" }));
+    assert_eq!(tasks("", &closed, &reopened)[0]["status"], "open");
+}
+
+#[test]
 fn a_deletion_stands_unless_the_other_side_changed_the_task() {
     let base = task(1, json!({}));
     assert!(tasks(&base, "", &base).is_empty());
@@ -89,6 +100,16 @@ fn lines_keep_their_place_and_their_bytes() {
     let (base, ours, theirs) = (file("zm"), file("zbdmx") + "junk\r\n", file("azcem"));
     assert_eq!(merge(Kind::Tasks, &base, &ours, &theirs), file("azbcdemx") + "junk\r\n");
     assert_eq!(merge(Kind::Tasks, &base, &theirs, &ours), file("azbcdemx") + "junk\r\n");
+}
+
+#[test]
+fn an_id_in_any_spelling_that_the_store_reads_is_an_id() {
+    for id in [r#""ID":"a""#, r#""id":7"#] {
+        let line = |fields: &str| format!("{{{id},\"title\":\"A\"{fields}}}\n");
+        let merged = tasks(&line(""), &line(r#","priority":0"#), &line(r#","labels":["x"]"#));
+        assert_eq!(merged.len(), 1, "{id}");
+        assert_eq!((&merged[0]["priority"], &merged[0]["labels"]), (&json!("P0"), &json!(["x"])));
+    }
 }
 
 #[test]

@@ -11,7 +11,8 @@ use crate::Project;
 
 const LONGEST_SLUG: usize = 80;
 /// File names that say nothing, so that the folder's name is the better one.
-const GENERIC_NAMES: [&str; 5] = ["spec", "readme", "index", "plan", "itemized-plan"];
+const GENERIC_NAMES: [&str; 7] =
+    ["spec", "readme", "index", "plan", "itemized-plan", "tasks", "todo"];
 
 /// An existing file or folder, from where the caller stands or else from the project's root.
 pub fn path(project: &Project, caller: &Caller, typed: &str) -> Option<PathBuf> {

@@ -33,4 +33,6 @@ fn status_and_doctor_say_where_the_two_backlogs_differ() {
     assert!(said.contains("1 newer here (bd-2)") && !said.contains("in beads ("), "{said}");
     sandbox.cub("export -o .beads/issues.jsonl").ok();
     assert!(!sandbox.cub("status --agent").ok().contains("bd-2)"));
+    sandbox.cub("task delete bd-3").ok();
+    assert!(sandbox.cub("doctor --json").stdout.contains("bd delete bd-3"));
 }

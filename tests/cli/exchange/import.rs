@@ -165,6 +165,8 @@ fn one_bad_record_stops_the_whole_import() {
         assert!(error.contains(&format!("in.jsonl, {message}")), "{error}");
         assert_eq!(sandbox.read(".cub/tasks.jsonl"), "");
     }
+    sandbox.write("empty.jsonl", "");
+    assert!(sandbox.cub("import empty.jsonl").stderr.contains("empty.jsonl holds no records"));
     sandbox.write("package.json", "{\n  \"name\": \"x\"\n}");
     assert!(sandbox.cub("import package.json").fails(1).contains("holds no list of tasks"));
     assert!(sandbox.cub("import missing.jsonl").fails(1).contains("missing.jsonl"));

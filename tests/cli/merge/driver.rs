@@ -191,3 +191,18 @@ fn the_users_own_attributes_and_driver_stay() {
     assert_eq!(found, ".cub/learned-routes.md: merge: union\n.cub/tasks.jsonl: merge: cub\n");
     assert_eq!(sandbox.git("config merge.cub.driver"), "mine %A\n");
 }
+
+#[test]
+fn staging_a_plan_later_on_another_branch_undoes_no_work() {
+    let sandbox = repository();
+    sandbox.write("plan.md", "### Task: demo-a.1 - First\n### Task: demo-a.2 - Second\n");
+    sandbox.commit_all("Plan");
+    let theirs = ["stage plan.md", "task close demo-a.1", "task update demo-a.2 -p 0"];
+    diverge(&sandbox, &theirs, &["stage plan.md"]);
+    merge_side(&sandbox).ok();
+    let tasks = tasks(&sandbox);
+    assert_eq!(
+        (tasks.len(), &tasks["demo-a.1"]["status"], &tasks["demo-a.2"]["priority"]),
+        (7, &json!("closed"), &json!("P0"))
+    );
+}

@@ -76,7 +76,8 @@ fn the_duplicates_of_a_union_merge_become_one_line() {
     );
     merge_side(&sandbox).ok();
     assert_eq!(sandbox.stored_tasks().len(), 7);
-    assert!(sandbox.cub("doctor --json").stdout.contains("duplicate"));
+    let findings = sandbox.cub("doctor").stdout;
+    assert!(findings.contains("t2") && findings.contains("cub doctor --fix"), "{findings}");
     sandbox.cub("doctor --fix");
 
     let tasks = tasks(&sandbox);

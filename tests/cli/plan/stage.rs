@@ -199,3 +199,37 @@ fn a_plan_approved_in_plan_mode_is_copied_and_staged() {
     assert!(sandbox.cub("stage --approved").fails(1).contains("differs"));
     assert_eq!(sandbox.read("plans/calm-otter/itemized-plan.md"), "Edited here");
 }
+
+#[test]
+fn another_plan_never_takes_this_ones_tasks() {
+    let plan = |title: &str| {
+        format!("# {title}\n\n## Steps\n\n1. Build {title}\n2. Ship {title}\n3. Add tests\n")
+    };
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let stage = |file: &str, title: &str| {
+        sandbox.write(file, plan(title));
+        sandbox.cub(&format!("stage {file} --json")).json()
+    };
+    let first = stage("web/work.md", "Login");
+    sandbox.cub(&format!("task close {}", first["items"][3]["id"])).ok();
+
+    let same_name = stage("api/work.md", "Logout");
+    assert_eq!((&same_name["created"], &same_name["no_longer_planned"]), (&json!(4), &json!([])));
+    assert_eq!(stage("api/work.md", "Logout")["unchanged"], 4);
+    let same_file = stage("web/work.md", "the search index");
+    assert_eq!(same_file["created"], 4, "{same_file:#}");
+}
+
+#[test]
+fn what_may_be_work_or_an_order_is_pointed_out() {
+    let unclear =
+        ITEMIZED.replace("on: demo-l.2", "on demo-l.2 being live") + "\n## Rollout\n\nSlowly.\n";
+    let outcome = project(&unclear).cub("stage login --dry-run");
+    for warning in ["line 23: this seems to state an order", "line 25: `## Rollout` is in no epic"]
+    {
+        assert!(
+            outcome.code == 0 && outcome.stderr.contains(&format!("{FILE}, {warning}")),
+            "{outcome}"
+        );
+    }
+}

@@ -81,27 +81,30 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
     Ok(output.warnings(warnings))
 }
 
-/// Replaces a regular file in one step, so that a failure leaves the old export whole.
 fn write(path: &Path, lines: &str, context: &Context) -> Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     if context.store()?.path().join("tasks.jsonl").canonicalize().is_ok_and(|own| own == target) {
         return Err(Failure::usage(format!("{} is the backlog itself", path.display()))
             .hint("Name another file"));
     }
-    let existing = target.metadata().ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return Ok(fs_err::write(path, lines)?);
-    }
-    let mut draft = target.clone().into_os_string();
-    draft.push(format!(".{}.tmp", std::process::id()));
-    let written = fs_err::File::create(PathBuf::from(&draft)).and_then(|mut file| {
-        file.write_all(lines.as_bytes())?;
-        existing.map_or(Ok(()), |existing| file.set_permissions(existing.permissions()))?;
-        file.sync_all()?;
-        fs_err::rename(&draft, &target)
-    });
-    written.map_err(|error| {
-        let _ = fs_err::remove_file(&draft);
+    replace_file(&target, lines.as_bytes()).map_err(|error| {
         Failure::from(error).hint(format!("Check that the folder of {} exists", path.display()))
     })
+}
+
+/// Replaces a regular file in one step, so that a failure leaves the old one whole.
+pub fn replace_file(path: &Path, content: &[u8]) -> std::io::Result<()> {
+    let existing = path.metadata().ok();
+    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        return fs_err::write(path, content);
+    }
+    let mut draft = path.as_os_str().to_owned();
+    draft.push(format!(".{}.tmp", std::process::id()));
+    let written = fs_err::File::create(PathBuf::from(&draft)).and_then(|mut file| {
+        file.write_all(content)?;
+        existing.map_or(Ok(()), |existing| file.set_permissions(existing.permissions()))?;
+        file.sync_all()?;
+        fs_err::rename(&draft, path)
+    });
+    written.inspect_err(|_| drop(fs_err::remove_file(&draft)))
 }

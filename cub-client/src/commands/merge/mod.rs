@@ -7,6 +7,7 @@ use cub_proto::v1::merge_service_client::MergeServiceClient;
 use cub_proto::{Failure, Result, Store, connect};
 
 use crate::call;
+use crate::commands::exchange::replace_file;
 use crate::context::Context;
 use crate::output::{self, Output};
 
@@ -45,14 +46,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Output> {
         })?;
 
     // If this fails, git's own merge takes over, and must find our version whole.
-    let mut draft = ours.clone().into_os_string();
-    draft.push(".cub");
-    if let Err(error) =
-        fs_err::write(&draft, reply.merged).and_then(|()| fs_err::rename(&draft, ours))
-    {
-        let _ = fs_err::remove_file(draft);
-        return Err(error.into());
-    }
+    replace_file(&ours, &reply.merged)?;
     reply.decisions.iter().for_each(|decision| output::note(&format!("cub: {decision}")));
     Ok(Output::none())
 }

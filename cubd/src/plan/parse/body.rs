@@ -3,12 +3,12 @@
 use super::field::{self, Field};
 use super::heading::Heading;
 use super::lines::{Bullet, Kind, Line};
-use super::{Item, Problem, Reference};
+use super::{Item, Problem, Reference, mention};
 
 pub struct Body {
     pub item: Item,
     /// The text is free prose, where `Dependencies: serde` is a remark and no fault.
-    pub is_free: bool,
+    is_free: bool,
     text: Vec<String>,
     /// The field whose list is being read.
     open: Option<Field>,
@@ -17,20 +17,33 @@ pub struct Body {
     /// The open field's line was empty or unfinished, so plain text continues it too.
     awaits_value: bool,
     after_blank: bool,
+    /// The fields that the columns of the open table are named after.
+    columns: Vec<Option<Field>>,
 }
 
 impl Body {
     pub fn new(line: usize, heading: Heading, problems: &mut Vec<Problem>) -> Self {
+        Self::start(line, heading, false, problems)
+    }
+
+    /// For a step of a plan that keeps to no format.
+    pub fn free(line: usize, heading: Heading, problems: &mut Vec<Problem>) -> Self {
+        Self::start(line, heading, true, problems)
+    }
+
+    fn start(line: usize, heading: Heading, is_free: bool, problems: &mut Vec<Problem>) -> Self {
         let Heading { is_epic, id, number, title, fields } = heading;
-        let item = Item { line, is_epic, id, number, title, ..Item::default() };
+        let mut item = Item { line, is_epic, id, number, title: title.clone(), ..Item::default() };
+        mention::note(&mut item, line, &title, is_free);
         let mut body = Self {
             item,
-            is_free: false,
+            is_free,
             text: Vec::new(),
             open: None,
             open_in_list: false,
             awaits_value: false,
             after_blank: false,
+            columns: Vec::new(),
         };
         for (field, value) in fields {
             body.set(field, &value, line, problems);
@@ -62,7 +75,9 @@ impl Body {
             Kind::Quote if self.text.is_empty() => {
                 self.take_text(line, line.raw.trim_start_matches(['>', ' ']), problems)
             }
-            Kind::Quote | Kind::Code | Kind::Row { .. } => self.keep(line),
+            Kind::Quote => self.keep_prose(line, line.raw),
+            Kind::Row { is_header, cells } => self.take_row(line, *is_header, cells, problems),
+            Kind::Code => self.keep(line),
         }
         self.after_blank = matches!(line.kind, Kind::Blank | Kind::Rule);
     }
@@ -73,6 +88,60 @@ impl Body {
             Kind::Hidden => {}
             Kind::Blank | Kind::Rule => self.end_paragraph(),
             _ => self.text.push(line.raw.to_owned()),
+        }
+    }
+
+    fn keep_prose(&mut self, line: &Line, text: &str) {
+        mention::note(&mut self.item, line.number, text, self.is_free);
+        self.keep(line);
+    }
+
+    /// A table of fields, one to a row or one to a column. It stays in the description too.
+    fn take_row(
+        &mut self,
+        line: &Line,
+        is_header: bool,
+        cells: &[&str],
+        problems: &mut Vec<Problem>,
+    ) {
+        let in_row = match cells {
+            [name, value] => Field::named(name).map(|field| (field, *value)),
+            _ => None,
+        };
+        let mut fields: Vec<_> = in_row.into_iter().collect();
+        if is_header {
+            self.columns = cells.iter().map(|cell| Field::named(cell)).collect();
+            fields.retain(|(_, value)| Field::named(value).is_none());
+            // A first column of names shows that the rows are about other things.
+            if !self.columns.first().is_some_and(|first| first.is_some_and(Field::orders_work)) {
+                self.columns.clear();
+            }
+        } else if !cells.is_empty() {
+            let columns = std::mem::take(&mut self.columns).into_iter().zip(cells);
+            fields.extend(columns.filter_map(|(field, value)| Some((field?, *value))));
+        }
+        for (field, value) in fields {
+            match field {
+                Field::Priority if field::priority(value).is_some() => {
+                    self.item.priority = self.item.priority.or(field::priority(value));
+                }
+                Field::DependsOn | Field::Blocks => self.link(field, value, line.number, true),
+                Field::Labels | Field::Complexity if self.item.priority.is_some() => {
+                    self.set_value(field, value, line.number, problems)
+                }
+                _ => {}
+            }
+        }
+        self.keep(line);
+    }
+
+    fn link(&mut self, field: Field, value: &str, line: usize, is_tentative: bool) {
+        let reference = Reference { line, text: value.to_owned(), is_tentative };
+        match (field, field::is_nothing(value)) {
+            (Field::Blocks, true) => {}
+            (Field::Blocks, false) => self.item.blocks.push(reference),
+            (_, true) => self.item.is_independent = true,
+            (_, false) => self.item.depends_on.push(reference),
         }
     }
 
@@ -96,13 +165,18 @@ impl Body {
             self.open = None;
         }
         match self.open {
-            Some(Field::Criteria) => self.add_criterion(bullet.text),
+            Some(Field::Criteria) => {
+                if is_field {
+                    mention::note(&mut self.item, line.number, bullet.text, self.is_free);
+                }
+                self.add_criterion(bullet.text);
+            }
             Some(field @ (Field::DependsOn | Field::Blocks | Field::Labels)) => {
                 self.awaits_value = false;
                 self.set_value(field, bullet.text, line.number, problems);
             }
             None if bullet.ticked.is_some() => self.add_criterion(bullet.text),
-            _ => self.keep(line),
+            _ => self.keep_prose(line, bullet.text),
         }
     }
 
@@ -129,14 +203,16 @@ impl Body {
             }
             (open, _) => {
                 self.open = open.filter(|field| continues && *field == Field::Steps);
-                self.keep(line);
+                self.keep_prose(line, text);
             }
         }
     }
 
     fn take_fields(&mut self, line: &Line, text: &str, problems: &mut Vec<Problem>) -> bool {
         let fields = field::read(text);
-        if !fields.first().is_some_and(|(field, value)| self.accepts(*field, value)) {
+        let is_known =
+            |(field, _): &&(Field, String)| *field != Field::Context || fields.len() == 1;
+        if !fields.iter().filter(is_known).any(|(field, value)| self.accepts(*field, value)) {
             return false;
         }
         for (field, value) in fields {
@@ -153,17 +229,12 @@ impl Body {
             Field::Id => at_top && !value.contains(' '),
             Field::Epic => at_top && !self.item.is_epic,
             Field::Type => field::task_type(&value).is_some(),
+            Field::Status => field::is_done(&value),
             Field::Model => at_top || ["haiku", "sonnet", "opus"].contains(&value.as_str()),
             Field::Complexity => ["low", "medium", "high"].contains(&value.as_str()),
             Field::Tasks => value.is_empty() && self.item.is_epic,
             Field::Priority if self.is_free => field::priority(&value).is_some(),
-            Field::DependsOn | Field::Blocks if self.is_free => {
-                let name = ["step", "task", "phase"]
-                    .iter()
-                    .find_map(|word| value.strip_prefix(word))
-                    .unwrap_or(&value);
-                name.trim_start_matches(['s', ' ', '#']).starts_with(|c: char| c.is_ascii_digit())
-            }
+            Field::DependsOn | Field::Blocks => !self.is_free,
             _ => true,
         }
     }
@@ -186,14 +257,21 @@ impl Body {
     fn set_value(&mut self, field: Field, value: &str, line: usize, problems: &mut Vec<Problem>) {
         let item = &mut self.item;
         let bare = field::bare(value);
-        let reference = || Reference { line, text: value.to_owned() };
         match field {
+            Field::DependsOn | Field::Blocks => self.link(field, value, line, self.is_free),
             _ if field::is_nothing(value) && field != Field::Context => {}
             Field::Id if bare.trim_start_matches('#').starts_with(|c: char| c.is_ascii_digit()) => {
                 item.number = Some(bare.trim_start_matches('#').to_owned());
             }
+            // Words in a column that was taken for ids.
+            Field::Id if bare.contains(' ') => self.text.push(value.to_owned()),
             Field::Id => item.id = Some(bare.to_owned()),
-            Field::Epic => item.named_epic = Some(reference()),
+            Field::Epic => {
+                item.named_epic =
+                    Some(Reference { line, text: value.to_owned(), is_tentative: false })
+            }
+            Field::Status if field::is_done(value) => item.done = true,
+            Field::Status => self.text.push(format!("Status: {value}")),
             Field::Priority => match (field::priority(value), item.priority) {
                 (None, _) => problems
                     .push(Problem::new(line, format!("priority `{bare}` is not one of P0 to P4"))),
@@ -220,12 +298,11 @@ impl Body {
                 let word = bare.split_whitespace().next().map(field::bare).unwrap_or_default();
                 item.labels.push(format!("{name}:{}", word.to_lowercase()));
             }
-            Field::DependsOn => item.depends_on.push(reference()),
-            Field::Blocks => item.blocks.push(reference()),
             Field::Criteria => {
                 value.split("<br>").for_each(|criterion| self.add_criterion(criterion))
             }
             Field::Context | Field::Steps | Field::Files | Field::Tasks => {
+                mention::note(item, line, value, self.is_free);
                 self.text.push(value.to_owned())
             }
         }

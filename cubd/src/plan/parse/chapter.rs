@@ -5,22 +5,25 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::lines::{self, Kind, Line};
-use super::structure::beneath;
+use super::section::beneath;
 use super::{Item, Problem, Reference, field, pattern};
 
 /// Reads sentences such as `2.1 depends on 1.3`. Gives a warning if such a section names tasks,
-/// as a diagram does, and yet no task waits for any other.
+/// as a diagram does, that have no place in the order.
 pub fn add_dependencies(lines: &[Line], items: &mut [Item]) -> Option<Problem> {
     static SENTENCE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"(?i)^(?:(task|epic|phase)\s+)?(.+?):?\s+(depends on|(?:is )?blocked by|waits for|blocks):?\s+(.+)",
         )
     });
-    let mut unread = None;
+    let is_about_order = |title: &str| {
+        ["dependenc", "order", "sequenc", "critical path"]
+            .iter()
+            .any(|word| title.to_lowercase().contains(word))
+    };
+    let mut drawn = Vec::new();
     for (at, heading) in lines.iter().enumerate() {
-        let Some((level, _)) =
-            heading.heading().filter(|(_, title)| title.to_lowercase().contains("dependenc"))
-        else {
+        let Some((level, _)) = heading.heading().filter(|(_, title)| is_about_order(title)) else {
             continue;
         };
         // A task may well be about dependencies.
@@ -45,20 +48,47 @@ pub fn add_dependencies(lines: &[Line], items: &mut [Item]) -> Option<Problem> {
                 } else {
                     &mut item.depends_on
                 };
-                list.push(Reference { line: line.number, text: found[4].to_owned() });
-            } else if items.iter().any(|item| {
-                item.id
-                    .iter()
-                    .chain(&item.number)
-                    .any(|name| name.len() > 2 && line.raw.contains(name))
-            }) {
-                unread.get_or_insert(heading.number);
+                list.push(Reference {
+                    line: line.number,
+                    text: found[4].to_owned(),
+                    is_tentative: false,
+                });
+            } else {
+                let named = (0..items.len()).filter(|&at| is_named_in(&items[at], line.raw));
+                drawn.extend(named.map(|at| (heading.number, at)));
             }
         }
     }
-    let has_none = items.iter().all(|item| item.depends_on.is_empty() && item.blocks.is_empty());
-    let message = "cub cannot read the order in this section, so no task waits for another; add `Depends on:` to the tasks";
-    unread.filter(|_| has_none).map(|line| Problem::new(line, message))
+    let has_links = |item: &Item| !item.depends_on.is_empty() || !item.blocks.is_empty();
+    let is_ordered = |item: &Item| {
+        let mut references =
+            items.iter().flat_map(|other| other.depends_on.iter().chain(&other.blocks));
+        item.is_step
+            || item.is_independent
+            || has_links(item)
+            || references.any(|reference| {
+                is_named_in(item, &format!("Task {}", reference.text))
+                    || reference.text.contains(&item.title)
+            })
+    };
+    let is_placed = |item: &Item| {
+        item.is_epic || is_ordered(item) || item.epic.is_some_and(|epic| has_links(&items[epic]))
+    };
+    let (line, at) = drawn.into_iter().find(|(_, at)| !is_placed(&items[*at]))?;
+    let message = format!(
+        "cub cannot read the order in this section, so `{}` has no dependencies; add `Depends on:` to the tasks",
+        items[at].title
+    );
+    Some(Problem::new(line, message))
+}
+
+/// A bare `3` names a task only in a line that is about tasks or draws arrows.
+fn is_named_in(item: &Item, text: &str) -> bool {
+    let counts = ["Task", "->", "→"].iter().any(|sign| text.contains(sign));
+    let words = text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
+    words.map(|word| word.trim_matches(['-', '.'])).any(|word| {
+        item.id.iter().chain(&item.number).any(|name| name == word && (counts || name.len() > 2))
+    })
 }
 
 fn subject(items: &[Item], name: &str, is_epic: bool) -> Option<usize> {

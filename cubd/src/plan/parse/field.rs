@@ -12,6 +12,7 @@ pub enum Field {
     Epic,
     Priority,
     Type,
+    Status,
     Labels,
     Model,
     Complexity,
@@ -32,6 +33,7 @@ impl Field {
             "epic" | "parent" => Self::Epic,
             "priority" | "prio" | "pri" => Self::Priority,
             "type" => Self::Type,
+            "status" => Self::Status,
             "labels" | "label" | "tags" => Self::Labels,
             "model" => Self::Model,
             "complexity" => Self::Complexity,
@@ -60,30 +62,80 @@ impl Field {
     }
 }
 
-/// The fields on one line: none, one, or several with `|` between them.
+/// The fields on one line: none, one or several. Beside them, what is no field of ours, such as
+/// `Estimate: 2h`, is given as context.
 pub fn read(line: &str) -> Vec<(Field, String)> {
-    let Some((field, value)) = one(line) else { return Vec::new() };
-    if field.is_prose() {
+    let Some((name, value)) = labelled(line) else { return Vec::new() };
+    if let Some(field) = Field::named(name).filter(|field| field.is_prose()) {
         return vec![(field, value.to_owned())];
     }
-    let mut parts = value.split(['|', '·', '•']);
-    let mut fields = vec![(field, parts.next().unwrap_or_default().trim().to_owned())];
-    for part in parts {
-        // What is no field of ours, such as `Estimate: 2h`, stays in the description.
-        let (field, value) = one(part).unwrap_or((Field::Context, part.trim()));
-        fields.push((field, value.to_owned()));
+    let parts = parts(line);
+    if parts.iter().all(|part| one(part).is_none()) {
+        return Vec::new();
     }
-    fields
+    parts.into_iter().map(or_context).collect()
+}
+
+/// Takes the fields off the end of a title, as in `Add login. Priority: P1. Depends on: 2`.
+pub fn split_off(text: &str) -> (&str, Vec<(Field, String)>) {
+    let fields = NEXT_FIELD.captures_iter(text).find_map(|found| {
+        let fields = read(&text[found.get(1)?.start()..]);
+        let is_meant = |(field, value): &(Field, String)| match field {
+            Field::Priority => priority(value).is_some(),
+            _ => field.orders_work(),
+        };
+        fields.first().is_some_and(is_meant).then_some((&text[..found.get(0)?.start()], fields))
+    });
+    fields.unwrap_or((text, Vec::new()))
+}
+
+static NEXT_FIELD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i)(?:[,;.]\s|\s[|·–—/-]\s|\s\s|<br>)\s*([*_]{0,3}",
+        r"(?:priority|depends on|dependencies|blocked by|blocks|labels|complexity|estimate|effort)[*_]{0,3}:)",
+    ))
+});
+
+fn parts(line: &str) -> Vec<&str> {
+    let mut parts = Vec::new();
+    for piece in line.split(['|', '·', '•']) {
+        let mut start = 0;
+        for found in NEXT_FIELD.captures_iter(piece) {
+            let Some((all, label)) = found.get(0).zip(found.get(1)) else { continue };
+            parts.push(&piece[start..all.start()]);
+            start = label.start();
+        }
+        parts.push(&piece[start..]);
+    }
+    parts.retain(|part| !part.trim().is_empty());
+    parts
+}
+
+fn or_context(part: &str) -> (Field, String) {
+    let (field, value) = one(part).unwrap_or((Field::Context, part.trim()));
+    (field, value.to_owned())
 }
 
 fn one(text: &str) -> Option<(Field, &str)> {
+    let (name, value) = labelled(text)?;
+    Some((Field::named(name)?, value))
+}
+
+/// An emoji may come before the name, and a remark in brackets after it.
+fn labelled(text: &str) -> Option<(&str, &str)> {
     static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"^\s*[*_]{0,3}([A-Za-z][A-Za-z _-]{0,24}?)(?:[*_]{0,3}\s*[:：][*_]{0,3}|[*_]{2,3}$)(.*)",
-        )
+        pattern(concat!(
+            r"^[\s*_\p{So}\x{fe0f}]*([A-Za-z][A-Za-z _-]{0,24}?)(?: \([a-z ]+\))?",
+            r"(?:[*_]{0,3}\s*[:：][*_]{0,3}|[*_]{2,3}$)(.*)",
+        ))
     });
     let found = LABELLED.captures(text)?;
-    Some((Field::named(&found[1])?, found.get(2)?.as_str().trim()))
+    Some((found.get(1)?.as_str(), found.get(2)?.as_str().trim()))
+}
+
+pub fn is_done(status: &str) -> bool {
+    let word = status.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
+    ["done", "complete", "completed", "closed"].contains(&word.as_str())
 }
 
 /// A value without the emphasis, backticks or full stop around it.

@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
+use cub_proto::words::clip;
 use regex::Regex;
 
 use super::field::{self, Field};
-use super::pattern;
+use super::{lines, pattern};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Heading {
@@ -17,6 +18,7 @@ pub struct Heading {
     pub fields: Vec<(Field, String)>,
 }
 
+const LONGEST_TITLE: usize = 100;
 const SEPARATORS: [char; 4] = [':', '-', '–', '—'];
 
 /// `Task: id - Title`, `Epic id: Title`, `Task 2.1 – Title` and their like, but not `Task Overview`.
@@ -24,8 +26,12 @@ pub fn with_keyword(text: &str) -> Option<Heading> {
     static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?i)^(?:\[[ x]\]|\W)*(?:(\d[\d.]*)\)?\s+)?(epic|task)(\s*[:–—]|\s+-\s|\s)\s*(.*)")
     });
-    let found = KEYWORD.captures(text)?;
+    let struck = text.strip_prefix("~~").and_then(|text| text.strip_suffix("~~"));
+    let found = KEYWORD.captures(struck.unwrap_or(text))?;
     let mut heading = split(&found[4]);
+    if struck.is_some() || text.starts_with("[x]") || text.starts_with("[X]") {
+        heading.fields.push((Field::Status, "done".to_owned()));
+    }
     if found[3].trim().is_empty() && heading.id.is_none() && heading.number.is_none() {
         return None;
     }
@@ -35,16 +41,76 @@ pub fn with_keyword(text: &str) -> Option<Heading> {
     Some(heading)
 }
 
-/// `Step 2: Title`, `Phase 1 – Title` or `3. Title`.
-pub fn numbered(text: &str) -> Option<Heading> {
-    static COUNTED: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i)^\W*(?:(?:step|phase|part|stage|milestone|change)\s+)?(\d.*)")
+/// `Story 1.2: Title` or `Bug: Title`: a task, or an epic if it holds tasks.
+pub fn with_kind(text: &str) -> Option<Heading> {
+    static KIND: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)^\W*(?:user )?(story|feature|bug|chore|spike)(?:\s*:\s*(.*)|\s+(#?\d.*))")
     });
-    let mut heading = split(&COUNTED.captures(text)?[1]);
+    let found = KIND.captures(text)?;
+    let mut heading = split(found.get(2).or(found.get(3))?.as_str());
+    if field::task_type(&found[1]).is_some() {
+        heading.fields.push((Field::Type, found[1].to_owned()));
+    }
+    Some(heading)
+}
+
+static STAGE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"^\W*(?i:(phase|part|stage|milestone|wave|sprint)|step|change|fix|commit|pr)\s+#?",
+        r"(\d+(?:\.\d+)*[a-z]?|[A-Z]|[IVX]+)(?:\s*(?:[:–—]|[.)-](?:\s|$)|$)|\s+(\(|[A-Z]))|^(?i:step):",
+    ))
+});
+
+/// `Step 2: Title`, `Phase 1 – Title` or `Part B: Title`.
+pub fn stage(text: &str) -> Option<Heading> {
+    let found = STAGE.captures(text)?;
+    let rest = &text[found.get(3).map_or(found[0].len(), |first| first.start())..];
+    let mut heading = after_number(found.get(2).map(|number| number.as_str().to_owned()), rest);
     if heading.title.is_empty() {
         heading.title = text.to_owned();
     }
-    heading.number.is_some().then_some(heading)
+    Some(heading)
+}
+
+/// Whether it is a stage of the kind that may hold several steps.
+pub fn is_phase(text: &str) -> bool {
+    STAGE.captures(text).is_some_and(|found| found.get(1).is_some())
+}
+
+/// A stage, or `3. Title`.
+pub fn numbered(text: &str) -> Option<Heading> {
+    stage(text).or_else(|| {
+        let mut heading = split(text.trim_start_matches(|c: char| !c.is_alphanumeric()));
+        if heading.title.is_empty() {
+            heading.title = text.to_owned();
+        }
+        heading.number.is_some().then_some(heading)
+    })
+}
+
+/// A step in a list, which can be a whole paragraph: its title is the bold words that it begins
+/// with, or its first sentence.
+pub fn listed(markdown: &str) -> Heading {
+    static COUNTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(T\d+):?\s+(.*)"));
+    let read = |markdown: &str| {
+        let text = lines::inline(markdown);
+        match COUNTER.captures(&text) {
+            Some(found) => Heading { number: Some(found[1].to_owned()), ..titled(&found[2]) },
+            None => numbered(&text).unwrap_or_else(|| titled(&text)),
+        }
+    };
+    let mut heading = read(markdown);
+    let bold = markdown.strip_prefix("**").and_then(|rest| rest.split_once("**"));
+    let lead = bold
+        .map(|(bold, _)| read(bold).title)
+        .filter(|lead| lead.contains(' ') && heading.title.starts_with(lead.as_str()));
+    let whole = heading.title.trim_end_matches([':', '.']);
+    let sentence = lead.as_deref().unwrap_or(whole).split(". ").next().unwrap_or_default();
+    let title = clip(sentence.trim_end_matches([':', '.']), LONGEST_TITLE).into_owned();
+    if title != whole {
+        heading.fields.insert(0, (Field::Context, markdown.to_owned()));
+    }
+    Heading { title, ..heading }
 }
 
 /// Reads what follows the keyword.
@@ -54,48 +120,69 @@ pub fn split(text: &str) -> Heading {
             r"^#?(\d+(?:\.\d+)+[a-z]?(?:[.):]|\s|$)|\d+[a-z]?(?:[.)](?:\s|$)|:|\s*[–—]|\s+-\s|\s+\(|$))",
         )
     });
+    let text = text.trim();
+    let Some(found) = NUMBER.captures(text) else { return after_number(None, text) };
+    let number = found[1].trim_end_matches(|c: char| !c.is_alphanumeric());
+    after_number(Some(number.to_owned()), &text[found[0].trim_end_matches('(').len()..])
+}
+
+fn after_number(number: Option<String>, text: &str) -> Heading {
     static NAME: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"^([`\[(]?)([A-Za-z](?:[A-Za-z0-9_.-]*[A-Za-z0-9])?)[`\])]?(\s*:(?:\s|$)|\s*[–—]|\s+--?(?:\s|$)|\s|$)",
         )
     });
-    let mut heading = Heading::default();
-    let mut rest = text.trim();
-    if let Some(found) = NUMBER.captures(rest) {
-        let number = found[1].trim_end_matches(|c: char| !c.is_alphanumeric());
-        heading.number = Some(number.to_owned());
-        let taken = found[0].trim_end_matches('(').len();
-        rest = rest[taken..].trim_start().trim_start_matches(SEPARATORS).trim_start();
+    let mut text = text.trim();
+    if number.is_some() && !text.starts_with("--") {
+        text = text.trim_start_matches(SEPARATORS).trim_start();
     }
-    if let Some(found) = NAME.captures(rest) {
-        let (name, separator) = (&found[2], found[3].trim());
-        let is_id = match separator {
+    let named = NAME.captures(text).filter(|found| {
+        let name = &found[2];
+        match found[3].trim() {
+            // In `2. user-service: add a route`, the number already names the task.
+            _ if number.is_some() && !name.contains(|c: char| c.is_ascii_digit()) => false,
+            _ if number.is_some() && !name.contains('-') => false,
             "" => is_surely_id(name) || (&found[1] == "[" && is_likely_id(name)),
             ":" => is_likely_id(name),
             // The Python tool takes any lower-case word before a dash.
             _ => is_likely_id(name) || (is_lower_case(name) && !is_file(name)),
-        };
-        if is_id {
-            heading.id = Some(name.to_owned());
-            rest = rest[found[0].len()..].trim_start();
         }
+    });
+    let rest = &text[named.as_ref().map_or(0, |found| found[0].len())..];
+    Heading { number, id: named.map(|found| found[2].to_owned()), ..titled(rest) }
+}
+
+/// A title, and the fields that are written after it.
+pub fn titled(text: &str) -> Heading {
+    let mut fields = Vec::new();
+    let mut title = text.trim();
+    while let Some((rest, aside)) = last_aside(title) {
+        fields.extend(aside);
+        title = rest;
     }
-    while let Some((title, fields)) = last_aside(rest) {
-        heading.fields.extend(fields);
-        rest = title;
-    }
-    heading.title = rest.to_owned();
-    heading
+    let (title, trailing) = field::split_off(title);
+    fields.extend(trailing);
+    Heading { title: title.to_owned(), fields, ..Heading::default() }
 }
 
 fn last_aside(title: &str) -> Option<(&str, Vec<(Field, String)>)> {
     static ASIDE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s*[\[(]([^\[\]()]+)[\])]$"));
-    static BARE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?i)^(?:(p\d)$|(depends on|blocked by|blocks)\s+(.*\d.*))"));
+    static BARE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)^(?:(p\d)(?:[,;]\s*|$))?(?:(depends on|blocked by|blocks):?\s+(.*\d.*))?$")
+    });
+    let done = || vec![(Field::Status, "done".to_owned())];
+    if let Some(rest) = title.strip_suffix('✅') {
+        return Some((rest.trim_end(), done()));
+    }
     let aside = ASIDE.captures(title)?;
     let fields = match BARE.captures(&aside[1]) {
-        Some(bare) if bare.get(1).is_some() => vec![(Field::Priority, bare[1].to_owned())],
-        Some(bare) => vec![(Field::named(&bare[2])?, bare[3].to_owned())],
+        Some(bare) => {
+            let priority = bare.get(1).map(|value| (Field::Priority, value));
+            let link = bare.get(2).and_then(|name| Field::named(name.as_str())).zip(bare.get(3));
+            let fields = priority.into_iter().chain(link);
+            fields.map(|(field, value)| (field, value.as_str().to_owned())).collect()
+        }
+        None if field::is_done(&aside[1]) => done(),
         None => field::read(&aside[1]),
     };
     (!fields.is_empty()).then(|| (&title[..title.len() - aside[0].len()], fields))

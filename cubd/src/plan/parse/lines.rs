@@ -53,6 +53,12 @@ impl Line<'_> {
         self.raw.starts_with([' ', '\t'])
     }
 
+    /// The number that a numbered list item is written with.
+    pub fn list_number(&self) -> Option<String> {
+        let is_numbered = matches!(&self.kind, Kind::Bullet(bullet) if bullet.is_numbered);
+        self.raw.trim_start().split(['.', ')']).next().filter(|_| is_numbered).map(str::to_owned)
+    }
+
     pub fn heading(&self) -> Option<(u8, &str)> {
         match &self.kind {
             Kind::Heading { level, text } => Some((*level, text)),
@@ -104,6 +110,10 @@ pub fn classify<'a>(text: &'a str, problems: &mut Vec<Problem>) -> Vec<Line<'a>>
             Event::Start(Tag::CodeBlock(kind)) => {
                 if matches!(kind, CodeBlockKind::Fenced(_)) {
                     problems.extend(swallowed_task(&lines[span.clone()]));
+                } else if let Some(line) = lines[span.clone()].iter().find(|line| opens_item(line))
+                {
+                    let message = "this heading is indented, which makes it code; remove the indent, or put it in a code fence";
+                    problems.push(Problem::new(line.number, message));
                 }
                 mark(&mut lines, span, &Kind::Code);
             }
@@ -185,7 +195,8 @@ fn mark_heading(lines: &mut [Line], level: u8, source: &str) {
 }
 
 /// Recognises what Markdown takes for plain text although its author meant more:
-/// `###Task: x`, `**Task: x**`, `**Step 1: x**`, and bullets pasted from a word processor.
+/// `###Task: x`, `**Task: x**`, `**Step 1: x**`, a task in a `<summary>`, and bullets pasted from
+/// a word processor.
 fn mend(line: &mut Line) {
     if line.kind != Kind::Text {
         return;
@@ -197,8 +208,21 @@ fn mend(line: &mut Line) {
         if let Some(bullet) = bullet(raw, false) {
             line.kind = Kind::Bullet(bullet);
         }
-    } else if raw.starts_with("**Step ") && raw.ends_with("**") {
-        line.kind = Kind::Heading { level: 6, text: inline(raw) };
+    } else if raw.starts_with("**") && !line.is_indented() && heading::stage(&inline(raw)).is_some()
+    {
+        let text = inline(raw);
+        if raw.ends_with("**") {
+            line.kind = Kind::Heading { level: if heading::is_phase(&text) { 5 } else { 6 }, text };
+        }
+    } else if matches!(raw, "<details>" | "</details>") {
+        line.kind = Kind::Hidden;
+    } else if raw.contains("<summary>") {
+        static TAG: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"</?(?:details|summary|b|strong|h\d)>"));
+        let text = inline(&TAG.replace_all(raw, ""));
+        if let Some(found) = heading::with_keyword(&text) {
+            line.kind = Kind::Heading { level: if found.is_epic { 2 } else { 3 }, text };
+        }
     } else if hashes > 0 || raw.starts_with("**") {
         let text = inline(title);
         let Some(found) = heading::with_keyword(&text) else { return };
@@ -210,6 +234,12 @@ fn mend(line: &mut Line) {
         let level = if hashes > 0 { hashes.min(6) as u8 } else { usual };
         line.kind = Kind::Heading { level, text };
     }
+}
+
+/// Whether the line would be the heading of an epic or a task, were it not in code.
+fn opens_item(line: &Line) -> bool {
+    let title = line.raw.trim_start().strip_prefix("##").map(|rest| rest.trim_start_matches('#'));
+    title.is_some_and(|title| heading::with_keyword(&inline(title)).is_some())
 }
 
 /// A fence that is never closed turns the rest of the plan into code.
@@ -230,10 +260,7 @@ fn swallowed_task(block: &[Line]) -> Option<Problem> {
     if rest.last().is_some_and(is_fence) && !rest.iter().any(reopens) {
         return None;
     }
-    let task = rest.iter().find(|line| {
-        line.raw.starts_with('#')
-            && heading::with_keyword(&inline(line.raw.trim_start_matches('#'))).is_some()
-    })?;
+    let task = rest.iter().find(|line| opens_item(line))?;
     let message =
         format!("this code fence is never closed, so it hides the heading on line {}", task.number);
     Some(Problem::new(first.number, message))
@@ -241,6 +268,9 @@ fn swallowed_task(block: &[Line]) -> Option<Problem> {
 
 /// The text of one line without emphasis, link targets and escapes. Code spans stay as written.
 pub fn inline(markdown: &str) -> String {
+    if markdown.trim() == "#" {
+        return "#".to_owned();
+    }
     // As a heading, so that `1. Title` is not read as a list.
     let source = format!("# {}", markdown.trim());
     let mut text = String::new();

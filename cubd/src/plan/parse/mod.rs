@@ -1,20 +1,25 @@
 //! Reads a Markdown plan into epics and tasks. No I/O.
 //!
 //! `lines` asks a real Markdown parser what each line is; `structure` finds the epics and tasks
-//! among the lines, or `outline` the steps of a plan that names none; `body` reads their fields.
+//! among the lines, or `outline` the steps of a plan that names none; `body` reads their fields,
+//! and `leftovers` checks that no work stands outside them.
 
 mod body;
 mod chapter;
 mod field;
 mod heading;
+mod leftovers;
 mod lines;
+mod mention;
 mod outline;
 mod references;
 mod repeats;
+mod section;
 mod structure;
 mod table;
 #[cfg(test)]
 mod tests;
+mod topic;
 
 use std::fmt;
 use std::sync::LazyLock;
@@ -58,10 +63,14 @@ pub struct Item {
     pub criteria: Vec<String>,
     pub depends_on: Vec<Reference>,
     pub blocks: Vec<Reference>,
-    /// A ticked box.
+    /// A ticked box, or a status that says so.
     pub done: bool,
     /// A table row or a list item, which may only repeat a task that is written out elsewhere.
     pub is_brief: bool,
+    /// It waits for the step before it, unless it says what it waits for.
+    pub is_step: bool,
+    /// It says that it depends on nothing.
+    pub is_independent: bool,
 }
 
 /// Text that names one or more other items.
@@ -69,6 +78,8 @@ pub struct Item {
 pub struct Reference {
     pub line: usize,
     pub text: String,
+    /// It comes from a sentence, and may name something other than tasks.
+    pub is_tentative: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,11 +113,12 @@ pub fn parse(text: &str) -> Result<Plan, Vec<Problem>> {
     let mut misplaced = Vec::new();
     plan.items = structure::read(&lines, &mut misplaced);
     if plan.items.is_empty() {
-        plan.items = outline::read(&lines, &mut problems);
+        (plan.items, plan.warnings) = outline::read(&lines, &mut problems);
         plan.is_outline = !plan.items.is_empty();
     }
     if !plan.is_outline {
         problems.append(&mut misplaced);
+        plan.warnings = leftovers::check(&lines, &plan.items, &mut problems);
     }
     plan.items = repeats::fold(plan.items, &mut problems);
 
@@ -123,6 +135,7 @@ pub fn parse(text: &str) -> Result<Plan, Vec<Problem>> {
     }
     plan.warnings.extend(chapter::add_dependencies(&lines, &mut plan.items));
     plan.warnings.extend(wrong_total(&lines, &plan.items));
+    plan.warnings.sort();
     Ok(plan)
 }
 

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use indexmap::IndexSet;
 use regex::Regex;
 
 use super::{Item, Problem, Reference, field, lines, pattern};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Target {
     /// An index into the plan's items.
     Item(usize),
@@ -19,8 +20,10 @@ pub enum Target {
 #[derive(Debug, Default, Clone)]
 pub struct Links {
     pub epic: Option<Target>,
-    pub depends_on: Vec<Target>,
+    pub depends_on: IndexSet<Target>,
     pub blocks_existing: Vec<String>,
+    /// Sentences that seem to name a task to wait for, and could not be read.
+    pub doubts: Vec<Problem>,
 }
 
 struct Names<'a> {
@@ -36,11 +39,23 @@ pub fn resolve(items: &[Item], exists: &dyn Fn(&str) -> bool) -> Result<Vec<Link
     let mut links = vec![Links::default(); items.len()];
     let mut problems = Vec::new();
     for (index, item) in items.iter().enumerate() {
+        let mut doubts = Vec::new();
         let mut targets = |reference: &Reference, wants_epic| {
-            names.all(reference, index, wants_epic).unwrap_or_else(|problem| {
-                problems.push(problem);
+            let mut found = names.all(reference, index, wants_epic).unwrap_or_else(|problem| {
+                if !reference.is_tentative {
+                    problems.push(problem);
+                } else if !item.is_step && names.is_mentioned(&reference.text) {
+                    let message = "this seems to state an order, which cub cannot read; write it as `Depends on: ID`";
+                    doubts.push(Problem::new(reference.line, message));
+                }
                 Vec::new()
-            })
+            });
+            let is_kin =
+                |other: usize| item.epic == Some(other) || items[other].epic == Some(index);
+            found.retain(|target| {
+                !(reference.is_tentative && matches!(target, Target::Item(other) if is_kin(*other)))
+            });
+            found
         };
         let named = item.named_epic.as_ref().and_then(|epic| targets(epic, true).pop());
         links[index].epic =
@@ -50,12 +65,34 @@ pub fn resolve(items: &[Item], exists: &dyn Fn(&str) -> bool) -> Result<Vec<Link
         }
         for target in item.blocks.iter().flat_map(|reference| targets(reference, false)) {
             match target {
-                Target::Item(waiting) => links[waiting].depends_on.push(Target::Item(index)),
+                Target::Item(waiting) => links[waiting].depends_on.extend([Target::Item(index)]),
                 Target::Existing(id) => links[index].blocks_existing.push(id),
             }
         }
+        links[index].doubts = doubts;
     }
+    chain_steps(items, &mut links);
     if problems.is_empty() { Ok(links) } else { Err(problems) }
+}
+
+/// A step that names nothing to wait for waits for the one before it, unless the plan shows that
+/// its steps are not written in order.
+fn chain_steps(items: &[Item], links: &mut [Links]) {
+    let waits_for_later = |(index, links): (usize, &Links)| {
+        links
+            .depends_on
+            .iter()
+            .any(|target| matches!(target, Target::Item(other) if *other > index))
+    };
+    if links.iter().enumerate().any(waits_for_later) {
+        return;
+    }
+    for (index, pair) in (1..).zip(items.windows(2)) {
+        let follows = pair[0].is_step && pair[1].is_step && !pair[1].is_independent;
+        if follows && links[index].depends_on.is_empty() {
+            links[index].depends_on.insert(Target::Item(index - 1));
+        }
+    }
 }
 
 impl<'a> Names<'a> {
@@ -70,6 +107,13 @@ impl<'a> Names<'a> {
             }
         }
         Self { items, tables, exists }
+    }
+
+    fn is_mentioned(&self, text: &str) -> bool {
+        static COUNTED: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?i)^(?:task|epic|phase)s? #?[0-9]"));
+        let is_id = |word: &str| self.tables[0].contains_key(&key(word));
+        COUNTED.is_match(text) || text.split([' ', ',']).next().is_some_and(is_id)
     }
 
     /// `app-x.1` belongs to the epic `app-x`, wherever it is written.

@@ -62,6 +62,10 @@ pub fn fold(items: Vec<Item>, problems: &mut Vec<Problem>) -> Vec<Item> {
         item.id = item.id.take().or(mention.id);
         item.number = item.number.take().or(mention.number);
         item.priority = item.priority.or(mention.priority);
+        item.done |= mention.done;
+        if item.description.is_empty() {
+            item.description = mention.description;
+        }
         item.labels.extend(mention.labels);
         item.criteria.extend(mention.criteria);
         item.depends_on.extend(mention.depends_on);

@@ -8,7 +8,9 @@ use super::body::Body;
 use super::field::{self, Field};
 use super::heading::{self, Heading};
 use super::lines::{self, Bullet, Kind, Line};
+use super::section::beneath;
 use super::table::{self, Columns};
+use super::topic::is_aside;
 use super::{Item, Problem, pattern};
 
 /// The level of a task that is a list item: below every heading.
@@ -98,6 +100,14 @@ impl Reader<'_> {
         {
             return self.pass_on(line);
         }
+        if let Some(mut heading) = heading::with_kind(text).filter(|_| level > 1) {
+            heading.is_epic = holds_tasks(level, after);
+            let is_beside_task = self.task.is_some_and(|task| task.level == level);
+            let has_place = if heading.is_epic { !in_epic } else { in_epic || is_beside_task };
+            if has_place {
+                return self.start_heading(line, level, heading, after);
+            }
+        }
         let follows_tasks = self.task.take().is_some() || self.in_aside;
         let under_tasks_heading = self.in_task_list;
         self.in_task_list = field == Some(Field::Tasks);
@@ -117,7 +127,9 @@ impl Reader<'_> {
     fn heading_in_epic(&mut self, line: &Line, level: u8, text: &str, after: &[Line]) {
         let heading = heading::numbered(text).unwrap_or_else(|| heading::split(text));
         let is_named = heading.id.is_some() || heading.number.is_some();
-        if holds_tasks(level, after) || (is_aside(text) && !has_fields(after)) {
+        if holds_tasks(level, after)
+            || (is_aside(text) && !has_fields(after) && !is_counted_work(text))
+        {
             self.in_aside = true;
             self.pass_on(line);
         } else if !is_misspelt(text) && (is_named || has_fields(after)) {
@@ -187,18 +199,28 @@ impl Reader<'_> {
     }
 
     fn bullet(&mut self, line: &Line, bullet: &Bullet) {
-        if bullet.is_nested || self.task.is_some_and(|task| task.level < LIST_LEVEL) {
+        if self.task.is_some_and(|task| task.level < LIST_LEVEL) {
             return self.pass_on(line);
         }
-        self.task = None;
         let open_field = self.epic.and_then(|epic| self.bodies[epic.index].open_field());
         let text = lines::inline(bullet.text);
         let with_keyword = heading::with_keyword(&text).filter(|heading| !heading.is_epic);
         let is_marked = with_keyword.is_some();
-        let mut heading = with_keyword.unwrap_or_else(|| heading::split(&text));
+        if bullet.is_nested && !is_marked {
+            return self.pass_on(line);
+        }
+        let is_field = !is_marked && !field::read(bullet.text).is_empty();
+        let follows_task = self.task.is_some();
+        if follows_task && is_field {
+            return self.pass_on(line);
+        }
+        self.task = None;
+        let named = || Some(heading::split(&text)).filter(|heading| heading.id.is_some());
+        let mut heading =
+            with_keyword.or_else(named).unwrap_or_else(|| heading::listed(bullet.text));
         let in_epic = self.epic.is_some() && !self.in_aside && open_field.is_none();
-        let is_task = ((self.in_task_list || open_field == Some(Field::Tasks))
-            && field::read(bullet.text).is_empty())
+        let is_task = follows_task
+            || ((self.in_task_list || open_field == Some(Field::Tasks)) && !is_field)
             || (is_marked && (in_epic || self.epic.is_none()))
             || (in_epic && heading.id.as_deref().is_some_and(heading::is_surely_id))
             || (in_epic
@@ -207,12 +229,10 @@ impl Reader<'_> {
         if !is_task {
             return self.pass_on(line);
         }
-        if bullet.is_numbered && heading.number.is_none() {
-            heading.number = line.raw.trim_start().split(['.', ')']).next().map(str::to_owned);
-        }
+        heading.number = heading.number.or_else(|| line.list_number());
         let mut body = Body::new(line.number, heading, self.problems);
         body.item.is_brief = true;
-        body.item.done = bullet.ticked == Some(true);
+        body.item.done |= bullet.ticked == Some(true);
         self.start(body, LIST_LEVEL);
     }
 
@@ -271,11 +291,6 @@ impl Reader<'_> {
     }
 }
 
-/// The lines under a heading of this level.
-pub fn beneath<'a>(level: u8, after: &'a [Line<'a>]) -> impl Iterator<Item = &'a Line<'a>> {
-    after.iter().take_while(move |line| line.heading().is_none_or(|(deeper, _)| deeper > level))
-}
-
 fn is_task_heading(line: &Line) -> bool {
     line.heading().is_some_and(|(_, text)| match heading::with_keyword(text) {
         Some(found) => !found.is_epic,
@@ -327,15 +342,9 @@ fn has_fields(after: &[Line]) -> bool {
         .any(|(field, _)| field.orders_work() || matches!(field, Field::Labels | Field::Criteria))
 }
 
-fn is_aside(text: &str) -> bool {
-    static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(concat!(
-            r"(?i)^\W*(?:(?:checkpoint|milestone)s?\b|(?:\w+ ){0,2}(?:checkpoint|note|risk|goal|overview|summary|background|",
-            r"context|description|scope|question|assumption|rationale|decision|deliverable|outcome|reference|",
-            r"dependencies|graph|criteria|objective|estimate|approach)s?\s*(?:[:–—(]|-\s|$))"
-        ))
-    });
-    ASIDE.is_match(text)
+/// `1.4 Testing` among an epic's tasks is one of them, whatever its words.
+fn is_counted_work(text: &str) -> bool {
+    heading::numbered(text).is_some() && !heading::is_phase(text)
 }
 
 /// `Taks: app-1.2 - Title`, or a keyword that we do not know.

@@ -5,6 +5,7 @@ use super::field::{self, Field};
 use super::lines::{self, Kind, Line};
 use super::{Problem, heading};
 
+#[derive(Clone)]
 enum Column {
     Title,
     Field(Field),
@@ -12,6 +13,7 @@ enum Column {
     Other(String),
 }
 
+#[derive(Clone)]
 pub struct Columns(Vec<Column>);
 
 impl Columns {
@@ -45,6 +47,27 @@ impl Columns {
             _ => Column::Other(name.clone()),
         };
         holds_tasks.then(|| Self(names.iter().enumerate().map(column).collect()))
+    }
+
+    /// The columns of a table of steps, whose `Step` column holds their titles or their numbers.
+    pub fn of_steps(header: &[&str]) -> Option<Self> {
+        let find = |wanted: &[&str]| {
+            header
+                .iter()
+                .position(|cell| wanted.contains(&lines::inline(cell).to_lowercase().as_str()))
+        };
+        let (step, action) = (find(&["step"]), find(&["action", "change", "what", "description"]));
+        let has_numbers = find(&["#", "no.", "id"]).is_some();
+        let mut header = header.to_vec();
+        match (step, action) {
+            (Some(step), Some(action)) if !has_numbers => {
+                (header[step], header[action]) = ("#", "Task")
+            }
+            (Some(step), _) => header[step] = "Task",
+            (None, Some(action)) if has_numbers => header[action] = "Task",
+            _ => return None,
+        }
+        Self::of(&header, true)
     }
 
     pub fn has_ids(&self) -> bool {

@@ -63,6 +63,8 @@ impl Staging<'_> {
         let priorities = self.priorities(&links);
         let mut actions = Vec::new();
         for (at, (item, id)) in items.iter().zip(&ids).enumerate() {
+            // An epic that is marked as done must not close over tasks that are not.
+            let is_done = item.done && !item.is_epic;
             let parent = links[at].epic.as_ref().map(id_of).filter(|epic| !is_gone(epic));
             let planned = json::object(json!({
                 "title": item.title,
@@ -86,8 +88,8 @@ impl Staging<'_> {
                 let mut record = Record::new(id, &item.title, created);
                 bring_over(&mut record, &planned);
                 edit.put(record);
-                if item.done {
-                    edit.close(id, "Ticked in the plan")?;
+                if is_done {
+                    edit.close(id, "Marked as done in the plan")?;
                 } else if let Some(epic) =
                     parent.filter(|epic| tasks.get(epic).is_some_and(Task::is_closed))
                 {
@@ -103,6 +105,9 @@ impl Staging<'_> {
             });
         }
 
+        for doubt in links.iter().flat_map(|links| &links.doubts) {
+            edit.warn(format!("{}, {doubt}", self.links.plan.as_deref().unwrap_or(self.slug)));
+        }
         for (at, epic) in items.iter().enumerate().filter(|(_, item)| item.is_epic) {
             if !links.iter().any(|links| links.epic == Some(Target::Item(at))) {
                 edit.warn(format!(

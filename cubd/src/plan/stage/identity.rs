@@ -212,8 +212,14 @@ impl Matching<'_> {
             children.iter().filter(|child| had.iter().any(|had| is_same(child, had))).count();
         let has_same_children = shared > 0 && shared * 2 >= children.len().max(had.len());
 
-        let signs =
-            [titles >= 1.0, is_alike && is_beside, says_the_same(item, task), has_same_children];
+        // A file may be used again for another plan, which also has an "Add tests".
+        let was_moved = task.parent.as_ref().is_none_or(|epic| self.taken.contains(epic));
+        let signs = [
+            titles >= 1.0 && was_moved,
+            is_alike && is_beside,
+            says_the_same(item, task),
+            has_same_children,
+        ];
         match signs.iter().filter(|sign| **sign).count() {
             0 => 0.0,
             count => (count + shared) as f64 + titles,

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 
 use crate::exchange::digest;
 use crate::plan::folder::{self, Folder, plans_folder};
-use crate::plan::{document, locate, specs};
-use crate::{Project, files, sessions};
+use crate::plan::{document, links, locate, specs};
+use crate::{Project, clock, files, sessions, tasks};
 
 const MAX_BYTES: u64 = 16 << 20;
 /// The key in `plan.json` by which a copy is known to be unedited.
@@ -55,6 +55,10 @@ impl Source {
         } else {
             let folder = plans_folder(project).join(&slug);
             (folder.join(itemized), Some(folder))
+        };
+        let slug = match folder {
+            Some(_) => slug,
+            None => slug_of_loose_file(project, caller, &file, slug)?,
         };
         let folder = folder.as_deref().map(Folder::open).transpose()?;
         let source = Self { slug, typed, text, file, original, folder };
@@ -113,6 +117,28 @@ impl Source {
             manifest.insert("status".to_owned(), "staged".into());
         })
     }
+}
+
+/// The name that the file was staged under before, or one that no other file has: two plans with
+/// one name would take each other's tasks.
+fn slug_of_loose_file(
+    project: &Project,
+    caller: &Caller,
+    file: &Path,
+    wanted: String,
+) -> Result<String> {
+    let path = project.relative(file);
+    let backlog = tasks::backlog(project, caller, clock::now())?;
+    let mut is_taken = false;
+    for task in backlog.tasks().iter() {
+        let Some(slug) = task.label_value(links::LABEL_PREFIX) else { continue };
+        match links::read(&task.details().description).plan {
+            Some(linked) if linked == path => return Ok(slug.to_owned()),
+            Some(linked) => is_taken |= slug == wanted && project.root().join(linked).exists(),
+            None => {}
+        }
+    }
+    Ok(if is_taken { format!("{wanted}-{}", digest(&[&path])) } else { wanted })
 }
 
 fn document(project: &Project, caller: &Caller, request: &StagePlanRequest) -> Result<PathBuf> {

@@ -1,3 +1,5 @@
+mod free_plans;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -30,6 +32,13 @@ fn problems(text: &str) -> Vec<String> {
         .and_then(|plan| resolve(&plan.items, &|_| false))
         .expect_err("the plan is refused");
     found.iter().map(Problem::to_string).collect()
+}
+
+fn warnings(text: &str) -> Vec<String> {
+    let plan = parse(text).unwrap();
+    let doubts =
+        resolve(&plan.items, &|_| false).unwrap().into_iter().flat_map(|links| links.doubts);
+    plan.warnings.into_iter().chain(doubts).map(|warning| warning.to_string()).collect()
 }
 
 #[track_caller]
@@ -242,36 +251,6 @@ fn a_checkpoint_goes_to_the_epic() {
 }
 
 #[test]
-fn the_steps_of_a_free_plan_become_a_chain() {
-    let bodies = [
-        "## Steps\n\n1. Add the flag\n2. **Use the flag**: in `main`.\n   - twice\n",
-        "## Implementation\n\n### 1. Add the flag\n\n### 2. Use the flag\n\nin `main`\n- twice\n",
-        "## Step 1: Add the flag\n\n## Step 2 – Use the flag\n\n1. twice\n",
-        "## Changes\n\n- Add the flag\n- Use the flag\n  - Dependencies: clap, twice\n",
-        "## How\n\n**Step 1: Add the flag**\n\n**Step 2: Use the flag**\n\nBlocks: output, twice\n",
-        "## Changes\n\n### Add the flag\n\n### Use the flag\n\ntwice\n",
-    ];
-    for body in bodies {
-        let text = format!(
-            "# Plan: Quiet mode\n\n## Context\n\n1. It is loud\n\n{body}\n## Verification\n\n1. Run it\n"
-        );
-        let expected = [
-            "|Quiet mode|||",
-            "|Add the flag||Quiet mode|",
-            "|Use the flag||Quiet mode|Add the flag",
-        ];
-        assert_eq!(outline(&text), expected, "{body}");
-        let plan = parse(&text).unwrap();
-        assert!(plan.is_outline && plan.items[2].description.contains("twice"), "{body}");
-        assert!(
-            plan.items[0].description.contains("It is loud")
-                && plan.items[0].description.contains("Run it")
-        );
-    }
-    assert_eq!(outline("# Plan\n1. do it\n"), ["|Plan|||", "|do it||Plan|"]);
-}
-
-#[test]
 fn what_cannot_be_placed_is_refused_by_line() {
     let changed = |from, to| PLAIN.replace(from, to);
     check_refused("I would start with the database.\n\n1. Then the rest", "line 1: no tasks found");
@@ -312,6 +291,92 @@ fn what_cannot_be_placed_is_refused_by_line() {
 }
 
 #[test]
+fn a_dependency_holds_however_it_is_worded() {
+    let second = |body: &str| format!("## Epic 1: E\n### Task 1.1: A\n### Task 1.2: B{body}\n");
+    for body in [
+        "\n**Priority:** P1 — **Depends on:** 1.1",
+        "\n**Priority**: P1, **Depends on**: 1.1",
+        "\n**Estimate:** 2h | **Priority:** P1 | **Depends on:** 1.1",
+        "\n\n| Field | Value |\n|--|--|\n| Priority | P1 |\n| Depends on | 1.1 |",
+        "\n\n| Priority | Depends on | Size |\n|--|--|--|\n| P1 | Task 1.1 | S |",
+        " (P1, depends on Task 1.1)",
+        ". Priority: P1. Depends on: 1.1.",
+        " [P1]\nRequires: Task 1.1",
+        " [P1]\n**After:** 1.1",
+        " [P1]\nIt is small. This task depends on Task 1.1.",
+        " [P1]\n- 🔗 **Depends on (hard):** 1.1",
+        " [P1]\nText.\n\n> **Depends on:** 1.1",
+        " [P1]\n`Depends on: 1.1`",
+        " [P1]\n**Acceptance Criteria:**\n- [ ] Works\n- Depends on: 1.1",
+    ] {
+        assert_eq!(outline(&second(body))[2], "|B|1|E|A", "{body}");
+    }
+    for body in [
+        "Requires: Python 3",
+        "It does not depend on Task 1.1.",
+        "After step 1.1, rest.",
+        "Needs A",
+        "Requires: Epic 1",
+        "| Name | Depends on |\n|--|--|\n| crate | 1.1 |",
+    ] {
+        let text = second(&format!("\n\n{body}"));
+        assert_eq!(outline(&text)[2], "|B||E|", "{body}");
+        assert!(warnings(&text).is_empty() && parse(&text).unwrap().items[2].description == body);
+    }
+    let unclear = second("\nDepends on Task 1.1 being merged.");
+    assert!(warnings(&unclear)[0].starts_with("line 4: this seems to state an order"));
+    let drawn = second("\nDepends on: 1.1\n### Task 1.3: C\n## Order of work\n\n1.1 → 1.2 → 1.3");
+    assert!(warnings(&drawn)[0].contains("`C` has no dependencies"));
+    assert!(warnings(&drawn.replace(" → 1.3", "")).is_empty());
+}
+
+#[test]
+fn stories_bugs_and_items_in_any_markup_are_tasks() {
+    let cases = [
+        "## Feature: E\n### Task: A\n### Bug: B\n",
+        "## Epic: E\n### Story 1.1: A\n### User Story 1.2 - B\n",
+        "## Epic: E\n<details>\n<summary>Task 1: A</summary>\n\nText\n\n</details>\n\n### Task 2: B\n",
+        "## Epic: E\n- **Task 1:** A\n  - **Task 2:** B\n",
+        "## Epic: E\n- **Task 1:** A\n- B\n",
+        "## Epic: E\n\n| # | Task |\n|--|--|\n| 1 | A |\n| 2 | B |\n",
+    ];
+    for text in cases {
+        assert_eq!(outline(text), ["|E|||", "|A||E|", "|B||E|"], "{text}");
+    }
+    assert_eq!(parse(cases[0]).unwrap().items[2].task_type, Some("bug"));
+    let paragraphs = "## Epic: E\n1. **Add a table** — for users. Priority: P1.\n2. Sign in. It is a form. Depends on: 1.\n";
+    assert_eq!(outline(paragraphs), ["|E|||", "|Add a table|1|E|", "|Sign in||E|Add a table"]);
+    assert!(parse(paragraphs).unwrap().items[1].description.contains("for users"));
+}
+
+#[test]
+fn a_task_is_done_only_if_the_plan_says_so() {
+    let is_done = |heading: &str| {
+        let plan = parse(&format!("### {heading}\n")).unwrap();
+        assert_eq!(plan.items[0].title, "A", "{heading}");
+        plan.items[0].done
+    };
+    let done =
+        ["[x] Task: A", "~~Task: A~~", "Task: A ✅", "Task: A (done)", "Task: A\nStatus: Complete"];
+    assert_eq!(done.map(is_done), [true; 5]);
+    let open = ["[ ] Task: A", "✅ Task: A", "Task: A\nStatus: not done"];
+    assert_eq!(open.map(is_done), [false; 3]);
+}
+
+#[test]
+fn a_section_outside_every_task_is_never_dropped_in_silence() {
+    for work in ["## Follow-ups\n\n- [ ] Tell support", "## Phase 3: Rollout\n\n### 3.1 Canary"] {
+        check_refused(&format!("{PLAIN}\n{work}\n"), "line 31: `## ");
+    }
+    check_refused("# Plan\n### Task 1: A\n### Update the docs\n", "line 3: `### Update");
+    check_refused("### Task: A\n\n    ### Task: B\n", "line 3: this heading is indented");
+    assert_eq!(
+        warnings(&format!("{PLAIN}\n## Rollout\n\nSlowly.\n\n## Open questions\n\n- [ ] When?\n")),
+        ["line 31: `## Rollout` is in no epic or task, so it is not staged"]
+    );
+}
+
+#[test]
 fn a_wrong_total_is_a_warning() {
     let plan = parse(&format!("{PLAIN}\n## Summary\n\n**Total**: 1 epic, 3 tasks\n")).unwrap();
     assert_eq!(
@@ -329,6 +394,7 @@ proptest! {
         prop::sample::select(vec![
             "\n", "\r", "\t", "  ", "```", "---\n", "===\n", "> ", "- ", "1. ", "# ", "**", "<!--", "–", "(", "[P1]", "•",
             "| ID | Task |\n|-|-|\n", "|", "Depends on: ", "Epic: ", "Task ", "## Steps\n",
+"## Phase 1", "Step A: ", "Requires: ", "<summary>", "✅", "~~", ". Priority: ", "| Step | # |\n|-|-|\n", "- [ ] T1 ",
         ]).prop_map(str::to_owned),
         ".{0,6}",
     ], 0..40)) {
