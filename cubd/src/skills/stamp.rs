@@ -55,6 +55,9 @@ fn hash<'a>(lines: impl Iterator<Item = &'a str>) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     const OLD: &str = "---\ndescription: x\n---\nOld words\n";
@@ -75,5 +78,20 @@ mod tests {
         let saved = format!("\u{feff}{}\r\n", stamp(OLD).replace('\n', "\r\n"));
         assert_eq!(origin(&saved, OLD), Origin::Current);
         assert_eq!(origin(&saved, NEW), Origin::Outdated);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_text_is_known_again_and_no_added_word_goes_unnoticed(
+            text in r"(---\n|\r?\n| |\PC){0,40}",
+            added in r"[a-z]\PC{0,9}",
+        ) {
+            prop_assert_eq!(origin(&text, &text), Origin::Unstamped);
+            prop_assert_eq!(origin(&stamp(&text), &text), Origin::Current);
+            let edited = format!("{}\n{added}", stamp(&text));
+            prop_assert_eq!(origin(&edited, &text), Origin::Edited { behind: false });
+        }
     }
 }

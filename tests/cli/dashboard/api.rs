@@ -194,3 +194,47 @@ fn the_suggestion_leads_to_its_task_if_it_has_one() {
     let first_step = dashboard.get("/api/suggestion").json(200);
     assert!(first_step["action"] == "Create the first task" && first_step["task"].is_null());
 }
+
+#[test]
+fn a_close_with_no_date_counts_over_all_time_only() {
+    let sandbox = project(Transport::Pipe);
+    sandbox.cub("task close demo-d").ok();
+    let dashboard = Dashboard::start(&sandbox);
+    let closed = |query| dashboard.get(&format!("/api/spend{query}")).json(200)["closed"].take();
+    assert_eq!([closed(""), closed("?days=7")], [2, 1]);
+}
+
+fn edges(dashboard: &Dashboard) -> Vec<String> {
+    let graph = dashboard.get("/api/graph").json(200);
+    let name = |edge: &Value| format!("{}>{}", edge["from"], edge["to"]).replace('"', "");
+    let mut edges: Vec<_> = graph["edges"].as_array().unwrap().iter().map(name).collect();
+    edges.sort();
+    edges
+}
+
+#[test]
+fn the_graph_leaves_out_implied_edges_but_breaks_no_cycle() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let task = |(id, waits): (&str, &[&str])| json!({ "id": id, "dependsOn": waits });
+    let dashboard = Dashboard::start(&sandbox);
+    sandbox.write_tasks([task(("a", &[])), task(("b", &["a"])), task(("c", &["a", "b"]))]);
+    assert_eq!(edges(&dashboard), ["a>b", "b>c"]);
+    sandbox.write_tasks([task(("a", &[])), task(("x", &["a", "y"])), task(("y", &["a", "x"]))]);
+    let edges = edges(&dashboard);
+    assert!(
+        edges[0].starts_with("a>") && edges.ends_with(&["x>y".into(), "y>x".into()]),
+        "{edges:?}"
+    );
+}
+
+#[test]
+fn a_tangled_graph_is_cut_to_fewer_tasks_and_says_so() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let first: Vec<_> = (0..50).map(|n| format!("first-{n}")).collect();
+    let second = (0..50).map(|n| json!({ "id": format!("second-{n}"), "dependsOn": first }));
+    sandbox.write_tasks(first.iter().map(|id| json!({ "id": id })).chain(second));
+    let dashboard = Dashboard::start(&sandbox);
+    assert!((1..=240).contains(&edges(&dashboard).len()));
+    let graph = dashboard.get("/api/graph").json(200);
+    assert_eq!(graph["omitted"], 100 - ids(&graph["nodes"]).len());
+}

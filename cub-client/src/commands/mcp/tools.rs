@@ -215,6 +215,9 @@ fn words_of(value: &Value, kind: Kind) -> Option<Vec<String>> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
@@ -237,6 +240,22 @@ mod tests {
                 .try_get_matches_from(&words)
                 .unwrap_or_else(|error| panic!("{words:?}: {error}"));
             assert!(!matches.get_flag("json"), "{words:?}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_text_reaches_the_command_as_it_was_sent(text in r"(-|--json|--|=|,| |\n|\PC){1,12}") {
+            let create = TOOLS.iter().find(|tool| tool.name == "create").unwrap();
+            let arguments = ["title", "description"].map(|name| (name.to_owned(), json!(text)));
+            let words = create.command_line(&Map::from_iter(arguments)).unwrap();
+            let matches = crate::command().try_get_matches_from(words).unwrap();
+            let parsed = matches.subcommand_matches("task").unwrap().subcommand_matches("create").unwrap();
+            for name in ["title", "description"] {
+                prop_assert_eq!(parsed.get_one::<String>(name), Some(&text));
+            }
         }
     }
 }

@@ -33,7 +33,7 @@ pub async fn show(api: Shared, period: Query<Period>) -> Answer {
     let request = GetLedgerStatsRequest { filter };
     let stats = read!(context, LedgerServiceClient, get_ledger_stats, request).await?;
     let request = CountTasksRequest { caller: context.caller(), with_closed_by_day: true };
-    let closed = read!(context, TaskServiceClient, count_tasks, request).await?.closed_by_day;
+    let tasks = read!(context, TaskServiceClient, count_tasks, request).await?;
 
     let totals = stats.totals.unwrap_or_default();
     let by_day = stats.by_day.iter().filter(|day| !day.key.is_empty()).map(|day| {
@@ -41,8 +41,13 @@ pub async fn show(api: Shared, period: Query<Period>) -> Answer {
     });
     let costliest = stats.costliest.iter().filter(|row| row.cost_usd > 0.0);
     let costliest = costliest.map(|row| share(&row.id, &row.title, row.cost_usd));
-    let weeks = by_week(&closed, since).into_iter();
-    let weeks = weeks.map(|(monday, closed)| json!({ "date": monday, "closed": closed }));
+    let weeks = by_week(&tasks.closed_by_day, since);
+    // A task that was closed by editing the file may have no date.
+    let closed = match since {
+        Some(_) => weeks.values().sum(),
+        None => tasks.counts.and_then(|counts| counts.states).unwrap_or_default().closed,
+    };
+    let weeks = weeks.iter().map(|(monday, closed)| json!({ "date": monday, "closed": closed }));
     Ok(Json(json!({
         "today": today,
         "cost_usd": totals.cost_usd,
@@ -54,6 +59,7 @@ pub async fn show(api: Shared, period: Query<Period>) -> Answer {
         "by_epic": shares(&stats.by_epic, "No epic"),
         "by_model": shares(&stats.by_model, "Unknown model"),
         "costliest": costliest.collect::<Value>(),
+        "closed": closed,
         "closed_by_week": weeks.collect::<Value>(),
         "warnings": stats.warnings,
     })))

@@ -104,7 +104,7 @@ export interface Task extends Card {
 export interface Graph {
   focus: string | null;
   nodes: (Brief & { epic: string | null; root_blocker: boolean })[];
-  /** `to` waits for `from`. */
+  /** `to` waits for `from`. An edge that a longer path implies is left out. */
   edges: { from: string; to: string }[];
   /** How many tasks and epics in scope did not fit. */
   omitted: number;
@@ -132,6 +132,8 @@ export interface Spend {
   by_epic: Share[];
   by_model: Share[];
   costliest: Share[];
+  /** Over all time, it includes the tasks that have no date and so no week. */
+  closed: number;
   closed_by_week: { date: string; closed: number }[];
 }
 

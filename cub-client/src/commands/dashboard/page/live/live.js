@@ -66,7 +66,7 @@ function Queue() {
       rows(ready.tasks, priorityTag, "Nothing can start right now."),
     ),
     panel(
-      "Closed last",
+      "Last closed",
       `${count(closed.total)} closed`,
       rows(closed.tasks, outcome, "Nothing is closed yet."),
     ),

@@ -29,7 +29,7 @@ export function SpendView({ params, epics }) {
     null,
     div("toolbar", nav({ class: "segments", "aria-label": "Period" }, periods)),
     whenLoaded(useResource("spend", { days }), (spend) => {
-      if (spend.tasks > 0 || spend.no_task_usd > 0 || spend.closed_by_week.length > 0)
+      if (spend.tasks > 0 || spend.no_task_usd > 0 || spend.closed > 0)
         return report(spend, epics, days);
       return nothingSpent(days);
     }),
@@ -73,7 +73,6 @@ function report(spend, epics, period) {
   const lastDay = (period ? undefined : costs.at(-1)?.date) ?? spend.today;
   const daily = fillGaps(costs, { ...DAYS, end: lastDay, least: Number(period) || DAYS.least });
   const weekly = fillGaps(closings, { ...WEEKS, end: closings.at(-1)?.date ?? spend.today });
-  const closed = closings.reduce((sum, week) => sum + week.value, 0);
 
   return h(
     Fragment,
@@ -84,7 +83,7 @@ function report(spend, epics, period) {
       figure("Tasks in the ledger", count(spend.tasks)),
       figure("Average per task", money(spend.tasks && spend.cost_usd / spend.tasks)),
       figure("Tokens", compact(spend.tokens)),
-      figure("Tasks closed", count(closed)),
+      figure("Tasks closed", count(spend.closed)),
       spend.no_task_usd > 0 && figure("Spent outside tasks", money(spend.no_task_usd)),
     ),
     caveats(spend).map((text) => p("notice", withCode(text))),
@@ -95,8 +94,10 @@ function report(spend, epics, period) {
         : div("panel", nothingSpent(period)),
       panel(
         "Tasks closed per week",
-        closed > 0 && "weeks start on Monday",
-        closed > 0 ? timeChart(weekly, count, 2) : p("muted", "No task was closed."),
+        closings.length > 0 && "from Monday",
+        closings.length > 0
+          ? timeChart(weekly, count, 2)
+          : p("muted", spend.closed ? "No closed task has a date." : "No task was closed."),
       ),
     ),
     spend.cost_usd > 0 && shares(spend, epics),
