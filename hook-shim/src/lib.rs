@@ -41,6 +41,11 @@ pub fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
+/// The event that a payload would be forwarded as. It is the fuzzer's way in.
+pub fn event_of(payload: &[u8]) -> Option<cub_proto::v1::HookEvent> {
+    narrow::narrow(Payload::parse(payload)?, None)?.event
+}
+
 /// What to print, if anything.
 fn respond() -> Option<String> {
     let deadline = Instant::now() + DEADLINE;

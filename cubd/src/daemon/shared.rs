@@ -124,6 +124,7 @@ async fn serve(post: Post, listener: Listener) -> Result<()> {
     tracing::info!(pid = std::process::id(), store = %post.store.path().display(), "started");
     let surroundings = [Some(post.endpoint.folder()), post.program.parent()];
     backend.watcher.start(surroundings.into_iter().flatten().map(PathBuf::from).collect());
+    backend.background(crate::hooks::drain);
 
     let (sender, connections) = mpsc::channel(64);
     let server = connection::serve(public_routes(&backend)?, connections, life.stopped());

@@ -118,10 +118,12 @@ impl Shared {
         events: &Events,
         mut watched: Watched,
     ) {
+        let entries = self.project.path("ledger/by-task");
+        let is_json = |path: &Path| path.extension().is_some_and(|end| end == "json");
         while let Ok(first) = events.recv() {
             std::thread::sleep(BURST);
             let mut change = Change::default();
-            let mut folders_changed = false;
+            let (mut folders_changed, mut entry_edited) = (false, false);
             for event in std::iter::once(first).chain(events.try_iter()) {
                 match event {
                     Ok(event) if !event.need_rescan() => {
@@ -131,6 +133,7 @@ impl Shared {
                         );
                         for path in &event.paths {
                             classify(self.project.store().path(), path, &mut change);
+                            entry_edited |= !moved && path.starts_with(&entries) && is_json(path);
                             // A folder that was replaced has lost its watch.
                             folders_changed |= moved && (watched.0.remove(path) | path.is_dir());
                         }
@@ -144,6 +147,10 @@ impl Shared {
             }
             if change.tasks {
                 self.project.warm();
+            }
+            // Any other change to an entry shows in its folder's stamp.
+            if entry_edited {
+                crate::ledger::warm(&self.project);
             }
             if change != Change::default() {
                 let _ = self.changes.send(change);

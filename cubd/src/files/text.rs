@@ -5,18 +5,29 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use cub_proto::{Failure, Result};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use serde::de::DeserializeOwned;
 
-/// Decodes UTF-8 or UTF-16, without any byte order mark. Anything else is taken as Windows-1252.
+/// Decodes UTF-8 or UTF-16, without any byte order mark. A line that is neither is taken as
+/// Windows-1252, so that one pasted byte does not spoil the other lines.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let guess = match bytes {
         [1..=255, 0, _, 0, ..] => UTF_16LE,
         [0, 1..=255, 0, ..] => UTF_16BE,
-        _ if Encoding::utf8_valid_up_to(bytes) == bytes.len() => UTF_8,
-        _ => WINDOWS_1252,
+        _ => UTF_8,
     };
-    guess.decode(bytes).0
+    match guess.decode(bytes) {
+        (_, encoding, true) if encoding == UTF_8 => {
+            let unmarked = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+            Cow::Owned(unmarked.split_inclusive(|byte| *byte == b'\n').map(decode_line).collect())
+        }
+        (text, ..) => text,
+    }
+}
+
+fn decode_line(line: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(line)
+        .map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(line).0, Cow::Borrowed)
 }
 
 /// `None` if there is no such file.
@@ -84,5 +95,6 @@ mod tests {
         for bytes in ["{é}".as_bytes(), "\u{feff}{é}".as_bytes(), b"{\xe9}", &utf16, &marked] {
             assert_eq!(decode(bytes), "{é}");
         }
+        assert_eq!(decode(b"\xef\xbb\xbf\xc3\xa9\n\xe9\n"), "é\né\n");
     }
 }

@@ -8,6 +8,7 @@ mod headless;
 mod opencode;
 mod permissions;
 mod reading;
+mod replay;
 mod session;
 mod settings;
 #[cfg(test)]
@@ -23,6 +24,7 @@ pub use fault::{Fault, FaultKind};
 pub use headless::{Ending, Job, Outcome, Progress, Trip};
 pub use permissions::Permissions;
 pub use reading::Activity;
+pub use replay::replay;
 pub use settings::Setup;
 
 use reading::Dialect;

@@ -206,11 +206,29 @@ fn a_long_chain_is_answered_whole_and_a_closed_pipe_is_quiet() {
 }
 
 #[test]
-fn the_agent_of_a_run_cannot_close_another_task() {
-    let mut sandbox = shop(Transport::Pipe);
+fn the_agent_of_a_run_changes_the_state_of_no_other_task() {
+    let mut sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.write_tasks([
+        json!({"id": "own"}),
+        json!({"id": "open"}),
+        json!({"id": "done", "status": "closed"}),
+        json!({"id": "held", "labels": ["on-hold"]}),
+    ]);
     sandbox.set("CUB_RUN_ID", "run-1");
-    sandbox.set("CUB_TASK_ID", "demo-cart");
-    for command in ["task close pay", "task update pay -s closed"] {
-        assert!(sandbox.cub(command).fails(1).contains("only its own task"));
+    sandbox.set("CUB_TASK_ID", "own");
+    let before = sandbox.stored_tasks();
+    for command in [
+        "close open",
+        "update open -s closed",
+        "claim open",
+        "delete open --force",
+        "reopen done",
+        "unhold held",
+        "label remove held on-hold",
+    ] {
+        assert!(sandbox.cub(&format!("task {command}")).fails(1).contains("only its own task"));
     }
+    assert_eq!(sandbox.stored_tasks(), before);
+    let found = sandbox.create("'Found on the way'");
+    sandbox.cub(&format!("task dep add open {found}")).ok();
 }

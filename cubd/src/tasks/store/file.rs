@@ -62,8 +62,13 @@ impl TaskFile {
             }
             None => on_disk,
         };
-        let mut start = if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
-        let mut other_from = 0;
+        let mut start = 0;
+        if bytes.starts_with(BYTE_ORDER_MARK) {
+            // A piece of its own, so that a new first line can follow it.
+            start = BYTE_ORDER_MARK.len();
+            file.pieces.push(Piece::Other(bytes.slice(..start)));
+        }
+        let mut other_from = start;
         let mut line_numbers = Vec::new();
         for number in 1.. {
             if start >= bytes.len() {

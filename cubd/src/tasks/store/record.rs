@@ -168,6 +168,16 @@ impl Record {
                 self.replace(key, self.text(key));
             }
         }
+        for key in ["assignee", "parent"] {
+            if self.get::<Option<String>>(key).is_none() {
+                self.replace(key, Some(self.text(key)).filter(|text| !text.is_empty()));
+            }
+        }
+        for key in ["created_at", "updated_at", "closed_at"] {
+            if let Some(time) = self.time(key).filter(|_| self.text(key).ends_with(".%f")) {
+                self.set_time(key, Some(time));
+            }
+        }
         for key in LISTS {
             if self.get::<Vec<String>>(key).is_none() {
                 self.replace(key, self.list(key));

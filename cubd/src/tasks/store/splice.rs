@@ -35,7 +35,7 @@ impl TaskFile {
         let mut pieces = Vec::with_capacity(self.pieces.len() + staged.len());
         let mut rest = &self.pieces[..];
         if let [mark @ Piece::Other(bytes), after @ ..] = rest
-            && bytes.starts_with(BYTE_ORDER_MARK)
+            && bytes == BYTE_ORDER_MARK
         {
             pieces.push(mark.clone());
             rest = after;

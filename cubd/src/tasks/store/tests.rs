@@ -42,11 +42,11 @@ fn loose_spellings_are_understood() {
 
 #[test]
 fn an_edited_record_is_one_that_the_python_tool_accepts() {
-    let mut record = Record::parse(r#"{"id":7,"title":"x","status":"OPEN","priority":"p1","labels":null,"notes":null,"big":1e999,"is_ready":false}"#).unwrap();
+    let mut record = Record::parse(r#"{"id":7,"title":"x","status":"OPEN","priority":"p1","labels":null,"notes":null,"parent":3,"big":1e999,"is_ready":false}"#).unwrap();
     record.normalise();
     assert_eq!(
         record.to_line(),
-        r#"{"id":"7","title":"x","status":"open","priority":"P1","labels":[],"notes":"","big":1e999,"is_ready":true}"#
+        r#"{"id":"7","title":"x","status":"open","priority":"P1","labels":[],"notes":"","parent":"3","big":1e999,"is_ready":true}"#
     );
 }
 

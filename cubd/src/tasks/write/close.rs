@@ -3,7 +3,7 @@
 use cub_proto::v1::{
     Caller, CloseTasksRequest, CloseTasksResponse, ReopenTaskRequest, TaskResponse, TaskState,
 };
-use cub_proto::{Failure, Result, env};
+use cub_proto::{Failure, Result};
 use indexmap::{IndexMap, IndexSet};
 use jiff::Timestamp;
 
@@ -95,15 +95,6 @@ pub fn reopen_task(
 
 impl Edit<'_> {
     pub(super) fn close_or_ask(&mut self, task: TaskView, reason: &str) -> Result<Closing> {
-        let own =
-            self.caller.environment.get(env::TASK_ID).filter(|_| !self.caller.run_id.is_empty());
-        if let Some(own) = own.filter(|own| **own != task.id && !task.is_closed()) {
-            return Err(Failure::conflict(format!(
-                "no check has vouched for {}: the agent of a run may close only its own task",
-                task.id
-            ))
-            .hint(format!("Run `cub task close {own}`, and say in its reason what else is done")));
-        }
         if task.held().is_some_and(|held| held.is_by_live_run()) {
             match self.claims.get_mut(&task.id) {
                 Some(claim) => claim.close_request = Some(reason.to_owned()),

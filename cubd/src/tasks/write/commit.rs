@@ -7,7 +7,7 @@ use cub_proto::v1::{Caller, TaskStatus};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
-use super::{ChangeKind, Edit, owed};
+use super::{ChangeKind, Edit, owed, run_agent};
 use crate::Project;
 use crate::claims::{self, Claim, Claims};
 use crate::files::{FileLock, Stamp};
@@ -64,6 +64,7 @@ pub fn edit<T>(
     let mut edit = begin(project, caller, now, &before)?;
     let value = change(&mut edit)?;
     let (file, graph) = apply(&edit)?;
+    run_agent::check(&edit, &file.tasks)?;
     let changed = !edit.staged.is_empty();
 
     // Whatever means nothing without the task file's agreement is written before it, so that a

@@ -7,6 +7,7 @@ mod create;
 mod delete;
 mod hold;
 mod owed;
+mod run_agent;
 mod staging;
 mod update;
 

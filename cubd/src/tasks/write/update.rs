@@ -105,8 +105,11 @@ fn change_fields(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -
 
 fn change_dependencies(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -> Result<()> {
     // An id that no task has can still be taken out.
-    let (named, typed): (Vec<String>, Vec<String>) =
-        request.remove_depends_on.iter().cloned().partition(|id| task.depends_on.contains(id));
+    let blocks_nothing = |id: &String| task.blocks.contains(id) && !edit.exists(id);
+    let dangling: Vec<&String> =
+        request.remove_depends_on.iter().filter(|id| blocks_nothing(id)).collect();
+    let (named, typed): (Vec<String>, Vec<String>) = (request.remove_depends_on.iter().cloned())
+        .partition(|id| task.depends_on.contains(id) || dangling.contains(&id));
     let removed = [named, whole_ids(edit.before, &typed)?].concat();
     let added = request
         .add_depends_on
@@ -121,6 +124,7 @@ fn change_dependencies(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequ
     }
     edit.change(&task.id, |record| {
         record.remove_from_list("dependsOn", |id| removed.iter().any(|other| other == id));
+        record.remove_from_list("blocks", |id| dangling.iter().any(|other| *other == id));
         record.add_to_list("dependsOn", added);
     })?;
     Ok(())
