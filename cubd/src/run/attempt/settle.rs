@@ -195,17 +195,15 @@ impl Attempt<'_> {
         if let Some(workspace) = self
             .workspace()
             .filter(|workspace| workspace.place.worktree.is_some() && !run.settings.keep_worktrees)
-        {
-            if let Err(failure) = run
+            && let Err(failure) = run
                 .lock_worktrees()
                 .and_then(|_alone| workspace.remove_worktree(run.checkout, &self.attic()))
-            {
-                run.reporter.warn(
-                    &id,
-                    format!("its worktree was not removed: {failure}"),
-                    ["See `git worktree list`".into()],
-                );
-            }
+        {
+            run.reporter.warn(
+                &id,
+                format!("its worktree was not removed: {failure}"),
+                ["See `git worktree list`".into()],
+            );
         }
         if self.take_turn().is_ok() {
             run.commit_records(&format!("{verb} {}", subject_line(&id)));

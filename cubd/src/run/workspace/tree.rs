@@ -265,7 +265,7 @@ mod tests {
             damage in "([1u?!#] ?.{0,30}\0?){0,5}",
             name in prop::collection::vec(1..=u8::MAX, 1..20),
         ) {
-            let record = [b"\01 .M N... 100644 100644 100644 a b ", &name[..], b"x\0"].concat();
+            let record = [b"\x001 .M N... 100644 100644 100644 a b ", &name[..], b"x\0"].concat();
             let status = Status::parse(&[damage.as_bytes(), &record].concat());
             let read = status.changes.last().unwrap().path.as_os_str().as_bytes();
             prop_assert_eq!(read, [&name[..], b"x"].concat());
