@@ -10,13 +10,15 @@ mod rivals;
 #[path = "../../tests/cli/support/mod.rs"]
 mod support;
 mod timing;
+mod transcript;
 mod work;
 
 fn main() {
-    let groups: [(&str, fn()); 10] = [
+    let groups: [(&str, fn()); 11] = [
         ("warm", latency::warm),
         ("pipe", latency::without_a_daemon),
         ("hook", latency::hook),
+        ("transcript", transcript::long_conversation),
         ("write", work::close_then_ready),
         ("ledger", work::ledger_stats),
         ("growth", work::growth),
@@ -27,7 +29,9 @@ fn main() {
     ];
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    println!("| Case | Measured | Baseline | Ratio | Target | |\n|---|--:|--:|--:|--:|---|");
+    if !std::env::args().any(|word| word == "--no-heading") {
+        println!("| Case | Measured | Baseline | Ratio | Target | |\n|---|--:|--:|--:|--:|---|");
+    }
     for (name, group) in groups {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {
             group();
