@@ -47,6 +47,8 @@ impl Attempt<'_> {
     }
 
     pub(super) fn settle(&mut self, setback: Option<Setback>) -> Report {
+        // If the agent or a check ran `git clean`, only the run's lock shows whose task this is.
+        self.run.beat();
         self.settle_at(setback, Timestamp::now())
     }
 
