@@ -10,7 +10,7 @@ pub mod report;
 
 use std::process::ExitCode;
 
-use clap::FromArgMatches;
+use clap::{CommandFactory, FromArgMatches};
 use cub_proto::Result;
 
 use crate::args::Cli;
@@ -18,10 +18,8 @@ use crate::context::Context;
 pub use crate::help::command;
 
 pub fn main() -> ExitCode {
-    let cli = match command()
-        .try_get_matches()
-        .and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches))
-    {
+    // The help pages are put together only for a line that may need them.
+    let cli = match parse(Cli::command()).or_else(|_| parse(command())) {
         Ok(cli) => cli,
         Err(error) => {
             match dropped::explain(&error) {
@@ -35,6 +33,10 @@ pub fn main() -> ExitCode {
         output::print_failure(&failure);
         failure.exit_code()
     }))
+}
+
+fn parse(command: clap::Command) -> clap::error::Result<Cli> {
+    Cli::from_arg_matches_mut(&mut command.try_get_matches()?)
 }
 
 fn run(cli: Cli) -> Result<u8> {

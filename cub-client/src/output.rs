@@ -88,7 +88,7 @@ impl Output {
             (Format::Json, Some(json), ..) => {
                 let mut bytes = Vec::new();
                 json(&mut bytes).map_err(io::Error::from)?;
-                String::from_utf8_lossy(&bytes).into_owned() + "\n"
+                String::from_utf8(bytes).map_err(io::Error::other)? + "\n"
             }
             (_, _, Some(raw), _) => raw.clone(),
             (Format::Agent, _, _, Some(report)) => report.for_agent(),

@@ -3,11 +3,9 @@
 use std::sync::LazyLock;
 
 use cub_proto::env;
+use cub_proto::time::local_zone;
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
-use jiff::tz::TimeZone;
-
-static ZONE: LazyLock<TimeZone> = LazyLock::new(TimeZone::system);
 
 /// Read it once at the edge of a call, and pass it in.
 pub fn now() -> Timestamp {
@@ -21,14 +19,14 @@ pub fn now() -> Timestamp {
 }
 
 pub fn local_date(time: Timestamp) -> Date {
-    ZONE.to_datetime(time).date()
+    local_zone().to_datetime(time).date()
 }
 
 /// Reads a time with a zone, or a local time or date without one.
 pub fn parse(text: &str) -> Option<Timestamp> {
     // The Python cub has written this unexpanded format code in place of the fraction.
     let text = text.trim().trim_end_matches(".%f");
-    text.parse().ok().or_else(|| ZONE.to_timestamp(text.parse::<DateTime>().ok()?).ok())
+    text.parse().ok().or_else(|| local_zone().to_timestamp(text.parse::<DateTime>().ok()?).ok())
 }
 
 /// UTC with `Z`, and microseconds unless they are zero.

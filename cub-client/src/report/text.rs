@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use cub_proto::time::from_wire;
+use cub_proto::time::{from_wire, local_zone};
 pub use cub_proto::words::{clip, count, some_of};
-use jiff::tz::TimeZone;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Whether a character could move the cursor, start an escape sequence or reorder what follows.
@@ -49,7 +48,7 @@ pub fn shell_word(word: &str) -> String {
 
 /// "2026-01-29 10:30" in the local zone, or nothing.
 pub fn local_time(time: Option<prost_types::Timestamp>) -> String {
-    let local = |time| TimeZone::system().to_datetime(time).strftime("%Y-%m-%d %H:%M").to_string();
+    let local = |time| local_zone().to_datetime(time).strftime("%Y-%m-%d %H:%M").to_string();
     time.and_then(from_wire).map(local).unwrap_or_default()
 }
 

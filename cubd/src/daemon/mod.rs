@@ -37,6 +37,7 @@ enum Mode {
 }
 
 pub fn main() -> ExitCode {
+    use_one_heap();
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
@@ -47,6 +48,17 @@ pub fn main() -> ExitCode {
             }
             ExitCode::from(failure.exit_code())
         }
+    }
+}
+
+/// glibc gives each thread a heap of its own, which grows a page at a time and keeps what any
+/// backlog that was parsed on it needed.
+fn use_one_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code)]
+    // SAFETY: it sets one number, before any other thread exists.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
     }
 }
 

@@ -9,7 +9,6 @@ use cub_proto::v1::run_event::Detail;
 use cub_proto::v1::{RunEnd, RunNotice, RunState, RunStatus, StartRunRequest};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 
 use super::backlog::Tasks;
 use super::folder::Stop;
@@ -221,7 +220,7 @@ fn other_runs(project: &Project) -> Vec<RunFolder> {
 
 /// Names the run's folder, without creating it.
 pub(super) fn new_folder(project: &Project, name: &str) -> RunFolder {
-    let time = TimeZone::system().to_datetime(crate::clock::now());
+    let time = cub_proto::time::local_zone().to_datetime(crate::clock::now());
     let stem = if name.is_empty() {
         time.strftime("cub-%Y%m%d-%H%M%S").to_string()
     } else {

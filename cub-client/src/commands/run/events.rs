@@ -3,7 +3,6 @@
 use cub_proto::time::from_wire;
 use cub_proto::v1::RunEvent;
 use cub_proto::v1::run_event::Detail;
-use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use super::views::{cost, lower_name, spend_json, status_json, time_taken};
@@ -42,10 +41,9 @@ pub fn lines(event: &RunEvent) -> Option<String> {
     if !matches!(event.detail, Some(Detail::Started(_))) {
         beneath.extend(event.hints.iter().map(String::as_str));
     }
-    let time = event
-        .time
-        .and_then(from_wire)
-        .map(|time| TimeZone::system().to_datetime(time).strftime("%H:%M:%S").to_string());
+    let time = event.time.and_then(from_wire).map(|time| {
+        cub_proto::time::local_zone().to_datetime(time).strftime("%H:%M:%S").to_string()
+    });
     let rest: String = beneath.iter().map(|line| format!("{INDENT}{}\n", harmless(line))).collect();
     Some(format!("{}  {}\n{rest}", time.unwrap_or_default(), one_line(&first)))
 }

@@ -23,7 +23,7 @@ pub struct Period {
 
 pub async fn show(api: Shared, period: Query<Period>) -> Answer {
     let context = &api.context;
-    let today = jiff::ZonedDateTime::now().date();
+    let today = cub_proto::time::local_zone().to_datetime(jiff::Timestamp::now()).date();
     let since = match period?.0.days {
         Some(0) => return Err(Failure::usage("days must be at least 1").into()),
         days => days.map(|days| today.saturating_sub(i32::from(days - 1).days())),
