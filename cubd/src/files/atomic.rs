@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use cub_proto::Result;
 use cub_proto::v1::FileAction;
+use tempfile::NamedTempFile;
 
 use super::read_optional;
 
@@ -21,12 +22,13 @@ pub fn write_atomic_with(
     path: &Path,
     fill: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> Result<()> {
-    replace(path, true, fill).map_err(|error| cannot_write(path, &error))
+    Draft::write(path, fill)?.publish()
 }
 
 /// As [`write_atomic`], for what can be rebuilt: it survives a killed process, but not a power cut.
 pub fn write_atomic_unsynced(path: &Path, content: &[u8]) -> Result<()> {
-    replace(path, false, |file| file.write_all(content)).map_err(|error| cannot_write(path, &error))
+    let draft = draft(path, false, |file| file.write_all(content));
+    draft.map_err(|error| cannot_write(path, &error))?.publish()
 }
 
 /// Writes the file unless it already has this content, and says which.
@@ -55,11 +57,35 @@ pub fn append_line(path: &Path, line: &str) -> Result<()> {
     append().map_err(|error| cannot_write(path, &error))
 }
 
-fn replace(
+/// New content for a file, on disk beside it. Dropping it leaves no trace.
+pub struct Draft {
+    temporary: NamedTempFile,
+    target: PathBuf,
+    /// The folder to sync after the rename, if the content was synced.
+    folder: Option<PathBuf>,
+}
+
+impl Draft {
+    pub fn write(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Self> {
+        draft(path, true, fill).map_err(|error| cannot_write(path, &error))
+    }
+
+    pub fn publish(self) -> Result<()> {
+        let Self { temporary, target, folder } = self;
+        temporary.persist(&target).map_err(|failed| cannot_write(&target, &failed.error))?;
+        if let Some(folder) = folder {
+            // Some file systems cannot sync a folder, and the rename has happened either way.
+            let _ = File::open(folder).and_then(|folder| folder.sync_all());
+        }
+        Ok(())
+    }
+}
+
+fn draft(
     path: &Path,
     sync: bool,
     fill: impl FnOnce(&mut File) -> io::Result<()>,
-) -> io::Result<()> {
+) -> io::Result<Draft> {
     let target = follow_symlinks(path)?;
     let existing = target.metadata().ok();
     if existing.as_ref().is_some_and(|existing| existing.permissions().readonly()) {
@@ -88,12 +114,8 @@ fn replace(
     if sync {
         temporary.as_file().sync_all()?;
     }
-    temporary.persist(&target)?;
-    if sync {
-        // Some file systems cannot sync a folder, and the rename has happened either way.
-        let _ = File::open(folder).and_then(|folder| folder.sync_all());
-    }
-    Ok(())
+    let folder = sync.then(|| folder.to_owned());
+    Ok(Draft { temporary, target, folder })
 }
 
 fn create_parent(path: &Path) -> io::Result<&Path> {

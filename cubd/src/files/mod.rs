@@ -9,7 +9,7 @@ mod text;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use atomic::{
-    append_line, write_atomic, write_atomic_unsynced, write_atomic_with, write_if_changed,
+    Draft, append_line, write_atomic, write_atomic_unsynced, write_atomic_with, write_if_changed,
 };
 pub use cached::Cached;
 pub use lock::FileLock;

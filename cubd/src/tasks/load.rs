@@ -27,13 +27,13 @@ pub fn backlog(project: &Project, caller: &Caller, now: Timestamp) -> Result<Bac
     backlog_of(project, caller, now, file, None)
 }
 
-/// `graph` is the graph of `file`, if the caller has built it already.
+/// `prepared` is an analysis of `file`, if the caller has one, though perhaps with other claims.
 pub(super) fn backlog_of(
     project: &Project,
     caller: &Caller,
     now: Timestamp,
     file: Arc<TaskFile>,
-    graph: Option<Arc<Graph>>,
+    prepared: Option<Arc<Analysis>>,
 ) -> Result<Backlog> {
     let mut warnings = file.warnings();
     let hours = |config: Config| config.get::<Option<f64>>("claims.abandon_after_hours");
@@ -55,11 +55,11 @@ pub(super) fn backlog_of(
 
     let caches = project.cache::<Caches>();
     let mut slot = locked(&caches.analysis);
-    let analysis = match slot.take().filter(|last| Arc::ptr_eq(&last.file, &file)) {
+    let analysis = match prepared.or(slot.take()).filter(|last| Arc::ptr_eq(&last.file, &file)) {
         Some(last) if last.today == today && last.taken == taken => last,
         last => {
-            let graph = match graph.or(last.map(|last| Arc::clone(&last.graph))) {
-                Some(graph) => graph,
+            let graph = match last {
+                Some(last) => Arc::clone(&last.graph),
                 None => Arc::new(Graph::of(&file.tasks)?),
             };
             Arc::new(Analysis::new(file, graph, today, taken))

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use cub_proto::{Failure, Result};
 
 use super::{MAX_FILE_BYTES, TaskFile};
-use crate::files::{Stamp, locked, read_stamped, write_atomic_with};
+use crate::files::{Draft, Stamp, locked, read_stamped};
 
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -53,25 +53,36 @@ impl TaskFileCache {
         Ok(file)
     }
 
-    /// Replaces the file, unless its stamp is no longer `expected`.
-    pub fn save(&self, path: &Path, file: &Arc<TaskFile>, expected: Option<Stamp>) -> Result<()> {
-        write_atomic_with(path, |temporary| {
-            let mut writer = BufWriter::with_capacity(BUFFER_BYTES, &*temporary);
-            file.chunks().try_for_each(|chunk| writer.write_all(chunk))?;
-            writer.flush()?;
-            temporary.sync_all()?;
-            // Editors and git take no lock of ours. Looking after the slow sync leaves them the
-            // narrowest window in which an edit could be undone.
-            if Stamp::of(path).ok() == Some(expected) {
-                Ok(())
-            } else {
-                Err(io::Error::other(
-                    "another program changed it meanwhile, so run the command again",
-                ))
-            }
-        })?;
+    /// Replaces the file with the draft of `file`, unless its stamp is no longer `expected`.
+    pub fn save(
+        &self,
+        path: &Path,
+        file: &Arc<TaskFile>,
+        draft: Draft,
+        expected: Option<Stamp>,
+    ) -> Result<()> {
+        // Editors and git take no lock of ours. Looking after the slow sync leaves them the
+        // narrowest window in which an edit could be undone.
+        if Stamp::of(path).ok() != Some(expected) {
+            return Err(Failure::other(format!(
+                "cannot write {}: another program changed it meanwhile",
+                path.display()
+            ))
+            .hint("Run the command again"));
+        }
+        draft.publish()?;
         *locked(&self.0) = Some(Loaded { file: Arc::clone(file), stamp: None });
         Ok(())
+    }
+}
+
+impl TaskFile {
+    pub fn draft(&self, path: &Path) -> Result<Draft> {
+        Draft::write(path, |temporary| {
+            let mut writer = BufWriter::with_capacity(BUFFER_BYTES, temporary);
+            self.chunks().try_for_each(|chunk| writer.write_all(chunk))?;
+            writer.flush()
+        })
     }
 }
 
@@ -101,4 +112,25 @@ fn has_content(path: &Path, size: u64, file: &TaskFile) -> bool {
     chunks().map(|chunk| chunk.len() as u64).sum::<u64>() == size
         && size > 0
         && compare().unwrap_or(false)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_outside_edit_during_a_write_is_not_undone() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("tasks.jsonl");
+        std::fs::write(&path, "before").unwrap();
+        let stamp = Stamp::of(&path).unwrap();
+        let file = Arc::new(TaskFile::parse("ours".into()));
+        let draft = file.draft(&path).unwrap();
+
+        std::fs::write(&path, "an editor's").unwrap();
+
+        assert!(TaskFileCache::default().save(&path, &file, draft, stamp).is_err());
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "an editor's");
+        assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
 }

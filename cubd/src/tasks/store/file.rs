@@ -24,6 +24,10 @@ pub struct TaskFile {
     pub problems: Vec<Problem>,
     problem_count: usize,
     pub(super) pieces: Vec<Piece>,
+    /// The text that was parsed, which most lines still point into after any number of edits.
+    base: Bytes,
+    /// The pieces, joined wherever they are neighbours in `base`.
+    spans: Vec<Bytes>,
     /// The bytes on disk, where they had to be converted before they could be split into lines.
     pub(super) unconverted: Option<Bytes>,
 }
@@ -45,10 +49,10 @@ impl Piece {
 }
 
 /// Tasks in file order, each id once.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub struct Tasks(IndexSet<ById, foldhash::fast::RandomState>);
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct ById(Arc<Task>);
 
 impl TaskFile {
@@ -88,21 +92,13 @@ impl TaskFile {
         if other_from < bytes.len() {
             file.pieces.push(Piece::Other(bytes.slice(other_from..)));
         }
-        file
+        Self { spans: vec![bytes.clone()], base: bytes, ..file }
     }
 
-    /// For pieces that are known to have no problem.
-    pub(super) fn from_pieces(pieces: Vec<Piece>) -> Self {
-        let tasks = pieces.iter().filter_map(|piece| match piece {
-            Piece::Task(task) => Some(ById(Arc::clone(task))),
-            Piece::Other(_) => None,
-        });
-        let mut set = IndexSet::with_capacity_and_hasher(
-            pieces.len(),
-            foldhash::fast::RandomState::default(),
-        );
-        set.extend(tasks);
-        Self { tasks: Tasks(set), pieces, ..Self::default() }
+    /// The file after an edit, for pieces that are known to have no problem.
+    pub(super) fn edited(&self, pieces: Vec<Piece>, tasks: Tasks) -> Self {
+        let spans = joined(&pieces, &self.base);
+        Self { tasks, pieces, base: self.base.clone(), spans, ..Self::default() }
     }
 
     /// The first few problems, in words.
@@ -120,7 +116,7 @@ impl TaskFile {
 
     /// The file's content, in pieces.
     pub fn chunks(&self) -> impl Iterator<Item = &[u8]> {
-        self.pieces.iter().map(|piece| &piece.bytes()[..])
+        self.spans.iter().map(|span| &span[..])
     }
 
     fn read_line(
@@ -175,6 +171,27 @@ impl TaskFile {
     }
 }
 
+fn joined(pieces: &[Piece], base: &Bytes) -> Vec<Bytes> {
+    let mut spans = Vec::new();
+    let mut run = 0..0;
+    for bytes in pieces.iter().map(Piece::bytes) {
+        let offset = bytes.as_ptr().addr().wrapping_sub(base.as_ptr().addr());
+        if offset < base.len() && offset == run.end {
+            run.end += bytes.len();
+            continue;
+        }
+        spans.push(base.slice(std::mem::take(&mut run)));
+        if offset < base.len() {
+            run = offset..offset + bytes.len();
+        } else {
+            spans.push(bytes.clone());
+        }
+    }
+    spans.push(base.slice(run));
+    spans.retain(|span| !span.is_empty());
+    spans
+}
+
 /// UTF-16, and lines that end in a bare carriage return, as UTF-8 with line feeds.
 fn converted(bytes: &[u8]) -> Option<String> {
     if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] | [0, b'{', ..]) {
@@ -185,6 +202,22 @@ fn converted(bytes: &[u8]) -> Option<String> {
 }
 
 impl Tasks {
+    pub(super) fn among(pieces: &[Piece]) -> Self {
+        let mut set = IndexSet::with_capacity_and_hasher(pieces.len(), Default::default());
+        set.extend(pieces.iter().filter_map(|piece| match piece {
+            Piece::Task(task) => Some(ById(Arc::clone(task))),
+            Piece::Other(_) => None,
+        }));
+        Self(set)
+    }
+
+    /// Cheaper than [`Self::among`], since no other id is hashed again.
+    pub(super) fn with_replaced(&self, tasks: impl Iterator<Item = Arc<Task>>) -> Self {
+        let mut set = self.0.clone();
+        tasks.for_each(|task| drop(set.replace(ById(task))));
+        Self(set)
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }

@@ -8,7 +8,7 @@ use cub_proto::{Failure, Result};
 use indexmap::IndexMap;
 
 use super::file::{BYTE_ORDER_MARK, Piece};
-use super::{MAX_FILE_BYTES, Record, Task, TaskFile};
+use super::{MAX_FILE_BYTES, Record, Task, TaskFile, Tasks};
 
 /// The new record for each id, or `None` to delete it.
 pub type Staged = IndexMap<String, Option<Record>, foldhash::fast::RandomState>;
@@ -18,18 +18,20 @@ impl TaskFile {
         let first_line = self.pieces.iter().map(Piece::bytes).find(|bytes| bytes.ends_with(b"\n"));
         let ending =
             if first_line.is_some_and(|line| line.ends_with(b"\r\n")) { "\r\n" } else { "\n" };
-        let mut replacements: HashMap<&str, Option<Arc<Task>>, foldhash::fast::RandomState> =
-            HashMap::default();
-        let mut added = Vec::new();
+        // By address: of two lines with one id, the one that does not count is left alone.
+        let mut replacements = foldhash::HashMap::<*const Task, Arc<Task>>::default();
+        let (mut added, mut deleted) = (Vec::new(), foldhash::HashSet::<&str>::default());
         let mut clean = self.problems.is_empty();
         for (id, record) in staged {
             let task = record.as_ref().map(|record| task_of(id, record, ending)).transpose()?;
             clean &= task.as_ref().is_none_or(|task| !task.odd_status && !task.odd_priority);
-            match task {
-                Some(task) if self.tasks.get(id).is_none() => added.push(task),
-                task => drop(replacements.insert(id, task)),
+            match (task, self.tasks.get(id)) {
+                (Some(task), Some(old)) => drop(replacements.insert(old, task)),
+                (Some(task), None) => added.push(task),
+                (None, _) => drop(deleted.insert(id)),
             }
         }
+        let keeps_ids = added.is_empty() && deleted.is_empty();
         let mut followers = self.anchor(added);
 
         let mut pieces = Vec::with_capacity(self.pieces.len() + staged.len());
@@ -46,18 +48,9 @@ impl TaskFile {
                 pieces.push(piece.clone());
                 continue;
             };
-            match replacements.get(task.id.as_str()) {
-                Some(None) => {}
-                // Of two lines with one id, the one that does not count is left alone.
-                Some(Some(new))
-                    if self
-                        .tasks
-                        .get(&task.id)
-                        .is_some_and(|counted| std::ptr::eq(counted, &**task)) =>
-                {
-                    pieces.push(Piece::Task(Arc::clone(new)));
-                }
-                _ => pieces.push(piece.clone()),
+            if !deleted.contains(task.id.as_str()) {
+                let current = replacements.get(&Arc::as_ptr(task)).unwrap_or(task);
+                pieces.push(Piece::Task(Arc::clone(current)));
             }
             if !followers.is_empty() {
                 append(
@@ -68,11 +61,16 @@ impl TaskFile {
             }
         }
 
-        if pieces.iter().map(|piece| piece.bytes().len() as u64).sum::<u64>() > MAX_FILE_BYTES {
+        let tasks = if keeps_ids {
+            self.tasks.with_replaced(replacements.into_values())
+        } else {
+            Tasks::among(&pieces)
+        };
+        let file = self.edited(pieces, tasks);
+        if file.chunks().map(|chunk| chunk.len() as u64).sum::<u64>() > MAX_FILE_BYTES {
             return Err(Failure::invalid("tasks.jsonl would pass its limit of 1 GiB")
                 .hint("Delete old closed tasks first"));
         }
-        let file = Self::from_pieces(pieces);
         // Problems name their lines, which have shifted.
         Ok(if clean {
             file

@@ -63,9 +63,10 @@ pub fn edit<T>(
     let before = backlog(project, caller, now)?;
     let mut edit = begin(project, caller, now, &before)?;
     let value = change(&mut edit)?;
-    let (file, graph) = apply(&edit)?;
-    run_agent::check(&edit, &file.tasks)?;
     let changed = !edit.staged.is_empty();
+    let (analysis, draft) = apply(&edit, |file| file.draft(&path))?;
+    let (file, draft) = (Arc::clone(&analysis.file), draft.transpose()?);
+    run_agent::check(&edit, &file.tasks)?;
 
     // Whatever means nothing without the task file's agreement is written before it, so that a
     // crash in between leaves no task in progress without a holder, and no deletion forgotten.
@@ -77,15 +78,15 @@ pub fn edit<T>(
     let owed_by_others = owed.len();
     owed.extend(owed::by(&edit));
     owed::remember(project, &owed)?;
-    if changed {
-        project.cache::<Caches>().file.save(&path, &file, stamp)?;
+    if let Some(draft) = draft {
+        project.cache::<Caches>().file.save(&path, &file, draft, stamp)?;
     }
 
     // The write has happened, so what fails from here on is only a warning.
     let mut warnings = edit.warnings;
     warnings
         .extend(claims::save(project, &lock, &edit.claims).err().map(|failure| failure.message));
-    let mut after = backlog_of(project, caller, now, file, Some(graph))?;
+    let mut after = backlog_of(project, caller, now, file, Some(analysis))?;
     let changes = edit.changes.into_iter().filter_map(|(id, kind, previous_claim)| {
         Some(TaskChange {
             task: after.tasks().get(&id).or(before.tasks().get(&id))?,
@@ -112,7 +113,8 @@ pub fn preview<T>(
     let before = backlog(project, caller, now)?;
     let mut edit = begin(project, caller, now, &before)?;
     let value = change(&mut edit)?;
-    let (file, graph) = apply(&edit)?;
+    let (applied, _) = apply(&edit, |_| ())?;
+    let (file, graph) = (Arc::clone(&applied.file), Arc::clone(&applied.graph));
     let held: BTreeMap<_, _> = before
         .held
         .iter()
@@ -155,17 +157,31 @@ fn begin<'a>(
     })
 }
 
-fn apply(edit: &Edit) -> Result<(Arc<TaskFile>, Arc<Graph>)> {
+/// The tasks after the edit. If they changed, `meanwhile` gets the new file while its graph is
+/// built, since on a large backlog that takes as long as writing it.
+fn apply<T>(
+    edit: &Edit,
+    meanwhile: impl FnOnce(&TaskFile) -> T,
+) -> Result<(Arc<Analysis>, Option<T>)> {
     let before = &edit.before.analysis;
     if edit.staged.is_empty() {
-        return Ok((Arc::clone(&before.file), Arc::clone(&before.graph)));
+        return Ok((Arc::clone(before), None));
     }
-    let file = before.file.spliced(&edit.staged)?;
-    let graph = Graph::of(&file.tasks)?;
+    let file = Arc::new(before.file.spliced(&edit.staged)?);
+    let analyse = || -> Result<Analysis> {
+        let graph = Arc::new(Graph::of(&file.tasks)?);
+        Ok(Analysis::new(Arc::clone(&file), graph, before.today, before.taken.clone()))
+    };
+    let (after, done) = std::thread::scope(|scope| {
+        let helper = std::thread::Builder::new().spawn_scoped(scope, analyse);
+        let done = meanwhile(&file);
+        (helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(analyse), done)
+    });
+    let after = after?;
     if !edit.cycles_allowed {
-        refuse_new_cycle(edit, &file, &graph)?;
+        refuse_new_cycle(edit, &file, &after.graph)?;
     }
-    Ok((Arc::new(file), Arc::new(graph)))
+    Ok((Arc::new(after), Some(done)))
 }
 
 /// A cycle that came from outside must not stop other edits, least of all the one that breaks it.
