@@ -51,6 +51,11 @@ impl Config {
         let path: Vec<&str> = key.split('.').collect();
         T::deserialize(at(&self.merged, &path).unwrap_or(&Value::Null)).map_err(|error| {
             let origin = self.layer_of(&path).map_or("the defaults", |layer| &layer.origin);
+            let error = error.to_string().replace("expected f64", "expected a number");
+            let whole = ["expected u32", "expected u64", "expected usize"];
+            let error = whole
+                .iter()
+                .fold(error, |error, rust| error.replace(rust, "expected a whole number"));
             Failure::invalid(format!("the setting {key} in {origin} is wrong: {error}"))
                 .hint("Mend it there. `cub config` shows every setting")
         })

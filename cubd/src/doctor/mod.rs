@@ -67,7 +67,7 @@ pub fn passive(project: &Project, now: Timestamp) -> Vec<Diagnosis> {
 }
 
 fn data(project: &Project, caller: &Caller, now: Timestamp) -> Vec<Finding> {
-    let mut findings = vec![store::config(project, caller)];
+    let mut findings = vec![store::config_for_runs(project, caller)];
     match tasks::backlog(project, caller, now) {
         Ok(backlog) => {
             findings.extend(store::check(project, &backlog));

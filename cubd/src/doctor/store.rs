@@ -1,7 +1,8 @@
 //! Checks the files under `.cub/`: the configuration, the tasks and the ledger.
 
-use cub_proto::v1::Caller;
+use cub_proto::Failure;
 use cub_proto::v1::Severity::{Error, Warning};
+use cub_proto::v1::{Caller, StartRunRequest};
 use jiff::Timestamp;
 
 use super::finding::{Finding, command, edit, or_ok};
@@ -10,7 +11,7 @@ use crate::config::FORMAT_VERSION;
 use crate::cost::Prices;
 use crate::tasks::Backlog;
 use crate::tasks::store::{FILE_NAME, ProblemKind};
-use crate::{Project, exchange, ledger, merge};
+use crate::{Project, exchange, ledger, merge, run};
 
 const CONFIG: &str = "config";
 const STORE: &str = "store";
@@ -28,14 +29,29 @@ pub fn config(project: &Project, caller: &Caller) -> Finding {
             Finding::new(Error, CONFIG, message, "cargo install --locked --path .")
         }
         Ok(_) => Finding::ok(CONFIG, "the configuration can be read"),
-        Err(failure) => {
-            let users = format!("{}/config.json", caller.user_config_dir);
-            let is_users = !caller.user_config_dir.is_empty() && failure.message.contains(&users);
-            let file =
-                if is_users { users } else { project.relative(&project.path("config.json")) };
-            Finding::failed(CONFIG, failure).mended_by(edit(&file, None))
-        }
+        Err(failure) => unreadable(project, caller, failure),
     }
+}
+
+/// As [`config`], and all that `cub run` would refuse to start with.
+pub fn config_for_runs(project: &Project, caller: &Caller) -> Finding {
+    let finding = config(project, caller);
+    let request = StartRunRequest { caller: Some(caller.clone()), ..StartRunRequest::default() };
+    match run::Settings::read(project, &request, |_not_installed| Ok(())) {
+        Err(failure) if finding.severity < Warning => {
+            let mut refusal = unreadable(project, caller, failure);
+            refusal.severity = Warning;
+            refusal
+        }
+        _ => finding,
+    }
+}
+
+fn unreadable(project: &Project, caller: &Caller, failure: Failure) -> Finding {
+    let users = format!("{}/config.json", caller.user_config_dir);
+    let is_users = !caller.user_config_dir.is_empty() && failure.message.contains(&users);
+    let file = if is_users { users } else { project.relative(&project.path("config.json")) };
+    Finding::failed(CONFIG, failure).mended_by(edit(&file, None))
 }
 
 pub fn check(project: &Project, backlog: &Backlog) -> Vec<Finding> {

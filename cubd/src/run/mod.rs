@@ -40,7 +40,7 @@ use crate::process::{TICK, Tag};
 use backlog::Tasks;
 use folder::Stop;
 use reporter::Reporter;
-use settings::Settings;
+pub use settings::Settings;
 use workspace::Checkout;
 
 /// What all of a run's attempts share.

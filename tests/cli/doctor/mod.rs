@@ -193,3 +193,12 @@ fn fix_brings_a_python_project_up_to_date() {
     sandbox.cub("doctor --fix").ok();
     assert!(issues(&sandbox).iter().all(|issue| issue["automatic"] == false));
 }
+
+#[test]
+fn a_setting_that_would_stop_a_run_is_named() {
+    let sandbox = healthy(Transport::Pipe);
+    sandbox.write(".cub/config.json", r#"{"budget": {"max_total_cost": "20"}}"#);
+    let report = sandbox.cub("doctor").stdout;
+    assert!(report.contains("warning: config: the setting budget.max_total_cost"), "{report}");
+    assert!(report.contains("expected a number"), "{report}");
+}
