@@ -30,7 +30,12 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
         .collect();
     let done: Vec<&Entry> =
         entries.iter().copied().filter(|entry| entry.outcome.is_some()).collect();
-    let title = match (work.epic, &done[..], &work.subjects[..]) {
+    let epic_of = |entry: &Entry| backlog.get(&entry.id)?.epic();
+    let shared_epic = done.first().and_then(|first| epic_of(first)).filter(|epic| {
+        let is_within = |entry: &&Entry| epic_of(entry).is_some_and(|other| other.id == epic.id);
+        done.len() > 1 && done.iter().all(is_within)
+    });
+    let title = match (work.epic.or(shared_epic), &done[..], &work.subjects[..]) {
         (Some(epic), ..) => epic.title.clone(),
         (_, [only], _) => only.title.clone(),
         (_, [first, rest @ ..], _) => format!("{}, and {} more", first.title, rest.len()),

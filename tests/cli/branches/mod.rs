@@ -190,3 +190,10 @@ fn a_gh_that_fails_in_silence_is_still_explained() {
         "{refusal}"
     );
 }
+
+#[test]
+fn a_pull_request_for_tasks_of_one_epic_takes_its_title() {
+    let project = project();
+    project.run("", 0);
+    assert_eq!(project.cub("pr --dry-run --json").json()["title"], "Sign in");
+}
