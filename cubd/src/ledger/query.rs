@@ -171,7 +171,8 @@ pub(super) fn one_of(what: &str, typed: &str, choices: &[&'static str]) -> Resul
 /// `rows` are in order, the latest first.
 fn velocity(rows: &[&Row]) -> LedgerVelocity {
     let finished = || {
-        rows.iter().filter(|row| row.finished).filter_map(|row| Some((row.day?, row.epic.as_ref())))
+        let tasks = rows.iter().filter(|row| row.finished && !row.is_epic_closing);
+        tasks.filter_map(|row| Some((row.day?, row.epic.as_ref())))
     };
     let Some((last_day, _)) = finished().next() else {
         return LedgerVelocity::default();

@@ -17,6 +17,8 @@ pub struct Row {
     pub path: PathBuf,
     pub title: String,
     pub finished: bool,
+    /// It records only that an epic was closed, and so is no task to count.
+    pub is_epic_closing: bool,
     pub at: Option<Timestamp>,
     pub day: Option<Date>,
     /// The figures by day and model.
@@ -47,6 +49,10 @@ impl Row {
         Self {
             path,
             finished: entry.outcome.is_some(),
+            is_epic_closing: entry.outcome.is_some()
+                && entry.task.is_some_and(|task| task.kind == "epic")
+                && parts.is_empty()
+                && entry.files_changed.is_empty(),
             at,
             day: at.map(local_date),
             cost: parts.iter().filter_map(|(_, part)| part.cost).sum(),

@@ -41,12 +41,13 @@ pub(super) fn add_up(rows: &[&Row]) -> LedgerTotals {
     let count = |test: fn(&Row) -> bool| rows.iter().filter(|row| test(row)).count() as u32;
     let sum =
         |figure: fn(&Row) -> u64| rows.iter().map(|row| figure(row)).fold(0, u64::saturating_add);
-    let costs = || rows.iter().map(|row| row.cost);
+    let costs = || rows.iter().filter(|row| !row.is_epic_closing).map(|row| row.cost);
     let days = || rows.iter().filter_map(|row| row.day);
     let unpriced: Spend = rows.iter().flat_map(|row| row.unpriced()).collect();
     LedgerTotals {
         entries: rows.len() as u32,
-        finished: count(|row| row.finished),
+        finished: count(|row| row.finished && !row.is_epic_closing),
+        epic_closings: count(|row| row.is_epic_closing),
         epics: rows.iter().filter_map(|row| row.epic.as_ref()).collect::<HashSet<_>>().len() as u32,
         attempts: sum(|row| row.attempts.into()) as u32,
         cost_usd: costs().sum::<Usd>().dollars(),
@@ -98,7 +99,7 @@ impl<'a> Group<'a> {
 fn group(mut rows: Vec<&Row>) -> LedgerStats {
     let mut days = BTreeMap::<Option<Date>, Group>::new();
     let (mut epics, mut models) = (BTreeMap::<&str, Group>::new(), BTreeMap::<&str, Group>::new());
-    for &row in &rows {
+    for &row in rows.iter().filter(|row| !row.is_epic_closing) {
         let without_figures = row.parts.is_empty().then_some((row.day, &row.model, None));
         let parts = row.parts.iter().map(|(day, part)| (*day, &part.model, Some(part)));
         for (day, model, part) in parts.chain(without_figures) {

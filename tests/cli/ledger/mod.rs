@@ -194,3 +194,18 @@ fn an_export_follows_its_files_name_and_replaces_only_another_export() {
     assert_eq!(sandbox.read("package.json"), "{}");
     sandbox.cub("ledger export -o .profile").fails(2);
 }
+
+#[test]
+fn closing_an_epic_changes_no_figure_about_tasks() {
+    let sandbox = both_generations(Transport::Pipe);
+    sandbox.write_tasks([json!({"id": "demo-shop", "issue_type": "epic"})]);
+    let mut expected = sandbox.cub("ledger stats --json").json();
+    sandbox.cub("task close demo-shop").ok();
+    let stats = sandbox.cub("ledger stats --json").json();
+    expected["total_tasks"] = 3.into();
+    expected["epic_closings"] = 1.into();
+    expected["last_task_date"] = stats["last_task_date"].clone();
+    assert_eq!(stats, expected);
+    let recent = sandbox.cub("ledger show").ok();
+    assert!(recent.contains("1 task in 1 day") && recent.contains("$0.88"), "{recent}");
+}

@@ -140,27 +140,28 @@ pub fn row(row: &LedgerRow) -> Value {
 
 pub fn stats(stats: &LedgerStats) -> Value {
     let totals = stats.totals.clone().unwrap_or_default();
-    let entries = totals.entries.max(1);
+    let tasks = totals.tasks().max(1);
     let day = |day: &String| Some(day.clone()).filter(|day| !day.is_empty());
     json!({
         "total_tasks": totals.entries,
         "total_epics": totals.epics,
         "total_cost_usd": totals.cost_usd,
-        "average_cost_per_task": totals.cost_usd / f64::from(entries),
+        "average_cost_per_task": totals.average_cost_usd(),
         "min_cost_usd": totals.min_cost_usd,
         "max_cost_usd": totals.max_cost_usd,
         "total_tokens": totals.tokens,
-        "average_tokens_per_task": totals.tokens / u64::from(entries),
+        "average_tokens_per_task": totals.tokens / u64::from(tasks),
         "total_duration_seconds": totals.duration_seconds,
-        "average_duration_seconds": totals.duration_seconds / u64::from(entries),
+        "average_duration_seconds": totals.duration_seconds / u64::from(tasks),
         "tasks_verified": totals.verified,
         "tasks_failed": totals.failed,
-        "verification_rate": f64::from(totals.verified) / f64::from(entries),
+        "verification_rate": f64::from(totals.verified) / f64::from(tasks),
         "total_files_changed": totals.files,
         "unique_files_changed": stats.unique_files,
         "first_task_date": day(&totals.first_day),
         "last_task_date": day(&totals.last_day),
         "tasks_finished": totals.finished,
+        "epic_closings": totals.epic_closings,
         "total_attempts": totals.attempts,
         "unpriced_tokens": totals.unpriced_tokens,
         "unpriced_models": totals.unpriced_models,

@@ -65,7 +65,7 @@ pub async fn latest(context: &Context, all: bool) -> Result<Output> {
         totals.entries,
         if totals.entries == 1 { "entry" } else { "entries" }
     );
-    let summary = match (totals.entries, totals.entries - totals.finished) {
+    let summary = match (totals.entries, totals.unfinished()) {
         (0, _) => EMPTY.to_owned(),
         (_, unfinished) if velocity.tasks == 0 => format!("{entries}, {unfinished} unfinished."),
         (_, 0) => format!("{entries}. Last completion: {}.", velocity.last_day),
@@ -148,8 +148,7 @@ fn with_cost(report: Report, totals: &LedgerTotals) -> Report {
         return report;
     }
     let total = cost(totals.cost_usd, totals.unpriced_tokens);
-    let average =
-        (totals.cost_usd > 0.0).then(|| dollars(totals.cost_usd / f64::from(totals.entries)));
+    let average = (totals.cost_usd > 0.0).then(|| dollars(totals.average_cost_usd()));
     report
         .insight(
             "Total cost",

@@ -77,17 +77,18 @@ fn overview(stats: &LedgerStats, is_filtered: bool) -> Report {
         cost(totals.cost_usd, totals.unpriced_tokens)
     );
     let when = |wanted: bool, text: String| if wanted { text } else { String::new() };
-    let average = dollars(totals.cost_usd / f64::from(totals.entries));
+    let average = dollars(totals.average_cost_usd());
     let facts = [
         (
             "Tasks",
             format!(
                 "{} finished, {} unfinished, {}",
                 totals.finished,
-                totals.entries - totals.finished,
+                totals.unfinished(),
                 count(totals.attempts, "attempt")
             ),
         ),
+        ("Epics", when(totals.epic_closings > 0, format!("{} closed", totals.epic_closings))),
         (
             "Per task",
             when(

@@ -51,7 +51,7 @@ pub async fn show(api: Shared, period: Query<Period>) -> Answer {
     Ok(Json(json!({
         "today": today,
         "cost_usd": totals.cost_usd,
-        "tasks": totals.entries,
+        "tasks": totals.tasks(),
         "tokens": totals.tokens,
         "unpriced_tokens": totals.unpriced_tokens,
         "no_task_usd": stats.no_task.map_or(0.0, |spend| spend.cost_usd),
