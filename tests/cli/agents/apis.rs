@@ -70,7 +70,7 @@ impl Api {
 fn message(answer: &Answer) -> Value {
     let Answer { number, request, usage, project, .. } = *answer;
     let mut offered = request["tools"].as_array().into_iter().flatten();
-    let opencode = offered.any(|tool| tool["name"] == "bash");
+    let opencode = offered.any(|tool| tool["name"] == "read");
     let content = answer.blocks.iter().enumerate().map(|(index, block)| {
         let (name, input) = match block {
             Block::Text(text) => return json!({"type": "text", "text": text}),

@@ -41,7 +41,7 @@ pageTest(
     await visit(page, "/live");
     const stop = startRun("--task", "shop-b8w", "--budget", "5", "--budget-tokens", "500000");
     try {
-      await page.locator(".agent .event", { hasText: "cargo test tax" }).waitFor();
+      await page.locator(".agent .event", { hasText: "462000 of 500000" }).waitFor();
       assert.deepEqual(await taskIds(page, ".agent a"), ["shop-b8w"]);
       await eventually(() => texts(page, ".budget p"), ["$1.26 of $5.00", "462K of 500K"]);
       assert.equal(await page.locator(".budget.tight").count(), 1);

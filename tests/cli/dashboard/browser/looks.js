@@ -39,6 +39,7 @@ for (const [size, viewport] of Object.entries(SIZES)) {
           if (isEmpty) await page.locator(".empty h2").waitFor();
           else await page.locator(".top .count", { hasText: "3" }).waitFor();
           if (!isEmpty && view === "board") await page.locator(".suggestion").waitFor();
+          if (!isEmpty && view === "live") await page.getByText("Bash cargo test tax").waitFor();
           await eventually(() => page.locator(".loading").count(), 0);
           if (folder) await page.screenshot({ path: join(folder, `${view}-${look}.png`) });
 

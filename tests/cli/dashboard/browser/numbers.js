@@ -61,15 +61,22 @@ pageTest("board: counts, ready order, epics and the top suggestion", async (page
   const [top] = cubJson("suggest").suggestions;
   await eventually(() => texts(page, ".suggestion strong"), [top.action]);
 
-  const tile = page.locator(".epic-tile").first();
-  await tile.click();
+  // An epic with no tasks has no tile, and the Python cub's project has only those.
+  /** @type {Json[]} */
+  const epics = status.epics;
+  const withTasks = epics.filter((epic) => epic.total > 0);
+  const tiles = page.locator(".epic-tile");
+  assert.equal(await tiles.count(), Math.min(withTasks.length, 6));
+  if (withTasks.length > 0) await tiles.first().click();
+  else await page.getByLabel("Filter by epic").selectOption(epics[0].id);
   const id = new URL(page.url()).searchParams.get("epic");
-  const epic = status.epics.find((/** @type {Json} */ each) => each.id === id);
-  assert.equal(
-    await tile.locator(".muted").textContent(),
-    `${epic.states.closed} of ${epic.total}`,
+  const epic = epics.find((each) => each.id === id) ?? assert.fail(`${id} is no open epic`);
+  await eventually(
+    () => texts(page, '.epic-tile[aria-current="true"] .muted'),
+    epic.total > 0 ? [`${epic.states.closed} of ${epic.total}`] : [],
   );
-  await eventually(() => columnCounts(page), epic.states);
+  if (epic.total > 0) await eventually(() => columnCounts(page), epic.states);
+  else await page.getByRole("link", { name: "Show all tasks" }).waitFor();
 });
 
 pageTest("graph: tasks, the longest chain and the root blockers", async (page) => {
@@ -100,7 +107,10 @@ pageTest("graph: tasks, the longest chain and the root blockers", async (page) =
 pageTest("spend: totals, and cost by day, epic, model and task", async (page) => {
   await visit(page, "/spend");
   assert.equal(await figure(page, "Total cost"), dollars(stats.total_cost_usd));
-  assert.equal(await figure(page, "Tasks in the ledger"), String(stats.total_tasks));
+  assert.equal(
+    await figure(page, "Tasks in the ledger"),
+    String(stats.total_tasks - stats.epic_closings),
+  );
   assert.equal(await figure(page, "Average per task"), dollars(stats.average_cost_per_task));
   assert.deepEqual(await chartValues(page, "Cost by day"), costsBy(stats.by_day, "day"));
   assert.deepEqual(await chartValues(page, "Cost by epic"), costsBy(stats.by_epic, "epic", 10));

@@ -25,9 +25,9 @@ pageTest("a card opens to its task, and Back closes it", async (page) => {
   const task = cubJson("task", "show", "shop-e3k");
   await eventually(() => texts(page, ".drawer h2"), [task.title]);
   assert.equal(page.url(), `${launchUrl.origin}/board?task=shop-e3k`);
-  assert.deepEqual(await texts(page, ".criterion"), task.acceptanceCriteria);
+  assert.deepEqual(await texts(page, ".criterion"), task.acceptance_criteria);
   assert.deepEqual(await texts(page, '[aria-label="Description"] code'), ["Idempotency-Key"]);
-  assert.deepEqual(await taskIds(page, '[aria-label="Depends on"] a'), task.dependsOn);
+  assert.deepEqual(await taskIds(page, '[aria-label="Depends on"] a'), task.depends_on);
   assert.deepEqual(await taskIds(page, '[aria-label="Needed by"] a'), ["shop-g6z", "shop-z5c"]);
   await page.goBack();
   await page.locator(".drawer").waitFor({ state: "detached" });
@@ -44,11 +44,8 @@ pageTest("a task is created, held, claimed and closed from the page", async (pag
   await press("Create task");
   await eventually(() => texts(page, ".drawer h2"), ["Accept vouchers"]);
   const id = new URL(page.url()).searchParams.get("task") ?? "";
-  const { parent, labels, acceptanceCriteria } = cubJson("task", "show", id);
-  assert.deepEqual(
-    [parent, labels, acceptanceCriteria],
-    ["shop-k2p", ["payments", "api"], ["One", "Two"]],
-  );
+  const { parent, labels, acceptance_criteria: criteria } = cubJson("task", "show", id);
+  assert.deepEqual([parent, labels, criteria], ["shop-k2p", ["payments", "api"], ["One", "Two"]]);
 
   await press("Hold");
   await page.getByLabel("Until").fill("2999-01-01");
@@ -124,7 +121,7 @@ pageTest("the keyboard reaches the views, the cards and their actions", async (p
   assert.deepEqual(await focused(), [second.id]);
 
   await page.keyboard.press("Enter");
-  await page.getByRole("button", { name: "Claim" }).waitFor();
+  await page.getByRole("button", { name: "Claim", exact: true }).waitFor();
   for (const key of ["Tab", "Tab", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
   await page.locator(cardIn("in_progress", second.id)).waitFor();
   await page.keyboard.press("Escape");
