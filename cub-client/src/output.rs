@@ -1,6 +1,6 @@
 //! What a command returns, and the one place that prints it.
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use cub_proto::{Failure, Result, env};
@@ -16,7 +16,7 @@ pub enum Format {
     Json,
 }
 
-type JsonWriter = Box<dyn Fn(&mut dyn Write) -> serde_json::Result<()> + Send + Sync>;
+type JsonWriter = Box<dyn Fn() -> serde_json::Result<String> + Send + Sync>;
 
 /// A command's result in every format. Only the one that is asked for gets rendered.
 #[derive(Default)]
@@ -46,9 +46,7 @@ impl Output {
 
     #[must_use]
     pub fn with_json(mut self, json: impl Serialize + Send + Sync + 'static) -> Self {
-        self.json = Some(Box::new(move |writer| {
-            serde_json::to_writer_pretty(BufWriter::new(writer), &json)
-        }));
+        self.json = Some(Box::new(move || serde_json::to_string_pretty(&json)));
         self
     }
 
@@ -70,9 +68,8 @@ impl Output {
     }
 
     pub fn json_value(&self) -> serde_json::Value {
-        let mut bytes = Vec::new();
-        let written = self.json.as_ref().map(|json| json(&mut bytes));
-        written.and_then(|_| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+        let text = self.json.as_ref().and_then(|json| json().ok());
+        text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
     }
 
     pub fn warning_lines(&self) -> &[String] {
@@ -85,11 +82,7 @@ impl Output {
             warn(warning);
         }
         let text = match (format, &self.json, &self.raw, &self.report) {
-            (Format::Json, Some(json), ..) => {
-                let mut bytes = Vec::new();
-                json(&mut bytes).map_err(io::Error::from)?;
-                String::from_utf8(bytes).map_err(io::Error::other)? + "\n"
-            }
+            (Format::Json, Some(json), ..) => json().map_err(io::Error::from)? + "\n",
             (_, _, Some(raw), _) => raw.clone(),
             (Format::Agent, _, _, Some(report)) => report.for_agent(),
             (_, _, _, Some(report)) => report.for_terminal(Screen::of_stdout()),

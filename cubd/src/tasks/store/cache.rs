@@ -11,6 +11,7 @@ use super::{MAX_FILE_BYTES, TaskFile};
 use crate::files::{Draft, Stamp, locked, read_stamped};
 
 const BUFFER_BYTES: usize = 256 << 10;
+const LARGE_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(Default)]
 pub struct TaskFileCache(Mutex<Option<Loaded>>);
@@ -61,6 +62,10 @@ impl TaskFileCache {
         draft: Draft,
         expected: Option<Stamp>,
     ) -> Result<()> {
+        // Freeing a large file takes a quarter as long as writing it, and falls to whoever lets go
+        // of it last. That need not be the rename, which the caller waits for.
+        let is_large = expected.is_some_and(|stamp| stamp.size() > LARGE_FILE_BYTES);
+        let old = is_large.then(|| std::fs::File::open(path));
         // Editors and git take no lock of ours. Looking after the slow sync leaves them the
         // narrowest window in which an edit could be undone.
         if Stamp::of(path).ok() != Some(expected) {
@@ -71,6 +76,9 @@ impl TaskFileCache {
             .hint("Run the command again"));
         }
         draft.publish()?;
+        if let Some(old) = old {
+            let _ = std::thread::Builder::new().spawn(move || drop(old));
+        }
         *locked(&self.0) = Some(Loaded { file: Arc::clone(file), stamp: None });
         Ok(())
     }
