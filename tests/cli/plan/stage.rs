@@ -233,3 +233,33 @@ fn what_may_be_work_or_an_order_is_pointed_out() {
         );
     }
 }
+
+#[test]
+fn new_work_is_never_taken_for_a_closed_task_in_silence() {
+    let numbered = |a: &str, b: &str| format!("### Task: d-1 - {a}\n### Task: d-2 - {b}\n");
+    let epic =
+        |name: &str| format!("## Epic: {name}\n### Task: Build {name}\n### Task: Add tests\n");
+    let version = |number| format!("### Task: Migrate the customers table to schema v{number}\n");
+    let after = |first: &str, second: &str| {
+        let sandbox = project(first);
+        for item in sandbox.cub("stage login --json").json()["items"].as_array().unwrap() {
+            sandbox.cub(&format!("task close {}", item["id"])).ok();
+        }
+        sandbox.write(FILE, second);
+        sandbox.cub("stage login --json")
+    };
+    assert_eq!(after(&epic("sign-in"), &epic("billing")).json()["created"], 3);
+    assert_eq!(after(&version(2), &version(3)).json()["created"], 1);
+    let renumbered = after(&numbered("Log in", "Log out"), &numbered("Design", "Log in"));
+    assert!(renumbered.fails(1).contains("line 1: the id `d-1` belongs to another task"));
+    let retitled = after(&numbered("Log in", "Log out"), &numbered("Design", "Log out"));
+    assert!(retitled.code == 0 && retitled.stderr.contains("cub task reopen d-1"), "{retitled}");
+}
+
+#[test]
+fn a_plan_that_is_mostly_like_another_does_not_take_its_other_tasks() {
+    let sandbox = project(ITEMIZED);
+    sandbox.cub("stage login").ok();
+    sandbox.write("other.md", ITEMIZED.replace("Sign in", "Rate limit the API"));
+    assert!(sandbox.cub("stage other.md").fails(1).contains("`demo-l.2` belongs to another task"));
+}

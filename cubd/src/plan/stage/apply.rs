@@ -99,6 +99,13 @@ impl Staging<'_> {
                 }
                 StagedAction::Created
             } else if edit.change(id, |record| bring_over(record, &planned))? {
+                let closed = tasks.get(id).filter(|task| task.is_closed());
+                if let Some(old) = closed.filter(|old| old.title != item.title && !was_staged_as(old, &item.title)) {
+                    edit.warn(format!(
+                        "{id} was closed as `{}`, and stays closed under its new title. If that is new work, run `cub task reopen {id}`",
+                        old.title
+                    ));
+                }
                 StagedAction::Updated
             } else {
                 StagedAction::Unchanged

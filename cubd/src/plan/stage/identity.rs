@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::Faults;
 use super::apply::was_staged_as;
 use crate::exchange::stable_id;
-use crate::plan::links::without_links;
+use crate::plan::links::{LABEL_PREFIX, without_links};
 use crate::plan::parse::{Item, Links, Problem, Target};
 use crate::tasks::{Task, Tasks};
 
@@ -87,17 +87,33 @@ fn check_written_ids(items: &[Item], backlog: &Backlog) -> Result<(), Faults> {
     });
     let (alike, unlike): (Vec<_>, Vec<_>) =
         foreign.partition(|(item, task)| likeness(&item.title, &task.title) > 0.9);
-    if alike.len() <= unlike.len() {
-        faults.extend(unlike.iter().map(|(item, task)| {
-            Problem::new(
-                item.line,
-                format!(
-                    "the id `{}` belongs to another task, `{}`; choose a new one, or leave it out",
-                    task.id, task.title
-                ),
-            )
-        }));
-    }
+    let is_another_plans = |item: &Item, task: &Task| {
+        task.label_value(LABEL_PREFIX).is_some() && !was_staged_as(task, &item.title)
+    };
+    let is_outvoted = alike.len() > unlike.len();
+    let strangers =
+        unlike.into_iter().filter(|(item, task)| !is_outvoted || is_another_plans(item, task));
+    // A plan that was renumbered would hand a closed task's status to new work.
+    let displaced = written().filter_map(|(item, id)| {
+        let task =
+            backlog.tasks.get(id).filter(|task| task.is_closed() && backlog.is_planned(task))?;
+        let has_moved = item.title != task.title
+            && !was_staged_as(task, &item.title)
+            && items.iter().any(|other| {
+                let own = other.id.as_ref().and_then(|id| backlog.tasks.get(id));
+                other.title == task.title && own.is_none_or(|own| own.title != other.title)
+            });
+        has_moved.then_some((item, task))
+    });
+    faults.extend(strangers.chain(displaced).map(|(item, task)| {
+        Problem::new(
+            item.line,
+            format!(
+                "the id `{}` belongs to another task, `{}`; choose a new one, or leave it out",
+                task.id, task.title
+            ),
+        )
+    }));
     if faults.is_empty() { Ok(()) } else { Err(faults) }
 }
 
@@ -189,7 +205,11 @@ impl Matching<'_> {
         let titles =
             if was_staged_as(task, &item.title) { 1.0 } else { likeness(&item.title, &task.title) };
         // Mistaking new work for a task that is closed would lose it, so that takes more evidence.
-        let is_alike = titles > if task.is_closed() { 0.9 } else { 0.6 };
+        let is_alike = if task.is_closed() {
+            titles >= 1.0 || letters(&item.title) == letters(&task.title)
+        } else {
+            titles > 0.6
+        };
         let is_beside = task.parent.as_deref() == self.parent(at);
 
         let is_child = |at_child: &usize| self.links[*at_child].epic == Some(Target::Item(at));
@@ -210,7 +230,9 @@ impl Matching<'_> {
         };
         let shared =
             children.iter().filter(|child| had.iter().any(|had| is_same(child, had))).count();
-        let has_same_children = shared > 0 && shared * 2 >= children.len().max(had.len());
+        let has_same_children = shared > 0
+            && shared * 2 >= children.len().max(had.len())
+            && (!task.is_closed() || shared >= had.len());
 
         // A file may be used again for another plan, which also has an "Add tests".
         let was_moved = task.parent.as_ref().is_none_or(|epic| self.taken.contains(epic));
@@ -231,6 +253,10 @@ impl Matching<'_> {
 fn says_the_same(item: &Item, task: &Task) -> bool {
     item.description.split_whitespace().count() >= 3
         && without_links(&task.details().description) == item.description
+}
+
+fn letters(title: &str) -> String {
+    title.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 fn likeness(a: &str, b: &str) -> f64 {
