@@ -13,7 +13,7 @@ pub mod time;
 pub mod words;
 
 pub use failure::{Failure, Result};
-pub use store::Store;
+pub use store::{Store, is_worktree_root};
 
 /// The generated messages, clients and servers.
 #[allow(clippy::all)]

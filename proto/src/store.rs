@@ -10,6 +10,18 @@ const FOLDER: &str = ".cub";
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Store(PathBuf);
 
+/// An empty `.git` does not count, for git either. Codex's sandbox can leave one behind.
+pub fn is_worktree_root(folder: &Path) -> bool {
+    let dot_git = folder.join(".git");
+    dot_git.metadata().is_ok_and(|found| {
+        if found.is_dir() {
+            dot_git.join("HEAD").symlink_metadata().is_ok()
+        } else {
+            found.len() > 0
+        }
+    })
+}
+
 impl Store {
     /// `CUB_DIR`, else the nearest `.cub` at or above `start`, stopping at the worktree's root.
     pub fn find(start: &Path) -> Result<Self> {
@@ -37,7 +49,7 @@ impl Store {
             if folder.join(FOLDER).is_dir() {
                 return Some(Self::in_root(folder));
             }
-            if folder.join(".git").exists() {
+            if is_worktree_root(folder) {
                 break;
             }
         }

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use cub_proto::Store;
+use cub_proto::{Store, is_worktree_root};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Repository {
@@ -24,7 +24,7 @@ pub struct Sibling {
 
 impl Repository {
     pub fn containing(folder: &Path) -> Option<Self> {
-        let worktree = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+        let worktree = folder.ancestors().find(|folder| is_worktree_root(folder))?;
         let git_dir = git_dir_of(worktree)?;
         let common_dir = path_in(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
         Some(Self { worktree: worktree.to_owned(), git_dir, common_dir })
