@@ -71,6 +71,7 @@ fn data(project: &Project, caller: &Caller, now: Timestamp) -> Vec<Finding> {
     match tasks::backlog(project, caller, now) {
         Ok(backlog) => {
             findings.extend(store::check(project, &backlog));
+            findings.extend(store::undeleted(project, &backlog));
             findings.extend(store::beads_drift(project, caller, now));
             findings.extend(graph::check(&backlog));
         }

@@ -138,3 +138,11 @@ pub fn ledger(project: &Project) -> Vec<Finding> {
         format!("every entry can be read ({}){agreement}", found.entries),
     )
 }
+
+pub fn undeleted(project: &Project, backlog: &Backlog) -> Vec<Finding> {
+    let finding = |id| {
+        let message = format!("{id} was deleted, and a merge brought it back. Any edit keeps it");
+        Finding::new(Warning, STORE, message, command(["cub", "task", "delete", id, "--force"]))
+    };
+    merge::repair::back_from_deletion(project, backlog.tasks()).into_iter().map(finding).collect()
+}

@@ -114,6 +114,10 @@ pub fn merge_file(git: &Git, request: &MergeFileRequest) -> Result<MergeFileResp
     let history = History::new(git, path, &request.their_commit);
     let mut decisions = Vec::new();
     let texts = Versions { base: Some(&*base), ours: &*ours, theirs: &*theirs };
+    // Reading lines by id would drop markers that someone committed.
+    let can_search = kind == Kind::Tasks && markers::first(&base).is_none();
+    let shared = can_search.then(|| history.shared_base(texts)).flatten();
+    let texts = Versions { base: shared.as_deref().or(texts.base), ..texts };
     let merged =
         kind.merge(texts, &|side, id, line| history.was_deleted(side, id, line), &mut decisions)?;
     Ok(MergeFileResponse { merged: merged.into_bytes(), decisions })

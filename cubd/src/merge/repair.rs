@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use super::keyed::{self, Key};
 use super::{Kind, Versions, markers};
 use crate::exchange::json::{self, Object};
+use crate::tasks::{Task, Tasks};
 use crate::{Project, files};
 
 /// A file that [`fix`] would rewrite.
@@ -57,6 +58,16 @@ pub fn fix(project: &Project) -> Result<Vec<FileChange>> {
         });
     }
     Ok(changes)
+}
+
+/// The tasks that were deleted and not changed since, and yet are here, as after a union merge.
+/// They are not removed unasked: the driver keeps a task that another branch changed before then.
+pub fn back_from_deletion<'a>(project: &Project, tasks: &'a Tasks) -> Vec<&'a str> {
+    let deletions = deletions(project).unwrap_or_default();
+    let is_back = |task: &&Task| {
+        deletions.get(&task.id).is_some_and(|at| task.details().updated_at <= Some(*at))
+    };
+    tasks.iter().filter(is_back).map(|task| task.id.as_str()).collect()
 }
 
 /// The deleted tasks come first, since resolving the task file reads them.

@@ -173,6 +173,12 @@ impl Policy for Tasks {
     }
 }
 
+/// Whether a plan made the task, and nobody has changed it since.
+pub fn is_as_staged(line: &str) -> bool {
+    let version = Version::of(line);
+    version.is_staged() && version.is_untouched()
+}
+
 /// With no base, a version that was never edited is what the other one started as. Two clones that
 /// stage one plan make the same task at different times.
 fn origin<'a>(earlier: &'a Version, later: &'a Version) -> Option<&'a Version> {

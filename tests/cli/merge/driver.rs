@@ -206,3 +206,32 @@ fn staging_a_plan_later_on_another_branch_undoes_no_work() {
         (7, &json!("closed"), &json!("P0"))
     );
 }
+
+#[test]
+fn what_a_squash_gave_both_sides_is_no_change_of_either() {
+    let sandbox = repository();
+    sandbox.git("checkout -qb side");
+    let new = sandbox.create("New --depends-on t5");
+    commit_after(&sandbox, &["task claim t1", &format!("task hold {new}")]);
+    sandbox.sh("git checkout -q main && git merge -q --squash side && git commit -qm Squash").ok();
+    let freed = [format!("task unhold {new}"), format!("task dep remove {new} t5")];
+    commit_after(&sandbox, &["task close t1", &freed[0], &freed[1]]);
+    sandbox.git("checkout -q side");
+    commit_after(&sandbox, &["task update t1 --append-notes Hello"]);
+
+    sandbox.git("merge --no-edit main");
+    let t1 = &tasks(&sandbox)["t1"];
+    assert!(t1["status"] == "closed" && t1["notes"].as_str().unwrap().contains("Hello"), "{t1}");
+    assert_eq!(sandbox.cub(&format!("task show {new} --json")).json()["state"], "ready");
+}
+
+#[test]
+fn a_task_that_both_sides_staged_and_one_deleted_stays_deleted() {
+    let sandbox = repository();
+    sandbox.write("plan.md", "### Task: p-1 - One\n### Task: p-2 - Two\n");
+    sandbox.commit_all("Plan");
+    diverge(&sandbox, &["stage plan.md", "task delete p-1 --force"], &["stage plan.md"]);
+    merge_side(&sandbox);
+    let tasks = tasks(&sandbox);
+    assert!(!tasks.contains_key("p-1") && tasks.contains_key("p-2"), "{tasks:#?}");
+}

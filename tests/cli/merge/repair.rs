@@ -85,3 +85,13 @@ fn the_duplicates_of_a_union_merge_become_one_line() {
     assert_eq!(tasks["t2"]["labels"], json!(["old", "side", "main"]));
     assert_eq!(sandbox.cub("task list").stderr, "");
 }
+
+#[test]
+fn a_deleted_task_that_a_union_merge_brought_back_is_named() {
+    let sandbox = repository();
+    let before = sandbox.read(".cub/tasks.jsonl");
+    sandbox.cub("task delete t1 --force").ok();
+    sandbox.write(".cub/tasks.jsonl", before + &sandbox.read(".cub/tasks.jsonl"));
+    let outcome = sandbox.cub("doctor --fix --json");
+    assert!(outcome.to_string().contains("cub task delete t1 --force"), "{outcome}");
+}

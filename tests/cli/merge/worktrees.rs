@@ -163,3 +163,20 @@ fn everything_works_without_git() {
         );
     }
 }
+
+#[test]
+fn a_task_that_another_worktree_holds_cannot_be_set_aside_here() {
+    let sandbox = repository();
+    sandbox.git("worktree add -q ../other");
+    sandbox.cub_in("../other", "task claim t1").ok();
+    assert!(sandbox.cub("task hold t1").fails(1).contains("on other in another worktree"));
+}
+
+#[test]
+fn an_empty_git_folder_is_no_repository() {
+    let sandbox = Sandbox::bare(Transport::Pipe);
+    sandbox.sh("mkdir -p ../.git sub/.git").ok();
+    sandbox.cub("init").ok();
+    assert_eq!(sandbox.sh("find ../.git ../.claude 2> /dev/null").stdout, "../.git\n");
+    sandbox.cub_in("sub", "task ready").ok();
+}

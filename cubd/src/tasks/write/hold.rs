@@ -23,6 +23,9 @@ pub fn hold_task(
             return Err(Failure::conflict(format!("{} is closed", task.id))
                 .hint(format!("Open it first with `cub task reopen {}`", task.id)));
         }
+        if task.held().is_some_and(|held| held.elsewhere.is_some()) {
+            edit.check_unheld(task)?;
+        }
         // A run lets go by itself when it sees the label.
         if task.status == TaskStatus::InProgress && !by_run {
             edit.release(&task.id, TaskStatus::Open)?;
