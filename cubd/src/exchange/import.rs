@@ -1,10 +1,12 @@
 //! Applies other backlogs to ours, in one write.
 
 use cub_proto::v1::{ImportRequest, ImportResponse, ImportedFile, Skipped};
+use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 
+use super::clashes;
 use super::compare::{Ours, Verdict, compare};
 use super::sources::{self, Source};
 use crate::tasks::store::{MAX_FILE_BYTES, deleted};
@@ -76,6 +78,9 @@ pub(super) fn read(project: &Project, path: &std::path::Path) -> Result<Source> 
 }
 
 fn apply(project: &Project, edit: &mut Edit, source: &Source) -> Result<ImportedFile> {
+    if let Some(clash) = clashes::check(source, edit.before.tasks())? {
+        edit.warn(clash);
+    }
     let ours = Ours {
         tasks: edit.before.tasks(),
         record: &|id| edit.record(id),
@@ -88,6 +93,7 @@ fn apply(project: &Project, edit: &mut Edit, source: &Source) -> Result<Imported
         ..Default::default()
     };
     let mut skipped: IndexMap<String, Vec<String>> = IndexMap::new();
+    let mut reopened = Vec::new();
     for (id, verdict) in compare(source, &ours, edit.now)? {
         match verdict {
             Verdict::Create(record) => {
@@ -95,6 +101,10 @@ fn apply(project: &Project, edit: &mut Edit, source: &Source) -> Result<Imported
                 file.created.push(id);
             }
             Verdict::Update(record) => {
+                let was_closed = edit.before.get(&id).is_some_and(|task| task.is_closed());
+                if was_closed && record.text("status") != "closed" {
+                    reopened.push(id.clone());
+                }
                 edit.put(record);
                 file.updated.push(id);
             }
@@ -105,6 +115,10 @@ fn apply(project: &Project, edit: &mut Edit, source: &Source) -> Result<Imported
             Verdict::Unchanged => file.unchanged += 1,
             Verdict::Skip(reason) => skipped.entry(reason).or_default().push(id),
         }
+    }
+    if !reopened.is_empty() {
+        let ids = some_of(&reopened, 5, reopened.len());
+        edit.warn(format!("the newer version in {} reopens {ids}", source.name));
     }
     file.skipped =
         skipped.into_iter().map(|(reason, records)| Skipped { reason, records }).collect();

@@ -2,6 +2,7 @@
 
 mod beads;
 mod canonical;
+mod clashes;
 mod compare;
 pub mod drift;
 mod export;

@@ -31,7 +31,7 @@ fn status_and_doctor_say_where_the_two_backlogs_differ() {
     sandbox.cub("import").ok();
     let said = sandbox.cub("status --agent").ok();
     assert!(said.contains("1 newer here (bd-2)") && !said.contains("in beads ("), "{said}");
-    sandbox.cub("export -o .beads/issues.jsonl").ok();
+    sandbox.write(".beads/issues.jsonl", sandbox.cub("export").ok());
     assert!(!sandbox.cub("status --agent").ok().contains("bd-2)"));
     sandbox.cub("task delete bd-3").ok();
     assert!(sandbox.cub("doctor --json").stdout.contains("bd delete bd-3"));

@@ -67,3 +67,13 @@ fn the_backlog_is_not_overwritten_with_its_export() {
     assert!(sandbox.cub("export -o .cub/tasks.jsonl").fails(2).contains("the backlog itself"));
     assert_eq!(sandbox.read(".cub/tasks.jsonl"), before);
 }
+
+#[test]
+fn neither_the_settings_nor_issues_that_only_beads_has_are_overwritten() {
+    let sandbox = project();
+    sandbox.write(".beads/issues.jsonl", "{\"id\": \"a\"}\n");
+    sandbox.cub("export -o .beads/issues.jsonl").ok();
+    sandbox.write(".beads/issues.jsonl", "{\"id\": \"theirs\"}\n");
+    assert!(sandbox.cub("export -o .beads/issues.jsonl").fails(1).contains("such as theirs"));
+    assert!(sandbox.cub("export -o .cub/config.json").fails(2).contains("cub's own"));
+}

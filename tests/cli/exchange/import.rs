@@ -181,3 +181,29 @@ fn a_cycle_from_outside_is_imported_and_reported() {
     assert!(outcome.code == 0 && outcome.stderr.contains("cycle"), "{outcome}");
     assert_eq!(show(&sandbox, "bd-1")["state"], "blocked");
 }
+
+#[test]
+fn another_backlog_with_the_same_ids_replaces_nothing() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let import = |first: &str, second: &str| {
+        let stories = json!([{"id": "US-001", "title": first}, {"id": "US-002", "title": second}]);
+        sandbox.write("prd.json", json!({ "userStories": stories }).to_string());
+        sandbox.cub("import")
+    };
+    import("Login", "Logout").ok();
+    assert!(import("Search", "Filters").fails(1).contains("US-001 is `Login` here and `Search`"));
+    assert_eq!(show(&sandbox, "US-002")["title"], "Logout");
+    let retitled = import("Login page", "Sign out");
+    assert!(retitled.code == 0 && retitled.stderr.contains("US-002 is `Logout`"), "{retitled}");
+}
+
+#[test]
+fn reopening_a_task_that_was_closed_here_is_pointed_out() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    for (fields, warns) in
+        [(json!({"status": "closed"}), false), (json!({"updated_at": LATE}), true)]
+    {
+        sandbox.write(".beads/issues.jsonl", jsonl(&[bead("bd-1", fields)]));
+        assert_eq!(sandbox.cub("import").stderr.contains("reopens bd-1"), warns);
+    }
+}

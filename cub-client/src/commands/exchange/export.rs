@@ -1,11 +1,12 @@
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use cub_proto::v1::exchange_service_client::ExchangeServiceClient;
 use cub_proto::v1::{BacklogFormat, ExportRequest};
 use cub_proto::{Failure, Result};
-use serde_json::json;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::output::{Format, Output};
@@ -83,13 +84,37 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
 
 fn write(path: &Path, lines: &str, context: &Context) -> Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    if context.store()?.path().join("tasks.jsonl").canonicalize().is_ok_and(|own| own == target) {
+    let store = context.store()?;
+    let is_own = |own: PathBuf| own.canonicalize().is_ok_and(|own| target.starts_with(own));
+    if is_own(store.path().join("tasks.jsonl")) {
         return Err(Failure::usage(format!("{} is the backlog itself", path.display()))
             .hint("Name another file"));
+    }
+    if is_own(store.path().to_owned()) && target.extension().is_none_or(|end| end != "jsonl")
+        || is_own(store.path().join("deleted.jsonl"))
+    {
+        return Err(Failure::usage(format!("{} is one of cub's own files", path.display()))
+            .hint("Name another file"));
+    }
+    if target.parent().is_some_and(|folder| folder.ends_with(".beads")) {
+        let (theirs, ours) =
+            (ids(&fs_err::read_to_string(&target).unwrap_or_default()), ids(lines));
+        if let Some(lost) = theirs.difference(&ours).next() {
+            return Err(Failure::conflict(format!(
+                "{} has records that cub lacks, such as {lost}",
+                path.display()
+            ))
+            .hint("Add cub's tasks to them with `cub export | bd import`"));
+        }
     }
     replace_file(&target, lines.as_bytes()).map_err(|error| {
         Failure::from(error).hint(format!("Check that the folder of {} exists", path.display()))
     })
+}
+
+fn ids(lines: &str) -> BTreeSet<String> {
+    let id = |line| Some(serde_json::from_str::<Value>(line).ok()?["id"].as_str()?.to_owned());
+    lines.lines().filter_map(id).collect()
 }
 
 /// Replaces a regular file in one step, so that a failure leaves the old one whole.

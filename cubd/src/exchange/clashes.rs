@@ -1,0 +1,53 @@
+//! Tells a newer version of a task from another task with the same id. The Python cub and Ralph
+//! both count from 001, so two of their backlogs share ids.
+
+use cub_proto::{Failure, Result};
+
+use super::json;
+use super::sources::Source;
+use crate::tasks::Tasks;
+
+/// One clash may be a task that was retitled, and gives a warning. More are another backlog.
+pub fn check(source: &Source, tasks: &Tasks) -> Result<Option<String>> {
+    let mut clashes = source.records.iter().filter_map(|found| {
+        let theirs = |key| json::text(&found.fields, key);
+        let id = found.fields.get("id")?;
+        let ours = tasks.get(&id.as_str().map_or_else(|| id.to_string(), str::to_owned))?;
+        let is_same = match (json::time(&found.fields, "created_at"), ours.created_at) {
+            (Some(created), Some(here)) => created.duration_since(here).as_secs() == 0,
+            _ => !theirs("updated_at").is_empty(),
+        };
+        let is_alike = || {
+            theirs("title").is_empty()
+                || share_a_word(theirs("title"), &ours.title)
+                || !theirs("description").is_empty()
+                    && theirs("description") == ours.details().description
+        };
+        (!is_same && !is_alike()).then(|| {
+            format!(
+                "{} is `{}` here and `{}` in {}",
+                ours.id,
+                ours.title,
+                theirs("title"),
+                source.name
+            )
+        })
+    });
+    let Some(first) = clashes.next() else { return Ok(None) };
+    match clashes.count() {
+        0 => Ok(Some(format!(
+            "{first}, and they count as one task. If they are two, give one a new id"
+        ))),
+        more => {
+            Err(Failure::conflict(format!("{} ids belong to other tasks here: {first}", more + 1))
+                .hint("Give the file's tasks new ids, then import again. Nothing was imported"))
+        }
+    }
+}
+
+/// Short words such as "add" and "the" say nothing.
+fn share_a_word(a: &str, b: &str) -> bool {
+    let (a, b) = (a.to_lowercase(), b.to_lowercase());
+    let mut words = a.split(|character: char| !character.is_alphanumeric());
+    a.contains(&b) || b.contains(&a) || words.any(|word| word.len() > 3 && b.contains(word))
+}
