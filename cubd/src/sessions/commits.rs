@@ -119,7 +119,7 @@ pub fn made_since(project: &Project, since: Timestamp, task_id: &str, all: bool)
 }
 
 /// Whether a commit's subject has the task's id as a word of its own.
-fn names(subject: &str, task_id: &str) -> bool {
+pub(super) fn names(subject: &str, task_id: &str) -> bool {
     let words =
         subject.split(|character: char| !character.is_alphanumeric() && !"-_.".contains(character));
     words.map(|word| word.trim_end_matches('.')).any(|word| word == task_id)

@@ -113,3 +113,12 @@ fn a_person_gets_the_commits_made_while_holding_the_task() {
         .ok();
     assert_eq!(subjects(&entry(&sandbox, "b")), ["demo-b"]);
 }
+
+#[test]
+fn a_commit_in_a_later_turn_belongs_to_the_task_that_it_names() {
+    let sandbox = project(Transport::Pipe);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").shell("cub task close a").next_turn();
+    claude.shell(&commit("other")).shell(&commit("demo-a")).stop();
+    assert_eq!(subjects(&entry(&sandbox, "demo-a")), ["demo-a"]);
+}

@@ -160,7 +160,14 @@ impl<'a> Shares<'a> {
                         .get(commit.hash.as_str())
                         .is_some_and(|last| std::ptr::eq(*last, event)) =>
                 {
-                    let task = task();
+                    // People often ask for the commit a turn after the close.
+                    let named = || {
+                        self.tasks
+                            .keys()
+                            .copied()
+                            .find(|id| super::commits::names(&commit.message, id))
+                    };
+                    let task = task().or_else(named);
                     // A commit also shows the files that a shell command wrote.
                     for file in commit
                         .files
