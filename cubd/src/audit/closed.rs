@@ -10,6 +10,9 @@ use super::{finding, todos};
 use crate::tasks::Backlog;
 use crate::{Project, ledger};
 
+/// A run's records and what it set aside name a task, and are not its work.
+const RUNS_OWN_COMMITS: &str = "--grep=^(Cub-Run: |Unfinished work on )";
+
 /// A commit that the ledger recorded counts without asking git, since a squash may have removed it.
 pub fn check(project: &Project, backlog: &Backlog, report: &mut AuditReport) -> Result<()> {
     let mut closed: Vec<_> = (backlog.all())
@@ -55,7 +58,17 @@ fn commit_messages(project: &Project) -> Result<String, &'static str> {
     match git.read(["rev-parse", "--is-shallow-repository"]).as_deref() {
         Some("true") => Err("the clone is shallow"),
         _ => git
-            .read(["log", "--format=%B", "HEAD", "--branches", "--remotes", "--"])
+            .read([
+                "log",
+                "--format=%B",
+                "-E",
+                "--invert-grep",
+                RUNS_OWN_COMMITS,
+                "HEAD",
+                "--branches",
+                "--remotes",
+                "--",
+            ])
             .ok_or("there are no commits"),
     }
 }

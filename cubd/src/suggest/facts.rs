@@ -58,6 +58,7 @@ pub struct Claimed {
     pub work: Work,
     pub holder: Option<String>,
     pub abandoned: bool,
+    pub is_by_run: bool,
 }
 
 #[derive(Debug, Default)]

@@ -208,3 +208,12 @@ fn only_stream_shows_each_tool_and_no_agent_commands_the_terminal() {
     );
     assert_agent_envelope(&project.cub("run --agent").ok());
 }
+
+#[test]
+fn after_sigkill_the_suggestion_is_a_run_that_recovers() {
+    let project = killed("");
+    let suggestions = project.cub("suggest --json").json();
+    assert_eq!(suggestions["suggestions"][0]["command"], "cub run --task a", "{suggestions:#}");
+    assert_eq!(project.run("--task a", 0).attempts(), "a:closed");
+    project.assert_no_survivors();
+}

@@ -34,17 +34,17 @@ fn a_chain_closes_with_a_commit_and_a_record_for_each_task() {
     assert_eq!(project.task("e")["status"], "closed");
     assert_eq!(events.last("complete")["spend"]["cost_usd"], 0.75);
     insta::assert_snapshot!(project.git("log --reverse --name-only --format='%s [%(trailers:separator=;)]' main..").replace("\n\n", "\n"), @r"
-    task(a): Title of a [Cub-Task: a]
+    chore(a): Title of a [Cub-Task: a]
     a.txt
     chore(cub): close a [Cub-Run: first]
     .cub/ledger/by-task/a.json
     .cub/tasks.jsonl
-    task(b): Title of b [Cub-Task: b]
+    chore(b): Title of b [Cub-Task: b]
     b.txt
     chore(cub): close b [Cub-Run: first]
     .cub/ledger/by-task/b.json
     .cub/tasks.jsonl
-    task(c): Title of c [Cub-Task: c]
+    chore(c): Title of c [Cub-Task: c]
     c.txt
     chore(cub): close c [Cub-Run: first]
     .cub/ledger/by-task/c.json
@@ -280,4 +280,49 @@ fn checks_that_change_out_of_gits_sight_are_pointed_out_at_the_end() {
     let project = StandIn::new(tasks("a b"), json!({}), agent);
     assert!(project.cub("run --worktree").ok().contains("The checks were changed"));
     assert_eq!(project.entry("b")["verification_status"], "pass");
+}
+
+#[test]
+fn changes_to_tasks_survive_the_agents_git_restore() {
+    let agent =
+        "cub task create Later > /dev/null; cub task hold b > /dev/null; git restore .; finish";
+    let project = StandIn::new(tasks("a b"), json!({}), agent);
+    let events = project.run("--once", 0);
+    assert!(events.warnings().contains("were made again"), "{}", events.warnings());
+    assert_eq!((project.state("a"), project.state("b")), ("closed".into(), "on_hold".into()));
+    assert!(project.git("show HEAD:.cub/tasks.jsonl").contains("Later"));
+}
+
+#[test]
+fn an_agent_can_take_back_its_request() {
+    for undo in ["reopen $id", "update $id --status open"] {
+        let agent = format!("echo x > x; close; cub task {undo} > /dev/null; result");
+        refused(json!({}), &agent, "no_close_request");
+    }
+}
+
+#[test]
+fn a_secret_in_the_agents_error_is_committed_nowhere() {
+    let secret = ["ghp", "abcdefghijklmnopqrstuvwxyz0123456789"].join("_");
+    let agent = format!(r#"echo x > x; result ',"is_error":true,"result":"bad key {secret}"'"#);
+    let project =
+        StandIn::new(tasks("a"), json!({"guardrails": {"max_task_iterations": 1}}), &agent);
+    project.run("", 1);
+    let history = project.git("log --all --patch");
+    assert!(history.contains("bad key") && !history.contains(&secret), "{history}");
+}
+
+#[test]
+fn a_close_with_no_work_is_pointed_out_by_the_run_and_the_audit() {
+    let project = StandIn::new(tasks("demo-idle"), json!({}), "close; result");
+    assert!(project.cub("run").to_string().contains("The agent changed no file"));
+    assert!(project.cub("audit --only tasks --json").stdout.contains("closed_without_commit"));
+}
+
+#[test]
+fn a_commit_hooks_objection_is_quoted() {
+    let project = StandIn::new(tasks("a"), json!({}), "finish");
+    let hook = "printf '#!/bin/sh\\necho Name a ticket; exit 1' > .git/hooks/commit-msg";
+    project.sh(&format!("mkdir -p .git/hooks; {hook}; chmod +x .git/hooks/commit-msg")).ok();
+    assert!(project.cub("run").to_string().contains("git said: Name a ticket"));
 }

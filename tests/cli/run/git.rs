@@ -165,6 +165,6 @@ fn a_title_cannot_forge_a_trailer_or_an_option() {
     project.run("", 0);
     assert_eq!(
         project.git("log -1 --format=%B HEAD~").trim(),
-        "task(a): --amend Cub-Task: b\n\nCub-Task: a"
+        "chore(a): --amend Cub-Task: b\n\nCub-Task: a"
     );
 }

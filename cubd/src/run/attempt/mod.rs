@@ -301,7 +301,8 @@ fn commit_message(task: &Task) -> String {
     let kind = match task.r#type() {
         TaskType::Feature => "feat",
         TaskType::Bug | TaskType::Bugfix => "fix",
-        _ => "task",
+        // A type that the usual commit-msg hooks accept.
+        _ => "chore",
     };
     let id = subject_line(&task.id);
     format!("{kind}({id}): {}\n\nCub-Task: {id}", subject_line(&task.title))

@@ -9,6 +9,7 @@ use super::Attempt;
 use crate::run::verdict::{self, Cause, Setback};
 use crate::run::workspace::Workspace;
 use crate::tasks::Backlog;
+use crate::tasks::write::Witness;
 
 const LAST_WORDS_CHARS: usize = 2000;
 
@@ -20,9 +21,14 @@ impl Attempt<'_> {
         workspace: &Workspace,
     ) -> Result<String, Setback> {
         let before = self.run.tasks.backlog()?;
-        let session = self.run_agent(prompt, workspace);
         // With the agent in a worktree, an edit of the checkout's task file is the user's.
-        if workspace.place.worktree.is_none() {
+        let is_in_place = workspace.place.worktree.is_none();
+        let witness = is_in_place
+            .then(|| Witness::begin(self.run.project, &self.run.folder.id))
+            .transpose()?;
+        let session = self.run_agent(prompt, workspace);
+        if let Some(witness) = witness {
+            self.redo_lost_writes(witness)?;
             self.undo_edits_of_others(&before)?;
         }
         let request =
@@ -33,6 +39,18 @@ impl Attempt<'_> {
             }
             _ => setback,
         })
+    }
+
+    fn redo_lost_writes(&self, witness: Witness) -> Result<()> {
+        let redone = self.run.tasks.redo(witness.end())?;
+        if !redone.is_empty() {
+            let message = format!(
+                "the task file was set back during the attempt, so the changes to {} were made again",
+                some_of(&redone, 5, redone.len())
+            );
+            self.run.reporter.warn(&self.task.id, message, []);
+        }
+        Ok(())
     }
 
     fn undo_edits_of_others(&self, before: &Backlog) -> Result<()> {

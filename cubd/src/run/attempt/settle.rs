@@ -53,6 +53,11 @@ impl Attempt<'_> {
     }
 
     fn settle_at(&mut self, setback: Option<Setback>, ended_at: Timestamp) -> Report {
+        // The reason can quote the agent, and goes into notes and commits.
+        let setback = setback.map(|setback| Setback {
+            reason: ledger::redact(&setback.reason, self.run.project.root()),
+            ..setback
+        });
         let set_aside = setback.as_ref().map_or(Ok(None), |setback| self.set_aside(setback));
         let kept = set_aside.clone().ok().flatten();
         let hold = setback.as_ref().and_then(|setback| self.reason_to_hold(setback));
@@ -236,6 +241,14 @@ impl Attempt<'_> {
             .filter(|setback| setback.cause == Cause::NoCloseRequest && !setback.output.is_empty())
         {
             hints.push(format!("It ended with: {}", subject_line(&setback.output)));
+        }
+        if let Some(setback) =
+            setback.filter(|setback| setback.cause == Cause::Commit && !setback.output.is_empty())
+        {
+            hints.push(format!("git said: {}", subject_line(&setback.output)));
+        }
+        if self.journal.landed.as_ref().is_some_and(|landed| landed.commits.is_empty()) {
+            hints.push("The agent changed no file".to_owned());
         }
         if outcome == RunTaskOutcome::Failed {
             hints.push(format!(

@@ -13,7 +13,7 @@ use crate::ledger::{self, Update};
 use crate::run::RunFolder;
 use crate::run::verdict::Request;
 use crate::tasks::store::TaskFile;
-use crate::tasks::{self, Backlog, Edit, Edited, TaskView};
+use crate::tasks::{self, Backlog, Edit, Edited, Record, TaskView};
 
 impl Tasks<'_> {
     fn holder(&self) -> Holder {
@@ -75,6 +75,30 @@ impl Tasks<'_> {
                 None => Request::Nothing,
             },
         )
+    }
+
+    /// Writes again those of `written` that are gone from the file, or older there. Returns their ids.
+    pub fn redo(&self, written: Vec<Record>) -> Result<Vec<String>> {
+        if written.is_empty() {
+            return Ok(Vec::new());
+        }
+        let edited = self.edit(|edit| {
+            edit.allow_cycles();
+            let mut redone = Vec::new();
+            for record in written {
+                let id = record.text("id");
+                let is_lost = match edit.record(&id) {
+                    Some(stored) => stored.time("updated_at") < record.time("updated_at"),
+                    None => !edit.is_deleted(&id)?,
+                };
+                if is_lost {
+                    edit.put(record);
+                    redone.push(id);
+                }
+            }
+            Ok(redone)
+        })?;
+        Ok(edited.value)
     }
 
     /// Brings back the tasks that have vanished since `before`, and opens those but `own` that have

@@ -58,7 +58,8 @@ fn work(task: TaskView) -> Work {
 fn claimed(task: TaskView) -> Option<Claimed> {
     let held = task.held().filter(|held| !held.closed_elsewhere)?;
     let holder = Some(held.claim.holder.to_string()).filter(|holder| !holder.is_empty());
-    Some(Claimed { work: work(task), holder, abandoned: held.abandoned })
+    let is_by_run = matches!(held.claim.holder, crate::claims::Holder::Run { .. });
+    Some(Claimed { work: work(task), holder, abandoned: held.abandoned, is_by_run })
 }
 
 fn most_holding(backlog: &Backlog) -> Option<TaskView<'_>> {

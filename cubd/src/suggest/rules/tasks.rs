@@ -43,15 +43,17 @@ fn break_cycle(cycle: &Cycle) -> Option<Advice> {
     Some(advice.run_on("cub task show", [first.as_str()]))
 }
 
-fn take_over(Claimed { work, holder, .. }: &Claimed, now: Timestamp) -> Advice {
+fn take_over(Claimed { work, holder, is_by_run, .. }: &Claimed, now: Timestamp) -> Advice {
     let rationale = format!(
         "P{}, claimed by {}, which has ended or gone silent{}",
         work.priority,
         holder.as_deref().unwrap_or("a session"),
         lasted("unchanged", work.touched, now)
     );
+    // Only a run records what a killed one spent, and sets its unchecked changes aside.
+    let command = if *is_by_run { "cub run --task" } else { "cub task claim" };
     Advice::new(Kind::AbandonedClaim, &work.id, format!("Take over {}", named(work)), rationale)
-        .run_on("cub task claim", [work.id.as_str()])
+        .run_on(command, [work.id.as_str()])
         .since(work.touched)
 }
 

@@ -81,6 +81,9 @@ pub fn reopen_task(
 ) -> Result<TaskResponse> {
     let edited = edit(project, caller, now, |edit| {
         let task = edit.before.resolve(&request.id)?;
+        if edit.withdraw_request(task) {
+            return Ok(task.id.clone());
+        }
         if !task.is_closed() && !task.held().is_some_and(|held| held.closed_elsewhere) {
             return Err(Failure::conflict(format!("{} is not closed", task.id)).hint(format!(
                 "To free a task that is in progress, run `cub task update {} --status open`",
@@ -94,6 +97,16 @@ pub fn reopen_task(
 }
 
 impl Edit<'_> {
+    /// Takes back the request that a run close the task. Returns false if there is none.
+    pub(super) fn withdraw_request(&mut self, task: TaskView) -> bool {
+        let claim = self.claims.get_mut(&task.id).filter(|_| !task.is_closed());
+        let was_asked = claim.and_then(|claim| claim.close_request.take()).is_some();
+        if was_asked {
+            self.warn(format!("the run that holds {} is no longer asked to close it", task.id));
+        }
+        was_asked
+    }
+
     pub(super) fn close_or_ask(&mut self, task: TaskView, reason: &str) -> Result<Closing> {
         if task.held().is_some_and(|held| held.is_by_live_run()) {
             match self.claims.get_mut(&task.id) {

@@ -7,7 +7,7 @@ use cub_proto::v1::{Caller, TaskStatus};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
-use super::{ChangeKind, Edit, owed, run_agent};
+use super::{ChangeKind, Edit, owed, run_agent, witness};
 use crate::Project;
 use crate::claims::{self, Claim, Claims};
 use crate::files::{FileLock, Stamp};
@@ -80,6 +80,7 @@ pub fn edit<T>(
     owed::remember(project, &owed)?;
     if let Some(draft) = draft {
         project.cache::<Caches>().file.save(&path, &file, draft, stamp)?;
+        witness::tell(&edit);
     }
 
     // The write has happened, so what fails from here on is only a warning.

@@ -10,6 +10,7 @@ mod owed;
 mod run_agent;
 mod staging;
 mod update;
+mod witness;
 
 use cub_proto::v1::TaskResponse;
 
@@ -21,6 +22,7 @@ pub use delete::delete_task;
 pub use hold::{hold_task, unhold_task};
 pub use staging::{ChangeKind, Edit};
 pub use update::update_task;
+pub use witness::Witness;
 
 impl Edited<String> {
     /// For an edit whose value is the id of the task that it was about.

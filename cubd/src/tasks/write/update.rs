@@ -47,6 +47,7 @@ fn change_status(edit: &mut Edit, task: TaskView, status: TaskStatus) -> Result<
             }
             edit.claim_as(&task.id, Holder::of(edit.caller))
         }
+        TaskStatus::Open | TaskStatus::Retry if edit.withdraw_request(task) => Ok(()),
         TaskStatus::Open | TaskStatus::Retry => {
             let held = task.held();
             if task.is_closed() || held.as_ref().is_some_and(|held| held.closed_elsewhere) {
