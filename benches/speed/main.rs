@@ -7,6 +7,7 @@
 mod footprint;
 mod latency;
 mod rivals;
+#[allow(dead_code, unused_imports, reason = "the tests use more of it")]
 #[path = "../../tests/cli/support/mod.rs"]
 mod support;
 mod timing;

@@ -1,7 +1,5 @@
 //! Runs the real binaries in scratch folders, with an empty environment.
 
-#![allow(dead_code, unused_imports)]
-
 pub mod backlog;
 #[cfg(target_os = "linux")]
 pub mod confine;

@@ -45,6 +45,7 @@ pub struct Sandbox {
 impl Sandbox {
     /// An empty folder: no git and no store.
     pub fn bare(transport: Transport) -> Self {
+        heed_interrupts();
         // Under /tmp, since a socket's path must be short.
         let top = tempfile::Builder::new()
             .prefix("cub-test-")
@@ -244,6 +245,15 @@ impl Drop for Sandbox {
             }
             std::thread::sleep(Duration::from_millis(10));
         }
+    }
+}
+
+/// A shell ignores Ctrl-C in what it starts with `&`, and so would the programs that tests interrupt.
+#[allow(unsafe_code)]
+fn heed_interrupts() {
+    for signal in [libc::SIGINT, libc::SIGHUP] {
+        // SAFETY: it installs no handler.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
     }
 }
 
