@@ -37,7 +37,7 @@ enum Mode {
 }
 
 pub fn main() -> ExitCode {
-    use_one_heap();
+    tune_the_heap();
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
@@ -51,14 +51,16 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// glibc gives each thread a heap of its own, which grows a page at a time and keeps what any
-/// backlog that was parsed on it needed.
-fn use_one_heap() {
+/// Left alone, glibc gives each thread a heap of its own, and soon puts even a whole task file on
+/// the heap. Each then keeps the room of every backlog that was ever parsed on it.
+fn tune_the_heap() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     #[allow(unsafe_code)]
-    // SAFETY: it sets one number, before any other thread exists.
+    // SAFETY: it sets three numbers, before any other thread exists.
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 1);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 512 << 10);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 4 << 20);
     }
 }
 
