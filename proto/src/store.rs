@@ -111,6 +111,7 @@ mod tests {
         for folder in [".cub", "src/deep", "vendor/.git", "vendor/src"] {
             fs_err::create_dir_all(top.path().join(folder)).unwrap();
         }
+        fs_err::write(top.path().join("vendor/.git/HEAD"), "ref: refs/heads/main\n").unwrap();
         let found = Store::nearest(&top.path().join("src/deep"));
         assert_eq!(found, Some(Store::in_root(top.path())));
         assert_eq!(Store::nearest(&top.path().join("vendor/src")), None);
