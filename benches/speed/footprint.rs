@@ -24,6 +24,7 @@ pub fn memory() {
             sandbox.git("checkout -q .cub/tasks.jsonl");
         }
         cub(&sandbox, "status --agent");
+        std::thread::sleep(Duration::from_secs(2));
         let allowed = 15.0 + 3.0 * megabytes(&sandbox.root.join(".cub/tasks.jsonl"));
         row(
             &format!("Daemon memory, {size} tasks, against 15 MB + 3× the file"),

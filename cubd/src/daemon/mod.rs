@@ -2,6 +2,7 @@
 
 mod connection;
 mod detach;
+mod heap;
 mod life;
 mod log;
 mod private;
@@ -37,7 +38,7 @@ enum Mode {
 }
 
 pub fn main() -> ExitCode {
-    tune_the_heap();
+    heap::tune();
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
@@ -48,19 +49,6 @@ pub fn main() -> ExitCode {
             }
             ExitCode::from(failure.exit_code())
         }
-    }
-}
-
-/// Left alone, glibc gives each thread a heap of its own, and soon puts even a whole task file on
-/// the heap. Each then keeps the room of every backlog that was ever parsed on it.
-fn tune_the_heap() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    #[allow(unsafe_code)]
-    // SAFETY: it sets three numbers, before any other thread exists.
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 512 << 10);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 4 << 20);
     }
 }
 

@@ -20,6 +20,7 @@ pub const EVERYTHING: Change = Change { tasks: true, ledger: true, other: true }
 
 /// A checkout or a write of ours is a burst of events, and should be one change.
 const BURST: Duration = Duration::from_millis(30);
+const REST: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(400);
 /// Watches are a scarce resource of the user's, and `local/` can hold whole worktrees.
 const MAX_LOCAL_FOLDERS: usize = 48;
@@ -120,7 +121,11 @@ impl Shared {
     ) {
         let entries = self.project.path("ledger/by-task");
         let is_json = |path: &Path| path.extension().is_some_and(|end| end == "json");
-        while let Ok(first) = events.recv() {
+        let wait_at_rest = |_| {
+            super::heap::trim();
+            events.recv()
+        };
+        while let Ok(first) = events.recv_timeout(REST).or_else(wait_at_rest) {
             std::thread::sleep(BURST);
             let mut change = Change::default();
             let (mut folders_changed, mut entry_edited) = (false, false);
