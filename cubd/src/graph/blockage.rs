@@ -2,8 +2,6 @@
 
 use std::cmp::Reverse;
 
-use petgraph::Direction::Outgoing;
-
 use super::Graph;
 use crate::tasks::Tasks;
 
@@ -38,7 +36,7 @@ impl Blockage {
         for node in
             graph.order.nodes().rev().filter(|node| involved[*node] && !graph.order.in_cycle(*node))
         {
-            let onward = graph.adjacent(node, Outgoing).filter(|next| steps[*next].length > 0);
+            let onward = graph.waiters.for_node(node).filter(|next| steps[*next].length > 0);
             let next = onward.max_by_key(|next| (steps[*next].length, Reverse(*next)));
             let rest =
                 next.map_or(Step { last: node as u32, ..Step::default() }, |next| steps[next]);

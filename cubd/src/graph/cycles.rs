@@ -2,8 +2,6 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use petgraph::Direction::Outgoing;
-
 use super::Graph;
 
 impl Graph {
@@ -35,7 +33,7 @@ impl Graph {
         let mut frontier = VecDeque::from([task]);
         while let Some(node) = frontier.pop_front().filter(|_| !came_from.contains_key(&task)) {
             for next in
-                self.adjacent(node, Outgoing).filter(|next| self.order.component_of(*next) == knot)
+                self.waiters.for_node(node).filter(|next| self.order.component_of(*next) == knot)
             {
                 came_from.entry(next).or_insert_with(|| {
                     frontier.push_back(next);

@@ -10,6 +10,7 @@ mod family;
 mod order;
 mod reach;
 mod states;
+mod waiters;
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -24,6 +25,7 @@ pub use blockage::{Blockage, Chain};
 pub use family::Family;
 use order::Order;
 pub use states::{Hold, States, hold_of};
+use waiters::Waiters;
 
 use crate::tasks::Tasks;
 
@@ -32,6 +34,7 @@ pub struct Graph {
     /// Each task that names an id which no task has, with that id.
     pub unknown: Vec<(usize, String)>,
     edges: DiGraph<(), EdgeKind>,
+    waiters: Waiters,
     order: Order,
     /// By node: whether it is an unclosed task and no epic.
     is_work: Vec<bool>,
@@ -105,6 +108,7 @@ impl Graph {
         Ok(Self {
             family,
             unknown,
+            waiters: Waiters::of(&edges),
             edges,
             order,
             is_work,

@@ -3,8 +3,6 @@
 //! A component with one successor adds its own work to that successor's count, which makes chains
 //! and trees linear. The others are counted 64 at a time, each as one bit that flows downstream.
 
-use petgraph::Direction::Outgoing;
-
 use super::Graph;
 use crate::files::locked;
 
@@ -56,7 +54,7 @@ impl Graph {
     }
 
     fn successors(&self, component: usize) -> impl Iterator<Item = usize> {
-        let targets = self.order.members(component).flat_map(|node| self.adjacent(node, Outgoing));
+        let targets = self.order.members(component).flat_map(|node| self.waiters.for_node(node));
         targets.map(|node| self.order.component_of(node)).filter(move |other| *other != component)
     }
 
