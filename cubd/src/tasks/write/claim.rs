@@ -1,6 +1,7 @@
 //! Claims a task, by id or as the best one that is ready.
 
 use cub_proto::v1::{Caller, ClaimTaskRequest, TaskResponse, TaskState};
+use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
@@ -73,13 +74,9 @@ impl Edit<'_> {
             .hint(anyway)),
             TaskState::Blocked => {
                 let blockers = task.waits_for();
-                let named: Vec<&str> = blockers
-                    .iter()
-                    .take(BLOCKERS_NAMED)
-                    .map(|(blocker, _)| blocker.task().id.as_str())
-                    .collect();
-                let more = if blockers.len() > named.len() { " and more" } else { "" };
-                Err(Failure::conflict(format!("{id} is blocked by {}{more}", named.join(", ")))
+                let ids = blockers.iter().map(|(blocker, _)| &blocker.task().id);
+                let named = some_of(ids, BLOCKERS_NAMED, blockers.len());
+                Err(Failure::conflict(format!("{id} is blocked by {named}"))
                     .hint("Pick a task from `cub task ready`")
                     .hint(anyway))
             }

@@ -1,6 +1,7 @@
 //! Runs an edit: lock, read again, apply, check, write, tell the ledger.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use cub_proto::v1::{Caller, TaskStatus};
@@ -10,7 +11,7 @@ use jiff::Timestamp;
 use super::{ChangeKind, Edit, owed, run_agent, witness};
 use crate::Project;
 use crate::claims::{self, Claim, Claims};
-use crate::files::{FileLock, Stamp};
+use crate::files::{Draft, FileLock, Stamp};
 use crate::graph::Graph;
 use crate::project::WriteLock;
 use crate::tasks::backlog::Analysis;
@@ -64,8 +65,8 @@ pub fn edit<T>(
     let mut edit = begin(project, caller, now, &before)?;
     let value = change(&mut edit)?;
     let changed = !edit.staged.is_empty();
-    let (analysis, draft) = apply(&edit, |file| file.draft(&path))?;
-    let (file, draft) = (Arc::clone(&analysis.file), draft.transpose()?);
+    let (analysis, draft) = apply(&edit, &path)?;
+    let file = Arc::clone(&analysis.file);
     run_agent::check(&edit, &file.tasks)?;
 
     // Whatever means nothing without the task file's agreement is written before it, so that a
@@ -114,8 +115,9 @@ pub fn preview<T>(
     let before = backlog(project, caller, now)?;
     let mut edit = begin(project, caller, now, &before)?;
     let value = change(&mut edit)?;
-    let (applied, _) = apply(&edit, |_| ())?;
-    let (file, graph) = (Arc::clone(&applied.file), Arc::clone(&applied.graph));
+    let file = Arc::new(before.file().spliced(&edit.staged)?);
+    let graph = Arc::new(Graph::of(&file.tasks)?);
+    refuse_new_cycle(&edit, &file, &graph)?;
     let held: BTreeMap<_, _> = before
         .held
         .iter()
@@ -158,12 +160,9 @@ fn begin<'a>(
     })
 }
 
-/// The tasks after the edit. If they changed, `meanwhile` gets the new file while its graph is
-/// built, since on a large backlog that takes as long as writing it.
-fn apply<T>(
-    edit: &Edit,
-    meanwhile: impl FnOnce(&TaskFile) -> T,
-) -> Result<(Arc<Analysis>, Option<T>)> {
+/// The tasks after the edit, and a draft of their file if they changed. The graph is built while the
+/// draft goes to disk, since on a large backlog each takes as long as the other.
+fn apply(edit: &Edit, path: &Path) -> Result<(Arc<Analysis>, Option<Draft>)> {
     let before = &edit.before.analysis;
     if edit.staged.is_empty() {
         return Ok((Arc::clone(before), None));
@@ -173,20 +172,21 @@ fn apply<T>(
         let graph = Arc::new(Graph::of(&file.tasks)?);
         Ok(Analysis::new(Arc::clone(&file), graph, before.today, before.taken.clone()))
     };
-    let (after, done) = std::thread::scope(|scope| {
+    let (after, draft) = std::thread::scope(|scope| {
         let helper = std::thread::Builder::new().spawn_scoped(scope, analyse);
-        let done = meanwhile(&file);
-        (helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(analyse), done)
+        let draft = file.draft(path);
+        (helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(analyse), draft)
     });
     let after = after?;
-    if !edit.cycles_allowed {
-        refuse_new_cycle(edit, &file, &after.graph)?;
-    }
-    Ok((Arc::new(after), Some(done)))
+    refuse_new_cycle(edit, &file, &after.graph)?;
+    Ok((Arc::new(after), Some(draft?)))
 }
 
 /// A cycle that came from outside must not stop other edits, least of all the one that breaks it.
 fn refuse_new_cycle(edit: &Edit, file: &TaskFile, graph: &Graph) -> Result<()> {
+    if edit.cycles_allowed {
+        return Ok(());
+    }
     let old_knot = |task: &usize| {
         edit.before.graph().knot_of(edit.before.tasks().position(&file.tasks[*task].id)?)
     };

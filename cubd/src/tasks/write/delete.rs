@@ -1,6 +1,7 @@
 //! Deletes a task.
 
 use cub_proto::v1::{Caller, DeleteTaskRequest, TaskResponse};
+use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
@@ -29,15 +30,10 @@ pub fn delete_task(
         if task.held().is_some_and(|held| held.is_by_live_run()) {
             edit.check_unheld(task)?;
         }
-        if let (Some(first), false) = (reliant.first(), request.force) {
-            let more = if reliant.len() > 1 {
-                format!(" and {} more", reliant.len() - 1)
-            } else {
-                String::new()
-            };
+        if !reliant.is_empty() && !request.force {
+            let named = some_of(reliant.iter().map(|other| &other.id), 1, reliant.len());
             return Err(Failure::conflict(format!(
-                "{id} is a dependency or the parent of {}{more}",
-                first.id
+                "{id} is a dependency or the parent of {named}"
             ))
             .hint(format!("Delete it and those links with `cub task delete {id} --force`"))
             .hint(format!("Or keep its history with `cub task close {id}`")));
