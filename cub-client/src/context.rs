@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use cub_proto::call::{self, Answer, Method};
 use cub_proto::connect::{self, Mode};
 use cub_proto::v1::{Caller, FailureKind};
 use cub_proto::{Failure, Result, Store};
+use prost::Message;
+use prost::bytes::Bytes;
 use tokio::sync::Mutex;
 use tonic::transport::Channel;
-use tonic::{Response, Status};
 
 use crate::output::Format;
 use crate::report::WHOLE_ROWS;
@@ -17,33 +19,19 @@ use crate::report::WHOLE_ROWS;
 pub struct Context {
     pub format: Format,
     pub caller: Caller,
+    /// Only the report of a result will be used, and not its JSON.
+    pub report_only: bool,
     channel: Arc<Mutex<Option<Channel>>>,
-}
-
-/// Makes a call that changes nothing, again if the daemon dies meanwhile:
-/// `read!(context, TaskServiceClient, get_task, request).await?`.
-#[macro_export]
-macro_rules! read {
-    ($context:expr, $client:ident, $method:ident, $request:expr) => {
-        $context.read($request, |channel, request| async move {
-            cub_proto::client!($client, channel).$method(request).await
-        })
-    };
-}
-
-/// Makes a call once: `call!(context, TaskServiceClient, create_task, request).await?`.
-#[macro_export]
-macro_rules! call {
-    ($context:expr, $client:ident, $method:ident, $request:expr) => {
-        $context.call($request, |channel, request| async move {
-            cub_proto::client!($client, channel).$method(request).await
-        })
-    };
 }
 
 impl Context {
     pub fn new(format: Format) -> Self {
-        Self { format, caller: Caller::from_environment(), channel: Arc::default() }
+        Self {
+            format,
+            caller: Caller::from_environment(),
+            report_only: false,
+            channel: Arc::default(),
+        }
     }
 
     /// The `caller` field of a request.
@@ -90,38 +78,34 @@ impl Context {
         Self { channel: Arc::new(Mutex::new(Some(channel))), ..self.clone() }
     }
 
-    /// See [`call!`].
-    pub async fn call<Q, A, F>(&self, request: Q, send: impl FnOnce(Channel, Q) -> F) -> Result<A>
-    where
-        F: Future<Output = Result<Response<A>, Status>>,
-    {
-        let answer = send(self.channel().await?, request)
-            .await
-            .map(Response::into_inner)
-            .map_err(Failure::from);
-        if is_lost(&answer) {
+    /// Makes a call once.
+    pub async fn call<Q: Message, A: Answer>(&self, method: Method<Q, A>, request: Q) -> Result<A> {
+        self.answer(method.path, request.encode_to_vec().into()).await
+    }
+
+    /// Makes a call that changes nothing, again if the daemon dies meanwhile.
+    pub async fn read<Q: Message, A: Answer>(&self, method: Method<Q, A>, request: Q) -> Result<A> {
+        let request = Bytes::from(request.encode_to_vec());
+        // A daemon that cannot be reached is not tried twice.
+        self.channel().await?;
+        match self.answer(method.path, request.clone()).await {
+            Err(failure) if is_lost(&failure) => self.answer(method.path, request).await,
+            answer => answer,
+        }
+    }
+
+    async fn answer<A: Answer>(&self, path: &'static str, request: Bytes) -> Result<A> {
+        let answer = match call::send(self.channel().await?, path, request).await {
+            Ok(replies) => A::of(replies).await,
+            Err(failure) => Err(failure),
+        };
+        if answer.as_ref().is_err_and(is_lost) {
             self.disconnect().await;
         }
         answer
     }
-
-    /// See [`read!`].
-    pub async fn read<Q: Clone, A, F>(
-        &self,
-        request: Q,
-        send: impl Fn(Channel, Q) -> F,
-    ) -> Result<A>
-    where
-        F: Future<Output = Result<Response<A>, Status>>,
-    {
-        self.channel().await?;
-        match self.call(request.clone(), &send).await {
-            answer if is_lost(&answer) => self.call(request, &send).await,
-            answer => answer,
-        }
-    }
 }
 
-fn is_lost<A>(answer: &Result<A>) -> bool {
-    answer.as_ref().is_err_and(|failure| failure.kind == FailureKind::Unavailable)
+fn is_lost(failure: &Failure) -> bool {
+    failure.kind == FailureKind::Unavailable
 }

@@ -1,6 +1,6 @@
 //! What a command returns, and the one place that prints it.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use cub_proto::{Failure, Result, env};
@@ -16,7 +16,8 @@ pub enum Format {
     Json,
 }
 
-type JsonWriter = Box<dyn Fn() -> serde_json::Result<String> + Send + Sync>;
+type Sink<'a> = BufWriter<&'a mut dyn Write>;
+type JsonWriter = Box<dyn Fn(&mut Sink) -> serde_json::Result<()> + Send + Sync>;
 
 /// A command's result in every format. Only the one that is asked for gets rendered.
 #[derive(Default)]
@@ -46,7 +47,7 @@ impl Output {
 
     #[must_use]
     pub fn with_json(mut self, json: impl Serialize + Send + Sync + 'static) -> Self {
-        self.json = Some(Box::new(move || serde_json::to_string_pretty(&json)));
+        self.json = Some(Box::new(move |sink| serde_json::to_writer_pretty(sink, &json)));
         self
     }
 
@@ -68,8 +69,9 @@ impl Output {
     }
 
     pub fn json_value(&self) -> serde_json::Value {
-        let text = self.json.as_ref().and_then(|json| json().ok());
-        text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+        let mut text = Vec::new();
+        let _ = self.json.as_ref().map(|json| write_json(json, &mut text));
+        serde_json::from_slice(&text).unwrap_or_default()
     }
 
     pub fn warning_lines(&self) -> &[String] {
@@ -81,22 +83,36 @@ impl Output {
         for warning in &self.warnings {
             warn(warning);
         }
-        let text = match (format, &self.json, &self.raw, &self.report) {
-            (Format::Json, Some(json), ..) => json().map_err(io::Error::from)? + "\n",
-            (_, _, Some(raw), _) => raw.clone(),
-            (Format::Agent, _, _, Some(report)) => report.for_agent(),
-            (_, _, _, Some(report)) => report.for_terminal(Screen::of_stdout()),
-            _ => String::new(),
+        match (format, &self.json, &self.raw, &self.report) {
+            (Format::Json, Some(json), ..) => was_read(write_json(json, &mut io::stdout().lock()))?,
+            (_, _, Some(raw), _) => print(raw)?,
+            (Format::Agent, _, _, Some(report)) => print(&report.for_agent())?,
+            (_, _, _, Some(report)) => print(&report.for_terminal(Screen::of_stdout()))?,
+            _ => true,
         };
-        print(&text)?;
-        Ok(self.exit_code)
+        let exit_code = self.exit_code;
+        // A process prints one result, and freeing a long list piece by piece would delay its exit.
+        std::mem::forget(self);
+        Ok(exit_code)
     }
+}
+
+/// In pieces, since a whole backlog can come to hundreds of megabytes.
+fn write_json(json: &JsonWriter, out: &mut dyn Write) -> io::Result<()> {
+    let mut sink = BufWriter::with_capacity(64 << 10, out);
+    json(&mut sink)?;
+    sink.write_all(b"\n")?;
+    sink.flush()
 }
 
 /// Writes to standard output at once. Returns false if its reader has gone, which is no failure.
 pub fn print(text: &str) -> Result<bool> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    was_read(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
+}
+
+fn was_read(written: io::Result<()>) -> Result<bool> {
+    match written {
         Ok(()) => Ok(true),
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
         Err(error) => {

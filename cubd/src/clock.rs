@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use cub_proto::env;
+pub use cub_proto::time::format;
 use cub_proto::time::local_zone;
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
@@ -27,11 +28,6 @@ pub fn parse(text: &str) -> Option<Timestamp> {
     // The Python cub has written this unexpanded format code in place of the fraction.
     let text = text.trim().trim_end_matches(".%f");
     text.parse().ok().or_else(|| local_zone().to_timestamp(text.parse::<DateTime>().ok()?).ok())
-}
-
-/// UTC with `Z`, and microseconds unless they are zero.
-pub fn format(time: Timestamp) -> String {
-    if time.subsec_microsecond() == 0 { format!("{time:.0}") } else { format!("{time:.6}") }
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use cub_proto::connect::{self, Mode, Probe};
 use cub_proto::endpoint::{Endpoint, daemon_program};
-use cub_proto::v1::hook_service_client::HookServiceClient;
+use cub_proto::methods::DELIVER_EVENT;
 use cub_proto::v1::{DeliverEventRequest, DeliverEventResponse, HookEventKind};
 use cub_proto::{Failure, Result, Store};
 use tokio::time::timeout_at;
@@ -26,7 +26,7 @@ pub(crate) fn forward(
     let answer_deadline = if answer_matters { deadline + TIME_FOR_CONTEXT } else { deadline };
     let deliver = async {
         let channel = reach(store, deadline).await?;
-        Ok(HookServiceClient::new(channel).deliver_event(request).await?.into_inner())
+        DELIVER_EVENT.call(channel, &request).await
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let answer = runtime.block_on(async { timeout_at(answer_deadline.into(), deliver).await });

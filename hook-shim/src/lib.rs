@@ -5,15 +5,15 @@
 
 mod forward;
 mod harness;
+mod input;
 mod mentions;
 mod narrow;
 mod payload;
 mod spool;
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
-use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use cub_proto::v1::{Caller, DeliverEventRequest};
@@ -26,7 +26,6 @@ use crate::payload::Payload;
 
 /// How long the agent waits for the payload to be read and for a sign of life from the daemon.
 const DEADLINE: Duration = Duration::from_millis(700);
-const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
 
 const HELP: &str = "\
 Usage: cub-hook [claude|codex|gemini] < payload.json
@@ -57,7 +56,7 @@ fn respond() -> Option<String> {
         name => Harness::named(name),
     };
     // Read even when silenced, so that the harness never writes to a closed pipe.
-    let payload = read_payload(deadline)?;
+    let payload = Payload::parse(&input::read(deadline)?)?;
     let Delivery { event_name, cwd, event, possible_ids } = narrow::narrow(payload, harness)?;
     if event.is_some() && env::text(env::RUN_ACTIVE).is_some() {
         return None;
@@ -80,22 +79,4 @@ fn respond() -> Option<String> {
     }
     let output = json!({"hookEventName": event_name, "additionalContext": answer.context});
     (!answer.context.is_empty()).then(|| json!({"hookSpecificOutput": output}).to_string())
-}
-
-/// Reads on another thread, so that neither an input that stays open nor a huge one holds the agent up.
-fn read_payload(deadline: Instant) -> Option<Payload> {
-    let (sender, receiver) = mpsc::channel();
-    let read = move || {
-        let mut bytes = Vec::with_capacity(16 << 10);
-        io::stdin().take(MAX_PAYLOAD_BYTES + 1).read_to_end(&mut bytes).ok()?;
-        if bytes.len() as u64 > MAX_PAYLOAD_BYTES {
-            let _ =
-                writeln!(io::stderr(), "cub-hook: ignored a hook payload over the limit of 64 MiB");
-            io::copy(&mut io::stdin(), &mut io::sink()).ok()?;
-            return None;
-        }
-        Payload::parse(&bytes)
-    };
-    std::thread::Builder::new().spawn(move || sender.send(read()).is_ok()).ok()?;
-    receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok()?
 }

@@ -1,5 +1,6 @@
 //! The `cub.v1` gRPC API, and how a client finds and reaches a daemon.
 
+pub mod call;
 mod caller;
 pub mod connect;
 pub mod endpoint;
@@ -21,16 +22,16 @@ pub mod v1 {
     include!(concat!(env!("OUT_DIR"), "/cub.v1.rs"));
 }
 
+/// Every method of the API, for [`call`].
+pub mod methods {
+    use crate::call::{Method, Stream};
+    use crate::v1;
+
+    include!(concat!(env!("OUT_DIR"), "/methods.rs"));
+}
+
 /// The encoded file descriptors of the API, for gRPC reflection.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 
 /// The largest message either side accepts. A whole backlog can travel in one reply.
 pub const MAX_MESSAGE_BYTES: usize = u32::MAX as usize;
-
-/// Builds a generated client that accepts replies of any size: `client!(TaskServiceClient, channel)`.
-#[macro_export]
-macro_rules! client {
-    ($client:ident, $channel:expr) => {
-        $client::new($channel).max_decoding_message_size($crate::MAX_MESSAGE_BYTES)
-    };
-}

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
+use jiff::fmt::temporal::DateTimePrinter;
 use jiff::tz::TimeZone;
 
 use crate::env;
@@ -23,6 +24,12 @@ fn zone_without_search(setting: Option<&str>) -> Option<TimeZone> {
     };
     let database = env::path("TZDIR").unwrap_or_else(|| "/usr/share/zoneinfo".into());
     from_file(database.join(name.trim_start_matches(':'))).or_else(|| TimeZone::posix(name).ok())
+}
+
+/// As files and JSON have it: UTC with `Z`, and microseconds unless they are zero.
+pub fn format(time: Timestamp) -> String {
+    let digits = if time.subsec_microsecond() == 0 { 0 } else { 6 };
+    DateTimePrinter::new().precision(Some(digits)).timestamp_to_string(&time)
 }
 
 pub fn to_wire(time: Timestamp) -> prost_types::Timestamp {

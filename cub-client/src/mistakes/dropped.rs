@@ -46,18 +46,13 @@ const DROPPED: [(&[&str], &str); 15] = [
 ];
 
 /// A better message than clap's, if `error` is about a dropped command.
-pub fn explain(error: &clap::Error) -> Option<Failure> {
+pub fn explain(error: &clap::Error, words: &[&str]) -> Option<Failure> {
     if !matches!(error.kind(), ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument) {
         return None;
     }
-    let words: Vec<String> = std::env::args_os()
-        .skip(1)
-        .map(|word| word.to_string_lossy().into_owned())
-        .filter(|word| !["--debug", "--json", "--agent", "help"].contains(&word.as_str()))
-        .collect();
     let (name, instead) = DROPPED.iter().find_map(|(names, instead)| {
         let is_typed =
-            |name: &&&str| name.split(' ').eq(words.iter().take(name.split(' ').count()));
+            |name: &&&str| name.split(' ').eq(words.iter().copied().take(name.split(' ').count()));
         Some((names.iter().find(is_typed)?, *instead))
     })?;
     Some(

@@ -54,6 +54,5 @@ pub fn local_time(time: Option<prost_types::Timestamp>) -> String {
 
 /// RFC 3339 in UTC, for JSON.
 pub fn json_time(time: Option<prost_types::Timestamp>) -> Option<String> {
-    let time = time.and_then(from_wire)?;
-    Some(if time.subsec_microsecond() == 0 { format!("{time:.0}") } else { format!("{time:.6}") })
+    time.and_then(from_wire).map(cub_proto::time::format)
 }

@@ -48,3 +48,24 @@ fn there_is_a_manual_page_for_each_command() {
     assert!(sandbox.cub("man fly").fails(2).contains("cub --help"));
     assert!(sandbox.cub("--show-completion").fails(2).contains("cub completions"));
 }
+
+#[test]
+fn a_fair_guess_at_a_command_is_told_the_right_one() {
+    let sandbox = Sandbox::bare(Transport::Pipe);
+    for (typed, tip) in [
+        ("ready --agent", "`cub task ready`"),
+        ("done 1", "`cub task close`"),
+        ("task add Title", "`cub task create`"),
+        ("task comment 1 Text", "--append-notes"),
+        ("task create Fix the form", "in quotes"),
+        ("task claim", "`cub task claim --next`"),
+        ("update 1 --status closed", "`cub task update`"),
+        ("config set checks x", ".cub/config.json"),
+        ("ledger list", "`cub ledger show`"),
+        ("task redy", "'ready'"),
+    ] {
+        let error = sandbox.cub(typed).fails(2);
+        assert!(error.contains("tip: ") && error.contains(tip), "cub {typed}\n{error}");
+    }
+    assert!(!sandbox.cub("session add").fails(2).contains("cub task"));
+}

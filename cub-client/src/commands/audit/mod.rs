@@ -4,12 +4,11 @@ mod report;
 
 use std::os::unix::process::CommandExt;
 
+use cub_proto::methods::RUN_AUDIT;
 use cub_proto::v1::audit_event::Event;
-use cub_proto::v1::audit_service_client::AuditServiceClient;
 use cub_proto::v1::{AuditPart, RunAuditRequest};
 use cub_proto::{Failure, Result, connect};
 
-use crate::call;
 use crate::context::Context;
 use crate::output::{self, Format, Output};
 
@@ -71,7 +70,7 @@ pub async fn run(Command::Audit(args): Command, context: &Context) -> Result<Out
     let channel =
         connect::private_command(&context.store()?, |daemon| _ = daemon.process_group(0)).await?;
     let private = context.over(channel);
-    let mut events = call!(private, AuditServiceClient, run_audit, request).await?;
+    let mut events = private.call(RUN_AUDIT, request).await?;
     // A model reads standard error too, and pays for it.
     let progress = |line: String| {
         if context.format != Format::Agent {

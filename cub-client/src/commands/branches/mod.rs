@@ -3,7 +3,7 @@
 mod pull_request;
 
 use cub_proto::Result;
-use cub_proto::v1::branch_service_client::BranchServiceClient;
+use cub_proto::methods::{BIND_BRANCH, LIST_BRANCHES, SYNC_BRANCHES, UNBIND_BRANCH};
 use cub_proto::v1::{
     BindBranchRequest, BranchBinding, ListBranchesRequest, SyncBranchesRequest,
     SyncBranchesResponse, UnbindBranchRequest,
@@ -14,7 +14,6 @@ use crate::context::Context;
 use crate::output::Output;
 use crate::report::text::{count, json_time, shell_word};
 use crate::report::{Column, Report, Table};
-use crate::{call, read};
 
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
@@ -67,13 +66,8 @@ pub async fn run(command: Command, context: &Context) -> Result<Output> {
             .await
         }
         Command::Branches { unbind: Some(epic_id), .. } => {
-            let binding = call!(
-                context,
-                BranchServiceClient,
-                unbind_branch,
-                UnbindBranchRequest { caller, epic_id }
-            )
-            .await?;
+            let binding =
+                context.call(UNBIND_BRANCH, UnbindBranchRequest { caller, epic_id }).await?;
             let summary = format!(
                 "{} is no longer bound to {}. The branch is untouched.",
                 binding.epic_id, binding.branch_name
@@ -88,7 +82,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Output> {
 }
 
 async fn bind(context: &Context, request: BindBranchRequest) -> Result<Output> {
-    let bound = call!(context, BranchServiceClient, bind_branch, request).await?;
+    let bound = context.call(BIND_BRANCH, request).await?;
     let binding = bound.binding.unwrap_or_default();
     let (epic, branch) = (&binding.epic_id, &binding.branch_name);
     let summary = match (bound.created, binding.current) {
@@ -118,16 +112,10 @@ async fn list(
     let mut synced = SyncBranchesResponse::default();
     if sync {
         let (context, caller) = (context.private().await?, context.caller());
-        synced = call!(
-            context,
-            BranchServiceClient,
-            sync_branches,
-            SyncBranchesRequest { caller, cleanup }
-        )
-        .await?;
+        synced = context.call(SYNC_BRANCHES, SyncBranchesRequest { caller, cleanup }).await?;
     }
     let request = ListBranchesRequest { caller: context.caller(), status };
-    let bindings = read!(context, BranchServiceClient, list_branches, request).await?.bindings;
+    let bindings = context.read(LIST_BRANCHES, request).await?.bindings;
     let columns = [
         Column::id("Epic"),
         Column::id("Branch"),

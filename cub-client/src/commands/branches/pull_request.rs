@@ -1,11 +1,10 @@
 //! `cub pr`.
 
-use cub_proto::v1::branch_service_client::BranchServiceClient;
+use cub_proto::methods::OPEN_PULL_REQUEST;
 use cub_proto::v1::{OpenPullRequestRequest, OpenPullRequestResponse};
 use cub_proto::{Failure, Result};
 use serde_json::json;
 
-use crate::call;
 use crate::context::Context;
 use crate::output::Output;
 use crate::report::Report;
@@ -71,7 +70,7 @@ pub async fn open(args: Args, context: &Context) -> Result<Output> {
     };
     let context = context.private().await?;
     let OpenPullRequestResponse { branch, base, title, body, url, existed, warnings } =
-        call!(context, BranchServiceClient, open_pull_request, request).await?;
+        context.call(OPEN_PULL_REQUEST, request).await?;
     let json = json!({
         "branch": branch, "base": base, "title": title, "body": body, "url": Some(&url).filter(|url| !url.is_empty()),
         "existed": existed, "dry_run": args.dry_run,

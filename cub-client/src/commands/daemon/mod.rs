@@ -4,13 +4,12 @@ use std::time::Duration;
 
 use cub_proto::connect::{self, Probe};
 use cub_proto::endpoint::{Endpoint, daemon_program};
-use cub_proto::v1::daemon_service_client::DaemonServiceClient;
+use cub_proto::methods::{GET_DAEMON, STOP_DAEMON};
 use cub_proto::v1::{GetDaemonRequest, StopDaemonRequest};
 use cub_proto::{Failure, Result};
 use serde_json::json;
 use tonic::transport::Channel;
 
-use crate::call;
 use crate::context::Context;
 use crate::output::Output;
 use crate::report::Report;
@@ -76,7 +75,7 @@ async fn running(endpoint: &Endpoint) -> Result<Option<Channel>> {
 }
 
 async fn describe(command: &str, context: &Context, endpoint: &Endpoint) -> Result<Output> {
-    let daemon = call!(context, DaemonServiceClient, get_daemon, GetDaemonRequest {}).await?;
+    let daemon = context.call(GET_DAEMON, GetDaemonRequest {}).await?;
     let (socket, log) =
         (endpoint.socket().display().to_string(), endpoint.log().display().to_string());
     let json = json!({
@@ -105,7 +104,7 @@ async fn describe(command: &str, context: &Context, endpoint: &Endpoint) -> Resu
 
 async fn stop(context: &Context, endpoint: &Endpoint) -> Result<Output> {
     let lock = std::fs::File::open(endpoint.lock());
-    call!(context, DaemonServiceClient, stop_daemon, StopDaemonRequest {}).await?;
+    context.call(STOP_DAEMON, StopDaemonRequest {}).await?;
     context.disconnect().await;
     for _ in 0..2000 {
         if lock.as_ref().map_or(true, |lock| lock.try_lock_shared().is_ok()) {

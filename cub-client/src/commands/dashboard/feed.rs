@@ -3,12 +3,11 @@
 use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
-use cub_proto::v1::daemon_service_client::DaemonServiceClient;
+use cub_proto::methods::WATCH;
 use cub_proto::v1::{Change, WatchRequest};
 use cub_proto::{Failure, Result};
 use tokio::sync::{broadcast, watch};
 
-use crate::call;
 use crate::context::Context;
 
 const FIRST_RETRY: Duration = Duration::from_millis(100);
@@ -57,7 +56,7 @@ impl Feed {
 
     async fn relay(&self, context: &Context) -> Result<Infallible> {
         let stopped = || Failure::unavailable("the daemon stopped");
-        let mut changes = call!(context, DaemonServiceClient, watch, WatchRequest {}).await?;
+        let mut changes = context.call(WATCH, WatchRequest {}).await?;
         self.outage.send_replace(None);
         // The first change names everything, which covers the time when nobody watched.
         while let Some(change) = changes.message().await.map_err(|_| stopped())? {

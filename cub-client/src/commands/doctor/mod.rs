@@ -1,11 +1,10 @@
 //! `cub doctor`: what is wrong, and the command that mends each thing.
 
 use cub_proto::Result;
-use cub_proto::v1::doctor_service_client::DoctorServiceClient;
+use cub_proto::methods::DIAGNOSE;
 use cub_proto::v1::{DiagnoseRequest, DiagnoseResponse, Diagnosis, Severity};
 use serde_json::{Value, json};
 
-use crate::call;
 use crate::context::Context;
 use crate::output::Output;
 use crate::report::text::count;
@@ -50,7 +49,7 @@ pub async fn check_hooks(context: &Context) -> Result<Output> {
 
 async fn diagnose(context: &Context, request: DiagnoseRequest) -> Result<DiagnoseResponse> {
     let request = DiagnoseRequest { caller: context.caller(), ..request };
-    call!(context.private().await?, DoctorServiceClient, diagnose, request).await
+    context.private().await?.call(DIAGNOSE, request).await
 }
 
 struct Shown {

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use cub_proto::v1::exchange_service_client::ExchangeServiceClient;
+use cub_proto::methods::EXPORT;
 use cub_proto::v1::{BacklogFormat, ExportRequest};
 use cub_proto::{Failure, Result};
 use serde_json::value::RawValue;
@@ -10,7 +10,6 @@ use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::output::{Format, Output};
-use crate::read;
 use crate::report::Report;
 use crate::report::text::count;
 
@@ -39,7 +38,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
         Dialect::Cub => (BacklogFormat::Cub, "cub"),
     };
     let request = ExportRequest { caller: context.caller(), format: format.into() };
-    let mut chunks = read!(context, ExchangeServiceClient, export, request).await?;
+    let mut chunks = context.read(EXPORT, request).await?;
     let (mut lines, mut tasks, mut warnings) = (String::new(), 0, Vec::new());
     while let Some(chunk) = chunks.message().await? {
         lines.push_str(&chunk.lines);

@@ -1,12 +1,11 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use cub_proto::v1::exchange_service_client::ExchangeServiceClient;
+use cub_proto::methods::IMPORT;
 use cub_proto::v1::{BacklogFile, BacklogFormat, ImportRequest, ImportedFile};
 use cub_proto::{Failure, Result};
 use serde_json::{Value, json};
 
-use crate::call;
 use crate::context::Context;
 use crate::output::Output;
 use crate::report::text::{count, some_of};
@@ -29,7 +28,7 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> Result<Output> {
     let file = args.file.as_deref().map(read).transpose()?;
     let request = ImportRequest { caller: context.caller(), file, dry_run: args.dry_run };
-    let reply = call!(context, ExchangeServiceClient, import, request).await?;
+    let reply = context.call(IMPORT, request).await?;
     let files = &reply.files;
 
     let total = |of: fn(&ImportedFile) -> usize| files.iter().map(of).sum::<usize>();

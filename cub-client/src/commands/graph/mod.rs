@@ -4,14 +4,13 @@ mod diagram;
 mod tree;
 
 use cub_proto::Result;
-use cub_proto::v1::graph_service_client::GraphServiceClient;
+use cub_proto::methods::GET_GRAPH;
 use cub_proto::v1::{EdgeKind, GetGraphRequest, GetGraphResponse, GraphEdge, GraphNode};
 use serde_json::{Value, json};
 
 use super::tasks::{json as to_json, wording};
 use crate::context::Context;
 use crate::output::Output;
-use crate::read;
 use crate::report::Report;
 use crate::report::text::{count, some_of};
 
@@ -50,7 +49,7 @@ enum Style {
 pub async fn run(Command::Graph(args): Command, context: &Context) -> Result<Output> {
     let request =
         GetGraphRequest { caller: context.caller(), focus: args.id.unwrap_or_default(), limit: 0 };
-    let mut graph = read!(context, GraphServiceClient, get_graph, request).await?;
+    let mut graph = context.read(GET_GRAPH, request).await?;
     let warnings = std::mem::take(&mut graph.warnings);
     let output = match args.format {
         _ if args.mermaid => Output::raw(diagram::mermaid(&graph)),

@@ -1,14 +1,13 @@
 //! `cub hooks log`: what the hooks have recorded.
 
 use cub_proto::Result;
-use cub_proto::v1::hook_service_client::HookServiceClient;
+use cub_proto::methods::LIST_HOOK_EVENTS;
 use cub_proto::v1::{ListHookEventsRequest, RecordedEvent};
 use prost_types::value::Kind;
 use serde_json::{Map, Value, json};
 
 use crate::context::Context;
 use crate::output::Output;
-use crate::read;
 use crate::report::text::{count, json_time, local_time};
 use crate::report::{Column, Report, Table};
 
@@ -35,7 +34,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
         event_type: args.event_type.unwrap_or_default(),
         limit: if args.all { 0 } else { args.limit },
     };
-    let found = read!(context, HookServiceClient, list_hook_events, request).await?;
+    let found = context.read(LIST_HOOK_EVENTS, request).await?;
     let summary = match (found.total, is_filtered) {
         (0, false) => {
             "No hook events yet. `cub hooks check` tells whether the hooks work.".to_owned()

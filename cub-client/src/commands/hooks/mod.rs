@@ -4,12 +4,11 @@ mod log;
 
 use std::path::PathBuf;
 
-use cub_proto::v1::hook_service_client::HookServiceClient;
+use cub_proto::methods::{INSTALL_HOOKS, UNINSTALL_HOOKS};
 use cub_proto::v1::{FileAction, HookChanges, InstallHooksRequest, UninstallHooksRequest};
 use cub_proto::{Failure, Result};
 use serde_json::{Value, json};
 
-use crate::call;
 use crate::context::Context;
 use crate::output::Output;
 use crate::report::text::count;
@@ -70,8 +69,7 @@ pub async fn run(Command::Hooks { project, action }: Command, context: &Context)
     match action {
         Action::Install { harness, local, force } => {
             let request = InstallHooksRequest { harnesses: harness, local, force };
-            let done =
-                call!(context.private().await?, HookServiceClient, install_hooks, request).await?;
+            let done = context.private().await?.call(INSTALL_HOOKS, request).await?;
             Ok(describe(
                 "cub hooks install",
                 done,
@@ -81,8 +79,7 @@ pub async fn run(Command::Hooks { project, action }: Command, context: &Context)
         }
         Action::Uninstall { harness, local } => {
             let request = UninstallHooksRequest { harnesses: harness, local };
-            let done = call!(context.private().await?, HookServiceClient, uninstall_hooks, request)
-                .await?;
+            let done = context.private().await?.call(UNINSTALL_HOOKS, request).await?;
             Ok(describe(
                 "cub hooks uninstall",
                 done,

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use cub_proto::v1::ledger_service_client::LedgerServiceClient;
+use cub_proto::methods::EXPORT_LEDGER;
 use cub_proto::v1::{ExportLedgerRequest, LedgerEntry};
 use cub_proto::{Failure, Result};
 use serde_json::{Value, json};
@@ -12,7 +12,6 @@ use super::figures::total_tokens;
 use super::{Scope, json, list};
 use crate::context::Context;
 use crate::output::{Format, Output};
-use crate::read;
 use crate::report::Report;
 use crate::report::text::{count, json_time};
 
@@ -51,7 +50,7 @@ pub async fn run(Args { format, output, scope, all }: Args, context: &Context) -
     let named = output.as_deref().map(format_of_target).transpose()?;
     let format = format.or(named).unwrap_or(FileFormat::Json);
     let request = ExportLedgerRequest { filter: Some(scope.filter()) };
-    let export = read!(context, LedgerServiceClient, export_ledger, request).await?;
+    let export = context.read(EXPORT_LEDGER, request).await?;
     let is_json =
         matches!(format, FileFormat::Json) || (context.format == Format::Json && output.is_none());
     let text = if is_json {

@@ -1,7 +1,7 @@
 //! `cub ledger show` without an id, and `cub ledger search`.
 
 use cub_proto::Result;
-use cub_proto::v1::ledger_service_client::LedgerServiceClient;
+use cub_proto::methods::LIST_LEDGER;
 use cub_proto::v1::{LedgerFilter, LedgerRow, LedgerTotals, ListLedgerRequest, ListLedgerResponse};
 use serde_json::Value;
 
@@ -9,7 +9,6 @@ use super::figures::{cost, dollars, unpriced_advice};
 use super::{Scope, json};
 use crate::context::Context;
 use crate::output::{Format, Output};
-use crate::read;
 use crate::report::text::count;
 use crate::report::{Column, Report, Table};
 
@@ -51,7 +50,7 @@ async fn fetch(
     limit: u32,
 ) -> Result<ListLedgerResponse> {
     let request = ListLedgerRequest { filter, limit, ..ListLedgerRequest::default() };
-    read!(context, LedgerServiceClient, list_ledger, request).await
+    context.read(LIST_LEDGER, request).await
 }
 
 pub async fn latest(context: &Context, all: bool) -> Result<Output> {

@@ -7,14 +7,13 @@ mod json;
 mod list;
 mod stats;
 
-use cub_proto::v1::ledger_service_client::LedgerServiceClient;
+use cub_proto::methods::{GET_LEDGER_ENTRY, SET_LEDGER_STAGE};
 use cub_proto::v1::{GetLedgerEntryRequest, LedgerFilter, SetLedgerStageRequest};
 use cub_proto::{Failure, Result};
 
 use crate::context::Context;
 use crate::output::Output;
 use crate::report::Report;
-use crate::{call, read};
 
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
@@ -102,10 +101,7 @@ pub async fn run(Command::Ledger(action): Command, context: &Context) -> Result<
         Action::Show(show) => match show.id.clone() {
             Some(id) => {
                 let request = GetLedgerEntryRequest { id };
-                entry::describe(
-                    &read!(context, LedgerServiceClient, get_ledger_entry, request).await?,
-                    &show,
-                )
+                entry::describe(&context.read(GET_LEDGER_ENTRY, request).await?, &show)
             }
             None => list::latest(context, show.all).await,
         },
@@ -114,7 +110,7 @@ pub async fn run(Command::Ledger(action): Command, context: &Context) -> Result<
         Action::Export(args) => export::run(args, context).await,
         Action::Update { id, stage, reason } => {
             let request = SetLedgerStageRequest { id, stage, reason };
-            let entry = call!(context, LedgerServiceClient, set_ledger_stage, request).await?;
+            let entry = context.call(SET_LEDGER_STAGE, request).await?;
             let report =
                 Report::new("cub ledger update", format!("{} is now {}.", entry.id, entry.stage));
             Ok(Output::new(report, json::entry(&entry)))

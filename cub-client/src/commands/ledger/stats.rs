@@ -1,7 +1,7 @@
 //! `cub ledger stats`.
 
 use cub_proto::Result;
-use cub_proto::v1::ledger_service_client::LedgerServiceClient;
+use cub_proto::methods::GET_LEDGER_STATS;
 use cub_proto::v1::{CostGroup, GetLedgerStatsRequest, LedgerFilter, LedgerStats};
 
 use super::figures::{
@@ -11,7 +11,6 @@ use super::list::EMPTY;
 use super::{Scope, json};
 use crate::context::Context;
 use crate::output::{Format, Output};
-use crate::read;
 use crate::report::text::{clip, count};
 use crate::report::{Column, Report, Table};
 
@@ -41,7 +40,7 @@ enum Grouping {
 pub async fn run(Args { by, scope, all }: Args, context: &Context) -> Result<Output> {
     let filter = scope.filter();
     let request = GetLedgerStatsRequest { filter: Some(filter.clone()) };
-    let stats = read!(context, LedgerServiceClient, get_ledger_stats, request).await?;
+    let stats = context.read(GET_LEDGER_STATS, request).await?;
     let mut report = overview(&stats, filter != LedgerFilter::default());
     let shown = if all || by.is_some() || context.format == Format::Agent {
         usize::MAX

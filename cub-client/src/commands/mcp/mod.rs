@@ -47,7 +47,7 @@ pub async fn run(Command::Mcp: Command, context: &Context) -> Result<Output> {
     // One at a time and in order, as a person would type them.
     let work = async {
         let mut context = context.clone();
-        context.format = Format::Agent;
+        (context.format, context.report_only) = (Format::Agent, false);
         while let Some((words, reply)) = jobs.recv().await {
             let _ = reply.send(execute(words, &context).await);
             // The daemon may idle out or be replaced before the next call.

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
+use cub_proto::methods::MERGE_FILE;
 use cub_proto::v1::MergeFileRequest;
-use cub_proto::v1::merge_service_client::MergeServiceClient;
 use cub_proto::{Failure, Result, Store, connect};
 
-use crate::call;
 use crate::commands::exchange::replace_file;
 use crate::context::Context;
 use crate::output::{self, Output};
@@ -40,10 +39,10 @@ pub async fn run(command: Command, context: &Context) -> Result<Output> {
     };
     // Git runs this at the top of the worktree, which may have no store.
     let context = context.over(connect::private(&Store::in_root(&std::env::current_dir()?)).await?);
-    let reply =
-        call!(context, MergeServiceClient, merge_file, request).await.map_err(|failure| {
-            Failure { message: format!("cannot merge {path}: {failure}"), ..failure }
-        })?;
+    let reply = context.call(MERGE_FILE, request).await.map_err(|failure| Failure {
+        message: format!("cannot merge {path}: {failure}"),
+        ..failure
+    })?;
 
     // If this fails, git's own merge takes over, and must find our version whole.
     replace_file(&ours, &reply.merged)?;

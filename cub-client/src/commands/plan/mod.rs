@@ -6,7 +6,7 @@ mod stage;
 mod views;
 
 use cub_proto::Result;
-use cub_proto::v1::plan_service_client::PlanServiceClient;
+use cub_proto::methods::{BEGIN_STAGE, COMPLETE_STAGE, ENSURE_PLAN, GET_PLAN, LIST_PLANS};
 use cub_proto::v1::{
     BeginStageRequest, CompleteStageRequest, ListPlansRequest, PlanRequest, PlanStage, PlanStatus,
 };
@@ -14,7 +14,6 @@ use serde_json::json;
 
 use crate::context::Context;
 use crate::output::Output;
-use crate::{call, read};
 use args::{Place, PlanCommand};
 
 #[derive(Debug, clap::Subcommand)]
@@ -50,15 +49,12 @@ async fn plan(command: PlanCommand, context: &Context) -> Result<Output> {
         PlanCommand::Run(args) => pipeline::run(context, args).await,
         PlanCommand::List { all } => list(context, all, |_| true).await,
         PlanCommand::Status { slug } => {
-            let plan =
-                read!(context, PlanServiceClient, get_plan, request(context, slug, None)).await?;
+            let plan = context.read(GET_PLAN, request(context, slug, None)).await?;
             Ok(views::status("cub plan status", &plan))
         }
         PlanCommand::Ensure { slug, spec } => {
             let context = context.private().await?;
-            let plan =
-                call!(context, PlanServiceClient, ensure_plan, request(&context, slug, spec))
-                    .await?;
+            let plan = context.call(ENSURE_PLAN, request(&context, slug, spec)).await?;
             Ok(views::status("cub plan ensure", &plan))
         }
         PlanCommand::Brief { stage, plan, guidance } => {
@@ -69,7 +65,7 @@ async fn plan(command: PlanCommand, context: &Context) -> Result<Output> {
                 options: Some(guidance.options()),
                 ..Default::default()
             };
-            let reply = call!(context, PlanServiceClient, begin_stage, request).await?;
+            let reply = context.call(BEGIN_STAGE, request).await?;
             let json = json!({ "plan": views::plan_json(&reply.plan.unwrap_or_default()), "brief": reply.brief });
             Ok(Output::raw(crate::report::text::harmless(&reply.brief)).with_json(json))
         }
@@ -79,7 +75,7 @@ async fn plan(command: PlanCommand, context: &Context) -> Result<Output> {
                 plan: Some(request(&context, Some(slug), None)),
                 stage: PlanStage::from(stage).into(),
             };
-            let plan = call!(context, PlanServiceClient, complete_stage, request).await?;
+            let plan = context.call(COMPLETE_STAGE, request).await?;
             Ok(views::status("cub plan complete-stage", &plan))
         }
     }
@@ -93,19 +89,13 @@ async fn later_stage(
     let plan = request(context, args.slug, args.spec);
     // Only orient starts a plan from a bare name, so a mistyped one must not make a folder.
     if plan.spec.is_empty() {
-        read!(context, PlanServiceClient, get_plan, plan.clone()).await?;
+        context.read(GET_PLAN, plan.clone()).await?;
     }
     pipeline::one_stage(context, plan, stage, &args.guidance, &args.agent_options).await
 }
 
 async fn list(context: &Context, all: bool, wanted: fn(PlanStatus) -> bool) -> Result<Output> {
-    let mut reply = read!(
-        context,
-        PlanServiceClient,
-        list_plans,
-        ListPlansRequest { caller: context.caller() }
-    )
-    .await?;
+    let mut reply = context.read(LIST_PLANS, ListPlansRequest { caller: context.caller() }).await?;
     reply.plans.retain(|plan| wanted(plan.status()));
     Ok(views::list(reply, all))
 }

@@ -3,7 +3,9 @@
 use std::io::IsTerminal;
 use std::os::unix::process::CommandExt;
 
-use cub_proto::v1::plan_service_client::PlanServiceClient;
+use cub_proto::methods::{
+    BEGIN_STAGE, COMPLETE_STAGE, ENSURE_PLAN, GET_PLAN, RUN_STAGE, STAGE_PLAN,
+};
 use cub_proto::v1::run_stage_event::Event;
 use cub_proto::v1::{
     BeginStageRequest, CompleteStageRequest, Plan, PlanRequest, PlanStage, PlanStatus,
@@ -18,7 +20,6 @@ use crate::commands::ledger::figures::cost_of;
 use crate::context::Context;
 use crate::output::{Output, note};
 use crate::report::text::{count, shell_word};
-use crate::{call, read};
 
 struct Pipeline<'a> {
     /// Over a private daemon.
@@ -47,13 +48,8 @@ pub async fn run(context: &Context, args: Run) -> Result<Output> {
         options: &args.agent_options,
     };
     let mut plan = match args.resume {
-        Some(plan) => {
-            read!(context, PlanServiceClient, get_plan, request(&context, Some(plan), None)).await?
-        }
-        None => {
-            call!(context, PlanServiceClient, ensure_plan, request(&context, args.slug, args.spec))
-                .await?
-        }
+        Some(plan) => context.read(GET_PLAN, request(&context, Some(plan), None)).await?,
+        None => context.call(ENSURE_PLAN, request(&context, args.slug, args.spec)).await?,
     };
     if plan.status() == PlanStatus::Staged {
         note(&format!("{} is staged already, so no stage is left to do", plan.slug));
@@ -72,12 +68,7 @@ pub async fn run(context: &Context, args: Run) -> Result<Output> {
         target: views::folder(&plan),
         ..Default::default()
     };
-    Ok(stage::output(
-        "cub plan run",
-        call!(context, PlanServiceClient, stage_plan, request).await?,
-        false,
-        false,
-    ))
+    Ok(stage::output("cub plan run", context.call(STAGE_PLAN, request).await?, false, false))
 }
 
 /// A private daemon that Ctrl-C does not reach. When this process ends, it stops the agent and
@@ -108,7 +99,7 @@ impl Pipeline<'_> {
             harness: self.options.harness.clone().unwrap_or_default(),
             model: self.options.model.clone().unwrap_or_default(),
         };
-        let mut events = call!(self.context, PlanServiceClient, run_stage, request).await?;
+        let mut events = self.context.call(RUN_STAGE, request).await?;
         while let Some(message) = events.message().await? {
             match message.event {
                 Some(Event::Started(harness)) => note(&format!("{name}: {harness} is working")),
@@ -146,7 +137,7 @@ impl Pipeline<'_> {
             harness: self.options.harness.clone().unwrap_or_default(),
             model: self.options.model.clone().unwrap_or_default(),
         };
-        let begun = call!(context, PlanServiceClient, begin_stage, begin).await?;
+        let begun = context.call(BEGIN_STAGE, begin).await?;
         note(&format!(
             "{}: leave the agent when its document is written",
             views::stage_name(stage)
@@ -166,12 +157,6 @@ impl Pipeline<'_> {
             return Err(Failure::other(format!("{} ended with {status}", begun.program))
                 .hint("If the document is finished, hand it in with `cub plan complete-stage`"));
         }
-        call!(
-            context,
-            PlanServiceClient,
-            complete_stage,
-            CompleteStageRequest { plan, stage: stage.into() }
-        )
-        .await
+        context.call(COMPLETE_STAGE, CompleteStageRequest { plan, stage: stage.into() }).await
     }
 }

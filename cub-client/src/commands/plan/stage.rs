@@ -1,6 +1,6 @@
 //! `cub stage`.
 
-use cub_proto::v1::plan_service_client::PlanServiceClient;
+use cub_proto::methods::STAGE_PLAN;
 use cub_proto::v1::{
     PlanStatus, StagePlanRequest, StagePlanResponse, StagedAction, StagedItem, TaskState,
 };
@@ -8,7 +8,6 @@ use cub_proto::{Failure, Result};
 use serde_json::{Value, json};
 
 use super::args::Place;
-use crate::call;
 use crate::context::Context;
 use crate::output::Output;
 use crate::report::text::{count, some_of};
@@ -56,12 +55,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
         dry_run: args.dry_run,
     };
     let context = context.private().await?;
-    Ok(output(
-        "cub stage",
-        call!(context, PlanServiceClient, stage_plan, request).await?,
-        args.dry_run,
-        args.all,
-    ))
+    Ok(output("cub stage", context.call(STAGE_PLAN, request).await?, args.dry_run, args.all))
 }
 
 pub fn output(command: &str, reply: StagePlanResponse, dry_run: bool, all: bool) -> Output {

@@ -1,6 +1,6 @@
 //! `cub config`.
 
-use cub_proto::v1::project_service_client::ProjectServiceClient;
+use cub_proto::methods::GET_CONFIG;
 use cub_proto::v1::setting_value::Kind;
 use cub_proto::v1::{GetConfigRequest, Setting, SettingValue};
 use cub_proto::{Failure, Result};
@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::output::Output;
-use crate::read;
 use crate::report::text::count;
 use crate::report::{Column, Report, Table};
 
@@ -22,13 +21,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Output> {
-    let reply = read!(
-        context,
-        ProjectServiceClient,
-        get_config,
-        GetConfigRequest { caller: context.caller() }
-    )
-    .await?;
+    let reply = context.read(GET_CONFIG, GetConfigRequest { caller: context.caller() }).await?;
     let mut settings = reply.settings;
     if let Some(key) = &args.key {
         settings.retain(|setting| {

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use cub_proto::v1::project_service_client::ProjectServiceClient;
+use cub_proto::methods::INIT_PROJECT;
 use cub_proto::v1::{FileAction, FileChange, InitProjectRequest, InitProjectResponse};
 use cub_proto::{Failure, Result, Store, connect, env};
 use serde_json::json;
 
-use crate::call;
 use crate::context::Context;
 use crate::output::Output;
 use crate::report::text::{count, shell_word};
@@ -73,7 +72,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
         global: args.global,
     };
     let context = context.over(connect::private(&store).await?);
-    let reply = call!(context, ProjectServiceClient, init_project, request).await?;
+    let reply = context.call(INIT_PROJECT, request).await?;
     let changes = reply.changes.iter().map(|change| json!({ "path": change.path, "action": change.action().name(), "detail": change.detail }));
     let json = json!({
         "root": reply.root, "tasks": reply.tasks, "importable": reply.importable,

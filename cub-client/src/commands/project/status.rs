@@ -1,6 +1,6 @@
 //! `cub status`.
 
-use cub_proto::v1::project_service_client::ProjectServiceClient;
+use cub_proto::methods::GET_STATUS;
 use cub_proto::v1::{EpicProgress, GetStatusRequest, GetStatusResponse, SpendOnTask, Task};
 use cub_proto::{Failure, Result};
 use serde_json::{Value, json};
@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use crate::commands::tasks::{counts, json as to_json, wording};
 use crate::context::Context;
 use crate::output::{Format, Output};
-use crate::read;
 use crate::report::text::{count, shell_word, some_of};
 use crate::report::{Column, Report, Table, WHOLE_ROWS};
 
@@ -37,7 +36,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
         with_history: args.verbose || context.format != Format::Agent,
         with_task_costs: args.verbose,
     };
-    let reply = read!(context, ProjectServiceClient, get_status, request).await?;
+    let reply = context.read(GET_STATUS, request).await?;
     Ok(Output::new(report(&reply).whole(args.all), json(&reply, args.verbose))
         .warnings(reply.warnings))
 }

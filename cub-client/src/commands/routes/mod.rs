@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 
 use cub_proto::Result;
-use cub_proto::v1::route_service_client::RouteServiceClient;
+use cub_proto::methods::{CLEAR_ROUTES, COMPILE_ROUTES, GET_ROUTES};
 use cub_proto::v1::{ClearRoutesRequest, CompileRoutesRequest, GetRoutesRequest, RouteTable};
 use serde_json::{Value, json};
 
@@ -11,7 +11,6 @@ use crate::context::Context;
 use crate::output::{Output, confirm};
 use crate::report::text::count;
 use crate::report::{Column, Report, Table};
-use crate::{call, read};
 
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
@@ -53,12 +52,12 @@ pub enum Action {
 pub async fn run(Command::Routes(action): Command, context: &Context) -> Result<Output> {
     match action {
         Action::Show { all } => {
-            let table = read!(context, RouteServiceClient, get_routes, GetRoutesRequest {}).await?;
+            let table = context.read(GET_ROUTES, GetRoutesRequest {}).await?;
             Ok(describe("cub routes show", "", table, all))
         }
         Action::Compile { min_frequency, all, force: _ } => {
             let request = CompileRoutesRequest { min_uses: min_frequency };
-            let table = call!(context, RouteServiceClient, compile_routes, request).await?;
+            let table = context.call(COMPILE_ROUTES, request).await?;
             Ok(describe("cub routes compile", "Refreshed .cub/learned-routes.md: ", table, all))
         }
         Action::Clear { yes } => clear(context, yes).await,
@@ -102,7 +101,7 @@ async fn clear(context: &Context, yes: bool) -> Result<Output> {
             json!({"routes": 0, "logged": 0}),
         ));
     }
-    let cleared = call!(context, RouteServiceClient, clear_routes, ClearRoutesRequest {}).await?;
+    let cleared = context.call(CLEAR_ROUTES, ClearRoutesRequest {}).await?;
     let summary = format!(
         "Cleared {} and {}.",
         count(cleared.routes, "learned route"),

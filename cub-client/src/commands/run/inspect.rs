@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use cub_proto::Result;
+use cub_proto::methods::{LIST_RUNS, READ_RUN_LOG, STOP_RUNS};
 use cub_proto::v1::run_event::Detail;
-use cub_proto::v1::run_service_client::RunServiceClient;
 use cub_proto::v1::{ListRunsRequest, ReadRunLogRequest, RunStatus, StopRunsRequest};
 use serde_json::json;
 
@@ -15,13 +15,12 @@ use crate::context::Context;
 use crate::output::{self, Format, Output};
 use crate::report::text::count;
 use crate::report::{CUT_ROWS, Report};
-use crate::{call, read};
 
 const WATCH_EVERY: Duration = Duration::from_millis(500);
 
 async fn list(context: &Context, run_id: &str, past: u32) -> Result<Vec<RunStatus>> {
     let request = ListRunsRequest { run_id: run_id.to_owned(), past };
-    Ok(read!(context, RunServiceClient, list_runs, request).await?.runs)
+    Ok(context.read(LIST_RUNS, request).await?.runs)
 }
 
 pub async fn status(context: &Context, run_id: String, watch: bool, all: bool) -> Result<Output> {
@@ -57,9 +56,7 @@ pub async fn status(context: &Context, run_id: String, watch: bool, all: bool) -
 }
 
 pub async fn logs(context: &Context, run_id: String, follow: bool) -> Result<Output> {
-    let mut stream =
-        read!(context, RunServiceClient, read_run_log, ReadRunLogRequest { run_id, follow })
-            .await?;
+    let mut stream = context.read(READ_RUN_LOG, ReadRunLogRequest { run_id, follow }).await?;
     let mut kept = Vec::new();
     while let Some(event) = stream.message().await? {
         let text = match context.format {
@@ -88,8 +85,7 @@ pub async fn logs(context: &Context, run_id: String, follow: bool) -> Result<Out
 }
 
 pub async fn stop(context: &Context, run_id: String, now: bool) -> Result<Output> {
-    let asked =
-        call!(context, RunServiceClient, stop_runs, StopRunsRequest { run_id, now }).await?.run_ids;
+    let asked = context.call(STOP_RUNS, StopRunsRequest { run_id, now }).await?.run_ids;
     while now && list(context, "", 0).await?.iter().any(|run| asked.contains(&run.id)) {
         tokio::time::sleep(WATCH_EVERY / 10).await;
     }

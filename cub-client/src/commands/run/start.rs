@@ -3,19 +3,18 @@
 use std::process::Stdio;
 use std::time::Duration;
 
+use cub_proto::call::Stream;
+use cub_proto::methods::{LIST_RUNS, PREVIEW_RUN, START_RUN, STOP_RUNS};
 use cub_proto::v1::run_event::Detail;
-use cub_proto::v1::run_service_client::RunServiceClient;
 use cub_proto::v1::{
     ListRunsRequest, RunEnd, RunEvent, RunStatus, StartRunRequest, StopRunsRequest,
 };
 use cub_proto::{Failure, Result, connect};
 use tokio::signal::unix::{SignalKind, signal};
-use tonic::Streaming;
 
 use super::args::StartArgs;
 use super::live::Live;
 use super::{events, views};
-use crate::call;
 use crate::context::Context;
 use crate::output::{self, Format, Output};
 use crate::report::Report;
@@ -28,10 +27,7 @@ pub async fn start(args: StartArgs, context: &Context) -> Result<Output> {
     let request = args.request(context)?;
     if args.dry_run || args.ready {
         let context = context.private().await?;
-        return Ok(views::preview(
-            call!(context, RunServiceClient, preview_run, request).await?,
-            args.dry_run,
-        ));
+        return Ok(views::preview(context.call(PREVIEW_RUN, request).await?, args.dry_run));
     }
     if args.detach {
         return detach(request, context).await;
@@ -46,7 +42,7 @@ async fn detach(request: StartRunRequest, context: &Context) -> Result<Output> {
         daemon.stderr(Stdio::null());
     });
     let context = context.over(channel.await?);
-    let mut stream = call!(context, RunServiceClient, start_run, request).await?;
+    let mut stream = context.call(START_RUN, request).await?;
     let RunEvent { message, detail: Some(Detail::Started(run)), hints, .. } =
         next(&mut stream).await?
     else {
@@ -65,7 +61,7 @@ async fn follow(
 ) -> Result<Output> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
-    let mut stream = call!(context, RunServiceClient, start_run, request).await?;
+    let mut stream = context.call(START_RUN, request).await?;
     let mut redraw = tokio::time::interval(REDRAW_EVERY);
     redraw.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
 
@@ -95,7 +91,7 @@ async fn follow(
             _ = terminate.recv() => (signals, exit_on_abort) = (signals + 2, TERMINATED),
             _ = redraw.tick(), if live.is_shown() && run_id.is_some() => {
                 let request = ListRunsRequest { run_id: run_id.clone().unwrap_or_default(), past: 0 };
-                if let Ok(listed) = call!(context, RunServiceClient, list_runs, request).await {
+                if let Ok(listed) = context.call(LIST_RUNS, request).await {
                     live.draw(&listed.runs);
                 }
             }
@@ -103,13 +99,7 @@ async fn follow(
         // A signal that comes before the run has an id is passed on once it has one.
         if let Some(run_id) = run_id.clone().filter(|_| signals > passed_on) {
             passed_on = signals;
-            call!(
-                context,
-                RunServiceClient,
-                stop_runs,
-                StopRunsRequest { run_id, now: signals > 1 }
-            )
-            .await?;
+            context.call(STOP_RUNS, StopRunsRequest { run_id, now: signals > 1 }).await?;
         }
     }
 }
@@ -139,8 +129,8 @@ fn show(event: &RunEvent, format: Format, show_activity: bool, live: &mut Live) 
     }
 }
 
-async fn next(stream: &mut Streaming<RunEvent>) -> Result<RunEvent> {
-    match stream.message().await.map_err(Failure::from) {
+async fn next(stream: &mut Stream<RunEvent>) -> Result<RunEvent> {
+    match stream.message().await {
         Ok(Some(event)) => Ok(event),
         Err(failure) if failure.kind != cub_proto::v1::FailureKind::Unavailable => Err(failure),
         _ => Err(lost()),

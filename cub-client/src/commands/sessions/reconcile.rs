@@ -1,11 +1,10 @@
 //! `cub reconcile`.
 
 use cub_proto::Result;
-use cub_proto::v1::session_service_client::SessionServiceClient;
+use cub_proto::methods::RECONCILE;
 use cub_proto::v1::{ReconcileOutcome, ReconcileRequest, Reconciled};
 use serde_json::{Value, json};
 
-use crate::call;
 use crate::context::Context;
 use crate::output::Output;
 use crate::report::text::count;
@@ -34,7 +33,7 @@ pub async fn run(Args { dry_run, force, session, all }: Args, context: &Context)
         dry_run,
         force,
     };
-    let done = call!(context, SessionServiceClient, reconcile, request).await?;
+    let done = context.call(RECONCILE, request).await?;
     let number = |outcome| done.results.iter().filter(|result| result.outcome() == outcome).count();
     let [created, updated, skipped, errors] = [
         ReconcileOutcome::Created,

@@ -1,7 +1,7 @@
 //! `cub session list` and `cub session show`.
 
 use cub_proto::Result;
-use cub_proto::v1::session_service_client::SessionServiceClient;
+use cub_proto::methods::{GET_SESSION, LIST_SESSIONS};
 use cub_proto::v1::{GetSessionRequest, ListSessionsRequest, Session, SessionShare, SessionState};
 use serde_json::{Value, json};
 
@@ -11,7 +11,6 @@ use crate::commands::ledger::figures::{
 };
 use crate::context::Context;
 use crate::output::{Format, Output};
-use crate::read;
 use crate::report::text::{count, json_time, local_time, some_of};
 use crate::report::{Column, Report, Table};
 
@@ -22,7 +21,7 @@ pub async fn list(context: &Context, all: bool) -> Result<Output> {
     let limit =
         if context.format == Format::Terminal && !all { LATEST_ROWS } else { context.limit(all) };
     let request = ListSessionsRequest { caller: context.caller(), limit, active_only: false };
-    let list = read!(context, SessionServiceClient, list_sessions, request).await?;
+    let list = context.read(LIST_SESSIONS, request).await?;
     let summary = match list.total {
         0 => "No session has been recorded here. Start your agent in this project; `cub doctor` checks the hooks.".to_owned(),
         total if !is_recorded(list.spend.as_ref()) => format!("{}, {} active. No cost was recorded.", count(total, "session"), list.active),
@@ -81,7 +80,7 @@ fn short_id(session: &Session, all: &[Session]) -> String {
 
 pub async fn show(context: &Context, id: String, all: bool) -> Result<Output> {
     let request = GetSessionRequest { caller: context.caller(), id };
-    let session = read!(context, SessionServiceClient, get_session, request).await?;
+    let session = context.read(GET_SESSION, request).await?;
     let spend = session.spend.as_ref();
     let cost = if session.transcript_found {
         cost_of(spend)

@@ -4,8 +4,7 @@ use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
 
 use cub_proto::connect::{self, Mode};
-use cub_proto::v1::ledger_service_client::LedgerServiceClient;
-use cub_proto::v1::session_service_client::SessionServiceClient;
+use cub_proto::methods::{GET_LEDGER_ENTRY, GET_SESSION};
 use cub_proto::v1::{GetLedgerEntryRequest, GetSessionRequest};
 use cub_proto::{Result, Store};
 use serde::Deserialize;
@@ -14,7 +13,6 @@ use serde_json::{Value, json};
 use crate::commands::ledger::figures::{cost_of, with_spend};
 use crate::context::Context;
 use crate::output::Output;
-use crate::read;
 use crate::report::text::{clip, one_line};
 
 const LARGEST_INPUT: u64 = 1 << 20;
@@ -49,15 +47,14 @@ async fn describe(context: &Context, input: Input) -> Result<(String, Value)> {
         .map_or_else(|| context.store(), Ok)?;
     let context = context.over(connect::any(&store, Mode::from_environment()?).await?);
     let request = GetSessionRequest { caller: context.caller(), id: input.session_id };
-    let session =
-        read!(context, SessionServiceClient, get_session, request).await.unwrap_or_default();
+    let session = context.read(GET_SESSION, request).await.unwrap_or_default();
     let mut held = session.tasks.iter().filter(|share| share.held);
     let Some(share) = held.next_back() else {
         return Ok(("cub: no task claimed\n".to_owned(), json!({ "task_id": null })));
     };
     // The entry also has what earlier sessions spent on the task.
     let request = GetLedgerEntryRequest { id: share.task_id.clone() };
-    let entry = read!(context, LedgerServiceClient, get_ledger_entry, request).await.ok();
+    let entry = context.read(GET_LEDGER_ENTRY, request).await.ok();
     let spend = entry
         .filter(|entry| entry.id == share.task_id)
         .and_then(|entry| entry.spend)

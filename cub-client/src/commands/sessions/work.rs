@@ -1,14 +1,12 @@
 //! `cub session log`, `wip` and `done`, for harnesses without hooks and for the Python cub's scripts.
 
 use cub_proto::Result;
-use cub_proto::v1::session_service_client::SessionServiceClient;
-use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::methods::{ADD_FILES, CLAIM_TASK, CLOSE_TASKS, LOG_NOTE};
 use cub_proto::v1::{
     AddFilesRequest, ClaimTaskRequest, CloseTasksRequest, LogNoteRequest, LogNoteResponse,
 };
 use serde_json::json;
 
-use crate::call;
 use crate::commands::ledger::figures::{cost_of, total_tokens};
 use crate::context::Context;
 use crate::output::Output;
@@ -16,13 +14,7 @@ use crate::report::Report;
 use crate::report::text::{count, some_of};
 
 async fn note(context: &Context, message: String) -> Result<LogNoteResponse> {
-    call!(
-        context,
-        SessionServiceClient,
-        log_note,
-        LogNoteRequest { caller: context.caller(), message }
-    )
-    .await
+    context.call(LOG_NOTE, LogNoteRequest { caller: context.caller(), message }).await
 }
 
 pub async fn log(context: &Context, message: String) -> Result<Output> {
@@ -34,7 +26,7 @@ pub async fn log(context: &Context, message: String) -> Result<Output> {
 
 pub async fn wip(context: &Context, id: String) -> Result<Output> {
     let request = ClaimTaskRequest { caller: context.caller(), id, ..ClaimTaskRequest::default() };
-    let claimed = call!(context, TaskServiceClient, claim_task, request).await?;
+    let claimed = context.call(CLAIM_TASK, request).await?;
     let task = claimed.task.unwrap_or_default();
     note(context, format!("Started work on {}: {}", task.id, task.title)).await?;
     let report = Report::new("cub session wip", format!("Claimed {}: {}", task.id, task.title));
@@ -49,7 +41,7 @@ pub async fn done(
     files: Vec<String>,
 ) -> Result<Output> {
     let request = CloseTasksRequest { caller: context.caller(), ids: vec![id], reason };
-    let closed = call!(context, TaskServiceClient, close_tasks, request).await?;
+    let closed = context.call(CLOSE_TASKS, request).await?;
     let (task, state) = match (closed.closed.first(), closed.already_closed.first()) {
         (Some(task), _) => (task.clone(), "is closed"),
         (None, Some(task)) => (task.clone(), "was closed already"),
@@ -59,7 +51,7 @@ pub async fn done(
         ),
     };
     let request = AddFilesRequest { caller: context.caller(), task_id: task.id.clone(), files };
-    let added = call!(context, SessionServiceClient, add_files, request).await?;
+    let added = context.call(ADD_FILES, request).await?;
     let entry = added.entry.unwrap_or_default();
     let mut figures = vec![count(entry.files.len(), "file"), count(entry.commits.len(), "commit")];
     figures.extend(

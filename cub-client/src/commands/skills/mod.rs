@@ -1,11 +1,10 @@
 //! `cub update`: refreshes what cub writes for agents.
 
 use cub_proto::Result;
-use cub_proto::v1::skill_service_client::SkillServiceClient;
+use cub_proto::methods::UPDATE_SKILLS;
 use cub_proto::v1::{FileAction, UpdateSkillsRequest};
 use serde_json::json;
 
-use crate::call;
 use crate::context::Context;
 use crate::output::Output;
 use crate::report::text::count;
@@ -45,8 +44,7 @@ pub async fn run(Command::Update(args): Command, context: &Context) -> Result<Ou
         skip_skills: args.templates_only,
         skip_instructions: args.skills_only,
     };
-    let changes =
-        call!(context.private().await?, SkillServiceClient, update_skills, request).await?.changes;
+    let changes = context.private().await?.call(UPDATE_SKILLS, request).await?.changes;
     let having = |action| changes.iter().filter(|change| change.action() == action).count();
     let (current, kept) = (having(FileAction::Unchanged), having(FileAction::Kept));
     let summary = format!(

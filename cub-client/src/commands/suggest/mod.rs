@@ -1,14 +1,13 @@
 //! `cub suggest`: what is most worth doing, and why.
 
 use cub_proto::Result;
-use cub_proto::v1::suggest_service_client::SuggestServiceClient;
+use cub_proto::methods::SUGGEST;
 use cub_proto::v1::{SuggestRequest, Suggestion, SuggestionCategory, SuggestionSource};
 use serde_json::{Value, json};
 
 use super::welcome::is_for_a_person;
 use crate::context::Context;
 use crate::output::Output;
-use crate::read;
 use crate::report::text::count;
 use crate::report::{Column, Report, Table};
 
@@ -74,7 +73,7 @@ pub async fn run(Command::Suggest(args): Command, context: &Context) -> Result<O
         Some(Only::Milestone) => request.set_source(SuggestionSource::Milestone),
         Some(Only::Setup) => request.set_source(SuggestionSource::Setup),
     }
-    let reply = read!(context, SuggestServiceClient, suggest, request).await?;
+    let reply = context.read(SUGGEST, request).await?;
     let (suggestions, total) = (&reply.suggestions, reply.total as usize);
     let summary = match suggestions.len() {
         0 if args.category.is_some() => "No suggestions of that kind.".to_owned(),

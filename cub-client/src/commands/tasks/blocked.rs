@@ -1,14 +1,13 @@
 //! `cub task blocked`.
 
 use cub_proto::Result;
-use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::methods::LIST_BLOCKED;
 use cub_proto::v1::{ListBlockedRequest, ListBlockedResponse, Task, TaskRef, TaskState};
 
 use super::args::Listing;
 use super::{json, wording};
 use crate::context::Context;
-use crate::output::{Format, Output};
-use crate::read;
+use crate::output::Output;
 use crate::report::text::count;
 use crate::report::{Column, Report, Table};
 
@@ -21,9 +20,9 @@ pub async fn run(args: Listing, context: &Context) -> Result<Output> {
         caller: context.caller(),
         filter: Some(args.scope.filter()),
         limit: context.limit(args.all),
-        brief: context.format == Format::Terminal,
+        brief: context.report_only,
     };
-    let reply = read!(context, TaskServiceClient, list_blocked, request).await?;
+    let reply = context.read(LIST_BLOCKED, request).await?;
     let report = report(&reply, args.all).whole(args.all);
     Ok(Output::new(report, json::tasks(reply.tasks)).warnings(reply.warnings))
 }

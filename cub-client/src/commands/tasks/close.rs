@@ -1,12 +1,11 @@
 //! `cub task close`.
 
 use cub_proto::Result;
-use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::methods::CLOSE_TASKS;
 use cub_proto::v1::{CloseTasksRequest, CloseTasksResponse, Task, TaskRef};
 use serde_json::json;
 
 use super::{json as to_json, wording};
-use crate::call;
 use crate::context::Context;
 use crate::output::Output;
 use crate::report::text::{count, shell_word, some_of};
@@ -16,7 +15,7 @@ const NAMED: usize = 8;
 
 pub async fn run(ids: Vec<String>, reason: String, context: &Context) -> Result<Output> {
     let request = CloseTasksRequest { caller: context.caller(), ids, reason };
-    let reply = call!(context, TaskServiceClient, close_tasks, request).await?;
+    let reply = context.call(CLOSE_TASKS, request).await?;
     let report = report(&reply);
     let json = json!({
         "closed": to_json::tasks(reply.closed),

@@ -3,20 +3,19 @@
 use std::cmp::Reverse;
 
 use cub_proto::Result;
-use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::methods::COUNT_TASKS;
 use cub_proto::v1::{CountTasksRequest, StateCounts, TaskCounts};
 use serde_json::json;
 
 use super::{json as to_json, wording};
 use crate::context::Context;
 use crate::output::Output;
-use crate::read;
 use crate::report::text::count;
 use crate::report::{Column, Report, Table};
 
 pub async fn run(context: &Context) -> Result<Output> {
     let request = CountTasksRequest { caller: context.caller(), with_closed_by_day: false };
-    let reply = read!(context, TaskServiceClient, count_tasks, request).await?;
+    let reply = context.read(COUNT_TASKS, request).await?;
     let counts = reply.counts.unwrap_or_default();
     let states = counts.states.unwrap_or_default();
     let total = states.total() + counts.epics;

@@ -1,6 +1,8 @@
 //! The commands that change one task.
 
-use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::methods::{
+    CLAIM_TASK, CREATE_TASK, DELETE_TASK, HOLD_TASK, REOPEN_TASK, UNHOLD_TASK, UPDATE_TASK,
+};
 use cub_proto::v1::{
     ClaimTaskRequest, CreateTaskRequest, DeleteTaskRequest, HoldTaskRequest, ReopenTaskRequest,
     TaskResponse, TaskState, UnholdTaskRequest, UpdateTaskRequest,
@@ -11,7 +13,6 @@ use serde_json::json;
 use super::args::{Create, Scope, Update};
 use super::json::TaskJson;
 use super::wording;
-use crate::call;
 use crate::context::Context;
 use crate::output::Output;
 use crate::report::Report;
@@ -28,7 +29,7 @@ pub async fn create(args: Create, context: &Context) -> Result<Output> {
         depends_on: args.depends_on,
         acceptance_criteria: args.fields.criteria,
     };
-    Ok(done("create", "Created", call!(context, TaskServiceClient, create_task, request).await?))
+    Ok(done("create", "Created", context.call(CREATE_TASK, request).await?))
 }
 
 pub async fn update(args: Update, context: &Context) -> Result<Output> {
@@ -63,7 +64,7 @@ pub async fn send_update(
     context: &Context,
 ) -> Result<Output> {
     let request = UpdateTaskRequest { caller: context.caller(), ..request };
-    Ok(done(command, "Updated", call!(context, TaskServiceClient, update_task, request).await?))
+    Ok(done(command, "Updated", context.call(UPDATE_TASK, request).await?))
 }
 
 /// It shows what the work is, which saves an agent a second call.
@@ -83,7 +84,7 @@ pub async fn claim(
         filter: Some(scope.filter()),
         force,
     };
-    let reply = call!(context, TaskServiceClient, claim_task, request).await?;
+    let reply = context.call(CLAIM_TASK, request).await?;
     let task = reply.task.unwrap_or_default();
     let report = Report::new(
         "cub task claim",
@@ -98,7 +99,7 @@ pub async fn claim(
 
 pub async fn reopen(id: String, reason: String, context: &Context) -> Result<Output> {
     let request = ReopenTaskRequest { caller: context.caller(), id, reason };
-    Ok(done("reopen", "Reopened", call!(context, TaskServiceClient, reopen_task, request).await?))
+    Ok(done("reopen", "Reopened", context.call(REOPEN_TASK, request).await?))
 }
 
 pub async fn hold(
@@ -109,21 +110,17 @@ pub async fn hold(
 ) -> Result<Output> {
     let request =
         HoldTaskRequest { caller: context.caller(), id, until: until.unwrap_or_default(), reason };
-    Ok(done("hold", "Set aside", call!(context, TaskServiceClient, hold_task, request).await?))
+    Ok(done("hold", "Set aside", context.call(HOLD_TASK, request).await?))
 }
 
 pub async fn unhold(id: String, context: &Context) -> Result<Output> {
     let request = UnholdTaskRequest { caller: context.caller(), id };
-    Ok(done(
-        "unhold",
-        "Ended the hold on",
-        call!(context, TaskServiceClient, unhold_task, request).await?,
-    ))
+    Ok(done("unhold", "Ended the hold on", context.call(UNHOLD_TASK, request).await?))
 }
 
 pub async fn delete(id: String, force: bool, context: &Context) -> Result<Output> {
     let request = DeleteTaskRequest { caller: context.caller(), id, force };
-    let reply = call!(context, TaskServiceClient, delete_task, request).await?;
+    let reply = context.call(DELETE_TASK, request).await?;
     let task = reply.task.unwrap_or_default();
     let report = Report::new(
         "cub task delete",

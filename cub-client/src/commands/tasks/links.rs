@@ -1,7 +1,7 @@
 //! `cub task dep` and `cub task label`.
 
 use cub_proto::Result;
-use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::methods::LIST_LABELS;
 use cub_proto::v1::{ListLabelsRequest, UpdateTaskRequest};
 use serde_json::json;
 
@@ -10,7 +10,6 @@ use super::edits::send_update;
 use super::show::fetch;
 use crate::context::Context;
 use crate::output::Output;
-use crate::read;
 use crate::report::text::count;
 use crate::report::{Column, Report, Table};
 
@@ -80,13 +79,8 @@ pub async fn label(action: Label, context: &Context) -> Result<Output> {
             .warnings(reply.warnings))
         }
         Label::List { id: None } => {
-            let reply = read!(
-                context,
-                TaskServiceClient,
-                list_labels,
-                ListLabelsRequest { caller: context.caller() }
-            )
-            .await?;
+            let reply =
+                context.read(LIST_LABELS, ListLabelsRequest { caller: context.caller() }).await?;
             let json: Vec<_> = reply
                 .labels
                 .iter()

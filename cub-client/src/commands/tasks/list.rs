@@ -1,14 +1,13 @@
 //! `cub task list` and `cub task search`.
 
 use cub_proto::Result;
-use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::methods::LIST_TASKS;
 use cub_proto::v1::{ListTasksRequest, ListTasksResponse, Task, TaskFilter};
 
 use super::args::List;
 use super::{json, wording};
 use crate::context::Context;
 use crate::output::{Format, Output};
-use crate::read;
 use crate::report::text::count;
 use crate::report::{Column, Report, Table};
 
@@ -28,9 +27,9 @@ pub async fn run(args: List, query: Option<String>, context: &Context) -> Result
         filter: Some(filter),
         limit: context.limit(args.listing.all),
         live_first: context.format != Format::Json,
-        brief: context.format == Format::Terminal,
+        brief: context.report_only,
     };
-    let reply = read!(context, TaskServiceClient, list_tasks, request).await?;
+    let reply = context.read(LIST_TASKS, request).await?;
     let report = report(command, &reply).whole(args.listing.all);
     Ok(Output::new(report, json::tasks(reply.tasks)).warnings(reply.warnings))
 }

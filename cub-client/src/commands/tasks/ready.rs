@@ -1,14 +1,13 @@
 //! `cub task ready`.
 
 use cub_proto::Result;
-use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::methods::LIST_READY;
 use cub_proto::v1::{ListReadyRequest, ListReadyResponse, StateCounts, Task};
 
 use super::args::{Order, Ready};
 use super::{json, wording};
 use crate::context::Context;
-use crate::output::{Format, Output};
-use crate::read;
+use crate::output::Output;
 use crate::report::text::{count, some_of};
 use crate::report::{Column, Report, Table};
 
@@ -20,9 +19,9 @@ pub async fn run(args: Ready, context: &Context) -> Result<Output> {
         filter: Some(filter),
         limit: context.limit(args.listing.all),
         by_impact: args.by == Order::Impact,
-        brief: context.format == Format::Terminal,
+        brief: context.report_only,
     };
-    let reply = read!(context, TaskServiceClient, list_ready, request).await?;
+    let reply = context.read(LIST_READY, request).await?;
     let report = report(&reply, filtered).whole(args.listing.all);
     Ok(Output::new(report, json::tasks(reply.tasks)).warnings(reply.warnings))
 }

@@ -1,7 +1,7 @@
 //! `cub task show`.
 
 use cub_proto::Result;
-use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::methods::GET_TASK;
 use cub_proto::v1::{
     GetTaskRequest, GetTaskResponse, Task, TaskRef, TaskState, TaskStatus, TaskType,
 };
@@ -10,7 +10,6 @@ use super::json::TaskJson;
 use super::wording::{self, command, named};
 use crate::context::Context;
 use crate::output::{Format, Output};
-use crate::read;
 use crate::report::text::{count, local_time, shell_word, some_of};
 use crate::report::{Column, Report, Table};
 
@@ -22,7 +21,7 @@ pub async fn fetch(
     context: &Context,
 ) -> Result<(Task, GetTaskResponse)> {
     let request = GetTaskRequest { caller: context.caller(), id, with_dependents };
-    let mut reply = read!(context, TaskServiceClient, get_task, request).await?;
+    let mut reply = context.read(GET_TASK, request).await?;
     Ok((reply.task.take().unwrap_or_default(), reply))
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::os::unix::process::CommandExt;
 
-use cub_proto::v1::welcome_service_client::WelcomeServiceClient;
+use cub_proto::methods::{GET_WELCOME, PREPARE_LAUNCH};
 use cub_proto::v1::{GetWelcomeRequest, GetWelcomeResponse, PrepareLaunchRequest};
 use cub_proto::{Failure, Result, env};
 use serde_json::json;
@@ -11,7 +11,6 @@ use serde_json::json;
 use super::suggest;
 use crate::context::Context;
 use crate::output::{self, Format, Output};
-use crate::read;
 use crate::report::Report;
 use crate::report::text::count;
 
@@ -62,7 +61,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
     context.store().map_err(|failure| failure.hint("`cub --help` shows what cub can do"))?;
     let person = is_for_a_person(context);
     let request = GetWelcomeRequest { caller: context.caller(), shown_to_person: person };
-    let welcome = describe(read!(context, WelcomeServiceClient, get_welcome, request).await?);
+    let welcome = describe(context.read(GET_WELCOME, request).await?);
     if !(person && io::stdin().is_terminal() && io::stdout().is_terminal()) {
         return Ok(welcome);
     }
@@ -77,7 +76,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
     };
     welcome.print(context.format)?;
     output::print("\n")?;
-    let launch = read!(context, WelcomeServiceClient, prepare_launch, request).await?;
+    let launch = context.read(PREPARE_LAUNCH, request).await?;
     context.disconnect().await;
     output::note(&format!("Starting {}…", launch.harness));
     let error = std::process::Command::new(&launch.program)

@@ -4,10 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use axum::Json;
 use cub_proto::Result;
-use cub_proto::v1::ledger_service_client::LedgerServiceClient;
-use cub_proto::v1::project_service_client::ProjectServiceClient;
-use cub_proto::v1::suggest_service_client::SuggestServiceClient;
-use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::methods::{GET_STATUS, LIST_LABELS, LIST_LEDGER, LIST_READY, LIST_TASKS, SUGGEST};
 use cub_proto::v1::{
     GetStatusRequest, LedgerFilter, ListLabelsRequest, ListLedgerRequest, ListReadyRequest,
     ListTasksRequest, SuggestRequest, Task, TaskFilter, TaskState, TaskStatus, TaskType,
@@ -19,7 +16,6 @@ use super::card::Card;
 use super::task::get_task;
 use super::{Answer, Query, Shared, present};
 use crate::context::Context;
-use crate::read;
 
 const COLUMNS: [TaskState; 5] = [
     TaskState::Ready,
@@ -36,15 +32,15 @@ const MOST_LABELS: usize = 200;
 pub async fn overview(api: Shared) -> Answer {
     let context = &api.context;
     let request = GetStatusRequest { caller: context.caller(), ..Default::default() };
-    let status = read!(context, ProjectServiceClient, get_status, request).await?;
+    let status = context.read(GET_STATUS, request).await?;
 
     let request = ListLabelsRequest { caller: context.caller() };
-    let labels = read!(context, TaskServiceClient, list_labels, request).await?.labels;
+    let labels = context.read(LIST_LABELS, request).await?.labels;
     let labels: BTreeSet<_> = labels.into_iter().take(MOST_LABELS).map(|used| used.label).collect();
     let filter = Some(TaskFilter { r#type: TaskType::Epic.into(), ..Default::default() });
     let request =
         ListTasksRequest { caller: context.caller(), filter, brief: true, ..Default::default() };
-    let mut epics = read!(context, TaskServiceClient, list_tasks, request).await?.tasks;
+    let mut epics = context.read(LIST_TASKS, request).await?.tasks;
 
     // The page colours epics by position, so a new one goes last and the others keep their colour.
     epics.sort_by_key(|epic| epic.created_at.map(|time| (time.seconds, time.nanos)));
@@ -78,8 +74,7 @@ pub async fn overview(api: Shared) -> Answer {
 pub async fn suggestion(api: Shared) -> Answer {
     let context = &api.context;
     let request = SuggestRequest { caller: context.caller(), limit: 1, ..Default::default() };
-    let Some(top) = read!(context, SuggestServiceClient, suggest, request).await?.suggestions.pop()
-    else {
+    let Some(top) = context.read(SUGGEST, request).await?.suggestions.pop() else {
         return Ok(Json(Value::Null));
     };
     // A target may as well be a branch, a version or a plan.
@@ -141,14 +136,14 @@ async fn column(
     if state == TaskState::Ready {
         let request =
             ListReadyRequest { caller, filter: Some(filter), limit, by_impact: false, brief: true };
-        let ready = read!(context, TaskServiceClient, list_ready, request).await?;
+        let ready = context.read(LIST_READY, request).await?;
         let total = ready.states.unwrap_or_default().ready;
         return Ok(Column { state, total, tasks: ready.tasks });
     }
     filter.set_state(state);
     let filter = Some(filter);
     let request = ListTasksRequest { caller, filter, limit, live_first: true, brief: true };
-    let listed = read!(context, TaskServiceClient, list_tasks, request).await?;
+    let listed = context.read(LIST_TASKS, request).await?;
     Ok(Column { state, total: listed.total, tasks: listed.tasks })
 }
 
@@ -159,6 +154,6 @@ async fn costs(context: &Context, ids: Vec<String>) -> Result<HashMap<String, f6
     }
     let filter = Some(LedgerFilter { ids, ..Default::default() });
     let request = ListLedgerRequest { filter, ..Default::default() };
-    let rows = read!(context, LedgerServiceClient, list_ledger, request).await?.rows;
+    let rows = context.read(LIST_LEDGER, request).await?.rows;
     Ok(rows.into_iter().map(|row| (row.id, row.cost_usd)).collect())
 }

@@ -3,7 +3,9 @@
 use axum::Json;
 use axum::extract::Path;
 use cub_proto::Failure;
-use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::methods::{
+    CLAIM_TASK, CLOSE_TASKS, CREATE_TASK, HOLD_TASK, REOPEN_TASK, UNHOLD_TASK, UPDATE_TASK,
+};
 use cub_proto::v1::{
     ClaimTaskRequest, CloseTasksRequest, CreateTaskRequest, HoldTaskRequest, ReopenTaskRequest,
     Task, TaskStatus, TaskType, UnholdTaskRequest, UpdateTaskRequest,
@@ -13,7 +15,6 @@ use serde_json::json;
 
 use super::card::Card;
 use super::{Answer, Body, Shared};
-use crate::call;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -47,7 +48,7 @@ pub async fn create(api: Shared, new: Body<NewTask>) -> Answer {
         depends_on: new.depends_on,
         acceptance_criteria: new.criteria,
     };
-    card_of(call!(context, TaskServiceClient, create_task, request).await?.task)
+    card_of(context.call(CREATE_TASK, request).await?.task)
 }
 
 #[derive(Default, Deserialize)]
@@ -72,27 +73,25 @@ pub async fn act(
     let edited = match action.as_str() {
         "claim" => {
             let request = ClaimTaskRequest { caller, id, ..Default::default() };
-            call!(context, TaskServiceClient, claim_task, request).await?
+            context.call(CLAIM_TASK, request).await?
         }
         "release" => {
             let status = TaskStatus::Open.into();
             let request = UpdateTaskRequest { caller, id, status, ..Default::default() };
-            call!(context, TaskServiceClient, update_task, request).await?
+            context.call(UPDATE_TASK, request).await?
         }
         "hold" => {
             let request = HoldTaskRequest { caller, id, until, reason };
-            call!(context, TaskServiceClient, hold_task, request).await?
+            context.call(HOLD_TASK, request).await?
         }
-        "unhold" => {
-            call!(context, TaskServiceClient, unhold_task, UnholdTaskRequest { caller, id }).await?
-        }
+        "unhold" => context.call(UNHOLD_TASK, UnholdTaskRequest { caller, id }).await?,
         "reopen" => {
             let request = ReopenTaskRequest { caller, id, reason };
-            call!(context, TaskServiceClient, reopen_task, request).await?
+            context.call(REOPEN_TASK, request).await?
         }
         "close" => {
             let request = CloseTasksRequest { caller, ids: vec![id], reason };
-            let reply = call!(context, TaskServiceClient, close_tasks, request).await?;
+            let reply = context.call(CLOSE_TASKS, request).await?;
             return card_of([reply.closed, reply.already_closed, reply.requested].concat().pop());
         }
         _ => {

@@ -3,14 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use axum::Json;
-use cub_proto::v1::graph_service_client::GraphServiceClient;
+use cub_proto::methods::GET_GRAPH;
 use cub_proto::v1::{GetGraphRequest, GetGraphResponse};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::card::Brief;
 use super::{Answer, Query, Shared, present};
-use crate::read;
 
 const MOST_NODES: u32 = 120;
 /// More cannot be followed by eye, and take the page seconds to lay out.
@@ -42,7 +41,7 @@ pub async fn show(api: Shared, scope: Query<Scope>) -> Answer {
     let mut request =
         GetGraphRequest { caller: context.caller(), focus: scope?.0.focus, limit: MOST_NODES };
     loop {
-        let graph = read!(context, GraphServiceClient, get_graph, request.clone()).await?;
+        let graph = context.read(GET_GRAPH, request.clone()).await?;
         let drawn = worth_drawing(&graph);
         let edges = needed_edges(&graph, &drawn);
         if edges.len() <= MOST_EDGES {

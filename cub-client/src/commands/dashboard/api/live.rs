@@ -1,14 +1,12 @@
 //! Runs and sessions, in one shape.
 
 use axum::Json;
-use cub_proto::v1::run_service_client::RunServiceClient;
-use cub_proto::v1::session_service_client::SessionServiceClient;
+use cub_proto::methods::{LIST_RUNS, LIST_SESSIONS};
 use cub_proto::v1::{ListRunsRequest, ListSessionsRequest, RunState, RunStatus, Session};
 use serde::Serialize;
 use serde_json::json;
 
 use super::{Answer, Shared, present, total_tokens};
-use crate::read;
 use crate::report::text::json_time;
 
 const MOST_SESSIONS: u32 = 50;
@@ -51,10 +49,10 @@ struct Budget {
 pub async fn show(api: Shared) -> Answer {
     let context = &api.context;
     let request = ListRunsRequest { past: PAST_RUNS, ..Default::default() };
-    let runs = read!(context, RunServiceClient, list_runs, request).await?.runs;
+    let runs = context.read(LIST_RUNS, request).await?.runs;
     let request =
         ListSessionsRequest { caller: context.caller(), limit: MOST_SESSIONS, active_only: true };
-    let mut sessions = read!(context, SessionServiceClient, list_sessions, request).await?.sessions;
+    let mut sessions = context.read(LIST_SESSIONS, request).await?.sessions;
     // By start and not by latest event, so that cards do not trade places while they are read.
     sessions.sort_by_key(|session| session.started_at.map(|time| (-time.seconds, -time.nanos)));
 

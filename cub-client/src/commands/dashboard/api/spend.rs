@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use axum::Json;
 use cub_proto::Failure;
-use cub_proto::v1::ledger_service_client::LedgerServiceClient;
-use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::methods::{COUNT_TASKS, GET_LEDGER_STATS};
 use cub_proto::v1::{CostGroup, CountTasksRequest, GetLedgerStatsRequest, LedgerFilter};
 use jiff::ToSpan;
 use jiff::civil::Date;
@@ -13,7 +12,6 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Answer, Query, Shared, present};
-use crate::read;
 
 #[derive(Deserialize)]
 pub struct Period {
@@ -31,9 +29,9 @@ pub async fn show(api: Shared, period: Query<Period>) -> Answer {
     let filter =
         Some(LedgerFilter { since: since.map(|day| day.to_string()), ..Default::default() });
     let request = GetLedgerStatsRequest { filter };
-    let stats = read!(context, LedgerServiceClient, get_ledger_stats, request).await?;
+    let stats = context.read(GET_LEDGER_STATS, request).await?;
     let request = CountTasksRequest { caller: context.caller(), with_closed_by_day: true };
-    let tasks = read!(context, TaskServiceClient, count_tasks, request).await?;
+    let tasks = context.read(COUNT_TASKS, request).await?;
 
     let totals = stats.totals.unwrap_or_default();
     let by_day = stats.by_day.iter().filter(|day| !day.key.is_empty()).map(|day| {

@@ -3,8 +3,7 @@
 use axum::Json;
 use axum::extract::Path;
 use cub_proto::Result;
-use cub_proto::v1::ledger_service_client::LedgerServiceClient;
-use cub_proto::v1::task_service_client::TaskServiceClient;
+use cub_proto::methods::{GET_LEDGER_ENTRY, GET_TASK};
 use cub_proto::v1::{
     FailureKind, GetLedgerEntryRequest, GetTaskRequest, GetTaskResponse, LedgerAttempt,
     LedgerEntry, Task,
@@ -16,7 +15,6 @@ use super::card::{Brief, Card};
 use super::{Answer, Shared, present, total_tokens};
 use crate::commands::dashboard::markdown::{self, Node};
 use crate::context::Context;
-use crate::read;
 use crate::report::text::json_time;
 
 /// The longest list of related tasks that the page draws.
@@ -93,7 +91,7 @@ async fn look_up(context: &Context, id: String) -> Result<(GetTaskResponse, Opti
         .and_then(|found| found.task.as_ref())
         .map_or(id, |task| task.id.clone());
     let request = GetLedgerEntryRequest { id: id.clone() };
-    let entry = if_found(read!(context, LedgerServiceClient, get_ledger_entry, request).await)?;
+    let entry = if_found(context.read(GET_LEDGER_ENTRY, request).await)?;
     // The ledger also takes an id without its prefix, which could be another task's entry.
     match entry.filter(|entry| entry.id == id) {
         Some(entry) => Ok((if_found(found)?.unwrap_or_default(), Some(entry))),
@@ -108,7 +106,7 @@ fn as_recorded(entry: &LedgerEntry) -> Task {
 
 pub async fn get_task(context: &Context, id: String) -> Result<GetTaskResponse> {
     let request = GetTaskRequest { caller: context.caller(), id, with_dependents: false };
-    read!(context, TaskServiceClient, get_task, request).await
+    context.read(GET_TASK, request).await
 }
 
 fn if_found<T>(result: Result<T>) -> Result<Option<T>> {

@@ -1,0 +1,61 @@
+//! What people and agents type before they know cub, or out of another tracker's habits.
+
+use clap::CommandFactory;
+use clap::error::{ContextKind, ContextValue, Error, ErrorKind};
+
+use crate::args::Cli;
+
+/// Other words for what `cub task` does.
+const SYNONYMS: [(&[&str], &str); 11] = [
+    (&["add", "new"], "create"),
+    (&["done", "finish", "complete", "resolve"], "close"),
+    (&["edit", "set", "modify"], "update"),
+    (&["rm", "remove"], "delete"),
+    (&["ls"], "list"),
+    (&["view", "get", "info"], "show"),
+    (&["start", "take"], "claim"),
+    (&["next"], "claim --next"),
+    (&["find"], "search"),
+    (&["comment", "note"], "update ID --append-notes TEXT"),
+    (&["unclaim", "release"], "update ID --status open"),
+];
+
+pub fn tip(error: &Error, words: &[&str]) -> Option<String> {
+    let is_stray_word = matches!(
+        error.get(ContextKind::InvalidArg),
+        Some(ContextValue::String(word)) if !word.starts_with('-')
+    );
+    let tip = match (error.kind(), words) {
+        (ErrorKind::InvalidSubcommand, ["ledger", "list", ..]) => {
+            "`cub ledger show` lists the latest entries"
+        }
+        (ErrorKind::InvalidSubcommand, ["task", verb, ..] | [verb, ..]) => {
+            let is_refused = |word: &ContextValue| word.to_string() == *verb;
+            error.get(ContextKind::InvalidSubcommand).filter(|word| is_refused(word))?;
+            return Some(format!("use `cub task {}`", task_command(verb)?));
+        }
+        (ErrorKind::UnknownArgument, ["update", ..]) if is_stray_word => {
+            "to change a task, use `cub task update`"
+        }
+        (ErrorKind::UnknownArgument, ["task", "create" | "search", ..]) if is_stray_word => {
+            "put several words in quotes"
+        }
+        (ErrorKind::UnknownArgument, ["config", ..]) if is_stray_word => {
+            "`cub config KEY` shows a setting; to change one, edit .cub/config.json"
+        }
+        (ErrorKind::MissingRequiredArgument, ["task", "claim", ..]) => {
+            "`cub task claim --next` takes the best ready task"
+        }
+        _ => return None,
+    };
+    Some(tip.to_owned())
+}
+
+fn task_command(verb: &str) -> Option<&str> {
+    let mut cub = Cli::command();
+    cub.build();
+    if cub.find_subcommand("task")?.find_subcommand(verb).is_some() {
+        return Some(verb);
+    }
+    SYNONYMS.iter().find(|(words, _)| words.contains(&verb)).map(|(_, command)| *command)
+}

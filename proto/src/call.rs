@@ -1,0 +1,129 @@
+//! Makes any call of the API through one piece of code. tonic's generated clients repeat all of it
+//! for each method, which in `cub` comes to a megabyte.
+
+use std::marker::PhantomData;
+
+use prost::Message;
+use prost::bytes::{Buf, BufMut, Bytes};
+use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
+use tonic::codegen::http::uri::PathAndQuery;
+use tonic::transport::Channel;
+use tonic::{Request, Status, Streaming};
+
+use crate::{Failure, MAX_MESSAGE_BYTES, Result};
+
+/// A method that takes a `Q` and answers with an `A`. [`crate::methods`] has them all.
+pub struct Method<Q, A> {
+    pub path: &'static str,
+    types: PhantomData<fn(Q) -> A>,
+}
+
+/// A message, or a [`Stream`] of them.
+pub trait Answer: Sized {
+    fn of(replies: Replies) -> impl Future<Output = Result<Self>> + Send;
+}
+
+/// The messages of a streaming answer.
+pub struct Stream<M>(Replies, PhantomData<fn() -> M>);
+
+/// The messages of any answer, still encoded.
+pub struct Replies(Box<Streaming<Bytes>>);
+
+impl<Q, A> Method<Q, A> {
+    pub(crate) const fn at(path: &'static str) -> Self {
+        Self { path, types: PhantomData }
+    }
+}
+
+impl<Q: Message, A: Answer> Method<Q, A> {
+    pub async fn call(self, channel: Channel, request: &Q) -> Result<A> {
+        A::of(send(channel, self.path, request.encode_to_vec().into()).await?).await
+    }
+}
+
+/// Sends an encoded request, and waits for the answer to begin.
+pub async fn send(channel: Channel, path: &'static str, request: Bytes) -> Result<Replies> {
+    let mut client = tonic::client::Grpc::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
+    client.ready().await.map_err(|error| Status::unavailable(error.to_string()))?;
+    let path = PathAndQuery::from_static(path);
+    let answer = client.server_streaming(Request::new(request), path, Encoded).await?;
+    Ok(Replies(Box::new(answer.into_inner())))
+}
+
+impl Replies {
+    async fn next(&mut self) -> Result<Option<Bytes>> {
+        Ok(self.0.message().await?)
+    }
+
+    /// The one message, once the status that follows it has said that all went well.
+    async fn only(mut self) -> Result<Bytes> {
+        let message = self.next().await?;
+        self.next().await?;
+        message.ok_or_else(|| Status::internal("no message").into())
+    }
+}
+
+impl<M: Message + Default> Answer for M {
+    async fn of(replies: Replies) -> Result<Self> {
+        decode(replies.only().await?)
+    }
+}
+
+impl<M> Answer for Stream<M> {
+    async fn of(replies: Replies) -> Result<Self> {
+        Ok(Self(replies, PhantomData))
+    }
+}
+
+impl<M: Message + Default> Stream<M> {
+    /// `None` at the end. Dropping the future loses no message.
+    pub async fn message(&mut self) -> Result<Option<M>> {
+        self.0.next().await?.map(decode).transpose()
+    }
+}
+
+fn decode<M: Message + Default>(message: Bytes) -> Result<M> {
+    M::decode(&message[..]).map_err(unreadable)
+}
+
+fn unreadable(error: prost::DecodeError) -> Failure {
+    Failure::other(format!("cannot read the daemon's answer: {error}"))
+        .hint("Install cub, cubd and cub-hook from the same version")
+}
+
+/// The codec for messages that are already encoded.
+struct Encoded;
+
+impl Codec for Encoded {
+    type Encode = Bytes;
+    type Decode = Bytes;
+    type Encoder = Self;
+    type Decoder = Self;
+
+    fn encoder(&mut self) -> Self {
+        Self
+    }
+
+    fn decoder(&mut self) -> Self {
+        Self
+    }
+}
+
+impl Encoder for Encoded {
+    type Item = Bytes;
+    type Error = Status;
+
+    fn encode(&mut self, message: Bytes, buffer: &mut EncodeBuf<'_>) -> Result<(), Status> {
+        buffer.put(message);
+        Ok(())
+    }
+}
+
+impl Decoder for Encoded {
+    type Item = Bytes;
+    type Error = Status;
+
+    fn decode(&mut self, buffer: &mut DecodeBuf<'_>) -> Result<Option<Bytes>, Status> {
+        Ok(Some(buffer.copy_to_bytes(buffer.remaining())))
+    }
+}
