@@ -15,6 +15,8 @@ use crate::files::{parse_json, read_text};
 
 /// The version of the files under `.cub/` that this build writes.
 pub const FORMAT_VERSION: u32 = 1;
+/// Where the Python cub once kept the settings, in the project's root.
+pub const OLDER_FILE: &str = ".cub.json";
 
 #[derive(Debug, Clone)]
 pub struct Config {
@@ -50,8 +52,15 @@ impl Config {
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
         let path: Vec<&str> = key.split('.').collect();
         T::deserialize(at(&self.merged, &path).unwrap_or(&Value::Null)).map_err(|error| {
-            let origin = self.layer_of(&path).map_or("the defaults", |layer| &layer.origin);
-            let error = error.to_string().replace("expected f64", "expected a number");
+            let error = error.to_string();
+            // Several layers add to a group, so the last of them need not be the one at fault.
+            let fails_alike = |layer: &&Layer| {
+                let own = at(&layer.values, &path).and_then(|value| T::deserialize(value).err());
+                own.is_some_and(|own| own.to_string() == error)
+            };
+            let layer = self.layers.iter().rev().find(fails_alike).or(self.layer_of(&path));
+            let origin = layer.map_or("the defaults", |layer| &layer.origin);
+            let error = error.replace("expected f64", "expected a number");
             let whole = ["expected u32", "expected u64", "expected usize"];
             let error = whole
                 .iter()
@@ -115,7 +124,7 @@ pub fn project_file(store: &Store) -> Result<(PathBuf, Map<String, Value>)> {
     let path = store.path().join("config.json");
     let values = read_file(&path)?;
     if values.is_empty() {
-        let older = store.root().join(".cub.json");
+        let older = store.root().join(OLDER_FILE);
         let values = read_file(&older)?;
         if !values.is_empty() {
             return Ok((older, values));
@@ -124,7 +133,7 @@ pub fn project_file(store: &Store) -> Result<(PathBuf, Map<String, Value>)> {
     Ok((path, values))
 }
 
-pub fn read_file(path: &Path) -> Result<Map<String, Value>> {
+fn read_file(path: &Path) -> Result<Map<String, Value>> {
     match read_text(path)? {
         Some(text) if !text.trim().is_empty() => parse_json(path, &text),
         _ => Ok(Map::new()),

@@ -1,11 +1,14 @@
 //! What one check has to say.
 
+use std::path::Path;
+
 use cub_proto::Failure;
 use cub_proto::v1::{Diagnosis, Severity};
 
 use super::mend::Mend;
 
 const FIX: &str = "cub doctor --fix";
+const EDITOR: &str = "${EDITOR:-vi}";
 
 #[derive(Debug, Clone)]
 pub struct Finding {
@@ -56,6 +59,15 @@ impl Finding {
     pub(super) fn or_by(self, mend: Mend) -> Self {
         Self { mend: Some(mend), ..self }
     }
+
+    /// An editor and git are given paths from the root, which lead nowhere from another folder.
+    pub(super) fn run_in(self, root: &Path) -> Self {
+        if ![EDITOR, "git "].iter().any(|program| self.fix.starts_with(program)) {
+            return self;
+        }
+        let fix = format!("({} && {})", command(["cd", &root.to_string_lossy()]), self.fix);
+        self.mended_by(fix)
+    }
 }
 
 impl From<Finding> for Diagnosis {
@@ -87,5 +99,5 @@ pub fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
 /// A command that opens a file for a mistake that only a person can mend.
 pub fn edit(path: &str, line: Option<usize>) -> String {
     let place = line.map(|line| format!("+{line} ")).unwrap_or_default();
-    format!("${{EDITOR:-vi}} {place}{}", command([path]))
+    format!("{EDITOR} {place}{}", command([path]))
 }

@@ -1,5 +1,7 @@
 //! Checks the dependencies between tasks.
 
+use std::collections::HashSet;
+
 use cub_proto::v1::EdgeKind;
 use cub_proto::v1::Severity::{Error, Info, Warning};
 
@@ -22,10 +24,15 @@ pub fn check(backlog: &Backlog) -> Vec<Finding> {
         )
     });
     let unknown = backlog.unknown_ids().map(|(task, id)| unknown_id(&task, id));
+    let undecided = undecided_epics(backlog);
     let finished = backlog.stale_epics().map(|epic| {
         let message = format!("epic {} is open, and all its tasks are closed", epic.id);
-        Finding::new(Info, NAME, message, command(["cub", "task", "close", &epic.id]))
-            .or_by(Mend::FinishedEpics)
+        let close = command(["cub", "task", "close", &epic.id]);
+        if undecided.contains(&epic.position) {
+            Finding::new(Info, NAME, message + ", but it is held or waits for more", close)
+        } else {
+            Finding::new(Info, NAME, message, close).or_by(Mend::FinishedEpics)
+        }
     });
     let abandoned = backlog
         .abandoned()
@@ -44,6 +51,16 @@ pub fn check(backlog: &Backlog) -> Vec<Finding> {
         NAME,
         "no cycles and no unknown ids",
     )
+}
+
+/// The positions of the finished epics that only a person may close: those on hold, those that
+/// wait for other work or for an epic with no tasks yet, and all above them.
+pub fn undecided_epics(backlog: &Backlog) -> HashSet<usize> {
+    let undecided = backlog.stale_epics().filter(|epic| {
+        epic.hold().is_some()
+            || epic.waits_for().iter().any(|(awaited, _)| !awaited.is_finished_epic())
+    });
+    undecided.flat_map(|epic| epic.ancestors().chain([epic])).map(|epic| epic.position).collect()
 }
 
 /// A closed task's stale reference is only history.

@@ -1,6 +1,6 @@
 //! The repairs that `cub doctor --fix` makes.
 
-use cub_proto::v1::{Caller, CloseTasksRequest, FileAction, InstallHooksRequest};
+use cub_proto::v1::{Caller, CloseTasksRequest, FileAction, FileChange, InstallHooksRequest};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
@@ -23,9 +23,9 @@ pub enum Mend {
 impl Mend {
     pub fn apply(self, project: &Project, caller: &Caller, now: Timestamp) -> Result<()> {
         match self {
-            Self::Conflicts => resolve_conflicts(project),
+            Self::Conflicts => none_kept(merge::repair::fix(project)?),
             Self::IgnoreRules => setup::ignore::ensure(project).map(drop),
-            Self::MergeDriver => merge::setup::install(project).map(drop),
+            Self::MergeDriver => none_kept(merge::setup::install(project)?),
             Self::Hooks => reinstall_hooks(project),
             Self::Instructions => install::refresh_sections(project, false, false).map(drop),
             Self::Skills => skills::install(project, skills::InstallOptions::default()).map(drop),
@@ -35,11 +35,9 @@ impl Mend {
     }
 }
 
-fn resolve_conflicts(project: &Project) -> Result<()> {
-    match merge::repair::fix(project)?
-        .into_iter()
-        .find(|change| change.action() == FileAction::Kept)
-    {
+/// A repair that left a file as it was has failed, and the change says why.
+fn none_kept(changes: Vec<FileChange>) -> Result<()> {
+    match changes.into_iter().find(|change| change.action() == FileAction::Kept) {
         Some(kept) => Err(Failure::conflict(format!(
             "{} needs resolving by hand: {}",
             kept.path, kept.detail
@@ -64,8 +62,10 @@ fn reinstall_hooks(project: &Project) -> Result<()> {
 }
 
 fn close_finished_epics(project: &Project, caller: &Caller, now: Timestamp) -> Result<()> {
-    let ids: Vec<_> =
-        tasks::backlog(project, caller, now)?.stale_epics().map(|epic| epic.id.clone()).collect();
+    let backlog = tasks::backlog(project, caller, now)?;
+    let undecided = super::graph::undecided_epics(&backlog);
+    let finished = backlog.stale_epics().filter(|epic| !undecided.contains(&epic.position));
+    let ids: Vec<_> = finished.map(|epic| epic.id.clone()).collect();
     if ids.is_empty() {
         return Ok(());
     }

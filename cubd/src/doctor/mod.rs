@@ -11,6 +11,7 @@ mod store;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use cub_proto::v1::{Caller, DiagnoseRequest, DiagnoseResponse, Diagnosis, Severity};
 use jiff::Timestamp;
@@ -51,19 +52,22 @@ pub fn diagnose(
         fixed.retain(|finding| finding.mend.is_some() && !remaining.contains(&finding.message));
         findings.extend(failures.into_iter().map(|failure| Finding::failed("repair", failure)));
     }
-    DiagnoseResponse { checks: worst_first(findings), fixed: worst_first(fixed) }
+    DiagnoseResponse {
+        checks: report(findings, project, &caller),
+        fixed: report(fixed, project, &caller),
+    }
 }
 
 /// The warnings and errors that take only a few small files to find. It starts no program.
-pub fn passive(project: &Project, now: Timestamp) -> Vec<Diagnosis> {
+pub fn passive(project: &Project, caller: &Caller, now: Timestamp) -> Vec<Diagnosis> {
     let mut findings = hooks::settings(project);
     findings.extend(setup::skills(project));
-    findings.push(store::config(project, &Caller::default()));
-    if let Ok(backlog) = tasks::backlog(project, &Caller::default(), now) {
+    findings.push(store::config(project, caller));
+    if let Ok(backlog) = tasks::backlog(project, caller, now) {
         findings.extend(store::lines(project, &backlog));
     }
     findings.retain(|finding| finding.severity >= Severity::Warning);
-    worst_first(findings)
+    report(findings, project, caller)
 }
 
 fn data(project: &Project, caller: &Caller, now: Timestamp) -> Vec<Finding> {
@@ -81,7 +85,10 @@ fn data(project: &Project, caller: &Caller, now: Timestamp) -> Vec<Finding> {
     findings
 }
 
-fn worst_first(mut findings: Vec<Finding>) -> Vec<Diagnosis> {
+/// Worst first, with commands that work in the caller's folder.
+fn report(mut findings: Vec<Finding>, project: &Project, caller: &Caller) -> Vec<Diagnosis> {
     findings.sort_by_key(|finding| Reverse(finding.severity));
-    findings.into_iter().map(Diagnosis::from).collect()
+    let at_root = caller.cwd.is_empty() || project.root() == Path::new(&caller.cwd);
+    let placed = |finding: Finding| if at_root { finding } else { finding.run_in(project.root()) };
+    findings.into_iter().map(placed).map(Diagnosis::from).collect()
 }

@@ -6,6 +6,7 @@ use super::finding::{Finding, command, edit, or_ok};
 use super::mend::Mend;
 use crate::hooks::install::section::{self, State};
 use crate::hooks::install::{self, Target};
+use crate::tasks::store::FILE_NAME;
 use crate::{Project, merge, setup, skills};
 
 const IGNORE: &str = "ignore rules";
@@ -43,6 +44,7 @@ pub fn skills(project: &Project) -> Vec<Finding> {
 fn ignore_rules(project: &Project) -> Finding {
     match setup::ignore::missing(project) {
         Ok(missing) if missing.is_empty() => tracked_logs(project)
+            .or_else(|| ignored_tasks(project))
             .unwrap_or_else(|| Finding::ok(IGNORE, "git ignores cub's private files")),
         Ok(missing) => Finding::mendable(
             Warning,
@@ -68,6 +70,17 @@ fn tracked_logs(project: &Project) -> Option<Finding> {
         format!("git tracks {}, so an agent's work there dirties the tree", tracked.join(", "));
     let fix = command(["git", "rm", "-rq", "--cached"].into_iter().chain(tracked.iter().copied()));
     (!tracked.is_empty()).then(|| Finding::new(Warning, IGNORE, message, fix))
+}
+
+/// A rule such as `*.jsonl` keeps the tasks out of every commit. To ignore the whole store is a choice.
+fn ignored_tasks(project: &Project) -> Option<Finding> {
+    let [tasks, settings] =
+        [FILE_NAME, "config.json"].map(|name| project.relative(&project.path(name)));
+    let is_ignored = |path| project.git().read(["check-ignore", "-q", "--", path]).is_some();
+    (is_ignored(&tasks) && !is_ignored(&settings)).then(|| {
+        let message = format!("git ignores {tasks}, so no commit holds the tasks");
+        Finding::new(Warning, IGNORE, message, command(["git", "add", "-f", &tasks]))
+    })
 }
 
 /// A section that the user edited or removed is their choice.

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::finding::{Finding, command, edit, or_ok};
 use super::mend::Mend;
-use crate::config::FORMAT_VERSION;
+use crate::config::{FORMAT_VERSION, OLDER_FILE, user_file};
 use crate::cost::Prices;
 use crate::tasks::Backlog;
 use crate::tasks::store::{FILE_NAME, ProblemKind};
@@ -47,11 +47,18 @@ pub fn config_for_runs(project: &Project, caller: &Caller) -> Finding {
     }
 }
 
+/// The command leads to the variable or the file that the failure names.
 fn unreadable(project: &Project, caller: &Caller, failure: Failure) -> Finding {
-    let users = format!("{}/config.json", caller.user_config_dir);
-    let is_users = !caller.user_config_dir.is_empty() && failure.message.contains(&users);
-    let file = if is_users { users } else { project.relative(&project.path("config.json")) };
-    Finding::failed(CONFIG, failure).mended_by(edit(&file, None))
+    let names = |origin: &str| failure.message.contains(origin);
+    let variable = caller.environment.keys().find(|name| names(&format!(" in {name} ")));
+    let users = user_file(caller).map(|path| path.display().to_string());
+    let fix = match (variable, users.filter(|path| names(path))) {
+        (Some(variable), _) => command(["unset", variable]),
+        (_, Some(users)) => edit(&users, None),
+        _ if names(OLDER_FILE) => edit(OLDER_FILE, None),
+        _ => edit(&project.relative(&project.path("config.json")), None),
+    };
+    Finding::failed(CONFIG, failure).mended_by(fix)
 }
 
 pub fn check(project: &Project, backlog: &Backlog) -> Vec<Finding> {
@@ -141,7 +148,9 @@ pub fn ledger(project: &Project) -> Vec<Finding> {
 
 pub fn undeleted(project: &Project, backlog: &Backlog) -> Vec<Finding> {
     let finding = |id| {
-        let message = format!("{id} was deleted, and a merge brought it back. Any edit keeps it");
+        let keep = command(["cub", "task", "update", id, "--append-notes", "Kept"]);
+        let message =
+            format!("{id} was deleted, and a merge brought it back. To keep it, run `{keep}`");
         Finding::new(Warning, STORE, message, command(["cub", "task", "delete", id, "--force"]))
     };
     merge::repair::back_from_deletion(project, backlog.tasks()).into_iter().map(finding).collect()

@@ -62,6 +62,11 @@ fn each_fault_of_the_setup_comes_with_a_command_that_mends_it() {
         ("rm .claude/commands/cub.md", "skills", "cub.md"),
         ("rm .cub/.gitignore", "ignore rules", "route-log.jsonl"),
         ("touch .cub/route-log.jsonl && git add -f .cub/route-log.jsonl", "ignore rules", "tracks"),
+        (
+            "echo '*.jsonl' > .gitignore && git rm -q --cached .cub/tasks.jsonl",
+            "ignore rules",
+            "no commit",
+        ),
         ("git config --remove-section merge.cub", "merge driver", "this clone"),
         (
             "printf '<!-- BEGIN CUB MANAGED SECTION v1 -->\\nold\\n<!-- END CUB MANAGED SECTION -->\\n' > CLAUDE.md",
@@ -201,4 +206,89 @@ fn a_setting_that_would_stop_a_run_is_named() {
     let report = sandbox.cub("doctor").stdout;
     assert!(report.contains("warning: config: the setting budget.max_total_cost"), "{report}");
     assert!(report.contains("expected a number"), "{report}");
+}
+
+#[test]
+fn the_command_for_a_wrong_setting_leads_to_where_it_was_set() {
+    let mut sandbox = healthy(Transport::Pipe);
+    let fix = |sandbox: &Sandbox| issues(sandbox)[0]["fix"].as_str().unwrap().to_owned();
+    sandbox.sh("rm .cub/config.json").ok();
+    sandbox.write(".cub.json", "{,");
+    assert_eq!(fix(&sandbox), "${EDITOR:-vi} .cub.json");
+
+    sandbox.write(".cub.json", r#"{"checks": {"test": "true"}}"#);
+    sandbox.write("../home/.config/cub/config.json", r#"{"checks": {"lint": 1}}"#);
+    assert!(fix(&sandbox).ends_with("/.config/cub/config.json"), "{}", fix(&sandbox));
+
+    sandbox.write("../home/.config/cub/config.json", "{}");
+    sandbox.set("CUB_BUDGET", "plenty");
+    assert_eq!(fix(&sandbox), "unset CUB_BUDGET");
+}
+
+#[test]
+fn a_command_that_names_a_file_works_from_a_subfolder() {
+    let sandbox = healthy(Transport::Pipe);
+    sandbox.write("src/file", "");
+    sandbox.write(".cub/tasks.jsonl", "a note\n");
+    sandbox.install_script("show", r#"cat "$2""#);
+    for (command, list, key) in
+        [("doctor", "checks", "fix"), ("suggest -c setup", "suggestions", "command")]
+    {
+        let fix = sandbox.cub_in("src", &format!("{command} --json")).json()[list][0][key].take();
+        let script = format!("cd src; EDITOR=show; {}", fix.as_str().unwrap());
+        assert_eq!(sandbox.sh(&script).ok(), "a note\n");
+    }
+}
+
+#[test]
+fn fix_closes_no_epic_that_is_held_or_waits_for_more() {
+    let sandbox = healthy(Transport::Pipe);
+    let epics = [
+        json!({"id": "outer"}),
+        json!({"id": "inner", "parent": "outer"}),
+        json!({"id": "after", "dependsOn": ["outer"]}),
+        json!({"id": "above"}),
+        json!({"id": "held", "parent": "above", "labels": ["on-hold"]}),
+        json!({"id": "waiting", "dependsOn": ["work"]}),
+        json!({"id": "growing"}),
+    ];
+    let finished = epics.into_iter().flat_map(|mut epic| {
+        epic["issue_type"] = json!("epic");
+        let id = epic["id"].as_str().unwrap();
+        [json!({"id": format!("{id}.1"), "parent": id, "status": "closed"}), epic]
+    });
+    sandbox.write_tasks(finished.chain([
+        json!({"id": "work"}),
+        json!({"id": "unplanned", "issue_type": "epic", "parent": "growing"}),
+    ]));
+    sandbox.cub("doctor --fix").ok();
+    let mut open = sandbox.stored_tasks();
+    open.retain(|task| task["status"] != "closed");
+    let open: Vec<_> = open.iter().map(|task| &task["id"]).collect();
+    assert_eq!(open, ["above", "held", "waiting", "growing", "work", "unplanned"]);
+    let left = issues(&sandbox);
+    assert!(left.len() == 4 && left.iter().all(|issue| issue["automatic"] == false), "{left:#?}");
+}
+
+#[test]
+fn fix_says_why_git_refused_the_merge_driver() {
+    let sandbox = healthy(Transport::Pipe);
+    sandbox.sh("git config --remove-section merge.cub && touch .git/config.lock").ok();
+    let outcome = sandbox.cub("doctor --fix");
+    assert!(outcome.code == 1 && outcome.stdout.contains("could not lock"), "{outcome}");
+}
+
+#[test]
+fn a_deleted_task_that_is_back_can_be_deleted_again_or_kept() {
+    let sandbox = healthy(Transport::Pipe);
+    let bring_back =
+        || sandbox.write_tasks([json!({"id": "a", "updated_at": "2020-01-01T00:00:00Z"})]);
+    bring_back();
+    sandbox.cub("task delete a --force").ok();
+    bring_back();
+    mend(&sandbox, "store", "brought it back");
+    bring_back();
+    let message = issues(&sandbox)[0]["message"].take();
+    sandbox.sh(message.as_str().unwrap().split('`').nth(1).unwrap()).ok();
+    assert_eq!((issues(&sandbox).len(), sandbox.stored_tasks().len()), (0, 1));
 }

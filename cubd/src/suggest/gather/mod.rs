@@ -41,7 +41,7 @@ pub fn facts(project: &Project, caller: &Caller, now: Timestamp) -> Result<(Fact
             .into_iter()
             .map(|path| spec(project, path))
             .collect(),
-        faults: doctor::passive(project, now),
+        faults: doctor::passive(project, caller, now),
     };
     Ok((facts, warnings))
 }
