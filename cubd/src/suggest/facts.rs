@@ -16,7 +16,7 @@ pub struct Facts {
     pub changelog: Option<Changelog>,
     pub plans: Vec<OpenPlan>,
     pub unplanned_specs: Vec<Spec>,
-    /// What the doctor's passive checks found.
+    /// What the doctor's passive checks found, worst first.
     pub faults: Vec<Diagnosis>,
 }
 
@@ -100,6 +100,8 @@ pub struct GitFacts {
     pub branch: Option<String>,
     pub has_commits: bool,
     pub uncommitted_files: u32,
+    /// Those among them that a merge or a rebase left unresolved.
+    pub conflicted_files: u32,
     /// When an uncommitted file last changed.
     pub last_edit: Option<Timestamp>,
     pub unpushed: Option<Unpushed>,

@@ -112,3 +112,31 @@ fn the_changelog_names_the_next_version() {
         .contains("Add export")
     );
 }
+
+#[test]
+fn a_shallow_clone_is_not_told_to_push_what_it_has_pushed() {
+    let sandbox = repository();
+    add_remote(&sandbox);
+    sandbox.git("push -q origin main");
+    let clone = "url=file://$PWD/../remote.git && rm -rf .git && git clone -qn -b main --depth 1 $url ../c \
+        && mv ../c/.git . && git reset -q && git switch -qc work && git commit -q --allow-empty -m Work";
+    sandbox.sh(clone).ok();
+    follow(&sandbox, "unpushed", "1 commit that origin lacks; unpushed for 20 days");
+    assert_eq!(of_kind(&sandbox, "unpushed"), None);
+}
+
+#[test]
+fn a_conflict_is_to_be_resolved_rather_than_committed_or_pushed() {
+    let sandbox = repository();
+    add_remote(&sandbox);
+    sandbox.git("branch other");
+    for branch in ["other", "main"] {
+        sandbox.git(&format!("switch -q {branch}"));
+        sandbox.write("file", branch);
+        sandbox.commit_all(branch);
+    }
+    sandbox.sh("touch new; ! git merge other").ok();
+    assert_eq!(of_kind(&sandbox, "uncommitted").unwrap()["action"], "Resolve the conflicts");
+    follow(&sandbox, "uncommitted", "1 unmerged path on main");
+    assert_eq!(of_kind(&sandbox, "unpushed"), None);
+}

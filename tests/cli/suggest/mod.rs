@@ -237,4 +237,6 @@ fn a_setup_fault_comes_with_the_command_that_mends_it() {
     sandbox.sh("rm .claude/commands/cub.md").ok();
     sandbox.sh(faults()[0]["command"].as_str().unwrap()).ok();
     assert_eq!(faults(), json!([]));
+    sandbox.write(".cub/tasks.jsonl", "a note\n".repeat(9));
+    assert_eq!(faults().as_array().unwrap().len(), 1, "one check gives one suggestion");
 }

@@ -45,6 +45,7 @@ pub fn facts(project: &Project) -> Option<GitFacts> {
     Some(GitFacts {
         has_commits: branch.is_none() || current.is_some(),
         uncommitted_files: changed.len() as u32,
+        conflicted_files: changed.iter().filter(|(code, _)| is_conflict(code)).count() as u32,
         last_edit: last_edit(&repository.worktree, &changed),
         unpushed: current.and_then(|current| unpushed(&git, current, &references, &remotes)),
         idle_branches: idle_branches(&git, &references, trunk),
@@ -98,11 +99,12 @@ fn trunk<'a>(references: &[Reference<'a>]) -> Option<&'a str> {
     of_origin.chain(TRUNKS).find(|name| local(references, name).is_some())
 }
 
-fn changed_paths(status: &str) -> Vec<&str> {
+/// Each path, after its status code.
+fn changed_paths(status: &str) -> Vec<(&str, &str)> {
     let mut fields = status.split_terminator('\0');
     let mut paths = Vec::new();
     while let Some((code, path)) = fields.next().and_then(|field| field.split_at_checked(3)) {
-        paths.push(path);
+        paths.push((code.trim(), path));
         if code.contains(['R', 'C']) {
             // The old name follows.
             fields.next();
@@ -111,12 +113,16 @@ fn changed_paths(status: &str) -> Vec<&str> {
     paths
 }
 
+fn is_conflict(code: &str) -> bool {
+    code.contains('U') || matches!(code, "AA" | "DD")
+}
+
 /// `None` where it cannot be known: a deletion has no time, and a folder's hides its files'.
-fn last_edit(worktree: &Path, changed: &[&str]) -> Option<Timestamp> {
+fn last_edit(worktree: &Path, changed: &[(&str, &str)]) -> Option<Timestamp> {
     if changed.len() > MOST_STATS {
         return None;
     }
-    let modified = |path: &&str| {
+    let modified = |(_, path): &(&str, &str)| {
         let file = worktree.join(path).symlink_metadata().ok().filter(|file| !file.is_dir())?;
         Timestamp::try_from(file.modified().ok()?).ok()
     };
@@ -136,6 +142,11 @@ fn unpushed(
     let exists = references.iter().any(|reference| reference.name == counterpart);
     // Its upstream was deleted, as after a merged pull request: pushing would bring that back.
     if current.upstream == counterpart && !exists {
+        return None;
+    }
+    // A clone of one branch, such as a shallow one, keeps no record of what was pushed to another.
+    let merge_setting = current.name.replacen("refs/heads/", "branch.", 1) + ".merge";
+    if current.upstream.is_empty() && git.read(["config", "--get", &merge_setting]).is_some() {
         return None;
     }
     let times =

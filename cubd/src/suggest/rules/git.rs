@@ -21,18 +21,20 @@ fn commit(git: &GitFacts, now: Timestamp) -> Option<Advice> {
         return None;
     }
     let branch = git.branch.as_deref().unwrap_or("a detached HEAD");
-    let action = if git.has_commits { "Commit your changes" } else { "Make the first commit" };
-    let rationale = format!(
-        "{} on {branch}{}",
-        count(git.uncommitted_files, "uncommitted path"),
-        lasted("unchanged", git.last_edit, now)
-    );
+    let uncommitted = count(git.uncommitted_files, "uncommitted path");
+    let (action, paths) = match git.conflicted_files {
+        0 if git.has_commits => ("Commit your changes", uncommitted),
+        0 => ("Make the first commit", uncommitted),
+        conflicted => ("Resolve the conflicts", count(conflicted, "unmerged path")),
+    };
+    let rationale = format!("{paths} on {branch}{}", lasted("unchanged", git.last_edit, now));
     let advice = Advice::new(Kind::Uncommitted, branch, action.to_owned(), rationale);
     Some(advice.run("git status --short", []).since(git.last_edit))
 }
 
 fn push(git: &GitFacts, now: Timestamp) -> Option<Advice> {
-    let (branch, unpushed) = (git.branch.as_deref()?, git.unpushed.as_ref()?);
+    let branch = git.branch.as_deref()?;
+    let unpushed = git.unpushed.as_ref().filter(|_| git.conflicted_files == 0)?;
     let remote = unpushed.remote.as_str();
     let mut rationale = format!("{} that {remote} lacks", count(unpushed.commits, "commit"));
     if unpushed.behind > 0 {

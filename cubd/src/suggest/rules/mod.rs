@@ -7,6 +7,8 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
+
 use cub_proto::v1::{Diagnosis, Severity};
 use cub_proto::words::{self, clip, count};
 use jiff::Timestamp;
@@ -17,7 +19,10 @@ use super::facts::{Facts, Work};
 const TITLE_CHARS: usize = 60;
 
 pub fn advise(facts: &Facts, now: Timestamp) -> Vec<Advice> {
-    let mut advice: Vec<_> = facts.faults.iter().map(fix_setup).collect();
+    // Each check's worst fault stands for its others, which would crowd out all other advice.
+    let mut checks = HashSet::new();
+    let faults = facts.faults.iter().filter(|fault| checks.insert(&fault.name));
+    let mut advice: Vec<_> = faults.map(fix_setup).collect();
     advice.extend(tasks::advise(&facts.tasks, now));
     advice.extend(facts.git.iter().flat_map(|git| git::advise(git, now)));
     advice.extend(ledger::advise(facts, now));
