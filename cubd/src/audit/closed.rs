@@ -56,19 +56,13 @@ pub fn check(project: &Project, backlog: &Backlog, report: &mut AuditReport) -> 
 fn commit_messages(project: &Project) -> Result<String, &'static str> {
     let git = project.git();
     match git.read(["rev-parse", "--is-shallow-repository"]).as_deref() {
-        Some("true") => Err("the clone is shallow"),
-        _ => git
-            .read([
-                "log",
-                "--format=%B",
-                "-E",
-                "--invert-grep",
-                RUNS_OWN_COMMITS,
-                "HEAD",
-                "--branches",
-                "--remotes",
-                "--",
-            ])
-            .ok_or("there are no commits"),
+        Some("true") => return Err("the clone is shallow"),
+        None => return Err("there are no commits, since git finds no repository"),
+        Some(_) => {}
     }
+    // On a branch with no commit yet, HEAD names nothing.
+    let everything = ["--ignore-missing", "HEAD", "--branches", "--remotes", "--"];
+    let log = ["log", "--format=%B", "-E", "--invert-grep", RUNS_OWN_COMMITS];
+    let messages = git.read(log.into_iter().chain(everything));
+    messages.filter(|messages| !messages.is_empty()).ok_or("there are no commits")
 }

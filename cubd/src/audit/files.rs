@@ -16,7 +16,8 @@ pub fn list(project: &Project) -> Vec<String> {
     let listed = project.repository().and_then(|_| {
         project.git().read(["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
     });
-    let mut paths = match listed {
+    // A repository further up, such as one of dotfiles, may ignore the whole project.
+    let mut paths = match listed.filter(|listed| !listed.is_empty()) {
         Some(listed) => listed.split_terminator('\0').map(str::to_owned).collect(),
         None => walk(project),
     };

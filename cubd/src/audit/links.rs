@@ -10,6 +10,7 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
 use super::files;
+use crate::git::Repository;
 
 static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"\s(href|src|id|name)=["']([^"']*)["']"#).expect("a valid pattern")
@@ -28,12 +29,15 @@ struct Page {
 /// Checks the links of many pages, and reads the headings of each target once.
 pub struct Checker<'a> {
     root: &'a Path,
+    /// Where a forge takes `/` from. It is above `root` for a project in a subfolder.
+    worktree: Option<PathBuf>,
     anchors: HashMap<PathBuf, Option<HashSet<String>>>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(root: &'a Path) -> Self {
-        Self { root, anchors: HashMap::new() }
+        let worktree = Repository::containing(root).map(|repository| repository.worktree);
+        Self { root, worktree, anchors: HashMap::new() }
     }
 
     pub fn check(&mut self, path: &str, text: &str) -> Vec<AuditFinding> {
@@ -50,7 +54,9 @@ impl<'a> Checker<'a> {
         let address = percent_decode(address.split('?').next()?);
         let target = match address.strip_prefix('/') {
             _ if address.is_empty() => from.to_owned(),
-            Some(from_root) => self.root.join(from_root),
+            Some(from_root) => (self.worktree.as_ref().map(|top| top.join(from_root)))
+                .filter(|target| target.exists() && !self.root.join(from_root).exists())
+                .unwrap_or_else(|| self.root.join(from_root)),
             None => from.parent()?.join(&address),
         };
         if !target.exists() {

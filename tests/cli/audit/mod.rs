@@ -154,3 +154,29 @@ fn init_proposes_checks_and_keeps_the_users_own() {
     sandbox.write(".cub/config.json", r#"{"checks": {"all": "make check"}}"#);
     assert_eq!(checks(), json!({"all": "make check"}));
 }
+
+#[test]
+fn on_a_branch_with_no_commit_the_other_branches_still_count() {
+    let sandbox = untidy();
+    let findings = || sandbox.cub("audit --only tasks --json").json();
+    let before = findings();
+    sandbox.git("checkout -q --orphan fresh");
+    assert_eq!(findings(), before);
+    sandbox.sh("rm -rf .git && git init -q").ok();
+    assert!(findings()["skipped"][0].as_str().unwrap().ends_with("there are no commits."));
+}
+
+#[test]
+fn a_project_in_a_subfolder_is_read_even_if_ignored_and_may_link_from_the_repositorys_root() {
+    let sandbox = Sandbox::bare(Transport::Pipe);
+    sandbox.git("init -q");
+    sandbox.write("LICENSE", "");
+    sandbox.write("app/.cub/tasks.jsonl", "");
+    sandbox.write("app/README.md", "[a](/LICENSE) [b](/README.md) [c](/gone)\n");
+    for ignored in ["", "*"] {
+        sandbox.write(".gitignore", ignored);
+        let findings = sandbox.cub_in("app", "audit --json").json()["findings"].take();
+        let said: Vec<_> = findings.as_array().unwrap().iter().map(|it| &it["message"]).collect();
+        assert_eq!(said, ["/gone: no such file"], "{ignored}");
+    }
+}
