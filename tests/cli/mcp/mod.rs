@@ -148,6 +148,21 @@ fn mistakes_are_tool_errors_and_the_server_outlives_them_and_its_daemon() {
 }
 
 #[test]
+fn an_empty_argument_is_left_out_unless_it_clears_a_field() {
+    let sandbox = two_tasks(Transport::Pipe);
+    let mut session = Session::start(&sandbox);
+    assert_eq!(session.data("ready", json!({"epic": "", "label": ""}))["tasks"][0]["id"], "demo-a");
+    session.data("suggest", json!({"category": ""}));
+    let new = json!({"title": "x", "description": "Words", "type": "", "labels": [""]});
+    let id = session.data("create", new)["id"].take();
+
+    let all_filled_in = json!({"id": id, "title": "", "description": "", "priority": 1});
+    assert_eq!(session.call("update", all_filled_in)["isError"], true);
+    assert_eq!(session.data("show", json!({"id": id}))["description"], "Words");
+    assert_eq!(session.data("update", json!({"id": id, "description": ""}))["description"], "");
+}
+
+#[test]
 fn outside_a_project_the_tools_point_to_init() {
     let sandbox = Sandbox::bare(Transport::Pipe);
     assert!(text(&Session::start(&sandbox).call("ready", json!({}))).contains("cub init"));

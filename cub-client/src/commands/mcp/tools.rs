@@ -24,21 +24,22 @@ enum Kind {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Use {
+    /// Left out when empty, since some models fill in every argument.
     Flag(&'static str),
+    /// A flag that is passed on even when empty, which clears its field or is refused.
+    Field(&'static str),
     Required,
     /// An operand, and the flag that stands in for it.
     OperandOr(&'static str),
 }
 
 use Kind::{Integer, Switch, Text, Texts};
-use Use::{Flag, OperandOr, Required};
+use Use::{Field, Flag, OperandOr, Required};
 
 const ID: Parameter = Parameter("id", Text, Required, "");
 const EPIC: Parameter = Parameter("epic", Text, Flag("--epic"), "Only tasks beneath this id");
 const PRIORITY: Parameter =
     Parameter("priority", Integer, Flag("--priority"), "0 (most urgent) to 4");
-const DESCRIPTION: Parameter = Parameter("description", Text, Flag("--description"), "");
-const PARENT: Parameter = Parameter("parent", Text, Flag("--parent"), "An epic's id");
 
 pub const TOOLS: [Tool; 8] = [
     Tool {
@@ -66,26 +67,26 @@ pub const TOOLS: [Tool; 8] = [
         command: &["task", "create"],
         parameters: &[
             Parameter("title", Text, Required, ""),
-            DESCRIPTION,
+            Parameter("description", Text, Flag("--description"), ""),
             Parameter("type", Text, Flag("--type"), "task, feature, bug, epic or gate"),
             PRIORITY,
-            PARENT,
+            Parameter("parent", Text, Flag("--parent"), "An epic's id"),
             Parameter("labels", Texts, Flag("--label"), ""),
             Parameter("depends_on", Texts, Flag("--depends-on"), "Ids that must close first"),
         ],
     },
     Tool {
         name: "update",
-        description: "Change a task's fields, labels or dependencies.",
+        description: "Change a task's fields, labels or dependencies. Leave out what stays.",
         read_only: false,
         command: &["task", "update"],
         parameters: &[
             ID,
-            Parameter("title", Text, Flag("--title"), ""),
-            DESCRIPTION,
+            Parameter("title", Text, Field("--title"), ""),
+            Parameter("description", Text, Field("--description"), "Replaces it; \"\" clears it"),
             PRIORITY,
-            PARENT,
-            Parameter("status", Text, Flag("--status"), "\"open\" gives a claim back, or reopens"),
+            Parameter("parent", Text, Field("--parent"), "An epic's id; \"\" clears it"),
+            Parameter("status", Text, Field("--status"), "\"open\" gives a claim back, or reopens"),
             Parameter("notes", Text, Flag("--append-notes"), "Added to its notes"),
             Parameter("add_labels", Texts, Flag("--add-label"), ""),
             Parameter("remove_labels", Texts, Flag("--remove-label"), ""),
@@ -189,7 +190,10 @@ impl Tool {
                 Flag(flag) if *kind == Switch => {
                     words.extend(values.iter().map(|_| (*flag).to_owned()))
                 }
-                Flag(flag) => words.extend(values.iter().map(|value| format!("{flag}={value}"))),
+                Flag(flag) | Field(flag) => words.extend(
+                    (values.iter().filter(|value| !value.is_empty() || *usage == Field(flag)))
+                        .map(|value| format!("{flag}={value}")),
+                ),
             }
         }
         words.push("--".to_owned());
