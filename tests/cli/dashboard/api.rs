@@ -56,6 +56,21 @@ fn a_task_lists_its_met_and_unmet_dependencies() {
 }
 
 #[test]
+fn dependencies_are_all_counted_and_an_unknown_one_is_not_taken_for_another_task() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let done: Vec<_> = (0..60).map(|n| format!("demo-c{n}")).collect();
+    let closed = done.iter().map(|id| json!({ "id": id, "status": "closed" }));
+    sandbox.write_tasks(closed.chain([
+        json!({ "id": "demo-many", "dependsOn": done }),
+        json!({ "id": "demo-stray", "dependsOn": ["c1"] }),
+    ]));
+    let dashboard = Dashboard::start(&sandbox);
+    let total =
+        |id| dashboard.get(&format!("/api/tasks/{id}")).json(200)["depends_on"]["total"].take();
+    assert_eq!([total("demo-many"), total("demo-stray")], [60, 0]);
+}
+
+#[test]
 fn an_epic_is_drawn_only_when_a_task_waits_for_it() {
     let sandbox = project(Transport::Pipe);
     let dashboard = Dashboard::start(&sandbox);
@@ -118,6 +133,7 @@ fn bad_requests_get_a_reason_and_change_nothing() {
         (dashboard.post("/api/tasks/demo-b/delete", "{}"), 404, "delete"),
         (dashboard.post("/api/tasks/demo-b/hold", json!({ "until": "soon" })), 400, "soon"),
         (dashboard.post("/api/tasks/demo-c/claim", "{}"), 409, "demo-b"),
+        (dashboard.post("/api/tasks/demo-a/release", "{}"), 409, "demo-a is closed"),
     ] {
         assert!(reply.json(status)["error"].as_str().unwrap().contains(reason), "{}", reply.body);
     }

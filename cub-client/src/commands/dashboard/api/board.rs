@@ -1,6 +1,6 @@
 //! The board: its columns, and the project's figures above them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use axum::Json;
 use cub_proto::Result;
@@ -36,7 +36,8 @@ pub async fn overview(api: Shared) -> Answer {
 
     let request = ListLabelsRequest { caller: context.caller() };
     let labels = context.read(LIST_LABELS, request).await?.labels;
-    let labels: BTreeSet<_> = labels.into_iter().take(MOST_LABELS).map(|used| used.label).collect();
+    let mut labels: Vec<_> = labels.into_iter().take(MOST_LABELS).map(|used| used.label).collect();
+    labels.sort();
     let filter = Some(TaskFilter { r#type: TaskType::Epic.into(), ..Default::default() });
     let request =
         ListTasksRequest { caller: context.caller(), filter, brief: true, ..Default::default() };

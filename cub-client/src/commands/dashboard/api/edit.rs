@@ -14,6 +14,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::card::Card;
+use super::task::get_task;
 use super::{Answer, Body, Shared};
 
 #[derive(Default, Deserialize)]
@@ -76,6 +77,13 @@ pub async fn act(
             context.call(CLAIM_TASK, request).await?
         }
         "release" => {
+            // The page may be behind, and the same update would reopen a task that is closed now.
+            let task = get_task(context, id.clone()).await?.task.unwrap_or_default();
+            if task.status() == TaskStatus::Closed {
+                let failure = Failure::conflict(format!("{} is closed", task.id))
+                    .hint("Reopen it if it is not done");
+                return Err(failure.into());
+            }
             let status = TaskStatus::Open.into();
             let request = UpdateTaskRequest { caller, id, status, ..Default::default() };
             context.call(UPDATE_TASK, request).await?

@@ -57,10 +57,14 @@ pub async fn show(api: Shared, Path(id): Path<String>) -> Answer {
 
     // The daemon describes only what the task still waits for; the page shows met dependencies too.
     let is_met = |id: &&String| found.waits_for.iter().all(|waited| waited.id != **id);
+    let mut met_ids = task.depends_on.iter().filter(is_met);
     let mut met = Vec::new();
-    for id in task.depends_on.iter().filter(is_met).take(MOST_RELATED) {
-        met.extend(if_found(get_task(context, id.clone()).await)?.and_then(|found| found.task));
+    for id in met_ids.by_ref().take(MOST_RELATED) {
+        // An id that no task has may be the end of another task's id, which would be found.
+        let awaited = if_found(get_task(context, id.clone()).await)?.and_then(|found| found.task);
+        met.extend(awaited.filter(|awaited| awaited.id == *id));
     }
+    let dependencies = found.waits_for.len() + met.len() + met_ids.count();
     let depends_on = found.waits_for.iter().map(Brief::from).chain(met.iter().map(Brief::from));
 
     let cost = entry.as_ref().and_then(|entry| entry.spend.as_ref()).map(|spend| spend.cost_usd);
@@ -72,7 +76,7 @@ pub async fn show(api: Shared, Path(id): Path<String>) -> Answer {
         notes: markdown::parse(&task.notes),
         hold: present(&found.hold),
         created_at: json_time(task.created_at),
-        depends_on: Related::new(depends_on, found.waits_for.len() + met.len()),
+        depends_on: Related::new(depends_on, dependencies),
         needed_by: Related::new(
             found.waited_for_by.iter().map(Brief::from),
             found.waited_for_by.len()
