@@ -44,7 +44,8 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
     };
     let json: Value = settings.iter().map(entry).collect();
 
-    settings.sort_by_key(|setting| setting.origin.is_empty());
+    let (defaults, changed): (Vec<_>, Vec<_>) =
+        settings.iter().partition(|setting| setting.origin.is_empty());
     let row = |setting: &Setting| {
         let source = if setting.origin.is_empty() {
             setting.layer.clone()
@@ -53,18 +54,18 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
         };
         [setting.key.clone(), value(setting).to_string(), source]
     };
-    let changed = settings.iter().filter(|setting| !setting.origin.is_empty()).count();
     let report = Report::new(
         "cub config",
         format!(
-            "{}, {changed} of them set by a file or a variable.",
-            count(settings.len(), "setting")
+            "{}, {} of them set by a file or a variable.",
+            count(settings.len(), "setting"),
+            changed.len()
         ),
     )
     .table(
         "Settings",
         Table::new([Column::id("Key"), Column::text("Value"), Column::text("Source")])
-            .rows(settings.iter().map(row)),
+            .rows(changed.into_iter().chain(defaults).map(row)),
     )
     .whole(args.all);
     Ok(Output::new(report, json).warnings(reply.warnings))
