@@ -96,26 +96,33 @@ impl Changelog {
         use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
         let mut log = Self { file: file.to_owned(), ..Self::default() };
-        let (mut unreleased, mut depth) = (false, 0u32);
+        // The level of the "Unreleased" heading, once it has been met.
+        let (mut unreleased, mut depth) = (None, 0u32);
         for (event, range) in Parser::new(text).into_offset_iter() {
-            let source = || text[range.clone()].to_lowercase();
             match event {
-                Event::Start(Tag::Heading { .. }) => {
-                    let heading = source();
+                Event::Start(Tag::Heading { level, .. }) => {
+                    let heading = text[range].to_lowercase();
                     // A heading's link often compares two versions.
                     let heading = heading.split("](").next().unwrap_or_default();
+                    // Some changelogs put a patch release one level down, so that alone says little.
+                    let numbered = (heading.trim_start_matches(['#', ' ', '[', 'v']))
+                        .starts_with(|first: char| first.is_ascii_digit());
+                    let is_inside = unreleased.is_some_and(|above| level > above) && !numbered;
                     if heading.contains("unreleased") {
-                        unreleased = true;
+                        unreleased = Some(level);
                         log.upcoming = version_in(heading);
-                    } else if let Some(version) = version_in(heading) {
+                    } else if let Some(version) = version_in(heading).filter(|_| !is_inside) {
                         log.latest = Some(version);
                         break;
-                    } else if unreleased {
+                    } else if numbered && unreleased.is_some_and(|above| level <= above) {
+                        // A release that is named by its date.
+                        break;
+                    } else if unreleased.is_some() {
                         log.change = log.change.max(change_under(heading));
                     }
                 }
                 Event::Start(Tag::Item) => {
-                    log.unreleased += u32::from(unreleased && depth == 0);
+                    log.unreleased += u32::from(unreleased.is_some() && depth == 0);
                     depth += 1;
                 }
                 Event::End(TagEnd::Item) => depth -= 1,
@@ -183,6 +190,18 @@ mod tests {
         assert_eq!((log.upcoming, log.latest), (None, Some(version("1.2.0"))));
         let log = Changelog::parse("", "## 2.0 (unreleased)\n* x\n");
         assert_eq!((log.upcoming, log.latest), (Some(version("2.0")), None));
+    }
+
+    #[test]
+    fn the_unreleased_section_ends_at_a_release_and_not_at_a_number_in_a_subheading() {
+        let read = |rest| {
+            let log = Changelog::parse("", &format!("## Unreleased\n- a\n{rest}"));
+            (log.unreleased, log.change, log.latest)
+        };
+        let first = Some(version("1.0.1"));
+        assert_eq!(read("### Needs Python 3.11\n- b\n## 1.0.1\n"), (2, Change::Fix, first.clone()));
+        assert_eq!(read("### [1.0.1](link)\n- b\n"), (1, Change::Fix, first));
+        assert_eq!(read("## 2026-01-02\n### Removed\n- b\n"), (1, Change::Fix, None));
     }
 
     proptest! {
