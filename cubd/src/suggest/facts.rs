@@ -26,6 +26,8 @@ pub struct TaskFacts {
     /// In the order of `cub task ready`.
     pub ready: Vec<Work>,
     pub in_progress: Vec<Claimed>,
+    /// A task that is open here, and that another worktree has closed.
+    pub closed_elsewhere: Option<Work>,
     /// The held task that unblocks most.
     pub held: Option<Work>,
     /// Open epics with everything beneath them closed, inner ones first.

@@ -140,3 +140,15 @@ fn a_conflict_is_to_be_resolved_rather_than_committed_or_pushed() {
     follow(&sandbox, "uncommitted", "1 unmerged path on main");
     assert_eq!(of_kind(&sandbox, "unpushed"), None);
 }
+
+#[test]
+fn work_that_another_worktree_closed_is_to_be_merged_once_nothing_else_can_start() {
+    let sandbox = repository();
+    sandbox
+        .write_tasks([json!({"id": "demo-a"}), json!({"id": "demo-b", "dependsOn": ["demo-a"]})]);
+    sandbox.commit_all("Plan");
+    sandbox.git("worktree add -q ../other -b side");
+    sandbox.cub_in("../other", "task close demo-a").ok();
+    let rationale = "No task is ready here, and another worktree has closed this one";
+    assert!(follow(&sandbox, "in_progress", rationale).contains("side"));
+}

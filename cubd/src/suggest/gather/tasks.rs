@@ -25,6 +25,9 @@ pub fn facts(backlog: &Backlog, now: Timestamp) -> TaskFacts {
         states,
         ready: backlog.ready().map(work).collect(),
         in_progress: backlog.in_progress().filter_map(claimed).collect(),
+        closed_elsewhere: (backlog.in_progress())
+            .find(|task| task.held().is_some_and(|held| held.closed_elsewhere))
+            .map(work),
         held: if states.ready == 0 { most_holding(backlog).map(work) } else { None },
         finished_epics: stale.into_iter().map(finished_epic).collect(),
         empty_epics: backlog

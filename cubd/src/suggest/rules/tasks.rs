@@ -170,8 +170,15 @@ fn fill_epics(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
 /// The first step in an empty project, and the next one where no task can be started.
 fn nothing_to_start(tasks: &TaskFacts, _now: Timestamp) -> Option<Advice> {
     let states = &tasks.states;
-    if states.ready + states.in_progress > 0 {
+    if states.ready > 0 || !tasks.in_progress.is_empty() {
         return None;
+    }
+    if let Some(work) = &tasks.closed_elsewhere {
+        let action = format!("Merge the work on {}", named(work));
+        let rationale =
+            "No task is ready here, and another worktree has closed this one".to_owned();
+        let advice = Advice::new(Kind::InProgress, &work.id, action, rationale);
+        return Some(advice.run_on("cub task show", [work.id.as_str()]));
     }
     if let Some(work) = &tasks.held {
         let rationale = format!(
