@@ -123,9 +123,11 @@ pub fn usage(project: &Project) -> Result<Usage> {
     if let Some((_, usage)) = locked(&cache.0).as_ref().filter(|(cached, _)| *cached == stamp) {
         return Ok(usage.clone());
     }
-    let mut usage = Usage::default();
+    let (mut usage, now) = (Usage::default(), clock::now());
     for line in lines(&path)? {
         if let Some((at, command)) = parse(&line?) {
+            // One entry from a clock that ran ahead would make all others look too old to keep.
+            let at = at.min(now);
             // The Python cub logged whole shell lines.
             shell::invocations(&command)
                 .iter()

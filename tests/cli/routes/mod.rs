@@ -111,6 +111,16 @@ fn teammates_rows_survive_until_they_are_old() {
 }
 
 #[test]
+fn an_entry_from_the_future_costs_no_other_its_place() {
+    let mut sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.set("CUB_NOW", "2026-02-01T12:00:00Z");
+    let log = log_lines(&[("cub status", 3, "2026-01-29"), ("cub graph", 1, "2036-01-01")]);
+    sandbox.write(LOG, &log);
+    sandbox.cub("routes compile").ok();
+    assert_eq!((sandbox.read(LOG), rows(&sandbox).len()), (log, 1));
+}
+
+#[test]
 fn compile_show_and_clear() {
     let sandbox = Sandbox::new(Transport::Pipe);
     sandbox
