@@ -77,3 +77,14 @@ fn neither_the_settings_nor_issues_that_only_beads_has_are_overwritten() {
     assert!(sandbox.cub("export -o .beads/issues.jsonl").fails(1).contains("such as theirs"));
     assert!(sandbox.cub("export -o .cub/config.json").fails(2).contains("cub's own"));
 }
+
+#[test]
+fn nothing_is_exported_into_the_store() {
+    let sandbox = project();
+    sandbox.write(".cub/route-log.jsonl", "{}\n");
+    sandbox.sh("ln -s .cub/route-log.jsonl link").ok();
+    for file in [".cub/route-log.jsonl", ".cub/ledger/index.jsonl", ".cub/deleted.jsonl", "link"] {
+        assert!(sandbox.cub(&format!("export -o {file}")).fails(2).contains("cub's own"), "{file}");
+    }
+    sandbox.cub_in(".cub", "export -o ../backlog.jsonl").ok();
+}

@@ -82,18 +82,20 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
 }
 
 fn write(path: &Path, lines: &str, context: &Context) -> Result<()> {
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let store = context.store()?;
-    let is_own = |own: PathBuf| own.canonicalize().is_ok_and(|own| target.starts_with(own));
-    if is_own(store.path().join("tasks.jsonl")) {
-        return Err(Failure::usage(format!("{} is the backlog itself", path.display()))
-            .hint("Name another file"));
+    // The file may not exist yet, and may be a link into the store or out of it.
+    let named = std::path::absolute(path)?;
+    let folder = named.parent().and_then(|folder| folder.canonicalize().ok());
+    let named = folder.zip(named.file_name()).map_or(named.clone(), |(at, name)| at.join(name));
+    let target = named.canonicalize().unwrap_or_else(|_| named.clone());
+    let store = context.store()?.path().canonicalize()?;
+    let refuse = |what| {
+        Err(Failure::usage(format!("{} is {what}", path.display())).hint("Name another file"))
+    };
+    if store.join("tasks.jsonl").canonicalize().is_ok_and(|backlog| backlog == target) {
+        return refuse("the backlog itself");
     }
-    if is_own(store.path().to_owned()) && target.extension().is_none_or(|end| end != "jsonl")
-        || is_own(store.path().join("deleted.jsonl"))
-    {
-        return Err(Failure::usage(format!("{} is one of cub's own files", path.display()))
-            .hint("Name another file"));
+    if named.starts_with(&store) || target.starts_with(&store) {
+        return refuse("in the folder of cub's own files");
     }
     if target.parent().is_some_and(|folder| folder.ends_with(".beads")) {
         let (theirs, ours) =
