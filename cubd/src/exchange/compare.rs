@@ -55,6 +55,7 @@ pub fn compare(source: &Source, ours: &Ours, now: Timestamp) -> Result<Vec<(Stri
     let skip_reason = |found: &Found| is_beads.then(|| beads::skip_reason(&found.fields)).flatten();
     let mut verdicts = Vec::new();
     let mut newest: IndexMap<String, &Found> = IndexMap::new();
+    let mut namesakes: HashMap<String, usize> = HashMap::new();
     for found in &source.records {
         let (id, title) = (name(&found.fields, "id"), name(&found.fields, "title"));
         let id = match (id, title, skip_reason(found)) {
@@ -63,7 +64,12 @@ pub fn compare(source: &Source, ours: &Ours, now: Timestamp) -> Result<Vec<(Stri
             (None, _, Some(_)) => found.place.clone(),
             // From what does not change, so that a second import finds it again.
             (None, Some(title), None) => {
-                super::stable_id(ours.prefix, &[&title, json::text(&found.fields, "created_at")])
+                let created = json::text(&found.fields, "created_at");
+                let id = super::stable_id(ours.prefix, &[&title, created]);
+                // Without a time, nothing says that two with one title are one task.
+                let count = namesakes.entry(id.clone()).or_default();
+                *count += usize::from(created.is_empty());
+                if *count > 1 { format!("{id}-{count}") } else { id }
             }
         };
         match newest.entry(id) {
@@ -146,26 +152,28 @@ fn choose(
             theirs.entry(beads::KEPT).or_insert(Value::Null);
         }
     }
-    let changes: Vec<_> = theirs
-        .iter()
-        .filter(|(key, value)| {
-            !DERIVED_KEYS.contains(&key.as_str()) && ours.get(*key) != Some(value)
-        })
-        .collect();
+    let is_change = |(key, value): &(&String, &Value)| {
+        !DERIVED_KEYS.contains(&key.as_str()) && ours.get(*key) != Some(value)
+    };
+    let differs = |theirs: &Object| theirs.iter().any(|field| is_change(&field));
     let (our_time, their_time) =
         (json::time(&ours, "updated_at"), json::time(&theirs, "updated_at"));
     let agrees = || match as_beads {
         Some(convert) => same_substance(&convert(ours.clone()), &theirs),
         None => same_substance(&ours, &theirs) && ours.get("blocks") == theirs.get("blocks"),
     };
-    if changes.is_empty() || (their_time <= our_time && agrees()) {
+    if !differs(&theirs) || (their_time <= our_time && agrees()) {
         return Verdict::Unchanged;
     }
     // At equal times theirs wins: every edit here advances the time, and some in beads do not.
     if their_time < our_time {
         return Verdict::Skip(NEWER_HERE.to_owned());
     }
-    for (key, value) in changes {
+    theirs.insert("notes".to_owned(), notes_of_both(&ours, &theirs).into());
+    if !differs(&theirs) {
+        return Verdict::Unchanged;
+    }
+    for (key, value) in theirs.iter().filter(is_change) {
         if key == beads::KEPT && value.is_null() {
             stored.remove(key)
         } else {
@@ -173,6 +181,19 @@ fn choose(
         }
     }
     Verdict::Update(stored)
+}
+
+/// Their notes, then each paragraph of ours that they lack. Nothing tells a paragraph that was
+/// added here from one that was taken out there, so it is marked as the merge driver marks a loss.
+fn notes_of_both(ours: &Object, theirs: &Object) -> String {
+    let notes = json::text(theirs, "notes");
+    let lost = json::text(ours, "notes").split("\n\n").filter(|part| !notes.contains(part.trim()));
+    let marked = lost.map(|part| match part {
+        _ if part.starts_with("[Merged") => part.to_owned(),
+        _ => format!("[Merged] Replaced note: {part}"),
+    });
+    let own = Some(notes.to_owned()).filter(|notes| !notes.is_empty());
+    own.into_iter().chain(marked).collect::<Vec<_>>().join("\n\n")
 }
 
 fn same_substance(a: &Object, b: &Object) -> bool {
@@ -234,7 +255,7 @@ fn from_cub(id: &str, fields: &Object) -> Result<Object, String> {
     }
     record.normalise();
 
-    let status = record.text("status").to_lowercase();
+    let status = record.text("status").trim().to_lowercase();
     match status.as_str() {
         known if known.is_empty() || TaskStatus::from_name(known).is_some() => {}
         "done" | "complete" | "completed" => record.set_status(TaskStatus::Closed),

@@ -1,13 +1,13 @@
 //! Applies other backlogs to ours, in one write.
 
 use cub_proto::v1::{ImportRequest, ImportResponse, ImportedFile, Skipped};
-use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 
 use super::clashes;
 use super::compare::{Ours, Verdict, compare};
+use super::losses::Losses;
 use super::sources::{self, Source};
 use crate::tasks::store::{MAX_FILE_BYTES, deleted};
 use crate::tasks::{self, Edit};
@@ -93,18 +93,16 @@ fn apply(project: &Project, edit: &mut Edit, source: &Source) -> Result<Imported
         ..Default::default()
     };
     let mut skipped: IndexMap<String, Vec<String>> = IndexMap::new();
-    let mut reopened = Vec::new();
+    let mut losses = Losses::default();
     for (id, verdict) in compare(source, &ours, edit.now)? {
         match verdict {
             Verdict::Create(record) => {
+                losses.note(source, None, &record);
                 edit.put(record);
                 file.created.push(id);
             }
             Verdict::Update(record) => {
-                let was_closed = edit.before.get(&id).is_some_and(|task| task.is_closed());
-                if was_closed && record.text("status") != "closed" {
-                    reopened.push(id.clone());
-                }
+                losses.note(source, edit.record(&id).as_ref(), &record);
                 edit.put(record);
                 file.updated.push(id);
             }
@@ -116,10 +114,7 @@ fn apply(project: &Project, edit: &mut Edit, source: &Source) -> Result<Imported
             Verdict::Skip(reason) => skipped.entry(reason).or_default().push(id),
         }
     }
-    if !reopened.is_empty() {
-        let ids = some_of(&reopened, 5, reopened.len());
-        edit.warn(format!("the newer version in {} reopens {ids}", source.name));
-    }
+    losses.warn(source, edit);
     file.skipped =
         skipped.into_iter().map(|(reason, records)| Skipped { reason, records }).collect();
     Ok(file)

@@ -8,6 +8,7 @@ pub mod drift;
 mod export;
 mod import;
 pub mod json;
+mod losses;
 pub mod sources;
 #[cfg(test)]
 mod tests;

@@ -134,17 +134,9 @@ fn from_story(mut story: Object) -> Object {
 
 /// Positive for what only beads writes, and negative for what only cub does.
 fn likeness_to_beads(record: &Object) -> i64 {
-    const BEADS: [&str; 9] = [
-        "_type",
-        "_schema",
-        "close_reason",
-        "created_by",
-        "owner",
-        "deleted_at",
-        "design",
-        "comments",
-        "defer_until",
-    ];
+    const BEADS: [&str; 4] = ["_type", "_schema", "close_reason", "defer_until"];
+    // A list that a person wrote may have these too.
+    const USUAL: [&str; 5] = ["created_by", "owner", "deleted_at", "design", "comments"];
     const CUB: [&str; 6] =
         ["dependsOn", "depends_on", "blocks", "acceptanceCriteria", "type", "is_ready"];
     let has = |keys: &[&str]| keys.iter().any(|key| record.contains_key(*key));
@@ -152,11 +144,11 @@ fn likeness_to_beads(record: &Object) -> i64 {
     let is_text = |key| record.get(key).is_some_and(Value::is_string);
     let status = json::text(record, "status");
     if has(&CUB)
-        || edges.iter().any(|edge| !edge.is_object())
+        || edges.iter().any(|edge| edge.get("depends_on_id").is_none())
         || ["done", "todo", "pending"].contains(&status)
     {
         -4
-    } else if has(&BEADS) || !edges.is_empty() {
+    } else if has(&BEADS) || (has(&USUAL) && has(&["issue_type"])) || !edges.is_empty() {
         4
     } else if is_text("priority") || is_text("parent") {
         -2

@@ -37,6 +37,16 @@ fn a_list_written_by_hand_is_not_taken_for_beads() {
     let file = br#"[{"id":1,"title":"A","priority":1,"status":"done"},{"id":2,"title":"B","status":"open"}]"#;
     let tasks = created(file).unwrap();
     assert_eq!([tasks[0].text("status"), tasks[1].text("priority")], ["closed", "P2"]);
+
+    let file = br#"[{"id":1,"title":"A","owner":"sam"},{"id":2,"title":"B","Status":" Done "}]"#;
+    let tasks = created(file).unwrap();
+    assert_eq!([tasks[0].text("priority"), tasks[1].text("status")], ["P2", "closed"]);
+}
+
+#[test]
+fn two_tasks_with_one_title_and_no_id_are_two() {
+    let file = br#"[{"title":"Tests","description":"a"},{"title":"Tests","description":"b"}]"#;
+    assert_eq!(created(file).unwrap().len(), 2);
 }
 
 #[test]

@@ -207,3 +207,37 @@ fn reopening_a_task_that_was_closed_here_is_pointed_out() {
         assert_eq!(sandbox.cub("import").stderr.contains("reopens bd-1"), warns);
     }
 }
+
+#[test]
+fn a_newer_version_loses_no_note_and_no_label_in_silence() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let import = |fields: Value| {
+        sandbox.write(".beads/issues.jsonl", jsonl(&[bead("bd-1", fields)]));
+        sandbox.cub("import --json")
+    };
+    import(json!({ "notes": "Theirs" })).ok();
+    sandbox.cub("task update bd-1 --append-notes Mine --add-label ours").ok();
+    let newer = json!({ "notes": "Theirs, longer", "status": "closed", "close_reason": "Done", "updated_at": LATE });
+    assert!(import(newer.clone()).stderr.contains("removes the label `ours` from bd-1"));
+    assert_eq!(import(newer).json()["unchanged"], 1);
+    assert_eq!(
+        show(&sandbox, "bd-1")["notes"],
+        "Theirs, longer\n\n[Closed] Done\n\n[Merged] Replaced note: Mine"
+    );
+    assert_eq!(sandbox.cub("export --json").json()[0]["close_reason"], "Done");
+}
+
+#[test]
+fn what_a_list_says_in_words_that_cub_lacks_is_pointed_out() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let tasks = json!([
+        { "id": 1, "title": "A", "done": true, "subtasks": [{ "title": "Part" }] },
+        { "id": 2, "title": "B", "Depends_On": ["A", 1] },
+        { "id": 3, "title": "C", "dependencies": [{ "id": 1 }] },
+    ]);
+    sandbox.write("in.json", tasks.to_string());
+    let warnings = sandbox.cub("import in.json").stderr;
+    for part in ["does not read: `done`, `subtasks`, `dependencies`\n", "hold nothing up: `A`\n"] {
+        assert!(warnings.contains(part), "{warnings}");
+    }
+}

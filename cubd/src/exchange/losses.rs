@@ -1,0 +1,59 @@
+//! What an import undoes or cannot make sense of, so that none of it happens in silence.
+
+use cub_proto::v1::BacklogFormat;
+use cub_proto::words::some_of;
+use indexmap::IndexSet;
+use jiff::Timestamp;
+
+use super::beads;
+use super::sources::Source;
+use crate::plan::stage::SNAPSHOT_KEY;
+use crate::tasks::{Edit, Record};
+
+#[derive(Default)]
+pub struct Losses {
+    reopened: IndexSet<String>,
+    labels: IndexSet<String>,
+    unread_keys: IndexSet<String>,
+    /// The ids that tasks name, which should all be tasks in the end.
+    named: IndexSet<String>,
+}
+
+impl Losses {
+    pub fn note(&mut self, source: &Source, before: Option<&Record>, after: &Record) {
+        if let Some(before) = before {
+            let (id, kept) = (after.text("id"), after.list("labels"));
+            let lost = before.list("labels").into_iter().filter(|label| !kept.contains(label));
+            self.labels.extend(lost.map(|label| format!("`{label}` from {id}")));
+            if before.text("status") == "closed" && after.text("status") != "closed" {
+                self.reopened.insert(id);
+            }
+        }
+        // Beads has one shape, whose every part has its place.
+        if source.format != BacklogFormat::Beads {
+            let known = before.cloned().unwrap_or_else(|| Record::new("", "", Timestamp::MIN));
+            let mut unread = after.clone();
+            known.to_map().keys().for_each(|key| unread.remove(key));
+            [beads::KEPT, SNAPSHOT_KEY].into_iter().for_each(|key| unread.remove(key));
+            self.unread_keys.extend(unread.to_map().keys().map(|key| format!("`{key}`")));
+            self.named
+                .extend(["dependsOn", "blocks", "parent"].iter().flat_map(|key| after.list(key)));
+        }
+    }
+
+    pub fn warn(self, source: &Source, edit: &mut Edit) {
+        let unknown = self.named.iter().filter(|id| !edit.exists(id));
+        let unknown = unknown.map(|id| format!("`{id}`")).collect();
+        let name = &source.name;
+        for (what, which) in [
+            (format!("the newer version in {name} reopens"), self.reopened),
+            (format!("the newer version in {name} removes the label"), self.labels),
+            (format!("{name} has keys that cub keeps but does not read:"), self.unread_keys),
+            (format!("{name} names ids that no task has, which hold nothing up:"), unknown),
+        ] {
+            if !which.is_empty() {
+                edit.warn(format!("{what} {}", some_of(&which, 5, which.len())));
+            }
+        }
+    }
+}
