@@ -263,3 +263,71 @@ fn a_plan_that_is_mostly_like_another_does_not_take_its_other_tasks() {
     sandbox.write("other.md", ITEMIZED.replace("Sign in", "Rate limit the API"));
     assert!(sandbox.cub("stage other.md").fails(1).contains("`demo-l.2` belongs to another task"));
 }
+
+/// Stages `plan`, and gives the ids of its items and the warnings.
+fn stage(sandbox: &Sandbox, plan: &str) -> (Vec<String>, String) {
+    sandbox.write(FILE, plan);
+    let outcome = sandbox.cub("stage login --json");
+    let warnings = outcome.stderr.clone();
+    let id = |item: &serde_json::Value| item["id"].as_str().unwrap().to_owned();
+    (outcome.json()["items"].as_array().unwrap().iter().map(id).collect(), warnings)
+}
+
+#[test]
+fn a_deleted_task_stays_deleted_under_another_title() {
+    let sandbox = project("");
+    let plan = "### Task: Write docs\n### Task: Cache\nIt holds the sessions.\n";
+    let (ids, _) = stage(&sandbox, plan);
+    let plan = plan.replace("Write docs", "Write the docs");
+    stage(&sandbox, &plan);
+    for id in &ids {
+        sandbox.cub(&format!("task delete {id} --force")).ok();
+    }
+    assert_eq!(stage(&sandbox, &plan.replace("Cache", "Session store")).0, ids);
+    assert_eq!(sandbox.read(".cub/tasks.jsonl"), "");
+    stage(&sandbox, "### Task: Write more docs\n");
+    assert_eq!(ready(&sandbox, "title"), ["Write more docs"]);
+}
+
+#[test]
+fn a_title_that_is_used_again_does_not_take_the_task_that_had_it() {
+    let sandbox = project("");
+    let (ids, _) = stage(&sandbox, "### Task: Add tests\n");
+    stage(&sandbox, "### Task: Add unit tests\n");
+    sandbox.cub(&format!("task close {}", ids[0])).ok();
+    let (again, _) = stage(&sandbox, "### Task: Add tests\n### Task: Add unit tests\n");
+    assert_eq!((&again[1], ready(&sandbox, "title")), (&ids[0], vec!["Add tests".to_owned()]));
+}
+
+#[test]
+fn a_claim_is_not_handed_to_other_work_by_renumbering() {
+    let sandbox = project("");
+    stage(&sandbox, "### Task: d-1 - Log in\n");
+    sandbox.cub("task claim d-1").ok();
+    sandbox.write(FILE, "### Task: d-1 - Design\n### Task: d-2 - Log in\n");
+    assert!(sandbox.cub("stage login").fails(1).contains("`d-1` belongs to another task"));
+}
+
+#[test]
+fn text_that_was_written_in_the_backlog_outlasts_a_change_in_the_plan() {
+    let sandbox = project("");
+    stage(&sandbox, "### Task: d-1 - One\nFirst\n");
+    sandbox.cub("task update d-1 --description Mine").ok();
+    stage(&sandbox, "### Task: d-1 - Uno\nSecond\n");
+    stage(&sandbox, "### Task: d-1 - Uno\nThird\n");
+    assert_eq!(show(&sandbox, "d-1")["notes"], "[Merged] Replaced description: Mine");
+}
+
+#[test]
+fn where_the_plan_and_a_status_disagree_staging_says_so() {
+    let sandbox = project("");
+    let plan =
+        "## Epic: Back\n### Task: Model\n### Task: Add tests\n## Epic: Front\n### Task: Form\n";
+    let (ids, _) = stage(&sandbox, plan);
+    sandbox.cub(&format!("task close {}", ids[2])).ok();
+    let changed = "## Epic: Back\n### Task: Model (done)\n## Epic: Front\n### Task: d-9 - Form\n### Task: Add tests\n";
+    let (_, warnings) = stage(&sandbox, changed);
+    for (advice, at) in [("cub task close", 1), ("cub task reopen", 2), ("write the id", 4)] {
+        assert!(warnings.contains(&format!("{advice} {}", ids[at])), "{warnings}");
+    }
+}

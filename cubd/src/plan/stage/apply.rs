@@ -1,7 +1,4 @@
 //! Writes a plan's items into an edit of the backlog.
-//!
-//! A task remembers what the plan last said of it. Staging again changes only what the plan has
-//! changed since, so a priority, a label or a dependency that was set in the backlog stays.
 
 use std::collections::HashSet;
 
@@ -9,22 +6,18 @@ use cub_proto::Result;
 use cub_proto::v1::StagedAction;
 use indexmap::IndexSet;
 use jiff::SignedDuration;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::snapshot::{Snapshot, bring_over};
 use super::{Faults, identity};
 use crate::Project;
-use crate::exchange::json::{self, Object};
-use crate::exchange::{canonical, digest};
-use crate::merge::merge_sets;
+use crate::exchange::json;
 use crate::plan::links::{LABEL_PREFIX, Links};
-use crate::plan::parse::{self, Plan, Target};
+use crate::plan::parse::{self, Item, Plan, Target};
 use crate::tasks::store::deleted;
 use crate::tasks::{self, Edit, Record, Task};
 
-/// The key of a task that holds what the plan last said: lists whole, and the rest as digests.
-pub const SNAPSHOT_KEY: &str = "staged";
 pub const DEFAULT_PRIORITY: u8 = 2;
-const SETS: [&str; 3] = ["labels", "dependsOn", "blocks"];
 
 pub struct Staging<'a> {
     pub project: &'a Project,
@@ -42,25 +35,36 @@ pub struct Applied {
 impl Staging<'_> {
     pub fn apply(&self, edit: &mut Edit) -> Result<Result<Applied, Faults>> {
         let tasks = edit.before.tasks();
-        let deleted = deleted::ids(self.project)?;
+        let deleted = deleted::read(self.project)?;
         let label = format!("{LABEL_PREFIX}{}", self.slug);
         let prefix = tasks::id_prefix(self.project, edit.caller, tasks)?;
-        let backlog =
-            identity::Backlog { tasks, deleted: &deleted, prefix: &prefix, label: &label };
+        let backlog = identity::Backlog {
+            tasks,
+            deleted: &deleted,
+            prefix: &prefix,
+            label: &label,
+            links: self.links,
+        };
         let items = &self.plan.items;
-        let placed = parse::resolve(items, &|id| tasks.get(id).is_some() || deleted.contains(id))
-            .and_then(|links| Ok((identity::assign(items, &links, &backlog)?, links)));
+        let placed =
+            parse::resolve(items, &|id| tasks.get(id).is_some() || deleted.contains_key(id))
+                .and_then(|links| Ok((identity::assign(items, &links, &backlog)?, links)));
         let (ids, links) = match placed {
             Ok(placed) => placed,
             Err(faults) => return Ok(Err(faults)),
         };
 
-        let is_gone = |id: &str| tasks.get(id).is_none() && deleted.contains(id);
+        let is_gone = |id: &str| tasks.get(id).is_none() && deleted.contains_key(id);
         let id_of = |target: &Target| match target {
             Target::Item(at) => ids[*at].clone(),
             Target::Existing(id) => id.clone(),
         };
         let priorities = self.priorities(&links);
+        let kept: HashSet<&String> = ids.iter().collect();
+        let dropped: Vec<&Task> = tasks
+            .iter()
+            .filter(|task| backlog.is_planned(task) && !kept.contains(&task.id))
+            .collect();
         let mut actions = Vec::new();
         for (at, (item, id)) in items.iter().zip(&ids).enumerate() {
             // An epic that is marked as done must not close over tasks that are not.
@@ -91,24 +95,27 @@ impl Staging<'_> {
                 if is_done {
                     edit.close(id, "Marked as done in the plan")?;
                 } else if let Some(epic) =
-                    parent.filter(|epic| tasks.get(epic).is_some_and(Task::is_closed))
+                    parent.as_ref().filter(|epic| tasks.get(epic).is_some_and(Task::is_closed))
                 {
                     edit.warn(format!(
                         "{id} is new, but its epic is closed. Open it with `cub task reopen {epic}`"
                     ));
                 }
-                StagedAction::Created
-            } else if edit.change(id, |record| bring_over(record, &planned))? {
-                let closed = tasks.get(id).filter(|task| task.is_closed());
-                if let Some(old) = closed.filter(|old| old.title != item.title && !was_staged_as(old, &item.title)) {
+                let is_twin = |old: &&&Task| old.title == item.title && old.parent == parent;
+                if let Some(twin) = dropped.iter().find(is_twin) {
                     edit.warn(format!(
-                        "{id} was closed as `{}`, and stays closed under its new title. If that is new work, run `cub task reopen {id}`",
-                        old.title
+                        "{id} is new, but this plan made {0} with the same title. If they are one task, delete {id} and write the id {0} in the plan",
+                        twin.id
                     ));
                 }
-                StagedAction::Updated
+                StagedAction::Created
             } else {
-                StagedAction::Unchanged
+                let doubt = tasks.get(id).and_then(|old| doubt(old, item, parent.as_deref()));
+                doubt.into_iter().for_each(|doubt| edit.warn(doubt));
+                match edit.change(id, |record| bring_over(record, &planned))? {
+                    true => StagedAction::Updated,
+                    false => StagedAction::Unchanged,
+                }
             });
         }
 
@@ -123,11 +130,8 @@ impl Staging<'_> {
                 ));
             }
         }
-        let planned: HashSet<&String> = ids.iter().collect();
-        let dropped = tasks.iter().filter(|task| {
-            backlog.is_planned(task) && !task.is_closed() && !planned.contains(&task.id)
-        });
-        let no_longer_planned = dropped.map(|task| task.id.clone()).collect();
+        let no_longer_planned =
+            dropped.iter().filter(|task| !task.is_closed()).map(|task| task.id.clone()).collect();
         Ok(Ok(Applied { items: ids.into_iter().zip(actions).collect(), no_longer_planned }))
     }
 
@@ -149,41 +153,24 @@ impl Staging<'_> {
     }
 }
 
-fn bring_over(record: &mut Record, planned: &Object) {
-    let last: Object = record.get(SNAPSHOT_KEY).unwrap_or_default();
-    let current = canonical(record);
-    let mut snapshot = Object::new();
-    for (key, value) in planned {
-        let (remembered, wanted) = if SETS.contains(&key.as_str()) {
-            let merged = merge_sets(
-                &json::strings(&last, key),
-                &json::strings(&current, key),
-                &json::strings(planned, key),
-            );
-            (value.clone(), merged.into())
-        } else {
-            let remembered = Value::from(fingerprint(value));
-            let wanted = if last.get(key) == Some(&remembered) { &current[key] } else { value };
-            (remembered, wanted.clone())
-        };
-        if wanted != current[key] {
-            record.set(key, wanted);
-        }
-        if !json::is_empty(&remembered) {
-            snapshot.insert(key.clone(), remembered);
-        }
+/// Staging never changes a status, so it says where the plan seems to want another.
+fn doubt(old: &Task, item: &Item, parent: Option<&str>) -> Option<String> {
+    let id = &old.id;
+    if !old.is_closed() {
+        return (item.done && !item.is_epic).then(|| {
+            format!("the plan marks {id} as done, but it is not closed. Run `cub task close {id}`")
+        });
     }
-    if snapshot != last {
-        record.set(SNAPSHOT_KEY, snapshot);
-    }
-}
-
-fn fingerprint(value: &Value) -> String {
-    digest(&[&value.to_string()])
-}
-
-/// Whether the plan last gave the task this title, whatever it is called now.
-pub fn was_staged_as(task: &Task, title: &str) -> bool {
-    let last: Object = task.record().get(SNAPSHOT_KEY).unwrap_or_default();
-    json::text(&last, "title") == fingerprint(&title.into())
+    let last = Snapshot::of(old);
+    let place = if old.title != item.title && !last.says("title", &*item.title) {
+        "under its new title"
+    } else if old.parent.as_deref() != parent && !last.says("parent", parent) {
+        "in its new epic"
+    } else {
+        return None;
+    };
+    Some(format!(
+        "{id} was closed as `{}`, and stays closed {place}. If that is new work, run `cub task reopen {id}`",
+        old.title
+    ))
 }

@@ -3,21 +3,25 @@
 //! An item with no id gets one from its plan, epic and title. Every clone then gives it the same
 //! id, and a deleted task is recognised. If it was retitled or moved since, it is found by likeness.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
+
+use cub_proto::v1::TaskStatus;
 
 use super::Faults;
-use super::apply::was_staged_as;
-use crate::exchange::stable_id;
-use crate::plan::links::{LABEL_PREFIX, without_links};
+use super::snapshot::Snapshot;
+use crate::exchange::{json, stable_id};
+use crate::plan::links::{self, LABEL_PREFIX, without_links};
 use crate::plan::parse::{Item, Links, Problem, Target};
+use crate::tasks::store::deleted::Deletions;
 use crate::tasks::{Task, Tasks};
 
 pub struct Backlog<'a> {
     pub tasks: &'a Tasks,
-    pub deleted: &'a BTreeSet<String>,
+    pub deleted: &'a Deletions,
     pub prefix: &'a str,
     /// The label that the plan's tasks carry.
     pub label: &'a str,
+    pub links: &'a links::Links,
 }
 
 struct Matching<'a> {
@@ -26,6 +30,8 @@ struct Matching<'a> {
     links: &'a [Links],
     /// The tasks from earlier stagings.
     staged: Vec<&'a Task>,
+    /// Those of them that were deleted.
+    gone: Vec<(&'a String, Snapshot)>,
     ids: Vec<Option<String>>,
     taken: HashSet<String>,
 }
@@ -34,11 +40,16 @@ pub fn assign(items: &[Item], links: &[Links], backlog: &Backlog) -> Result<Vec<
     check_written_ids(items, backlog)?;
     let ids: Vec<_> = items.iter().map(|item| item.id.clone()).collect();
     let staged = backlog.tasks.iter().filter(|task| backlog.is_planned(task)).collect();
+    let gone = backlog.deleted.iter().filter(|(id, deletion)| {
+        backlog.tasks.get(id).is_none()
+            && json::strings(&deletion.staged, "labels").contains(&backlog.label)
+    });
     let mut matching = Matching {
         backlog,
         items,
         links,
         staged,
+        gone: gone.map(|(id, deletion)| (id, Snapshot(deletion.staged.clone()))).collect(),
         taken: ids.iter().flatten().cloned().collect(),
         ids,
     };
@@ -49,6 +60,7 @@ pub fn assign(items: &[Item], links: &[Links], backlog: &Backlog) -> Result<Vec<
             .collect();
         matching.by_title(&open);
         matching.by_likeness(&open);
+        matching.among_the_deleted(&open);
         for at in open {
             if matching.ids[at].is_none() {
                 matching.give(at, matching.derived_id(at));
@@ -93,10 +105,11 @@ fn check_written_ids(items: &[Item], backlog: &Backlog) -> Result<(), Faults> {
     let is_outvoted = alike.len() > unlike.len();
     let strangers =
         unlike.into_iter().filter(|(item, task)| !is_outvoted || is_another_plans(item, task));
-    // A plan that was renumbered would hand a closed task's status to new work.
+    // A plan that was renumbered would hand a claim or a close to new work.
+    let is_begun = |task: &Task| task.is_closed() || task.status == TaskStatus::InProgress;
     let displaced = written().filter_map(|(item, id)| {
         let task =
-            backlog.tasks.get(id).filter(|task| task.is_closed() && backlog.is_planned(task))?;
+            backlog.tasks.get(id).filter(|task| is_begun(task) && backlog.is_planned(task))?;
         let has_moved = item.title != task.title
             && !was_staged_as(task, &item.title)
             && items.iter().any(|other| {
@@ -169,11 +182,42 @@ impl Matching<'_> {
                 .flatten()
                 .filter(is_free)
                 .find(|task| task.parent.as_deref() == self.parent(at));
-            if self.backlog.tasks.get(&derived).is_some() || self.backlog.deleted.contains(&derived)
-            {
-                self.give(at, derived);
-            } else if let Some(task) = beside {
-                self.give(at, task.id.clone());
+            let gone = self.gone.iter().find(|(id, last)| {
+                !self.taken.contains(*id)
+                    && last.says("title", &*item.title)
+                    && last.says("parent", self.parent(at))
+            });
+            // The task that this title once gave its id may have been retitled, and be another item.
+            let is_its_own = match self.backlog.tasks.get(&derived) {
+                Some(task) => task.title == item.title || was_staged_as(task, &item.title),
+                None => {
+                    self.backlog.deleted.contains_key(&derived)
+                        && self.gone.iter().all(|(id, _)| **id != derived)
+                }
+            };
+            let found = beside.map(|task| &task.id).or(gone.map(|(id, _)| *id));
+            if let Some(id) = is_its_own.then_some(&derived).or(found) {
+                self.give(at, id.clone());
+            }
+        }
+    }
+
+    /// Mistaking new work for a deleted task would lose it, so no likeness of titles counts.
+    fn among_the_deleted(&mut self, open: &[usize]) {
+        for &at in open {
+            let item = &self.items[at];
+            if self.ids[at].is_some() || !is_telling(&item.description) {
+                continue;
+            }
+            let description = self.backlog.links.append_to(&item.description);
+            let same = self.gone.iter().find(|(id, last)| {
+                !self.taken.contains(*id) && last.says("description", &*description)
+            });
+            let is_boilerplate = || {
+                self.items.iter().filter(|other| other.description == item.description).count() > 1
+            };
+            if let Some((id, _)) = same.filter(|_| !is_boilerplate()) {
+                self.give(at, (*id).clone());
             }
         }
     }
@@ -249,10 +293,17 @@ impl Matching<'_> {
     }
 }
 
-/// A few words, such as an estimate, are shared by many tasks.
+fn was_staged_as(task: &Task, title: &str) -> bool {
+    Snapshot::of(task).says("title", title)
+}
+
 fn says_the_same(item: &Item, task: &Task) -> bool {
-    item.description.split_whitespace().count() >= 3
-        && without_links(&task.details().description) == item.description
+    is_telling(&item.description) && without_links(&task.details().description) == item.description
+}
+
+/// A few words, such as an estimate, are shared by many tasks.
+fn is_telling(description: &str) -> bool {
+    description.split_whitespace().count() >= 3
 }
 
 fn letters(title: &str) -> String {

@@ -2,6 +2,7 @@
 
 mod apply;
 mod identity;
+mod snapshot;
 mod source;
 
 use cub_proto::Result;
@@ -17,7 +18,7 @@ use crate::tasks::{self, Edit, Edited};
 use apply::{Applied, Staging};
 use source::Source;
 
-pub use apply::SNAPSHOT_KEY;
+pub use snapshot::SNAPSHOT_KEY;
 
 /// What the plan's author has to mend.
 type Faults = Vec<Problem>;

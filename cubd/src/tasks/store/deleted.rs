@@ -1,39 +1,57 @@
 //! `deleted.jsonl`: the ids deleted in this project, so that an import or a plan cannot bring
 //! them back. A task that is in the task file is live, whatever this file says.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cub_proto::Result;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use crate::exchange::json::{self, Object};
 use crate::files::{read_text, write_atomic};
+use crate::plan::stage::SNAPSHOT_KEY;
 use crate::project::WriteLock;
+use crate::tasks::load::Caches;
 use crate::{Project, clock};
 
 pub const FILE_NAME: &str = "deleted.jsonl";
 
-pub fn ids(project: &Project) -> Result<BTreeSet<String>> {
-    Ok(read_text(&project.path(FILE_NAME))?.unwrap_or_default().lines().filter_map(id_of).collect())
+pub type Deletions = BTreeMap<String, Deletion>;
+
+pub struct Deletion {
+    pub at: Option<Timestamp>,
+    /// What a plan last said of the task, by which the plan knows it under another title.
+    pub staged: Object,
 }
 
-/// Adds each id where it sorts.
+pub fn read(project: &Project) -> Result<Deletions> {
+    Ok(parse(&read_text(&project.path(FILE_NAME))?.unwrap_or_default()))
+}
+
+pub fn parse(text: &str) -> Deletions {
+    text.lines().filter_map(parse_line).collect()
+}
+
+pub fn ids(project: &Project) -> Result<BTreeSet<String>> {
+    Ok(read(project)?.into_keys().collect())
+}
+
+/// Adds each id where it sorts. It comes before the write that takes them out of the task file.
 pub fn add(project: &Project, _lock: &WriteLock, ids: &[&str], now: Timestamp) -> Result<()> {
+    let file = project.cache::<Caches>().file.get(&project.path(super::FILE_NAME), || ())?;
     let path = project.path(FILE_NAME);
     let text = read_text(&path)?.unwrap_or_default();
     let mut lines: Vec<(Option<String>, String)> =
-        text.lines().map(|line| (id_of(line), line.to_owned())).collect();
+        text.lines().map(|line| (parse_line(line).map(|(id, _)| id), line.to_owned())).collect();
     for id in ids {
+        let mut line = json!({ "id": id, "deleted_at": clock::format(now) });
+        if let Some(staged) = file.tasks.get(id).and_then(|task| task.record().get(SNAPSHOT_KEY)) {
+            line[SNAPSHOT_KEY] = staged;
+        }
         lines.retain(|(found, _)| found.as_deref() != Some(id));
         let place =
             lines.iter().position(|(found, _)| found.as_deref() > Some(id)).unwrap_or(lines.len());
-        lines.insert(
-            place,
-            (
-                Some((*id).to_owned()),
-                json!({ "id": id, "deleted_at": clock::format(now) }).to_string(),
-            ),
-        );
+        lines.insert(place, (Some((*id).to_owned()), line.to_string()));
     }
     write_atomic(
         &path,
@@ -41,6 +59,9 @@ pub fn add(project: &Project, _lock: &WriteLock, ids: &[&str], now: Timestamp) -
     )
 }
 
-fn id_of(line: &str) -> Option<String> {
-    Some(serde_json::from_str::<Value>(line).ok()?.get("id")?.as_str()?.to_owned())
+fn parse_line(line: &str) -> Option<(String, Deletion)> {
+    let mut line: Object = serde_json::from_str(line).ok()?;
+    let staged = json::object(line.shift_remove(SNAPSHOT_KEY).unwrap_or(Value::Null));
+    let deletion = Deletion { at: json::time(&line, "deleted_at"), staged };
+    Some((line.get("id")?.as_str()?.to_owned(), deletion))
 }
