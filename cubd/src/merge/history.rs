@@ -5,12 +5,13 @@
 //! a field that one changes again looks changed by both.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::keyed::{self, Key};
 use super::{Side, Versions, task};
 use crate::git::Git;
+use crate::tasks::store::deleted::{self, Deletions};
 
 /// The line becomes an argument of git's.
 const LONGEST_LINE: usize = 100_000;
@@ -24,7 +25,7 @@ pub struct History<'a> {
 
 struct Commit {
     name: String,
-    deleted: HashSet<String>,
+    deleted: Deletions,
 }
 
 impl<'a> History<'a> {
@@ -39,9 +40,9 @@ impl<'a> History<'a> {
         };
         let (holder, other) = if holder == Side::Ours { (ours, theirs) } else { (theirs, ours) };
         // A holder that knew of the deletion has brought the task back on purpose.
-        let is_news = other.deleted.contains(id)
-            && !base.deleted.contains(id)
-            && !holder.deleted.contains(id);
+        let is_news = other.deleted.contains_key(id)
+            && !base.deleted.contains_key(id)
+            && !holder.deleted.contains_key(id);
         // Two stagings of one plan write different times, so no line would be found.
         if is_news && task::is_as_staged(line) {
             return true;
@@ -68,14 +69,18 @@ impl<'a> History<'a> {
     /// The base of a merge, with the last version that both sides had of each task that both changed.
     /// `None` if that is no different.
     pub fn shared_base(&self, texts: Versions<&str>) -> Option<String> {
-        let [mut base, ours, theirs] = [texts.base.unwrap_or_default(), texts.ours, texts.theirs]
-            .map(|text| keyed::read(text, &task::Tasks, &mut Vec::new()));
-        let is_contested = |key: &Key| {
-            let [base, ours, theirs] = [&base, &ours, &theirs].map(|lines| lines.get(key));
-            theirs.is_some() && ours != theirs && base != ours && base != theirs
-        };
-        let contested: Vec<&Key> = ours.keys().filter(|key| is_contested(key)).collect();
-        if contested.is_empty() || !is_hash(&self.merged_commit) {
+        if !is_hash(&self.merged_commit) {
+            return None;
+        }
+        let base = texts.base.unwrap_or_default();
+        let old: HashSet<&str> = base.lines().collect();
+        let [ours, theirs]: [HashMap<Key, &str>; 2] = [texts.ours, texts.theirs].map(|text| {
+            let changed = text.lines().filter(|line| !old.contains(line));
+            changed.map(|line| (keyed::key(line), line)).collect()
+        });
+        let is_contested = |key: &&Key| theirs.get(*key).is_some_and(|line| *line != ours[*key]);
+        let contested: Vec<&Key> = ours.keys().filter(is_contested).collect();
+        if contested.is_empty() {
             return None;
         }
         let our_log = self.patches("HEAD", self.merged_commit)?;
@@ -85,17 +90,16 @@ impl<'a> History<'a> {
         // Git also runs the driver on other versions, when it joins several merge bases.
         let mut wanted: HashSet<&Key> = contested
             .into_iter()
-            .filter(|key| we_had.contains(&*ours[*key]) && they_had.contains(&*theirs[*key]))
+            .filter(|key| we_had.contains(ours[*key]) && they_had.contains(theirs[*key]))
             .collect();
-        let mut is_changed = false;
-        for line in added(&our_log).filter(|line| they_had.contains(line)) {
-            let key = keyed::key(line);
-            if wanted.remove(&key) {
-                is_changed = true;
-                base.insert(key, line.into());
-            }
-        }
-        is_changed.then(|| base.values().flat_map(|line| [line, "\n"]).collect())
+        let shared: Vec<&str> = added(&our_log)
+            .filter(|line| they_had.contains(line) && wanted.remove(&keyed::key(line)))
+            .collect();
+        (!shared.is_empty()).then(|| {
+            let mut base = keyed::read(base, &task::Tasks, &mut Vec::new());
+            base.extend(shared.into_iter().map(|line| (keyed::key(line), line.into())));
+            base.values().flat_map(|line| [line, "\n"]).collect()
+        })
     }
 
     /// What the commits that only `side` has did to the task file, the latest first.
@@ -128,10 +132,11 @@ impl<'a> History<'a> {
             (format!("{picked}^"), picked.to_owned())
         };
         Some([base, "HEAD".to_owned(), theirs].map(|name| {
-            let file = format!("{name}:{}", self.tasks.with_file_name("deleted.jsonl").display());
+            let file =
+                format!("{name}:{}", self.tasks.with_file_name(deleted::FILE_NAME).display());
             let text =
                 (!name.is_empty()).then(|| self.git.read(["cat-file", "blob", &file])).flatten();
-            Commit { name, deleted: ids(&text.unwrap_or_default()) }
+            Commit { name, deleted: deleted::parse(&text.unwrap_or_default()) }
         }))
     }
 }
@@ -142,12 +147,4 @@ fn is_hash(name: &&str) -> bool {
 
 fn added(patches: &str) -> impl Iterator<Item = &str> {
     patches.lines().filter_map(|line| line.strip_prefix('+'))
-}
-
-fn ids(text: &str) -> HashSet<String> {
-    let id = |line| match keyed::key(line) {
-        Key::Id(id) => Some(id.into_owned()),
-        Key::Other(_) => None,
-    };
-    text.lines().filter_map(id).collect()
 }
