@@ -120,7 +120,9 @@ fn collision(old: &Key, new: &str) -> String {
         Key::Id(id) => id,
         Key::Other(line) => *line,
     };
-    format!("two tasks were given the id {old}; the newer is now {new}")
+    format!(
+        "two tasks were given the id {old}; the newer is now {new}, and `cub doctor --fix` moves its ledger entry"
+    )
 }
 
 pub fn merge(

@@ -3,6 +3,7 @@
 mod history;
 mod keyed;
 mod markers;
+mod renumbered;
 pub mod repair;
 mod routes;
 pub mod setup;
@@ -111,6 +112,11 @@ pub fn merge_file(git: &Git, request: &MergeFileRequest) -> Result<MergeFileResp
     })?;
     let [base, ours, theirs] =
         [&request.base, &request.ours, &request.theirs].map(|bytes| files::decode(bytes));
+    if kind == Kind::LedgerEntry && base.is_empty() && renumbered::are_of_two_tasks(&ours, &theirs)
+    {
+        return Err(Failure::conflict("each side wrote it for a different task")
+            .hint("Give each task its own with `cub doctor --fix`, then run `git add .cub`"));
+    }
     let history = History::new(git, path, &request.their_commit);
     let mut decisions = Vec::new();
     let texts = Versions { base: Some(&*base), ours: &*ours, theirs: &*theirs };

@@ -1,15 +1,18 @@
-//! Mends what a merge without the driver leaves behind: conflict markers, and lines with one id.
+//! Mends what a merge leaves behind: conflict markers and lines with one id where it ran without
+//! the driver, and the ledger entry of a task that got a new id.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::LazyCell;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use cub_proto::v1::{FileAction, FileChange};
 use cub_proto::{Failure, Result};
-use jiff::Timestamp;
 
 use super::keyed::{self, Key};
+use super::renumbered::Renumbered;
 use super::{Kind, Versions, markers};
 use crate::exchange::json::{self, Object};
+use crate::tasks::store::deleted;
 use crate::tasks::{Task, Tasks};
 use crate::{Project, files};
 
@@ -23,8 +26,11 @@ pub struct Damage {
 }
 
 pub fn find(project: &Project) -> Vec<Damage> {
+    let renumbered = Renumbered::read(project);
     let damage = |(path, kind): (PathBuf, Kind)| {
-        let problem = problem(kind, &files::read_text(&path).ok()??)?;
+        let text = files::read_text(&path).ok()??;
+        let stray = renumbered.stray(&path, &text).map(|stray| stray.problem());
+        let problem = stray.or_else(|| problem(kind, &text))?;
         Some(Damage { path: project.relative(&path), problem })
     };
     merged_files(project).filter_map(damage).collect()
@@ -35,18 +41,29 @@ pub fn find(project: &Project) -> Vec<Damage> {
 pub fn fix(project: &Project) -> Result<Vec<FileChange>> {
     let _lock = project.lock()?;
     let mut changes = Vec::new();
+    // Read at the first ledger entry, by when the task file is resolved.
+    let renumbered = LazyCell::new(|| Renumbered::read(project));
     for (path, kind) in merged_files(project) {
         let Some(bytes) = files::read_optional(&path)? else { continue };
         let text = files::decode(&bytes);
+        let keep_a_copy = || {
+            let inside = path.strip_prefix(project.store().path()).unwrap_or(&path);
+            files::write_atomic(&project.store().local().join("repaired").join(inside), &bytes)
+        };
+        if kind == Kind::LedgerEntry
+            && let Some(stray) = renumbered.stray(&path, &text)
+        {
+            keep_a_copy()?;
+            let moved = format!("moved {}", stray.problem());
+            stray.move_from(&path)?;
+            changes.push(project.file_change(&path, FileAction::Updated, &moved));
+            continue;
+        }
         let Some(problem) = problem(kind, &text) else { continue };
         let mut decisions = vec![format!("resolved {problem}")];
         changes.push(match resolve(project, &path, kind, &text, &mut decisions) {
             Ok(resolved) => {
-                let inside = path.strip_prefix(project.store().path()).unwrap_or(&path);
-                files::write_atomic(
-                    &project.store().local().join("repaired").join(inside),
-                    &bytes,
-                )?;
+                keep_a_copy()?;
                 files::write_atomic(&path, resolved.as_bytes())?;
                 project.file_change(&path, FileAction::Updated, &decisions.join("; "))
             }
@@ -63,9 +80,10 @@ pub fn fix(project: &Project) -> Result<Vec<FileChange>> {
 /// The tasks that were deleted and not changed since, and yet are here, as after a union merge.
 /// They are not removed unasked: the driver keeps a task that another branch changed before then.
 pub fn back_from_deletion<'a>(project: &Project, tasks: &'a Tasks) -> Vec<&'a str> {
-    let deletions = deletions(project).unwrap_or_default();
+    let deletions = deleted::read(project).unwrap_or_default();
     let is_back = |task: &&Task| {
-        deletions.get(&task.id).is_some_and(|at| task.details().updated_at <= Some(*at))
+        let at = deletions.get(&task.id).and_then(|deletion| deletion.at);
+        at.is_some() && task.details().updated_at <= at
     };
     tasks.iter().filter(is_back).map(|task| task.id.as_str()).collect()
 }
@@ -116,12 +134,11 @@ fn resolve(
     text: &str,
     decisions: &mut Vec<String>,
 ) -> Result<String> {
-    let deletions = deletions(project)?;
+    let deletions = deleted::read(project)?;
     let was_deleted = |id: &str, line: &str| {
         let task: Object = serde_json::from_str(line).unwrap_or_default();
-        deletions
-            .get(id)
-            .is_some_and(|deleted_at| json::time(&task, "updated_at") <= Some(*deleted_at))
+        let at = deletions.get(id).and_then(|deletion| deletion.at);
+        at.is_some() && json::time(&task, "updated_at") <= at
     };
     match markers::split(text) {
         Ok(Some(mut sides)) => {
@@ -146,14 +163,4 @@ fn resolve(
 /// The common ancestor's version, while git still counts the file as conflicted.
 fn unmerged_base(project: &Project, path: &Path) -> Option<String> {
     project.git().read(["cat-file", "blob", &format!(":1:./{}", project.relative(path))])
-}
-
-fn deletions(project: &Project) -> Result<HashMap<String, Timestamp>> {
-    let text = files::read_text(&project.path("deleted.jsonl"))?.unwrap_or_default();
-    let records = text.lines().filter_map(|line| serde_json::from_str::<Object>(line).ok());
-    Ok(records
-        .filter_map(|record| {
-            Some((json::text(&record, "id").to_owned(), json::time(&record, "deleted_at")?))
-        })
-        .collect())
 }

@@ -14,6 +14,9 @@ const SETS: [&str; 4] = ["labels", "dependsOn", "blocks", "acceptanceCriteria"];
 /// Keys that follow from others or are cub's own bookkeeping, so that a lost value is no news.
 const QUIET: [&str; 5] = ["created_at", "updated_at", "closed_at", "beads", SNAPSHOT_KEY];
 
+/// How the note on a task that got a new id begins.
+pub const RENUMBERED: &str = "[Merged] Its id was ";
+
 pub struct Tasks;
 
 struct Version {
@@ -146,7 +149,7 @@ impl Policy for Tasks {
         let old = b.text("id");
         let id = stable_id(&old, &[&b.text("created_at")]);
         b.set("id", &id);
-        b.add_note(&format!("[Merged] Its id was {old}, which another task had first"));
+        b.add_note(&format!("{RENUMBERED}{old}, which another task had first"));
         Some((id, b.to_line()))
     }
 
@@ -171,6 +174,10 @@ impl Policy for Tasks {
         }
         (record != before).then(|| record.to_line())
     }
+}
+
+pub fn former_id(record: &Record) -> Option<String> {
+    Some(record.text("notes").rsplit_once(RENUMBERED)?.1.split_once(", which")?.0.to_owned())
 }
 
 /// Whether a plan made the task, and nobody has changed it since.

@@ -235,3 +235,35 @@ fn a_task_that_both_sides_staged_and_one_deleted_stays_deleted() {
     let tasks = tasks(&sandbox);
     assert!(!tasks.contains_key("p-1") && tasks.contains_key("p-2"), "{tasks:#?}");
 }
+
+#[test]
+fn the_ledger_entry_of_a_renumbered_task_follows_it() {
+    for both_have_one in [false, true] {
+        let sandbox = repository();
+        let add = |title: &str, day: u32, close: bool| {
+            let task = json!({ "id": "t6", "title": title, "created_at": format!("2025-02-0{day}T00:00:00Z") });
+            sandbox
+                .write(".cub/tasks.jsonl", format!("{}{task}\n", sandbox.read(".cub/tasks.jsonl")));
+            commit_after(&sandbox, &[if close { "task close t6" } else { "task show t6" }]);
+        };
+        sandbox.git("checkout -q -b side");
+        add("Newer", 2, true);
+        sandbox.git("checkout -q main");
+        add("Older", 1, both_have_one);
+        let merge = merge_side(&sandbox);
+        assert!(merge.stderr.contains("cub doctor --fix"), "{merge}");
+        assert_eq!(merge.code, i32::from(both_have_one), "{merge}");
+        let new = tasks(&sandbox).into_keys().find(|id| id.starts_with("t6-")).unwrap();
+        let is_reported = || sandbox.cub("doctor --json").stdout.contains(&format!("is now {new}"));
+        assert!(is_reported());
+
+        sandbox.cub("doctor --fix");
+        assert!(!is_reported());
+        let entries = sandbox.cub("ledger stats --json").json()["total_tasks"].clone();
+        assert_eq!(entries, 1 + u32::from(both_have_one));
+        assert_eq!(sandbox.cub(&format!("ledger show {new} --json")).json()["title"], "Newer");
+        if both_have_one {
+            assert_eq!(sandbox.cub("ledger show t6 --json").json()["title"], "Older");
+        }
+    }
+}

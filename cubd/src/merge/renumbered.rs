@@ -1,0 +1,106 @@
+//! The ledger entry of a task that a merge gave a new id.
+//!
+//! The driver sees one file at a time and may write no other, so the entry stays under the old id,
+//! which is another task's, until `cub doctor --fix` moves it.
+
+use std::path::Path;
+
+use cub_proto::Result;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{markers, task};
+use crate::exchange::json::Object;
+use crate::ledger::{self, Entry};
+use crate::tasks::Record;
+use crate::tasks::store::FILE_NAME;
+use crate::{Project, files};
+
+/// For each such task: the name of the file for its old id, the task, and the title of the one
+/// that kept the id.
+pub struct Renumbered(Vec<(String, Record, String)>);
+
+pub struct Stray {
+    id: String,
+    entry: Object,
+    /// The other side of a conflict, which is the entry of the task that kept the id.
+    staying: Option<String>,
+}
+
+impl Renumbered {
+    pub fn read(project: &Project) -> Self {
+        let text = files::read_text(&project.path(FILE_NAME)).ok().flatten().unwrap_or_default();
+        let naming = |part: &str| -> Vec<Record> {
+            let lines = text.lines().filter(|line| line.contains(part));
+            lines.filter_map(|line| Record::parse(line).ok()).collect()
+        };
+        let moved = naming(task::RENUMBERED).into_iter().filter_map(|record| {
+            let old = task::former_id(&record)?;
+            let keeper = naming(&old).into_iter().find(|other| other.text("id") == old);
+            let title = keeper.map(|keeper| keeper.text("title")).unwrap_or_default();
+            Some((file_name(&old), record, title))
+        });
+        Self(moved.collect())
+    }
+
+    /// What of this file belongs under another id.
+    pub fn stray(&self, path: &Path, text: &str) -> Option<Stray> {
+        let mut moved =
+            self.0.iter().filter(|(name, ..)| path.ends_with(format!("by-task/{name}")));
+        moved.find_map(|(_, record, keepers_title)| {
+            let is_its = |text: &String| {
+                Entry::parse(text.as_bytes()).is_ok_and(|entry| {
+                    entry.title != *keepers_title
+                        && (entry.title == record.text("title")
+                            || task_created_at(&entry) == record.time("created_at"))
+                })
+            };
+            let versions = match markers::split(text).ok()? {
+                Some(sides) => vec![sides.ours, sides.theirs],
+                None => vec![text.to_owned()],
+            };
+            let (its, mut others): (Vec<_>, Vec<_>) = versions.into_iter().partition(is_its);
+            let [its] = &its[..] else { return None };
+            let entry = serde_json::from_str(its).ok()?;
+            Some(Stray { id: record.text("id"), entry, staying: others.pop() })
+        })
+    }
+}
+
+impl Stray {
+    pub fn problem(&self) -> String {
+        format!("the work of the task that is now {}", self.id)
+    }
+
+    /// The new file comes first, and joining it twice adds nothing, so a crash loses nothing.
+    pub fn move_from(mut self, old: &Path) -> Result<()> {
+        let new = old.with_file_name(file_name(&self.id));
+        self.entry.insert("id".to_owned(), self.id.into());
+        let mut entry = format!("{:#}\n", Value::from(self.entry)).into_bytes();
+        if let Some(since) = files::read_optional(&new)? {
+            entry = ledger::merge_entries(None, &since, &entry)?;
+        }
+        files::write_atomic(&new, &entry)?;
+        match self.staying {
+            Some(text) => files::write_atomic(old, text.as_bytes()),
+            None => Ok(fs_err::remove_file(old)?),
+        }
+    }
+}
+
+/// Whether two entries with one id are for different tasks, whose costs must not be added up.
+pub fn are_of_two_tasks(ours: &str, theirs: &str) -> bool {
+    let [ours, theirs] = [ours, theirs].map(|text| {
+        let entry = Entry::parse(text.as_bytes()).ok()?;
+        Some((task_created_at(&entry)?, entry.title))
+    });
+    ours.zip(theirs).is_some_and(|(ours, theirs)| ours.0 != theirs.0 && ours.1 != theirs.1)
+}
+
+fn task_created_at(entry: &Entry) -> Option<Timestamp> {
+    entry.task.as_ref()?.created_at.as_ref()?.get()
+}
+
+fn file_name(id: &str) -> String {
+    format!("{}.json", ledger::file_stem(id))
+}
