@@ -29,6 +29,8 @@ pub mod skills;
 pub mod status;
 pub mod suggest;
 pub mod tasks;
+#[cfg(test)]
+mod testing;
 pub mod welcome;
 
 pub use daemon::main;

@@ -103,11 +103,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: prop::test_runner::RngSeed::Fixed(5),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::testing::seeded(5))]
 
         #[test]
         fn splitting_drops_only_separators(line in r#"[a-cé '"\\&|;()>\n]{0,30}"#) {

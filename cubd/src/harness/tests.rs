@@ -193,12 +193,7 @@ fn garbage() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 100,
-        rng_seed: prop::test_runner::RngSeed::Fixed(5),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(ProptestConfig { cases: 100, ..crate::testing::seeded(5) })]
 
     #[test]
     fn garbage_never_hides_a_crash(records in prop::collection::vec(garbage(), 0..8), noise: Vec<u8>) {

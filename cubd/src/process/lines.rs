@@ -83,11 +83,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: prop::test_runner::RngSeed::Fixed(5),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::testing::seeded(5))]
 
         #[test]
         fn no_byte_is_lost_and_no_control_is_kept(chunks: Vec<Vec<u8>>) {

@@ -40,7 +40,7 @@ impl Attempt<'_> {
             permissions: settings.permissions.clone(),
             environment: vec![
                 (env::RUN_ID.to_owned(), run.folder.id.clone()),
-                ("CUB_TASK_ID".to_owned(), self.task.id.clone()),
+                (env::TASK_ID.to_owned(), self.task.id.clone()),
                 (run.tag.variable(), "1".to_owned()),
             ],
             time_limit: settings.time_limit,

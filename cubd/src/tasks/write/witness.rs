@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 
 use super::Edit;
 use crate::claims::Holder;
+use crate::run::RunFolder;
 use crate::tasks::Record;
 use crate::{Project, files};
 
@@ -43,5 +44,5 @@ pub(super) fn tell(edit: &Edit) {
 }
 
 fn path(project: &Project, run_id: &str) -> PathBuf {
-    project.store().local().join("runs").join(run_id).join("writes.jsonl")
+    RunFolder::named(project, run_id).path.join("writes.jsonl")
 }
