@@ -168,3 +168,25 @@ fn a_title_cannot_forge_a_trailer_or_an_option() {
         "chore(a): --amend Cub-Task: b\n\nCub-Task: a"
     );
 }
+
+#[test]
+fn an_agent_that_goes_back_in_history_undoes_no_close_and_no_cost() {
+    for (back, outcome) in [
+        ("git restore --source=main .", "closed"),
+        ("git restore --source=HEAD~2 .cub; git commit -qam Back", "closed"),
+        ("git reset -q --hard main", "commit_failed"),
+        ("git switch -qf main", "commit_failed"),
+    ] {
+        let agent = format!("case $id$try in a1) result; exit ;; b1) {back} ;; esac; finish");
+        let config = json!({"loop": {"on_task_failure": "retry", "max_iterations": 3}});
+        let project = StandIn::new(tasks("a b<a"), config, &agent);
+        let events = project.run("", (outcome != "closed").into());
+        assert_eq!(events.attempts(), format!("a:no_close_request a:closed b:{outcome}"));
+        assert_eq!(
+            (project.state("a"), &project.entry("a")["cost_usd"]),
+            ("closed".into(), &json!(0.5))
+        );
+        assert!(events.warnings().contains("by-task/a.json"), "{}", events.warnings());
+        project.assert_clean();
+    }
+}

@@ -7,7 +7,7 @@ use cub_proto::words::{clip, some_of};
 
 use super::Attempt;
 use crate::run::verdict::{self, Cause, Setback};
-use crate::run::workspace::Workspace;
+use crate::run::workspace::{Workspace, name_some};
 use crate::tasks::Backlog;
 use crate::tasks::write::Witness;
 
@@ -28,7 +28,8 @@ impl Attempt<'_> {
             .transpose()?;
         let session = self.run_agent(prompt, workspace);
         if let Some(witness) = witness {
-            self.redo_lost_writes(witness)?;
+            self.restore_records(workspace)?;
+            self.redo_lost_writes(&before, witness)?;
             self.undo_edits_of_others(&before)?;
         }
         let request =
@@ -41,8 +42,20 @@ impl Attempt<'_> {
         })
     }
 
-    fn redo_lost_writes(&self, witness: Witness) -> Result<()> {
-        let redone = self.run.tasks.redo(witness.end())?;
+    fn restore_records(&self, workspace: &Workspace) -> Result<()> {
+        let restored = workspace.restore_records()?;
+        if !restored.is_empty() {
+            let message = format!(
+                "records that were removed or set back during the attempt were restored: {}",
+                name_some(&restored)
+            );
+            self.run.reporter.warn(&self.task.id, message, []);
+        }
+        Ok(())
+    }
+
+    fn redo_lost_writes(&self, before: &Backlog, witness: Witness) -> Result<()> {
+        let redone = self.run.tasks.redo(before, witness.end(), &self.task.id)?;
         if !redone.is_empty() {
             let message = format!(
                 "the task file was set back during the attempt, so the changes to {} were made again",

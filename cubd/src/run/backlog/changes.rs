@@ -1,5 +1,6 @@
 //! What a run does to tasks, and what its agent has asked of it.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use cub_proto::v1::{Task, TaskStatus};
@@ -77,8 +78,25 @@ impl Tasks<'_> {
         )
     }
 
-    /// Writes again those of `written` that are gone from the file, or older there. Returns their ids.
-    pub fn redo(&self, written: Vec<Record>) -> Result<Vec<String>> {
+    /// Writes again the tasks that are older than they were `before`, and those `written` since
+    /// that are older or gone. Returns their ids.
+    pub fn redo(
+        &self,
+        before: &Backlog,
+        mut written: Vec<Record>,
+        own: &str,
+    ) -> Result<Vec<String>> {
+        let now = self.backlog()?;
+        let ids: HashSet<String> = written.iter().map(|record| record.text("id")).collect();
+        let is_set_back = |was: &TaskView| {
+            now.get(&was.id).is_some_and(|task| {
+                let is_request = was.id == own && task.is_closed();
+                !is_request
+                    && !ids.contains(&was.id)
+                    && task.details().updated_at < was.details().updated_at
+            })
+        };
+        written.extend(before.all().filter(is_set_back).map(|was| was.record()));
         if written.is_empty() {
             return Ok(Vec::new());
         }
@@ -93,7 +111,8 @@ impl Tasks<'_> {
                 };
                 if is_lost {
                     edit.put(record);
-                    redone.push(id);
+                    // Any `git restore .` undoes the run's own claim, which is no news.
+                    redone.extend(Some(id).filter(|id| id != own || ids.contains(id)));
                 }
             }
             Ok(redone)

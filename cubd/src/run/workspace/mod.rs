@@ -4,6 +4,7 @@
 mod aside;
 mod checkout;
 mod merge;
+mod records;
 mod tree;
 
 use std::path::{Path, PathBuf};
@@ -11,12 +12,11 @@ use std::path::{Path, PathBuf};
 use cub_proto::Result;
 use serde::{Deserialize, Serialize};
 
-pub use checkout::Checkout;
+pub use checkout::{Checkout, name_some};
 
 use super::verdict::{Cause, Setback};
 use crate::branches::Repo;
 use crate::ledger::Commit;
-use checkout::name_some;
 use tree::{Foreign, Kind, Layout, Status};
 
 /// What must be remembered of a workspace to clean up after it.

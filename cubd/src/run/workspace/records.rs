@@ -1,0 +1,34 @@
+//! Brings back the records that an agent's git command took out of the checkout.
+
+use std::path::{Path, PathBuf};
+
+use cub_proto::Result;
+
+use super::Workspace;
+use super::tree::{self, Kind};
+
+impl Workspace {
+    /// Restores each record file that is gone, or is an older version of itself, as after
+    /// `git reset --hard` or a switch of branches. Returns them. The task file is left out, since
+    /// it is mended task by task.
+    pub fn restore_records(&self) -> Result<Vec<PathBuf>> {
+        let mut paths = tree::differing(&self.repo, &["--diff-filter=DM", &self.place.base])?;
+        paths.retain(|path| {
+            self.layout.kind(path) == Kind::Record
+                && !path.ends_with("tasks.jsonl")
+                && (!self.repo.top().join(path).exists() || self.is_older_version(path))
+        });
+        tree::restore(&self.repo, &self.place.base, &paths)?;
+        Ok(paths)
+    }
+
+    fn is_older_version(&self, path: &Path) -> bool {
+        let path = path.to_string_lossy();
+        let commit_with_it = self.repo.run(&["hash-object", "--", &path]).and_then(|blob| {
+            let wanted = format!("--find-object={blob}");
+            let log = ["--literal-pathspecs", "log", "-1", "--no-show-signature", "--format=%H"];
+            self.repo.run(&[&log[..], &[&wanted, &self.place.base, "--", &path]].concat())
+        });
+        commit_with_it.is_ok_and(|commit| !commit.is_empty())
+    }
+}
