@@ -190,3 +190,17 @@ fn an_agent_that_goes_back_in_history_undoes_no_close_and_no_cost() {
         project.assert_clean();
     }
 }
+
+#[test]
+fn a_git_command_that_the_agent_leaves_half_done_is_ended() {
+    let start = "echo x > x; git add x; git commit -qm Mine; git restore .cub";
+    for half in ["git cherry-pick HEAD", "git format-patch -1 --stdout | git am"] {
+        for (end, code, attempts) in [("close", 0, "a:closed"), (":", 1, "a:no_close_request")] {
+            let agent = format!("{start}; {half}; {end}; result");
+            let project = StandIn::new(tasks("a"), json!({}), &agent);
+            assert_eq!(project.run("", code).attempts(), attempts);
+            project.assert_clean();
+            assert!(!project.cub("run --dry-run").stderr.contains("under way"));
+        }
+    }
+}

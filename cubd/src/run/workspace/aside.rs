@@ -12,11 +12,7 @@ impl Workspace {
     /// run's own checkout goes back to where it was; what git cannot keep moves to `attic`.
     pub fn set_aside(&self, name: &str, message: &str, attic: &Path) -> Result<Option<String>> {
         let (repo, Place { base, branch, .. }) = (&self.repo, &self.place);
-        if let Some(operation @ ("rebase" | "cherry-pick" | "revert")) =
-            checkout::operation_under_way(repo)?
-        {
-            repo.run(&[operation, "--quit"])?;
-        }
+        checkout::quit_operation(repo)?;
         let status = Status::of(repo)?;
         let own_ref = format!("refs/heads/{branch}");
         let tip = repo.resolve(&own_ref).unwrap_or_else(|| status.head.clone());

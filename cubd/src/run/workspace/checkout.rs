@@ -151,10 +151,11 @@ pub fn run_hooked(command: Command, cancelled: &dyn Fn() -> bool) -> Result<Fini
 }
 
 /// The git command that was stopped half way, if any.
-pub fn operation_under_way(repo: &Repo) -> Result<Option<&'static str>> {
+fn operation_under_way(repo: &Repo) -> Result<Option<&'static str>> {
     let folder = PathBuf::from(repo.run(&["rev-parse", "--absolute-git-dir"])?);
     let signs = [
         ("rebase-merge", "rebase"),
+        ("rebase-apply/applying", "am"),
         ("rebase-apply", "rebase"),
         ("MERGE_HEAD", "merge"),
         ("CHERRY_PICK_HEAD", "cherry-pick"),
@@ -164,6 +165,15 @@ pub fn operation_under_way(repo: &Repo) -> Result<Option<&'static str>> {
         .into_iter()
         .find(|(sign, _)| folder.join(sign).exists())
         .map(|(_, operation)| operation))
+}
+
+/// Forgets a command that was stopped half way, and keeps the files as they are. A merge stays,
+/// for a commit to finish or a reset to end.
+pub fn quit_operation(repo: &Repo) -> Result<()> {
+    match operation_under_way(repo)? {
+        Some(operation) if operation != "merge" => repo.run(&[operation, "--quit"]).map(drop),
+        _ => Ok(()),
+    }
 }
 
 pub fn name_some(paths: &[PathBuf]) -> String {

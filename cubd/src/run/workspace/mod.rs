@@ -169,6 +169,7 @@ impl Workspace {
                 format!("conflict markers remain in {}", name_some(&marked)),
             ));
         }
+        checkout::quit_operation(&self.repo)?;
         self.move_base_up(run_branch)?;
         if !self.stage_work(&status)? && self.repo.resolve("MERGE_HEAD").is_none() {
             return Ok(status.head);
