@@ -17,6 +17,8 @@ use crate::files::{read_optional, write_atomic_unsynced};
 use crate::ledger::{Commit, Verification};
 
 const ENDING: &str = ".attempt.json";
+/// Ends the name of a folder with work that exists nowhere else.
+pub const ATTIC: &str = ".kept";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Journal {

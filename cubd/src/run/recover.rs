@@ -102,7 +102,7 @@ impl Run<'_> {
 /// Removes a run's logs, unless files of an attempt are kept among them.
 fn forget(folder: &RunFolder) {
     let mut entries = fs_err::read_dir(&folder.path).into_iter().flatten().flatten();
-    if !entries.any(|entry| entry.path().is_dir()) {
+    if !entries.any(|entry| entry.file_name().to_string_lossy().ends_with(journal::ATTIC)) {
         let _ = fs_err::remove_dir_all(&folder.path);
     }
 }

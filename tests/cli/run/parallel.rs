@@ -155,3 +155,41 @@ fn worktrees_are_kept_when_asked() {
     let folder = events.last("task_start")["folder"].as_str().unwrap();
     assert!(project.has("a.txt") && project.has(&format!("{folder}/a.txt")));
 }
+
+#[test]
+fn ignored_files_outlive_their_worktree_or_are_named() {
+    let agent = "echo KEY=1 > .env; mkdir out big; echo 42 > out/answer
+        dd if=/dev/null of=big/blob bs=1024 seek=20000 2> /dev/null; finish";
+    let project = StandIn::new(tasks("a"), json!({}), agent);
+    project.write(".gitignore", ".env\nout/\nbig/\n");
+    project.commit_all("Ignore");
+    assert_eq!(
+        project.run("--worktree --name r", 0).all("task_end")[0]["hints"],
+        json!([
+            "Ignored by git, and moved to .cub/local/runs/r/001-a.ignored: .env, out",
+            "Ignored by git, and too large to keep: big"
+        ])
+    );
+    assert_eq!(project.read(".cub/local/runs/r/001-a.ignored/out/answer"), "42\n");
+    assert_eq!(project.git("worktree list").lines().count(), 1);
+}
+
+#[test]
+fn work_inside_a_submodule_is_pointed_out_and_keeps_its_worktree() {
+    let git = "git -c protocol.file.allow=always";
+    for (flags, work) in [
+        ("", "echo 2 > f"),
+        ("--worktree", "echo 2 > f"),
+        ("--worktree", "echo 2 > f; git commit -qam Two"),
+        ("--worktree", ":"),
+    ] {
+        let agent = format!("{git} submodule -q update --init; (cd sub; {work}); finish");
+        let project = StandIn::new(tasks("a"), json!({}), &agent);
+        project.sh("git init -q ../sub; cd ../sub; echo 1 > f; git add f; git commit -qm One").ok();
+        project.sh(&format!("{git} submodule -q add ../sub sub; git commit -qm Sub")).ok();
+        let events = project.run(flags, 0);
+        assert_eq!(events.warnings().contains("changes in sub"), work != ":", "{events:#?}");
+        let file = format!("{}/sub/f", events.last("task_start")["folder"].as_str().unwrap());
+        assert_eq!(std::fs::read_to_string(file).ok(), (work != ":").then(|| "2\n".into()));
+    }
+}

@@ -1,6 +1,7 @@
 //! One attempt at one task: prepare, prompt, verify, commit, and merge.
 
 mod agent;
+mod clear;
 mod request;
 mod settle;
 
@@ -32,6 +33,8 @@ pub struct Attempt<'a> {
     denied: Vec<String>,
     /// The agent's last message.
     last_words: String,
+    /// What became of those in its worktree, in words.
+    ignored_files: Vec<String>,
     /// Held while the attempt may change the run's checkout.
     turn: Option<FileLock>,
 }
@@ -57,7 +60,15 @@ impl<'a> Attempt<'a> {
     }
 
     pub fn resume(run: &'a Run<'a>, task: Task, journal: Journal) -> Self {
-        Self { run, task, journal, denied: Vec::new(), last_words: String::new(), turn: None }
+        Self {
+            run,
+            task,
+            journal,
+            denied: Vec::new(),
+            last_words: String::new(),
+            ignored_files: Vec::new(),
+            turn: None,
+        }
     }
 
     /// Succeeds once the task's verified work is on the run's branch.

@@ -1,8 +1,6 @@
 //! Ends an attempt: its changes are made safe, its spend is recorded, and its task is closed or
 //! let go. Each step is tried even if another failed, and can be done again after a crash.
 
-use std::path::PathBuf;
-
 use cub_proto::Result;
 use cub_proto::v1::run_event::Detail;
 use cub_proto::v1::{RunEpicClosed, RunTaskEnd, RunTaskOutcome, Task};
@@ -100,7 +98,7 @@ impl Attempt<'_> {
         }
     }
 
-    fn workspace(&self) -> Option<Workspace> {
+    pub(super) fn workspace(&self) -> Option<Workspace> {
         Some(Workspace::reopen(self.run.checkout, self.journal.place.clone()?))
     }
 
@@ -112,11 +110,6 @@ impl Attempt<'_> {
             subject_line(&setback.reason)
         );
         workspace.set_aside(&self.journal.branch(), &message, &self.attic())
-    }
-
-    /// For files that git could not keep, such as a repository that the agent cloned.
-    fn attic(&self) -> PathBuf {
-        self.journal.file(&self.run.folder, ".kept")
     }
 
     fn reason_to_hold(&self, setback: &Setback) -> Option<String> {
@@ -194,26 +187,13 @@ impl Attempt<'_> {
         let _ = note.leave(project, id);
     }
 
-    /// Removes the worktree and commits the records. The run can go on without either. The worktree
+    /// Clears the workspace and commits the records. The run can go on without either. The worktree
     /// goes first, since nobody would remove it if the run were killed while it waits for its turn.
     fn tidy_up(&mut self, verb: &str) {
-        let (run, id) = (self.run, self.task.id.clone());
         self.journal.discard(&self.run.folder);
-        if let Some(workspace) = self
-            .workspace()
-            .filter(|workspace| workspace.place.worktree.is_some() && !run.settings.keep_worktrees)
-            && let Err(failure) = run
-                .lock_worktrees()
-                .and_then(|_alone| workspace.remove_worktree(run.checkout, &self.attic()))
-        {
-            run.reporter.warn(
-                &id,
-                format!("its worktree was not removed: {failure}"),
-                ["See `git worktree list`".into()],
-            );
-        }
+        self.clear_workspace();
         if self.take_turn().is_ok() {
-            run.commit_records(&format!("{verb} {}", subject_line(&id)));
+            self.run.commit_records(&format!("{verb} {}", subject_line(&self.task.id)));
         }
     }
 
@@ -237,6 +217,7 @@ impl Attempt<'_> {
         let mut hints = Vec::from_iter(
             kept.iter().map(|branch| format!("Its changes are on the branch {branch}")),
         );
+        hints.extend(self.ignored_files.iter().cloned());
         if let Some(setback) = setback
             .filter(|setback| setback.cause == Cause::NoCloseRequest && !setback.output.is_empty())
         {

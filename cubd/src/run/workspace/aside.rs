@@ -64,9 +64,7 @@ impl Workspace {
     fn move_leftovers(&self, attic: &Path) -> Result<()> {
         for change in Status::of(&self.repo)?.changes {
             if change.untracked && self.is_work(&change.path) {
-                let to = attic.join(&change.path);
-                fs_err::create_dir_all(to.parent().unwrap_or(attic))?;
-                fs_err::rename(self.repo.top().join(&change.path), to)?;
+                self.move_out(&change.path, attic)?;
                 // Only a folder that this has left empty can be removed.
                 for folder in
                     change.path.ancestors().skip(1).filter(|folder| folder.parent().is_some())
@@ -76,6 +74,12 @@ impl Workspace {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn move_out(&self, path: &Path, folder: &Path) -> Result<()> {
+        let to = folder.join(path);
+        fs_err::create_dir_all(to.parent().unwrap_or(folder))?;
+        Ok(fs_err::rename(self.repo.top().join(path), to)?)
     }
 
     /// Removes a worktree whose changes are safe, and its branch if that has been merged.

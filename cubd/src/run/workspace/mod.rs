@@ -6,6 +6,7 @@ mod checkout;
 mod merge;
 mod records;
 mod tree;
+mod uncommitted;
 
 use std::path::{Path, PathBuf};
 

@@ -1,0 +1,63 @@
+//! Removes an attempt's worktree, and says what became of the changes that no commit holds.
+
+use std::path::PathBuf;
+
+use cub_proto::Result;
+
+use super::Attempt;
+use crate::run::journal::ATTIC;
+use crate::run::workspace::{Workspace, name_some};
+
+impl Attempt<'_> {
+    /// For files that git could not keep, such as a repository that the agent cloned.
+    pub(super) fn attic(&self) -> PathBuf {
+        self.journal.file(&self.run.folder, ATTIC)
+    }
+
+    pub(super) fn clear_workspace(&mut self) {
+        let Some(workspace) = self.workspace() else { return };
+        let has_submodule_work = workspace.exists() && self.report_submodules(&workspace);
+        if workspace.place.worktree.is_some()
+            && !self.run.settings.keep_worktrees
+            && !has_submodule_work
+            && let Err(failure) = self.remove_worktree(&workspace)
+        {
+            let message = format!("its worktree was not removed: {failure}");
+            self.run.reporter.warn(&self.task.id, message, ["See `git worktree list`".into()]);
+        }
+    }
+
+    /// Returns whether there is work in any. A worktree has its own copy of a submodule's
+    /// repository, so even commits there would go with it.
+    fn report_submodules(&self, workspace: &Workspace) -> bool {
+        let submodules = workspace.submodules_with_work().unwrap_or_default();
+        if submodules.is_empty() {
+            return false;
+        }
+        let message = format!(
+            "a run neither commits nor pushes inside a submodule, and there are changes in {}",
+            name_some(&submodules)
+        );
+        let hint = workspace.place.worktree.iter().map(|folder| {
+            let folder = self.run.project.relative(folder);
+            format!("Push them from {folder}, then remove that with `git worktree remove --force`")
+        });
+        self.run.reporter.warn(&self.task.id, message, Vec::from_iter(hint));
+        true
+    }
+
+    fn remove_worktree(&mut self, workspace: &Workspace) -> Result<()> {
+        if workspace.exists() {
+            let folder = self.journal.file(&self.run.folder, ".ignored");
+            let ignored = workspace.move_ignored(&folder)?;
+            let moved = format!("moved to {}", self.run.project.relative(&folder));
+            let fates = [(ignored.moved, &*moved), (ignored.too_large, "too large to keep")];
+            for (paths, fate) in fates.iter().filter(|(paths, _)| !paths.is_empty()) {
+                self.ignored_files
+                    .push(format!("Ignored by git, and {fate}: {}", name_some(paths)));
+            }
+        }
+        let _alone = self.run.lock_worktrees()?;
+        workspace.remove_worktree(self.run.checkout, &self.attic())
+    }
+}
