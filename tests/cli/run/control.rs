@@ -217,3 +217,15 @@ fn after_sigkill_the_suggestion_is_a_run_that_recovers() {
     assert_eq!(project.run("--task a", 0).attempts(), "a:closed");
     project.assert_no_survivors();
 }
+
+#[test]
+fn recovery_does_not_call_a_closed_task_open() {
+    let project = killed("--worktree");
+    project.cub("task close a").ok();
+    let warnings = project.run("", 0).warnings();
+    assert!(warnings.contains("a, which was closed meanwhile"), "{warnings}");
+    assert_eq!(
+        (project.state("a"), &project.entry("a")["cost_usd"]),
+        ("closed".into(), &json!(0.03))
+    );
+}

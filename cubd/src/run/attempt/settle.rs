@@ -3,7 +3,7 @@
 
 use cub_proto::Result;
 use cub_proto::v1::run_event::Detail;
-use cub_proto::v1::{RunEpicClosed, RunTaskEnd, RunTaskOutcome, Task};
+use cub_proto::v1::{RunEpicClosed, RunTaskEnd, RunTaskOutcome, Task, TaskStatus};
 use jiff::Timestamp;
 
 use super::{Attempt, subject_line};
@@ -207,11 +207,16 @@ impl Attempt<'_> {
         let Task { id, title, .. } = &self.task;
         let outcome = setback.map_or(RunTaskOutcome::Closed, |setback| setback.cause.outcome());
         let reason = setback.map(|setback| setback.reason.clone()).unwrap_or_default();
+        let is_closed =
+            || self.run.tasks.get(id).is_ok_and(|task| task.status() == TaskStatus::Closed);
         let mut message = match outcome {
             RunTaskOutcome::Closed => format!("Closed {id}: {title}"),
             RunTaskOutcome::Conflict => format!("Sent {id} back: {reason}"),
             RunTaskOutcome::Failed => format!("Failed {id}: {reason}"),
             RunTaskOutcome::Held => format!("Put {id} on hold: {reason}"),
+            _ if is_closed() => {
+                format!("Ended the attempt at {id}, which was closed meanwhile: {reason}")
+            }
             _ => format!("Left {id} open: {reason}"),
         };
         let mut hints = Vec::from_iter(
