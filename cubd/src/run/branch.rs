@@ -15,6 +15,7 @@ pub fn prepare(
     tasks: &Tasks,
     request: &StartRunRequest,
     run_id: &str,
+    cancelled: &dyn Fn() -> bool,
 ) -> Result<String> {
     let repo = &checkout.repo;
     let current = repo.current_branch();
@@ -35,6 +36,7 @@ pub fn prepare(
     checkout.commit_only(
         &own_files,
         &format!("chore(cub): record the backlog before the run\n\nCub-Run: {run_id}"),
+        cancelled,
     )?;
     Ok(branch)
 }

@@ -1,7 +1,7 @@
 //! A run from end to end: what must hold before it starts, its branch, and its last steps.
 
 use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use cub_proto::time::to_wire;
@@ -62,7 +62,9 @@ pub fn start(
         Some(other) => other.branch,
         None if !has_work => checkout.repo.current_branch().unwrap_or_else(|| "HEAD".to_owned()),
         None => {
-            branch::prepare(project, &checkout, &tasks, request, &folder.id).map_err(with_notes)?
+            let cancelled = || aborted.load(Ordering::Relaxed);
+            branch::prepare(project, &checkout, &tasks, request, &folder.id, &cancelled)
+                .map_err(with_notes)?
         }
     };
     let in_worktrees =

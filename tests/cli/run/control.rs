@@ -229,3 +229,18 @@ fn recovery_does_not_call_a_closed_task_open() {
         ("closed".into(), &json!(0.03))
     );
 }
+
+#[test]
+fn ctrl_c_ends_a_run_that_a_commit_hook_keeps_from_starting() {
+    let project = StandIn::new(tasks("a"), json!({}), "finish");
+    project
+        .install_script("pre-commit", "echo $$ > $HOME/pids; touch $HOME/hanging; exec sleep 60");
+    project.git(&format!("config core.hooksPath {}/bin", project.top().display()));
+    project.create("Another");
+    let running = project.spawn("");
+    project.wait_for("hanging");
+    running.signal(Signal::INT);
+    assert!(running.end(130).0.is_empty());
+    wait_until("the hook is ended", || project.survivors().is_empty());
+    assert_eq!(project.started(), "");
+}

@@ -96,8 +96,11 @@ async fn follow(
                 }
             }
         }
-        // A signal that comes before the run has an id is passed on once it has one.
-        if let Some(run_id) = run_id.clone().filter(|_| signals > passed_on) {
+        if signals > passed_on {
+            // No task is under way yet, and the daemon gives up when its client goes.
+            let Some(run_id) = run_id.clone() else {
+                return Ok(Output::none().exit_code(exit_on_abort));
+            };
             passed_on = signals;
             context.call(STOP_RUNS, StopRunsRequest { run_id, now: signals > 1 }).await?;
         }

@@ -107,11 +107,16 @@ impl Checkout {
             return Ok(());
         }
         require_branch(&status, branch)?;
-        self.commit_only(&records, message)
+        self.commit_only(&records, message, &|| false)
     }
 
     /// Commits these paths, and nothing else that may be staged.
-    pub fn commit_only(&self, paths: &[PathBuf], message: &str) -> Result<()> {
+    pub fn commit_only(
+        &self,
+        paths: &[PathBuf],
+        message: &str,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
         }
@@ -123,7 +128,7 @@ impl Checkout {
         }
         let mut command = self.repo.command(&["commit", "--quiet", "--only", "--message", message]);
         command.args(["--pathspec-file-nul", "--pathspec-from-file"]).arg(list.path());
-        let finished = run_hooked(command, &|| false)?;
+        let finished = run_hooked(command, cancelled)?;
         if finished.succeeded() {
             return Ok(());
         }
