@@ -74,6 +74,11 @@ pub fn load(project: &Project) -> Result<Vec<Binding>> {
     Ok(read(project)?.bindings.unwrap_or_default())
 }
 
+/// The epic's binding, unless that is merged or closed.
+pub fn active_for(project: &Project, epic_id: &str) -> Result<Option<Binding>> {
+    Ok(load(project)?.into_iter().find(|binding| binding.epic_id == epic_id && binding.is_active()))
+}
+
 fn read(project: &Project) -> Result<File> {
     let filled = |path| Ok::<_, Failure>(read_text(path)?.filter(|text| !text.trim().is_empty()));
     let own = path(project);

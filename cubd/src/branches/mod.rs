@@ -7,7 +7,7 @@ mod manage;
 mod pull_request;
 mod repo;
 
-pub use bindings::{Binding, load};
+pub use bindings::{Binding, active_for, load};
 pub use manage::{bind, list, name_for, remember, sync, unbind};
 pub use pull_request::open_pull_request;
 pub use repo::{Repo, slug};

@@ -67,9 +67,7 @@ pub fn choose(
         _ => {}
     }
     if let Some(epic) = tasks.epic() {
-        let bound = branches::load(project)?
-            .into_iter()
-            .find(|binding| binding.epic_id == epic.id && binding.is_active());
+        let bound = branches::active_for(project, &epic.id)?;
         if let Some(binding) = bound.filter(|binding| repo.has_branch(&binding.branch_name)) {
             return Ok(binding.branch_name);
         }

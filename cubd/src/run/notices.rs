@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use cub_proto::Result;
+use cub_proto::v1::StartRunRequest;
 use cub_proto::words::some_of;
 
 use super::RunFolder;
 use super::backlog::Tasks;
 use super::settings::Settings;
 use crate::Project;
-use crate::branches::Repo;
+use crate::branches::{self, Binding, Repo};
 use crate::harness::Permissions;
 
 const NO_CHECKS: &str =
@@ -27,6 +28,29 @@ pub fn of_settings(settings: &Settings) -> Vec<Notice> {
     }
     if settings.permissions == Permissions::Skip {
         notices.push(("permissions are skipped, so the agent may run any command".into(), vec![]));
+    }
+    notices
+}
+
+/// What was asked for in vain, if the run stays on the branch that is checked out.
+pub fn of_staying(
+    project: &Project,
+    tasks: &Tasks,
+    request: &StartRunRequest,
+    branch: &str,
+) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    if !request.from_branch.is_empty() {
+        notices.push((format!("the run stays on {branch}, so --from-branch does nothing"), vec![]));
+    }
+    let bound = tasks.epic().and_then(|epic| branches::active_for(project, &epic.id).ok()?);
+    if let Some(Binding { epic_id, branch_name, .. }) =
+        bound.filter(|bound| bound.branch_name != branch && !request.use_current_branch)
+    {
+        notices.push((
+            format!("the run stays on {branch}, though the branch of {epic_id} is {branch_name}"),
+            vec![format!("To work there, run `cub branch {epic_id}` before a run")],
+        ));
     }
     notices
 }

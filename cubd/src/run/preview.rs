@@ -41,6 +41,9 @@ pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRu
             response.branch = branch::choose(project, &checkout.repo, &tasks, request, &run_id)?;
             response.creates_branch = !checkout.repo.has_branch(&response.branch);
             obstacles.extend(checkout.require_clean().err());
+            if checkout.repo.current_branch().as_ref() == Some(&response.branch) {
+                notices.extend(notices::of_staying(project, &tasks, request, &response.branch));
+            }
             notices.extend(notices::of_repeated_work(project, &checkout.repo, &tasks)?);
         }
         Err(failure) => obstacles.push(failure),

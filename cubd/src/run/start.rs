@@ -57,10 +57,11 @@ pub fn start(
         .try_for_each(|model| settings.require_price(model.as_deref()))?;
     // A run with nothing to do leaves no branch and no commit behind.
     let has_work = !tasks.ready()?.is_empty() || settings.scripts.has_any(Moment::PreLoop);
+    let was_on = checkout.repo.current_branch();
     let branch = match others.first().and_then(RunFolder::status) {
         // The tree is that run's to keep clean, and its branch cannot be switched under it.
         Some(other) => other.branch,
-        None if !has_work => checkout.repo.current_branch().unwrap_or_else(|| "HEAD".to_owned()),
+        None if !has_work => was_on.clone().unwrap_or_else(|| "HEAD".to_owned()),
         None => {
             let cancelled = || aborted.load(Ordering::Relaxed);
             branch::prepare(project, &checkout, &tasks, request, &folder.id, &cancelled)
@@ -73,6 +74,9 @@ pub fn start(
     notes.extend(tasks.warnings().into_iter().map(|warning| (warning, Vec::new())));
     if has_work {
         notes.extend(notices::of_settings(&settings));
+        if was_on.as_ref() == Some(&branch) {
+            notes.extend(notices::of_staying(project, &tasks, request, &branch));
+        }
         notes.extend(notices::of_repeated_work(project, &checkout.repo, &tasks)?);
     }
     notes.extend(others.first().map(|other| {

@@ -197,3 +197,12 @@ fn a_pull_request_for_tasks_of_one_epic_takes_its_title() {
     project.run("", 0);
     assert_eq!(project.cub("pr --dry-run --json").json()["title"], "Sign in");
 }
+
+#[test]
+fn a_run_that_stays_on_another_branch_than_was_asked_for_says_so() {
+    let project = project();
+    project.sh("cub branch e && cub branch f").ok();
+    assert!(project.cub("run --dry-run --from-branch main").stderr.contains("does nothing"));
+    let warnings = project.run("--epic e --once", 0).warnings();
+    assert!(warnings.contains("the branch of e is feature/sign-in"), "{warnings}");
+}
