@@ -10,11 +10,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::RunFolder;
+use super::verdict::Setback;
 use super::workspace::Place;
+use crate::Project;
 use crate::branches::slug;
 use crate::cost::Spend;
 use crate::files::{read_optional, write_atomic_unsynced};
-use crate::ledger::{Commit, Verification};
+use crate::ledger::{self, Commit, Verification};
 
 const ENDING: &str = ".attempt.json";
 /// Ends the name of a folder with work that exists nowhere else.
@@ -59,6 +61,40 @@ impl Journal {
     /// Takes the place of a task that has been deleted since.
     pub fn stand_in(&self) -> Task {
         Task { id: self.task_id.clone(), title: self.task_id.clone(), ..Task::default() }
+    }
+
+    /// The attempt as the ledger keeps it. With no setback, it closed its task.
+    pub fn for_ledger(
+        &self,
+        run_id: &str,
+        setback: Option<&Setback>,
+        ended_at: Timestamp,
+    ) -> ledger::Attempt {
+        let attempt = ledger::Attempt {
+            run_id: run_id.to_owned(),
+            started_at: Some(self.started_at.into()),
+            completed_at: Some(ended_at.into()),
+            duration_seconds: self.seconds(ended_at).round() as u64,
+            harness: self.harness.clone(),
+            model: self.model.clone(),
+            session_id: Some(self.session_id.clone()).filter(|id| !id.is_empty()),
+            success: setback.is_none(),
+            error_category: setback.map(|setback| setback.cause.category().to_owned()),
+            error_summary: setback.map(|setback| setback.reason.clone()),
+            files: self.landed.iter().flat_map(|landed| landed.files.clone()).collect(),
+            ..ledger::Attempt::default()
+        };
+        attempt.with_spend(self.spend.clone())
+    }
+
+    pub fn is_in_ledger(&self, project: &Project, run_id: &str) -> bool {
+        let attempt = self.for_ledger(run_id, None, self.started_at);
+        let entry = ledger::entry(project, &self.task_id).ok().flatten();
+        entry.is_some_and(|entry| entry.attempts.iter().any(|known| known.is_same_as(&attempt)))
+    }
+
+    pub fn seconds(&self, ended_at: Timestamp) -> f64 {
+        ended_at.duration_since(self.started_at).as_secs_f64().max(0.0)
     }
 
     pub fn save(&self, folder: &RunFolder) -> Result<()> {

@@ -32,6 +32,7 @@ use cub_proto::Result;
 pub use budget::dollars;
 pub use folder::{RunFolder, list, stop};
 pub use preview::preview;
+pub use recover::unrecorded_spend;
 pub use start::start;
 
 use crate::Project;

@@ -105,6 +105,10 @@ impl Setback {
         Self::new(Cause::Stopped, "the run was stopped")
     }
 
+    pub fn killed(run_id: &str) -> Self {
+        Self::new(Cause::Stopped, format!("run {run_id} was killed"))
+    }
+
     #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());

@@ -38,10 +38,7 @@ impl Attempt<'_> {
             self.run.reporter.warn(&self.task.id, message, [hint]);
             self.journal.place = None;
         }
-        Ok(self.settle_at(
-            Some(Setback::new(Cause::Stopped, format!("run {} was killed", self.run.folder.id))),
-            died_at,
-        ))
+        Ok(self.settle_at(Some(Setback::killed(&self.run.folder.id)), died_at))
     }
 
     pub(super) fn settle(&mut self, setback: Option<Setback>) -> Report {
@@ -132,22 +129,8 @@ impl Attempt<'_> {
             return Ok(());
         }
         let landed = journal.landed.clone().unwrap_or_default();
-        let attempt = ledger::Attempt {
-            run_id: self.run.folder.id.clone(),
-            started_at: Some(journal.started_at.into()),
-            completed_at: Some(ended_at.into()),
-            duration_seconds: self.seconds(ended_at).round() as u64,
-            harness: journal.harness.clone(),
-            model: journal.model.clone(),
-            session_id: Some(journal.session_id.clone()).filter(|id| !id.is_empty()),
-            success: setback.is_none(),
-            error_category: setback.map(|setback| setback.cause.category().to_owned()),
-            error_summary: setback.map(|setback| setback.reason.clone()),
-            files: landed.files,
-            ..ledger::Attempt::default()
-        };
         let update = Update {
-            attempt: Some(attempt.with_spend(journal.spend.clone())),
+            attempt: Some(journal.for_ledger(&self.run.folder.id, setback, ended_at)),
             commits: landed.commits,
             // Checks that passed on work that then did not land verify nothing.
             verification: journal
@@ -162,10 +145,6 @@ impl Attempt<'_> {
             ..self.run.tasks.ledger_update(&self.task)
         };
         ledger::record(self.run.project, &self.run.project.lock()?, update).map(drop)
-    }
-
-    fn seconds(&self, ended_at: Timestamp) -> f64 {
-        ended_at.duration_since(self.journal.started_at).as_secs_f64().max(0.0)
     }
 
     fn leave_note(&self, setback: Option<&Setback>, kept: Option<&str>) {
@@ -255,7 +234,7 @@ impl Attempt<'_> {
             category: setback.map_or("", |setback| setback.cause.category()).to_owned(),
             reason,
             spend: Some(Used::from(&self.journal.spend).into()),
-            seconds: self.seconds(ended_at),
+            seconds: self.journal.seconds(ended_at),
             commits: self
                 .journal
                 .landed
