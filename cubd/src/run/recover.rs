@@ -73,9 +73,13 @@ impl Run<'_> {
         self.tag.kill(None);
         self.folder.clear_stop();
         let died_at = last_beat(&self.folder);
+        let why = match status.state() {
+            RunState::Died => Setback::killed(&status.id),
+            _ => Setback::new(Cause::Stopped, format!("run {} could not tidy up", status.id)),
+        };
         for journal in Journal::all_in(&self.folder) {
             let task = self.tasks.get(&journal.task_id).unwrap_or_else(|_| journal.stand_in());
-            let report = Attempt::resume(self, task, journal).recover(died_at)?;
+            let report = Attempt::resume(self, task, journal).recover(why.clone(), died_at)?;
             if let Some(trouble) = report.setback.filter(|setback| setback.cause == Cause::Runner) {
                 let message = format!(
                     "an attempt of run {} could not be tidied up: {}",

@@ -204,3 +204,14 @@ fn a_git_command_that_the_agent_leaves_half_done_is_ended() {
         }
     }
 }
+
+#[test]
+fn an_attempt_that_the_next_run_tidies_up_keeps_its_reason() {
+    let agent = "if [ $try = 1 ]; then touch x .git/index.lock; result; else finish; fi";
+    let project = StandIn::new(tasks("a"), json!({}), agent);
+    project.run("--name r", 1);
+    project.sh("rm .git/index.lock").ok();
+    let events = project.run("", 0);
+    assert!(events.warnings().contains("run r could not tidy up"), "{}", events.warnings());
+    assert_eq!(project.entry("a")["attempts"][0]["error_category"], "no_close_request");
+}

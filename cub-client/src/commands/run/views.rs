@@ -127,7 +127,7 @@ pub fn summary(run: &RunStatus, ended: &[(String, RunTaskEnd)], hints: &[String]
     };
     let report = Report::new(
         "cub run",
-        format!("Run {} ended: {}. {}.", run.id, run.end_reason, tally(run)),
+        format!("Run {} ended: {}. {}.", run.id, run.end_reason.trim_end_matches('.'), tally(run)),
     )
     .table("", Table::new(columns).rows(rows))
     .facts("", facts(run).into_iter().filter(|_| run.attempts > 0))
@@ -176,7 +176,7 @@ pub fn status(runs: &[RunStatus], all: bool) -> Output {
 
 fn one_run(run: &RunStatus) -> Report {
     let (how, next) = match run.state() {
-        RunState::Finished => (format!("ended: {}", run.end_reason), ""),
+        RunState::Finished => (format!("ended: {}", run.end_reason.trim_end_matches('.')), ""),
         RunState::Died => ("was killed".to_owned(), "`cub run` cleans up after it and goes on"),
         _ => (
             format!("is {}", state(run)),

@@ -18,8 +18,8 @@ use crate::run::workspace::Workspace;
 const DYING_SECONDS: i64 = 5;
 
 impl Attempt<'_> {
-    /// Settles an attempt of a run that was killed at about `died_at`.
-    pub fn recover(mut self, died_at: Timestamp) -> Result<Report> {
+    /// Settles an attempt of a run that ended at about `died_at` without doing so.
+    pub fn recover(mut self, why: Setback, died_at: Timestamp) -> Result<Report> {
         if self.journal.landed.is_some() {
             return Ok(self.settle_at(None, died_at));
         }
@@ -38,7 +38,7 @@ impl Attempt<'_> {
             self.run.reporter.warn(&self.task.id, message, [hint]);
             self.journal.place = None;
         }
-        Ok(self.settle_at(Some(Setback::killed(&self.run.folder.id)), died_at))
+        Ok(self.settle_at(Some(why), died_at))
     }
 
     pub(super) fn settle(&mut self, setback: Option<Setback>) -> Report {
@@ -125,7 +125,11 @@ impl Attempt<'_> {
         let journal = &self.journal;
         let is_no_attempt =
             setback.is_some_and(|setback| setback.cause.outcome() == RunTaskOutcome::Interrupted);
-        if is_no_attempt && journal.spend.is_empty() {
+        // An attempt that is settled a second time keeps its first reason.
+        if is_no_attempt
+            && (journal.spend.is_empty()
+                || journal.is_in_ledger(self.run.project, &self.run.folder.id))
+        {
             return Ok(());
         }
         let landed = journal.landed.clone().unwrap_or_default();
