@@ -119,7 +119,11 @@ fn a_failed_attempt_is_kept_on_a_branch_and_does_not_leak() {
 
 #[test]
 fn an_agent_that_leaves_the_branch_or_rewrites_it_fails_and_nothing_is_lost() {
-    for stray in ["git switch -qc elsewhere", "git commit -q --amend -m Rewritten"] {
+    for stray in [
+        "git switch -qc elsewhere",
+        "git checkout -q --orphan new",
+        "git commit -q --amend -m Rewritten",
+    ] {
         let project = StandIn::new(tasks("a"), json!({}), &format!("{stray}; finish"));
         assert_eq!(project.run("--name r", 1).attempts(), "a:commit_failed");
         assert_eq!(project.git("branch --show-current"), "cub/run-r\n");
@@ -214,4 +218,16 @@ fn an_attempt_that_the_next_run_tidies_up_keeps_its_reason() {
     let events = project.run("", 0);
     assert!(events.warnings().contains("run r could not tidy up"), "{}", events.warnings());
     assert_eq!(project.entry("a")["attempts"][0]["error_category"], "no_close_request");
+}
+
+#[test]
+fn a_file_and_a_folder_that_swapped_kinds_are_set_aside() {
+    let agent = "rm -r README docs; mkdir README; echo x > README/x; echo y > docs; result";
+    let project = StandIn::new(tasks("a"), json!({}), agent);
+    project.write("docs/page", "Text.\n");
+    project.commit_all("Docs");
+    assert_eq!(project.run("", 1).last("complete")["end"], "task_failed");
+    assert_eq!(project.git("show cub/a-attempt-1:README/x cub/a-attempt-1:docs"), "x\ny\n");
+    assert_eq!(project.read("README") + &project.read("docs/page"), "A project.\nText.\n");
+    project.assert_clean();
 }

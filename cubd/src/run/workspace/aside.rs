@@ -13,8 +13,13 @@ impl Workspace {
     pub fn set_aside(&self, name: &str, message: &str, attic: &Path) -> Result<Option<String>> {
         let (repo, Place { base, branch, .. }) = (&self.repo, &self.place);
         checkout::quit_operation(repo)?;
-        let status = Status::of(repo)?;
         let own_ref = format!("refs/heads/{branch}");
+        // After `git switch --orphan` there is no commit to build on.
+        if repo.resolve("HEAD").is_none() {
+            repo.run(&["update-ref", &own_ref, repo.resolve(&own_ref).as_ref().unwrap_or(base)])?;
+            repo.run(&["symbolic-ref", "HEAD", &own_ref])?;
+        }
+        let status = Status::of(repo)?;
         let tip = repo.resolve(&own_ref).unwrap_or_else(|| status.head.clone());
         // Plumbing, so that no hook or signing prompt can stand between the work and its safety.
         let mut kept = status.head.clone();

@@ -1,6 +1,6 @@
 //! What has changed in a checkout, and whose each change is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
@@ -197,6 +197,10 @@ pub fn unstage(repo: &Repo, paths: &[PathBuf]) -> Result<()> {
 
 /// Makes the paths what they are in `commit`, removing those that it lacks.
 pub fn restore(repo: &Repo, commit: &str, paths: &[PathBuf]) -> Result<()> {
+    // Where a file became a folder, its name covers what is inside, which git would then not find.
+    let all: HashSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
+    let is_outermost = |path: &&PathBuf| !path.ancestors().skip(1).any(|above| all.contains(above));
+    let paths = &Vec::from_iter(paths.iter().filter(is_outermost).cloned());
     let args = ["--literal-pathspecs", "restore", "--source", commit, "--staged", "--worktree"];
     for_paths(
         repo,
