@@ -231,3 +231,14 @@ fn a_file_and_a_folder_that_swapped_kinds_are_set_aside() {
     assert_eq!(project.read("README") + &project.read("docs/page"), "A project.\nText.\n");
     project.assert_clean();
 }
+
+#[test]
+fn a_stash_that_the_agent_leaves_is_pointed_out_once() {
+    let agent = "[ $id = b ] || { echo More. >> README; git stash -q; }; finish";
+    for flags in ["", "--worktree"] {
+        let project = StandIn::new(tasks("a b"), json!({}), agent);
+        let warnings = project.run(flags, 0).warnings();
+        assert_eq!(warnings.matches("in a stash").count(), 1, "{warnings}");
+        assert!(warnings.contains(&project.git("rev-parse stash")[..12]), "{warnings}");
+    }
+}

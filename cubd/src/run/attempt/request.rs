@@ -26,7 +26,14 @@ impl Attempt<'_> {
         let witness = is_in_place
             .then(|| Witness::begin(self.run.project, &self.run.folder.id))
             .transpose()?;
+        let stashes = workspace.stashes();
         let session = self.run_agent(prompt, workspace);
+        for stash in workspace.stashes().iter().filter(|stash| !stashes.contains(stash)) {
+            let message =
+                "the agent left changes in a stash, where they are neither checked nor committed";
+            let hint = format!("See them with `git stash show --patch {stash:.12}`");
+            self.run.reporter.warn(&self.task.id, message, [hint]);
+        }
         if let Some(witness) = witness {
             self.restore_records(workspace)?;
             self.redo_lost_writes(&before, witness)?;

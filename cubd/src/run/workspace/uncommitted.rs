@@ -1,5 +1,5 @@
-//! What an attempt leaves that no commit of the project holds: ignored files, and work inside
-//! submodules.
+//! What an attempt leaves that no commit of the project holds: ignored files, stashes, and
+//! work inside submodules.
 
 use std::path::{Path, PathBuf};
 
@@ -35,6 +35,15 @@ impl Workspace {
             }
         }
         Ok(ignored)
+    }
+
+    /// The commits of the stashes that were made on this branch. All worktrees share one list.
+    pub fn stashes(&self) -> Vec<String> {
+        let list = self.repo.run(&["stash", "list", "--no-show-signature", "--format=%H %gs"]);
+        let made_here = format!(" {}: ", self.place.branch);
+        let list = list.unwrap_or_default();
+        let stashes = list.lines().filter(|line| line.contains(&made_here));
+        stashes.filter_map(|line| Some(line.split_once(' ')?.0.to_owned())).collect()
     }
 
     /// The submodules that have changed since the attempt began, in a way that no remote has.
