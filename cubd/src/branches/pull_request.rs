@@ -154,7 +154,9 @@ fn target<'a>(
         ))
         .hint(format!("Give it one with `cub branch {}`", epic.id)));
     }
-    let epic = named_epic.or_else(|| backlog.get(&binding.as_ref()?.epic_id));
+    let epic = named_epic
+        .filter(|task| task.is_epic())
+        .or_else(|| backlog.get(&binding.as_ref()?.epic_id));
     Ok(Target { branch, epic, binding })
 }
 

@@ -206,3 +206,12 @@ fn a_run_that_stays_on_another_branch_than_was_asked_for_says_so() {
     let warnings = project.run("--epic e --once", 0).warnings();
     assert!(warnings.contains("the branch of e is feature/sign-in"), "{warnings}");
 }
+
+#[test]
+fn a_pull_request_for_a_task_does_not_make_it_an_epic() {
+    let project = project();
+    project.run("--task b", 0);
+    let preview = project.cub("pr b --dry-run --json").json();
+    assert_eq!(preview["title"], "Title of b");
+    assert!(preview["body"].as_str().unwrap().starts_with("## Tasks"), "{preview}");
+}
