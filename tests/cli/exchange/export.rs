@@ -79,7 +79,7 @@ fn neither_the_settings_nor_issues_that_only_beads_has_are_overwritten() {
 }
 
 #[test]
-fn nothing_is_exported_into_the_store() {
+fn no_file_of_the_store_is_exported_over() {
     let sandbox = project();
     sandbox.write(".cub/route-log.jsonl", "{}\n");
     sandbox.sh("ln -s .cub/route-log.jsonl link").ok();
@@ -87,4 +87,5 @@ fn nothing_is_exported_into_the_store() {
         assert!(sandbox.cub(&format!("export -o {file}")).fails(2).contains("cub's own"), "{file}");
     }
     sandbox.cub_in(".cub", "export -o ../backlog.jsonl").ok();
+    sandbox.cub("export -o .cub/backup.jsonl").ok();
 }

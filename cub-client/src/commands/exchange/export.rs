@@ -81,6 +81,13 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
     Ok(output.warnings(warnings))
 }
 
+/// `inside` is from the store, where only a `.jsonl` file under another name can be the user's.
+fn is_cubs_own(inside: &Path) -> bool {
+    let own = ["tasks.jsonl", "deleted.jsonl", "route-log.jsonl", "ledger", "local/closed.jsonl"];
+    inside.extension().is_none_or(|end| end != "jsonl")
+        || own.iter().any(|own| inside.starts_with(own))
+}
+
 fn write(path: &Path, lines: &str, context: &Context) -> Result<()> {
     // The file may not exist yet, and may be a link into the store or out of it.
     let named = std::path::absolute(path)?;
@@ -94,8 +101,8 @@ fn write(path: &Path, lines: &str, context: &Context) -> Result<()> {
     if store.join("tasks.jsonl").canonicalize().is_ok_and(|backlog| backlog == target) {
         return refuse("the backlog itself");
     }
-    if named.starts_with(&store) || target.starts_with(&store) {
-        return refuse("in the folder of cub's own files");
+    if [&named, &target].iter().flat_map(|path| path.strip_prefix(&store)).any(is_cubs_own) {
+        return refuse("one of cub's own files");
     }
     if target.parent().is_some_and(|folder| folder.ends_with(".beads")) {
         let (theirs, ours) =
