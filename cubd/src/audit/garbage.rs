@@ -1,14 +1,13 @@
 //! Whatever a project's files hold, reading them does not panic.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::{links, todos};
 
 const PIECES: &str = r#"(\[|\]\(|\)|!|#|%|%C3|é|\r?\n|`{1,3}|<a href="|"|<!--|-->|// |TO[D]O|FIX[M]E: |- |\PC){0,60}"#;
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::testing::seeded(4))]
 
     #[test]
     fn every_finding_is_on_a_line_of_the_file(text in PIECES, prose: bool) {

@@ -17,7 +17,7 @@ pub use book::{Claims, edit, read, save};
 pub use closures::record_closed;
 pub use survey::{Held, survey};
 
-use crate::files::FileLock;
+use crate::run::RunFolder;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -79,11 +79,7 @@ impl Claim {
     /// The id of the run that holds it, while that run lives. `store` is where the claim was read.
     pub fn live_run(&self, store: &Store) -> Option<&str> {
         match &self.holder {
-            Holder::Run { id }
-                if FileLock::is_held(&store.local().join("runs").join(id).join("lock")) =>
-            {
-                Some(id)
-            }
+            Holder::Run { id } if RunFolder::in_store(store, id).is_live() => Some(id),
             _ => None,
         }
     }

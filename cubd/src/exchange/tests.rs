@@ -2,7 +2,6 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::compare::{Ours, Verdict, compare};
 use super::sources;
@@ -62,7 +61,7 @@ fn carriage_returns_alone_end_lines() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 1000, ..crate::testing::seeded(4) })]
 
     #[test]
     fn a_damaged_file_is_refused_or_gives_tasks_that_the_store_reads(

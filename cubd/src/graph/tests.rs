@@ -3,7 +3,6 @@ use std::collections::BTreeSet;
 use cub_proto::v1::{TaskState, TaskType};
 use jiff::civil::{Date, date};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::*;
@@ -175,7 +174,7 @@ fn random_backlog(seed: u64, size: usize, tangle: bool) -> Tasks {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 300, ..crate::testing::seeded(2) })]
 
     #[test]
     fn the_graph_agrees_with_a_brute_force_model(seed: u64, size in prop_oneof![30 => 0..16_usize, 1 => 150..200_usize], tangle: bool) {

@@ -174,7 +174,6 @@ fn spell(words: &[String]) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -185,7 +184,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(crate::testing::seeded(1))]
 
         #[test]
         fn a_logged_command_reads_back_as_one_with_the_same_route(argument in "[a \n;'\"$(`é\\\\#!]{0,12}") {

@@ -155,7 +155,6 @@ fn name(program: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -224,7 +223,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(crate::testing::seeded(1))]
 
         #[test]
         fn garbage_gives_no_more_invocations_than_it_names(line in "(cub|env |sh -c |<<E|[ \n;&|$(){}'\"`=é\\\\aE]){0,30}") {

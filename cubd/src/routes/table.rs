@@ -126,7 +126,6 @@ fn parse_row(line: &str) -> Option<Row> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -161,7 +160,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(crate::testing::seeded(1))]
 
         #[test]
         fn rows_come_back_from_any_text(text in "(cub status|2026-01-02|<<<<<<<|Command|[|`\n 7é-]){0,40}") {

@@ -4,7 +4,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use cub_proto::v1::{ListRunsRequest, RunEvent, RunState, RunStatus};
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, Store};
 use prost::Message;
 
 use crate::Project;
@@ -25,16 +25,21 @@ pub struct RunFolder {
 }
 
 impl RunFolder {
-    pub fn parent(project: &Project) -> PathBuf {
-        project.store().local().join("runs")
+    fn parent(store: &Store) -> PathBuf {
+        store.local().join("runs")
+    }
+
+    pub fn in_store(store: &Store, id: &str) -> Self {
+        Self { id: id.to_owned(), path: Self::parent(store).join(id) }
     }
 
     pub fn named(project: &Project, id: &str) -> Self {
-        Self { id: id.to_owned(), path: Self::parent(project).join(id) }
+        Self::in_store(project.store(), id)
     }
 
     pub fn all(project: &Project) -> Vec<Self> {
-        let entries = fs_err::read_dir(Self::parent(project)).into_iter().flatten().flatten();
+        let entries =
+            fs_err::read_dir(Self::parent(project.store())).into_iter().flatten().flatten();
         let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
         folders.map(|entry| Self::named(project, &entry.file_name().to_string_lossy())).collect()
     }

@@ -154,7 +154,6 @@ fn change_under(heading: &str) -> Change {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -205,7 +204,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(crate::testing::seeded(4))]
 
         #[test]
         fn a_version_found_in_garbage_reads_back_and_has_a_later_one(text in r"(\n## |\n *- |Unreleased|\[|\]\(|v|[0-9]{1,19}|\.|-rc|\PC){0,40}") {

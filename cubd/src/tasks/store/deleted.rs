@@ -11,7 +11,7 @@ use crate::exchange::json::{self, Object};
 use crate::files::{read_text, write_atomic};
 use crate::plan::stage::SNAPSHOT_KEY;
 use crate::project::WriteLock;
-use crate::tasks::load::Caches;
+use crate::tasks::Task;
 use crate::{Project, clock};
 
 pub const FILE_NAME: &str = "deleted.jsonl";
@@ -36,22 +36,22 @@ pub fn ids(project: &Project) -> Result<BTreeSet<String>> {
     Ok(read(project)?.into_keys().collect())
 }
 
-/// Adds each id where it sorts. It comes before the write that takes them out of the task file.
-pub fn add(project: &Project, _lock: &WriteLock, ids: &[&str], now: Timestamp) -> Result<()> {
-    let file = project.cache::<Caches>().file.get(&project.path(super::FILE_NAME), || ())?;
+/// Adds each task where its id sorts.
+pub fn add(project: &Project, _lock: &WriteLock, tasks: &[&Task], now: Timestamp) -> Result<()> {
     let path = project.path(FILE_NAME);
     let text = read_text(&path)?.unwrap_or_default();
     let mut lines: Vec<(Option<String>, String)> =
         text.lines().map(|line| (parse_line(line).map(|(id, _)| id), line.to_owned())).collect();
-    for id in ids {
+    for task in tasks {
+        let id = task.id.as_str();
         let mut line = json!({ "id": id, "deleted_at": clock::format(now) });
-        if let Some(staged) = file.tasks.get(id).and_then(|task| task.record().get(SNAPSHOT_KEY)) {
+        if let Some(staged) = task.record().get(SNAPSHOT_KEY) {
             line[SNAPSHOT_KEY] = staged;
         }
         lines.retain(|(found, _)| found.as_deref() != Some(id));
         let place =
             lines.iter().position(|(found, _)| found.as_deref() > Some(id)).unwrap_or(lines.len());
-        lines.insert(place, (Some((*id).to_owned()), line.to_string()));
+        lines.insert(place, (Some(id.to_owned()), line.to_string()));
     }
     write_atomic(
         &path,

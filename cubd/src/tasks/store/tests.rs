@@ -1,6 +1,5 @@
 use cub_proto::v1::{TaskStatus, TaskType};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use super::*;
@@ -103,7 +102,7 @@ fn file_bytes() -> impl Strategy<Value = Vec<u8>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::testing::seeded(2))]
 
     #[test]
     fn what_was_read_is_written_back_byte_for_byte(bytes in file_bytes()) {

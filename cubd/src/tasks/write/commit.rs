@@ -215,11 +215,11 @@ fn refuse_new_cycle(edit: &Edit, file: &TaskFile, graph: &Graph) -> Result<()> {
 }
 
 fn record_endings(project: &Project, lock: &WriteLock, edit: &Edit) -> Result<()> {
-    let removed: Vec<&str> = edit
+    let removed: Vec<&Task> = edit
         .staged
         .iter()
         .filter(|(_, record)| record.is_none())
-        .map(|(id, _)| id.as_str())
+        .filter_map(|(id, _)| edit.before.tasks().get(id))
         .collect();
     if !removed.is_empty() {
         deleted::add(project, lock, &removed, edit.now)?;

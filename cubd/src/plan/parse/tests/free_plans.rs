@@ -114,7 +114,7 @@ fn a_plan_may_have_no_steps_or_no_title() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::testing::seeded(7))]
 
     #[test]
     fn every_word_of_a_free_plan_reaches_the_backlog(shapes in prop::collection::vec(prop::sample::select(vec![

@@ -1,7 +1,6 @@
 mod free_plans;
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -386,7 +385,7 @@ fn a_wrong_total_is_a_warning() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::testing::seeded(6))]
 
     #[test]
     fn garbage_is_read_or_refused_within_the_file(pieces in prop::collection::vec(prop_oneof![
