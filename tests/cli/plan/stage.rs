@@ -331,3 +331,11 @@ fn where_the_plan_and_a_status_disagree_staging_says_so() {
         assert!(warnings.contains(&format!("{advice} {}", ids[at])), "{warnings}");
     }
 }
+
+#[test]
+fn an_epic_is_as_urgent_as_a_task_of_it_that_names_no_priority() {
+    let sandbox =
+        project("## Epic: demo-e - Login\n### Task: Form\n### Task: Manual\nPriority: P3\n");
+    sandbox.cub("stage login").ok();
+    assert_eq!(sandbox.cub("task show demo-e --json").json()["priority"], "P2");
+}

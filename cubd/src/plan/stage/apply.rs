@@ -141,12 +141,10 @@ impl Staging<'_> {
         let mut priorities: Vec<Option<u8>> = items.iter().map(|item| item.priority).collect();
         for (at, links) in links.iter().enumerate() {
             let Some(Target::Item(epic)) = links.epic else { continue };
-            match (items[at].priority, items[epic].priority) {
-                (None, inherited) => priorities[at] = inherited,
-                (Some(own), None) => {
-                    priorities[epic] = Some(priorities[epic].map_or(own, |best| best.min(own)))
-                }
-                (Some(_), Some(_)) => {}
+            let own = items[at].priority.or(items[epic].priority).unwrap_or(DEFAULT_PRIORITY);
+            priorities[at] = Some(own);
+            if items[epic].priority.is_none() {
+                priorities[epic] = Some(priorities[epic].map_or(own, |best| best.min(own)));
             }
         }
         priorities.into_iter().map(|priority| priority.unwrap_or(DEFAULT_PRIORITY)).collect()
