@@ -65,6 +65,12 @@ fn document(name: &str, text: &str) -> Result<Option<Value>> {
         // A damaged first record is better reported by its line.
         Err(_) => first.is_empty() || (first.starts_with("{\"") && text.contains("\n{")),
     };
+    if !is_record && name.to_ascii_lowercase().ends_with(".md") && !first.starts_with(['{', '[']) {
+        return Err(Failure::invalid(format!("{name} is Markdown, and an import reads JSON"))
+            .hint(
+                "Turn a plan into tasks with `cub stage FILE`, or a spec with `cub plan run FILE`",
+            ));
+    }
     if is_record { Ok(None) } else { files::parse_json(Path::new(name), text).map(Some) }
 }
 
