@@ -92,3 +92,10 @@ fn outside_a_project_nothing_is_created_and_cub_dir_names_one() {
     sandbox.set("CUB_DIR", sandbox.root.join(".cub"));
     assert!(sandbox.cub_in("../home", "task ready").ok().contains("Here"));
 }
+
+#[test]
+fn setting_up_the_home_folder_gives_a_warning() {
+    let sandbox = Sandbox::bare(Transport::Pipe);
+    assert_eq!(sandbox.cub("init").stderr, "");
+    assert!(sandbox.cub_in(&sandbox.home, "init").stderr.contains("your home folder"));
+}

@@ -86,7 +86,17 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
     Ok(output
         .exit_code(u8::from(!reply.errors.is_empty()))
         .warnings(reply.errors)
-        .warnings(reply.warnings))
+        .warnings(reply.warnings)
+        .warnings(Vec::from_iter(home_warning(&store).filter(|_| !args.global))))
+}
+
+fn home_warning(store: &Store) -> Option<String> {
+    (env::path("HOME")?.canonicalize().ok()? == store.root()).then(|| {
+        "this is your home folder, so every folder beneath it that is in no repository belongs to this \
+         project, and agents use its hooks everywhere. If that was a slip, run `cub hooks uninstall` \
+         here, then remove .cub and .claude/commands/cub*"
+            .to_owned()
+    })
 }
 
 fn report(reply: &InitProjectResponse, global: bool) -> Report {
