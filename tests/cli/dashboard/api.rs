@@ -122,6 +122,7 @@ fn bad_requests_get_a_reason_and_change_nothing() {
     let dashboard = Dashboard::start(&sandbox);
     for (reply, status, reason) in [
         (dashboard.get("/api/nothing"), 404, "no such path"),
+        (dashboard.get("/api/tasks"), 405, "another method"),
         (dashboard.get("/api/tasks/demo-zz"), 404, "demo-zz"),
         (dashboard.get("/api/board?limit=many"), 400, "limit"),
         (dashboard.get("/api/spend?days=0"), 400, "days"),
@@ -253,4 +254,12 @@ fn a_tangled_graph_is_cut_to_fewer_tasks_and_says_so() {
     assert!((1..=240).contains(&edges(&dashboard).len()));
     let graph = dashboard.get("/api/graph").json(200);
     assert_eq!(graph["omitted"], 100 - ids(&graph["nodes"]).len());
+}
+
+#[test]
+fn a_task_opens_although_its_ledger_entry_is_damaged() {
+    let sandbox = project(Transport::Pipe);
+    sandbox.write(".cub/ledger/by-task/demo-b.json", "{,");
+    let task = Dashboard::start(&sandbox).get("/api/tasks/demo-b").json(200);
+    assert!(task["work"].is_null() && task.to_string().contains("demo-b"), "{task}");
 }

@@ -48,6 +48,10 @@ pub fn routes(api: Arc<Api>) -> Router {
         .route("/live", get(live::show))
         .route("/events", get(events::stream))
         .fallback(async || Refusal::from(Failure::not_found("the API has no such path")))
+        .method_not_allowed_fallback(async || {
+            let failure = Failure::usage("this path takes another method");
+            Refusal::new(StatusCode::METHOD_NOT_ALLOWED, failure)
+        })
         .with_state(api)
 }
 

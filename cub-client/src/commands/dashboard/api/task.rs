@@ -95,7 +95,11 @@ async fn look_up(context: &Context, id: String) -> Result<(GetTaskResponse, Opti
         .and_then(|found| found.task.as_ref())
         .map_or(id, |task| task.id.clone());
     let request = GetLedgerEntryRequest { id: id.clone() };
-    let entry = if_found(context.read(GET_LEDGER_ENTRY, request).await)?;
+    let entry = match context.read(GET_LEDGER_ENTRY, request).await {
+        // A damaged entry, which the doctor reports, must not hide its task.
+        Err(failure) if failure.kind != FailureKind::Unavailable && found.is_ok() => None,
+        entry => if_found(entry)?,
+    };
     // The ledger also takes an id without its prefix, which could be another task's entry.
     match entry.filter(|entry| entry.id == id) {
         Some(entry) => Ok((if_found(found)?.unwrap_or_default(), Some(entry))),
