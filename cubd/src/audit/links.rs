@@ -49,6 +49,13 @@ impl<'a> Checker<'a> {
         broken.collect()
     }
 
+    /// On a forge, such a link leads to the project's own pages, as `../../issues` does.
+    fn leaves_the_repository(&self, from: &Path, address: &str) -> bool {
+        let climbs = address.split('/').take_while(|part| *part == "..").count();
+        let inside = self.worktree.as_ref().and_then(|top| from.strip_prefix(top).ok());
+        inside.is_some_and(|inside| climbs > inside.components().count())
+    }
+
     fn fault(&mut self, from: &Path, link: &str) -> Option<&'static str> {
         let (address, fragment) = link.split_once('#').unwrap_or((link, ""));
         let address = percent_decode(address.split('?').next()?);
@@ -57,6 +64,7 @@ impl<'a> Checker<'a> {
             Some(from_root) => (self.worktree.as_ref().map(|top| top.join(from_root)))
                 .filter(|target| target.exists() && !self.root.join(from_root).exists())
                 .unwrap_or_else(|| self.root.join(from_root)),
+            None if self.leaves_the_repository(from, &address) => return None,
             None => from.parent()?.join(&address),
         };
         if !target.exists() {

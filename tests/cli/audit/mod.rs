@@ -180,3 +180,14 @@ fn a_project_in_a_subfolder_is_read_even_if_ignored_and_may_link_from_the_reposi
         assert_eq!(said, ["/gone: no such file"], "{ignored}");
     }
 }
+
+#[test]
+fn a_link_to_the_forges_own_pages_is_not_broken() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.git("init -q");
+    sandbox.write("README.md", "[a](../../issues)\n");
+    sandbox.write("docs/a.md", "[a](../../../pulls) [b](../gone) [c](../../gone)\n");
+    let findings = sandbox.cub("audit --json").json()["findings"].take();
+    let said: Vec<_> = findings.as_array().unwrap().iter().map(|it| &it["message"]).collect();
+    assert_eq!(said, ["../gone: no such file", "../../gone: no such file"]);
+}
