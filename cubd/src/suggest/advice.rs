@@ -37,6 +37,7 @@ kinds! {
     Cycle: "cycle", 0.9, Housekeeping, Tasks;
     StaleEpic: "stale_epic", 0.9, Housekeeping, Tasks;
     FirstStep: "first_step", 0.9, Planning, Tasks;
+    UnmergedRun: "unmerged_run", 0.9, Release, Git;
     P0Ready: "p0_ready", 0.85, Execution, Tasks;
     MilestoneBlocker: "milestone_blocker", 0.8, Release, Milestone;
     ReleaseReady: "release_ready", 0.8, Release, Milestone;

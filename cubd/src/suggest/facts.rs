@@ -113,10 +113,18 @@ pub struct GitFacts {
     pub idle_branches: Vec<IdleBranch>,
     /// Finished epics whose branch has commits to offer and no pull request.
     pub awaiting_pull_request: Vec<BoundEpic>,
+    pub unmerged_run: Option<UnmergedRun>,
     pub has_remote: bool,
     /// The version tags, lowest first.
     pub tags: Vec<(Version, String)>,
     pub commits_since_tag: u32,
+}
+
+/// The branch on which runs closed tasks that are still open here.
+#[derive(Debug)]
+pub struct UnmergedRun {
+    pub branch: String,
+    pub closed: Vec<String>,
 }
 
 #[derive(Debug, Default)]

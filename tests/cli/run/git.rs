@@ -242,3 +242,20 @@ fn a_stash_that_the_agent_leaves_is_pointed_out_once() {
         assert!(warnings.contains(&project.git("rev-parse stash")[..12]), "{warnings}");
     }
 }
+
+#[test]
+fn a_runs_branch_is_the_first_suggestion_until_it_is_merged() {
+    let project = StandIn::new(tasks("a b"), json!({}), "finish");
+    project.run("--task a", 0);
+    let advice = || {
+        let all = project.cub("suggest --json").json().to_string();
+        all.contains("unmerged_run").then(|| project.cub("suggest --limit 1").ok())
+    };
+    assert_eq!(advice(), None);
+    project.git("switch -q main");
+    assert!(advice().unwrap().contains("Review and merge task/a"));
+    project.git("merge -q --squash task/a");
+    assert_eq!(advice(), None);
+    project.cub("task reopen a").ok();
+    assert_eq!(advice(), None);
+}

@@ -55,6 +55,7 @@ pub fn facts(project: &Project) -> Option<GitFacts> {
             .last()
             .map_or(0, |(_, tag)| commits_in(&git, &format!("refs/tags/{tag}..HEAD"))),
         awaiting_pull_request: Vec::new(),
+        unmerged_run: None,
         branch,
         tags,
     })

@@ -4,13 +4,16 @@ mod git;
 mod ledger;
 mod tasks;
 
+use std::collections::BTreeMap;
+
 use cub_proto::Result;
 use cub_proto::time::from_wire;
 use cub_proto::v1::{Caller, Plan, PlanStage, PlanStatus, StageState};
 use jiff::Timestamp;
 
-use super::facts::{BoundEpic, Facts, OpenPlan, Spec};
+use super::facts::{BoundEpic, Facts, OpenPlan, Spec, UnmergedRun};
 use super::version::Changelog;
+use crate::run::RunFolder;
 use crate::tasks::Backlog;
 use crate::{Project, branches, doctor, files, plan};
 
@@ -27,6 +30,7 @@ pub fn facts(project: &Project, caller: &Caller, now: Timestamp) -> Result<(Fact
     if let Some(git) = &mut git {
         git.awaiting_pull_request =
             or_warn(awaiting_pull_request(project, &backlog), &mut warnings);
+        git.unmerged_run = unmerged_run(project, &backlog);
     }
     let plans = plan::list(project);
     let facts = Facts {
@@ -63,6 +67,27 @@ fn awaiting_pull_request(project: &Project, backlog: &Backlog) -> Result<Vec<Bou
         (commits > 0).then(|| BoundEpic { epic: tasks::finished_epic(epic), branch, base, commits })
     });
     Ok(bound.take(3).collect())
+}
+
+fn unmerged_run(project: &Project, backlog: &Backlog) -> Option<UnmergedRun> {
+    let mut closed = BTreeMap::<String, Vec<String>>::new();
+    for run in RunFolder::all(project).iter().filter_map(RunFolder::status) {
+        let Some(ended) = run.ended_at.and_then(from_wire) else { continue };
+        // One that has changed since may have been merged and reopened.
+        let is_open_here = |id: &String| {
+            backlog
+                .get(id)
+                .is_some_and(|task| !task.is_closed() && task.details().updated_at < Some(ended))
+        };
+        closed.entry(run.branch).or_default().extend(run.closed.into_iter().filter(is_open_here));
+    }
+    closed.into_iter().find_map(|(branch, mut closed)| {
+        closed.sort();
+        closed.dedup();
+        let is_ahead =
+            || git::commits_in(&project.git(), &format!("HEAD..refs/heads/{branch}")) > 0;
+        (!closed.is_empty() && is_ahead()).then_some(UnmergedRun { branch, closed })
+    })
 }
 
 fn open_plan(plan: &Plan) -> Option<OpenPlan> {

@@ -5,15 +5,27 @@ use jiff::Timestamp;
 
 use super::{all_closed, days_since, fitting, lasted, some_of};
 use crate::suggest::advice::{Advice, Kind};
-use crate::suggest::facts::{BoundEpic, GitFacts};
+use crate::suggest::facts::{BoundEpic, GitFacts, UnmergedRun};
 
 /// A branch with no commit for this long is stale.
 const STALE_BRANCH_DAYS: i64 = 14;
 
 pub fn advise(git: &GitFacts, now: Timestamp) -> Vec<Advice> {
-    let rules = [commit, push, delete_merged, revisit_stale];
+    let rules = [merge_run, commit, push, delete_merged, revisit_stale];
     let offers = git.awaiting_pull_request.iter().map(|bound| offer(bound, git.has_remote));
     rules.iter().filter_map(|rule| rule(git, now)).chain(offers).collect()
+}
+
+fn merge_run(git: &GitFacts, _now: Timestamp) -> Option<Advice> {
+    let UnmergedRun { branch, closed } = git.unmerged_run.as_ref()?;
+    let rationale = format!(
+        "A run closed {} there ({}), which would be done again here",
+        count(closed.len(), "task"),
+        some_of(closed.iter().map(String::as_str))
+    );
+    let advice =
+        Advice::new(Kind::UnmergedRun, branch, format!("Review and merge {branch}"), rationale);
+    Some(advice.run("git log --oneline", [format!("HEAD..{branch}").as_str()]))
 }
 
 fn commit(git: &GitFacts, now: Timestamp) -> Option<Advice> {
