@@ -7,7 +7,8 @@ use cub_proto::time::to_wire;
 use cub_proto::v1::{ListHookEventsRequest, ListHookEventsResponse, RecordedEvent};
 use serde_json::{Map, Value};
 
-use crate::sessions::{Event, read_lines};
+use crate::files::read_text;
+use crate::sessions::Event;
 use crate::{Project, clock, ledger};
 
 pub fn list(project: &Project, request: &ListHookEventsRequest) -> Result<ListHookEventsResponse> {
@@ -20,8 +21,8 @@ pub fn list(project: &Project, request: &ListHookEventsRequest) -> Result<ListHo
         else {
             continue;
         };
-        let recorded = read_lines(&path, |line| parse(line, session))?;
-        let matching = recorded.into_iter().rev().filter(|event| {
+        let text = read_text(&path)?.unwrap_or_default();
+        let matching = text.lines().rev().filter_map(|line| parse(line, session)).filter(|event| {
             event.session_id.starts_with(&request.session_id)
                 && (request.event_type.is_empty()
                     || event.event_type.eq_ignore_ascii_case(&request.event_type))

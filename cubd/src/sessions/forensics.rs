@@ -10,7 +10,7 @@ use cub_proto::{Failure, Result};
 use super::event::{Event, Kind};
 use super::{live, worktrees};
 use crate::Project;
-use crate::files::{append_line, decode, read_optional};
+use crate::files::{append_line, read_text};
 use crate::ledger::file_stem;
 
 const FOLDER: &str = "ledger/forensics";
@@ -133,14 +133,7 @@ impl<'a> Forensics<'a> {
 }
 
 pub fn read_events(path: &Path) -> Result<Vec<Event>> {
-    read_lines(path, Event::parse)
-}
-
-/// What `parse` makes of each line. Each is decoded alone, so that one which was torn in the middle
-/// of a character garbles no other.
-pub fn read_lines<T>(path: &Path, parse: impl Fn(&str) -> Option<T>) -> Result<Vec<T>> {
-    let bytes = read_optional(path)?.unwrap_or_default();
-    Ok(bytes.split(|&byte| byte == b'\n').filter_map(|line| parse(&decode(line))).collect())
+    Ok(read_text(path)?.unwrap_or_default().lines().filter_map(Event::parse).collect())
 }
 
 /// Without the last newline.

@@ -45,10 +45,13 @@ fn size_of(harness: &str, transcripts: &[String]) -> u64 {
 }
 
 /// Held while figures are worked out or folded in. Take it after the store's lock, never before.
-pub struct FiguresLock(#[allow(dead_code)] FileLock);
+pub struct FiguresLock {
+    _held: FileLock,
+}
 
 pub fn lock(project: &Project) -> Result<FiguresLock> {
-    Ok(FiguresLock(FileLock::acquire(&project.store().create_local()?.join("sessions.lock"))?))
+    let path = project.store().create_local()?.join("sessions.lock");
+    Ok(FiguresLock { _held: FileLock::acquire(&path)? })
 }
 
 /// The prices of the user who owns the daemon: a session's cost must not depend on who asks.

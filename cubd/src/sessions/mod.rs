@@ -19,7 +19,6 @@ mod tally;
 mod worktrees;
 
 pub use event::Event;
-pub use forensics::read_lines;
 pub use intake::apply;
 pub use live::catch_up;
 pub use moves::after_task_write;

@@ -3,9 +3,9 @@
 use cub_proto::Result;
 use cub_proto::methods::LIST_HOOK_EVENTS;
 use cub_proto::v1::{ListHookEventsRequest, RecordedEvent};
-use prost_types::value::Kind;
 use serde_json::{Map, Value, json};
 
+use crate::commands::ledger::json::from_wire;
 use crate::context::Context;
 use crate::output::Output;
 use crate::report::text::{count, json_time, local_time};
@@ -72,20 +72,6 @@ fn event_json(event: RecordedEvent) -> Map<String, Value> {
         .unwrap_or_default()
         .fields
         .into_iter()
-        .map(|(key, value)| (key, to_json(value)));
+        .map(|(key, value)| (key, from_wire(&value)));
     common.into_iter().map(|(key, value)| (key.to_owned(), value)).chain(details).collect()
-}
-
-fn to_json(value: prost_types::Value) -> Value {
-    match value.kind {
-        None | Some(Kind::NullValue(_)) => Value::Null,
-        Some(Kind::BoolValue(flag)) => flag.into(),
-        Some(Kind::NumberValue(number)) if number as i64 as f64 == number => (number as i64).into(),
-        Some(Kind::NumberValue(number)) => number.into(),
-        Some(Kind::StringValue(text)) => text.into(),
-        Some(Kind::ListValue(list)) => list.values.into_iter().map(to_json).collect(),
-        Some(Kind::StructValue(inner)) => {
-            inner.fields.into_iter().map(|(key, value)| (key, to_json(value))).collect()
-        }
-    }
 }

@@ -73,7 +73,7 @@ pub fn entry(entry: &LedgerEntry) -> Value {
         .other
         .iter()
         .flat_map(|other| &other.fields)
-        .map(|(key, inner)| (key.as_str(), value(inner)));
+        .map(|(key, inner)| (key.as_str(), from_wire(inner)));
     for (key, value) in flat.into_iter().chain(kept) {
         keys[key] = value;
     }
@@ -185,19 +185,19 @@ fn groups(name: &str, groups: &[CostGroup]) -> Value {
     groups.iter().map(group).collect()
 }
 
-/// The decoder bounds the depth of this recursion.
-fn value(wire: &prost_types::Value) -> Value {
+/// JSON that the API sent. The decoder bounds the depth of this recursion.
+pub fn from_wire(wire: &prost_types::Value) -> Value {
     match &wire.kind {
         None | Some(Kind::NullValue(_)) => Value::Null,
         Some(Kind::BoolValue(flag)) => json!(flag),
-        Some(Kind::NumberValue(number)) if number.fract() == 0.0 && number.abs() < 1e15 => {
+        Some(Kind::NumberValue(number)) if *number as i64 as f64 == *number => {
             json!(*number as i64)
         }
         Some(Kind::NumberValue(number)) => json!(number),
         Some(Kind::StringValue(text)) => json!(text),
-        Some(Kind::ListValue(list)) => list.values.iter().map(value).collect(),
+        Some(Kind::ListValue(list)) => list.values.iter().map(from_wire).collect(),
         Some(Kind::StructValue(keys)) => {
-            keys.fields.iter().map(|(key, inner)| (key.clone(), value(inner))).collect()
+            keys.fields.iter().map(|(key, inner)| (key.clone(), from_wire(inner))).collect()
         }
     }
 }

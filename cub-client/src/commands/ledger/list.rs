@@ -59,11 +59,7 @@ pub async fn latest(context: &Context, all: bool) -> Result<Output> {
     let list = fetch(context, None, limit).await?;
     let (totals, velocity) =
         (list.totals.clone().unwrap_or_default(), list.velocity.clone().unwrap_or_default());
-    let entries = format!(
-        "{} ledger {}",
-        totals.entries,
-        if totals.entries == 1 { "entry" } else { "entries" }
-    );
+    let entries = count(totals.entries, "ledger entry");
     let summary = match (totals.entries, totals.unfinished()) {
         (0, _) => EMPTY.to_owned(),
         (_, unfinished) if velocity.tasks == 0 => format!("{entries}, {unfinished} unfinished."),

@@ -3,7 +3,7 @@
 mod entry;
 mod export;
 pub mod figures;
-mod json;
+pub mod json;
 mod list;
 mod stats;
 
