@@ -190,7 +190,7 @@ impl Entry {
         self.add_up(beyond);
     }
 
-    /// An amended commit, or a file that turned out to be another task's.
+    /// An amended or undone commit, or a file that turned out to be another task's.
     fn forget_what_only_it_had(&mut self, old: &Attempt) {
         let dropped = |list: fn(&Attempt) -> &Vec<String>| -> HashSet<String> {
             let kept: HashSet<&String> = self.attempts.iter().flat_map(list).collect();

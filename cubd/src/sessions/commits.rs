@@ -11,6 +11,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::event::{Event, GitCommit, Kind};
 use super::forensics::{Forensics, project_file};
+use super::resets::{self, Reset};
 use crate::Project;
 use crate::files::{Stamp, locked};
 
@@ -23,28 +24,34 @@ struct Made {
     second: i64,
 }
 
+/// The latest commits and resets that were made here, newest first.
+struct Reflog {
+    made: Vec<Made>,
+    resets: Vec<Reset>,
+}
+
 /// Spares each prompt's hook from starting git.
 #[derive(Default)]
-struct Reflog(Mutex<Option<(Stamp, Arc<[Made]>)>>);
+struct Cache(Mutex<Option<(Stamp, Arc<Reflog>)>>);
 
-/// The latest commits that were made here, newest first.
-fn made_here(project: &Project) -> Arc<[Made]> {
-    let (moment, cache) = (SystemTime::now(), project.cache::<Reflog>());
+fn reflog(project: &Project) -> Arc<Reflog> {
+    let (moment, cache) = (SystemTime::now(), project.cache::<Cache>());
     let stamp = reflog_file(project).as_ref().map(Stamp::from);
-    if let Some((_, made)) = locked(&cache.0).as_ref().filter(|(then, _)| Some(*then) == stamp) {
-        return Arc::clone(made);
+    if let Some((_, known)) = locked(&cache.0).as_ref().filter(|(then, _)| Some(*then) == stamp) {
+        return Arc::clone(known);
     }
     let format = "--format=%H%x1f%gd%x1f%gs%x1f%an%x1f%cI%x1f%s";
     let log = project.git().read(["log", "-g", "-n", "200", "--date=unix", format, "HEAD", "--"]);
-    let made: Arc<[Made]> = parse_reflog(log.as_deref().unwrap_or_default()).into();
+    let reflog = Arc::new(parse_reflog(log.as_deref().unwrap_or_default()));
     let settled = stamp.filter(|stamp| log.is_some() && stamp.is_settled_at(moment));
-    *locked(&cache.0) = settled.map(|stamp| (stamp, Arc::clone(&made)));
-    made
+    *locked(&cache.0) = settled.map(|stamp| (stamp, Arc::clone(&reflog)));
+    reflog
 }
 
-fn parse_reflog(log: &str) -> Vec<Made> {
+fn parse_reflog(log: &str) -> Reflog {
     let entries: Vec<Vec<&str>> =
         log.lines().map(|line| line.splitn(6, '\x1f').collect()).collect();
+    let mut resets = Vec::new();
     let made = |(place, entry): (usize, &Vec<&str>)| {
         let [hash, selector, action, author, committed, subject] = entry[..] else {
             return None;
@@ -57,6 +64,10 @@ fn parse_reflog(log: &str) -> Vec<Made> {
             _ => false,
         };
         let before = entries.get(place + 1).map(|entry| entry[0].to_owned());
+        let second = selector.split(['{', '}']).nth(1)?.parse().ok()?;
+        if let Some(from) = before.clone().filter(|from| verb == "reset" && from != hash) {
+            resets.push(Reset { from, to: hash.to_owned(), second });
+        }
         let commit = GitCommit {
             hash: hash.to_owned(),
             message: subject.to_owned(),
@@ -65,14 +76,19 @@ fn parse_reflog(log: &str) -> Vec<Made> {
             files: Vec::new(),
             replaces: before.filter(|_| verb == "commit (amend)"),
         };
-        let second = selector.split(['{', '}']).nth(1)?.parse().ok()?;
         makes.then_some(Made { commit, second })
     };
-    entries.iter().enumerate().filter_map(made).collect()
+    let made = entries.iter().enumerate().filter_map(made).collect();
+    Reflog { made, resets }
+}
+
+pub fn resets_since(project: &Project, since: Timestamp) -> Vec<Reset> {
+    let reflog = reflog(project);
+    reflog.resets.iter().filter(|reset| reset.second >= since.as_second()).cloned().collect()
 }
 
 /// When HEAD last moved. It costs no process, so most events never start git.
-fn head_moved_at(project: &Project) -> Option<Timestamp> {
+pub fn head_moved_at(project: &Project) -> Option<Timestamp> {
     reflog_file(project)?.modified().ok()?.try_into().ok()
 }
 
@@ -89,7 +105,8 @@ pub fn last_commit(project: &Project, at: Timestamp) -> Option<String> {
     // An event from the spool is applied late, and by then there may be newer commits.
     let was_there = |made: &&Made| moved <= at || made.second < at.as_second();
     Some(
-        made_here(project)
+        reflog(project)
+            .made
             .iter()
             .find(was_there)
             .map(|made| made.commit.hash.clone())
@@ -102,7 +119,8 @@ pub fn made_since(project: &Project, since: Timestamp, task_id: &str, all: bool)
     if head_moved_at(project) < Some(since) {
         return Vec::new();
     }
-    let made = made_here(project);
+    let made = &reflog(project).made;
+    let undone = resets::undone(project, &resets_since(project, since), &[]).unwrap_or_default();
     let amended: Vec<&String> =
         made.iter().filter_map(|made| made.commit.replaces.as_ref()).collect();
     let is_wanted = |(place, made): &(usize, &Made)| {
@@ -112,7 +130,8 @@ pub fn made_since(project: &Project, since: Timestamp, task_id: &str, all: bool)
             && ((all && is_later) || names(&made.commit.message, task_id))
     };
     let wanted = made.iter().enumerate().filter(is_wanted).map(|(_, made)| &made.commit).rev();
-    let standing = wanted.filter(|commit| !amended.contains(&&commit.hash));
+    let standing =
+        wanted.filter(|commit| !amended.contains(&&commit.hash) && !undone.contains(&commit.hash));
     standing
         .map(|commit| GitCommit { files: files_of(project, &commit.hash), ..commit.clone() })
         .collect()
@@ -128,7 +147,7 @@ pub(super) fn names(subject: &str, task_id: &str) -> bool {
 /// The time in which a tool call that ended at `at` may have made a commit.
 pub struct Window {
     /// `None` if it may be anywhere in the turn.
-    from: Option<Timestamp>,
+    pub from: Option<Timestamp>,
     at: Timestamp,
     /// Whether HEAD has moved since, as when the event comes from the spool.
     is_past: bool,
@@ -152,7 +171,7 @@ impl Window {
     /// The commits of this window that are still to be recorded, oldest first, as events like
     /// `like`. `events` are the session's so far.
     pub fn commits(&self, project: &Project, events: &[Event], like: &Event) -> Vec<Event> {
-        let made = made_here(project);
+        let made = &reflog(project).made;
         let place_of = |hash: &str| made.iter().position(|made| made.commit.hash == hash);
         let turn = events.iter().rfind(|event| event.timestamp <= self.at && event.begins_turn());
         let turn_second = turn.map(|turn| turn.timestamp.as_second());
@@ -226,11 +245,7 @@ fn is_rather(second: &Event, first: &Event, commit: &GitCommit, events: &[Event]
 /// Two sessions can share a worktree, and a commit goes to the one that reports it first.
 fn is_another_sessions(project: &Project, own: &Event, turn: Option<&Event>, hash: &str) -> bool {
     let own = Forensics::of(project, &own.session_id).key;
-    let was_at_work = |other: &Forensics| {
-        let written = other.path().metadata().and_then(|file| file.modified()).ok();
-        written.and_then(|written| Timestamp::try_from(written).ok())
-            >= turn.map(|turn| turn.timestamp)
-    };
+    let was_at_work = |other: &Forensics| other.written_at() >= turn.map(|turn| turn.timestamp);
     let mut others =
         Forensics::all(project).into_iter().filter(|other| other.key != own && was_at_work(other));
     others.any(|other| recorded(&other.read().unwrap_or_default(), hash).is_some())
@@ -276,7 +291,8 @@ mod tests {
                 "h{place}\x1fHEAD@{{17}}\x1f{action}\x1fAda\x1f2026-01-01T00:00:00Z\x1fsubject\n"
             )
         };
-        let made = parse_reflog(&actions.into_iter().enumerate().map(line).collect::<String>());
+        let made =
+            parse_reflog(&actions.into_iter().enumerate().map(line).collect::<String>()).made;
         let hashes: Vec<_> = made.iter().map(|made| made.commit.hash.as_str()).collect();
         assert_eq!(hashes, ["h1", "h2", "h4", "h7"]);
         assert_eq!(made[0].commit.replaces.as_deref(), Some("h2"));
@@ -290,7 +306,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(2);
         for _ in 0..2000 {
             let noise: String = (0..30).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            let made = parse_reflog(&format!("{noise}\n{good}"));
+            let made = parse_reflog(&format!("{noise}\n{good}")).made;
             assert_eq!(made.last().unwrap().commit.hash, "good", "{noise:?}");
         }
     }

@@ -59,6 +59,12 @@ pub enum Kind {
         file_path: String,
     },
     GitCommit(GitCommit),
+    /// A `git reset` undid one of the session's commits, or brought it back.
+    GitReset {
+        hash: String,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        restored: bool,
+    },
     TaskClaim(TaskMove),
     TaskClose(TaskMove),
     /// The session no longer holds the task, and did not close it.
@@ -209,6 +215,7 @@ impl Kind {
             Self::GitCommit(commit) => {
                 format!("{:.7} {}", commit.hash, commit.message).trim().to_owned()
             }
+            Self::GitReset { hash, .. } => format!("{hash:.7}"),
             Self::TurnStart | Self::TurnEnd | Self::SubagentStart | Self::Other => String::new(),
         }
     }

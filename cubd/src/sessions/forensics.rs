@@ -6,6 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Component, Path, PathBuf};
 
 use cub_proto::{Failure, Result};
+use jiff::Timestamp;
 
 use super::event::{Event, Kind};
 use super::{live, worktrees};
@@ -62,6 +63,10 @@ impl<'a> Forensics<'a> {
 
     pub fn size(&self) -> u64 {
         self.path().metadata().map_or(0, |file| file.len())
+    }
+
+    pub fn written_at(&self) -> Option<Timestamp> {
+        self.path().metadata().ok()?.modified().ok()?.try_into().ok()
     }
 
     /// Whether this checkout has seen the session, even long ago.

@@ -8,9 +8,10 @@ use cub_proto::v1::{HookEvent, HookEventKind, ToolKind, ToolUse};
 
 use super::binding::{self, Call};
 use super::changes::uncommitted;
-use super::commits::{Window, last_commit};
+use super::commits::{Window, head_moved_at, last_commit, resets_since};
 use super::event::{Event, Kind, TaskMove, category};
 use super::forensics::Forensics;
+use super::resets;
 use super::worktrees::{self, checkout_file};
 use crate::claims::follow::{Inherited, Sighting, follow};
 use crate::files::FileLock;
@@ -47,7 +48,11 @@ pub fn apply(project: &Project, hook: &HookEvent) -> Result<()> {
     }
     let unbound =
         binding::take_unbound(project, &calls, new.first().unwrap_or(&like), &hook.harness)?;
-    let needs_history = window.is_some() || !calls.is_empty() || !unbound.is_empty();
+    // The user may have undone a commit between two turns.
+    let head_moved = window.is_some()
+        || (hook.tool.is_none()
+            && forensics.written_at().is_some_and(|then| head_moved_at(project) >= Some(then)));
+    let needs_history = head_moved || !calls.is_empty() || !unbound.is_empty();
     if needs_history || !new.is_empty() {
         let _lock = FileLock::acquire(&project.store().create_local()?.join("forensics.lock"))?;
         let is_repeat = !hook.id.is_empty() && forensics.has_lately_seen(&hook.id);
@@ -65,6 +70,16 @@ pub fn apply(project: &Project, hook: &HookEvent) -> Result<()> {
         if !is_repeat {
             new.extend(binding::bind(&calls, &history, &like));
             new.extend(window.iter().flat_map(|window| window.commits(project, &history, &like)));
+            if head_moved {
+                let last_hook = history.iter().rfind(|event| !event.event_id.is_empty());
+                let began = window.and_then(|window| window.from).unwrap_or(at);
+                let resets = resets_since(
+                    project,
+                    last_hook.map_or(began, |event| event.timestamp.min(began)),
+                );
+                let effects = resets::effects(project, &resets, history.iter().chain(&new));
+                new.extend(effects.into_iter().map(|kind| like.with_kind(kind)));
+            }
         }
         forensics.append(&new)?;
     }

@@ -15,6 +15,7 @@ mod moves;
 mod notes;
 mod reconcile;
 mod report;
+mod resets;
 mod tally;
 mod worktrees;
 

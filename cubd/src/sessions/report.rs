@@ -214,9 +214,7 @@ pub fn spent_on_no_task(project: &Project, since: Option<Date>) -> Spend {
 /// The forensics that were written to last, the latest first.
 fn recent(project: &Project) -> impl Iterator<Item = Forensics<'_>> {
     let mut all = Forensics::all(project);
-    all.sort_by_cached_key(|forensics| {
-        forensics.path().metadata().and_then(|file| file.modified()).ok()
-    });
+    all.sort_by_cached_key(Forensics::written_at);
     all.into_iter().rev().take(RECENT_SESSIONS)
 }
 

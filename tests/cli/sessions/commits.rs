@@ -67,6 +67,33 @@ fn an_amended_commit_leaves_the_tracked_entry_too() {
 }
 
 #[test]
+fn a_commit_that_a_reset_undid_leaves_the_entry_until_it_is_brought_back() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").shell(&commit("kept")).shell(&commit("second"));
+    claude.shell(&commit("third")).shell("cub task close a").shell("git reset -q HEAD~2");
+    assert_eq!(subjects(&entry(&sandbox, "a")), ["kept"]);
+    claude.shell("git reset -q HEAD@{2}");
+    assert_eq!(subjects(&entry(&sandbox, "a")), ["kept", "second"]);
+    claude.shell(&format!("{} && git reset -q HEAD~", commit("fleeting"))).stop();
+
+    sandbox.git("reset -q HEAD~");
+    claude.prompt().shell("cub task claim b");
+    assert_eq!(subjects(&super::tracked(&sandbox, "demo-a")), ["kept"]);
+}
+
+#[test]
+fn a_reset_undoes_no_commit_that_a_branch_keeps_or_a_rebase_rewrote() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").shell(&commit("rebased")).shell(&commit("undone"));
+    let rebase = "GIT_COMMITTER_NAME=Other git rebase -q --autostash --force-rebase HEAD~";
+    claude.shell(&format!("git reset -q HEAD~ && {rebase}")).shell(&commit("moved"));
+    claude.shell("git branch side && git reset -q HEAD~");
+    assert_eq!(subjects(&entry(&sandbox, "a")), ["rebased", "moved"]);
+}
+
+#[test]
 fn two_sessions_in_one_worktree_keep_their_own_commits() {
     let sandbox = project(Transport::Socket);
     let (one, two) = (Conversation::start(&sandbox, "one"), Conversation::start(&sandbox, "two"));
@@ -100,7 +127,10 @@ fn two_subagents_that_commit_at_once_keep_their_own_commits() {
 #[test]
 fn a_person_gets_the_commits_made_while_holding_the_task() {
     let sandbox = project(Transport::Pipe);
-    sandbox.sh(&format!("cub task claim a && {} && cub task close a", commit("alone"))).ok();
+    let undone = format!("{} && git reset -q HEAD~", commit("demo-a"));
+    sandbox
+        .sh(&format!("cub task claim a && {undone} && {} && cub task close a", commit("alone")))
+        .ok();
     let a = entry(&sandbox, "a");
     assert_eq!((subjects(&a), &a["files_changed"]), (vec!["alone"], &json!(["alone.txt"])));
 

@@ -240,17 +240,22 @@ impl<'a> Shares<'a> {
     }
 }
 
-/// For each commit that no other amends, the event that has the last word on whose it is.
+/// For each commit that was neither amended nor undone, the event that has the last word on whose it is.
 fn standing_commits(events: &[Event]) -> HashMap<&str, &Event> {
     let mut standing = HashMap::new();
-    let mut amended = Vec::new();
+    let (mut amended, mut undone) = (Vec::new(), HashSet::new());
     for event in events {
-        if let Kind::GitCommit(commit) = &event.kind {
-            standing.insert(commit.hash.as_str(), event);
-            amended.extend(commit.replaces.as_deref().filter(|hash| *hash != commit.hash));
+        match &event.kind {
+            Kind::GitCommit(commit) => {
+                standing.insert(commit.hash.as_str(), event);
+                amended.extend(commit.replaces.as_deref().filter(|hash| *hash != commit.hash));
+            }
+            Kind::GitReset { hash, restored: false } => _ = undone.insert(hash.as_str()),
+            Kind::GitReset { hash, restored: true } => _ = undone.remove(hash.as_str()),
+            _ => {}
         }
     }
-    for hash in amended.into_iter().chain([""]) {
+    for hash in amended.into_iter().chain(undone).chain([""]) {
         standing.remove(hash);
     }
     standing
