@@ -128,7 +128,10 @@ fn kinds(project: &Project, hook: &HookEvent, tool: &ToolUse) -> Vec<Kind> {
         HookEventKind::Prompt => {
             let mentions =
                 hook.mentioned_tasks.iter().map(|id| Kind::TaskMention { task_id: id.clone() });
-            [Kind::TurnStart].into_iter().chain(mentions).collect()
+            // Codex reports the prompt that a subagent is given as it does the user's.
+            let start =
+                if hook.agent_id.is_empty() { Kind::TurnStart } else { Kind::SubagentStart };
+            [start].into_iter().chain(mentions).collect()
         }
         HookEventKind::Stop => vec![Kind::TurnEnd],
         HookEventKind::PreCompact => vec![Kind::SessionCheckpoint { reason: cause }],

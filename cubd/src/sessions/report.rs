@@ -152,7 +152,9 @@ fn to_session(project: &Project, tally: &Tally, state: SessionState) -> Session 
         tasks: tally.tasks.iter().map(to_share).collect(),
         no_task: Some(to_share(&tally.no_task)),
         resume_command: resume_command(project, tally).unwrap_or_default(),
-        transcript_path: tally.transcripts.last().cloned().unwrap_or_default(),
+        transcript_path: (tally.main_transcript.as_ref().or(tally.transcripts.last()))
+            .cloned()
+            .unwrap_or_default(),
         transcript_found: tally.transcript_found,
         approved_plans: tally.approved_plans.clone(),
         notes: tally.notes.clone(),

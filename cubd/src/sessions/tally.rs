@@ -29,6 +29,8 @@ pub struct Tally {
     /// Where the harness was started.
     pub cwd: String,
     pub transcripts: Vec<String>,
+    /// The one of those that the main agent named last.
+    pub main_transcript: Option<String>,
     pub transcript_found: bool,
     /// The forensics go back to the session's first start.
     pub seen_from_start: bool,
@@ -76,6 +78,9 @@ impl Tally {
         self.harness = event.harness.clone().unwrap_or_else(|| std::mem::take(&mut self.harness));
         self.transcripts
             .extend(event.transcript_path.clone().filter(|path| !self.transcripts.contains(path)));
+        if event.agent_id.is_none() && event.transcript_path.is_some() {
+            self.main_transcript.clone_from(&event.transcript_path);
+        }
         self.started_at.get_or_insert(event.timestamp);
         match &event.kind {
             Kind::SessionStart { cwd, source } if source != "compact" => {

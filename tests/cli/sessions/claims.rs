@@ -5,6 +5,7 @@ use std::time::Instant;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
+use super::conversation::{MODEL, TOKENS_PER_MILL};
 use super::{Conversation, entry, mills, project, session};
 use crate::hooks::{payload, send};
 use crate::support::{Sandbox, Transport, finish};
@@ -101,6 +102,61 @@ fn a_subagent_that_claims_and_closes_in_one_line_leaves_its_parent_out_of_it() {
     claude.subagent("helper").call(1).shell("cub task claim a && cub task close a").call(2);
     claude.call(4).stop();
     assert_eq!([&entry(&sandbox, "a"), &session(&sandbox, "one")["no_task"]].map(mills), [3, 4]);
+}
+
+#[test]
+fn a_subagent_of_codex_has_a_rollout_of_its_own_and_starts_no_turn() {
+    let sandbox = project(Transport::Socket);
+    let rollout = |thread: &str| sandbox.home.join(format!("rollout-{thread}.jsonl"));
+    let write = |thread: &str, kind: &str, payload: Value| {
+        let record = json!({ "type": kind, "timestamp": Timestamp::now(), "payload": payload });
+        let before = std::fs::read_to_string(rollout(thread)).unwrap_or_default();
+        std::fs::write(rollout(thread), format!("{before}{record}\n")).unwrap();
+    };
+    let call = |thread: &str, mills: u64| {
+        let usage = json!({ "input_tokens": mills * TOKENS_PER_MILL });
+        write(
+            thread,
+            "token_usage_record",
+            json!({ "thread_id": thread, "model": MODEL, "usage": usage }),
+        );
+    };
+    let hook = |thread: &str, event: &str, mut more: Value| {
+        more["session_id"] = json!("one");
+        more["turn_id"] = json!(thread);
+        more["transcript_path"] = json!(rollout(thread));
+        more["agent_id"] = json!(Some(thread).filter(|thread| *thread != "one"));
+        send(&sandbox, &payload(&sandbox, event, more));
+    };
+    let begin = |thread: &str, parent: Option<&str>| {
+        write(
+            thread,
+            "session_meta",
+            json!({ "id": thread, "session_id": "one", "parent_thread_id": parent }),
+        );
+        write(thread, "event_msg", json!({ "type": "task_started", "turn_id": thread }));
+        hook(thread, "UserPromptSubmit", json!({ "prompt": "go" }));
+    };
+    let shell = |thread: &str, line: &str| {
+        let ids = [("CODEX_THREAD_ID", "one"), ("CODEX_SESSION_ID", "one")];
+        finish(sandbox.command("sh").args(["-c", line]).envs(ids), b"").ok();
+        let input = json!({ "command": line });
+        hook(
+            thread,
+            "PostToolUse",
+            json!({ "tool_name": "Bash", "tool_input": input, "tool_use_id": line }),
+        );
+    };
+
+    begin("one", None);
+    shell("one", "cub task claim a && cub task close a");
+    begin("helper", Some("one"));
+    call("helper", 1);
+    shell("helper", "cub task claim b");
+    call("helper", 2);
+    call("one", 4);
+    assert_eq!([&entry(&sandbox, "a"), &entry(&sandbox, "b")].map(mills), [4, 3]);
+    assert_eq!(session(&sandbox, "one")["transcript_path"], json!(rollout("one")));
 }
 
 #[test]

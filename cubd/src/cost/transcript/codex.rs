@@ -1,9 +1,10 @@
-//! Codex's rollouts: one usage record for each response, and no cost.
+//! Codex's rollouts: one usage record for each response, and no cost. A subagent has a rollout of
+//! its own, which the hook event for its prompt names.
 
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{Call, Cursor, Transcript};
+use super::{Call, Cursor, Subagent, Transcript};
 use crate::cost::Tokens;
 
 #[derive(Deserialize)]
@@ -19,6 +20,9 @@ struct Payload {
     #[serde(rename = "type")]
     kind: Option<String>,
     id: Option<String>,
+    /// The main agent's thread.
+    session_id: Option<String>,
+    parent_thread_id: Option<String>,
     thread_id: Option<String>,
     turn_id: Option<String>,
     response_id: Option<String>,
@@ -46,12 +50,22 @@ pub(super) fn read_line(
     let Ok(Record { kind, timestamp, payload }) = serde_json::from_slice(line) else {
         return;
     };
+    let agent = cursor.conversation.clone().filter(|id| transcript.subagents.contains_key(id));
     match (kind.as_str(), payload.kind.as_deref()) {
-        ("session_meta", _) => cursor.conversation = cursor.conversation.take().or(payload.id),
+        // A later one belongs to the history that was copied in.
+        ("session_meta", _) if cursor.conversation.is_none() => {
+            if let Some((id, parent)) = payload.id.clone().zip(payload.parent_thread_id) {
+                let parent = Some(parent).filter(|id| Some(id) != payload.session_id.as_ref());
+                transcript.subagents.insert(id, Subagent { started: Some(timestamp), parent });
+            }
+            cursor.conversation = payload.id;
+        }
         ("turn_context", _) => cursor.model = payload.model,
         ("event_msg", Some("task_started")) => {
             cursor.answer_began = None;
-            payload.turn_id.into_iter().for_each(|id| transcript.note_turn(id, timestamp));
+            if let Some(id) = payload.turn_id.filter(|_| agent.is_none()) {
+                transcript.note_turn(id, timestamp);
+            }
         }
         // A tool can start before the usage of the response that asked for it is written.
         ("response_item", Some("function_call" | "custom_tool_call")) => {
@@ -64,7 +78,7 @@ pub(super) fn read_line(
             let cached = usage.cached_input_tokens.saturating_add(usage.cache_write_input_tokens);
             let call = Call {
                 at: cursor.answer_began.take().unwrap_or(timestamp),
-                agent: None,
+                agent,
                 model: payload.model.or_else(|| cursor.model.clone()).unwrap_or_default(),
                 tokens: Tokens {
                     input: usage.input_tokens.saturating_sub(cached),
