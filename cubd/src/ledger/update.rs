@@ -26,7 +26,7 @@ pub struct Update {
     pub plan_file: Option<String>,
     /// Replaces the same attempt, if the entry has it. See [`Attempt::is_same_as`].
     pub attempt: Option<Attempt>,
-    /// The attempt's transcript is gone, so the cost that the entry has for it stands.
+    /// The attempt's transcript is gone or shows no call, so the cost that the entry has for it stands.
     pub uncosted: bool,
     /// The attempt's beginning is not known, so it takes nothing away from what the entry has.
     pub incomplete: bool,

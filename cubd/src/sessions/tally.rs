@@ -166,7 +166,7 @@ impl Tally {
             spec_file: first_of("spec"),
             plan_file: first_of("plan"),
             attempt: Some(attempt.with_spend(share.spend.clone())),
-            uncosted: !self.transcript_found,
+            uncosted: self.spend().is_empty(),
             incomplete: !self.seen_from_start,
             commits: share.commits.iter().map(Commit::from).collect(),
             finish: share.closed.clone().map(|(at, reason)| Finish {
@@ -184,8 +184,9 @@ impl Outline {
     pub fn add_up(self, forensics: &Forensics, prices: &Prices, afresh: bool) -> Result<Tally> {
         let Self { mut tally, events, lifetime } = self;
         let path = forensics.local_path(TRANSCRIPTS);
-        let can_reread = afresh && tally.transcripts.iter().all(|path| Path::new(path).exists());
-        let mut transcript: Transcript = load(&path).filter(|_| !can_reread).unwrap_or_default();
+        let known =
+            load::<Transcript>(&path).filter(|known| !(afresh && known.can_be_read_again()));
+        let mut transcript = known.unwrap_or_default();
         let read: u64 = tally
             .transcripts
             .iter()

@@ -53,6 +53,28 @@ fn a_cost_outlives_its_transcript() {
 }
 
 #[test]
+fn a_cost_outlives_a_subagents_file() {
+    let sandbox = project(Transport::Pipe);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").call(1).subagent("helper").call(2);
+    claude.shell("cub task close a").stop().end("other");
+    std::fs::remove_dir_all(claude.transcript.with_extension("")).unwrap();
+    sandbox.cub("reconcile --force").ok();
+    assert_eq!(mills(&tracked(&sandbox, "demo-a")), 3);
+}
+
+#[test]
+fn a_transcript_that_cannot_be_understood_takes_no_cost_away() {
+    let sandbox = project(Transport::Pipe);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").call(3).shell("cub task close a").end("other");
+    std::fs::write(&claude.transcript, "Some other format\n").unwrap();
+    sandbox.cub("reconcile --force").ok();
+    assert_eq!(mills(&tracked(&sandbox, "demo-a")), 3);
+    assert!(sandbox.cub("session show").ok().contains("no model call was found"));
+}
+
+#[test]
 fn forensics_that_ended_over_30_days_ago_are_archived_and_come_back_on_resume() {
     let mut sandbox = project(Transport::Pipe);
     Conversation::start(&sandbox, "ended").shell("cub task claim a").call(1).end("other");

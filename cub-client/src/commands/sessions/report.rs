@@ -82,10 +82,12 @@ pub async fn show(context: &Context, id: String, all: bool) -> Result<Output> {
     let request = GetSessionRequest { caller: context.caller(), id };
     let session = context.read(GET_SESSION, request).await?;
     let spend = session.spend.as_ref();
-    let cost = if session.transcript_found {
+    let cost = if !session.transcript_found {
+        "not known, since no transcript was found".to_owned()
+    } else if is_recorded(spend) {
         cost_of(spend)
     } else {
-        "not known, since no transcript was found".to_owned()
+        "none, since no model call was found in its transcript".to_owned()
     };
     let facts = [
         ("Harness", session.harness.clone()),

@@ -136,6 +136,11 @@ impl Transcript {
         !self.cursors.is_empty()
     }
 
+    /// Whether each file that was read is still there, so that starting afresh loses nothing.
+    pub fn can_be_read_again(&self) -> bool {
+        self.cursors.keys().all(|path| Path::new(path).exists())
+    }
+
     fn forked_from(&self) -> Option<&str> {
         let copied = self.calls.values().filter(|call| call.copied_from.is_some());
         copied.max_by_key(|call| call.at)?.copied_from.as_deref()
