@@ -220,12 +220,6 @@ pub struct StageChange {
     pub other: Other,
 }
 
-impl Outcome {
-    pub(super) fn succeeded() -> Self {
-        Self { success: true, ..Self::default() }
-    }
-}
-
 impl Attempt {
     #[must_use]
     pub fn with_spend(self, spend: Spend) -> Self {
@@ -291,7 +285,7 @@ impl Entry {
         }
 
         if self.version.is_none() && self.attempts.is_empty() {
-            self.outcome.get_or_insert_with(Outcome::succeeded);
+            self.outcome.get_or_insert_with(|| Outcome { success: true, ..Outcome::default() });
         }
         self.version.get_or_insert(1);
         if let Some(outcome) = &self.outcome {

@@ -5,7 +5,7 @@ use cub_proto::Result;
 use cub_proto::v1::{FileAction, LedgerStats};
 use jiff::Timestamp;
 
-use super::entry::{Entry, TaskSnapshot};
+use super::entry::TaskSnapshot;
 use super::read::path_of;
 use super::update::{Finish, Update};
 use super::waiting::{self, Waiting};
@@ -106,18 +106,17 @@ pub fn fold(
 ) -> Result<FileAction> {
     let id = &news.update.id;
     change(project, lock, id, |entry| {
-        let mut entry: Entry = news.laid_over(entry)?;
-        // The task may have been closed by editing its file, or by a command that was killed.
-        let finish = backlog.get(id).filter(|task| task.is_closed()).map(|task| Finish {
-            at: task.closed_at.or(entry.time()).unwrap_or(now),
-            by: "direct-session".to_owned(),
-            reason: news
-                .update
-                .finish
-                .as_ref()
-                .map(|finish| finish.reason.clone())
-                .unwrap_or_default(),
-        });
+        let (is_new, told) = (entry.is_none(), news.update.finish.clone());
+        let mut entry = news.laid_over(entry)?;
+        // The task has the last word: git may have discarded its close, or an editor made one.
+        let finish = match backlog.get(id) {
+            Some(task) => task.is_closed().then(|| Finish {
+                at: task.closed_at.or(entry.time()).unwrap_or(now),
+                by: "direct-session".to_owned(),
+                reason: told.map(|finish| finish.reason).unwrap_or_default(),
+            }),
+            None => told.filter(|_| is_new),
+        };
         entry.apply(&Update { finish, ..Update::about(backlog, id, now) }.redacted(project.root()));
         Some(entry)
     })

@@ -69,12 +69,7 @@ pub(super) fn with_waiting(
     waiting: &Contents<Vec<Waiting>>,
 ) -> Result<Option<(Entry, bool)>> {
     let tracked = load(path)?;
-    let mut entry = tracked.clone();
-    for news in
-        waiting.items.iter().flat_map(|session| session.iter()).filter(|news| news.update.id == id)
-    {
-        entry = news.laid_over(entry);
-    }
+    let entry = waiting::lay_over(waiting, id, tracked.clone());
     let is_waiting = entry != tracked;
     Ok(entry.map(|entry| (entry, is_waiting)))
 }

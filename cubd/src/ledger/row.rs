@@ -45,11 +45,11 @@ impl Row {
             .into_iter()
             .map(|(at, part)| (at.map(local_date), part))
             .collect();
-        let at = entry.time();
+        let (at, finished) = (entry.time(), entry.is_finished());
         Self {
             path,
-            finished: entry.outcome.is_some(),
-            is_epic_closing: entry.outcome.is_some()
+            finished,
+            is_epic_closing: finished
                 && entry.task.is_some_and(|task| task.kind == "epic")
                 && parts.is_empty()
                 && entry.files_changed.is_empty(),

@@ -7,8 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::entry::{
-    Attempt, Commit, Entry, Outcome, STAGES, StageChange, TaskChanged, TaskSnapshot, Verification,
-    read_time,
+    Attempt, Commit, Entry, STAGES, StageChange, TaskChanged, TaskSnapshot, Verification, read_time,
 };
 use crate::cost::{ModelSpend, Spend, Tokens, Usd};
 
@@ -101,7 +100,7 @@ impl Entry {
             self.verification = verification.clone();
             self.verification_status.clone_from(&verification.status);
         }
-        if let Some(finish) = update.finish.as_ref().filter(|_| self.outcome.is_none()) {
+        if let Some(finish) = update.finish.as_ref().filter(|_| !self.is_finished()) {
             self.finish(finish, update);
         }
     }
@@ -134,7 +133,8 @@ impl Entry {
     }
 
     fn finish(&mut self, finish: &Finish, update: &Update) {
-        self.outcome = Some(Outcome::succeeded());
+        let outcome = self.outcome.get_or_insert_default();
+        (outcome.success, outcome.partial) = (true, false);
         self.completed_at = Some(finish.at.into());
         if !finish.reason.is_empty() {
             self.approach.clone_from(&finish.reason);
@@ -279,6 +279,11 @@ impl Entry {
             tokens: self.tokens.less(attempts.tokens),
             seconds: self.duration_seconds.saturating_sub(attempts.seconds),
         }
+    }
+
+    /// The Python cub also gives an outcome to work that ended without a close.
+    pub(super) fn is_finished(&self) -> bool {
+        self.outcome.as_ref().is_some_and(|outcome| outcome.success)
     }
 
     /// When it was finished, or last worked on.

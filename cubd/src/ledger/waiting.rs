@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cub_proto::{Failure, Result};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::entry::Entry;
+use super::entry::{Entry, read_time};
 use super::folder::{Check, Contents, Folder};
 use super::update::Update;
 use crate::Project;
@@ -29,7 +30,8 @@ impl Waiting {
         Self { update: update.redacted(project.root()), taskless: false, elsewhere: false }
     }
 
-    /// The entry with this news in it. A claim that led to nothing makes no entry.
+    /// The entry with this news in it, but for the close: the task may have been reopened since.
+    /// A claim that led to nothing makes no entry.
     pub(super) fn laid_over(&self, entry: Option<Entry>) -> Option<Entry> {
         let Update { id, title, attempt, commits, finish, .. } = &self.update;
         let has_work =
@@ -41,12 +43,35 @@ impl Waiting {
         if !has_work && finish.is_none() && !entry.as_ref().is_some_and(is_known) {
             return entry;
         }
-        // An entry that exists already knows of the close, and of any reopening since.
-        let finish = finish.clone().filter(|_| entry.is_none());
         let mut entry = entry.unwrap_or_else(|| Entry::new(id, title));
-        entry.apply(&Update { finish, ..self.update.clone() });
+        entry.apply(&Update { finish: None, ..self.update.clone() });
         Some(entry)
     }
+
+    fn started_at(&self) -> Option<Timestamp> {
+        read_time(&self.update.attempt.as_ref()?.started_at)
+    }
+
+    fn ended_at(&self) -> Option<Timestamp> {
+        read_time(&self.update.attempt.as_ref()?.completed_at)
+    }
+}
+
+/// The tracked entry of `id` with all that waits for it.
+pub(super) fn lay_over(
+    waiting: &Contents<Vec<Waiting>>,
+    id: &str,
+    tracked: Option<Entry>,
+) -> Option<Entry> {
+    let all = waiting.items.iter().flat_map(|session| session.iter());
+    let mut own: Vec<&Waiting> = all.filter(|news| news.update.id == id).collect();
+    own.sort_by_key(|news| news.started_at());
+    // A tracked entry already knows of the close, and of any reopening since.
+    let latest = own.iter().max_by_key(|news| news.ended_at()).filter(|_| tracked.is_none());
+    let finish = latest.and_then(|news| news.update.finish.clone());
+    let mut entry = own.iter().fold(tracked, |entry, news| news.laid_over(entry))?;
+    entry.apply(&Update { finish, ..Update::default() });
+    Some(entry)
 }
 
 fn folder(project: &Project) -> PathBuf {
@@ -89,11 +114,7 @@ pub fn by_session(project: &Project) -> Vec<(String, Vec<Waiting>)> {
     };
     let mut sessions: Vec<_> = files.filter_map(read).collect();
     // Attempts are numbered as they are folded in.
-    sessions.sort_by_key(|(_, news)| {
-        news.iter()
-            .filter_map(|news| news.update.attempt.as_ref()?.started_at.as_ref()?.get())
-            .min()
-    });
+    sessions.sort_by_key(|(_, news)| news.iter().filter_map(Waiting::started_at).min());
     sessions
 }
 

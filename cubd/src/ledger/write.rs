@@ -72,13 +72,7 @@ pub fn set_stage(
     let reason = request.reason.as_deref().map(|reason| redact(reason, project.root()));
     let lock = project.lock()?;
     change(project, Some(&lock), &id, |entry| {
-        let waiting = waiting::all(project);
-        let news = waiting
-            .items
-            .iter()
-            .flat_map(|session| session.iter())
-            .filter(|news| news.update.id == id);
-        let mut entry = news.fold(entry, |entry, news| news.laid_over(entry))?;
+        let mut entry = waiting::lay_over(&waiting::all(project), &id, entry)?;
         if entry.workflow.stage != stage {
             entry.move_to(stage, now, "cli", reason.as_deref());
         }

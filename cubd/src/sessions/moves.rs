@@ -168,8 +168,11 @@ fn tell_ledger(
             };
             ledger::record(project, lock, update).map(drop)
         }
-        ChangeKind::Reopened => ledger::reopen(project, lock, &change.task.id, write.now, by),
-        ChangeKind::Claimed | ChangeKind::Released => Ok(()),
+        // A claim shows that the task was reopened, even if an editor or another tool did that.
+        ChangeKind::Reopened | ChangeKind::Claimed => {
+            ledger::reopen(project, lock, &change.task.id, write.now, by)
+        }
+        ChangeKind::Released => Ok(()),
     }
 }
 

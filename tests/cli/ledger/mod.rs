@@ -145,6 +145,24 @@ fn closing_a_task_always_leaves_an_entry() {
 }
 
 #[test]
+fn an_entry_is_finished_only_by_its_tasks_latest_close() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.write_tasks(["demo-a", "demo-b"].map(|id| json!({ "id": id })));
+    // The Python cub gave up on one, and reopened the other without telling its entry.
+    for (id, success) in [("demo-a", false), ("demo-b", true)] {
+        let outcome = json!({ "success": success, "approach": "Before" });
+        write_entry(&sandbox, &json!({ "version": 1, "id": id, "outcome": outcome }));
+    }
+    let finished = || sandbox.cub("ledger stats --json").json()["tasks_finished"].take();
+    assert_eq!(finished(), 1);
+    sandbox.cub("task claim b").ok();
+    assert_eq!(finished(), 0);
+    sandbox.cub("task close a b -r After").ok();
+    assert_eq!(finished(), 2);
+    assert_eq!(["a", "b"].map(|id| entry(&sandbox, id)["approach"].take()), ["After"; 2]);
+}
+
+#[test]
 fn a_rewritten_entry_keeps_its_figures_and_strange_keys_and_the_index_follows() {
     let sandbox = both_generations(Transport::Pipe);
     sandbox.cub("ledger update old -s released -r Shipped").ok();

@@ -41,6 +41,19 @@ fn entries_are_rebuilt_after_a_crash_and_twice_is_the_same_as_once() {
 }
 
 #[test]
+fn work_whose_close_was_discarded_is_unfinished_until_the_task_is_closed_again() {
+    let sandbox = project(Transport::Pipe);
+    let first = Conversation::start(&sandbox, "one");
+    first.shell("cub task claim a").call(1).shell("cub task close a -r Wrong").end("other");
+    sandbox.sh("git reset -q --hard && git clean -qfd && cub reconcile").ok();
+    let a = tracked(&sandbox, "demo-a");
+    assert_eq!((mills(&a), &a["outcome"]), (1, &json!(null)));
+
+    sandbox.cub("task close a -r Right").ok();
+    assert_eq!(tracked(&sandbox, "demo-a")["approach"], "Right");
+}
+
+#[test]
 fn a_cost_outlives_its_transcript() {
     let sandbox = project(Transport::Pipe);
     let claude = Conversation::start(&sandbox, "one");
@@ -99,6 +112,7 @@ fn forensics_that_ended_over_30_days_ago_are_archived_and_come_back_on_resume() 
 #[test]
 fn the_python_cubs_forensics_are_read() {
     let sandbox = project(Transport::Pipe);
+    sandbox.write_tasks([json!({ "id": "demo-a", "status": "closed" })]);
     let events = [
         json!({ "event_type": "session_start", "cwd": sandbox.root }),
         json!({ "event_type": "task_claim", "task_id": "demo-a", "command": "cub task claim demo-a" }),

@@ -52,6 +52,21 @@ fn a_subagent_in_its_own_worktree_works_for_its_parents_task() {
 }
 
 #[test]
+fn a_task_that_two_sessions_did_elsewhere_shows_them_in_order_and_is_finished() {
+    for ids in [["x", "y"], ["y", "x"]] {
+        let sandbox = project(Transport::Pipe);
+        sandbox.git("worktree add -q ../side");
+        let work = |id| Conversation::start(&sandbox, id).inside("../side");
+        work(ids[0]).shell("cub task claim a").call(1).end("other");
+        work(ids[1]).shell("cub task claim a").call(2).shell("cub task close a").stop();
+
+        let a = entry(&sandbox, "a");
+        assert_eq!([&a["attempts"][0], &a["attempts"][1]].map(mills), [1, 2]);
+        assert_eq!(a["outcome"]["success"], true);
+    }
+}
+
+#[test]
 fn a_claim_in_another_worktree_ends_with_its_session() {
     let sandbox = project(Transport::Pipe);
     sandbox.git("worktree add -q ../side");

@@ -106,7 +106,7 @@ const COLUMNS: [(&str, Cell); 16] = [
     ("id", |entry| entry.id.clone()),
     ("title", |entry| entry.title.clone()),
     ("epic_id", |entry| entry.epic_id.clone().unwrap_or_default()),
-    ("finished", |entry| entry.outcome.is_some().to_string()),
+    ("finished", |entry| entry.outcome.as_ref().is_some_and(|outcome| outcome.success).to_string()),
     ("completed_at", |entry| json_time(entry.completed_at).unwrap_or_default()),
     ("cost_usd", |entry| entry.spend.as_ref().map_or(0.0, |spend| spend.cost_usd).to_string()),
     ("tokens", |entry| total_tokens(entry.spend.as_ref()).to_string()),
