@@ -54,7 +54,8 @@ fn find<'a>(view: &'a View, typed: &str) -> Result<&'a Row> {
                 .filter(|(distance, _)| *distance <= 1)
                 .map(|(_, id)| format!("Did you mean {id}?"));
             let mut failure = no_entry(typed);
-            failure.hints.splice(..0, guess);
+            // The entry may be in a file that cannot be read.
+            failure.hints.splice(..0, guess.into_iter().chain(view.warnings().into_iter().take(3)));
             Err(failure)
         }
         _ => {

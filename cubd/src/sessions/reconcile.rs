@@ -128,10 +128,18 @@ impl Job<'_> {
                 self.report(session_id, &news.update.id, ReconcileOutcome::Skipped, reason);
                 return true;
             }
+            // In a dry run, the entry that an earlier session would create is still not there.
+            let is_created = self.response.results.iter().any(|earlier| {
+                earlier.task_id == news.update.id && earlier.outcome() == ReconcileOutcome::Created
+            });
             let (outcome, reason) =
                 match ledger::fold(self.project, self.store, self.backlog, news, self.now) {
-                    Ok(FileAction::Created) => (ReconcileOutcome::Created, caveat.to_owned()),
-                    Ok(FileAction::Updated) => (ReconcileOutcome::Updated, caveat.to_owned()),
+                    Ok(FileAction::Created) if !is_created => {
+                        (ReconcileOutcome::Created, caveat.to_owned())
+                    }
+                    Ok(FileAction::Created | FileAction::Updated) => {
+                        (ReconcileOutcome::Updated, caveat.to_owned())
+                    }
                     Ok(_) => (ReconcileOutcome::Skipped, "nothing to add".to_owned()),
                     Err(failure) => (ReconcileOutcome::Failed, failure.message),
                 };

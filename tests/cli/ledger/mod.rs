@@ -140,7 +140,8 @@ fn closing_a_task_always_leaves_an_entry() {
         );
         assert_eq!(entry(&sandbox, "../odd/id")["outcome"]["success"], true);
         assert_eq!(sandbox.cub("ledger stats --json").json()["tasks_finished"], 3);
-        assert!(sandbox.cub("ledger stats --by epic").ok().contains("demo-e Title of demo-e"));
+        let by_epic = sandbox.cub("ledger stats --by epic --agent").ok();
+        assert!(by_epic.contains("| demo-e Title of demo-e | 1 | 0 | - |"), "{by_epic}");
     }
 }
 
@@ -197,6 +198,8 @@ fn outside_edits_are_seen_and_a_broken_file_is_named() {
     sandbox.write(".cub/ledger/by-task/torn.json", "{\"id\": ");
     assert_eq!(total(), 1.95);
     assert!(sandbox.cub("ledger show").stderr.contains("torn.json is left out"));
+    sandbox.write(path, "{");
+    assert!(sandbox.cub("ledger show nowhere").fails(1).contains("demo-old.json is left out"));
 }
 
 #[test]

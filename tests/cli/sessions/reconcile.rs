@@ -41,6 +41,19 @@ fn entries_are_rebuilt_after_a_crash_and_twice_is_the_same_as_once() {
 }
 
 #[test]
+fn a_dry_run_counts_as_the_real_one_does() {
+    let sandbox = project(Transport::Pipe);
+    for id in ["one", "two"] {
+        Conversation::start(&sandbox, id).shell("cub task claim a").call(1).end("other");
+    }
+    sandbox.sh("rm -r .cub/ledger/by-task").ok();
+    for command in ["reconcile --dry-run --json", "reconcile --json"] {
+        let done = sandbox.cub(command).json();
+        assert_eq!([&done["created"], &done["updated"]], [1, 1]);
+    }
+}
+
+#[test]
 fn work_whose_close_was_discarded_is_unfinished_until_the_task_is_closed_again() {
     let sandbox = project(Transport::Pipe);
     let first = Conversation::start(&sandbox, "one");

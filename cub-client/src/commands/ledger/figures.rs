@@ -29,7 +29,14 @@ pub fn cost_of(spend: Option<&Spend>) -> String {
 
 /// A cell for work that may have been done where no model was seen. That is not the same as free.
 pub fn known_cost(spend: Option<&Spend>) -> String {
-    if is_recorded(spend) { cost_of(spend) } else { "-".to_owned() }
+    let (amount, unpriced) =
+        spend.map_or((0.0, 0), |spend| (spend.cost_usd, spend.unpriced_tokens));
+    cost_cell(amount, total_tokens(spend), unpriced)
+}
+
+/// As [`known_cost`], for a row or a group.
+pub fn cost_cell(amount: f64, tokens: u64, unpriced_tokens: u64) -> String {
+    if amount > 0.0 || tokens > 0 { cost(amount, unpriced_tokens) } else { "-".to_owned() }
 }
 
 pub fn is_recorded(spend: Option<&Spend>) -> bool {

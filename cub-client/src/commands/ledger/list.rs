@@ -5,7 +5,7 @@ use cub_proto::methods::LIST_LEDGER;
 use cub_proto::v1::{LedgerFilter, LedgerRow, LedgerTotals, ListLedgerRequest, ListLedgerResponse};
 use serde_json::Value;
 
-use super::figures::{cost, dollars, unpriced_advice};
+use super::figures::{cost, cost_cell, dollars, unpriced_advice};
 use super::{Scope, json};
 use crate::context::Context;
 use crate::output::{Format, Output};
@@ -122,20 +122,16 @@ fn output(report: Report, list: ListLedgerResponse) -> Output {
 fn table(rows: &[LedgerRow], total: u32) -> Table {
     let cells = |row: &LedgerRow| {
         let day = if row.finished { row.day.clone() } else { "unfinished".to_owned() };
-        [day, row.id.clone(), row.title.clone(), row_cost(row)]
+        [
+            day,
+            row.id.clone(),
+            row.title.clone(),
+            cost_cell(row.cost_usd, row.tokens, row.unpriced_tokens),
+        ]
     };
     let columns =
         [Column::plain("Date"), Column::id("Task"), Column::text("Title"), Column::number("Cost")];
     Table::new(columns).rows(rows.iter().map(cells)).total(total as usize)
-}
-
-/// Work that no agent was seen doing has no cost, which is not to say that it was free.
-fn row_cost(row: &LedgerRow) -> String {
-    if row.tokens == 0 && row.cost_usd == 0.0 {
-        "-".to_owned()
-    } else {
-        cost(row.cost_usd, row.unpriced_tokens)
-    }
 }
 
 fn with_cost(report: Report, totals: &LedgerTotals) -> Report {

@@ -5,7 +5,7 @@ use cub_proto::methods::GET_LEDGER_STATS;
 use cub_proto::v1::{CostGroup, GetLedgerStatsRequest, LedgerFilter, LedgerStats};
 
 use super::figures::{
-    cost, cost_of, dollars, duration, is_recorded, model_name, tokens, unpriced_advice,
+    cost, cost_cell, cost_of, dollars, duration, is_recorded, model_name, tokens, unpriced_advice,
 };
 use super::list::EMPTY;
 use super::{Scope, json};
@@ -126,7 +126,7 @@ fn with_grouping(report: Report, stats: &LedgerStats, grouping: Grouping, shown:
             name,
             group.entries.to_string(),
             tokens(group.tokens),
-            cost(group.cost_usd, group.unpriced_tokens),
+            cost_cell(group.cost_usd, group.tokens, group.unpriced_tokens),
         ]
     };
     let costliest = groups.iter().take(shown).map(|group| group.cost_usd).fold(0.0, f64::max);
