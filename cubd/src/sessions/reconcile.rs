@@ -10,12 +10,14 @@ use super::forensics::Forensics;
 use super::live::{self, FiguresLock};
 use super::report::one_named;
 use super::tally::{TRANSCRIPTS, Tally};
+use crate::ledger::Update;
 use crate::ledger::waiting::{self, Waiting};
 use crate::project::WriteLock;
 use crate::tasks::{self, Backlog};
-use crate::{Project, ledger};
+use crate::{Project, ledger, run};
 
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
+const KILLED: &str = "its run was killed";
 
 struct Job<'a> {
     project: &'a Project,
@@ -80,10 +82,28 @@ pub fn reconcile(
             job.fold(&key, &key, news, "")?;
         }
     }
+    if request.session_id.is_empty() {
+        run::unrecorded_spend(project).into_iter().for_each(|update| job.record_killed(update));
+    }
     Ok(job.response)
 }
 
 impl Job<'_> {
+    /// Not by folding, which would vouch for a close that the run's agent made by editing the file.
+    fn record_killed(&mut self, update: Update) {
+        let task_id = update.id.clone();
+        let run_id = update.attempt.as_ref().map(|it| it.run_id.clone()).unwrap_or_default();
+        let is_new = ledger::entry(self.project, &task_id).is_ok_and(|entry| entry.is_none());
+        let (outcome, reason) =
+            match self.store.map(|lock| ledger::record(self.project, lock, update)) {
+                Some(Err(failure)) => (ReconcileOutcome::Failed, failure.message),
+                _ if is_new => (ReconcileOutcome::Created, KILLED.to_owned()),
+                _ => (ReconcileOutcome::Updated, KILLED.to_owned()),
+            };
+        self.response.sessions += 1;
+        self.report(&run_id, &task_id, outcome, reason);
+    }
+
     fn settle(&mut self, forensics: &Forensics, tally: &Tally) -> Result<()> {
         if tally.tasks.is_empty() {
             self.report(

@@ -122,6 +122,19 @@ fn after_sigkill_the_next_run_recovers() {
 }
 
 #[test]
+fn reconcile_records_what_a_killed_run_spent_and_the_next_run_does_not_count_it_again() {
+    let project = killed("");
+    assert!(project.cub("reconcile --dry-run").ok().contains("its run was killed"));
+    assert!(!project.has(".cub/ledger/by-task/a.json"));
+    project.cub("reconcile").ok();
+    assert_eq!(project.entry("a")["cost_usd"], 0.03);
+    assert!(!project.cub("reconcile").ok().contains("killed"));
+    assert_eq!(project.run("", 0).attempts(), "a:closed");
+    assert_eq!(project.entry("a")["cost_usd"], 0.28);
+    project.assert_no_survivors();
+}
+
+#[test]
 fn a_kill_lets_the_agent_neither_close_its_task_nor_weaken_the_next_runs_checks() {
     let agent =
         format!("echo '{{}}' > .cub/config.json; {EDIT_BY_HAND}; echo $PPID > $HOME/daemon; hang");

@@ -112,7 +112,6 @@ fn hash(body: &str) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -152,7 +151,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(crate::testing::seeded(1))]
 
         #[test]
         fn adding_is_repeatable_and_removing_undoes_it(text in "((```|<!-- |[aé ]){0,3}(\n|\r\n)){0,6}") {
