@@ -11,6 +11,7 @@ mod names;
 pub mod pipe;
 mod store;
 pub mod time;
+mod totals;
 pub mod words;
 
 pub use failure::{Failure, Result};

@@ -1,6 +1,6 @@
 //! The words for the API's enums, as files, flags and JSON spell them.
 
-use crate::v1::{FileAction, LedgerTotals, StateCounts, TaskState, TaskStatus, TaskType};
+use crate::v1::{FileAction, TaskState, TaskStatus, TaskType};
 
 macro_rules! names {
     ($kind:ident { $($variant:ident => $name:literal),+ }) => {
@@ -45,41 +45,4 @@ fn spelled(typed: &str, name: &str) -> bool {
         other => other.to_ascii_lowercase(),
     };
     typed == name || typed.trim().bytes().map(plain).eq(name.bytes())
-}
-
-impl LedgerTotals {
-    /// The entries that stand for work.
-    pub fn tasks(&self) -> u32 {
-        self.entries - self.epic_closings
-    }
-
-    pub fn unfinished(&self) -> u32 {
-        self.tasks() - self.finished
-    }
-
-    pub fn average_cost_usd(&self) -> f64 {
-        self.cost_usd / f64::from(self.tasks().max(1))
-    }
-}
-
-impl StateCounts {
-    pub fn total(&self) -> u32 {
-        self.unclosed() + self.closed
-    }
-
-    pub fn unclosed(&self) -> u32 {
-        self.ready + self.blocked + self.in_progress + self.on_hold
-    }
-
-    /// Counts one more task. An epic, which has no state, counts for nothing.
-    pub fn add(&mut self, state: TaskState) {
-        match state {
-            TaskState::Ready => self.ready += 1,
-            TaskState::Blocked => self.blocked += 1,
-            TaskState::InProgress => self.in_progress += 1,
-            TaskState::OnHold => self.on_hold += 1,
-            TaskState::Closed => self.closed += 1,
-            TaskState::Unspecified => {}
-        }
-    }
 }

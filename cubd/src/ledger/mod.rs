@@ -28,6 +28,7 @@ pub use merge::merge_entries;
 pub use query::{export, is_named, list, show};
 pub use read::{entry, warm};
 pub use redact::redact;
+pub use row::planning_entry;
 pub use stats::{stats, totals};
 pub use update::{Finish, Update};
 pub use wire::structure;

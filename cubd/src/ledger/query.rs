@@ -172,7 +172,7 @@ pub(super) fn one_of(what: &str, typed: &str, choices: &[&'static str]) -> Resul
 /// `rows` are in order, the latest first.
 fn velocity(rows: &[&Row]) -> LedgerVelocity {
     let finished = || {
-        let tasks = rows.iter().filter(|row| row.finished && !row.is_epic_closing);
+        let tasks = rows.iter().filter(|row| row.finished && row.is_task());
         tasks.filter_map(|row| Some((row.day?, row.epic.as_ref())))
     };
     let Some((last_day, _)) = finished().next() else {

@@ -19,6 +19,8 @@ pub struct Row {
     pub finished: bool,
     /// It records only that an epic was closed, and so is no task to count.
     pub is_epic_closing: bool,
+    /// It holds what a plan cost, and so is no task either.
+    pub is_planning: bool,
     pub at: Option<Timestamp>,
     pub day: Option<Date>,
     /// The figures by day and model.
@@ -49,6 +51,7 @@ impl Row {
         Self {
             path,
             finished,
+            is_planning: entry.task.is_none() && is_planning_entry(&entry.id, &entry.title),
             is_epic_closing: finished
                 && entry.task.is_some_and(|task| task.kind == "epic")
                 && parts.is_empty()
@@ -77,6 +80,10 @@ impl Row {
         }
     }
 
+    pub fn is_task(&self) -> bool {
+        !self.is_epic_closing && !self.is_planning
+    }
+
     pub fn unpriced(&self) -> impl Iterator<Item = &ModelSpend> {
         self.parts.iter().map(|(_, part)| part).filter(|part| part.cost.is_none())
     }
@@ -103,8 +110,18 @@ impl Row {
             verification: self.verification.clone(),
             stage: (self.stage != STAGES[0]).then(|| self.stage.clone()),
             model: self.model.clone(),
+            planning: self.is_planning,
         }
     }
+}
+
+/// The id and title of the entry that holds what a plan cost.
+pub fn planning_entry(slug: &str) -> (String, String) {
+    (format!("plan-{slug}"), format!("Plan {slug}"))
+}
+
+fn is_planning_entry(id: &str, title: &str) -> bool {
+    id.strip_prefix("plan-").is_some_and(|slug| title == planning_entry(slug).1)
 }
 
 pub fn day_text(day: Option<Date>) -> String {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use cub_proto::Result;
-use cub_proto::v1::{CostGroup, LedgerFilter, LedgerStats, LedgerTotals};
+use cub_proto::v1::{CostGroup, LedgerFilter, LedgerStats, LedgerTotals, PlanningTotals};
 use jiff::civil::Date;
 
 use super::folder::Check;
@@ -41,16 +41,16 @@ pub(super) fn add_up(rows: &[&Row]) -> LedgerTotals {
     let count = |test: fn(&Row) -> bool| rows.iter().filter(|row| test(row)).count() as u32;
     let sum =
         |figure: fn(&Row) -> u64| rows.iter().map(|row| figure(row)).fold(0, u64::saturating_add);
-    let costs = || rows.iter().filter(|row| !row.is_epic_closing).map(|row| row.cost);
+    let costs = || rows.iter().filter(|row| row.is_task()).map(|row| row.cost);
     let days = || rows.iter().filter_map(|row| row.day);
     let unpriced: Spend = rows.iter().flat_map(|row| row.unpriced()).collect();
     LedgerTotals {
         entries: rows.len() as u32,
-        finished: count(|row| row.finished && !row.is_epic_closing),
+        finished: count(|row| row.finished && row.is_task()),
         epic_closings: count(|row| row.is_epic_closing),
         epics: rows.iter().filter_map(|row| row.epic.as_ref()).collect::<HashSet<_>>().len() as u32,
         attempts: sum(|row| row.attempts.into()) as u32,
-        cost_usd: costs().sum::<Usd>().dollars(),
+        cost_usd: rows.iter().map(|row| row.cost).sum::<Usd>().dollars(),
         min_cost_usd: costs().min().unwrap_or_default().dollars(),
         max_cost_usd: costs().max().unwrap_or_default().dollars(),
         tokens: sum(|row| row.tokens),
@@ -68,6 +68,18 @@ pub(super) fn add_up(rows: &[&Row]) -> LedgerTotals {
         files: sum(|row| row.files.len() as u64),
         first_day: day_text(days().min()),
         last_day: day_text(days().max()),
+        planning: Some(planning(rows)),
+    }
+}
+
+fn planning(rows: &[&Row]) -> PlanningTotals {
+    let plans = || rows.iter().filter(|row| row.is_planning);
+    PlanningTotals {
+        entries: plans().count() as u32,
+        attempts: plans().map(|row| row.attempts).sum(),
+        cost_usd: plans().map(|row| row.cost).sum::<Usd>().dollars(),
+        tokens: plans().map(|row| row.tokens).fold(0, u64::saturating_add),
+        duration_seconds: plans().map(|row| row.seconds).fold(0, u64::saturating_add),
     }
 }
 
@@ -80,7 +92,8 @@ struct Group<'a> {
 
 impl<'a> Group<'a> {
     fn add(&mut self, row: &'a Row, part: Option<&ModelSpend>) {
-        self.entries += u32::from(self.last_entry.replace(&row.id) != Some(&row.id));
+        self.entries +=
+            u32::from(row.is_task() && self.last_entry.replace(&row.id) != Some(&row.id));
         part.into_iter().for_each(|part| self.spend.add(part));
     }
 

@@ -216,7 +216,7 @@ impl Stage<'_> {
             error_summary: fault.map(|(_, summary)| summary),
             ..Attempt::default()
         };
-        let (id, title) = steps::ledger_entry(folder);
+        let (id, title) = ledger::planning_entry(&folder.slug);
         let update = Update {
             id,
             title,

@@ -176,14 +176,9 @@ pub(super) fn refusal(what: &str, problems: &[impl ToString]) -> Failure {
     Failure::invalid(format!("{what}:{}", shown.chain(more).collect::<String>()))
 }
 
-/// The id and title of the ledger entry that holds what a plan cost.
-pub(super) fn ledger_entry(folder: &Folder) -> (String, String) {
-    (format!("plan-{}", folder.slug), format!("Plan {}", folder.slug))
-}
-
 /// The session's hooks then put its cost down to the plan.
 fn charge(project: &Project, folder: &Folder, session_id: &str, now: Timestamp) {
-    let (id, title) = ledger_entry(folder);
+    let (id, title) = crate::ledger::planning_entry(&folder.slug);
     if let Err(failure) = sessions::charge_to(project, session_id, &id, &title, now) {
         tracing::warn!(%failure, "the session's cost will not reach the plan");
     }

@@ -42,6 +42,23 @@ fn prompt(sandbox: &Sandbox, call: u32) -> String {
 }
 
 #[test]
+fn a_plans_cost_is_in_the_total_and_is_no_tasks() {
+    let sandbox = project();
+    writes(&sandbox, 1, "orientation.md", ORIENTATION);
+    sandbox.cub("plan orient login").ok();
+    let entry = json!({"id": "demo-a", "title": "A", "cost_usd": 2.0});
+    sandbox.write(".cub/ledger/by-task/demo-a.json", entry.to_string());
+    let planning = plan_entry(&sandbox)["cost_usd"].as_f64().unwrap();
+    let stats = sandbox.cub("ledger stats --json").json();
+    assert!(planning > 0.0);
+    assert_eq!(stats["planning_cost_usd"], planning);
+    assert_eq!(stats["total_cost_usd"], planning + 2.0);
+    assert_eq!(stats["average_cost_per_task"], 2.0);
+    assert!(sandbox.cub("ledger stats").ok().contains("1 finished, 0 unfinished"));
+    assert!(!sandbox.cub("ledger show").ok().contains("unfinished"));
+}
+
+#[test]
 fn a_spec_becomes_tasks_and_a_faulty_plan_goes_back_once() {
     let sandbox = project();
     writes(&sandbox, 1, "orientation.md", ORIENTATION);

@@ -121,7 +121,8 @@ fn output(report: Report, list: ListLedgerResponse) -> Output {
 
 fn table(rows: &[LedgerRow], total: u32) -> Table {
     let cells = |row: &LedgerRow| {
-        let day = if row.finished { row.day.clone() } else { "unfinished".to_owned() };
+        let day =
+            if row.finished || row.planning { row.day.clone() } else { "unfinished".to_owned() };
         [
             day,
             row.id.clone(),
@@ -139,7 +140,7 @@ fn with_cost(report: Report, totals: &LedgerTotals) -> Report {
         return report;
     }
     let total = cost(totals.cost_usd, totals.unpriced_tokens);
-    let average = (totals.cost_usd > 0.0).then(|| dollars(totals.average_cost_usd()));
+    let average = (totals.max_cost_usd > 0.0).then(|| dollars(totals.average_cost_usd()));
     report
         .insight(
             "Total cost",

@@ -76,7 +76,7 @@ fn overview(stats: &LedgerStats, is_filtered: bool) -> Report {
         cost(totals.cost_usd, totals.unpriced_tokens)
     );
     let when = |wanted: bool, text: String| if wanted { text } else { String::new() };
-    let average = dollars(totals.average_cost_usd());
+    let (average, plans) = (dollars(totals.average_cost_usd()), totals.plans());
     let facts = [
         (
             "Tasks",
@@ -84,14 +84,18 @@ fn overview(stats: &LedgerStats, is_filtered: bool) -> Report {
                 "{} finished, {} unfinished, {}",
                 totals.finished,
                 totals.unfinished(),
-                count(totals.attempts, "attempt")
+                count(totals.task_attempts(), "attempt")
             ),
         ),
         ("Epics", when(totals.epic_closings > 0, format!("{} closed", totals.epic_closings))),
         (
+            "Plans",
+            when(plans.entries > 0, format!("{}, for {}", plans.entries, dollars(plans.cost_usd))),
+        ),
+        (
             "Per task",
             when(
-                totals.cost_usd > 0.0,
+                totals.max_cost_usd > 0.0,
                 format!("{average} on average, {} at most", dollars(totals.max_cost_usd)),
             ),
         ),

@@ -22,7 +22,13 @@ pub fn facts(
     let days = ledger::stats(project, None)?.by_day;
     let days = days.iter().filter_map(|day| Some((day.key.parse().ok()?, micro_usd(day.cost_usd))));
     let daily = DailyCosts { today: clock::local_date(now), micro_usd: days.collect() };
-    Ok((rows.into_iter().map(|row| spend(project, backlog, row)).collect(), daily))
+    Ok((
+        rows.into_iter()
+            .filter(|row| !row.planning)
+            .map(|row| spend(project, backlog, row))
+            .collect(),
+        daily,
+    ))
 }
 
 fn spend(project: &Project, backlog: &Backlog, row: LedgerRow) -> Spend {

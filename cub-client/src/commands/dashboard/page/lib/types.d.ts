@@ -125,6 +125,7 @@ export interface Spend {
   tokens: number;
   unpriced_tokens: number;
   /** What sessions spent outside any task. It is not part of `cost_usd`. */
+  average_usd: number;
   no_task_usd: number;
   warnings: string[];
   today: string;

@@ -29,7 +29,7 @@ export function SpendView({ params, epics }) {
     null,
     div("toolbar", nav({ class: "segments", "aria-label": "Period" }, periods)),
     whenLoaded(useResource("spend", { days }), (spend) => {
-      if (spend.tasks > 0 || spend.no_task_usd > 0 || spend.closed > 0)
+      if (spend.tasks + spend.cost_usd + spend.no_task_usd + spend.closed > 0)
         return report(spend, epics, days);
       return nothingSpent(days);
     }),
@@ -81,7 +81,7 @@ function report(spend, epics, period) {
       "totals",
       figure("Total cost", money(spend.cost_usd)),
       figure("Tasks in the ledger", count(spend.tasks)),
-      figure("Average per task", money(spend.tasks && spend.cost_usd / spend.tasks)),
+      figure("Average per task", money(spend.average_usd)),
       figure("Tokens", compact(spend.tokens)),
       figure("Tasks closed", count(spend.closed)),
       spend.no_task_usd > 0 && figure("Spent outside tasks", money(spend.no_task_usd)),

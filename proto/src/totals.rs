@@ -1,0 +1,58 @@
+//! The figures that follow from the API's counts, so that every report derives them alike.
+
+use crate::v1::{LedgerTotals, PlanningTotals, StateCounts, TaskState};
+
+impl LedgerTotals {
+    pub fn plans(&self) -> PlanningTotals {
+        self.planning.unwrap_or_default()
+    }
+
+    /// The entries that stand for work on a task.
+    pub fn tasks(&self) -> u32 {
+        self.entries - self.epic_closings - self.plans().entries
+    }
+
+    pub fn unfinished(&self) -> u32 {
+        self.tasks() - self.finished
+    }
+
+    pub fn task_attempts(&self) -> u32 {
+        self.attempts.saturating_sub(self.plans().attempts)
+    }
+
+    pub fn average_cost_usd(&self) -> f64 {
+        // Amounts are whole millionths, which a subtraction would blur.
+        let of_tasks = ((self.cost_usd - self.plans().cost_usd) * 1e6).round() / 1e6;
+        of_tasks / f64::from(self.tasks().max(1))
+    }
+
+    pub fn average_tokens(&self) -> u64 {
+        (self.tokens - self.plans().tokens) / u64::from(self.tasks().max(1))
+    }
+
+    pub fn average_seconds(&self) -> u64 {
+        (self.duration_seconds - self.plans().duration_seconds) / u64::from(self.tasks().max(1))
+    }
+}
+
+impl StateCounts {
+    pub fn total(&self) -> u32 {
+        self.unclosed() + self.closed
+    }
+
+    pub fn unclosed(&self) -> u32 {
+        self.ready + self.blocked + self.in_progress + self.on_hold
+    }
+
+    /// Counts one more task. An epic, which has no state, counts for nothing.
+    pub fn add(&mut self, state: TaskState) {
+        match state {
+            TaskState::Ready => self.ready += 1,
+            TaskState::Blocked => self.blocked += 1,
+            TaskState::InProgress => self.in_progress += 1,
+            TaskState::OnHold => self.on_hold += 1,
+            TaskState::Closed => self.closed += 1,
+            TaskState::Unspecified => {}
+        }
+    }
+}
