@@ -4,7 +4,10 @@ use crate::env;
 use crate::v1::Caller;
 
 /// Each harness, the variable that gives it away, and those with its session id and process id.
-const HARNESSES: [(&str, &str, &str, &str); 4] = [
+/// The first row that fits counts.
+const HARNESSES: [(&str, &str, &str, &str); 5] = [
+    // A subagent has a thread of its own, and its hooks name the session.
+    ("codex", "CODEX_SESSION_ID", "CODEX_SESSION_ID", ""),
     ("codex", "CODEX_THREAD_ID", "CODEX_THREAD_ID", ""),
     ("gemini", "GEMINI_CLI", "GEMINI_SESSION_ID", ""),
     ("opencode", "OPENCODE", "", "OPENCODE_PID"),

@@ -138,7 +138,7 @@ fn a_subagent_of_codex_has_a_rollout_of_its_own_and_starts_no_turn() {
         hook(thread, "UserPromptSubmit", json!({ "prompt": "go" }));
     };
     let shell = |thread: &str, line: &str| {
-        let ids = [("CODEX_THREAD_ID", "one"), ("CODEX_SESSION_ID", "one")];
+        let ids = [("CODEX_THREAD_ID", thread), ("CODEX_SESSION_ID", "one")];
         finish(sandbox.command("sh").args(["-c", line]).envs(ids), b"").ok();
         let input = json!({ "command": line });
         hook(

@@ -15,8 +15,7 @@ use crate::report::Report;
 use crate::report::text::count;
 
 /// Signs of an agent's shell, beside those that give the caller its harness.
-const NESTED: [&str; 4] =
-    ["CUB_SESSION_ACTIVE", env::RUN_ACTIVE, "CODEX_SESSION_ID", "CLAUDE_CODE"];
+const NESTED: [&str; 3] = ["CUB_SESSION_ACTIVE", env::RUN_ACTIVE, "CLAUDE_CODE"];
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "With no command")]
