@@ -21,8 +21,8 @@ impl LedgerTotals {
     }
 
     pub fn average_cost_usd(&self) -> f64 {
-        // Amounts are whole millionths, which a subtraction would blur.
-        let of_tasks = ((self.cost_usd - self.plans().cost_usd) * 1e6).round() / 1e6;
+        // Amounts are whole billionths, which a subtraction would blur.
+        let of_tasks = ((self.cost_usd - self.plans().cost_usd) * 1e9).round() / 1e9;
         of_tasks / f64::from(self.tasks().max(1))
     }
 

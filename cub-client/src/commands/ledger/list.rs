@@ -62,6 +62,7 @@ pub async fn latest(context: &Context, all: bool) -> Result<Output> {
     let entries = count(totals.entries, "ledger entry");
     let summary = match (totals.entries, totals.unfinished()) {
         (0, _) => EMPTY.to_owned(),
+        (_, 0) if velocity.tasks == 0 => format!("{entries}."),
         (_, unfinished) if velocity.tasks == 0 => format!("{entries}, {unfinished} unfinished."),
         (_, 0) => format!("{entries}. Last completion: {}.", velocity.last_day),
         (_, unfinished) => {
