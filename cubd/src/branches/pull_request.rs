@@ -230,7 +230,7 @@ fn entries(project: &Project, repo: &Repo, base: &str, tip: &str) -> Result<Vec<
         paths.split('\0').filter(|path| path.ends_with(".json")).filter_map(read).collect();
     // Where it is checked out, the figures that still wait in `local/` count too, as in every report.
     if repo.resolve("HEAD") == repo.resolve(tip) {
-        let _ = crate::sessions::catch_up(project);
+        crate::hooks::catch_up(project);
         for entry in &mut entries {
             if let Some(latest) = ledger::entry(project, &entry.id)? {
                 *entry = latest;

@@ -85,6 +85,17 @@ pub fn drain(project: &Project) {
     }
 }
 
+/// Takes in the events and transcripts that wait, so that every report has the same costs. Not for
+/// a hook's path. Gives a warning if the user can mend what prevents it: in a read-only checkout
+/// nobody can, and the figures are as they were.
+pub fn catch_up(project: &Project) -> Option<String> {
+    drain(project);
+    let failure = sessions::catch_up(project).err()?;
+    tracing::debug!(%failure, "sessions' figures are behind");
+    (failure.kind == cub_proto::v1::FailureKind::Invalid)
+        .then(|| format!("the cost of running sessions is behind: {failure}"))
+}
+
 #[derive(Default)]
 struct Finishing {
     running: Mutex<()>,

@@ -16,6 +16,7 @@ fn time(time: &Option<Time>) -> Option<prost_types::Timestamp> {
 
 pub(super) fn entry(entry: Entry, waiting: bool) -> api::LedgerEntry {
     api::LedgerEntry {
+        warnings: Vec::new(),
         spend: Some((&entry.spend()).into()),
         started_at: time(&entry.started_at),
         completed_at: entry.time().map(to_wire),

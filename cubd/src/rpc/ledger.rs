@@ -2,7 +2,7 @@
 
 use cub_proto::v1::ledger_service_server::{LedgerService, LedgerServiceServer};
 use cub_proto::v1::{
-    Caller, ExportLedgerRequest, ExportLedgerResponse, FailureKind, GetLedgerEntryRequest,
+    Caller, ExportLedgerRequest, ExportLedgerResponse, GetLedgerEntryRequest,
     GetLedgerStatsRequest, LedgerEntry, LedgerStats, ListLedgerRequest, ListLedgerResponse,
     SetLedgerStageRequest,
 };
@@ -10,20 +10,11 @@ use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
-use crate::{Project, clock, hooks, ledger, sessions, tasks};
+use crate::hooks::catch_up;
+use crate::{clock, ledger, tasks};
 
 pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
     routes.add_service(LedgerServiceServer::new(backend.clone()));
-}
-
-/// Brings sessions' figures up to date, and gives a warning if the user can mend what prevents
-/// it. In a read-only checkout nobody can, and the figures are as they were.
-pub(super) fn catch_up(project: &Project) -> Option<String> {
-    hooks::drain(project);
-    let failure = sessions::catch_up(project).err()?;
-    tracing::debug!(%failure, "sessions' figures are behind");
-    (failure.kind == FailureKind::Invalid)
-        .then(|| format!("the cost of running sessions is behind: {failure}"))
 }
 
 #[tonic::async_trait]
@@ -33,8 +24,8 @@ impl LedgerService for Backend {
         request: Request<GetLedgerEntryRequest>,
     ) -> Result<Response<LedgerEntry>, Status> {
         self.answer(move |project| {
-            catch_up(project);
-            ledger::show(project, &request.get_ref().id)
+            let warnings = Vec::from_iter(catch_up(project));
+            Ok(LedgerEntry { warnings, ..ledger::show(project, &request.get_ref().id)? })
         })
         .await
     }

@@ -10,7 +10,7 @@ use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
-use super::ledger::catch_up;
+use crate::hooks::catch_up;
 use crate::{clock, sessions};
 
 pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
@@ -24,8 +24,9 @@ impl SessionService for Backend {
         request: Request<ListSessionsRequest>,
     ) -> Result<Response<ListSessionsResponse>, Status> {
         self.answer(move |project| {
-            catch_up(project);
-            sessions::list(project, request.get_ref(), clock::now())
+            let warnings = Vec::from_iter(catch_up(project));
+            let list = sessions::list(project, request.get_ref(), clock::now())?;
+            Ok(ListSessionsResponse { warnings, ..list })
         })
         .await
     }
@@ -36,8 +37,9 @@ impl SessionService for Backend {
     ) -> Result<Response<Session>, Status> {
         let GetSessionRequest { caller, id } = request.into_inner();
         self.answer(move |project| {
-            catch_up(project);
-            sessions::get(project, &caller.unwrap_or_default(), &id, clock::now())
+            let warnings = Vec::from_iter(catch_up(project));
+            let session = sessions::get(project, &caller.unwrap_or_default(), &id, clock::now())?;
+            Ok(Session { warnings, ..session })
         })
         .await
     }

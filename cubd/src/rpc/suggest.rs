@@ -19,7 +19,7 @@ impl SuggestService for Backend {
         request: Request<SuggestRequest>,
     ) -> Result<Response<SuggestResponse>, Status> {
         self.answer(move |project| {
-            suggest::catch_up(project);
+            crate::hooks::catch_up(project);
             suggest::suggest(project, request.get_ref(), clock::now())
         })
         .await

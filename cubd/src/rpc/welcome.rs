@@ -21,7 +21,7 @@ impl WelcomeService for Backend {
         request: Request<GetWelcomeRequest>,
     ) -> Result<Response<GetWelcomeResponse>, Status> {
         self.answer(move |project| {
-            crate::suggest::catch_up(project);
+            crate::hooks::catch_up(project);
             welcome::welcome(project, request.get_ref(), clock::now())
         })
         .await

@@ -79,6 +79,7 @@ pub fn list(
     }
     keep_latest(&mut latest, limit);
     Ok(ListSessionsResponse {
+        warnings: Vec::new(),
         sessions: latest.iter().map(|tally| to_session(project, tally, state(tally))).collect(),
         spend: Some((&spend).into()),
         no_task: Some((&no_task).into()),
@@ -158,6 +159,7 @@ fn to_session(project: &Project, tally: &Tally, state: SessionState) -> Session 
         transcript_found: tally.transcript_found,
         approved_plans: tally.approved_plans.clone(),
         notes: tally.notes.clone(),
+        warnings: Vec::new(),
     }
 }
 

@@ -8,7 +8,7 @@ use cub_proto::v1::{
 use jiff::Timestamp;
 
 use crate::tasks::Backlog;
-use crate::{Project, exchange, ledger, run, sessions, tasks};
+use crate::{Project, exchange, hooks, ledger, run, tasks};
 
 pub fn status(
     project: &Project,
@@ -23,8 +23,7 @@ pub fn status(
         status.beads_drift = drift.summary;
     }
     if request.with_history {
-        // A read-only checkout cannot keep fresh figures, and still has the stored ones.
-        let _ = sessions::catch_up(project);
+        status.warnings.extend(hooks::catch_up(project));
         status.ledger = Some(spend(project, &backlog, request.with_task_costs)?);
         status.git = git_summary(project);
         status.latest_run = latest_run(project);

@@ -53,13 +53,6 @@ pub fn suggest(
     })
 }
 
-/// Takes in the hook events and transcripts that wait, so that costs agree with the ledger's own
-/// reports. Not for a hook's path.
-pub fn catch_up(project: &Project) {
-    crate::hooks::drain(project);
-    let _ = crate::sessions::catch_up(project);
-}
-
 /// The best suggestion, for a model or a page. It does not count as shown to a person.
 pub fn top(project: &Project, now: Timestamp) -> Option<Suggestion> {
     let request =

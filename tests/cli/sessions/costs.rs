@@ -145,6 +145,22 @@ fn an_unknown_model_is_unpriced_until_the_configuration_has_it() {
 }
 
 #[test]
+fn every_report_says_so_when_a_bad_price_keeps_its_figures_behind() {
+    let sandbox = project(Transport::Pipe);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").call(1).stop();
+    sandbox.cub("session list").ok();
+    let config = json!({ "cost": { "prices": { "mystery-1": { "input": "two" } } } });
+    sandbox.write(".cub/config.json", config.to_string());
+    claude.call(2).stop();
+    for report in ["status", "session list", "ledger show a", "ledger stats"] {
+        let warning = sandbox.cub(report).stderr;
+        assert!(warning.contains("is behind") && warning.contains("cost.prices"), "{report}");
+    }
+    assert!(sandbox.cub("session show one").stderr.contains("cost.prices"));
+}
+
+#[test]
 fn tracked_entries_get_no_home_paths_and_no_secrets() {
     let sandbox = project(Transport::Socket);
     let (home, key) = (sandbox.home.display(), format!("sk-ant-{}", "x9".repeat(15)));

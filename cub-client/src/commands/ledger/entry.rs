@@ -45,7 +45,7 @@ pub fn describe(entry: &LedgerEntry, show: &Show) -> Result<Output> {
         });
         report = report.table("History", Table::new(columns).rows(rows));
     }
-    Ok(Output::new(report.whole(show.all), json::entry(entry)))
+    Ok(Output::new(report.whole(show.all), json::entry(entry)).warnings(entry.warnings.clone()))
 }
 
 fn whole_entry(entry: &LedgerEntry, every_change: bool) -> Report {

@@ -63,7 +63,8 @@ pub async fn list(context: &Context, all: bool) -> Result<Output> {
                 .unwrap_or_default(),
         )
         .insight("Unpriced", unpriced_advice(unpriced_models(list.spend.as_ref())));
-    Ok(Output::new(report.whole(all), list.sessions.iter().map(to_json).collect::<Value>()))
+    Ok(Output::new(report.whole(all), list.sessions.iter().map(to_json).collect::<Value>())
+        .warnings(list.warnings))
 }
 
 /// The beginning of a long id, unless another has the same. Codex's ids begin with the time.
@@ -120,7 +121,7 @@ pub async fn show(context: &Context, id: String, all: bool) -> Result<Output> {
         .list("Notes", session.notes.clone(), 0)
         .insight("Unpriced", unpriced_advice(unpriced_models(spend)))
         .insight("Resume", resume.map(|command| format!("`{command}`")).unwrap_or_default());
-    Ok(Output::new(report.whole(all), to_json(&session)))
+    Ok(Output::new(report.whole(all), to_json(&session)).warnings(session.warnings))
 }
 
 fn share_row(share: &SessionShare) -> [String; 8] {
