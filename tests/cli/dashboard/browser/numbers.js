@@ -109,7 +109,7 @@ pageTest("spend: totals, and cost by day, epic, model and task", async (page) =>
   assert.equal(await figure(page, "Total cost"), dollars(stats.total_cost_usd));
   assert.equal(
     await figure(page, "Tasks in the ledger"),
-    String(stats.total_tasks - stats.epic_closings),
+    String(stats.total_tasks - stats.epic_closings - stats.plans),
   );
   assert.equal(await figure(page, "Average per task"), dollars(stats.average_cost_per_task));
   assert.deepEqual(await chartValues(page, "Cost by day"), costsBy(stats.by_day, "day"));
