@@ -20,9 +20,8 @@ enum Depth {
 }
 
 impl Family {
-    pub(super) fn of(tasks: &Tasks, written: &[Option<usize>]) -> Result<Self> {
-        let mut parents: Vec<Option<u32>> =
-            written.iter().map(|parent| parent.map(|parent| parent as u32)).collect();
+    pub(super) fn of(tasks: &Tasks, written: &[Option<u32>]) -> Result<Self> {
+        let mut parents = written.to_vec();
         let mut depths = vec![Depth::Unknown; parents.len()];
         let mut path = Vec::new();
         for start in 0..parents.len() {
@@ -30,7 +29,7 @@ impl Family {
             while let Some(task) = next.filter(|task| depths[*task] == Depth::Unknown) {
                 depths[task] = Depth::OnPath;
                 path.push(task);
-                next = written[task];
+                next = written[task].map(|parent| parent as usize);
             }
             let mut looped_to = next.filter(|task| depths[*task] == Depth::OnPath);
             while let Some(task) = path.pop() {

@@ -7,13 +7,14 @@
 mod blockage;
 mod cycles;
 mod family;
+mod links;
 mod order;
 mod reach;
 mod states;
 mod waiters;
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use cub_proto::Result;
 use cub_proto::v1::EdgeKind;
@@ -23,6 +24,7 @@ use petgraph::visit::EdgeRef;
 
 pub use blockage::{Blockage, Chain};
 pub use family::Family;
+use links::Links;
 use order::Order;
 pub use states::{Hold, States, hold_of};
 use waiters::Waiters;
@@ -31,8 +33,7 @@ use crate::tasks::Tasks;
 
 pub struct Graph {
     pub family: Family,
-    /// Each task that names an id which no task has, with that id.
-    pub unknown: Vec<(usize, String)>,
+    links: Arc<Links>,
     edges: DiGraph<(), EdgeKind>,
     waiters: Waiters,
     order: Order,
@@ -46,35 +47,36 @@ pub struct Graph {
 impl Graph {
     /// Fails only on parents nested deeper than the limit.
     pub fn of(tasks: &Tasks) -> Result<Self> {
-        let mut unknown = Vec::new();
-        let mut find = |from: usize, id: &String| {
-            let found = tasks.position(id);
-            if found.is_none() {
-                unknown.push((from, id.clone()));
-            }
-            found
-        };
-        let parents: Vec<_> = tasks
-            .iter()
-            .enumerate()
-            .map(|(index, task)| find(index, task.parent.as_ref()?))
-            .collect();
-        let family = Family::of(tasks, &parents)?;
+        Self::with(tasks, Arc::new(Links::of(tasks)))
+    }
 
-        let mut written = Vec::new();
-        for (index, task) in tasks.iter().enumerate() {
-            written.extend(task.depends_on.iter().filter_map(|id| Some((find(index, id)?, index))));
-            written.extend(task.blocks.iter().filter_map(|id| Some((index, find(index, id)?))));
+    /// The graph of `after`, where this is that of `before` and only the ids in `edited` differ.
+    pub fn edited<'a>(
+        &self,
+        before: &Tasks,
+        after: &Tasks,
+        edited: impl Iterator<Item = &'a String>,
+    ) -> Result<Self> {
+        if Links::survive(before, after, edited) {
+            Self::with(after, Arc::clone(&self.links))
+        } else {
+            Self::of(after)
         }
+    }
+
+    fn with(tasks: &Tasks, links: Arc<Links>) -> Result<Self> {
+        let family = Family::of(tasks, &links.parents)?;
         let open = |index: usize| !family.is_closed(index);
-        written.retain(|(from, to)| open(*from) && open(*to));
+        let written = links.written.iter().map(|(from, to)| (*from as usize, *to as usize));
+        let written: Vec<_> = written.filter(|(from, to)| open(*from) && open(*to)).collect();
 
         let mut edges = DiGraph::with_capacity(tasks.len(), written.len() + tasks.len());
         for _ in 0..tasks.len() {
             edges.add_node(());
         }
         let mut has_children = vec![false; tasks.len()];
-        for (child, parent) in parents.iter().enumerate() {
+        for (child, parent) in links.parents.iter().enumerate() {
+            let parent = parent.map(|parent| parent as usize);
             if let Some(parent) = parent.filter(|parent| open(child) && open(*parent)) {
                 edges.add_edge(NodeIndex::new(child), NodeIndex::new(parent), EdgeKind::Child);
                 has_children[parent] = true;
@@ -107,7 +109,7 @@ impl Graph {
         let order = Order::of(&edges);
         Ok(Self {
             family,
-            unknown,
+            links,
             waiters: Waiters::of(&edges),
             edges,
             order,
@@ -115,6 +117,11 @@ impl Graph {
             task_count: tasks.len(),
             reach: Mutex::default(),
         })
+    }
+
+    /// Each task that names an id which no task has, with that id.
+    pub fn unknown(&self) -> &[(usize, String)] {
+        &self.links.unknown
     }
 
     pub fn waits(&self, task: usize) -> bool {
@@ -134,7 +141,7 @@ impl Graph {
     /// Some of what `task` waits for directly, at a cost that does not grow with the rest.
     pub fn some_waited_for(&self, task: usize, most: usize) -> Vec<usize> {
         let mut found = Vec::new();
-        for (other, _) in self.links(task, Incoming) {
+        for (other, _) in self.linked(task, Incoming) {
             if found.len() == most {
                 break;
             }
@@ -149,7 +156,7 @@ impl Graph {
     /// The tasks that wait for `task` and for nothing else.
     pub fn freed_by(&self, task: usize) -> Vec<usize> {
         let only =
-            |waiter: &usize| self.links(*waiter, Incoming).all(|(blocker, _)| blocker == task);
+            |waiter: &usize| self.linked(*waiter, Incoming).all(|(blocker, _)| blocker == task);
         self.waited_for_by(task)
             .into_iter()
             .map(|(waiter, _)| waiter)
@@ -174,14 +181,14 @@ impl Graph {
     }
 
     fn neighbours(&self, task: usize, direction: Direction) -> Vec<(usize, EdgeKind)> {
-        let mut found: Vec<_> = self.links(task, direction).collect();
+        let mut found: Vec<_> = self.linked(task, direction).collect();
         found.sort_unstable();
         found.dedup_by_key(|(neighbour, _)| *neighbour);
         found
     }
 
     /// Looks through relays, and may name a task twice.
-    fn links(&self, task: usize, direction: Direction) -> impl Iterator<Item = (usize, EdgeKind)> {
+    fn linked(&self, task: usize, direction: Direction) -> impl Iterator<Item = (usize, EdgeKind)> {
         self.edges.edges_directed(NodeIndex::new(task), direction).flat_map(move |edge| {
             let other = if direction == Incoming { edge.source() } else { edge.target() }.index();
             let is_relay = other >= self.task_count;

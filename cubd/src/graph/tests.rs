@@ -51,6 +51,27 @@ fn closed_and_unknown_ids_hold_nothing_up_but_a_cycle_does() {
 }
 
 #[test]
+fn a_graph_follows_an_edit_whether_or_not_it_changes_links() {
+    let before = sketch("a  b<a  c<b");
+    let graph = Graph::of(&before).unwrap();
+    for (after, edited, waiting) in [
+        ("a:closed  b<a  c<b", "a", &[2][..]),
+        ("a  b  c<b", "b", &[2]),
+        ("a  b<a  c^a", "c", &[0, 1]),
+        ("b<a  c<b", "a", &[1]),
+        ("z  a  b<a  c<b", "z", &[2, 3]),
+    ] {
+        let tasks = sketch(after);
+        let graph = graph.edited(&before, &tasks, [edited.to_owned()].iter()).unwrap();
+        assert_eq!(
+            Vec::from_iter((0..tasks.len()).filter(|task| graph.waits(*task))),
+            waiting,
+            "{after}"
+        );
+    }
+}
+
+#[test]
 fn parents_may_nest_a_hundred_deep() {
     let nested = |depth: usize| {
         sketch(&(0..=depth).map(|level| format!("t{level}^t{} ", level + 1)).collect::<String>())

@@ -207,7 +207,7 @@ impl Backlog {
 
     /// Each task that names an id which no task has, with that id.
     pub fn unknown_ids(&self) -> impl ExactSizeIterator<Item = (TaskView<'_>, &str)> {
-        self.graph().unknown.iter().map(|(task, id)| (self.at(*task), id.as_str()))
+        self.graph().unknown().iter().map(|(task, id)| (self.at(*task), id.as_str()))
     }
 
     pub fn views<'a>(

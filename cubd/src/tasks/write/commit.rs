@@ -169,7 +169,8 @@ fn apply(edit: &Edit, path: &Path) -> Result<(Arc<Analysis>, Option<Draft>)> {
     }
     let file = Arc::new(before.file.spliced(&edit.staged)?);
     let analyse = || -> Result<Analysis> {
-        let graph = Arc::new(Graph::of(&file.tasks)?);
+        let graph =
+            Arc::new(before.graph.edited(&before.file.tasks, &file.tasks, edit.staged.keys())?);
         Ok(Analysis::new(Arc::clone(&file), graph, before.today, before.taken.clone()))
     };
     let (after, draft) = std::thread::scope(|scope| {
