@@ -35,6 +35,11 @@ impl Output {
         Self { report: Some(report), ..Self::default() }.with_json(json)
     }
 
+    /// For a result whose report is long: that is made only for a format that shows it.
+    pub fn for_format(format: Format, report: impl FnOnce() -> Report) -> Self {
+        Self { report: (format != Format::Json).then(report), ..Self::default() }
+    }
+
     /// Text that another program reads, printed byte for byte.
     pub fn raw(text: impl Into<String>) -> Self {
         Self { raw: Some(text.into()), ..Self::default() }

@@ -23,8 +23,8 @@ pub async fn run(args: Listing, context: &Context) -> Result<Output> {
         brief: context.report_only,
     };
     let reply = context.read(LIST_BLOCKED, request).await?;
-    let report = report(&reply, args.all).whole(args.all);
-    Ok(Output::new(report, json::tasks(reply.tasks)).warnings(reply.warnings))
+    let output = Output::for_format(context.format, || report(&reply, args.all).whole(args.all));
+    Ok(output.with_json(json::tasks(reply.tasks)).warnings(reply.warnings))
 }
 
 fn report(reply: &ListBlockedResponse, all: bool) -> Report {

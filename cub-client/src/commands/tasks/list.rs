@@ -30,8 +30,9 @@ pub async fn run(args: List, query: Option<String>, context: &Context) -> Result
         brief: context.report_only,
     };
     let reply = context.read(LIST_TASKS, request).await?;
-    let report = report(command, &reply).whole(args.listing.all);
-    Ok(Output::new(report, json::tasks(reply.tasks)).warnings(reply.warnings))
+    let output =
+        Output::for_format(context.format, || report(command, &reply).whole(args.listing.all));
+    Ok(output.with_json(json::tasks(reply.tasks)).warnings(reply.warnings))
 }
 
 fn report(command: &str, reply: &ListTasksResponse) -> Report {

@@ -22,8 +22,9 @@ pub async fn run(args: Ready, context: &Context) -> Result<Output> {
         brief: context.report_only,
     };
     let reply = context.read(LIST_READY, request).await?;
-    let report = report(&reply, filtered).whole(args.listing.all);
-    Ok(Output::new(report, json::tasks(reply.tasks)).warnings(reply.warnings))
+    let output =
+        Output::for_format(context.format, || report(&reply, filtered).whole(args.listing.all));
+    Ok(output.with_json(json::tasks(reply.tasks)).warnings(reply.warnings))
 }
 
 fn report(reply: &ListReadyResponse, filtered: bool) -> Report {
