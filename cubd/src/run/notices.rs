@@ -55,17 +55,27 @@ pub fn of_staying(
     notices
 }
 
-/// Tasks that are ready here only because an earlier run's branch has not been merged.
+/// Tasks that an earlier run closed or tried on a branch that has not been merged.
 pub fn of_repeated_work(project: &Project, repo: &Repo, tasks: &Tasks) -> Result<Vec<Notice>> {
     let ready: HashSet<String> = tasks.ready()?.into_iter().collect();
     let runs = RunFolder::all(project).into_iter().filter_map(|folder| folder.status());
     let notices = runs.filter_map(|run| {
-        let branch = &run.branch;
-        let is_unmerged = || repo.has_branch(branch) && !repo.is_ancestor(&format!("refs/heads/{branch}"), "HEAD");
-        (run.closed.iter().any(|id| ready.contains(id)) && is_unmerged()).then(|| {
-            let ids = some_of(&run.closed, 5, run.closed.len());
+        let (branch, tried) = (&run.branch, [&run.failed[..], &run.held].concat());
+        let (did, ids, so) = [
+            ("closed", &run.closed, "that work would be paid for again"),
+            ("tried", &tried, "those attempts and their cost do not count"),
+        ]
+        .into_iter()
+        .find(|(_, ids, _)| ids.iter().any(|id| ready.contains(id)))?;
+        let is_unmerged =
+            repo.has_branch(branch) && !repo.is_ancestor(&format!("refs/heads/{branch}"), "HEAD");
+        is_unmerged.then(|| {
+            let ids = some_of(ids, 5, ids.len());
             (
-                format!("run {} closed {ids} on {branch}, which is not merged here, so that work would be paid for again", run.id),
+                format!(
+                    "run {} {did} {ids} on {branch}, which is not merged here, so {so}",
+                    run.id
+                ),
                 vec![format!("To build on it, merge or switch to {branch} before a run")],
             )
         })

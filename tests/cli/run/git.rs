@@ -62,6 +62,15 @@ fn work_that_is_done_on_an_unmerged_branch_is_not_repeated_in_silence() {
 }
 
 #[test]
+fn attempts_on_an_unmerged_branch_are_not_forgotten_in_silence() {
+    let project = StandIn::new(tasks("a"), json!({}), "result");
+    project.run("--name first", 1);
+    assert_eq!(project.cub("run --dry-run").stderr, "");
+    project.git("switch -q main");
+    assert!(project.cub("run --dry-run").stderr.contains("run first tried a on cub/run-first"));
+}
+
+#[test]
 fn commits_of_a_failed_attempt_are_kept_even_if_they_cancel_out() {
     let agent = "echo x > x; git add x; git commit -qm Try; git revert --no-edit HEAD; result";
     for flags in ["", "--worktree"] {
