@@ -35,6 +35,7 @@ pub struct Report {
     /// `None` if it closed its task.
     pub setback: Option<Setback>,
     pub changed_files: bool,
+    pub put_on_hold: bool,
     pub closed_epics: Vec<Task>,
 }
 
@@ -121,7 +122,7 @@ impl Machine {
     }
 
     pub fn finish(&mut self, report: Report) {
-        let Report { task_id, setback, changed_files, .. } = report;
+        let Report { task_id, setback, changed_files, put_on_hold, .. } = report;
         self.running.remove(&task_id);
         let Some(setback) = setback else {
             self.closed += 1;
@@ -139,13 +140,16 @@ impl Machine {
             // A conflict is the price of working in parallel, not a failure of the task.
             (Cause::Conflict, _) | (_, OnFailure::Retry) => drop(self.take_first.insert(task_id)),
             (_, OnFailure::Continue) => drop(self.take_last.insert(task_id)),
-            (_, OnFailure::Stop) => self.stop(End {
-                hints: vec![
-                    "Run `cub run` to try again, or set loop.on_task_failure to continue or retry"
-                        .into(),
-                ],
-                ..End::new(RunEnd::TaskFailed, format!("{task_id} failed"))
-            }),
+            (_, OnFailure::Stop) => {
+                let next = if put_on_hold { "go on with the other tasks" } else { "try again" };
+                let hint = format!(
+                    "Run `cub run` to {next}, or set loop.on_task_failure to continue or retry"
+                );
+                self.stop(End {
+                    hints: vec![hint],
+                    ..End::new(RunEnd::TaskFailed, format!("{task_id} failed"))
+                });
+            }
         }
         if self.rules.max_idle_attempts.is_some_and(|limit| self.idle_streak >= limit) {
             self.stop(End::new(
@@ -208,6 +212,7 @@ mod tests {
         for &(cause, changed_files) in attempts {
             machine.start("a");
             machine.finish(Report {
+                put_on_hold: false,
                 task_id: "a".into(),
                 setback: cause.map(|cause| Setback::new(cause, "")),
                 changed_files,

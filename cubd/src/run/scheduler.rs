@@ -109,7 +109,8 @@ impl Watch {
                     Vec::new(),
                 )
             } else {
-                let hint = "To stop now, press Ctrl-C again or run `cub run stop --now`".to_owned();
+                let hint = "To stop now, run `cub run stop --now`, which a second Ctrl-C also does"
+                    .to_owned();
                 (
                     End::new(RunEnd::Stopped, "it was asked to stop"),
                     "Stopping after the current work",
@@ -119,12 +120,13 @@ impl Watch {
             machine.stop(end);
             run.reporter.emit("", message, hints, Detail::Wait(RunWait::default()));
         }
+        let reached = |share| run.settings.budgets.run.reached(run.reporter.usage("").run, share);
         if !self.warned
-            && let Some(spent) =
-                run.settings.budgets.run.reached(run.reporter.usage("").run, run.settings.warn_at)
+            && let Some(spent) = reached(run.settings.warn_at)
         {
             self.warned = true;
-            run.reporter.warn("", format!("the run has used most of its budget: {spent}"), []);
+            let much = if reached(1.0).is_some() { "all" } else { "most" };
+            run.reporter.warn("", format!("the run has used {much} of its budget: {spent}"), []);
         }
     }
 }

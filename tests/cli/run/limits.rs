@@ -189,3 +189,16 @@ fn bad_flags_and_settings_are_refused_by_name() {
     assert!(project.cub("run").fails(1).contains("loop.on_task_failure"));
     assert_eq!(project.started(), "");
 }
+
+#[test]
+fn the_end_of_a_run_says_only_what_is_so() {
+    let project =
+        StandIn::new(tasks("a b c"), json!({"guardrails": {"max_task_iterations": 1}}), "finish");
+    let overspent = project.cub("run --task a --budget 0.1");
+    assert!(!overspent.stderr.contains("most of its budget"), "{overspent}");
+    let narrow = project.cub("run --task b").ok();
+    assert!(narrow.contains("the tasks that it was given are closed"), "{narrow}");
+    project.agent("result");
+    let held = project.cub("run").to_string();
+    assert!(held.contains("cub task unhold c") && !held.contains("try again"), "{held}");
+}

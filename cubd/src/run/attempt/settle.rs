@@ -74,6 +74,7 @@ impl Attempt<'_> {
             let message = format!("files that git could not keep were moved to {attic}");
             self.run.reporter.warn(&self.task.id, message, []);
         }
+        let put_on_hold = hold.is_some();
         self.report_end(setback.as_ref(), kept.clone(), hold, ended_at);
         for epic in &closed_epics {
             let detail = Detail::EpicClosed(RunEpicClosed { title: epic.title.clone() });
@@ -91,6 +92,7 @@ impl Attempt<'_> {
             task_id: self.task.id.clone(),
             setback: trouble.or(setback),
             changed_files: kept.is_some(),
+            put_on_hold,
             closed_epics,
         }
     }

@@ -248,9 +248,13 @@ impl<'a> Tasks<'a> {
             .filter(|(count, _)| *count > 0)
             .map(|(count, state)| format!("{count} {state}"))
             .collect();
+        let is_narrowed = self.named_task.is_some() || self.filter != TaskFilter::default();
         let (reason, hint) = match () {
             () if states.total() == 0 => {
                 ("there are no tasks to work on".to_owned(), Some("Add one with `cub task create`"))
+            }
+            () if left.is_empty() && is_narrowed => {
+                ("the tasks that it was given are closed".to_owned(), None)
             }
             () if left.is_empty() => ("no task is left".to_owned(), None),
             () => (
