@@ -169,7 +169,11 @@ fn a_task_that_another_worktree_holds_cannot_be_set_aside_here() {
     let sandbox = repository();
     sandbox.git("worktree add -q ../other");
     sandbox.cub_in("../other", "task claim t1").ok();
-    assert!(sandbox.cub("task hold t1").fails(1).contains("on other in another worktree"));
+    let refusal = sandbox.cub("task hold t1").fails(1);
+    assert!(refusal.contains("on other in another worktree"));
+    assert!(refusal.contains("`cub task update t1 --status open` in that worktree"));
+    sandbox.cub_in("../other", "task update t1 --status open").ok();
+    sandbox.cub("task hold t1").ok();
 }
 
 #[test]

@@ -94,7 +94,9 @@ impl Edit<'_> {
         Err(match &held.elsewhere {
             Some(branch) if held.closed_elsewhere => Failure::conflict(format!("{id} was closed on {branch}, in another worktree"))
                 .hint(format!("Merge that branch, or work on it here again after `cub task reopen {id}`")),
-            Some(branch) => Failure::conflict(format!("{id} is already claimed by {holder}, on {branch} in another worktree")).hint(another),
+            Some(branch) => Failure::conflict(format!("{id} is already claimed by {holder}, on {branch} in another worktree"))
+                .hint(another)
+                .hint(format!("If its holder has given it up, run `cub task update {id} --status open` in that worktree")),
             None if held.is_by_live_run() => Failure::conflict(format!("{id} is already claimed by {holder}"))
                 .hint(another)
                 .hint("End that run with `cub run stop`"),
