@@ -145,6 +145,17 @@ fn an_unknown_model_is_unpriced_until_the_configuration_has_it() {
 }
 
 #[test]
+fn status_writes_a_small_cost_as_the_ledger_does() {
+    let sandbox = project(Transport::Pipe);
+    sandbox.cub("task close b").ok();
+    assert!(!sandbox.cub("status").ok().contains('$'));
+    Conversation::start(&sandbox, "one").shell("cub task claim a").call(4).stop();
+    for report in ["status", "status --verbose", "ledger stats"] {
+        assert!(sandbox.cub(report).ok().contains("$0.0040"), "{report}");
+    }
+}
+
+#[test]
 fn every_report_says_so_when_a_bad_price_keeps_its_figures_behind() {
     let sandbox = project(Transport::Pipe);
     let claude = Conversation::start(&sandbox, "one");

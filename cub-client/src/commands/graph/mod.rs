@@ -72,7 +72,7 @@ fn report(graph: &GetGraphResponse) -> Report {
     let key = if drawing.lines.is_empty() { "" } else { " Each is drawn under what it waits for." };
     let loose = (drawing.loose > 0).then(|| {
         format!(
-            "{} with no dependency either way. `cub task ready` lists those",
+            "{} with no dependency either way. `cub task list` has them all",
             count(drawing.loose, "task")
         )
     });

@@ -5,6 +5,7 @@ use cub_proto::v1::{EpicProgress, GetStatusRequest, GetStatusResponse, SpendOnTa
 use cub_proto::{Failure, Result};
 use serde_json::{Value, json};
 
+use crate::commands::ledger::figures::{cost_cell, dollars};
 use crate::commands::tasks::{counts, json as to_json, wording};
 use crate::context::Context;
 use crate::output::{Format, Output};
@@ -77,7 +78,7 @@ fn report(status: &GetStatusResponse) -> Report {
     let held = status.in_progress.iter().map(|task| &task.id);
     let ledger = status.ledger.clone().unwrap_or_default();
     let cost_row = |task: &SpendOnTask| {
-        [task.id.clone(), task.title.clone(), format!("${:.2}", task.cost_usd)]
+        [task.id.clone(), task.title.clone(), cost_cell(task.cost_usd, task.tokens, 0)]
     };
     let costs = Table::new([Column::id("ID"), Column::text("Title"), Column::number("Cost")])
         .rows(ledger.tasks.iter().map(cost_row));
@@ -86,10 +87,10 @@ fn report(status: &GetStatusResponse) -> Report {
     } else {
         String::new()
     };
-    let spend = (ledger.entries > 0).then(|| {
+    let spend = (ledger.cost_usd > 0.0 || ledger.tokens > 0).then(|| {
         format!(
-            "${:.2} at list prices over {}{unpriced}",
-            ledger.cost_usd,
+            "{} at list prices over {}{unpriced}",
+            dollars(ledger.cost_usd),
             count(ledger.entries, "ledger entry")
         )
     });

@@ -127,7 +127,7 @@ pub async fn show(context: &Context, id: String, all: bool) -> Result<Output> {
 fn share_row(share: &SessionShare) -> [String; 8] {
     let (id, state) = match share {
         SessionShare { task_id, .. } if task_id.is_empty() => ("no task", ""),
-        SessionShare { held: true, .. } => (&*share.task_id, "held"),
+        SessionShare { held: true, .. } => (&*share.task_id, "claimed"),
         SessionShare { closed: true, .. } => (&*share.task_id, "closed"),
         _ => (&*share.task_id, "left"),
     };
