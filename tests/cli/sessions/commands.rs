@@ -17,7 +17,7 @@ fn show_defaults_to_the_callers_session_and_says_how_to_resume() {
     assert_agent_envelope(&own);
     for wanted in [
         "Session first-1, active",
-        "| demo-a | Title of demo-a | held | 1 |",
+        "| demo-a | Title of demo-a | claimed | 1 |",
         "| no task |",
         "- Found the cause",
         "`claude --resume first-1`",
