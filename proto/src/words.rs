@@ -35,3 +35,12 @@ pub fn some_of<S: AsRef<str>>(
         more => format!("{} and {more} more", named.join(", ")),
     }
 }
+
+/// "$12.34". Below ten cents it has four places, so that a small cost does not read as none.
+pub fn dollars(amount: f64) -> String {
+    if amount > 0.0 && amount < 0.1 {
+        format!("${:.4}", amount.max(0.0001))
+    } else {
+        format!("${amount:.2}")
+    }
+}

@@ -5,7 +5,6 @@ use std::fmt::Write;
 
 use crate::cost::Spend;
 use crate::ledger::Entry;
-use crate::run::dollars;
 use crate::tasks::{Backlog, TaskView};
 
 /// With this many rows in each list, the description stays within GitHub's 65,536 characters.
@@ -135,7 +134,7 @@ fn section(body: &mut String, heading: &str, header: &str, rows: impl Iterator<I
 }
 
 fn cost(spend: &Spend) -> String {
-    let priced = dollars(spend.cost());
+    let priced = spend.cost().to_string();
     if spend.unpriced_tokens() > 0 {
         format!("{priced} and {} unpriced tokens", spend.unpriced_tokens())
     } else {

@@ -1,8 +1,10 @@
 //! Amounts of money that add up exactly.
 
+use std::fmt;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 
+use cub_proto::words;
 use serde::{Deserialize, Serialize};
 
 /// US dollars, never negative, held in billionths: one cached token can cost less than a millionth.
@@ -46,6 +48,12 @@ impl Usd {
             Self(part)
         };
         weights.iter().map(share).collect()
+    }
+}
+
+impl fmt::Display for Usd {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&words::dollars(self.dollars()))
     }
 }
 

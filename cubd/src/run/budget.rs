@@ -59,7 +59,7 @@ impl Budget {
         let cost = self.cost.filter(|limit| used.cost.dollars() >= limit.dollars() * share);
         let tokens =
             self.tokens.filter(|&limit| used.budget_tokens() as f64 >= limit as f64 * share);
-        let cost = cost.map(|limit| format!("{} of {}", dollars(used.cost), dollars(limit)));
+        let cost = cost.map(|limit| format!("{} of {limit}", used.cost));
         cost.or_else(|| tokens.map(|limit| format!("{} of {limit} tokens", used.budget_tokens())))
     }
 }
@@ -120,12 +120,6 @@ impl Budgets {
 
 pub const PRICE_HINT: &str =
     "Give its price under cost.prices in .cub/config.json, or limit tokens with --budget-tokens";
-
-/// Small amounts keep enough digits to be told apart.
-pub fn dollars(amount: Usd) -> String {
-    let amount = amount.dollars();
-    if amount > 0.0 && amount < 0.1 { format!("${amount:.4}") } else { format!("${amount:.2}") }
-}
 
 #[cfg(test)]
 mod tests {

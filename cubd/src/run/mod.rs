@@ -29,7 +29,6 @@ use std::time::{Duration, Instant, SystemTime};
 
 use cub_proto::Result;
 
-pub use budget::dollars;
 pub use folder::{RunFolder, list, stop};
 pub use preview::preview;
 pub use recover::unrecorded_spend;

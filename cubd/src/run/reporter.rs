@@ -14,7 +14,7 @@ use cub_proto::v1::{
 use prost::Message;
 
 use super::RunFolder;
-use super::budget::{Usage, Used, dollars};
+use super::budget::{Usage, Used};
 use super::machine::End;
 use crate::files::locked;
 
@@ -98,7 +98,7 @@ impl<'a> Reporter<'a> {
         let update = RunBudgetUpdate { attempt: Some(attempt.into()), run: Some(run.into()) };
         self.emit(
             task_id,
-            format!("The run has cost {}", dollars(run.cost)),
+            format!("The run has cost {}", run.cost),
             [],
             Detail::BudgetUpdate(update),
         );

@@ -1,18 +1,10 @@
 //! Money, tokens and time in words.
 
 use cub_proto::v1::{LedgerCommit, Spend, TokenCounts};
+pub use cub_proto::words::dollars;
 use serde_json::{Value, json};
 
 use crate::report::text::json_time;
-
-/// "$12.34". Below ten cents it has four places, so that a small cost does not read as none.
-pub fn dollars(amount: f64) -> String {
-    if amount > 0.0 && amount < 0.1 {
-        format!("${:.4}", amount.max(0.0001))
-    } else {
-        format!("${amount:.2}")
-    }
-}
 
 /// A cost that says so when some of its tokens have no price.
 pub fn cost(amount: f64, unpriced_tokens: u64) -> String {

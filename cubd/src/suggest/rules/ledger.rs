@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use cub_proto::words::{clip, count};
+use cub_proto::words::{self, clip, count};
 use jiff::{SignedDuration, Timestamp};
 
 use super::{days_since, start};
@@ -151,5 +151,5 @@ fn median(mut values: Vec<i64>) -> Option<i64> {
 }
 
 fn dollars(micro_usd: i64) -> String {
-    format!("${:.2}", micro_usd as f64 / 1e6)
+    words::dollars(micro_usd as f64 / 1e6)
 }
