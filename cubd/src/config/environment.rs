@@ -37,7 +37,28 @@ fn value(key: &str, text: &str) -> Value {
     match text.to_lowercase().as_str() {
         "0" | "1" if key.ends_with("enabled") => Value::Bool(text == "1"),
         "none" | "disabled" => Value::Null,
+        // A model's name may look like a number.
+        _ if key == "harness.model" || key.starts_with("harness.models.") => text.into(),
         word @ ("true" | "false") => Value::Bool(word == "true"),
         _ => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_number_is_one_unless_it_names_a_model() {
+        for (variable, document) in [
+            ("CUB_BUDGET", json!({"budget": {"max_total_cost": 4.1}})),
+            ("CUB_MODEL", json!({"harness": {"model": "4.1"}})),
+            ("CUB_HARNESS__MODELS__LOW", json!({"harness": {"models": {"low": "4.1"}}})),
+        ] {
+            let environment = BTreeMap::from([(variable.to_owned(), "4.1".to_owned())]);
+            assert_eq!(Vec::from_iter(overrides(&environment)), [(variable, document)]);
+        }
     }
 }
