@@ -96,6 +96,16 @@ pub fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
 }
 
+/// `cub task` with a subcommand, ids and flags. An id that starts with `-` must not pass for a flag.
+pub fn task_command(subcommand: &str, ids: &[&str], flags: &[&str]) -> String {
+    let words = if ids.iter().any(|id| id.starts_with('-')) {
+        [flags, &["--"], ids].concat()
+    } else {
+        [ids, flags].concat()
+    };
+    format!("cub task {subcommand} {}", command(words))
+}
+
 /// A command that opens a file for a mistake that only a person can mend.
 pub fn edit(path: &str, line: Option<usize>) -> String {
     let place = line.map(|line| format!("+{line} ")).unwrap_or_default();

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use cub_proto::v1::EdgeKind;
 use cub_proto::v1::Severity::{Error, Info, Warning};
 
-use super::finding::{Finding, command, or_ok};
+use super::finding::{Finding, or_ok, task_command};
 use super::mend::Mend;
 use crate::tasks::{Backlog, TaskView};
 
@@ -27,7 +27,7 @@ pub fn check(backlog: &Backlog) -> Vec<Finding> {
     let undecided = undecided_epics(backlog);
     let finished = backlog.stale_epics().map(|epic| {
         let message = format!("epic {} is open, and all its tasks are closed", epic.id);
-        let close = command(["cub", "task", "close", &epic.id]);
+        let close = task_command("close", &[&epic.id], &[]);
         if undecided.contains(&epic.position) {
             Finding::new(Info, NAME, message + ", but it is held or waits for more", close)
         } else {
@@ -43,7 +43,7 @@ pub fn check(backlog: &Backlog) -> Vec<Finding> {
                 Info,
                 NAME,
                 message,
-                command(["cub", "task", "update", &task.id, "--status", "open"]),
+                task_command("update", &[&task.id], &["--status", "open"]),
             )
         });
     or_ok(
@@ -94,9 +94,9 @@ fn break_cycle(cycle: &[TaskView]) -> String {
 }
 
 fn remove_dependency(waiting: &str, awaited: &str) -> String {
-    command(["cub", "task", "dep", "remove", waiting, awaited])
+    task_command("dep remove", &[waiting, awaited], &[])
 }
 
 fn remove_parent(id: &str) -> String {
-    command(["cub", "task", "update", id, "--parent", ""])
+    task_command("update", &[id], &["--parent", ""])
 }

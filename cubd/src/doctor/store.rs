@@ -5,7 +5,7 @@ use cub_proto::v1::Severity::{Error, Warning};
 use cub_proto::v1::{Caller, StartRunRequest};
 use jiff::Timestamp;
 
-use super::finding::{Finding, command, edit, or_ok};
+use super::finding::{Finding, command, edit, or_ok, task_command};
 use super::mend::Mend;
 use crate::config::{FORMAT_VERSION, OLDER_FILE, user_file};
 use crate::cost::Prices;
@@ -94,7 +94,7 @@ pub fn lines(project: &Project, backlog: &Backlog) -> Vec<Finding> {
     let findings = problems.iter().filter_map(|problem| {
         let place = format!("{file} line {}", problem.line);
         let unknown = |id: &str, field: &str, value| {
-            let fix = command(["cub", "task", "update", id, &format!("--{field}"), value]);
+            let fix = task_command("update", &[id], &[&format!("--{field}"), value]);
             Finding::new(Warning, STORE, format!("{place}: {id} has an unknown {field}"), fix)
         };
         Some(match &problem.kind {
@@ -148,10 +148,10 @@ pub fn ledger(project: &Project) -> Vec<Finding> {
 
 pub fn undeleted(project: &Project, backlog: &Backlog) -> Vec<Finding> {
     let finding = |id| {
-        let keep = command(["cub", "task", "update", id, "--append-notes", "Kept"]);
+        let keep = task_command("update", &[id], &["--append-notes", "Kept"]);
         let message =
             format!("{id} was deleted, and a merge brought it back. To keep it, run `{keep}`");
-        Finding::new(Warning, STORE, message, command(["cub", "task", "delete", id, "--force"]))
+        Finding::new(Warning, STORE, message, task_command("delete", &[id], &["--force"]))
     };
     merge::repair::back_from_deletion(project, backlog.tasks()).into_iter().map(finding).collect()
 }

@@ -292,3 +292,17 @@ fn a_deleted_task_that_is_back_can_be_deleted_again_or_kept() {
     sandbox.sh(message.as_str().unwrap().split('`').nth(1).unwrap()).ok();
     assert_eq!((issues(&sandbox).len(), sandbox.stored_tasks().len()), (0, 1));
 }
+
+#[test]
+fn a_command_works_on_an_id_that_looks_like_a_flag() {
+    let sandbox = healthy(Transport::Pipe);
+    for (key, value, check, says) in [
+        ("dependsOn", json!(["-gone"]), "graph", "depends on -gone"),
+        ("parent", json!("-gone"), "graph", "has the parent"),
+        ("priority", json!("soon"), "store", "unknown priority"),
+    ] {
+        let task = json!({ "id": "-x", "title": "Odd", key: value });
+        sandbox.write(".cub/tasks.jsonl", format!("{task}\n"));
+        mend(&sandbox, check, says);
+    }
+}
