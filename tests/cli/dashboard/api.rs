@@ -124,6 +124,8 @@ fn bad_requests_get_a_reason_and_change_nothing() {
         (dashboard.get("/api/nothing"), 404, "no such path"),
         (dashboard.get("/api/tasks"), 405, "another method"),
         (dashboard.get("/api/tasks/demo-zz"), 404, "demo-zz"),
+        (dashboard.get("/api/tasks/%FF"), 400, "UTF-8"),
+        (dashboard.post("/api/tasks/%FF/claim", "{}"), 400, "UTF-8"),
         (dashboard.get("/api/board?limit=many"), 400, "limit"),
         (dashboard.get("/api/spend?days=0"), 400, "days"),
         (dashboard.post("/api/tasks", "{"), 400, "JSON"),

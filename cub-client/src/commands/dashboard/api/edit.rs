@@ -1,7 +1,6 @@
 //! The changes that the page can make.
 
 use axum::Json;
-use axum::extract::Path;
 use cub_proto::Failure;
 use cub_proto::methods::{
     CLAIM_TASK, CLOSE_TASKS, CREATE_TASK, HOLD_TASK, REOPEN_TASK, UNHOLD_TASK, UPDATE_TASK,
@@ -15,7 +14,7 @@ use serde_json::json;
 
 use super::card::Card;
 use super::task::get_task;
-use super::{Answer, Body, Shared};
+use super::{Answer, Body, Path, Shared};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -59,12 +58,9 @@ pub struct Answers {
     until: String,
 }
 
-pub async fn act(
-    api: Shared,
-    Path((id, action)): Path<(String, String)>,
-    answers: Body<Answers>,
-) -> Answer {
+pub async fn act(api: Shared, path: Path<(String, String)>, answers: Body<Answers>) -> Answer {
     let context = &api.context;
+    let (id, action) = path?.0;
     let Answers { reason, until } = answers?.0;
     // To the daemon, a claim with no id means the next ready task.
     if id.trim().is_empty() {

@@ -12,7 +12,7 @@ mod task;
 
 use std::sync::Arc;
 
-use axum::extract::rejection::{JsonRejection, QueryRejection};
+use axum::extract::rejection::{JsonRejection, PathRejection, QueryRejection};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -31,6 +31,7 @@ pub struct Api {
 }
 
 type Shared = axum::extract::State<Arc<Api>>;
+type Path<T> = Result<axum::extract::Path<T>, PathRejection>;
 type Query<T> = Result<axum::extract::Query<T>, QueryRejection>;
 type Body<T> = Result<Json<T>, JsonRejection>;
 type Answer = Result<Json<Value>, Refusal>;
@@ -84,6 +85,12 @@ impl From<Failure> for Refusal {
             FailureKind::Other | FailureKind::Unspecified => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self::new(status, failure)
+    }
+}
+
+impl From<PathRejection> for Refusal {
+    fn from(rejection: PathRejection) -> Self {
+        Self::new(rejection.status(), Failure::usage(rejection.body_text()))
     }
 }
 

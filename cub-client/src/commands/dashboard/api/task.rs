@@ -1,7 +1,6 @@
 //! Everything about one task.
 
 use axum::Json;
-use axum::extract::Path;
 use cub_proto::Result;
 use cub_proto::methods::{GET_LEDGER_ENTRY, GET_TASK};
 use cub_proto::v1::{
@@ -12,7 +11,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::card::{Brief, Card};
-use super::{Answer, Shared, present, total_tokens};
+use super::{Answer, Path, Shared, present, total_tokens};
 use crate::commands::dashboard::markdown::{self, Node};
 use crate::context::Context;
 use crate::report::text::json_time;
@@ -49,9 +48,9 @@ impl<'a> Related<'a> {
     }
 }
 
-pub async fn show(api: Shared, Path(id): Path<String>) -> Answer {
+pub async fn show(api: Shared, id: Path<String>) -> Answer {
     let context = &api.context;
-    let (found, entry) = look_up(context, id).await?;
+    let (found, entry) = look_up(context, id?.0).await?;
     let in_backlog = found.task.is_some();
     let task = found.task.or_else(|| entry.as_ref().map(as_recorded)).unwrap_or_default();
 
