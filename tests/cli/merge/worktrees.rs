@@ -184,3 +184,14 @@ fn an_empty_git_folder_is_no_repository() {
     assert_eq!(sandbox.sh("find ../.git ../.claude 2> /dev/null").stdout, "../.git\n");
     sandbox.cub_in("sub", "task ready").ok();
 }
+
+#[test]
+fn closing_a_task_that_another_worktree_works_on_gives_a_warning() {
+    let sandbox = repository();
+    sandbox.git("worktree add -q ../other");
+    sandbox.cub_in("../other", "task claim t1").ok();
+    sandbox.cub_in("../other", "task claim t2").ok();
+    sandbox.cub_in("../other", "task close t2").ok();
+    assert!(sandbox.cub("task close t1").stderr.contains("still in progress on other"));
+    assert_eq!(sandbox.cub("task close t2").stderr, "");
+}

@@ -118,6 +118,14 @@ impl Edit<'_> {
         if task.is_closed() {
             return Ok(Closing::Needless);
         }
+        if let Some(held) = task.held().filter(|held| !held.abandoned && !held.closed_elsewhere)
+            && let Some(branch) = &held.elsewhere
+        {
+            self.warn(format!(
+                "{} is still in progress on {branch} in another worktree, claimed by {}",
+                task.id, held.claim.holder
+            ));
+        }
         self.close(&task.id, reason)?;
         Ok(Closing::Done)
     }
