@@ -73,8 +73,18 @@ pub fn rebuild(project: &Project) -> Result<()> {
     )
 }
 
-pub(super) fn put(project: &Project, lock: &WriteLock, entry: Entry) -> Result<()> {
+pub fn put(project: &Project, lock: &WriteLock, entry: Entry) -> Result<()> {
     put_rows(project, lock, [&Row::new(PathBuf::new(), entry)])
+}
+
+/// Drops the line of an entry that is gone.
+pub fn forget(project: &Project, _: &WriteLock, id: &str) -> Result<()> {
+    let Some(text) = read_text(&path(project))? else {
+        return Ok(());
+    };
+    let others =
+        text.split_inclusive('\n').filter(|line| listed(line).is_none_or(|it| it.id != id));
+    write_if_changed(&path(project), String::from_iter(others).as_bytes()).map(drop)
 }
 
 /// Replaces the lines of `rows` in place, and adds those that are missing. Other lines stay.

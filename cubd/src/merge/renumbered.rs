@@ -10,8 +10,9 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{markers, task};
-use crate::exchange::json::Object;
+use crate::exchange::json::{self, Object};
 use crate::ledger::{self, Entry};
+use crate::project::WriteLock;
 use crate::tasks::Record;
 use crate::tasks::store::FILE_NAME;
 use crate::{Project, files};
@@ -73,17 +74,25 @@ impl Stray {
     }
 
     /// The new file comes first, and joining it twice adds nothing, so a crash loses nothing.
-    pub fn move_from(mut self, old: &Path) -> Result<()> {
+    pub fn move_from(mut self, project: &Project, lock: &WriteLock, old: &Path) -> Result<()> {
         let new = old.with_file_name(file_name(&self.id));
+        let old_id = json::text(&self.entry, "id").to_owned();
         self.entry.insert("id".to_owned(), self.id.into());
         let mut entry = format!("{:#}\n", Value::from(self.entry)).into_bytes();
         if let Some(since) = files::read_optional(&new)? {
             entry = ledger::merge_entries(None, &since, &entry)?;
         }
-        files::write_atomic(&new, &entry)?;
+        let write = |path: &Path, entry: &[u8]| {
+            files::write_atomic(path, entry)?;
+            Entry::parse(entry).map_or(Ok(()), |entry| ledger::index::put(project, lock, entry))
+        };
+        write(&new, &entry)?;
         match self.staying {
-            Some(text) => files::write_atomic(old, text.as_bytes()),
-            None => Ok(fs_err::remove_file(old)?),
+            Some(text) => write(old, text.as_bytes()),
+            None => {
+                ledger::index::forget(project, lock, &old_id)?;
+                Ok(fs_err::remove_file(old)?)
+            }
         }
     }
 }

@@ -39,7 +39,7 @@ pub fn find(project: &Project) -> Vec<Damage> {
 /// Resolves each file as the driver would have. What it was is kept under `local/repaired/`.
 /// A file that cannot be resolved is reported as kept.
 pub fn fix(project: &Project) -> Result<Vec<FileChange>> {
-    let _lock = project.lock()?;
+    let lock = project.lock()?;
     let mut changes = Vec::new();
     // Read at the first ledger entry, by when the task file is resolved.
     let renumbered = LazyCell::new(|| Renumbered::read(project));
@@ -55,7 +55,7 @@ pub fn fix(project: &Project) -> Result<Vec<FileChange>> {
         {
             keep_a_copy()?;
             let moved = format!("moved {}", stray.problem());
-            stray.move_from(&path)?;
+            stray.move_from(project, &lock, &path)?;
             changes.push(project.file_change(&path, FileAction::Updated, &moved));
             continue;
         }

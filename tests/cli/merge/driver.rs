@@ -257,8 +257,11 @@ fn the_ledger_entry_of_a_renumbered_task_follows_it() {
         let is_reported = || sandbox.cub("doctor --json").stdout.contains(&format!("is now {new}"));
         assert!(is_reported());
 
+        sandbox.write(".cub/ledger/index.jsonl", "{\"id\":\"t6\"}\n");
         sandbox.cub("doctor --fix");
         assert!(!is_reported());
+        let index = sandbox.read(".cub/ledger/index.jsonl");
+        assert_eq!((index.contains(&new), index.contains("\"t6\"")), (true, both_have_one));
         let entries = sandbox.cub("ledger stats --json").json()["total_tasks"].clone();
         assert_eq!(entries, 1 + u32::from(both_have_one));
         assert_eq!(sandbox.cub(&format!("ledger show {new} --json")).json()["title"], "Newer");
