@@ -163,6 +163,17 @@ fn recovery_leaves_a_checkout_that_the_user_has_worked_in_since() {
 }
 
 #[test]
+fn recovery_does_not_undo_a_reset_that_the_user_has_made_since() {
+    let project = killed("--name old");
+    let old = "GIT_COMMITTER_DATE=2019-01-01T00:00:00Z git commit-tree -m Old HEAD^{tree}";
+    project.sh(&format!("git reset -q --hard $({old}); rm half.txt")).ok();
+    project.sh("touch -t 202001010000 .cub/local/runs/old/lock").ok();
+    assert!(project.run("", 0).warnings().contains("left as they are"));
+    assert!(project.git("log --format=%s").ends_with("\nOld\n"));
+    project.assert_no_survivors();
+}
+
+#[test]
 fn a_detached_run_is_watched_and_stopped_from_another_terminal() {
     for transport in Transport::BOTH {
         let project = StandIn::without_agent(transport, tasks("a b"), json!({}));
@@ -256,4 +267,24 @@ fn ctrl_c_ends_a_run_that_a_commit_hook_keeps_from_starting() {
     assert!(running.end(130).0.is_empty());
     wait_until("the hook is ended", || project.survivors().is_empty());
     assert_eq!(project.started(), "");
+}
+
+#[test]
+fn a_kill_does_not_make_an_agents_way_back_in_history_final() {
+    let back = "cub task create Later; git reset -q --hard main; echo $PPID > $HOME/daemon; hang";
+    let agent = format!("[ $id = a ] && finish && exit; {back}");
+    let project = StandIn::new(tasks("a b<a"), json!({}), &agent);
+    let running = project.spawn("");
+    project.wait_for("hanging");
+    signal_daemon(&project, Signal::KILL);
+    running.end(1);
+    project.agent("finish");
+    assert_eq!(project.run("--task b", 0).attempts(), "b:closed");
+    assert_eq!(
+        (project.state("a"), &project.entry("a")["cost_usd"]),
+        ("closed".into(), &json!(0.25))
+    );
+    assert!(project.cub("task ready").ok().contains("Later"));
+    project.assert_no_survivors();
+    project.assert_clean();
 }

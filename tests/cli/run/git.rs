@@ -219,6 +219,23 @@ fn a_git_command_that_the_agent_leaves_half_done_is_ended() {
 }
 
 #[test]
+fn a_bisection_is_ended_only_if_the_agent_began_it() {
+    let is_bisecting = |project: &StandIn| project.has(".git/BISECT_LOG");
+    let commits = "for n in 1 2 3; do git commit -q --allow-empty -m $n; done";
+    for (bisect, code) in [("git bisect start", 0), ("git bisect start HEAD HEAD~3", 1)] {
+        let project = StandIn::new(tasks("a"), json!({}), &format!("{commits}; {bisect}; finish"));
+        project.run("--name r", code);
+        assert!(!is_bisecting(&project));
+        assert_eq!(project.git("branch --show-current"), "cub/run-r\n");
+        project.assert_clean();
+    }
+    let project = StandIn::new(tasks("a"), json!({}), "finish");
+    project.git("bisect start");
+    project.run("", 0);
+    assert!(is_bisecting(&project));
+}
+
+#[test]
 fn an_attempt_that_the_next_run_tidies_up_keeps_its_reason() {
     let agent = "if [ $try = 1 ]; then touch x .git/index.lock; result; else finish; fi";
     let project = StandIn::new(tasks("a"), json!({}), agent);

@@ -8,8 +8,8 @@ use cub_proto::words::{clip, some_of};
 use super::Attempt;
 use crate::run::verdict::{self, Cause, Setback};
 use crate::run::workspace::{Workspace, name_some};
-use crate::tasks::Backlog;
 use crate::tasks::write::Witness;
+use crate::tasks::{Backlog, Record};
 
 const LAST_WORDS_CHARS: usize = 2000;
 
@@ -27,7 +27,12 @@ impl Attempt<'_> {
             .then(|| Witness::begin(self.run.project, &self.run.folder.id))
             .transpose()?;
         let stashes = workspace.stashes();
+        // A worktree's bisection goes with the worktree, and one that was under way is the user's.
+        let may_end_bisection = is_in_place && !workspace.is_bisecting();
         let session = self.run_agent(prompt, workspace);
+        if may_end_bisection && workspace.is_bisecting() {
+            let _ = workspace.quit_bisecting();
+        }
         for stash in workspace.stashes().iter().filter(|stash| !stashes.contains(stash)) {
             let message =
                 "the agent left changes in a stash, where they are neither checked nor committed";
@@ -36,7 +41,7 @@ impl Attempt<'_> {
         }
         if let Some(witness) = witness {
             self.restore_records(workspace)?;
-            self.redo_lost_writes(&before, witness)?;
+            self.redo_lost_writes(&before, witness.end())?;
             self.undo_edits_of_others(&before)?;
         }
         let request =
@@ -47,6 +52,14 @@ impl Attempt<'_> {
             }
             _ => setback,
         })
+    }
+
+    /// Brings forward what the agent of a killed run had set back in the checkout.
+    pub(super) fn recover_records(&self, workspace: &Workspace) -> Result<()> {
+        self.restore_records(workspace)?;
+        let mut written = workspace.tasks_at_start();
+        written.extend(Witness::of(self.run.project, &self.run.folder.id).end());
+        self.redo_lost_writes(&self.run.tasks.backlog()?, written)
     }
 
     fn restore_records(&self, workspace: &Workspace) -> Result<()> {
@@ -61,8 +74,8 @@ impl Attempt<'_> {
         Ok(())
     }
 
-    fn redo_lost_writes(&self, before: &Backlog, witness: Witness) -> Result<()> {
-        let redone = self.run.tasks.redo(before, witness.end(), &self.task.id)?;
+    fn redo_lost_writes(&self, before: &Backlog, written: Vec<Record>) -> Result<()> {
+        let redone = self.run.tasks.redo(before, written, &self.task.id)?;
         if !redone.is_empty() {
             let message = format!(
                 "the task file was set back during the attempt, so the changes to {} were made again",

@@ -23,10 +23,12 @@ impl Attempt<'_> {
         if self.journal.landed.is_some() {
             return Ok(self.settle_at(None, died_at));
         }
-        if let Some(workspace) =
+        let Some(workspace) =
             self.workspace().filter(|workspace| workspace.place.worktree.is_none())
-            && workspace.was_used_since(died_at.as_second() + DYING_SECONDS)?
-        {
+        else {
+            return Ok(self.settle_at(Some(why), died_at));
+        };
+        if workspace.was_used_since(died_at.as_second() + DYING_SECONDS)? {
             let message = format!(
                 "the checkout has been used since run {} died, so its changes are left as they are",
                 self.run.folder.id
@@ -37,6 +39,8 @@ impl Attempt<'_> {
             );
             self.run.reporter.warn(&self.task.id, message, [hint]);
             self.journal.place = None;
+        } else {
+            self.recover_records(&workspace)?;
         }
         Ok(self.settle_at(Some(why), died_at))
     }

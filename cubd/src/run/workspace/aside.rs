@@ -111,7 +111,7 @@ impl Workspace {
         self.repo.top().join(".git").exists()
     }
 
-    /// Whether anyone has committed, edited or switched branches here after `second`.
+    /// Whether anyone has committed, reset, edited or switched branches here after `second`.
     pub fn was_used_since(&self, second: i64) -> Result<bool> {
         use std::os::unix::fs::MetadataExt;
         let status = Status::of(&self.repo)?;
@@ -120,11 +120,14 @@ impl Workspace {
             .run(&["log", "-1", "--no-show-signature", "--format=%ct"])?
             .parse()
             .unwrap_or(0);
+        // A reset to an older commit shows only in the reflog.
+        let reflog = self.repo.run(&["rev-parse", "--absolute-git-dir"])? + "/logs/HEAD";
+        let moved = fs_err::metadata(reflog).map_or(0, |file| file.mtime()).max(committed);
         let work = status.changes.iter().filter(|change| self.is_work(&change.path));
         let mut edits =
             work.filter_map(|change| self.repo.top().join(&change.path).symlink_metadata().ok());
         Ok(status.branch != self.place.branch
-            || (status.head != self.place.base && committed > second)
+            || (status.head != self.place.base && moved > second)
             || edits.any(|file| file.ctime() > second))
     }
 }

@@ -6,6 +6,8 @@ use cub_proto::Result;
 
 use super::Workspace;
 use super::tree::{self, Kind};
+use crate::tasks::Record;
+use crate::tasks::store::FILE_NAME;
 
 impl Workspace {
     /// Restores each record file that is gone, or is an older version of itself, as after
@@ -15,11 +17,20 @@ impl Workspace {
         let mut paths = tree::differing(&self.repo, &["--diff-filter=DM", &self.place.base])?;
         paths.retain(|path| {
             self.layout.kind(path) == Kind::Record
-                && !path.ends_with("tasks.jsonl")
+                && !path.ends_with(FILE_NAME)
                 && (!self.repo.top().join(path).exists() || self.is_older_version(path))
         });
         tree::restore(&self.repo, &self.place.base, &paths)?;
         Ok(paths)
+    }
+
+    /// The tasks in the commit that the attempt started from.
+    pub fn tasks_at_start(&self) -> Vec<Record> {
+        let text = self.layout.store.as_ref().and_then(|store| {
+            let file = format!("{}:{}", self.place.base, store.join(FILE_NAME).display());
+            self.repo.run(&["cat-file", "blob", &file]).ok()
+        });
+        text.unwrap_or_default().lines().filter_map(|line| Record::parse(line).ok()).collect()
     }
 
     fn is_older_version(&self, path: &Path) -> bool {

@@ -1,5 +1,5 @@
-//! What an attempt leaves that no commit of the project holds: ignored files, stashes, and
-//! work inside submodules.
+//! What an attempt leaves that no commit of the project holds: ignored files, stashes, a
+//! bisection, and work inside submodules.
 
 use std::path::{Path, PathBuf};
 
@@ -44,6 +44,15 @@ impl Workspace {
         let list = list.unwrap_or_default();
         let stashes = list.lines().filter(|line| line.contains(&made_here));
         stashes.filter_map(|line| Some(line.split_once(' ')?.0.to_owned())).collect()
+    }
+
+    pub fn is_bisecting(&self) -> bool {
+        self.repo.run(&["bisect", "log"]).is_ok()
+    }
+
+    /// Leaves the files and `HEAD` as they are.
+    pub fn quit_bisecting(&self) -> Result<()> {
+        self.repo.run(&["bisect", "reset", "HEAD"]).map(drop)
     }
 
     /// The submodules that have changed since the attempt began, in a way that no remote has.

@@ -16,9 +16,13 @@ pub struct Witness(PathBuf);
 
 impl Witness {
     pub fn begin(project: &Project, run_id: &str) -> Result<Self> {
-        let path = path(project, run_id);
-        files::write_atomic_unsynced(&path, b"")?;
-        Ok(Self(path))
+        let witness = Self::of(project, run_id);
+        files::write_atomic_unsynced(&witness.0, b"")?;
+        Ok(witness)
+    }
+
+    pub fn of(project: &Project, run_id: &str) -> Self {
+        Self(RunFolder::named(project, run_id).path.join("writes.jsonl"))
     }
 
     /// The last version of each record that was written since it began.
@@ -34,15 +38,11 @@ impl Witness {
 pub(super) fn tell(edit: &Edit) {
     for claim in edit.claims.values() {
         let Holder::Run { id } = &claim.holder else { continue };
-        let path = path(edit.project, id);
+        let Witness(path) = Witness::of(edit.project, id);
         if path.exists() {
             let lines: Vec<_> = edit.staged.values().flatten().map(Record::to_line).collect();
             // The write itself has happened, and matters more.
             let _ = files::append_line(&path, &lines.join("\n"));
         }
     }
-}
-
-fn path(project: &Project, run_id: &str) -> PathBuf {
-    RunFolder::named(project, run_id).path.join("writes.jsonl")
 }
