@@ -27,7 +27,11 @@ impl Store {
     pub fn find(start: &Path) -> Result<Self> {
         if let Some(named) = env::path(env::DIR) {
             let store = Self::at(&start.join(&named));
-            return if store.0.is_dir() {
+            // Naming the project is an easy slip, and must not start a second backlog in its root.
+            let is_project = store.0.join(FOLDER).is_dir() && !store.0.join("tasks.jsonl").exists();
+            return if is_project {
+                Ok(Self::in_root(&store.0))
+            } else if store.0.is_dir() {
                 Ok(store)
             } else {
                 Err(Failure::not_found(format!(

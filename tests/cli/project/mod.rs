@@ -89,8 +89,10 @@ fn outside_a_project_nothing_is_created_and_cub_dir_names_one() {
     sandbox.create("Here");
     assert!(sandbox.cub_in("../home", "task ready").fails(1).contains("cub init"));
     assert!(!sandbox.home.join(".cub").exists());
-    sandbox.set("CUB_DIR", sandbox.root.join(".cub"));
-    assert!(sandbox.cub_in("../home", "task ready").ok().contains("Here"));
+    for named in [sandbox.root.join(".cub"), sandbox.root.clone()] {
+        sandbox.set("CUB_DIR", named);
+        assert!(sandbox.cub_in("../home", "task ready").ok().contains("Here"));
+    }
 }
 
 #[test]
