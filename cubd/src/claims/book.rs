@@ -24,7 +24,7 @@ impl Book {
     }
 }
 
-/// This worktree's claims as recorded. One whose task is no longer in progress means nothing,
+/// This worktree's claims as recorded. One that no longer stands on its task means nothing,
 /// unless a live run holds it.
 pub fn read(project: &Project) -> Result<Arc<Claims>> {
     project.cache::<Book>().read(project.store())

@@ -9,7 +9,7 @@ mod survey;
 use std::fmt;
 
 use cub_proto::Store;
-use cub_proto::v1::Caller;
+use cub_proto::v1::{Caller, TaskStatus};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,7 @@ pub use closures::record_closed;
 pub use survey::{Held, survey};
 
 use crate::run::RunFolder;
+use crate::tasks::Task;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -38,6 +39,8 @@ pub struct Claim {
     pub ended: bool,
     /// While a run holds a task, closing it only asks for that, with this reason.
     pub close_request: Option<String>,
+    /// The task's assignee under this claim. A merge that brings in another ends the claim.
+    pub assignee: Option<String>,
 }
 
 impl Holder {
@@ -73,7 +76,15 @@ impl fmt::Display for Holder {
 
 impl Claim {
     pub fn new(holder: Holder, since: Timestamp) -> Self {
-        Self { holder, since, last_seen: None, ended: false, close_request: None }
+        Self { holder, since, last_seen: None, ended: false, close_request: None, assignee: None }
+    }
+
+    /// Whether the task file still agrees with it.
+    pub fn stands_on(&self, task: Option<&Task>) -> bool {
+        task.is_some_and(|task| {
+            let assignees = self.assignee.as_ref().zip(task.assignee.as_ref());
+            task.status == TaskStatus::InProgress && assignees.is_none_or(|(was, is)| was == is)
+        })
     }
 
     /// The id of the run that holds it, while that run lives. `store` is where the claim was read.

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use cub_proto::time::to_wire;
-use cub_proto::v1::{self, TaskStatus};
-use cub_proto::{Result, Store};
+use cub_proto::v1;
+use cub_proto::{Failure, Result, Store};
 use jiff::{SignedDuration, Timestamp};
 
 use super::book::Book;
@@ -67,7 +67,7 @@ pub fn survey(
         }
     }
     for (id, claim) in super::read(project)?.iter() {
-        if is_in_progress(tasks.get(id)) || claim.live_run(project.store()).is_some() {
+        if claim.stands_on(tasks.get(id)) || claim.live_run(project.store()).is_some() {
             survey.add(id, survey.held_in(project.store(), claim));
         }
     }
@@ -87,7 +87,7 @@ impl Survey<'_> {
         for (id, claim) in
             files.book.read(&sibling.store)?.iter().filter(|(id, _)| unclosed_here(id).is_some())
         {
-            if claim.live_run(&sibling.store).is_some() || is_in_progress(their_file.tasks.get(id))
+            if claim.live_run(&sibling.store).is_some() || claim.stands_on(their_file.tasks.get(id))
             {
                 self.add(
                     id,
@@ -154,6 +154,27 @@ impl Held {
         matches!(self.claim.holder, Holder::Run { .. }) && !self.abandoned
     }
 
+    /// Why nobody else can have the task, and how to free it.
+    pub fn refusal(&self, id: &str) -> Failure {
+        let claimed = format!("{id} is already claimed by {}", self.claim.holder);
+        let free = format!("`cub task update {id} --status open`");
+        let (message, way_out) = match &self.elsewhere {
+            Some(branch) if self.closed_elsewhere => {
+                let message = format!("{id} was closed on {branch}, in another worktree");
+                return Failure::conflict(message).hint(format!(
+                    "Merge that branch, or work on it here again after `cub task reopen {id}`"
+                ));
+            }
+            Some(branch) => (
+                format!("{claimed}, on {branch} in another worktree"),
+                format!("If its holder has given it up, run {free} in that worktree"),
+            ),
+            None if self.is_by_live_run() => (claimed, "End that run with `cub run stop`".into()),
+            None => (claimed, format!("If its holder has given it up, free it with {free}")),
+        };
+        Failure::conflict(message).hint("Take another with `cub task claim --next`").hint(way_out)
+    }
+
     pub fn to_wire(&self) -> v1::Claim {
         let mut wire = v1::Claim {
             holder: self.claim.holder.to_string(),
@@ -173,10 +194,6 @@ impl Held {
         }
         wire
     }
-}
-
-fn is_in_progress(task: Option<&Task>) -> bool {
-    task.is_some_and(|task| task.status == TaskStatus::InProgress)
 }
 
 /// Read from the tracked notes, so that a reopening reaches other worktrees with its commit.

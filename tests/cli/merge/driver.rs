@@ -270,3 +270,22 @@ fn the_ledger_entry_of_a_renumbered_task_follows_it() {
         }
     }
 }
+
+#[test]
+fn a_claim_ends_when_a_merge_gives_its_task_to_someone_else() {
+    let sandbox = repository();
+    let holder = || sandbox.cub("task show t1 --json").json()["claim"]["holder"].clone();
+    commit_after(&sandbox, &["task claim t1"]);
+    sandbox.git("clone -q . ../clone");
+    let handover = "cub task update t1 --status open && CUB_ACTOR=ann cub task claim t1";
+    sandbox.sh(&format!("cd ../clone && {handover} && git commit -qam Mine")).ok();
+    assert_eq!(holder(), "tester");
+    sandbox.git("pull -q --ff-only ../clone");
+    assert_eq!(holder(), "ann");
+    assert!(sandbox.cub("task claim t1").fails(1).contains("claimed by ann"));
+
+    sandbox.cub("task update t1 --status open").ok();
+    sandbox.cub("task claim t1").ok();
+    sandbox.cub("task update t1 --assignee bob").ok();
+    assert_eq!(holder(), "tester");
+}

@@ -86,24 +86,9 @@ impl Edit<'_> {
 
     /// Fails if anyone holds the task, the caller included, unless that claim is abandoned.
     pub(super) fn check_unheld(&self, task: TaskView) -> Result<()> {
-        let Some(held) = task.held().filter(|held| !held.abandoned) else {
-            return Ok(());
-        };
-        let (id, holder) = (&task.id, &held.claim.holder);
-        let another = "Take another with `cub task claim --next`";
-        Err(match &held.elsewhere {
-            Some(branch) if held.closed_elsewhere => Failure::conflict(format!("{id} was closed on {branch}, in another worktree"))
-                .hint(format!("Merge that branch, or work on it here again after `cub task reopen {id}`")),
-            Some(branch) => Failure::conflict(format!("{id} is already claimed by {holder}, on {branch} in another worktree"))
-                .hint(another)
-                .hint(format!("If its holder has given it up, run `cub task update {id} --status open` in that worktree")),
-            None if held.is_by_live_run() => Failure::conflict(format!("{id} is already claimed by {holder}"))
-                .hint(another)
-                .hint("End that run with `cub run stop`"),
-            None => Failure::conflict(format!("{id} is already claimed by {holder}"))
-                .hint(another)
-                .hint(format!("If its holder has given it up, free it with `cub task update {id} --status open`")),
-        })
+        task.held()
+            .filter(|held| !held.abandoned)
+            .map_or(Ok(()), |held| Err(held.refusal(&task.id)))
     }
 
     pub(super) fn is_held_by_caller(&self, task: TaskView) -> bool {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use cub_proto::v1::{Caller, TaskStatus};
+use cub_proto::v1::Caller;
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
@@ -142,8 +142,7 @@ fn begin<'a>(
     }
     let mut claims = Claims::clone(&*claims::read(project)?);
     claims.retain(|id, claim| {
-        before.get(id).is_some_and(|task| task.status == TaskStatus::InProgress)
-            || claim.live_run(project.store()).is_some()
+        claim.stands_on(before.tasks().get(id)) || claim.live_run(project.store()).is_some()
     });
     Ok(Edit {
         before,

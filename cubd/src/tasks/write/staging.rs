@@ -126,14 +126,15 @@ impl Edit<'_> {
             Holder::Run { id } => id.clone(),
             _ => self.caller.user.clone(),
         };
+        let assignee = Some(assignee).filter(|name| !name.is_empty());
         self.change(id, |record| {
             record.set_status(TaskStatus::InProgress);
-            if !assignee.is_empty() {
+            if let Some(assignee) = &assignee {
                 record.set("assignee", assignee);
             }
         })?;
         self.note(id, ChangeKind::Claimed);
-        self.claims.insert(id.to_owned(), Claim::new(holder, self.now));
+        self.claims.insert(id.to_owned(), Claim { assignee, ..Claim::new(holder, self.now) });
         Ok(())
     }
 

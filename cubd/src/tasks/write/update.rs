@@ -101,6 +101,10 @@ fn change_fields(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -
         record.add_to_list("labels", labels);
         record.add_to_list("acceptanceCriteria", request.add_acceptance_criteria.iter().cloned());
     })?;
+    // The holder here goes on working, whoever the task is for.
+    if let Some((claim, assignee)) = edit.claims.get_mut(&task.id).zip(request.assignee.as_ref()) {
+        claim.assignee = Some(assignee.clone()).filter(|name| !name.is_empty());
+    }
     Ok(())
 }
 
