@@ -21,7 +21,12 @@ pub fn defaults() -> Value {
             "allowed_commands": [],
             "args": {},
         },
-        "loop": { "max_iterations": 100, "on_task_failure": "stop", "rate_limit_wait_minutes": 120 },
+        "loop": {
+            "max_iterations": 100,
+            "on_task_failure": "stop",
+            "rate_limit_wait_minutes": 120,
+            "commit_subject": "{type}({scope}): {summary}",
+        },
         "guardrails": { "max_task_iterations": 3, "iteration_warning_threshold": 0.8 },
         "budget": {
             "max_total_cost": null,

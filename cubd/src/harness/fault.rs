@@ -10,6 +10,8 @@ pub enum FaultKind {
     Billing,
     /// The harness stopped at the dollar limit that we gave it.
     Budget,
+    /// Claude Code does not skip permissions for root.
+    Root,
     Other,
 }
 
@@ -64,6 +66,7 @@ impl Fault {
         let lower = message.to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
         let kind = match status {
+            None if says(&["root/sudo privileges"]) => FaultKind::Root,
             // OpenAI answers 429 for an empty account too.
             _ if says(OUT_OF_CREDIT) => FaultKind::Billing,
             Some(402) => FaultKind::Billing,

@@ -1,12 +1,17 @@
 //! Chooses a run's branch, and puts the checkout on it.
 
+use std::collections::HashMap;
+
 use cub_proto::v1::StartRunRequest;
+use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
 
 use super::backlog::Tasks;
+use super::message::Messages;
 use super::workspace::Checkout;
 use crate::Project;
 use crate::branches::{self, Repo, slug};
+use crate::tasks::Record;
 
 /// Checks that the run can start, and puts the checkout on its branch.
 pub fn prepare(
@@ -15,12 +20,14 @@ pub fn prepare(
     tasks: &Tasks,
     request: &StartRunRequest,
     run_id: &str,
+    messages: &Messages,
     cancelled: &dyn Fn() -> bool,
 ) -> Result<String> {
     let repo = &checkout.repo;
     let current = repo.current_branch();
     let branch = choose(project, repo, tasks, request, run_id)?;
     let own_files = checkout.require_clean()?;
+    require_current_tasks(checkout, tasks, &branch)?;
     if current.as_ref() != Some(&branch) {
         let start = if request.from_branch.is_empty() { "HEAD" } else { &request.from_branch };
         repo.switch(&branch, start)?;
@@ -35,10 +42,41 @@ pub fn prepare(
     // Worktrees start from a commit, and a failed attempt is rolled back to one.
     checkout.commit_only(
         &own_files,
-        &format!("chore(cub): record the backlog before the run\n\nCub-Run: {run_id}"),
+        &messages.for_records("record the backlog before the run", run_id),
         cancelled,
     )?;
     Ok(branch)
+}
+
+/// Fails if the run would switch to a branch that lacks what was decided about its tasks here,
+/// such as a hold.
+pub fn require_current_tasks(checkout: &Checkout, tasks: &Tasks, branch: &str) -> Result<()> {
+    let current = checkout.repo.current_branch();
+    if current.as_deref() == Some(branch) || !checkout.repo.has_branch(branch) {
+        return Ok(());
+    }
+    let theirs = checkout.tasks_in(&format!("refs/heads/{branch}"));
+    let theirs: HashMap<_, _> = theirs.into_iter().map(|task| (task.text("id"), task)).collect();
+    let is_open = |task: &Record| !task.text("status").eq_ignore_ascii_case("closed");
+    let selected = tasks.selected()?;
+    let mut behind = checkout.tasks_in("HEAD");
+    behind.retain(|ours| {
+        let id = ours.text("id");
+        selected.contains(&id)
+            && theirs.get(&id).map_or(is_open(ours), |theirs| {
+                is_open(theirs) && theirs.time("updated_at") < ours.time("updated_at")
+            })
+    });
+    if behind.is_empty() {
+        return Ok(());
+    }
+    let ids = some_of(behind.iter().map(|task| task.text("id")), 5, behind.len());
+    let here = current.or_else(|| checkout.repo.resolve("HEAD")).unwrap_or_default();
+    Err(Failure::conflict(format!("{branch} lacks the changes that {here} has for {ids}")).hint(
+        format!(
+            "Bring it up to date with `git switch {branch} && git merge {here}`, then run again"
+        ),
+    ))
 }
 
 /// The branch that is checked out, unless that is the main one or none.

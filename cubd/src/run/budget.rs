@@ -95,13 +95,17 @@ impl Budgets {
             return Err(Setback::new(
                 Cause::TaskBudget,
                 format!("the task's budget is spent: {spent}"),
+            )
+            .hint(
+                "Split the task, or raise budget.max_cost_per_task or budget.max_tokens_per_task",
             ));
         }
         if let Some(spent) = self.run.reached(usage.run, 1.0) {
             return Err(Setback::new(
                 Cause::RunBudget,
                 format!("the run's budget is spent: {spent}"),
-            ));
+            )
+            .hint("Run `cub run` to go on. Each run has a budget of its own"));
         }
         if usage.run.unpriced && self.limits_cost() {
             let reason =

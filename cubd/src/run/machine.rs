@@ -26,6 +26,8 @@ pub struct Rules {
     pub max_closed: Option<usize>,
     pub max_idle_attempts: Option<usize>,
     pub on_failure: OnFailure,
+    /// It was given a single task, so there are no others to go on with.
+    pub has_one_task: bool,
 }
 
 /// How an attempt ended.
@@ -141,21 +143,23 @@ impl Machine {
             (Cause::Conflict, _) | (_, OnFailure::Retry) => drop(self.take_first.insert(task_id)),
             (_, OnFailure::Continue) => drop(self.take_last.insert(task_id)),
             (_, OnFailure::Stop) => {
-                let next = if put_on_hold { "go on with the other tasks" } else { "try again" };
-                let hint = format!(
-                    "Run `cub run` to {next}, or set loop.on_task_failure to continue or retry"
-                );
+                let setting = "or set loop.on_task_failure to continue or retry";
+                let hints = match (self.rules.has_one_task, put_on_hold) {
+                    (true, true) => Vec::new(),
+                    (true, false) => vec!["Run `cub run` to try again".to_owned()],
+                    (false, true) => vec![format!("Run `cub run` for the other tasks, {setting}")],
+                    (false, false) => vec![format!("Run `cub run` to try again, {setting}")],
+                };
                 self.stop(End {
-                    hints: vec![hint],
+                    hints,
                     ..End::new(RunEnd::TaskFailed, format!("{task_id} failed"))
                 });
             }
         }
         if self.rules.max_idle_attempts.is_some_and(|limit| self.idle_streak >= limit) {
-            self.stop(End::new(
-                RunEnd::Stagnation,
-                format!("{} attempts in a row changed nothing", self.idle_streak),
-            ));
+            let reason = format!("{} attempts in a row changed nothing", self.idle_streak);
+            let hints = vec!["See what the agents did with `cub run logs`".to_owned()];
+            self.stop(End { hints, ..End::new(RunEnd::Stagnation, reason) });
         }
     }
 
@@ -205,6 +209,7 @@ mod tests {
         max_closed: None,
         max_idle_attempts: Some(3),
         on_failure: OnFailure::Stop,
+        has_one_task: false,
     };
 
     fn after(rules: Rules, attempts: &[(Option<Cause>, bool)]) -> Machine {

@@ -3,6 +3,7 @@
 //! `machine`, `verdict` and `budget` decide, and do no I/O. `scheduler` and `attempt` act on
 //! their decisions, each attempt on a thread of its own.
 
+mod again;
 mod attempt;
 mod backlog;
 mod branch;
@@ -11,6 +12,7 @@ mod folder;
 mod history;
 mod journal;
 mod machine;
+mod message;
 mod notices;
 mod preview;
 mod prompt;
@@ -107,16 +109,19 @@ impl Run<'_> {
         )
     }
 
-    /// Commits the tasks and the ledger. The caller has its turn in the checkout.
-    fn commit_records(&self, what: &str) {
-        let message = format!("chore(cub): {what}\n\nCub-Run: {}", self.folder.id);
-        if let Err(failure) = self.checkout.commit_records(&self.branch, &message) {
+    /// Commits the tasks and the ledger, and says whether it could. The caller has its turn in
+    /// the checkout.
+    fn commit_records(&self, what: &str) -> bool {
+        let message = self.settings.messages.for_records(what, &self.folder.id);
+        let committed = self.checkout.commit_records(&self.branch, &message);
+        if let Err(failure) = &committed {
             self.reporter.warn(
                 "",
                 format!("the tasks and the ledger are saved, but not committed: {failure}"),
-                failure.hints,
+                failure.hints.clone(),
             );
         }
+        committed.is_ok()
     }
 
     /// Shows that the run was alive at this time, and brings back a lock that `git clean` took.

@@ -1,6 +1,6 @@
 //! What the user should know before a run spends anything.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use cub_proto::Result;
 use cub_proto::v1::StartRunRequest;
@@ -52,18 +52,33 @@ pub fn of_staying(
             vec![format!("To work there, run `cub branch {epic_id}` before a run")],
         ));
     }
+    if let Some(epic) = tasks.epic().filter(|_| !request.use_current_branch) {
+        let bindings = branches::load(project).unwrap_or_default();
+        let owner = bindings.iter().find(|bound| bound.is_active() && bound.branch_name == branch);
+        notices.extend(owner.filter(|owner| owner.epic_id != epic.id).map(|owner| {
+            let (other, base) = (&owner.epic_id, owner.base());
+            (
+                format!("the run stays on {branch}, so its work joins the pull request of {other}"),
+                vec![format!("To give {} its own, stop the run and `git switch {base}`", epic.id)],
+            )
+        }));
+    }
     notices
 }
 
-/// Tasks that an earlier run closed or tried on a branch that has not been merged.
+/// Tasks that earlier runs closed or tried on a branch that has not been merged.
 pub fn of_repeated_work(project: &Project, repo: &Repo, tasks: &Tasks) -> Result<Vec<Notice>> {
     let ready: HashSet<String> = tasks.ready()?.into_iter().collect();
-    let runs = RunFolder::all(project).into_iter().filter_map(|folder| folder.status());
-    let notices = runs.filter_map(|run| {
-        let (branch, tried) = (&run.branch, [&run.failed[..], &run.held].concat());
+    let mut by_branch = BTreeMap::<String, [BTreeSet<String>; 2]>::new();
+    for run in RunFolder::all(project).into_iter().filter_map(|folder| folder.status()) {
+        let [closed, tried] = by_branch.entry(run.branch).or_default();
+        closed.extend(run.closed);
+        tried.extend(run.failed.into_iter().chain(run.held));
+    }
+    let notices = by_branch.iter().filter_map(|(branch, [closed, tried])| {
         let (did, ids, so) = [
-            ("closed", &run.closed, "that work would be paid for again"),
-            ("tried", &tried, "those attempts and their cost do not count"),
+            ("closed", closed, "that work would be paid for again"),
+            ("tried", tried, "those attempts and their cost do not count"),
         ]
         .into_iter()
         .find(|(_, ids, _)| ids.iter().any(|id| ready.contains(id)))?;
@@ -72,10 +87,7 @@ pub fn of_repeated_work(project: &Project, repo: &Repo, tasks: &Tasks) -> Result
         is_unmerged.then(|| {
             let ids = some_of(ids, 5, ids.len());
             (
-                format!(
-                    "run {} {did} {ids} on {branch}, which is not merged here, so {so}",
-                    run.id
-                ),
+                format!("a run {did} {ids} on {branch}, which is not merged here, so {so}"),
                 vec![format!("To build on it, merge or switch to {branch} before a run")],
             )
         })

@@ -41,10 +41,20 @@ pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRu
             response.branch = branch::choose(project, &checkout.repo, &tasks, request, &run_id)?;
             response.creates_branch = !checkout.repo.has_branch(&response.branch);
             obstacles.extend(checkout.require_clean().err());
-            if checkout.repo.current_branch().as_ref() == Some(&response.branch) {
-                notices.extend(notices::of_staying(project, &tasks, request, &response.branch));
+            let (repo, branch) = (&checkout.repo, &response.branch);
+            obstacles.extend(branch::require_current_tasks(&checkout, &tasks, branch).err());
+            let is_staying = repo.current_branch().as_ref() == Some(branch);
+            if is_staying {
+                notices.extend(notices::of_staying(project, &tasks, request, branch));
             }
-            notices.extend(notices::of_repeated_work(project, &checkout.repo, &tasks)?);
+            let source = if response.creates_branch { &request.from_branch } else { branch };
+            if is_staying || source.is_empty() || checkout.has_same_tasks(source) {
+                notices.extend(notices::of_repeated_work(project, repo, &tasks)?);
+            } else {
+                let differ =
+                    format!("the run takes its tasks from {source}, which differ from these");
+                notices.push((differ, Vec::new()));
+            }
         }
         Err(failure) => obstacles.push(failure),
     }

@@ -9,7 +9,7 @@ use cub_proto::time::to_wire;
 use cub_proto::v1::run_event::Detail;
 use cub_proto::v1::{
     RunActivity, RunBudgetUpdate, RunEvent, RunNotice, RunState, RunStatus, RunTaskOutcome,
-    RunningTask,
+    RunningTask, UnfinishedTask,
 };
 use prost::Message;
 
@@ -125,6 +125,7 @@ impl<'a> Reporter<'a> {
             ended_at: Some(to_wire(at)),
             end: end.kind.into(),
             end_reason: end.reason.clone(),
+            end_hints: end.hints.clone(),
             current: Vec::new(),
             ..locked(&self.state).status.clone()
         };
@@ -162,6 +163,15 @@ fn apply(status: &mut RunStatus, event: &RunEvent) {
         }
         (Some(Detail::TaskEnd(end)), _) => {
             status.current.retain(|task| task.id != *id);
+            let earlier = status.unfinished.extract_if(.., |task| task.id == *id).last();
+            if end.outcome() != RunTaskOutcome::Closed {
+                let kept = Some(end.kept_branch.clone()).filter(|branch| !branch.is_empty());
+                status.unfinished.push(UnfinishedTask {
+                    id: id.clone(),
+                    reason: end.reason.clone(),
+                    kept_branch: kept.or(earlier.map(|task| task.kept_branch)).unwrap_or_default(),
+                });
+            }
             if end.outcome() != RunTaskOutcome::Interrupted {
                 let RunStatus { closed, failed, held, .. } = status;
                 [&mut *closed, &mut *failed, &mut *held]

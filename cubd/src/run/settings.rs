@@ -8,6 +8,7 @@ use cub_proto::{Failure, Result};
 
 use super::budget::{Budget, Budgets, PRICE_HINT};
 use super::machine::{OnFailure, Rules};
+use super::message::Messages;
 use super::prompt::Template;
 use super::scripts::Scripts;
 use crate::Project;
@@ -32,6 +33,7 @@ pub struct Settings {
     pub rate_limit_wait: Duration,
     pub keep_worktrees: bool,
     pub template: Template,
+    pub messages: Messages,
     pub scripts: Scripts,
 }
 
@@ -69,6 +71,7 @@ impl Settings {
             rate_limit_wait: minutes(&config, "loop.rate_limit_wait_minutes")?.unwrap_or_default(),
             keep_worktrees: request.keep_worktrees,
             template: Template::load(project)?,
+            messages: Messages::of(&config)?,
             scripts: Scripts::find(project, &caller, &config)?,
         })
     }
@@ -115,6 +118,7 @@ fn rules(config: &Config, request: &StartRunRequest, breaker: bool) -> Result<Ru
             OnFailure::Continue if !request.task_id.is_empty() => OnFailure::Stop,
             policy => policy,
         },
+        has_one_task: !request.task_id.is_empty(),
     })
 }
 

@@ -1,5 +1,6 @@
 //! A run from end to end: what must hold before it starts, its branch, and its last steps.
 
+use std::collections::HashSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -7,6 +8,7 @@ use std::time::{Duration, Instant};
 use cub_proto::time::to_wire;
 use cub_proto::v1::run_event::Detail;
 use cub_proto::v1::{RunEnd, RunNotice, RunState, RunStatus, StartRunRequest};
+use cub_proto::words::count;
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
@@ -17,12 +19,13 @@ use super::reporter::{Reporter, Sink};
 use super::scripts::{Moment, Occasion};
 use super::settings::Settings;
 use super::workspace::Checkout;
-use super::{Run, RunFolder, branch, journal, notices, recover};
+use super::{Run, RunFolder, again, branch, journal, notices, recover};
 use crate::Project;
 use crate::checks;
 use crate::files::FileLock;
 use crate::process::{TICK, Tag};
 
+const UNCOMMITTED_HINT: &str = "The tasks and the ledger are not committed. Commit .cub on the run's branch before you merge it";
 const MAX_PARALLEL: u32 = 32;
 /// How long to wait for a run that is already stopping, whose task is about to be free.
 const STOPPING_PATIENCE: Duration = Duration::from_secs(20);
@@ -64,8 +67,16 @@ pub fn start(
         None if !has_work => was_on.clone().unwrap_or_else(|| "HEAD".to_owned()),
         None => {
             let cancelled = || aborted.load(Ordering::Relaxed);
-            branch::prepare(project, &checkout, &tasks, request, &folder.id, &cancelled)
-                .map_err(with_notes)?
+            branch::prepare(
+                project,
+                &checkout,
+                &tasks,
+                request,
+                &folder.id,
+                &settings.messages,
+                &cancelled,
+            )
+            .map_err(with_notes)?
         }
     };
     let in_worktrees =
@@ -105,6 +116,7 @@ pub fn start(
         spend: Some(Default::default()),
         budget: Some(settings.budgets.run.into()),
         log_folder: project.relative(&folder.path),
+        in_checkout: !in_worktrees,
         ..RunStatus::default()
     };
     let reporter = Reporter::open(&folder, status, sink)?;
@@ -130,12 +142,12 @@ pub fn start(
         aborted,
         agents_halted: AtomicBool::new(false),
     };
-    run.go(has_work);
+    run.go(request, has_work, was_on.as_deref());
     Ok(())
 }
 
 impl Run<'_> {
-    fn go(&self, has_work: bool) {
+    fn go(&self, request: &StartRunRequest, has_work: bool, was_on: Option<&str>) {
         let mut end = match self
             .run_scripts(Moment::PreLoop, &Occasion::default())
             .err()
@@ -151,8 +163,9 @@ impl Run<'_> {
         if self.reporter.has_started_tasks()
             && let Ok(Some(_turn)) =
                 FileLock::within(&self.project.store().local().join("checkout.lock"), TICK)
+            && !self.commit_records("record the end of the run")
         {
-            self.commit_records("record the end of the run");
+            end.hints.push(UNCOMMITTED_HINT.to_owned());
         }
         let succeeded = !matches!(end.kind, RunEnd::Error | RunEnd::Stagnation | RunEnd::Aborted)
             && !self.reporter.has_failed_tasks();
@@ -160,7 +173,9 @@ impl Run<'_> {
             Moment::PostLoop,
             &Occasion { succeeded: Some(succeeded), ..Occasion::default() },
         );
+        again::in_hints(request, &mut end.hints);
         end.hints.extend(self.changed_checks());
+        end.hints.extend(was_on.and_then(|earlier| self.tasks_missing_on(earlier)));
         match end.kind {
             RunEnd::Error => {
                 self.reporter.emit("", &end.reason, end.hints.clone(), Detail::Error(RunNotice {}))
@@ -179,6 +194,22 @@ impl Run<'_> {
             _ => {}
         }
         self.reporter.complete(end, Timestamp::now());
+    }
+
+    /// A backlog that was never committed went along to the run's branch, and would go with it.
+    fn tasks_missing_on(&self, earlier: &str) -> Option<String> {
+        let ids_on = |branch: &str| -> HashSet<String> {
+            let tasks = self.checkout.tasks_in(&format!("refs/heads/{branch}"));
+            tasks.iter().map(|task| task.text("id")).collect()
+        };
+        let branch = Some(&self.branch).filter(|branch| *branch != earlier)?;
+        let missing = ids_on(branch).difference(&ids_on(earlier)).count();
+        (missing > 0).then(|| {
+            format!(
+                "{earlier} lacks {} of {branch}. Merge that branch before you delete it, or copy its tasks with `git restore --source {branch} .cub/tasks.jsonl`",
+                count(missing, "task")
+            )
+        })
     }
 
     /// An agent can reach the configuration in ways that git does not show.

@@ -94,11 +94,14 @@ pub struct Setback {
     /// What the next attempt should see, such as a check's last lines.
     pub output: String,
     pub hints: Vec<String>,
+    /// The work passed its checks, and only the user's checkout kept it from landing.
+    pub is_work_good: bool,
 }
 
 impl Setback {
     pub fn new(cause: Cause, reason: impl Into<String>) -> Self {
-        Self { cause, reason: reason.into(), output: String::new(), hints: Vec::new() }
+        let (output, hints, is_work_good) = Default::default();
+        Self { cause, reason: reason.into(), output, hints, is_work_good }
     }
 
     pub fn stopped() -> Self {
@@ -161,6 +164,9 @@ pub fn of_ending(harness: Harness, ending: Ending) -> Result<(), Setback> {
             .hint("Check the account's credit, then run `cub run` again"),
         FaultKind::RateLimit => because(Cause::RateLimit, "is still rate-limited")
             .hint("Run `cub run` again later, or raise loop.rate_limit_wait_minutes"),
+        FaultKind::Root => because(Cause::Runner, "refused to start").hint(
+            "Run cub as another user, or do not skip permissions and set harness.allowed_commands",
+        ),
         FaultKind::Budget | FaultKind::Other => because(Cause::Harness, "failed"),
     })
 }

@@ -55,7 +55,7 @@ fn work_that_is_done_on_an_unmerged_branch_is_not_repeated_in_silence() {
     let project = StandIn::new(tasks("a"), json!({}), "finish");
     project.run("--name first", 0);
     project.git("switch -q main");
-    let warning = "run first closed a on cub/run-first, which is not merged here";
+    let warning = "a run closed a on cub/run-first, which is not merged here";
     assert!(project.cub("run --dry-run").stderr.contains(warning));
     project.sh("git merge -q cub/run-first; cub task reopen a").ok();
     assert_eq!(project.cub("run --dry-run").stderr, "");
@@ -67,7 +67,7 @@ fn attempts_on_an_unmerged_branch_are_not_forgotten_in_silence() {
     project.run("--name first", 1);
     assert_eq!(project.cub("run --dry-run").stderr, "");
     project.git("switch -q main");
-    assert!(project.cub("run --dry-run").stderr.contains("run first tried a on cub/run-first"));
+    assert!(project.cub("run --dry-run").stderr.contains("a run tried a on cub/run-first"));
 }
 
 #[test]

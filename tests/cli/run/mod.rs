@@ -1,5 +1,6 @@
 //! `cub run`, mostly against a stand-in agent.
 
+mod advice;
 mod control;
 mod evidence;
 mod git;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::stand_in::{Events, StandIn};
 use crate::agents::{Cli, Rig, Turn};
-use crate::support::Transport;
+use crate::support::{Transport, finish};
 
 /// A chain in which each task names its own script.
 fn project(ids: &[&str], mut config: Value) -> StandIn {
@@ -174,6 +174,18 @@ fn counts_a_subagents_calls(cli: Cli, start: Turn, help: Turn) {
     run(&rig, cli, "--skip-permissions", 1);
     assert_eq!(project.entry("a")["tokens"]["output_tokens"], 50 * rig.requests().len());
     assert_eq!(rig.requests_to("helper").is_empty(), cli == Cli::OpenCode);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claudes_refusal_of_root_uses_no_attempt() {
+    let project = project(&["a"], json!({}));
+    let rig = Rig::new(&project);
+    let mut as_root = rig.command("unshare");
+    as_root.args("--map-root-user cub run --json -H claude --skip-permissions".split(' '));
+    let events = Events::of(finish(&mut as_root, b""), 1);
+    assert_eq!(events.attempts(), "a:runner_error");
+    assert!(events.hints("complete").contains("another user"));
 }
 
 #[test]

@@ -219,6 +219,12 @@ impl Events {
         &event["data"]
     }
 
+    /// The hints of every event of this kind, one on a line.
+    pub fn hints(&self, kind: &str) -> String {
+        let hints = self.all(kind).into_iter().flat_map(|event| event["hints"].as_array().unwrap());
+        hints.map(|hint| format!("{}\n", hint.as_str().unwrap())).collect()
+    }
+
     /// Each attempt as `id:outcome`, or `id:category` where it has one.
     pub fn attempts(&self) -> String {
         let word = |event: &Value| {

@@ -89,9 +89,14 @@ pub async fn stop(context: &Context, run_id: String, now: bool) -> Result<Output
     while now && list(context, "", 0).await?.iter().any(|run| asked.contains(&run.id)) {
         tokio::time::sleep(WATCH_EVERY / 10).await;
     }
+    let mut stopped = Vec::new();
+    for id in asked.iter().filter(|_| now) {
+        stopped.extend(list(context, id, 0).await.unwrap_or_default());
+    }
     let report = match (asked.join(", "), now) {
         (ids, _) if ids.is_empty() => Report::new("cub run stop", "No run is live."),
-        (ids, true) => Report::new("cub run stop", format!("Stopped {ids}.")),
+        (ids, true) => Report::new("cub run stop", format!("Stopped {ids}."))
+            .table("Not closed", views::unfinished(&stopped)),
         (ids, false) => {
             Report::new("cub run stop", format!("Asked {ids} to stop after the current work."))
                 .insight("Sooner", "`cub run stop --now` ends the agents at once")

@@ -20,6 +20,7 @@ use crate::output::{self, Format, Output};
 use crate::report::Report;
 
 const REDRAW_EVERY: Duration = Duration::from_millis(250);
+const HANDS_OFF: &str = "whatever changes in this checkout counts as the agent's work. To keep working here, start the run with --worktree";
 const INTERRUPTED: u8 = 130;
 const TERMINATED: u8 = 143;
 
@@ -50,7 +51,8 @@ async fn detach(request: StartRunRequest, context: &Context) -> Result<Output> {
     };
     let report = Report::new("cub run", format!("{message}, in the background."))
         .insight("Watch", "`cub run status --watch` or `cub run logs --follow`")
-        .insight("Stop", "`cub run stop`");
+        .insight("Stop", "`cub run stop`")
+        .insight("Meanwhile", if run.in_checkout { HANDS_OFF } else { "" });
     Ok(Output::new(report, views::status_json(&run)).warnings(hints))
 }
 

@@ -132,7 +132,7 @@ pub fn summary(run: &RunStatus, ended: &[(String, RunTaskEnd)], hints: &[String]
     .table("", Table::new(columns).rows(rows))
     .facts("", facts(run).into_iter().filter(|_| run.attempts > 0))
     .insight("Unfinished work", some_of(&kept, 5, kept.len()));
-    hints.iter().fold(report, |report, hint| report.insight("Hint", hint)).insight("Next", review)
+    with_hints(report, hints).insight("Next", review)
 }
 
 pub fn status(runs: &[RunStatus], all: bool) -> Output {
@@ -204,15 +204,26 @@ fn one_run(run: &RunStatus) -> Report {
         ]
     });
     let tasks = [("Closed", &run.closed), ("Failed", &run.failed), ("Held", &run.held)];
-    Report::new("cub run status", format!("Run {} {how}. {}.", run.id, tally(run)))
+    let report = Report::new("cub run status", format!("Run {} {how}. {}.", run.id, tally(run)))
         .table("", Table::new(columns).rows(rows))
+        .table("Not closed", unfinished([run]))
         .facts(
             "",
             facts(run)
                 .into_iter()
                 .chain(tasks.map(|(label, ids)| (label, some_of(ids, 10, ids.len())))),
-        )
-        .insight("Next", next)
+        );
+    with_hints(report, &run.end_hints).insight("Next", next)
+}
+
+fn with_hints(report: Report, hints: &[String]) -> Report {
+    hints.iter().fold(report, |report, hint| report.insight("Hint", hint))
+}
+
+pub fn unfinished<'a>(runs: impl IntoIterator<Item = &'a RunStatus>) -> Table {
+    let tasks = runs.into_iter().flat_map(|run| run.unfinished.clone());
+    Table::new([Column::id("Task"), Column::id("Its changes are on"), Column::text("Reason")])
+        .rows(tasks.map(|task| [task.id, task.kept_branch, task.reason]))
 }
 
 pub fn spend_json(spend: Option<RunSpend>) -> Value {
@@ -229,6 +240,10 @@ pub fn status_json(run: &RunStatus) -> Value {
             "started_at": json_time(task.started_at), "activity": task.activity, "spend": spend_json(task.spend),
         })
     });
+    let unfinished = run
+        .unfinished
+        .iter()
+        .map(|task| json!({"id": task.id, "reason": task.reason, "kept_branch": task.kept_branch}));
     json!({
         "id": run.id, "state": state(run), "harness": run.harness, "model": run.model, "branch": run.branch,
         "parallel": run.parallel, "started_at": json_time(run.started_at), "ended_at": json_time(run.ended_at),
@@ -236,7 +251,8 @@ pub fn status_json(run: &RunStatus) -> Value {
         "end_reason": run.end_reason, "attempts": run.attempts, "spend": spend_json(run.spend),
         "budget": {"cost_usd": budget.cost_usd, "tokens": budget.tokens}, "current": Vec::from_iter(current),
         "closed": run.closed, "failed": run.failed, "held": run.held, "latest_event": run.latest_event,
-        "log_folder": run.log_folder,
+        "log_folder": run.log_folder, "in_checkout": run.in_checkout, "end_hints": run.end_hints,
+        "unfinished": Vec::from_iter(unfinished),
     })
 }
 

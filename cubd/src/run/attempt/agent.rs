@@ -195,7 +195,7 @@ impl Attempt<'_> {
         if harness == Harness::Claude {
             hints.push(r#"Allow other tools with "harness": {"args": {"claude": ["--allowedTools", "WebFetch"]}}"#.to_owned());
         }
-        hints.push("Allow everything with `cub run --skip-permissions`".to_owned());
+        hints.push("Allow everything by adding `--skip-permissions`".to_owned());
         self.run.reporter.warn(
             &self.task.id,
             format!("{} denied the agent: {}", harness.name(), denied.join("; ")),

@@ -8,13 +8,14 @@ mod settle;
 use std::path::PathBuf;
 
 use cub_proto::v1::run_event::Detail;
-use cub_proto::v1::{RunCheck, RunTaskStart, Task, TaskType};
+use cub_proto::v1::{RunCheck, RunTaskStart, Task};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
 use super::history::History;
 use super::journal::{Journal, Landed};
 use super::machine::Report;
+use super::message::subject_line;
 use super::scripts::{Moment, Occasion};
 use super::verdict::{Cause, Setback};
 use super::workspace::Workspace;
@@ -22,9 +23,14 @@ use super::{Run, prompt};
 use crate::branches::slug;
 use crate::files::FileLock;
 use crate::ledger::Verification;
+use crate::process::Exit;
 
 /// How often a merge is redone because someone committed to the branch meanwhile.
 const MERGE_TRIES: usize = 3;
+/// The shell's exit code for a program that it cannot find.
+const NOT_FOUND: i32 = 127;
+const NOT_FOUND_HINT: &str =
+    "A program of that check was not found. Install it, or mend `checks` in .cub/config.json";
 
 pub struct Attempt<'a> {
     run: &'a Run<'a>,
@@ -100,7 +106,7 @@ impl<'a> Attempt<'a> {
 
         let reason = self.hear_agent(prompt, &workspace)?;
         self.verify(&workspace)?;
-        let message = commit_message(&self.task);
+        let message = run.settings.messages.for_work(&self.task);
         let work =
             workspace.commit(&run.branch, &message, conflicts.as_deref(), &|| run.must_stop_now());
         self.remember(&workspace)?;
@@ -211,7 +217,9 @@ impl<'a> Attempt<'a> {
                 [],
                 Detail::Check(event),
             );
+            let is_missing = finished.exit == Exit::Code(NOT_FOUND);
             Setback::unless_passed(Cause::Check, &format!("the check {}", check.name), finished)
+                .map_err(|setback| if is_missing { setback.hint(NOT_FOUND_HINT) } else { setback })
         });
         let status = match &verified {
             Ok(()) if notes.is_empty() => "skip",
@@ -272,7 +280,14 @@ impl<'a> Attempt<'a> {
                     _ => setback,
                 })?;
             }
-            if run.checkout.land(&run.branch, &merge)? {
+            let landed = run.checkout.land(&run.branch, &merge).map_err(|failure| {
+                let by_hand = format!(
+                    "The work has passed its checks, and the next attempt starts from it. To land it with no agent, run `git merge {}` on {}, then `cub task close {}`",
+                    workspace.place.branch, run.branch, self.task.id
+                );
+                Setback { is_work_good: true, ..failure.hint(by_hand).into() }
+            });
+            if landed? {
                 return Ok(());
             }
         }
@@ -306,21 +321,4 @@ impl<'a> Attempt<'a> {
             );
         }
     }
-}
-
-fn commit_message(task: &Task) -> String {
-    let kind = match task.r#type() {
-        TaskType::Feature => "feat",
-        TaskType::Bug | TaskType::Bugfix => "fix",
-        // A type that the usual commit-msg hooks accept.
-        _ => "chore",
-    };
-    let id = subject_line(&task.id);
-    format!("{kind}({id}): {}\n\nCub-Task: {id}", subject_line(&task.title))
-}
-
-/// A user's text on one line, where it cannot pose as a trailer.
-fn subject_line(text: &str) -> String {
-    let words = text.split(|character: char| character.is_whitespace() || character.is_control());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").chars().take(200).collect()
 }

@@ -57,7 +57,7 @@ impl Attempt<'_> {
     /// Brings forward what the agent of a killed run had set back in the checkout.
     pub(super) fn recover_records(&self, workspace: &Workspace) -> Result<()> {
         self.restore_records(workspace)?;
-        let mut written = workspace.tasks_at_start();
+        let mut written = self.run.checkout.tasks_in(&workspace.place.base);
         written.extend(Witness::of(self.run.project, &self.run.folder.id).end());
         self.redo_lost_writes(&self.run.tasks.backlog()?, written)
     }

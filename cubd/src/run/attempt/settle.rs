@@ -163,6 +163,7 @@ impl Attempt<'_> {
         let earlier = History::of(project, id).ok().and_then(|history| history.previous);
         // An interruption says nothing about the task, so what an earlier failure taught stands.
         if !setback.cause.counts()
+            && !setback.is_work_good
             && (kept.is_none() || earlier.as_ref().is_some_and(|earlier| earlier.sent_back))
         {
             return;
@@ -171,7 +172,7 @@ impl Attempt<'_> {
             reason: setback.reason.clone(),
             output: setback.output.clone(),
             branch: kept.map(str::to_owned).or_else(|| earlier?.branch),
-            sent_back: setback.cause == Cause::Conflict,
+            sent_back: setback.cause == Cause::Conflict || setback.is_work_good,
         };
         let _ = note.leave(project, id);
     }
@@ -211,6 +212,9 @@ impl Attempt<'_> {
         let mut hints = Vec::from_iter(
             kept.iter().map(|branch| format!("Its changes are on the branch {branch}")),
         );
+        // Those of a setback that ends the run are in its summary.
+        let own = setback.filter(|setback| setback.cause.ends_run().is_none());
+        hints.extend(own.iter().flat_map(|setback| setback.hints.clone()));
         hints.extend(self.ignored_files.iter().cloned());
         if let Some(setback) = setback
             .filter(|setback| setback.cause == Cause::NoCloseRequest && !setback.output.is_empty())

@@ -6,6 +6,7 @@ mod order;
 use std::collections::{BTreeSet, HashSet};
 
 use cub_proto::v1::{Caller, RunEnd, StartRunRequest, Task, TaskFilter, TaskState};
+use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
 
 use super::machine::End;
@@ -47,8 +48,7 @@ impl<'a> Tasks<'a> {
             .iter()
             .find(|label| !backlog.all().any(|task| task.labels.contains(label)))
         {
-            return Err(Failure::not_found(format!("no task has the label {label}"))
-                .hint("See the tasks with `cub task list`"));
+            return Err(unknown_label(&backlog, label));
         }
         let parent = epic.map(|epic| epic.id.clone()).unwrap_or_default();
         Ok(Self {
@@ -91,6 +91,13 @@ impl<'a> Tasks<'a> {
         })
     }
 
+    /// The ids of all that it was given, in any state, and of its epic.
+    pub fn selected(&self) -> Result<HashSet<String>> {
+        let backlog = self.backlog()?;
+        let tasks = backlog.all().filter(self.selector(&backlog)?).map(|task| task.id.clone());
+        Ok(tasks.chain(self.epic.iter().map(|epic| epic.id.clone())).collect())
+    }
+
     /// Ready tasks, and one that was named even if its last holder abandoned it.
     fn can_start(&self, task: &TaskView) -> bool {
         let is_free = || {
@@ -126,12 +133,7 @@ impl<'a> Tasks<'a> {
             _ if task.is_closed() => {
                 ("is closed".to_owned(), format!("Open it again with `cub task reopen {id}`"))
             }
-            (_, Some(held)) => (
-                format!("is claimed by {}", held.claim.holder),
-                format!(
-                    "If it has been given up, free it with `cub task update {id} --status open`"
-                ),
-            ),
+            (_, Some(held)) => return Err(held.refusal(id)),
             (Some(why), _) => (
                 format!("is on hold: {why}"),
                 format!("See `cub task show {id}`, then `cub task unhold {id}`"),
@@ -249,6 +251,16 @@ impl<'a> Tasks<'a> {
             .map(|(count, state)| format!("{count} {state}"))
             .collect();
         let is_narrowed = self.named_task.is_some() || self.filter != TaskFilter::default();
+        if let Some(Task { id, .. }) = self.epic.as_ref().filter(|_| states.total() == 0) {
+            let hints = vec![
+                format!("Add one with `cub task create TITLE --parent {id}`"),
+                format!("If it is a task itself, work on it with `cub run --task {id}`"),
+            ];
+            return End {
+                hints,
+                ..End::new(RunEnd::Done, format!("{id} has no tasks beneath it"))
+            };
+        }
         let (reason, hint) = match () {
             () if states.total() == 0 => {
                 ("there are no tasks to work on".to_owned(), Some("Add one with `cub task create`"))
@@ -259,13 +271,31 @@ impl<'a> Tasks<'a> {
             () if left.is_empty() => ("no task is left".to_owned(), None),
             () => (
                 format!("no task is ready ({})", left.join(", ")),
-                Some("See what is in the way with `cub status`"),
+                Some(if states.blocked > 0 {
+                    "See what is in the way with `cub task blocked`"
+                } else {
+                    "See where things stand with `cub status`"
+                }),
             ),
         };
         End {
             hints: hint.into_iter().map(str::to_owned).collect(),
             ..End::new(RunEnd::Done, reason)
         }
+    }
+}
+
+fn unknown_label(backlog: &Backlog, label: &str) -> Failure {
+    let failure = Failure::not_found(format!("no task has the label {label}"));
+    let Some(plan) = label.strip_prefix(LABEL_PREFIX) else {
+        return failure.hint("See the tasks with `cub task list`");
+    };
+    let labels = backlog.all().flat_map(|task| &task.task().labels);
+    let staged = BTreeSet::from_iter(labels.filter_map(|label| label.strip_prefix(LABEL_PREFIX)));
+    let failure = failure.hint(format!("Stage the plan first, with `cub stage {plan}`"));
+    match staged.len() {
+        0 => failure,
+        all => failure.hint(format!("The plans that have tasks are {}", some_of(staged, 5, all))),
     }
 }
 

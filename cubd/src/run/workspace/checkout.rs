@@ -12,6 +12,7 @@ use crate::branches::Repo;
 use crate::files::decode;
 use crate::hooks::install::section::without_section;
 use crate::process::{self, Finished, Leftovers};
+use crate::run::message;
 
 /// For a git command that runs the repository's hooks.
 const HOOKED_LIMIT: Duration = Duration::from_secs(30 * 60);
@@ -69,15 +70,24 @@ impl Checkout {
                 "the working tree has uncommitted changes: {}",
                 name_some(&others)
             ))
-            .hint(
-                "Commit them, or put them aside with `git stash --include-untracked -- . ':!.cub'`",
-            ));
+            .hint(format!(
+                "Commit them if the agents should see them, or put them aside with `{}`",
+                self.stash_command()
+            )));
         }
         Ok(own
             .into_iter()
             .filter(|change| self.belongs_in_git(change))
             .map(|change| change.path)
             .collect())
+    }
+
+    /// It spares the store, and works from any folder.
+    fn stash_command(&self) -> String {
+        let store = self.layout.store.iter().map(|store| format!(":/!{}", store.display()));
+        let spared =
+            String::from_iter(store.map(|path| format!(" '{}'", path.replace('\'', r"'\''"))));
+        format!("git stash --include-untracked -- :/{spared}")
     }
 
     fn belongs_in_git(&self, change: &Change) -> bool {
@@ -133,7 +143,8 @@ impl Checkout {
             return Ok(());
         }
         tree::unstage(&self.repo, paths)?;
-        Err(Failure::other(format!("git commit {}: {}", finished.exit, finished.last_lines)))
+        Err(Failure::other(format!("git commit {}: {}", finished.exit, finished.last_lines))
+            .hint(message::refused_hint(message)))
     }
 }
 

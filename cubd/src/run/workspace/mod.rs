@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use checkout::{Checkout, name_some};
 
+use super::message;
 use super::verdict::{Cause, Setback};
 use crate::branches::Repo;
 use crate::ledger::Commit;
@@ -179,7 +180,8 @@ impl Workspace {
             self.repo.command(&["commit", "--quiet", "--message", message]),
             cancelled,
         )?;
-        Setback::unless_passed(Cause::Commit, "git commit", finished)?;
+        Setback::unless_passed(Cause::Commit, "git commit", finished)
+            .map_err(|setback| setback.hint(message::refused_hint(message)))?;
         Ok(self.repo.run(&["rev-parse", "HEAD"])?)
     }
 

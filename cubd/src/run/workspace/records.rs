@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use cub_proto::Result;
 
-use super::Workspace;
 use super::tree::{self, Kind};
+use super::{Checkout, Workspace};
 use crate::tasks::Record;
 use crate::tasks::store::FILE_NAME;
 
@@ -24,15 +24,6 @@ impl Workspace {
         Ok(paths)
     }
 
-    /// The tasks in the commit that the attempt started from.
-    pub fn tasks_at_start(&self) -> Vec<Record> {
-        let text = self.layout.store.as_ref().and_then(|store| {
-            let file = format!("{}:{}", self.place.base, store.join(FILE_NAME).display());
-            self.repo.run(&["cat-file", "blob", &file]).ok()
-        });
-        text.unwrap_or_default().lines().filter_map(|line| Record::parse(line).ok()).collect()
-    }
-
     fn is_older_version(&self, path: &Path) -> bool {
         let path = path.to_string_lossy();
         let commit_with_it = self.repo.run(&["hash-object", "--", &path]).and_then(|blob| {
@@ -41,5 +32,21 @@ impl Workspace {
             self.repo.run(&[&log[..], &[&wanted, &self.place.base, "--", &path]].concat())
         });
         commit_with_it.is_ok_and(|commit| !commit.is_empty())
+    }
+}
+
+impl Checkout {
+    /// Whether `commit` has the same tasks as the commit that is checked out.
+    pub fn has_same_tasks(&self, commit: &str) -> bool {
+        let lines = |commit| Vec::from_iter(self.tasks_in(commit).iter().map(Record::to_line));
+        lines(commit) == lines("HEAD")
+    }
+
+    pub fn tasks_in(&self, commit: &str) -> Vec<Record> {
+        let text = self.layout.store.as_ref().and_then(|store| {
+            let file = format!("{commit}:{}", store.join(FILE_NAME).display());
+            self.repo.run(&["cat-file", "blob", "--end-of-options", &file]).ok()
+        });
+        text.unwrap_or_default().lines().filter_map(|line| Record::parse(line).ok()).collect()
     }
 }

@@ -1,0 +1,183 @@
+//! What a run says to do next can be typed as it stands, and leads somewhere.
+
+use serde_json::json;
+
+use super::stand_in::{Events, StandIn, tasks};
+
+fn last_hints(events: &Events) -> String {
+    events.hints("complete")
+}
+
+/// The command in backticks that starts with `start`.
+#[track_caller]
+fn command_in(text: &str, start: &str) -> String {
+    text.split('`').find(|part| part.starts_with(start)).expect(text).to_owned()
+}
+
+#[test]
+fn the_command_to_go_on_keeps_the_selection_and_the_budget() {
+    let mut backlog = tasks("other");
+    backlog.push(json!({"id": "a", "labels": ["-my label"]}));
+    let project = StandIn::new(backlog, json!({}), "result");
+    let failed = project.sh("cub run --label='-my label' --budget 2.5 --worktree");
+    let again = command_in(&failed.stdout, "cub run");
+    assert_eq!(again, "cub run --label='-my label' --budget 2.5 --worktree");
+    project.agent("finish");
+    project.sh(&again).ok();
+    assert_eq!([project.state("a"), project.state("other")], ["closed", "ready"]);
+}
+
+#[test]
+fn a_spent_budget_says_how_to_go_on() {
+    let project = StandIn::new(tasks("a b"), json!({}), "finish");
+    assert!(last_hints(&project.run("--budget 0.2", 0)).contains("`cub run --budget 0.2`"));
+
+    let config =
+        json!({"budget": {"max_cost_per_task": 0.01}, "loop": {"on_task_failure": "continue"}});
+    let project = StandIn::new(tasks("a"), config, "call m1; hang");
+    let events = project.run("--task a", 1);
+    assert!(events.hints("task_end").contains("budget.max_cost_per_task"));
+    assert_eq!(last_hints(&events), "");
+}
+
+#[test]
+fn the_status_of_a_finished_run_has_its_reasons_branches_and_hints() {
+    let project =
+        StandIn::new(tasks("a"), json!({"checks": {"test": "no-such-program"}}), "finish");
+    let events = project.run("", 1);
+    assert!(events.hints("task_end").contains("was not found"));
+    let status = project.cub("run status").ok();
+    for wanted in ["the check test exited 127", "cub/a-attempt-1", "to try again"] {
+        assert!(status.contains(wanted), "{status}");
+    }
+}
+
+#[test]
+fn edits_beside_a_detached_run_are_warned_of_and_found_again() {
+    let project = StandIn::new(tasks("a"), json!({}), "hang");
+    assert!(project.cub("run --detach").ok().contains("counts as the agent's work"));
+    project.wait_for("hanging");
+    project.write("mine.txt", "mine");
+    assert!(project.cub("run stop --now").ok().contains("cub/a-attempt-1"));
+    assert_eq!(project.git("show cub/a-attempt-1:mine.txt"), "mine");
+    assert!(!project.cub("run --dry-run").ok().contains("This is attempt 1"));
+
+    assert!(!project.cub("run --detach --worktree").ok().contains("counts as"));
+    project.cub("run stop --now").ok();
+    project.assert_no_survivors();
+}
+
+#[test]
+fn checked_work_that_the_users_edit_keeps_from_landing_is_not_done_again() {
+    for by_hand in [true, false] {
+        let agent = "echo Agent >> README; touch $HOME/hanging; wait_for go; finish";
+        let project = StandIn::new(tasks("a"), json!({}), agent);
+        let running = project.spawn("--worktree");
+        project.wait_for("hanging");
+        project.write("README", "Mine\n");
+        project.release("go");
+        let hints = last_hints(&running.end(1));
+        project.git("restore README");
+        if by_hand {
+            project.sh(&command_in(&hints, "git merge")).ok();
+            project.sh(&command_in(&hints, "cub task close")).ok();
+        } else {
+            project.agent("close; result");
+            project.sh(&command_in(&hints, "cub run")).ok();
+        }
+        assert!(project.read("README").ends_with("Agent\n") && project.state("a") == "closed");
+    }
+}
+
+#[test]
+fn the_stash_that_clears_the_way_works_from_any_folder_and_spares_the_tasks() {
+    let project = StandIn::new(tasks("a"), json!({}), "finish");
+    project.sh("mkdir sub; touch sub/kept; git add sub; git commit -qm Sub; echo x >> README").ok();
+    let new = project.create("Later");
+    let stash = command_in(&project.cub_in("sub", "run").fails(1), "git stash");
+    project.sh(&format!("cd sub && {stash}")).ok();
+    project.run("", 0);
+    assert_eq!(project.state(&new), "closed");
+}
+
+#[test]
+fn a_hook_that_refuses_the_subjects_leads_to_their_setting() {
+    let hooked = |config, agent| {
+        let project = StandIn::new(tasks("a"), config, agent);
+        let hook = ".git/hooks/commit-msg";
+        project.write(hook, "#!/bin/sh\ngrep -q '^SHOP-1 ' \"$1\"\n");
+        project.sh(&format!("chmod +x {hook}")).ok();
+        project
+    };
+    let project = hooked(json!({}), "touch x; git add x; git commit -qm 'SHOP-1 x'; close; result");
+    let events = project.run("", 0);
+    assert!(events.warnings().contains("loop.commit_subject"), "{}", events.warnings());
+    assert!(last_hints(&events).contains("not committed"));
+    project.create("Later");
+    assert!(project.cub("run").fails(1).contains("loop.commit_subject"));
+
+    let project =
+        hooked(json!({"loop": {"commit_subject": "SHOP-1 {summary} ({scope})"}}), "finish");
+    project.run("", 0);
+    assert_eq!(project.git("log -2 --format=%s"), "SHOP-1 close a (cub)\nSHOP-1 Title of a (a)\n");
+    project.assert_clean();
+}
+
+#[test]
+fn tasks_that_went_along_to_the_runs_branch_can_be_brought_back() {
+    let project = StandIn::new(tasks("a"), json!({}), "result");
+    assert!(!last_hints(&project.run("", 1)).contains("lacks"));
+    project.git("switch -q main");
+    let new = project.create("Later");
+    let hints = last_hints(&project.run("", 1));
+    assert!(hints.contains("main lacks 1 task"), "{hints}");
+    project.git("switch -q main");
+    project.sh(&command_in(&hints, "git restore")).ok();
+    assert_eq!(project.state(&new), "ready");
+}
+
+#[test]
+fn a_selection_that_finds_nothing_says_what_would() {
+    let mut backlog = tasks("a");
+    backlog.push(json!({"id": "b", "labels": ["plan:login"]}));
+    let project = StandIn::new(backlog, json!({}), "finish");
+    assert!(last_hints(&project.run("--epic a", 0)).contains("`cub run --task a`"));
+    let refusal = project.cub("run --plan logon").fails(1);
+    assert!(refusal.contains("`cub stage logon`") && refusal.contains("are login"), "{refusal}");
+    project.git("worktree add -q ../other");
+    project.cub_in("../other", "task close a").ok();
+    assert!(project.cub("run --task a").fails(1).contains("was closed on other"));
+}
+
+#[test]
+fn a_second_epic_on_the_first_ones_branch_gets_a_warning() {
+    let epic = |id| json!({"id": id, "issue_type": "epic"});
+    let task = |id, parent| json!({"id": id, "parent": parent});
+    let backlog = vec![epic("e"), epic("f"), task("a", "e"), task("b", "e"), task("c", "f")];
+    let project = StandIn::new(backlog, json!({}), "finish");
+    project.run("--epic e --once", 0);
+    assert!(!project.run("--epic e", 0).warnings().contains("pull request"));
+    assert!(project.run("--epic f", 0).warnings().contains("joins the pull request of e"));
+    project.git("switch -q main");
+    assert!(project.cub("run --dry-run").stderr.contains("closed a, b, c on"));
+}
+
+#[test]
+fn an_epics_branch_that_lacks_a_hold_is_brought_up_to_date_first() {
+    let epic = json!({"id": "e", "title": "Cart", "issue_type": "epic"});
+    let task = |id| json!({"id": id, "parent": "e"});
+    let backlog = vec![task("a"), task("b"), epic, json!({"id": "other"}), task("c")];
+    let project = StandIn::new(backlog, json!({}), "finish");
+    project.sh("cub branch e && git switch -q main && cub task hold other").ok();
+    project.commit_all("Bind");
+    assert!(project.cub("run --epic e --ready").stderr.contains("its tasks from feature/cart"));
+    assert!(!project.cub("run --epic e --ready").stderr.contains("would not start"));
+
+    project.cub("task hold b").ok();
+    project.commit_all("Hold");
+    assert!(project.cub("run --epic e --ready").stderr.contains("would not start"));
+    let refusal = project.cub("run --epic e").fails(1);
+    assert!(refusal.contains("lacks the changes that main has for b"), "{refusal}");
+    project.sh(&command_in(&refusal, "git switch")).ok();
+    assert_eq!(project.run("--epic e", 0).attempts(), "a:closed c:closed");
+}
