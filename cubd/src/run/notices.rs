@@ -26,6 +26,10 @@ pub fn of_settings(settings: &Settings) -> Vec<Notice> {
     if settings.checks.is_empty() {
         notices.push((NO_CHECKS.to_owned(), vec![CHECKS_HINT.to_owned()]));
     }
+    notices.extend(settings.scripts.skipped.iter().map(|path| {
+        let hint = "To have it run, use `chmod +x` on it".to_owned();
+        (format!("the script {path} is skipped, since it is not executable"), vec![hint])
+    }));
     if settings.permissions == Permissions::Skip {
         notices.push(("permissions are skipped, so the agent may run any command".into(), vec![]));
     }

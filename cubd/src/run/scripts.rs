@@ -43,6 +43,8 @@ const FOLDERS: [(Moment, &str); 9] = [
 #[derive(Default)]
 pub struct Scripts {
     found: Vec<(Moment, &'static str, PathBuf)>,
+    /// Files that begin as a script does, and are not executable.
+    pub skipped: Vec<String>,
     fail_fast: bool,
     time_limit: Option<Duration>,
 }
@@ -73,12 +75,14 @@ impl Scripts {
             .into_iter()
             .chain([project.path("hooks")])
             .collect();
-        let mut found = Vec::new();
+        let (mut found, mut skipped) = (Vec::new(), Vec::new());
         for (moment, folder) in FOLDERS {
             for root in &roots {
                 let entries = fs_err::read_dir(root.join(folder)).into_iter().flatten().flatten();
-                let mut paths: Vec<_> =
-                    entries.map(|entry| entry.path()).filter(|path| is_executable(path)).collect();
+                let (mut paths, others): (Vec<_>, Vec<_>) =
+                    entries.map(|entry| entry.path()).partition(|path| is_executable(path));
+                let scripts = others.iter().filter(|path| is_script(path));
+                skipped.extend(scripts.map(|path| project.relative(path)));
                 paths.sort();
                 found.extend(
                     paths.into_iter().map(|path| (moment, folder.trim_end_matches(".d"), path)),
@@ -87,10 +91,15 @@ impl Scripts {
         }
         Ok(Self {
             found,
+            skipped,
             fail_fast: config.get("hooks.fail_fast")?,
             time_limit: minutes(config, "hooks.timeout_minutes")?,
         })
     }
+}
+
+fn is_script(path: &Path) -> bool {
+    path.is_file() && fs_err::read(path).is_ok_and(|text| text.starts_with(b"#!"))
 }
 
 impl Run<'_> {

@@ -75,3 +75,15 @@ fn tasks_that_a_script_brings_in_are_not_run_on_the_main_branch() {
     assert_eq!(project.run("--name r", 0).last("task_end")["outcome"], "closed");
     assert_eq!(project.git("branch --show-current"), "cub/run-r\n");
 }
+
+#[test]
+fn a_script_that_is_not_executable_is_named() {
+    let project = StandIn::new(tasks("a"), json!({}), "finish");
+    project.write(".cub/hooks/pre-task.d/10-install", "#!/bin/sh\nexit 1\n");
+    project.write(".cub/hooks/pre-task.d/README", "Scripts go here.\n");
+    let warnings = project.run("", 0).warnings();
+    assert!(
+        warnings.contains("10-install is skipped") && !warnings.contains("README"),
+        "{warnings}"
+    );
+}
