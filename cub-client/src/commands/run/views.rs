@@ -206,14 +206,13 @@ fn one_run(run: &RunStatus) -> Report {
     let tasks = [("Closed", &run.closed), ("Failed", &run.failed), ("Held", &run.held)];
     let report = Report::new("cub run status", format!("Run {} {how}. {}.", run.id, tally(run)))
         .table("", Table::new(columns).rows(rows))
-        .table("Not closed", unfinished([run]))
         .facts(
             "",
             facts(run)
                 .into_iter()
                 .chain(tasks.map(|(label, ids)| (label, some_of(ids, 10, ids.len())))),
         );
-    with_hints(report, &run.end_hints).insight("Next", next)
+    with_hints(report.table("Not closed", unfinished([run])), &run.end_hints).insight("Next", next)
 }
 
 fn with_hints(report: Report, hints: &[String]) -> Report {
