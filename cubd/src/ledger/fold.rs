@@ -6,11 +6,12 @@ use cub_proto::v1::{FileAction, LedgerStats};
 use jiff::Timestamp;
 
 use super::entry::TaskSnapshot;
-use super::read::path_of;
+use super::read::{path_of, tracked_where};
 use super::update::{Finish, Update};
 use super::waiting::{self, Waiting};
 use super::write::change;
 use crate::Project;
+use crate::cost::{ModelSpend, Prices};
 use crate::project::WriteLock;
 use crate::tasks::Backlog;
 
@@ -127,4 +128,28 @@ pub fn name_epics(stats: &mut LedgerStats, backlog: &Backlog) {
     for group in &mut stats.by_epic {
         group.title = backlog.get(&group.key).map(|epic| epic.title.clone()).unwrap_or_default();
     }
+}
+
+/// The tracked attempts that used a model which has got a price since, each with that cost added.
+pub fn newly_priced(project: &Project, prices: &Prices) -> Vec<Update> {
+    let has_price =
+        |part: &ModelSpend| part.cost.is_none() && prices.cost(&part.model, part.tokens).is_some();
+    let priced = |part: &ModelSpend| ModelSpend {
+        cost: part.cost.or_else(|| prices.cost(&part.model, part.tokens)),
+        ..part.clone()
+    };
+    let mut updates = Vec::new();
+    for entry in tracked_where(project, |row| row.unpriced().any(has_price)) {
+        for attempt in entry.attempts.iter().filter(|it| it.spend().models().iter().any(has_price))
+        {
+            let parts: Vec<_> = attempt.models.models().iter().map(priced).collect();
+            updates.push(Update {
+                id: entry.id.clone(),
+                attempt: Some(attempt.clone().with_spend(parts.iter().collect())),
+                commits: entry.commits_of(attempt),
+                ..Update::default()
+            });
+        }
+    }
+    updates
 }

@@ -79,6 +79,13 @@ pub(super) fn tracked(project: &Project, check: Check) -> Arc<Contents<Row>> {
     project.cache::<Cache>().tracked.read(&project.path(FOLDER), check, parse)
 }
 
+/// The tracked entries whose rows pass `test`. A copy under another name is none.
+pub(super) fn tracked_where(project: &Project, test: impl Fn(&Row) -> bool) -> Vec<Entry> {
+    let rows = tracked(project, Check::EveryFile);
+    let wanted = rows.items.iter().filter(|row| test(row) && row.path == path_of(project, &row.id));
+    wanted.filter_map(|row| load(&row.path).ok()?).collect()
+}
+
 pub(super) fn view(project: &Project, check: Check) -> Arc<View> {
     // A fold writes the entry before it drops the waiting figures, so this order misses neither.
     let waiting = waiting::all(project);

@@ -1,8 +1,11 @@
 //! Works every session out again, and brings the tracked entries into line.
 
+use std::cell::LazyCell;
+
 use cub_proto::Result;
 use cub_proto::v1::{
-    FileAction, ReconcileOutcome, ReconcileRequest, ReconcileResponse, Reconciled,
+    FileAction, ReconcileOutcome, ReconcileRequest, ReconcileResponse, Reconciled, RunSpend,
+    RunState, TokenCounts,
 };
 use jiff::{SignedDuration, Timestamp};
 
@@ -10,14 +13,17 @@ use super::forensics::Forensics;
 use super::live::{self, FiguresLock};
 use super::report::one_named;
 use super::tally::{TRANSCRIPTS, Tally};
+use crate::cost::Usd;
 use crate::ledger::Update;
 use crate::ledger::waiting::{self, Waiting};
 use crate::project::WriteLock;
+use crate::run::RunFolder;
 use crate::tasks::{self, Backlog};
 use crate::{Project, ledger, run};
 
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 const KILLED: &str = "its run was killed";
+const PRICED: &str = "its model has a price now";
 
 struct Job<'a> {
     project: &'a Project,
@@ -83,24 +89,73 @@ pub fn reconcile(
         }
     }
     if request.session_id.is_empty() {
-        run::unrecorded_spend(project).into_iter().for_each(|update| job.record_killed(update));
+        run::unrecorded_spend(project).into_iter().for_each(|update| job.record(update, KILLED));
+        // Runs, plans and archived sessions are not added up again, but their entries have the tokens.
+        for update in ledger::newly_priced(project, &prices) {
+            job.record(update, PRICED);
+        }
+        if !request.dry_run {
+            price_runs(project)?;
+        }
     }
     Ok(job.response)
 }
 
+/// Gives a finished run that had unpriced tokens the cost that the ledger has for it by now.
+fn price_runs(project: &Project) -> Result<()> {
+    let entries = LazyCell::new(|| ledger::export(project, None).unwrap_or_default().entries);
+    for folder in RunFolder::all(project) {
+        let Some(mut status) = folder.status().filter(|it| it.state() == RunState::Finished) else {
+            continue;
+        };
+        let Some(before) = status.spend.filter(|spend| spend.unpriced) else { continue };
+        let attempts = entries.iter().flat_map(|entry| &entry.attempts);
+        let mut after = RunSpend { budget_tokens: before.budget_tokens, ..RunSpend::default() };
+        let mut cost = Usd::ZERO;
+        for spend in attempts.filter(|it| it.run_id == folder.id).flat_map(|it| &it.spend) {
+            let TokenCounts { input, output, cache_read, cache_write } =
+                spend.tokens.unwrap_or_default();
+            after.tokens = [input, output, cache_read, cache_write]
+                .into_iter()
+                .fold(after.tokens, u64::saturating_add);
+            after.unpriced |= spend.unpriced_tokens > 0;
+            cost += Usd::from(spend.cost_usd);
+        }
+        after.cost_usd = cost.dollars();
+        // With other tokens, some of its entries are on another branch.
+        if after.tokens == before.tokens && after != before {
+            status.spend = Some(after);
+            folder.write_status(&status)?;
+        }
+    }
+    Ok(())
+}
+
 impl Job<'_> {
     /// Not by folding, which would vouch for a close that the run's agent made by editing the file.
-    fn record_killed(&mut self, update: Update) {
+    fn record(&mut self, update: Update, reason: &str) {
         let task_id = update.id.clone();
         let run_id = update.attempt.as_ref().map(|it| it.run_id.clone()).unwrap_or_default();
+        let told = || self.response.results.iter().filter(|told| told.session_id == run_id);
+        let is_counted = told().next().is_some();
+        // In a dry run, what its session would change is still as it was.
+        if self.store.is_none()
+            && told().any(|it| {
+                it.task_id == task_id
+                    && it.outcome() == ReconcileOutcome::Updated
+                    && it.reason != reason
+            })
+        {
+            return;
+        }
         let is_new = ledger::entry(self.project, &task_id).is_ok_and(|entry| entry.is_none());
         let (outcome, reason) =
             match self.store.map(|lock| ledger::record(self.project, lock, update)) {
                 Some(Err(failure)) => (ReconcileOutcome::Failed, failure.message),
-                _ if is_new => (ReconcileOutcome::Created, KILLED.to_owned()),
-                _ => (ReconcileOutcome::Updated, KILLED.to_owned()),
+                _ if is_new => (ReconcileOutcome::Created, reason.to_owned()),
+                _ => (ReconcileOutcome::Updated, reason.to_owned()),
             };
-        self.response.sessions += 1;
+        self.response.sessions += u32::from(!is_counted);
         self.report(&run_id, &task_id, outcome, reason);
     }
 

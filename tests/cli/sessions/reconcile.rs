@@ -67,6 +67,59 @@ fn work_whose_close_was_discarded_is_unfinished_until_the_task_is_closed_again()
 }
 
 #[test]
+fn a_new_price_reaches_a_run_that_had_none() {
+    let sandbox = project(Transport::Pipe);
+    let configure = |prices| {
+        let config = json!({ "checks": { "test": "true" }, "cost": { "prices": prices } });
+        sandbox.write(".cub/config.json", config.to_string());
+        sandbox.commit_all("Configure");
+    };
+    configure(json!({}));
+    let turn = r#"{"type":"turn.completed","usage":{"input_tokens":1000,"output_tokens":200}}"#;
+    let agent =
+        format!("touch $CUB_TASK_ID; cub task close $CUB_TASK_ID > /dev/null; echo '{turn}'");
+    sandbox.install_script("codex", &agent);
+    sandbox.cub("run -H codex -m local").ok();
+    let before = tracked(&sandbox, "demo-a");
+    assert_eq!(sandbox.cub("reconcile --json").json()["updated"], 0);
+
+    configure(json!({ "local": { "input": 10, "output": 100 } }));
+    for command in ["reconcile --dry-run --json", "reconcile --json"] {
+        assert_eq!(tracked(&sandbox, "demo-a"), before);
+        let done = sandbox.cub(command).json();
+        assert_eq!([&done["processed"], &done["updated"]], [1, 3]);
+    }
+    let after = tracked(&sandbox, "demo-a");
+    assert_eq!((mills(&after), &after["outcome"]["total_cost_usd"]), (30, &json!(0.03)));
+    for key in ["commits", "files_changed", "completed_at", "tokens"] {
+        assert_eq!(after[key], before[key]);
+    }
+    let stats = sandbox.cub("ledger stats --json").json();
+    assert_eq!([&stats["total_cost_usd"], &stats["unpriced_tokens"]], [0.09, 0.0]);
+    let run = sandbox.cub("run status --json").json()["runs"][0]["spend"].take();
+    assert_eq!((mills(&run), &run["unpriced"]), (90, &json!(false)));
+    assert_eq!(sandbox.cub("reconcile --json").json()["updated"], 0);
+}
+
+#[test]
+fn a_new_price_leaves_the_costs_that_a_plan_has() {
+    let sandbox = project(Transport::Pipe);
+    let tokens = |count| json!({ "input_tokens": count });
+    let part = |model, cost| json!({ "model": model, "tokens": tokens(1000), "cost_usd": cost });
+    let models = [part("local", None), part("claude-opus-5-6", Some(0.5)), part("mystery", None)];
+    let attempt = json!({ "run_id": "plan-orient-1", "tokens": tokens(3000), "cost_usd": 0.5, "models": models });
+    let plan = json!({ "version": 1, "id": "plan-x", "title": "Plan x", "attempts": [attempt] });
+    sandbox.write(".cub/ledger/by-task/plan-x.json", plan.to_string());
+    sandbox.write(".cub/config.json", r#"{"cost":{"prices":{"local":{"input":10,"output":1}}}}"#);
+    sandbox.cub("reconcile").ok();
+    let stats = sandbox.cub("ledger stats --json").json();
+    assert_eq!(
+        (&stats["planning_cost_usd"], &stats["unpriced_models"]),
+        (&json!(0.51), &json!(["mystery"]))
+    );
+}
+
+#[test]
 fn a_cost_outlives_its_transcript() {
     let sandbox = project(Transport::Pipe);
     let claude = Conversation::start(&sandbox, "one");
