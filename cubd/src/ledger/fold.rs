@@ -5,7 +5,7 @@ use cub_proto::Result;
 use cub_proto::v1::{FileAction, LedgerStats};
 use jiff::Timestamp;
 
-use super::entry::TaskSnapshot;
+use super::entry::{Entry, TaskSnapshot};
 use super::read::{path_of, tracked_where};
 use super::update::{Finish, Update};
 use super::waiting::{self, Waiting};
@@ -152,4 +152,16 @@ pub fn newly_priced(project: &Project, prices: &Prices) -> Vec<Update> {
         }
     }
     updates
+}
+
+/// A close for each entry that the Python cub gave up on, and whose task has been closed since.
+pub fn missed_closes(project: &Project, backlog: &Backlog, now: Timestamp) -> Vec<Update> {
+    let close = |entry: Entry| {
+        let task = backlog.get(&entry.id).filter(|task| task.is_closed())?;
+        let at = task.closed_at.or(entry.time()).unwrap_or(now);
+        let finish = Finish { at, by: "cli".to_owned(), reason: String::new() };
+        Some(Update { finish: Some(finish), ..Update::about(backlog, &entry.id, now) })
+    };
+    let unfinished = tracked_where(project, |row| !row.finished).into_iter();
+    unfinished.filter(|entry| entry.outcome.is_some()).filter_map(close).collect()
 }

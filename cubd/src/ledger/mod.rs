@@ -22,7 +22,7 @@ mod wire;
 mod write;
 
 pub use entry::{Attempt, Commit, Entry, TaskSnapshot, Time, Verification};
-pub use fold::{awaits_merge, fold, fold_waiting, name_epics, newly_priced};
+pub use fold::{awaits_merge, fold, fold_waiting, missed_closes, name_epics, newly_priced};
 pub use folder::file_stem;
 pub use merge::merge_entries;
 pub use query::{export, is_named, list, show};

@@ -24,6 +24,7 @@ use crate::{Project, ledger, run};
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 const KILLED: &str = "its run was killed";
 const PRICED: &str = "its model has a price now";
+const CLOSED: &str = "its task is closed";
 
 struct Job<'a> {
     project: &'a Project,
@@ -94,6 +95,9 @@ pub fn reconcile(
         for update in ledger::newly_priced(project, &prices) {
             job.record(update, PRICED);
         }
+        for update in ledger::missed_closes(project, &backlog, now) {
+            job.record(update, CLOSED);
+        }
         if !request.dry_run {
             price_runs(project)?;
         }
@@ -137,7 +141,7 @@ impl Job<'_> {
         let task_id = update.id.clone();
         let run_id = update.attempt.as_ref().map(|it| it.run_id.clone()).unwrap_or_default();
         let told = || self.response.results.iter().filter(|told| told.session_id == run_id);
-        let is_counted = told().next().is_some();
+        let is_counted = run_id.is_empty() || told().next().is_some();
         // In a dry run, what its session would change is still as it was.
         if self.store.is_none()
             && told().any(|it| {

@@ -164,6 +164,24 @@ fn an_entry_is_finished_only_by_its_tasks_latest_close() {
 }
 
 #[test]
+fn reconcile_finishes_an_entry_that_was_given_up_before_its_task_was_closed() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let closed = json!({ "id": "demo-a", "status": "closed", "closed_at": "2026-03-01T00:00:00Z" });
+    sandbox.write_tasks([closed, json!({ "id": "demo-b" })]);
+    for id in ["demo-a", "demo-b"] {
+        let outcome = json!({ "success": false, "total_cost_usd": 1.5, "approach": "Tried" });
+        write_entry(&sandbox, &json!({ "version": 1, "id": id, "outcome": outcome }));
+    }
+    for updated in [1, 0] {
+        assert_eq!(sandbox.cub("reconcile --json").json()["updated"], updated);
+    }
+    assert_eq!(sandbox.cub("ledger stats --json").json()["tasks_finished"], 1);
+    let a = entry(&sandbox, "a");
+    assert_eq!((&a["approach"], &a["cost_usd"]), (&json!("Tried"), &json!(1.5)));
+    assert!(a["completed_at"].as_str().unwrap().starts_with("2026-03-01"));
+}
+
+#[test]
 fn a_rewritten_entry_keeps_its_figures_and_strange_keys_and_the_index_follows() {
     let sandbox = both_generations(Transport::Pipe);
     sandbox.cub("ledger update old -s released -r Shipped").ok();
