@@ -168,9 +168,11 @@ fn tell_ledger(
             };
             ledger::record(project, lock, update).map(drop)
         }
+        ChangeKind::Reopened => ledger::reopen(project, lock, &change.task.id, write.now, by),
         // A claim shows that the task was reopened, even if an editor or another tool did that.
-        ChangeKind::Reopened | ChangeKind::Claimed => {
-            ledger::reopen(project, lock, &change.task.id, write.now, by)
+        // It owes the ledger nothing, so a damaged entry is left for the reports to name.
+        ChangeKind::Claimed => {
+            ledger::reopen(project, lock, &change.task.id, write.now, by).or(Ok(()))
         }
         ChangeKind::Released => Ok(()),
     }

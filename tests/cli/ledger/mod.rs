@@ -182,6 +182,16 @@ fn reconcile_finishes_an_entry_that_was_given_up_before_its_task_was_closed() {
 }
 
 #[test]
+fn only_a_close_warns_that_a_damaged_entry_is_behind() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.write_tasks([json!({ "id": "demo-a" })]);
+    sandbox.write(".cub/ledger/by-task/demo-a.json", "{");
+    let claim = sandbox.cub("task claim a");
+    assert!(claim.code == 0 && claim.stderr.is_empty(), "{claim}");
+    assert!(sandbox.cub("task close a").stderr.contains("the ledger follows"));
+}
+
+#[test]
 fn a_rewritten_entry_keeps_its_figures_and_strange_keys_and_the_index_follows() {
     let sandbox = both_generations(Transport::Pipe);
     sandbox.cub("ledger update old -s released -r Shipped").ok();
