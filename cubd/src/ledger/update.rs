@@ -282,7 +282,7 @@ impl Entry {
     }
 
     /// The Python cub also gives an outcome to work that ended without a close.
-    pub(super) fn is_finished(&self) -> bool {
+    pub fn is_finished(&self) -> bool {
         self.outcome.as_ref().is_some_and(|outcome| outcome.success)
     }
 

@@ -11,7 +11,7 @@ use super::forensics::Forensics;
 use super::{live, worktrees};
 use crate::Project;
 use crate::claims::{self, Holder};
-use crate::ledger::{self, Attempt, Commit, Finish, Update, redact, waiting};
+use crate::ledger::{self, Attempt, Commit, Entry, Finish, Update, redact, waiting};
 use crate::project::WriteLock;
 use crate::tasks::{ChangeKind, TaskChange, TaskView, TaskWrite};
 
@@ -156,6 +156,18 @@ fn tell_ledger(
     };
     match &change.kind {
         ChangeKind::Closed { reason } => {
+            // A merge or an editor reopened the task, and no claim has told its entry since. The
+            // same close also comes twice: from a run, and after a crash.
+            let has_older_close = |entry: Entry| {
+                entry.is_finished()
+                    && entry.time() < Some(write.now)
+                    && entry.approach != redact(reason, project.root())
+            };
+            if !matches!(actor, Actor::Run)
+                && ledger::entry(project, &change.task.id)?.is_some_and(has_older_close)
+            {
+                ledger::reopen(project, lock, &change.task.id, write.now, by)?;
+            }
             let finish = Finish { at: write.now, by: by.to_owned(), reason: reason.clone() };
             let update = Update {
                 finish: Some(finish),

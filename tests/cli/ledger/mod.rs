@@ -192,6 +192,16 @@ fn only_a_close_warns_that_a_damaged_entry_is_behind() {
 }
 
 #[test]
+fn a_close_after_a_reopening_from_outside_has_the_last_word() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    for reason in ["First", "Second"] {
+        sandbox.write_tasks([json!({ "id": "demo-a", "status": "in_progress" })]);
+        sandbox.cub(&format!("task close a -r {reason}")).ok();
+        assert_eq!(tracked(&sandbox, "demo-a")["approach"], reason);
+    }
+}
+
+#[test]
 fn a_rewritten_entry_keeps_its_figures_and_strange_keys_and_the_index_follows() {
     let sandbox = both_generations(Transport::Pipe);
     sandbox.cub("ledger update old -s released -r Shipped").ok();
