@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::{markers, task};
 use crate::exchange::json::{self, Object};
 use crate::ledger::{self, Entry};
+use crate::plan::links::LABEL_PREFIX;
 use crate::project::WriteLock;
 use crate::tasks::Record;
 use crate::tasks::store::FILE_NAME;
@@ -101,9 +102,12 @@ impl Stray {
 pub fn are_of_two_tasks(ours: &str, theirs: &str) -> bool {
     let [ours, theirs] = [ours, theirs].map(|text| {
         let entry = Entry::parse(text.as_bytes()).ok()?;
-        Some((task_created_at(&entry)?, entry.title))
+        // An entry has no `staged` key, but it has the label that staging gave its task.
+        let labels = &entry.task.as_ref()?.labels;
+        let is_staged = labels.iter().any(|label| label.starts_with(LABEL_PREFIX));
+        Some(task::Identity { created_at: task_created_at(&entry)?, title: entry.title, is_staged })
     });
-    ours.zip(theirs).is_some_and(|(ours, theirs)| ours.0 != theirs.0 && ours.1 != theirs.1)
+    ours.zip(theirs).is_some_and(|(ours, theirs)| !ours.is_same_task(&theirs))
 }
 
 fn task_created_at(entry: &Entry) -> Option<Timestamp> {

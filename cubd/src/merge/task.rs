@@ -1,6 +1,7 @@
 //! Merges two versions of a task, field by field.
 
 use indexmap::IndexSet;
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::keyed::Policy;
@@ -18,6 +19,22 @@ const QUIET: [&str; 5] = ["created_at", "updated_at", "closed_at", "beads", SNAP
 pub const RENUMBERED: &str = "[Merged] Its id was ";
 
 pub struct Tasks;
+
+/// What tells two tasks with one id apart.
+pub struct Identity {
+    pub created_at: Timestamp,
+    pub title: String,
+    pub is_staged: bool,
+}
+
+impl Identity {
+    /// Two clones that stage one plan make the same task at different times.
+    pub fn is_same_task(&self, other: &Self) -> bool {
+        self.created_at == other.created_at
+            || self.title == other.title
+            || (self.is_staged && other.is_staged)
+    }
+}
 
 struct Version {
     record: Record,
@@ -138,12 +155,15 @@ impl Policy for Tasks {
     /// The Python cub counts its ids up, so two of its branches give one id to different tasks.
     fn renumber(&self, a: &str, b: &str) -> Option<(String, String)> {
         let (a, mut b) = (Record::parse(a).ok()?, Record::parse(b).ok()?);
-        let created = b.time("created_at")?;
-        let is_staged = |record: &Record| record.get::<Value>(SNAPSHOT_KEY).is_some();
-        if a.time("created_at")? >= created
-            || a.text("title") == b.text("title")
-            || (is_staged(&a) && is_staged(&b))
-        {
+        let identity = |record: &Record| {
+            Some(Identity {
+                created_at: record.time("created_at")?,
+                title: record.text("title"),
+                is_staged: record.get::<Value>(SNAPSHOT_KEY).is_some(),
+            })
+        };
+        let (older, newer) = (identity(&a)?, identity(&b)?);
+        if older.created_at > newer.created_at || older.is_same_task(&newer) {
             return None;
         }
         let old = b.text("id");

@@ -289,3 +289,19 @@ fn a_claim_ends_when_a_merge_gives_its_task_to_someone_else() {
     sandbox.cub("task update t1 --assignee bob").ok();
     assert_eq!(holder(), "tester");
 }
+
+#[test]
+fn a_task_staged_on_both_sides_has_one_entry_whatever_its_title() {
+    let sandbox = repository();
+    sandbox.write("p.md", "## Epic: e - Login\n### Task: e.1 - Store users\n");
+    sandbox.commit_all("Plan");
+    let [stage, claim, close] = ["stage p.md", "task claim e.1", "task close e.1"];
+    diverge(
+        &sandbox,
+        &[stage, claim, close],
+        &[stage, "task update e.1 --title Other", claim, close],
+    );
+    merge_side(&sandbox).ok();
+    let entry = sandbox.cub("ledger show e.1 --json").json();
+    assert_eq!(entry["attempts"].as_array().unwrap().len(), 2);
+}
