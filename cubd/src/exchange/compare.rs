@@ -55,23 +55,36 @@ pub fn compare(source: &Source, ours: &Ours, now: Timestamp) -> Result<Vec<(Stri
     let skip_reason = |found: &Found| is_beads.then(|| beads::skip_reason(&found.fields)).flatten();
     let mut verdicts = Vec::new();
     let mut newest: IndexMap<String, &Found> = IndexMap::new();
-    let mut namesakes: HashMap<String, usize> = HashMap::new();
-    for found in &source.records {
+    let mut ids = Vec::new();
+    // Without a time, nothing says that two with one title are one task.
+    let mut namesakes: HashMap<String, Vec<usize>> = HashMap::new();
+    for (at, found) in source.records.iter().enumerate() {
         let (id, title) = (name(&found.fields, "id"), name(&found.fields, "title"));
-        let id = match (id, title, skip_reason(found)) {
+        ids.push(match (id, title, skip_reason(found)) {
             (_, None, None) => return Err(refusal(&source.name, &found.place, "it has no title")),
             (Some(id), ..) => id,
             (None, _, Some(_)) => found.place.clone(),
-            // From what does not change, so that a second import finds it again.
-            (None, Some(title), None) => {
-                let created = json::text(&found.fields, "created_at");
-                let id = super::stable_id(ours.prefix, &[&title, created]);
-                // Without a time, nothing says that two with one title are one task.
-                let count = namesakes.entry(id.clone()).or_default();
-                *count += usize::from(created.is_empty());
-                if *count > 1 { format!("{id}-{count}") } else { id }
+            (None, Some(_), None) => {
+                let id = made_id(&found.fields, ours);
+                if json::text(&found.fields, "created_at").is_empty() {
+                    namesakes.entry(id.clone()).or_default().push(at);
+                }
+                id
             }
-        };
+        });
+    }
+    for (id, places) in namesakes.into_iter().filter(|(_, places)| places.len() > 1) {
+        // The plain id stays with the one that has it here. cub 1.0 imported only the latest.
+        let stored = (ours.record)(&id).map(|stored| stored.text("description"));
+        let keeper = places.iter().max_by_key(|&&at| {
+            let fields = &source.records[at].fields;
+            (stored == Some(name(fields, "description").unwrap_or_default()), changed_at(fields))
+        });
+        for (at, number) in places.iter().zip(1..).filter(|(at, _)| Some(*at) != keeper) {
+            ids[*at] = format!("{id}-{number}");
+        }
+    }
+    for (id, found) in ids.into_iter().zip(&source.records) {
         match newest.entry(id) {
             Entry::Vacant(place) => drop(place.insert(found)),
             Entry::Occupied(mut seen) => {
@@ -138,6 +151,12 @@ pub fn compare(source: &Source, ours: &Ours, now: Timestamp) -> Result<Vec<(Stri
         verdicts.push((id.clone(), verdict));
     }
     Ok(verdicts)
+}
+
+/// For a record that has no id: from what does not change, so that a second import finds it again.
+fn made_id(record: &Object, ours: &Ours) -> String {
+    let title = name(record, "title").unwrap_or_default();
+    super::stable_id(ours.prefix, &[&title, json::text(record, "created_at")])
 }
 
 fn choose(

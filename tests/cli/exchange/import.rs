@@ -248,3 +248,21 @@ fn a_markdown_file_is_sent_to_the_command_that_reads_it() {
     sandbox.write("TODO.md", "# To do\n- [ ] Log in\n");
     assert!(sandbox.cub("import TODO.md").fails(1).contains("`cub stage FILE`"));
 }
+
+#[test]
+fn namesakes_without_ids_keep_their_tasks_from_one_import_to_the_next() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let import = |parts: &[&str]| {
+        let task = |part| json!({ "title": "Tests", "description": part });
+        sandbox.write("in.json", parts.iter().map(task).collect::<Value>().to_string());
+        let report = sandbox.cub("import in.json --json").json();
+        [report["created"].clone(), report["updated"].clone()]
+    };
+    // What cub 1.0 made of the next file.
+    import(&["back"]);
+    let id = sandbox.stored_tasks()[0]["id"].as_str().unwrap().to_owned();
+    assert_eq!(import(&["front", "back"]), [1, 0]);
+    assert_eq!(import(&["front", "back", "docs"]), [1, 0]);
+    assert_eq!(import(&["front", "back", "docs"]), [0, 0]);
+    assert_eq!(show(&sandbox, &id)["description"], "back");
+}
