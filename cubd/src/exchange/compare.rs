@@ -153,6 +153,14 @@ pub fn compare(source: &Source, ours: &Ours, now: Timestamp) -> Result<Vec<(Stri
     Ok(verdicts)
 }
 
+/// Whether an earlier import took one of the records for one of beads.
+pub fn came_from_beads(source: &Source, ours: &Ours) -> bool {
+    source.records.iter().any(|Found { fields, .. }| {
+        let stored = (ours.record)(&name(fields, "id").unwrap_or_else(|| made_id(fields, ours)));
+        stored.is_some_and(|stored| stored.get::<Value>(beads::KEPT).is_some())
+    })
+}
+
 /// For a record that has no id: from what does not change, so that a second import finds it again.
 fn made_id(record: &Object, ours: &Ours) -> String {
     let title = name(record, "title").unwrap_or_default();

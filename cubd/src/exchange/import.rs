@@ -1,12 +1,12 @@
 //! Applies other backlogs to ours, in one write.
 
-use cub_proto::v1::{ImportRequest, ImportResponse, ImportedFile, Skipped};
+use cub_proto::v1::{BacklogFormat, ImportRequest, ImportResponse, ImportedFile, Skipped};
 use cub_proto::{Failure, Result};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 
 use super::clashes;
-use super::compare::{Ours, Verdict, compare};
+use super::compare::{Ours, Verdict, came_from_beads, compare};
 use super::losses::Losses;
 use super::sources::{self, Source};
 use crate::tasks::store::{MAX_FILE_BYTES, deleted};
@@ -19,13 +19,13 @@ pub fn import(
     now: Timestamp,
 ) -> Result<ImportResponse> {
     let caller = request.caller.clone().unwrap_or_default();
-    let sources = match &request.file {
+    let mut sources = match &request.file {
         Some(file) => vec![sources::read(&file.name, &file.content)?],
         None => found(project)?,
     };
     let apply_all = |edit: &mut Edit| {
         edit.allow_cycles();
-        sources.iter().map(|source| apply(project, edit, source)).collect::<Result<Vec<_>>>()
+        sources.iter_mut().map(|source| apply(project, edit, source)).collect::<Result<Vec<_>>>()
     };
     let edited = if request.dry_run {
         tasks::preview(project, &caller, now, apply_all)?
@@ -77,7 +77,7 @@ pub(super) fn read(project: &Project, path: &std::path::Path) -> Result<Source> 
     sources::read(&name, &files::read_optional(path)?.unwrap_or_default())
 }
 
-fn apply(project: &Project, edit: &mut Edit, source: &Source) -> Result<ImportedFile> {
+fn apply(project: &Project, edit: &mut Edit, source: &mut Source) -> Result<ImportedFile> {
     if let Some(clash) = clashes::check(source, edit.before.tasks())? {
         edit.warn(clash);
     }
@@ -87,6 +87,10 @@ fn apply(project: &Project, edit: &mut Edit, source: &Source) -> Result<Imported
         deleted: &deleted::ids(project)?,
         prefix: &tasks::id_prefix(project, edit.caller, edit.before.tasks())?,
     };
+    // Read in another way than the last time, a file that is the same would change its tasks.
+    if source.format != BacklogFormat::Beads && came_from_beads(source, &ours) {
+        source.notice_beads(true);
+    }
     let mut file = ImportedFile {
         name: source.name.clone(),
         format: source.format.into(),

@@ -48,13 +48,20 @@ pub fn read(name: &str, content: &[u8]) -> Result<Source> {
         Some(document) => listed(name, document)?,
         None => (lines(name, &text)?, BacklogFormat::Cub),
     };
-    let is_beads = format != BacklogFormat::Prd
-        && records.iter().map(|found| likeness_to_beads(&found.fields)).sum::<i64>() > 0;
-    Ok(Source {
-        name: name.to_owned(),
-        format: if is_beads { BacklogFormat::Beads } else { format },
-        records,
-    })
+    let mut source = Source { name: name.to_owned(), format, records };
+    source.notice_beads(false);
+    Ok(source)
+}
+
+impl Source {
+    /// Changes the format to beads if the records look like it. Less will do where that `is_expected`.
+    pub fn notice_beads(&mut self, is_expected: bool) {
+        let likeness =
+            self.records.iter().map(|found| likeness_to_beads(&found.fields, is_expected));
+        if self.format != BacklogFormat::Prd && likeness.sum::<i64>() > 0 {
+            self.format = BacklogFormat::Beads;
+        }
+    }
 }
 
 /// The file as one JSON value, unless it has a record on each line.
@@ -139,7 +146,7 @@ fn from_story(mut story: Object) -> Object {
 }
 
 /// Positive for what only beads writes, and negative for what only cub does.
-fn likeness_to_beads(record: &Object) -> i64 {
+fn likeness_to_beads(record: &Object, is_expected: bool) -> i64 {
     const BEADS: [&str; 4] = ["_type", "_schema", "close_reason", "defer_until"];
     // A list that a person wrote may have these too.
     const USUAL: [&str; 5] = ["created_by", "owner", "deleted_at", "design", "comments"];
@@ -149,12 +156,17 @@ fn likeness_to_beads(record: &Object) -> i64 {
     let edges = json::list(record, "dependencies");
     let is_text = |key| record.get(key).is_some_and(Value::is_string);
     let status = json::text(record, "status");
-    if has(&CUB)
-        || edges.iter().any(|edge| edge.get("depends_on_id").is_none())
-        || ["done", "todo", "pending"].contains(&status)
-    {
+    // `bd show` and `bd export` each have their own shape of edge.
+    let is_edge = |edge: &Value| {
+        (is_expected && edge.is_object())
+            || ["depends_on_id", "dependency_type"].iter().any(|key| edge.get(key).is_some())
+    };
+    if has(&CUB) || !edges.iter().all(is_edge) || ["done", "todo", "pending"].contains(&status) {
         -4
-    } else if has(&BEADS) || (has(&USUAL) && has(&["issue_type"])) || !edges.is_empty() {
+    } else if has(&BEADS)
+        || (has(&USUAL) && (is_expected || has(&["issue_type"])))
+        || !edges.is_empty()
+    {
         4
     } else if is_text("priority") || is_text("parent") {
         -2

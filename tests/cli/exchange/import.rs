@@ -266,3 +266,27 @@ fn namesakes_without_ids_keep_their_tasks_from_one_import_to_the_next() {
     assert_eq!(import(&["front", "back", "docs"]), [0, 0]);
     assert_eq!(show(&sandbox, &id)["description"], "back");
 }
+
+#[test]
+fn what_bd_show_prints_is_beads() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let edges = json!([{ "id": "bd-2", "title": "Two", "dependency_type": "blocks" }]);
+    let shown = bead("bd-1", json!({ "design": "A queue", "dependencies": edges }));
+    sandbox.write("in.json", json!([shown]).to_string());
+    assert_eq!(sandbox.cub("import in.json --json").json()["files"][0]["format"], "beads");
+    assert_eq!(show(&sandbox, "bd-1")["notes"], "[Design] A queue");
+}
+
+#[test]
+fn a_list_that_was_imported_as_beads_is_read_so_again() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let list = [
+        json!({ "id": "x-1", "title": "A", "owner": "sam", "design": "A queue", "updated_at": EARLY }),
+        json!({ "id": "x-2", "title": "B" }),
+    ];
+    // The header makes it beads, as `owner` alone did for cub 1.0.
+    sandbox.write("in.jsonl", jsonl(&[&[json!({ "_schema": "1" })], &list[..]].concat()));
+    sandbox.cub("import in.jsonl").ok();
+    sandbox.write("in.jsonl", jsonl(&list));
+    assert_eq!(sandbox.cub("import in.jsonl --json").json()["unchanged"], 2);
+}
