@@ -339,3 +339,21 @@ fn an_epic_is_as_urgent_as_a_task_of_it_that_names_no_priority() {
     sandbox.cub("stage login").ok();
     assert_eq!(sandbox.cub("task show demo-e --json").json()["priority"], "P2");
 }
+
+#[test]
+fn a_priority_that_the_plan_does_not_name_replaces_none_that_was_set() {
+    let plan = |epic: &str, task: &str| {
+        format!(
+            "## Epic: demo-e - Login\n{epic}### Task: demo-e.1 - Form\nPriority: {task}\n\
+             ## Epic: demo-f - Logout\n### Task: demo-f.1 - Button\nPriority: {task}\n"
+        )
+    };
+    let sandbox = project(&plan("", "P3"));
+    sandbox.cub("stage login").ok();
+    sandbox.cub("task update demo-e --priority 0").ok();
+    for (epic, expected) in [("", ["P0", "P2"]), ("Priority: P1\n", ["P1", "P2"])] {
+        sandbox.write(FILE, plan(epic, "P2"));
+        sandbox.cub("stage login").ok();
+        assert_eq!(["demo-e", "demo-f"].map(|id| show(&sandbox, id)["priority"].take()), expected);
+    }
+}

@@ -90,7 +90,7 @@ impl Staging<'_> {
                     .checked_add(SignedDuration::from_micros(at as i64))
                     .unwrap_or(edit.now);
                 let mut record = Record::new(id, &item.title, created);
-                bring_over(&mut record, &planned);
+                bring_over(&mut record, &planned, &[]);
                 edit.put(record);
                 if is_done {
                     edit.close(id, "Marked as done in the plan")?;
@@ -112,7 +112,8 @@ impl Staging<'_> {
             } else {
                 let doubt = tasks.get(id).and_then(|old| doubt(old, item, parent.as_deref()));
                 doubt.into_iter().for_each(|doubt| edit.warn(doubt));
-                match edit.change(id, |record| bring_over(record, &planned))? {
+                let derived = item.priority.is_none().then_some("priority");
+                match edit.change(id, |record| bring_over(record, &planned, derived.as_slice()))? {
                     true => StagedAction::Updated,
                     false => StagedAction::Unchanged,
                 }

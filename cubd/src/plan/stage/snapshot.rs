@@ -28,7 +28,8 @@ impl Snapshot {
     }
 }
 
-pub fn bring_over(record: &mut Record, planned: &Object) {
+/// The `derived` keys are those that the plan leaves to cub. They replace only what staging put there.
+pub fn bring_over(record: &mut Record, planned: &Object, derived: &[&str]) {
     let last: Object = record.get(SNAPSHOT_KEY).unwrap_or_default();
     let current = canonical(record);
     let mut snapshot = Object::new();
@@ -42,7 +43,10 @@ pub fn bring_over(record: &mut Record, planned: &Object) {
             (value.clone(), merged.into())
         } else {
             let remembered = Value::from(fingerprint(value));
-            let wanted = if last.get(key) == Some(&remembered) { &current[key] } else { value };
+            let is_set_here = || json::text(&last, key) != fingerprint(&current[key]);
+            let stays = last.get(key) == Some(&remembered)
+                || (derived.contains(&key.as_str()) && is_set_here());
+            let wanted = if stays { &current[key] } else { value };
             (remembered, wanted.clone())
         };
         let ours = &current[key];
