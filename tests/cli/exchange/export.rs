@@ -89,3 +89,25 @@ fn no_file_of_the_store_is_exported_over() {
     sandbox.cub_in(".cub", "export -o ../backlog.jsonl").ok();
     sandbox.cub("export -o .cub/backup.jsonl").ok();
 }
+
+#[test]
+fn an_export_may_be_kept_in_the_store_under_a_name_of_its_own() {
+    let sandbox = project();
+    sandbox.write(".cub/backup/skills/cub.md", "Mine\n");
+    let free = ["backup.json", "backup/tasks.bak", "local/x.json", "ledger/tasks-snapshot.jsonl"];
+    for file in free.repeat(2) {
+        sandbox.cub(&format!("export -o .cub/{file}")).ok();
+    }
+    for file in [
+        "backup/skills/cub.md",
+        "branches.json",
+        "ledger/by-task/x.json",
+        "local/owed.json",
+        "local/write.lock",
+    ] {
+        assert!(
+            sandbox.cub(&format!("export -o .cub/{file}")).fails(2).contains("cub's own"),
+            "{file}"
+        );
+    }
+}

@@ -81,11 +81,20 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
     Ok(output.warnings(warnings))
 }
 
-/// `inside` is from the store, where only a `.jsonl` file under another name can be the user's.
-fn is_cubs_own(inside: &Path) -> bool {
-    let own = ["tasks.jsonl", "deleted.jsonl", "route-log.jsonl", "ledger", "local/closed.jsonl"];
-    inside.extension().is_none_or(|end| end != "jsonl")
-        || own.iter().any(|own| inside.starts_with(own))
+/// The files and folders of the store that cub reads, even where they are not there yet.
+const OWN: &str = "tasks.jsonl deleted.jsonl config.json branches.json branches.yaml run-prompt.md \
+    hooks learned-routes.md .gitignore .gitattributes route-log.jsonl session.log ledger/by-task \
+    ledger/forensics ledger/index.jsonl local/.gitignore local/claims.json local/closed.jsonl \
+    local/owed.json local/unbound.jsonl local/suggestions-shown.json local/ledger local/live \
+    local/retries local/runs local/sessions local/spool local/transcripts";
+
+/// `inside` is from the store. Any other file there is replaced only if it could be an export.
+fn is_cubs_own(store: &Path, inside: &Path) -> bool {
+    let ends_in = |end| inside.extension().is_some_and(|found| found == end);
+    let is_no_export = |bytes: Vec<u8>| ids(&String::from_utf8_lossy(&bytes)).is_empty();
+    OWN.split(' ').any(|own| inside.starts_with(own))
+        || ends_in("lock")
+        || (!ends_in("jsonl") && fs_err::read(store.join(inside)).is_ok_and(is_no_export))
 }
 
 fn write(path: &Path, lines: &str, context: &Context) -> Result<()> {
@@ -101,7 +110,8 @@ fn write(path: &Path, lines: &str, context: &Context) -> Result<()> {
     if store.join("tasks.jsonl").canonicalize().is_ok_and(|backlog| backlog == target) {
         return refuse("the backlog itself");
     }
-    if [&named, &target].iter().flat_map(|path| path.strip_prefix(&store)).any(is_cubs_own) {
+    let mut inside = [&named, &target].into_iter().flat_map(|path| path.strip_prefix(&store));
+    if inside.any(|inside| is_cubs_own(&store, inside)) {
         return refuse("one of cub's own files");
     }
     if target.parent().is_some_and(|folder| folder.ends_with(".beads")) {
