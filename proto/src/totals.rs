@@ -1,6 +1,6 @@
 //! The figures that follow from the API's counts, so that every report derives them alike.
 
-use crate::v1::{LedgerTotals, PlanningTotals, StateCounts, TaskState};
+use crate::v1::{LedgerTotals, PlanningTotals, StateCounts, TaskAverages, TaskState};
 
 impl LedgerTotals {
     pub fn plans(&self) -> PlanningTotals {
@@ -20,18 +20,12 @@ impl LedgerTotals {
         self.attempts.saturating_sub(self.plans().attempts)
     }
 
+    pub fn averages(&self) -> TaskAverages {
+        self.averages.unwrap_or_default()
+    }
+
     pub fn average_cost_usd(&self) -> f64 {
-        // Amounts are whole billionths, which a subtraction would blur.
-        let of_tasks = ((self.cost_usd - self.plans().cost_usd) * 1e9).round() / 1e9;
-        of_tasks / f64::from(self.tasks().max(1))
-    }
-
-    pub fn average_tokens(&self) -> u64 {
-        (self.tokens - self.plans().tokens) / u64::from(self.tasks().max(1))
-    }
-
-    pub fn average_seconds(&self) -> u64 {
-        (self.duration_seconds - self.plans().duration_seconds) / u64::from(self.tasks().max(1))
+        self.averages().cost_usd
     }
 }
 

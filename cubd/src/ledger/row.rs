@@ -84,6 +84,12 @@ impl Row {
         !self.is_epic_closing && !self.is_planning
     }
 
+    /// Some model was seen at work, and every one has a price.
+    pub fn is_cost_known(&self) -> bool {
+        (self.cost > Usd::ZERO || self.tokens > 0)
+            && self.unpriced().all(|part| part.tokens.total() == 0)
+    }
+
     pub fn unpriced(&self) -> impl Iterator<Item = &ModelSpend> {
         self.parts.iter().map(|(_, part)| part).filter(|part| part.cost.is_none())
     }

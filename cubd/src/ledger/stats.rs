@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use cub_proto::Result;
-use cub_proto::v1::{CostGroup, LedgerFilter, LedgerStats, LedgerTotals, PlanningTotals};
+use cub_proto::v1::{
+    CostGroup, LedgerFilter, LedgerStats, LedgerTotals, PlanningTotals, TaskAverages,
+};
 use jiff::civil::Date;
 
 use super::folder::Check;
@@ -41,7 +43,13 @@ pub(super) fn add_up(rows: &[&Row]) -> LedgerTotals {
     let count = |test: fn(&Row) -> bool| rows.iter().filter(|row| test(row)).count() as u32;
     let sum =
         |figure: fn(&Row) -> u64| rows.iter().map(|row| figure(row)).fold(0, u64::saturating_add);
-    let costs = || rows.iter().filter(|row| row.is_task()).map(|row| row.cost);
+    let tasks = || rows.iter().filter(|row| row.is_task());
+    let known_costs = || tasks().filter(|row| row.is_cost_known()).map(|row| row.cost);
+    let costed_tasks = known_costs().count() as u32;
+    let average = |figure: fn(&Row) -> u64| {
+        let known = || tasks().map(|row| figure(row)).filter(|&figure| figure > 0);
+        known().fold(0, u64::saturating_add) / known().count().max(1) as u64
+    };
     let days = || rows.iter().filter_map(|row| row.day);
     let unpriced: Spend = rows.iter().flat_map(|row| row.unpriced()).collect();
     LedgerTotals {
@@ -51,8 +59,8 @@ pub(super) fn add_up(rows: &[&Row]) -> LedgerTotals {
         epics: rows.iter().filter_map(|row| row.epic.as_ref()).collect::<HashSet<_>>().len() as u32,
         attempts: sum(|row| row.attempts.into()) as u32,
         cost_usd: rows.iter().map(|row| row.cost).sum::<Usd>().dollars(),
-        min_cost_usd: costs().min().unwrap_or_default().dollars(),
-        max_cost_usd: costs().max().unwrap_or_default().dollars(),
+        min_cost_usd: known_costs().min().unwrap_or_default().dollars(),
+        max_cost_usd: tasks().map(|row| row.cost).max().unwrap_or_default().dollars(),
         tokens: sum(|row| row.tokens),
         unpriced_tokens: unpriced.unpriced_tokens(),
         unpriced_models: unpriced
@@ -69,6 +77,12 @@ pub(super) fn add_up(rows: &[&Row]) -> LedgerTotals {
         first_day: day_text(days().min()),
         last_day: day_text(days().max()),
         planning: Some(planning(rows)),
+        averages: Some(TaskAverages {
+            cost_usd: known_costs().sum::<Usd>().dollars() / f64::from(costed_tasks.max(1)),
+            costed_tasks,
+            tokens: average(|row| row.tokens),
+            duration_seconds: average(|row| row.seconds),
+        }),
     }
 }
 
@@ -79,6 +93,10 @@ fn planning(rows: &[&Row]) -> PlanningTotals {
         attempts: plans().map(|row| row.attempts).sum(),
         cost_usd: plans().map(|row| row.cost).sum::<Usd>().dollars(),
         tokens: plans().map(|row| row.tokens).fold(0, u64::saturating_add),
+        unpriced_tokens: plans()
+            .flat_map(|row| row.unpriced())
+            .collect::<Spend>()
+            .unpriced_tokens(),
         duration_seconds: plans().map(|row| row.seconds).fold(0, u64::saturating_add),
     }
 }

@@ -268,3 +268,30 @@ fn closing_an_epic_changes_no_figure_about_tasks() {
     let recent = sandbox.cub("ledger show").ok();
     assert!(recent.contains("1 task in 1 day") && recent.contains("$0.88"), "{recent}");
 }
+
+#[test]
+fn a_cost_that_is_not_known_is_not_taken_for_nothing() {
+    let sandbox = both_generations(Transport::Pipe);
+    sandbox.cub(&format!("task close {}", sandbox.create("Manual"))).ok();
+    let tokens = json!({ "input_tokens": 1500 });
+    let attempt = json!({ "tokens": tokens, "models": [{ "model": "local", "tokens": tokens }] });
+    for (id, title) in [("demo-u", "Unpriced"), ("plan-x", "Plan x")] {
+        write_entry(
+            &sandbox,
+            &json!({ "version": 1, "id": id, "title": title, "attempts": [attempt] }),
+        );
+    }
+    let stats = sandbox.cub("ledger stats --json").json();
+    let keys =
+        ["average_cost_per_task", "min_cost_usd", "tasks_with_cost", "average_tokens_per_task"];
+    assert_eq!(keys.map(|key| &stats[key]), [0.875, 0.5, 2.0, 1500.0]);
+    for (command, part) in [
+        ("show", "$0.88 (over the 2 of 4 whose cost is known)"),
+        ("stats", "$0.88 (over the 2 of 4 whose cost is known) on average"),
+        ("stats", "1, for unpriced"),
+        ("search manual", "none was recorded"),
+    ] {
+        let said = sandbox.cub(&format!("ledger {command} --agent")).ok();
+        assert!(said.contains(part) && !said.contains("$0.00"), "{said}");
+    }
+}

@@ -1,6 +1,6 @@
 //! Money, tokens and time in words.
 
-use cub_proto::v1::{LedgerCommit, Spend, TokenCounts};
+use cub_proto::v1::{LedgerCommit, LedgerTotals, Spend, TaskAverages, TokenCounts};
 pub use cub_proto::words::dollars;
 use serde_json::{Value, json};
 
@@ -33,6 +33,17 @@ pub fn cost_cell(amount: f64, tokens: u64, unpriced_tokens: u64) -> String {
 
 pub fn is_recorded(spend: Option<&Spend>) -> bool {
     spend.is_some_and(|spend| spend.cost_usd > 0.0) || total_tokens(spend) > 0
+}
+
+/// The average cost of a task, and what it is over if that is not all of them. Nothing if none is known.
+pub fn average_cost(totals: &LedgerTotals) -> Option<String> {
+    let TaskAverages { cost_usd, costed_tasks, .. } = totals.averages();
+    (costed_tasks > 0).then(|| match totals.tasks() {
+        all if all == costed_tasks => dollars(cost_usd),
+        all => {
+            format!("{} (over the {costed_tasks} of {all} whose cost is known)", dollars(cost_usd))
+        }
+    })
 }
 
 /// What to do about models without a price, or nothing.

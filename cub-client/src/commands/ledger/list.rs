@@ -5,7 +5,7 @@ use cub_proto::methods::LIST_LEDGER;
 use cub_proto::v1::{LedgerFilter, LedgerRow, LedgerTotals, ListLedgerRequest, ListLedgerResponse};
 use serde_json::Value;
 
-use super::figures::{cost, cost_cell, dollars, unpriced_advice};
+use super::figures::{average_cost, cost, cost_cell, unpriced_advice};
 use super::{Scope, json};
 use crate::context::Context;
 use crate::output::{Format, Output};
@@ -140,13 +140,15 @@ fn with_cost(report: Report, totals: &LedgerTotals) -> Report {
     if totals.entries == 0 {
         return report;
     }
+    if totals.cost_usd == 0.0 && totals.tokens == 0 {
+        return report.insight("Total cost", "none was recorded");
+    }
     let total = cost(totals.cost_usd, totals.unpriced_tokens);
-    let average = (totals.max_cost_usd > 0.0).then(|| dollars(totals.average_cost_usd()));
     report
         .insight(
             "Total cost",
             format!("{total} across {}, at list prices", count(totals.entries, "entry")),
         )
-        .insight("Average cost per task", average.unwrap_or_default())
+        .insight("Average cost per task", average_cost(totals).unwrap_or_default())
         .insight("Unpriced", unpriced_advice(&totals.unpriced_models))
 }

@@ -5,7 +5,8 @@ use cub_proto::methods::GET_LEDGER_STATS;
 use cub_proto::v1::{CostGroup, GetLedgerStatsRequest, LedgerFilter, LedgerStats};
 
 use super::figures::{
-    cost, cost_cell, cost_of, dollars, duration, is_recorded, model_name, tokens, unpriced_advice,
+    average_cost, cost, cost_cell, cost_of, dollars, duration, is_recorded, model_name, tokens,
+    unpriced_advice,
 };
 use super::list::EMPTY;
 use super::{Scope, json};
@@ -70,13 +71,16 @@ fn overview(stats: &LedgerStats, is_filtered: bool) -> Report {
         (first, last) if first == last => format!(" on {first}"),
         (first, last) => format!(" from {first} to {last}"),
     };
-    let summary = format!(
-        "{}{days}. Cost at list prices: {}.",
-        count(totals.entries, "entry"),
-        cost(totals.cost_usd, totals.unpriced_tokens)
-    );
+    let total = if totals.cost_usd > 0.0 || totals.tokens > 0 {
+        format!("Cost at list prices: {}", cost(totals.cost_usd, totals.unpriced_tokens))
+    } else {
+        "No cost was recorded".to_owned()
+    };
+    let summary = format!("{}{days}. {total}.", count(totals.entries, "entry"));
     let when = |wanted: bool, text: String| if wanted { text } else { String::new() };
-    let (average, plans) = (dollars(totals.average_cost_usd()), totals.plans());
+    let plans = totals.plans();
+    let per_task = average_cost(&totals)
+        .map(|average| format!("{average} on average, {} at most", dollars(totals.max_cost_usd)));
     let facts = [
         (
             "Tasks",
@@ -90,15 +94,12 @@ fn overview(stats: &LedgerStats, is_filtered: bool) -> Report {
         ("Epics", when(totals.epic_closings > 0, format!("{} closed", totals.epic_closings))),
         (
             "Plans",
-            when(plans.entries > 0, format!("{}, for {}", plans.entries, dollars(plans.cost_usd))),
-        ),
-        (
-            "Per task",
             when(
-                totals.max_cost_usd > 0.0,
-                format!("{average} on average, {} at most", dollars(totals.max_cost_usd)),
+                plans.entries > 0,
+                format!("{}, for {}", plans.entries, cost(plans.cost_usd, plans.unpriced_tokens)),
             ),
         ),
+        ("Per task", per_task.unwrap_or_default()),
         ("Tokens", when(totals.tokens > 0, tokens(totals.tokens))),
         ("Time", when(totals.duration_seconds > 0, duration(totals.duration_seconds))),
         ("Files", when(stats.unique_files > 0, stats.unique_files.to_string())),
