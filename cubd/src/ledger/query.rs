@@ -16,8 +16,8 @@ use super::read::{View, path_of, view, with_waiting};
 use super::row::{Row, day_text};
 use super::stats::add_up;
 use super::{waiting, wire};
-use crate::Project;
 use crate::cost::Usd;
+use crate::{Project, clock};
 
 const FIELDS: [&str; 5] = ["id", "title", "files", "spec", "commits"];
 
@@ -79,7 +79,7 @@ pub fn is_named(id: &str, typed: &str) -> bool {
 pub fn list(project: &Project, request: &ListLedgerRequest) -> Result<ListLedgerResponse> {
     let view = view(project, Check::EveryFile);
     let mut rows = select(&view, request.filter.as_ref())?;
-    let (totals, velocity) = (add_up(&rows), velocity(&rows));
+    let (totals, velocity) = (add_up(&rows), velocity(&rows, clock::local_date(clock::now())));
     if request.order() == LedgerOrder::Costliest {
         rows.sort_by_key(|row| Reverse(row.cost));
     }
@@ -170,7 +170,7 @@ pub(super) fn one_of(what: &str, typed: &str, choices: &[&'static str]) -> Resul
 }
 
 /// `rows` are in order, the latest first.
-fn velocity(rows: &[&Row]) -> LedgerVelocity {
+fn velocity(rows: &[&Row], today: Date) -> LedgerVelocity {
     let finished = || {
         let tasks = rows.iter().filter(|row| row.finished && row.is_task());
         tasks.filter_map(|row| Some((row.day?, row.epic.as_ref())))
@@ -188,6 +188,7 @@ fn velocity(rows: &[&Row]) -> LedgerVelocity {
         tasks: week.len() as u32,
         days: week.last().map_or(0, |(day, _)| days_before(*day) + 1),
         last_day: day_text(Some(last_day)),
+        recent: today.duration_since(last_day).as_hours() < 7 * 24,
         epic: epics
             .into_iter()
             .find(|(_, tasks)| tasks * 2 > week.len())

@@ -295,3 +295,11 @@ fn a_cost_that_is_not_known_is_not_taken_for_nothing() {
         assert!(said.contains(part) && !said.contains("$0.00"), "{said}");
     }
 }
+
+#[test]
+fn only_the_velocity_of_this_week_is_recent() {
+    let sandbox = both_generations(Transport::Pipe);
+    assert!(sandbox.cub("ledger show").ok().contains("1 task in 1 day, up to 2026-02-02"));
+    sandbox.cub(&format!("task close {}", sandbox.create("Today"))).ok();
+    assert!(sandbox.cub("ledger show").ok().contains("Recent velocity"));
+}

@@ -75,10 +75,12 @@ pub async fn latest(context: &Context, all: bool) -> Result<Output> {
         Report::new("cub ledger show", summary).table(heading, table(&list.rows, totals.entries));
     if velocity.tasks > 0 {
         let epic = velocity.epic.map(|epic| format!(" (most in epic {epic})")).unwrap_or_default();
-        report = report.insight(
-            "Recent velocity",
-            format!("{} in {}{epic}", count(velocity.tasks, "task"), count(velocity.days, "day")),
-        );
+        let pace = format!("{} in {}", count(velocity.tasks, "task"), count(velocity.days, "day"));
+        report = if velocity.recent {
+            report.insight("Recent velocity", format!("{pace}{epic}"))
+        } else {
+            report.insight("Past velocity", format!("{pace}, up to {}{epic}", velocity.last_day))
+        };
     }
     Ok(output(with_cost(report, &totals).whole(all), list))
 }
