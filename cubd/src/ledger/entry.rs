@@ -233,6 +233,13 @@ impl Attempt {
         }
     }
 
+    /// Whether it ended for a reason that is not the task's fault.
+    pub fn was_stopped(&self) -> bool {
+        let stops =
+            ["interrupted", "held", "run_budget", "rate_limit", "login", "billing", "runner_error"];
+        self.error_category.as_deref().is_some_and(|category| stops.contains(&category))
+    }
+
     /// The figures by model. The Python cub kept one model for each attempt.
     pub fn spend(&self) -> Spend {
         let cost = Usd::from(self.cost_usd);

@@ -11,13 +11,14 @@ use cub_proto::{Failure, Result};
 use jiff::civil::Date;
 
 use super::entry::{STAGES, VERIFICATIONS};
-use super::folder::Check;
+use super::folder::{Check, file_stem};
 use super::read::{View, path_of, view, with_waiting};
 use super::row::{Row, day_text};
 use super::stats::add_up;
 use super::{waiting, wire};
 use crate::cost::Usd;
-use crate::{Project, clock};
+use crate::run::RunFolder;
+use crate::{Project, clock, sessions};
 
 const FIELDS: [&str; 5] = ["id", "title", "files", "spec", "commits"];
 
@@ -29,7 +30,15 @@ pub fn show(project: &Project, id: &str) -> Result<LedgerEntry> {
         found = view.entry(find(&view, id)?)?;
     }
     let (entry, is_waiting) = found.ok_or_else(|| no_entry(id))?;
-    Ok(wire::entry(entry, is_waiting))
+    let mut entry = wire::entry(entry, is_waiting);
+    for attempt in &mut entry.attempts {
+        attempt.recorded_here = if attempt.session_id.as_ref() == Some(&attempt.run_id) {
+            sessions::is_recorded(project, &attempt.run_id)
+        } else {
+            RunFolder::named(project, &file_stem(&attempt.run_id)).status().is_some()
+        };
+    }
+    Ok(entry)
 }
 
 pub(super) fn resolve(project: &Project, id: &str) -> Result<String> {

@@ -84,6 +84,8 @@ fn attempt(attempt: Attempt) -> api::LedgerAttempt {
         spend: Some((&attempt.spend()).into()),
         started_at: time(&attempt.started_at),
         completed_at: time(&attempt.completed_at),
+        stopped: attempt.was_stopped(),
+        recorded_here: false,
         number: attempt.attempt_number,
         run_id: attempt.run_id,
         session_id: attempt.session_id,

@@ -25,4 +25,4 @@ pub use live::catch_up;
 pub use moves::after_task_write;
 pub use notes::{add_files, charge_to, log_note};
 pub use reconcile::reconcile;
-pub use report::{get, last_events, latest_approved_plan, list, spent_on_no_task};
+pub use report::{get, is_recorded, last_events, latest_approved_plan, list, spent_on_no_task};

@@ -98,12 +98,19 @@ pub fn get(project: &Project, caller: &Caller, id: &str, now: Timestamp) -> Resu
         let latest = tallies(project)?.max_by_key(|tally| tally.last_seen_at).ok_or_else(|| {
             Failure::not_found("no session has been recorded here")
                 .hint("Start your agent in this project. `cub doctor` checks the hooks")
+                .hint("The agents of `cub run` are in `cub run logs`")
         })?;
         return Ok(to_session(project, &latest, state(&latest)));
     }
     let matches: Vec<_> = tallies(project)?.filter(|tally| tally.id.starts_with(wanted)).collect();
     let tally = one_named(&matches, wanted, |tally| &tally.id)?;
     Ok(to_session(project, tally, state(tally)))
+}
+
+/// Whether [`get`] has something to say of the session with this whole id.
+pub fn is_recorded(project: &Project, id: &str) -> bool {
+    let forensics = Forensics::of(project, id);
+    Tally::is_stored(&forensics) || forensics.size() > 0
 }
 
 /// The one of `sessions` whose id is or begins with `typed`.
@@ -117,7 +124,8 @@ pub(super) fn one_named<'a, T>(
     match (matches.iter().find(|session| id(session) == typed), &matches[..]) {
         (Some(session), _) | (_, [session]) => Ok(session),
         (_, []) => Err(Failure::not_found(format!("no session {typed} has been recorded here"))
-            .hint("`cub session list` shows those that have, and `cub doctor` checks the hooks")),
+            .hint("`cub session list` shows those that have, and `cub doctor` checks the hooks")
+            .hint("A teammate's session is in their checkout, and a run's agent in `cub run logs RUN`")),
         _ => Err(Failure::not_found(format!("{} sessions begin with {typed}", matches.len()))
             .hint("Type more of the id")),
     }

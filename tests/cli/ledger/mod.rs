@@ -5,7 +5,7 @@ mod views;
 
 use serde_json::{Value, json};
 
-use crate::sessions::{entry, tracked};
+use crate::sessions::{Conversation, entry, project, tracked};
 use crate::support::{Sandbox, Transport};
 
 fn write_entry(sandbox: &Sandbox, entry: &Value) {
@@ -302,4 +302,39 @@ fn only_the_velocity_of_this_week_is_recent() {
     assert!(sandbox.cub("ledger show").ok().contains("1 task in 1 day, up to 2026-02-02"));
     sandbox.cub(&format!("task close {}", sandbox.create("Today"))).ok();
     assert!(sandbox.cub("ledger show").ok().contains("Recent velocity"));
+}
+
+#[test]
+fn an_entry_points_only_to_the_sessions_and_runs_that_are_here() {
+    let sandbox = project(Transport::Pipe);
+    Conversation::start(&sandbox, "one").shell("cub task claim a").call(1).end("other");
+    sandbox.cub("task close a").ok();
+    sandbox.write(".cub/config.json", r#"{"checks": {"test": "true"}}"#);
+    sandbox.commit_all("Work");
+    sandbox.install_script("codex", "exit 1");
+    sandbox.cub("run -H codex --task b").fails(1);
+    let run = entry(&sandbox, "b")["attempts"][0]["run_id"].take();
+    let log = format!("`cub run logs {}`", run.as_str().unwrap());
+    let session = "`cub session show one`";
+    for is_here in [true, false] {
+        for (what, command) in [("a", session), ("a -a 1", session), ("b", &log), ("b -a 1", &log)]
+        {
+            let said = sandbox.cub(&format!("ledger show {what}")).ok();
+            assert_eq!(said.contains(command), is_here, "{said}");
+        }
+        sandbox.sh("rm -rf .cub/local .cub/ledger/forensics").ok();
+    }
+    assert!(sandbox.cub("session show one").fails(1).contains("teammate"));
+    assert!(sandbox.cub("session list").ok().contains("cub run status"));
+}
+
+#[test]
+fn an_attempt_that_was_stopped_did_not_fail() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let attempt = json!({ "attempt_number": 1, "error_category": "interrupted" });
+    write_entry(&sandbox, &json!({ "version": 1, "id": "demo-a", "attempts": [attempt] }));
+    for command in ["ledger show a", "ledger show a -a 1"] {
+        let said = sandbox.cub(command).ok().to_lowercase();
+        assert!(said.contains("stopped") && !said.contains("failed"), "{said}");
+    }
 }

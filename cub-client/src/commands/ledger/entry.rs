@@ -96,10 +96,12 @@ fn whole_entry(entry: &LedgerEntry, every_change: bool) -> Report {
         .terminal_only()
         .list("Lessons", entry.lessons_learned.clone(), 0)
         .terminal_only();
-    let failed = entry
-        .attempts
-        .iter()
-        .filter(|attempt| attempt.error_category.is_some() || attempt.error_summary.is_some());
+    let failed =
+        entry.attempts.iter().filter(|attempt| !attempt.stopped && !error(attempt).is_empty());
+    let stopped = entry.attempts.last().filter(|attempt| attempt.stopped);
+    // Of a task that is not done, one wants to know why it failed.
+    let to_read = failed.clone().filter(|_| state != "finished");
+    let log = entry.attempts.iter().chain(to_read).rev().find_map(log_command);
     let last_failure = failed.clone().next_back().map(|last| {
         format!(
             "{} of {}; the last: {}",
@@ -108,14 +110,11 @@ fn whole_entry(entry: &LedgerEntry, every_change: bool) -> Report {
             error(last)
         )
     });
-    let conversation = entry
-        .attempts
-        .iter()
-        .rev()
-        .find_map(|attempt| attempt.session_id.as_ref().filter(|id| **id == attempt.run_id));
+    let conversation = entry.attempts.iter().rev().find_map(session_command);
     let waiting = "some figures are not in the tracked entry yet. The next task write or `cub reconcile` puts them there";
     report
         .insight("Failed", last_failure.unwrap_or_default())
+        .insight("Stopped", stopped.map(error).unwrap_or_default())
         .insight(
             "Escalated",
             entry
@@ -125,12 +124,8 @@ fn whole_entry(entry: &LedgerEntry, every_change: bool) -> Report {
                 .unwrap_or_default(),
         )
         .insight("Unpriced", unpriced_advice(unpriced_models(spend)))
-        .insight(
-            "Conversation",
-            conversation
-                .map(|id| format!("`cub session show {}`", shell_word(id)))
-                .unwrap_or_default(),
-        )
+        .insight("Conversation", conversation.unwrap_or_default())
+        .insight("Log", log.unwrap_or_default())
         .insight("Waiting", if entry.waiting { waiting } else { "" })
 }
 
@@ -166,7 +161,23 @@ fn one_attempt(entry: &LedgerEntry, number: u32) -> Result<Report> {
     let report = Report::new("cub ledger show", summary).facts("Attempt", facts);
     let report = report.text("What Went Wrong", attempt.error_summary.clone().unwrap_or_default());
     let commits = entry.commits.iter().filter(|commit| attempt.commits.contains(&commit.hash));
-    Ok(with_changes(report, commits, &attempt.files, usize::MAX))
+    Ok(with_changes(report, commits, &attempt.files, usize::MAX)
+        .insight("Conversation", session_command(attempt).unwrap_or_default())
+        .insight("Log", log_command(attempt).unwrap_or_default()))
+}
+
+fn is_session(attempt: &LedgerAttempt) -> bool {
+    attempt.session_id.as_ref() == Some(&attempt.run_id)
+}
+
+fn session_command(attempt: &LedgerAttempt) -> Option<String> {
+    (attempt.recorded_here && is_session(attempt))
+        .then(|| format!("`cub session show {}`", shell_word(&attempt.run_id)))
+}
+
+fn log_command(attempt: &LedgerAttempt) -> Option<String> {
+    (attempt.recorded_here && !is_session(attempt))
+        .then(|| format!("`cub run logs {}`", shell_word(&attempt.run_id)))
 }
 
 fn with_changes<'a>(
@@ -200,8 +211,7 @@ fn attempts(attempts: &[LedgerAttempt]) -> Table {
         Column::number("Cost"),
     ];
     Table::new(columns).rows(attempts.iter().map(|attempt| {
-        let is_session = attempt.session_id.as_ref() == Some(&attempt.run_id);
-        let by = if is_session {
+        let by = if is_session(attempt) {
             format!("session {:.8}", attempt.run_id)
         } else {
             attempt.run_id.clone()
@@ -222,6 +232,7 @@ fn result(attempt: &LedgerAttempt) -> &'static str {
     match (attempt.success, error(attempt).is_empty()) {
         (true, _) => "done",
         (false, true) => "unfinished",
+        (false, false) if attempt.stopped => "stopped",
         (false, false) => "failed",
     }
 }

@@ -23,7 +23,7 @@ pub async fn list(context: &Context, all: bool) -> Result<Output> {
     let request = ListSessionsRequest { caller: context.caller(), limit, active_only: false };
     let list = context.read(LIST_SESSIONS, request).await?;
     let summary = match list.total {
-        0 => "No session has been recorded here. Start your agent in this project; `cub doctor` checks the hooks.".to_owned(),
+        0 => "No session has been recorded here. Start your agent in this project; `cub doctor` checks the hooks. Runs are in `cub run status --all`.".to_owned(),
         total if !is_recorded(list.spend.as_ref()) => format!("{}, {} active. No cost was recorded.", count(total, "session"), list.active),
         total => format!("{}, {} active. Cost at list prices: {}.", count(total, "session"), list.active, cost_of(list.spend.as_ref())),
     };
