@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use cub_proto::v1::{
-    ExportLedgerResponse, LedgerEntry, LedgerFilter, LedgerOrder, LedgerVelocity,
+    Caller, ExportLedgerResponse, LedgerEntry, LedgerFilter, LedgerOrder, LedgerVelocity,
     ListLedgerRequest, ListLedgerResponse,
 };
 use cub_proto::{Failure, Result};
@@ -18,6 +18,7 @@ use super::stats::add_up;
 use super::{waiting, wire};
 use crate::cost::Usd;
 use crate::run::RunFolder;
+use crate::tasks::{self, TaskView};
 use crate::{Project, clock, sessions};
 
 const FIELDS: [&str; 5] = ["id", "title", "files", "spec", "commits"];
@@ -87,7 +88,7 @@ pub fn is_named(id: &str, typed: &str) -> bool {
 
 pub fn list(project: &Project, request: &ListLedgerRequest) -> Result<ListLedgerResponse> {
     let view = view(project, Check::EveryFile);
-    let mut rows = select(&view, request.filter.as_ref())?;
+    let mut rows = select(project, &view, request.filter.as_ref())?;
     let (totals, velocity) = (add_up(&rows), velocity(&rows, clock::local_date(clock::now())));
     if request.order() == LedgerOrder::Costliest {
         rows.sort_by_key(|row| Reverse(row.cost));
@@ -106,14 +107,18 @@ pub fn list(project: &Project, request: &ListLedgerRequest) -> Result<ListLedger
 pub fn export(project: &Project, filter: Option<&LedgerFilter>) -> Result<ExportLedgerResponse> {
     let view = view(project, Check::EveryFile);
     let mut entries = Vec::new();
-    for row in select(&view, filter)?.into_iter().rev() {
+    for row in select(project, &view, filter)?.into_iter().rev() {
         entries.extend(view.entry(row)?.map(|(entry, is_waiting)| wire::entry(entry, is_waiting)));
     }
     Ok(ExportLedgerResponse { entries, warnings: view.warnings() })
 }
 
 /// The rows that pass `filter`, the latest first.
-pub(super) fn select<'a>(view: &'a View, filter: Option<&LedgerFilter>) -> Result<Vec<&'a Row>> {
+pub(super) fn select<'a>(
+    project: &Project,
+    view: &'a View,
+    filter: Option<&LedgerFilter>,
+) -> Result<Vec<&'a Row>> {
     let everything = LedgerFilter::default();
     let filter = filter.unwrap_or(&everything);
     let since = since(filter)?;
@@ -128,12 +133,13 @@ pub(super) fn select<'a>(view: &'a View, filter: Option<&LedgerFilter>) -> Resul
     let fields = if fields.is_empty() { &FIELDS[..] } else { &fields };
     let query = filter.query.as_deref().map(str::to_lowercase);
     let ids: HashSet<&String> = filter.ids.iter().collect();
+    let inner = filter.epic.iter().flat_map(|typed| epics_beneath(project, typed));
+    let inner: HashSet<String> = inner.collect();
     let passes = |row: &&Row| {
         row.day >= since
-            && filter
-                .epic
-                .as_deref()
-                .is_none_or(|typed| row.epic.as_deref().is_some_and(|epic| is_named(epic, typed)))
+            && filter.epic.as_deref().is_none_or(|typed| {
+                row.epic.as_ref().is_some_and(|epic| is_named(epic, typed) || inner.contains(epic))
+            })
             && verification.is_none_or(|wanted| row.verification == wanted)
             && stage.is_none_or(|wanted| row.stage == wanted)
             && filter.cost_above_usd.is_none_or(|least| row.cost > Usd::from(least))
@@ -144,6 +150,20 @@ pub(super) fn select<'a>(view: &'a View, filter: Option<&LedgerFilter>) -> Resul
                 .is_none_or(|query| fields.iter().any(|field| holds(row, field, query)))
     };
     Ok(view.rows.iter().map(|row| &**row).filter(passes).collect())
+}
+
+/// An entry names only its nearest epic.
+fn epics_beneath(project: &Project, typed: &str) -> Vec<String> {
+    let Ok(backlog) = tasks::backlog(project, &Caller::default(), clock::now()) else {
+        return Vec::new();
+    };
+    let is_beneath = |epic: &TaskView| epic.ancestors().any(|above| is_named(&above.id, typed));
+    backlog
+        .all()
+        .filter(|task| task.is_epic())
+        .filter(is_beneath)
+        .map(|epic| epic.id.clone())
+        .collect()
 }
 
 pub(super) fn since(filter: &LedgerFilter) -> Result<Option<Date>> {

@@ -27,7 +27,7 @@ pub fn totals(project: &Project) -> LedgerTotals {
 pub fn stats(project: &Project, filter: Option<&LedgerFilter>) -> Result<LedgerStats> {
     let view = view(project, Check::EveryFile);
     let filter = filter.cloned().unwrap_or_default();
-    let rows = select(&view, Some(&filter))?;
+    let rows = select(project, &view, Some(&filter))?;
     let mut stats = if rows.len() == view.rows.len() {
         view.stats.get_or_init(|| group(rows)).clone()
     } else {
