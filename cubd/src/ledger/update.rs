@@ -124,7 +124,7 @@ impl Entry {
         (both, all_commits)
     }
 
-    pub(super) fn commits_of(&self, attempt: &Attempt) -> Vec<Commit> {
+    pub fn commits_of(&self, attempt: &Attempt) -> Vec<Commit> {
         self.commits
             .iter()
             .filter(|commit| attempt.commits.contains(&commit.hash))

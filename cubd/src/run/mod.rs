@@ -15,6 +15,7 @@ mod machine;
 mod message;
 mod notices;
 mod preview;
+mod pricing;
 mod prompt;
 mod recover;
 mod reporter;
@@ -33,6 +34,7 @@ use cub_proto::Result;
 
 pub use folder::{RunFolder, list, stop};
 pub use preview::preview;
+pub use pricing::price_runs;
 pub use recover::unrecorded_spend;
 pub use start::start;
 

@@ -1,6 +1,7 @@
 //! Asks git which commits a tool call made. The reflog tells a commit that was made in this
 //! worktree from one that a pull or a checkout brought, whatever the command printed.
 
+use std::collections::BTreeSet;
 use std::fs::Metadata;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -139,9 +140,19 @@ pub fn made_since(project: &Project, since: Timestamp, task_id: &str, all: bool)
 
 /// Whether a commit's subject has the task's id as a word of its own.
 pub(super) fn names(subject: &str, task_id: &str) -> bool {
+    words(subject).any(|word| word == task_id)
+}
+
+/// Every word of the latest subjects here, any of which may be a task's id.
+pub fn words_in_subjects(project: &Project) -> BTreeSet<String> {
+    let made = &reflog(project).made;
+    made.iter().flat_map(|made| words(&made.commit.message)).map(str::to_owned).collect()
+}
+
+fn words(subject: &str) -> impl Iterator<Item = &str> {
     let words =
         subject.split(|character: char| !character.is_alphanumeric() && !"-_.".contains(character));
-    words.map(|word| word.trim_end_matches('.')).any(|word| word == task_id)
+    words.map(|word| word.trim_end_matches('.')).filter(|word| !word.is_empty())
 }
 
 /// The time in which a tool call that ended at `at` may have made a commit.

@@ -5,6 +5,7 @@
 
 mod attribution;
 mod binding;
+mod by_hand;
 mod changes;
 mod commits;
 mod event;

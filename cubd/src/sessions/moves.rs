@@ -5,13 +5,13 @@ use cub_proto::v1::Caller;
 
 use super::binding::keep_unbound;
 use super::changes::{changed_unseen, uncommitted};
-use super::commits::{self, last_commit};
+use super::commits::last_commit;
 use super::event::{Event, Kind, TaskMove};
 use super::forensics::Forensics;
-use super::{live, worktrees};
+use super::{by_hand, live, worktrees};
 use crate::Project;
 use crate::claims::{self, Holder};
-use crate::ledger::{self, Attempt, Commit, Entry, Finish, Update, redact, waiting};
+use crate::ledger::{self, Entry, Finish, Update, redact, waiting};
 use crate::project::WriteLock;
 use crate::tasks::{ChangeKind, TaskChange, TaskView, TaskWrite};
 
@@ -174,7 +174,7 @@ fn tell_ledger(
                 ..Update::about(write.backlog, &change.task.id, write.now)
             };
             let update = if by == "cli" {
-                with_work_by_hand(project, write, change, update)
+                by_hand::with_work(project, write, change, update)
             } else {
                 update
             };
@@ -190,39 +190,9 @@ fn tell_ledger(
     }
 }
 
-/// A person who claimed a task and closes it made one attempt. Its commits are those made since
-/// that name the task, or all of them if nothing else was under way.
-fn with_work_by_hand(
-    project: &Project,
-    write: &TaskWrite,
-    change: &TaskChange,
-    update: Update,
-) -> Update {
-    let Some(claim) = change
-        .previous_claim
-        .as_ref()
-        .filter(|claim| matches!(claim.holder, Holder::Person { .. }))
-    else {
-        return update;
-    };
-    let is_alone = was_alone(project, write, "");
-    let made = commits::made_since(project, claim.since, &change.task.id, is_alone);
-    let files: indexmap::IndexSet<&String> = made.iter().flat_map(|commit| &commit.files).collect();
-    let attempt = Attempt {
-        run_id: "by hand".to_owned(),
-        started_at: Some(claim.since.into()),
-        completed_at: Some(write.now.into()),
-        success: true,
-        duration_seconds: write.now.duration_since(claim.since).as_secs().max(0) as u64,
-        files: files.into_iter().cloned().collect(),
-        ..Attempt::default()
-    };
-    Update { attempt: Some(attempt), commits: made.iter().map(Commit::from).collect(), ..update }
-}
-
 /// Whether the write's task was the only one under way in this worktree, with no other session
 /// at work. Then whatever changed here was for that task.
-fn was_alone(project: &Project, write: &TaskWrite, session_id: &str) -> bool {
+pub(super) fn was_alone(project: &Project, write: &TaskWrite, session_id: &str) -> bool {
     write.changes.len() == 1
         && !live::has_other(project, None, session_id)
         && claims::read(project).is_ok_and(|claims| claims.values().all(|claim| claim.ended))

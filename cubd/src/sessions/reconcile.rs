@@ -1,29 +1,26 @@
 //! Works every session out again, and brings the tracked entries into line.
 
-use std::cell::LazyCell;
-
 use cub_proto::Result;
 use cub_proto::v1::{
-    FileAction, ReconcileOutcome, ReconcileRequest, ReconcileResponse, Reconciled, RunSpend,
-    RunState, TokenCounts,
+    FileAction, ReconcileOutcome, ReconcileRequest, ReconcileResponse, Reconciled,
 };
 use jiff::{SignedDuration, Timestamp};
 
+use super::by_hand;
 use super::forensics::Forensics;
 use super::live::{self, FiguresLock};
 use super::report::one_named;
 use super::tally::{TRANSCRIPTS, Tally};
-use crate::cost::Usd;
 use crate::ledger::Update;
 use crate::ledger::waiting::{self, Waiting};
 use crate::project::WriteLock;
-use crate::run::RunFolder;
 use crate::tasks::{self, Backlog};
 use crate::{Project, ledger, run};
 
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 const KILLED: &str = "its run was killed";
 const PRICED: &str = "its model has a price now";
+const NAMED: &str = "a later commit names it";
 const CLOSED: &str = "its task is closed";
 
 struct Job<'a> {
@@ -98,41 +95,12 @@ pub fn reconcile(
         for update in ledger::missed_closes(project, &backlog, now) {
             job.record(update, CLOSED);
         }
+        by_hand::late_commits(project).into_iter().for_each(|update| job.record(update, NAMED));
         if !request.dry_run {
-            price_runs(project)?;
+            run::price_runs(project)?;
         }
     }
     Ok(job.response)
-}
-
-/// Gives a finished run that had unpriced tokens the cost that the ledger has for it by now.
-fn price_runs(project: &Project) -> Result<()> {
-    let entries = LazyCell::new(|| ledger::export(project, None).unwrap_or_default().entries);
-    for folder in RunFolder::all(project) {
-        let Some(mut status) = folder.status().filter(|it| it.state() == RunState::Finished) else {
-            continue;
-        };
-        let Some(before) = status.spend.filter(|spend| spend.unpriced) else { continue };
-        let attempts = entries.iter().flat_map(|entry| &entry.attempts);
-        let mut after = RunSpend { budget_tokens: before.budget_tokens, ..RunSpend::default() };
-        let mut cost = Usd::ZERO;
-        for spend in attempts.filter(|it| it.run_id == folder.id).flat_map(|it| &it.spend) {
-            let TokenCounts { input, output, cache_read, cache_write } =
-                spend.tokens.unwrap_or_default();
-            after.tokens = [input, output, cache_read, cache_write]
-                .into_iter()
-                .fold(after.tokens, u64::saturating_add);
-            after.unpriced |= spend.unpriced_tokens > 0;
-            cost += Usd::from(spend.cost_usd);
-        }
-        after.cost_usd = cost.dollars();
-        // With other tokens, some of its entries are on another branch.
-        if after.tokens == before.tokens && after != before {
-            status.spend = Some(after);
-            folder.write_status(&status)?;
-        }
-    }
-    Ok(())
 }
 
 impl Job<'_> {

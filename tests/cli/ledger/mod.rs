@@ -338,3 +338,35 @@ fn an_attempt_that_was_stopped_did_not_fail() {
         assert!(said.contains("stopped") && !said.contains("failed"), "{said}");
     }
 }
+
+#[test]
+fn an_epics_cost_takes_in_the_epics_beneath_it() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let epic = |id, parent: Option<&str>| json!({"id": id, "issue_type": "epic", "parent": parent});
+    sandbox.write_tasks([epic("top", None), epic("sub", Some("top")), epic("other", None)]);
+    for (id, epic, cost) in [("a", "top", 1), ("b", "sub", 2), ("c", "other", 4)] {
+        write_entry(&sandbox, &json!({"id": id, "title": id, "epic_id": epic, "cost_usd": cost}));
+    }
+    for (epic, cost) in [("top", 3.0), ("sub", 2.0)] {
+        let stats = sandbox.cub(&format!("ledger stats --epic {epic} --json")).json();
+        assert_eq!(stats["total_cost_usd"], cost);
+    }
+}
+
+#[test]
+fn work_that_a_person_commits_after_the_close_is_recorded() {
+    let sandbox = project(Transport::Pipe);
+    sandbox.write("before.txt", "Not this task's");
+    sandbox.sh("touch -t 202001010000 before.txt; cub task claim a; sleep 0.1").ok();
+    sandbox.sh("echo x > work.txt; cub task close a").ok();
+    assert_eq!(tracked(&sandbox, "demo-a")["files_changed"], json!(["work.txt"]));
+    sandbox
+        .sh("echo y > late.txt; git add work.txt late.txt .cub; git commit -qm 'Do demo-a.'")
+        .ok();
+    sandbox.git("commit -q --allow-empty -m Other");
+    assert!(sandbox.cub("reconcile").ok().contains("a later commit names it"));
+    let entry = tracked(&sandbox, "demo-a");
+    assert_eq!(entry["files_changed"], json!(["work.txt", "late.txt"]));
+    assert_eq!(entry["commits"].as_array().unwrap().len(), 1);
+    assert!(!sandbox.cub("reconcile").ok().contains("later commit"));
+}

@@ -127,7 +127,7 @@ fn two_subagents_that_commit_at_once_keep_their_own_commits() {
 #[test]
 fn a_person_gets_the_commits_made_while_holding_the_task() {
     let sandbox = project(Transport::Pipe);
-    let undone = format!("{} && git reset -q HEAD~", commit("demo-a"));
+    let undone = format!("{} && git reset -q HEAD~ && rm demo-a.txt", commit("demo-a"));
     sandbox
         .sh(&format!("cub task claim a && {undone} && {} && cub task close a", commit("alone")))
         .ok();

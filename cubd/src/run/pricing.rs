@@ -1,0 +1,40 @@
+//! Keeps the cost of past runs in line with the ledger.
+
+use std::cell::LazyCell;
+
+use cub_proto::Result;
+use cub_proto::v1::{RunSpend, RunState, TokenCounts};
+
+use super::RunFolder;
+use crate::cost::Usd;
+use crate::{Project, ledger};
+
+/// Gives a finished run that had unpriced tokens the cost that the ledger has for it by now.
+pub fn price_runs(project: &Project) -> Result<()> {
+    let entries = LazyCell::new(|| ledger::export(project, None).unwrap_or_default().entries);
+    for folder in RunFolder::all(project) {
+        let Some(mut status) = folder.status().filter(|it| it.state() == RunState::Finished) else {
+            continue;
+        };
+        let Some(before) = status.spend.filter(|spend| spend.unpriced) else { continue };
+        let attempts = entries.iter().flat_map(|entry| &entry.attempts);
+        let mut after = RunSpend { budget_tokens: before.budget_tokens, ..RunSpend::default() };
+        let mut cost = Usd::ZERO;
+        for spend in attempts.filter(|it| it.run_id == folder.id).flat_map(|it| &it.spend) {
+            let TokenCounts { input, output, cache_read, cache_write } =
+                spend.tokens.unwrap_or_default();
+            after.tokens = [input, output, cache_read, cache_write]
+                .into_iter()
+                .fold(after.tokens, u64::saturating_add);
+            after.unpriced |= spend.unpriced_tokens > 0;
+            cost += Usd::from(spend.cost_usd);
+        }
+        after.cost_usd = cost.dollars();
+        // With other tokens, some of its entries are on another branch.
+        if after.tokens == before.tokens && after != before {
+            status.spend = Some(after);
+            folder.write_status(&status)?;
+        }
+    }
+    Ok(())
+}
