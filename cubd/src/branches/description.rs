@@ -13,7 +13,8 @@ const MAX_CELL_CHARS: usize = 120;
 
 /// What a branch holds.
 pub struct Work<'a> {
-    pub epic: Option<TaskView<'a>>,
+    /// The task or epic that was named, or else the branch's epic.
+    pub task: Option<TaskView<'a>>,
     pub entries: Vec<Entry>,
     /// Of its commits.
     pub subjects: Vec<&'a str>,
@@ -34,8 +35,8 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
         let is_within = |entry: &&Entry| epic_of(entry).is_some_and(|other| other.id == epic.id);
         done.len() > 1 && done.iter().all(is_within)
     });
-    let title = match (work.epic.or(shared_epic), &done[..], &work.subjects[..]) {
-        (Some(epic), ..) => epic.title.clone(),
+    let title = match (work.task.or(shared_epic), &done[..], &work.subjects[..]) {
+        (Some(task), ..) => task.title.clone(),
         (_, [only], _) => only.title.clone(),
         (_, [first, rest @ ..], _) => format!("{}, and {} more", first.title, rest.len()),
         (_, _, [only]) => (*only).to_owned(),
@@ -43,13 +44,14 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
     };
 
     let mut body = String::new();
-    if let Some(epic) = work.epic {
-        let description = epic.details().description;
+    if let Some(task) = work.task {
+        let description = task.details().description;
         let first_paragraph = description.trim().split("\n\n").next().unwrap_or_default();
         let opening = format!(
-            "Epic {}: {}\n\n{}",
-            plain(&epic.id),
-            plain(&epic.title),
+            "{}{}: {}\n\n{}",
+            if task.is_epic() { "Epic " } else { "" },
+            plain(&task.id),
+            plain(&task.title),
             escape(first_paragraph, 2000)
         );
         let _ = writeln!(body, "{}", opening.trim_end());
@@ -96,11 +98,11 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
         notes.map(|(note, count)| format!("- {} ({count} of {})", plain(note), done.len())),
     );
 
-    if let Some(epic) = work.epic.filter(|_| work.is_current) {
+    if let Some(whole) = work.task.filter(|_| work.is_current) {
         let is_left = |task: &TaskView| {
             !task.is_closed()
                 && !task.is_epic()
-                && task.ancestors().any(|above| above.position == epic.position)
+                && task.ancestors().any(|above| above.position == whole.position)
         };
         let left = backlog
             .all()

@@ -20,7 +20,7 @@ pub fn open_pull_request(
 ) -> Result<OpenPullRequestResponse> {
     let repo = Repo::around(project.root())?;
     let backlog = backlog(project, request.caller.as_ref())?;
-    let Target { branch, epic, binding } = target(project, &repo, &backlog, &request.target)?;
+    let Target { branch, task, binding } = target(project, &repo, &backlog, &request.target)?;
     let remote = remote_of(&repo, &branch);
     let named = Some(request.base.clone()).filter(|base| !base.is_empty());
     let base =
@@ -78,7 +78,7 @@ pub fn open_pull_request(
     }
 
     let work = Work {
-        epic,
+        task,
         entries: entries(project, &repo, &theirs, &tip)?,
         subjects: subjects.lines().collect(),
         is_current,
@@ -109,7 +109,7 @@ pub fn open_pull_request(
         .map_err(|failure| {
             failure.hint(format!("{branch} is pushed. Run `cub pr` again to open its pull request"))
         })?;
-    if let Some(epic) = epic {
+    if let Some(epic) = task.filter(|task| task.is_epic()) {
         let noted = note_number(project, &epic.id, branch, base, &url);
         response
             .warnings
@@ -120,7 +120,7 @@ pub fn open_pull_request(
 
 struct Target<'a> {
     branch: String,
-    epic: Option<TaskView<'a>>,
+    task: Option<TaskView<'a>>,
     binding: Option<Binding>,
 }
 
@@ -154,10 +154,8 @@ fn target<'a>(
         ))
         .hint(format!("Give it one with `cub branch {}`", epic.id)));
     }
-    let epic = named_epic
-        .filter(|task| task.is_epic())
-        .or_else(|| backlog.get(&binding.as_ref()?.epic_id));
-    Ok(Target { branch, epic, binding })
+    let task = named_epic.or_else(|| backlog.get(&binding.as_ref()?.epic_id));
+    Ok(Target { branch, task, binding })
 }
 
 /// The remote that the branch follows, or `origin`, or the only one.

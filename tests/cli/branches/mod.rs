@@ -208,10 +208,14 @@ fn a_run_that_stays_on_another_branch_than_was_asked_for_says_so() {
 }
 
 #[test]
-fn a_pull_request_for_a_task_does_not_make_it_an_epic() {
-    let project = project();
-    project.run("--task b", 0);
-    let preview = project.cub("pr b --dry-run --json").json();
-    assert_eq!(preview["title"], "Title of b");
-    assert!(preview["body"].as_str().unwrap().starts_with("## Tasks"), "{preview}");
+fn a_pull_request_for_a_task_describes_it_and_does_not_make_it_an_epic() {
+    let project = ready_for_review();
+    project
+        .sh("git switch -qc fix main && cub task update b -d Details && git commit -qam One")
+        .ok();
+    project.git("commit -q --allow-empty -m Two");
+    let opened = project.cub("pr b --json").json();
+    assert_eq!(opened["title"], "Title of b");
+    assert!(project.note("body").starts_with("b: Title of b\n\nDetails\n"), "{opened}");
+    assert!(!project.has(".cub/branches.json"));
 }
