@@ -44,3 +44,23 @@ pub fn dollars(amount: f64) -> String {
         format!("${amount:.2}")
     }
 }
+
+/// A cost that says so when some of its tokens have no price.
+pub fn cost(amount: f64, unpriced_tokens: u64) -> String {
+    match (unpriced_tokens, amount > 0.0) {
+        (0, _) => dollars(amount),
+        (_, false) => "unpriced".to_owned(),
+        (_, true) => format!("{} + unpriced", dollars(amount)),
+    }
+}
+
+/// "950", "12.3k", "1.4M".
+pub fn tokens(count: u64) -> String {
+    let scale = [(1e9, "B"), (1e6, "M"), (1e3, "k")]
+        .into_iter()
+        .find(|(unit, _)| count as f64 >= unit * 0.99995);
+    scale.map_or_else(
+        || count.to_string(),
+        |(unit, suffix)| format!("{:.1}{suffix}", count as f64 / unit),
+    )
+}

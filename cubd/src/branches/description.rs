@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use crate::cost::Spend;
+use cub_proto::words;
+
+use crate::cost::{Spend, Usd};
 use crate::ledger::Entry;
+use crate::plan::links;
 use crate::tasks::{Backlog, TaskView};
 
 /// With this many rows in each list, the description stays within GitHub's 65,536 characters.
@@ -46,7 +49,8 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
     let mut body = String::new();
     if let Some(task) = work.task {
         let description = task.details().description;
-        let first_paragraph = description.trim().split("\n\n").next().unwrap_or_default();
+        let first_paragraph =
+            links::without_links(&description).trim().split("\n\n").next().unwrap_or_default();
         let opening = format!(
             "{}{}: {}\n\n{}",
             if task.is_epic() { "Epic " } else { "" },
@@ -112,8 +116,12 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
     }
     let spends: Vec<Spend> = work.entries.iter().map(Entry::spend).collect();
     let total: Spend = spends.iter().flat_map(Spend::models).collect();
-    let line = format!("{} for {} tokens", cost(&total), total.tokens().total());
-    section(&mut body, "Cost", "", (!entries.is_empty()).then_some(line).into_iter());
+    let tokens = words::tokens(total.tokens().total());
+    let line = match (total.unpriced_tokens(), total.cost() > Usd::ZERO) {
+        (1.., false) => format!("{tokens} unpriced tokens"),
+        _ => format!("{} for {tokens} tokens", cost(&total)),
+    };
+    section(&mut body, "Cost", "", is_recorded(&total).then_some(line).into_iter());
     (
         title.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(250).collect(),
         body.trim_start().to_owned(),
@@ -135,12 +143,16 @@ fn section(body: &mut String, heading: &str, header: &str, rows: impl Iterator<I
     }
 }
 
+/// Work that no model was seen to do is not the same as free.
+fn is_recorded(spend: &Spend) -> bool {
+    spend.cost() > Usd::ZERO || spend.tokens().total() > 0
+}
+
 fn cost(spend: &Spend) -> String {
-    let priced = spend.cost().to_string();
-    if spend.unpriced_tokens() > 0 {
-        format!("{priced} and {} unpriced tokens", spend.unpriced_tokens())
+    if is_recorded(spend) {
+        words::cost(spend.cost().dollars(), spend.unpriced_tokens())
     } else {
-        priced
+        "-".to_owned()
     }
 }
 

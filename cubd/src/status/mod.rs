@@ -52,6 +52,7 @@ fn spend(project: &Project, backlog: &Backlog, with_tasks: bool) -> Result<Spend
             title: row.title,
             cost_usd: row.cost_usd,
             tokens: row.tokens,
+            unpriced_tokens: row.unpriced_tokens,
         }));
     }
     Ok(spend)

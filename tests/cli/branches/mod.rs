@@ -219,3 +219,22 @@ fn a_pull_request_for_a_task_describes_it_and_does_not_make_it_an_epic() {
     assert!(project.note("body").starts_with("b: Title of b\n\nDetails\n"), "{opened}");
     assert!(!project.has(".cub/branches.json"));
 }
+
+#[test]
+fn a_description_has_no_plan_links_and_calls_nothing_free() {
+    let project = project();
+    project
+        .sh("cub task update e -d '**Plan:** plans/x/itemized-plan.md' && git commit -qam Link")
+        .ok();
+    project.agent(r#"echo a > a; close
+        echo '{"type":"assistant","message":{"id":"1","model":"odd","usage":{"input_tokens":3450},"content":[]}}'
+        echo '{"type":"result","subtype":"success"}'"#);
+    project.run("--epic e --once", 0);
+    project.sh("cub task close b && git add -A && git commit -qm Close").ok();
+    let body = project.cub("pr --dry-run --json").json()["body"].to_string();
+    let status = project.cub("status --verbose").ok();
+    for text in [&body, &status] {
+        assert!(text.contains("3.5k unpriced tokens") && !text.contains("$0.00"), "{text}");
+    }
+    assert!(!body.contains("Plan:"), "{body}");
+}

@@ -2,10 +2,10 @@
 
 use cub_proto::methods::GET_STATUS;
 use cub_proto::v1::{EpicProgress, GetStatusRequest, GetStatusResponse, SpendOnTask, Task};
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, words};
 use serde_json::{Value, json};
 
-use crate::commands::ledger::figures::{cost_cell, dollars};
+use crate::commands::ledger::figures::cost_cell;
 use crate::commands::tasks::{counts, json as to_json, wording};
 use crate::context::Context;
 use crate::output::{Format, Output};
@@ -78,21 +78,20 @@ fn report(status: &GetStatusResponse) -> Report {
     let held = status.in_progress.iter().map(|task| &task.id);
     let ledger = status.ledger.clone().unwrap_or_default();
     let cost_row = |task: &SpendOnTask| {
-        [task.id.clone(), task.title.clone(), cost_cell(task.cost_usd, task.tokens, 0)]
+        [
+            task.id.clone(),
+            task.title.clone(),
+            cost_cell(task.cost_usd, task.tokens, task.unpriced_tokens),
+        ]
     };
     let costs = Table::new([Column::id("ID"), Column::text("Title"), Column::number("Cost")])
         .rows(ledger.tasks.iter().map(cost_row));
-    let unpriced = if ledger.unpriced_tokens > 0 {
-        format!(", and {} unpriced", count(ledger.unpriced_tokens, "token"))
-    } else {
-        String::new()
-    };
     let spend = (ledger.cost_usd > 0.0 || ledger.tokens > 0).then(|| {
-        format!(
-            "{} at list prices over {}{unpriced}",
-            dollars(ledger.cost_usd),
-            count(ledger.entries, "ledger entry")
-        )
+        let amount = match (ledger.unpriced_tokens, ledger.cost_usd > 0.0) {
+            (unpriced @ 1.., false) => format!("{} unpriced tokens", words::tokens(unpriced)),
+            (unpriced, _) => words::cost(ledger.cost_usd, unpriced) + " at list prices",
+        };
+        format!("{amount} over {}", count(ledger.entries, "ledger entry"))
     });
 
     counts::overview("cub status", counts)
