@@ -1,6 +1,7 @@
 //! `.cub/branches.json`: which branch belongs to which epic.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use cub_proto::{Failure, Result};
 use serde::{Deserialize, Serialize};
@@ -52,6 +53,16 @@ impl Binding {
         self.status() == "active"
     }
 
+    /// Tells it from an earlier or a later binding of the same two.
+    fn key(&self) -> String {
+        format!(
+            "{} {} {}",
+            self.epic_id,
+            self.branch_name,
+            self.created_at.as_deref().unwrap_or("")
+        )
+    }
+
     pub(super) fn set_status(&mut self, status: &str) {
         self.status = Some(status.to_owned());
         self.merged = Some(status == "merged");
@@ -69,9 +80,59 @@ fn path(project: &Project) -> PathBuf {
     project.path("branches.json")
 }
 
-/// The bindings. Until cub has written its own file, they are those of the Python cub.
+/// By key, what was done here to bindings that other branches hold. `None` is one that was dropped.
+type Notes = BTreeMap<String, Option<Binding>>;
+
+fn notes_path(project: &Project) -> PathBuf {
+    project.store().local().join("branches.json")
+}
+
+fn read_notes(project: &Project) -> Notes {
+    let text = read_text(&notes_path(project)).ok().flatten();
+    text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+}
+
+/// The bindings of this checkout, then those of unmerged branches. Until cub has written its own
+/// file, this checkout's are those of the Python cub.
 pub fn load(project: &Project) -> Result<Vec<Binding>> {
-    Ok(read(project)?.bindings.unwrap_or_default())
+    let mut bindings = read(project)?.bindings.unwrap_or_default();
+    add_unmerged(project, &read_notes(project), &mut bindings);
+    Ok(bindings)
+}
+
+/// A binding is committed on its own branch, so until that is merged no other branch's file has it.
+fn add_unmerged(project: &Project, notes: &Notes, bindings: &mut Vec<Binding>) {
+    for binding in bindings.iter_mut() {
+        let noted = notes.get(&binding.key()).and_then(|note| note.as_ref()?.pr_number);
+        binding.pr_number = binding.pr_number.or(noted);
+    }
+    for found in committed_on_their_branches(project).unwrap_or_default() {
+        let is_known = bindings.iter().any(|known| {
+            known.branch_name == found.branch_name
+                || (known.epic_id == found.epic_id && known.is_active())
+        });
+        if !is_known {
+            bindings.extend(notes.get(&found.key()).cloned().unwrap_or(Some(found)));
+        }
+    }
+}
+
+/// The branch that was last committed to comes first.
+fn committed_on_their_branches(project: &Project) -> Option<Vec<Binding>> {
+    let (git, file) = (project.git(), project.relative(&path(project)));
+    let listing = "for-each-ref --no-merged=HEAD --sort=-committerdate --count=200 --format=%(refname) refs/heads";
+    let branches = git.read(listing.split(' ')).filter(|branches| !branches.is_empty())?;
+    // One call prints every branch's file, each line after `BRANCH:FILE` and a NUL.
+    let grep = "grep -z --no-color --no-line-number --no-column -e ^".split(' ');
+    let printed = git.read(grep.chain(branches.lines()).chain(["--", &file]))?;
+    let lines: Vec<_> = printed.lines().filter_map(|line| line.split_once('\0')).collect();
+    let own_binding = |lines: &[(&str, &str)]| {
+        let branch = lines[0].0.strip_prefix("refs/heads/")?.split(':').next()?;
+        let text: String = lines.iter().map(|(_, line)| *line).collect();
+        let file: File = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+        file.bindings?.into_iter().find(|found| found.branch_name == branch && found.is_active())
+    };
+    Some(lines.chunk_by(|a, b| a.0 == b.0).filter_map(own_binding).collect())
 }
 
 /// The epic's binding, unless that is merged or closed.
@@ -112,12 +173,31 @@ pub(super) fn edit<T>(
 ) -> Result<T> {
     let _lock = project.lock()?;
     let mut file = read(project)?;
-    let bindings = file.bindings.get_or_insert_default();
-    let before = bindings.clone();
-    let result = change(bindings)?;
-    if *bindings != before {
-        let text = serde_json::to_string_pretty(&file).map_err(std::io::Error::from)? + "\n";
-        write_atomic(&path(project), text.as_bytes())?;
+    let (mut notes, mut bindings) = (read_notes(project), file.bindings.take().unwrap_or_default());
+    let own = bindings.len();
+    add_unmerged(project, &notes, &mut bindings);
+    let (before, notes_before) = (bindings.clone(), notes.clone());
+    let result = change(&mut bindings)?;
+
+    for (place, old) in before.iter().enumerate() {
+        let at = bindings.iter().position(|binding| binding.key() == old.key());
+        // Another branch's binding stays out of this one's file, where it would stop their merge.
+        if at.is_none() || place >= own {
+            let new = at.map(|at| bindings.remove(at));
+            notes.extend((new.as_ref() != Some(old)).then(|| (old.key(), new)));
+        }
+    }
+    notes.retain(|key, note| note.is_some() || bindings.iter().all(|kept| kept.key() != *key));
+    if notes != notes_before {
+        write_json(&notes_path(project), &notes)?;
+    }
+    if bindings != before[..own] {
+        write_json(&path(project), &File { bindings: Some(bindings), ..file })?;
     }
     Ok(result)
+}
+
+fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    let text = serde_json::to_string_pretty(value).map_err(std::io::Error::from)? + "\n";
+    write_atomic(path, text.as_bytes())
 }

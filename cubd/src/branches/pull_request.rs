@@ -133,8 +133,10 @@ fn target<'a>(
     let bindings = load(project)?;
     let is_branch = typed.is_empty() || (backlog.get(typed).is_none() && repo.has_branch(typed));
     let named_epic = (!is_branch).then(|| backlog.resolve(typed)).transpose()?;
-    let bound =
-        named_epic.and_then(|epic| bindings.iter().find(|binding| binding.epic_id == epic.id));
+    let bound = named_epic.and_then(|epic| {
+        let its = bindings.iter().filter(|binding| binding.epic_id == epic.id);
+        its.min_by_key(|binding| !binding.is_active())
+    });
     let branch = match bound {
         Some(binding) => binding.branch_name.clone(),
         None if is_branch && !typed.is_empty() => typed.to_owned(),

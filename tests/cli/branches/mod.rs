@@ -238,3 +238,27 @@ fn a_description_has_no_plan_links_and_calls_nothing_free() {
     }
     assert!(!body.contains("Plan:"), "{body}");
 }
+
+#[test]
+fn a_binding_that_only_its_branch_holds_is_found_from_main() {
+    let project = ready_for_review();
+    let on_main = || project.git("switch -q main");
+    on_main();
+    assert_eq!(bindings(&project)[0]["branch_name"], "feature/sign-in");
+    assert_eq!(project.cub("pr e --json").json()["title"], "Sign in");
+    assert_eq!(bindings(&project)[0]["pr_number"], 7);
+    project.assert_clean();
+
+    project.cub("branch e").ok();
+    assert_eq!(project.git("branch --show-current"), "feature/sign-in\n");
+    assert_eq!(bindings(&project)[0]["pr_number"], 7);
+    on_main();
+    project.cub("run --epic e");
+    assert_eq!(project.git("branch --show-current"), "feature/sign-in\n");
+    assert_eq!(project.started(), "a b");
+
+    on_main();
+    project.cub("branches --unbind e").ok();
+    assert_eq!(bindings(&project), json!([]));
+    project.assert_clean();
+}
