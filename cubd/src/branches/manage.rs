@@ -11,6 +11,7 @@ use cub_proto::{Failure, Result};
 
 use super::forge::Forge;
 use super::{Binding, Repo, bindings, load, slug};
+use crate::git::Git;
 use crate::run::RunFolder;
 use crate::tasks::{self, Backlog};
 use crate::{Project, clock};
@@ -170,8 +171,28 @@ fn status_by_git(repo: &Repo, binding: &Binding, epic_is_closed: bool) -> &'stat
     let Some(tip) = find(&binding.branch_name).into_iter().flatten().next() else {
         return if epic_is_closed { "merged" } else { "closed" };
     };
-    let is_in_base = find(binding.base()).iter().flatten().any(|base| repo.is_ancestor(&tip, base));
+    let is_in_base = find(binding.base())
+        .iter()
+        .flatten()
+        .any(|base| repo.is_ancestor(&tip, base) || was_squashed(&Git::at(repo.top()), &tip, base));
     if epic_is_closed && is_in_base { "merged" } else { "active" }
+}
+
+/// Whether, since the branch's last commit, the base has gained every file that the branch adds.
+/// The ledger entries of its tasks are among those, and a squash or a rebase keeps nothing else.
+pub fn was_squashed(git: &Git, tip: &str, base: &str) -> bool {
+    let added = |command: &[&str], range: String| {
+        let options = ["--name-only", "--no-renames", "--diff-filter=A", "--end-of-options"];
+        git.read([command, &options, &[&range, "--"]].concat())
+    };
+    let compare = || {
+        let ours = added(&["diff"], format!("{base}...{tip}")).filter(|ours| !ours.is_empty())?;
+        let since = git.read(["log", "-1", "--format=--max-age=%ct", tip, "--"])?;
+        let theirs = added(&["log", "--format=", &since], format!("{tip}..{base}"))?;
+        let theirs: HashSet<&str> = theirs.lines().collect();
+        Some(ours.lines().all(|file| theirs.contains(file)))
+    };
+    compare() == Some(true)
 }
 
 pub(super) fn backlog(project: &Project, caller: Option<&Caller>) -> Result<Backlog> {

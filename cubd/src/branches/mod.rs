@@ -8,6 +8,6 @@ mod pull_request;
 mod repo;
 
 pub use bindings::{Binding, active_for, load};
-pub use manage::{bind, list, name_for, remember, sync, unbind};
+pub use manage::{bind, list, name_for, remember, sync, unbind, was_squashed};
 pub use pull_request::open_pull_request;
 pub use repo::{Repo, slug};

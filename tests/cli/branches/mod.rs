@@ -262,3 +262,19 @@ fn a_binding_that_only_its_branch_holds_is_found_from_main() {
     assert_eq!(bindings(&project), json!([]));
     project.assert_clean();
 }
+
+#[test]
+fn a_squashed_branch_counts_as_merged() {
+    let project = ready_for_review();
+    project.sh("cub task close c e && git add -A && git commit -qm Close").ok();
+    let standing = || {
+        project.cub("branches --sync").ok();
+        bindings(&project)[0]["status"].take()
+    };
+    let is_offered = || project.cub("suggest --all").ok().contains("`cub pr e`");
+    assert!(is_offered() && standing() == "active");
+    project
+        .sh("git switch -q main && git merge -q --squash feature/sign-in && git commit -qm All")
+        .ok();
+    assert!(!is_offered() && standing() == "merged");
+}

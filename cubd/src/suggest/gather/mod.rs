@@ -63,8 +63,15 @@ fn awaiting_pull_request(project: &Project, backlog: &Backlog) -> Result<Vec<Bou
             .get(&binding.epic_id)
             .filter(|epic| epic.progress().closed > 0 && epic.progress().unclosed() == 0)?;
         let (branch, base) = (binding.branch_name.clone(), binding.base().to_owned());
-        let commits = git::commits_in(&project.git(), &format!("{base}..refs/heads/{branch}"));
-        (commits > 0).then(|| BoundEpic { epic: tasks::finished_epic(epic), branch, base, commits })
+        let (git, tip) = (project.git(), format!("refs/heads/{branch}"));
+        let commits = git::commits_in(&git, &format!("{base}..{tip}"));
+        let is_in = |base: &str| branches::was_squashed(&git, &tip, base);
+        (commits > 0 && !is_in(&base) && !is_in(&format!("origin/{base}"))).then(|| BoundEpic {
+            epic: tasks::finished_epic(epic),
+            branch,
+            base,
+            commits,
+        })
     });
     Ok(bound.take(3).collect())
 }

@@ -113,8 +113,7 @@ fn offer(BoundEpic { epic, branch, base, commits }: &BoundEpic, has_remote: bool
     let advice =
         |action| Advice::new(Kind::PullRequest, &epic.id, action, rationale).since(epic.finished);
     if has_remote {
-        advice(format!("Open a pull request for {}", epic.id))
-            .run_on("cub pr --push", [epic.id.as_str()])
+        advice(format!("Open a pull request for {}", epic.id)).run_on("cub pr", [epic.id.as_str()])
     } else {
         let range = format!("{base}..{branch}");
         advice(format!("Review and merge the branch of {}", epic.id))
