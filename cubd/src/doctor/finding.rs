@@ -7,7 +7,7 @@ use cub_proto::v1::{Diagnosis, Severity};
 
 use super::mend::Mend;
 
-const FIX: &str = "cub doctor --fix";
+pub const FIX: &str = "cub doctor --fix";
 const EDITOR: &str = "${EDITOR:-vi}";
 
 #[derive(Debug, Clone)]
@@ -49,6 +49,10 @@ impl Finding {
         let message =
             [failure.message].into_iter().chain(failure.hints).collect::<Vec<_>>().join(". ");
         Self::new(Severity::Error, name, message, "cub doctor")
+    }
+
+    pub(super) fn only_warning(self) -> Self {
+        Self { severity: Severity::Warning, ..self }
     }
 
     pub(super) fn mended_by(self, fix: String) -> Self {

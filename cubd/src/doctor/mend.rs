@@ -1,9 +1,12 @@
 //! The repairs that `cub doctor --fix` makes.
 
-use cub_proto::v1::{Caller, CloseTasksRequest, FileAction, FileChange, InstallHooksRequest};
+use cub_proto::v1::{
+    Caller, CloseTasksRequest, FailureKind, FileAction, FileChange, InstallHooksRequest,
+};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
+use super::finding::{FIX, Finding};
 use crate::hooks::install::{self, CLAUDE};
 use crate::{Project, ledger, merge, setup, skills, tasks};
 
@@ -32,6 +35,15 @@ impl Mend {
             Self::FinishedEpics => close_finished_epics(project, caller, now),
             Self::LedgerIndex => ledger::index::rebuild(project),
         }
+    }
+
+    pub fn failed(self, failure: Failure) -> Finding {
+        // An agent's sandbox makes .git read-only, and all else works without the driver.
+        if self == Self::MergeDriver && failure.kind == FailureKind::Conflict {
+            let failure = failure.hint("Try again where git's settings can be written");
+            return Finding::failed("repair", failure).mended_by(FIX.to_owned()).only_warning();
+        }
+        Finding::failed("repair", failure)
     }
 }
 

@@ -45,12 +45,14 @@ pub fn diagnose(
     let mends: BTreeSet<_> =
         findings.iter().filter_map(|finding| finding.mend).filter(|_| request.fix).collect();
     if !mends.is_empty() {
-        let failures: Vec<_> =
-            mends.into_iter().filter_map(|mend| mend.apply(project, &caller, now).err()).collect();
+        let failures: Vec<_> = mends
+            .into_iter()
+            .filter_map(|mend| Some(mend.failed(mend.apply(project, &caller, now).err()?)))
+            .collect();
         fixed = std::mem::replace(&mut findings, examine());
         let remaining: BTreeSet<_> = findings.iter().map(|finding| &finding.message).collect();
         fixed.retain(|finding| finding.mend.is_some() && !remaining.contains(&finding.message));
-        findings.extend(failures.into_iter().map(|failure| Finding::failed("repair", failure)));
+        findings.extend(failures);
     }
     DiagnoseResponse {
         checks: report(findings, project, &caller),

@@ -11,7 +11,7 @@ use crate::config::{FORMAT_VERSION, OLDER_FILE, user_file};
 use crate::cost::Prices;
 use crate::tasks::Backlog;
 use crate::tasks::store::{FILE_NAME, ProblemKind};
-use crate::{Project, exchange, ledger, merge, run};
+use crate::{Project, exchange, files, ledger, merge, run};
 
 const CONFIG: &str = "config";
 const STORE: &str = "store";
@@ -39,9 +39,7 @@ pub fn config_for_runs(project: &Project, caller: &Caller) -> Finding {
     let request = StartRunRequest { caller: Some(caller.clone()), ..StartRunRequest::default() };
     match run::Settings::read(project, &request, |_not_installed| Ok(())) {
         Err(failure) if finding.severity < Warning => {
-            let mut refusal = unreadable(project, caller, failure);
-            refusal.severity = Warning;
-            refusal
+            unreadable(project, caller, failure).only_warning()
         }
         _ => finding,
     }
@@ -67,8 +65,11 @@ pub fn check(project: &Project, backlog: &Backlog) -> Vec<Finding> {
     let damaged =
         merge::repair::find(project).into_iter().filter(|damage| damage.path != task_file);
     findings.extend(damaged.map(|damage| {
+        // The entry of a renumbered task is only misfiled: everything can still be read.
+        let is_stray =
+            damage.path.contains("ledger/by-task/") && !has_markers(project, &damage.path);
         Finding::mendable(
-            Error,
+            if is_stray { Warning } else { Error },
             STORE,
             format!("{} has {}", damage.path, damage.problem),
             Mend::Conflicts,
@@ -79,6 +80,11 @@ pub fn check(project: &Project, backlog: &Backlog) -> Vec<Finding> {
         STORE,
         format!("every line of {task_file} is a task ({})", backlog.tasks().len()),
     )
+}
+
+fn has_markers(project: &Project, path: &str) -> bool {
+    let text = files::read_text(&project.root().join(path)).ok().flatten().unwrap_or_default();
+    text.lines().any(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>"))
 }
 
 /// The lines of the task file that could not be taken at their word.

@@ -275,7 +275,8 @@ fn fix_says_why_git_refused_the_merge_driver() {
     let sandbox = healthy(Transport::Pipe);
     sandbox.sh("git config --remove-section merge.cub && touch .git/config.lock").ok();
     let outcome = sandbox.cub("doctor --fix");
-    assert!(outcome.code == 1 && outcome.stdout.contains("could not lock"), "{outcome}");
+    assert!(outcome.code == 0 && outcome.stdout.contains("could not lock"), "{outcome}");
+    assert!(outcome.stdout.contains("warning: repair"), "{outcome}");
 }
 
 #[test]

@@ -256,6 +256,7 @@ fn the_ledger_entry_of_a_renumbered_task_follows_it() {
         let new = tasks(&sandbox).into_keys().find(|id| id.starts_with("t6-")).unwrap();
         let is_reported = || sandbox.cub("doctor --json").stdout.contains(&format!("is now {new}"));
         assert!(is_reported());
+        assert_eq!(sandbox.cub("doctor").code, i32::from(both_have_one));
 
         sandbox.write(".cub/ledger/index.jsonl", "{\"id\":\"t6\"}\n");
         sandbox.cub("doctor --fix");
