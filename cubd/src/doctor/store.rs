@@ -1,5 +1,7 @@
 //! Checks the files under `.cub/`: the configuration, the tasks and the ledger.
 
+use std::collections::BTreeSet;
+
 use cub_proto::Failure;
 use cub_proto::v1::Severity::{Error, Warning};
 use cub_proto::v1::{Caller, StartRunRequest};
@@ -75,11 +77,25 @@ pub fn check(project: &Project, backlog: &Backlog) -> Vec<Finding> {
             Mend::Conflicts,
         )
     }));
+    findings.extend(unstaged_resolution(project));
     or_ok(
         findings,
         STORE,
         format!("every line of {task_file} is a task ({})", backlog.tasks().len()),
     )
+}
+
+/// Git holds up the merge until it is told that the conflicts are resolved.
+fn unstaged_resolution(project: &Project) -> Option<Finding> {
+    let store = project.relative(project.store().path());
+    let listed = project.git().read(["ls-files", "--unmerged", "-z", "--", &store])?;
+    let paths: BTreeSet<_> =
+        listed.split('\0').filter_map(|line| Some(line.split_once('\t')?.1)).collect();
+    (!paths.is_empty() && !paths.iter().any(|path| has_markers(project, path))).then(|| {
+        let message =
+            format!("{store} has no conflict markers, but git still counts it as unmerged");
+        Finding::new(Warning, STORE, message, command(["git", "add", &store]))
+    })
 }
 
 fn has_markers(project: &Project, path: &str) -> bool {
@@ -122,8 +138,14 @@ pub fn lines(project: &Project, backlog: &Backlog) -> Vec<Finding> {
 }
 
 pub fn beads_drift(project: &Project, caller: &Caller, now: Timestamp) -> Option<Finding> {
-    exchange::drift::find(project, caller, now)
-        .map(|drift| Finding::new(Warning, STORE, drift.summary, drift.fix))
+    exchange::drift::find(project, caller, now).map(|drift| {
+        Finding::new(
+            Warning,
+            STORE,
+            format!("the tasks, against those of beads: {}", drift.summary),
+            drift.fix,
+        )
+    })
 }
 
 pub fn ledger(project: &Project) -> Vec<Finding> {
@@ -131,11 +153,14 @@ pub fn ledger(project: &Project) -> Vec<Finding> {
         Ok(found) => found,
         Err(failure) => return vec![Finding::failed(LEDGER, failure)],
     };
-    let edit_entries = edit(&project.relative(&project.path("ledger/by-task")), None);
-    let unreadable = found
-        .unreadable
-        .into_iter()
-        .map(|problem| Finding::new(Warning, LEDGER, problem, &edit_entries));
+    let folder = project.relative(&project.path("ledger/by-task"));
+    let unreadable = found.unreadable.into_iter().filter_map(|problem| {
+        let name = problem.split_once("by-task/").and_then(|(_, rest)| rest.split_once(".json"));
+        let path = name.map_or(folder.clone(), |(name, _)| format!("{folder}/{name}.json"));
+        // A conflict is the store's finding, which --fix mends.
+        (!has_markers(project, &path))
+            .then(|| Finding::new(Warning, LEDGER, problem, edit(&path, None)))
+    });
     let index = (!found.out_of_date.is_empty()).then(|| {
         let message = format!(
             "the index, which the Python cub reads, lacks or misstates {} of {} entries",

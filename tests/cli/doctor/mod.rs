@@ -307,3 +307,33 @@ fn a_command_works_on_an_id_that_looks_like_a_flag() {
         mend(&sandbox, check, says);
     }
 }
+
+#[test]
+fn a_conflict_is_listed_once_and_followed_until_git_has_its_resolution() {
+    let sandbox = healthy(Transport::Pipe);
+    sandbox.write_tasks([json!({"id": "a"})]);
+    sandbox.commit_all("Plan");
+    sandbox.git("branch side");
+    for branch in ["side", "main"] {
+        sandbox.sh(&format!("git switch -q {branch} && cub task close a -r {branch}")).ok();
+        sandbox.commit_all(branch);
+    }
+    sandbox.sh("git config --remove-section merge.cub && ! git merge side").ok();
+    let found = issues(&sandbox);
+    assert!(found.iter().all(|issue| issue["automatic"] == true), "{found:#?}");
+    sandbox.cub("doctor --fix").ok();
+    mend(&sandbox, "store", "unmerged");
+
+    sandbox.write(".cub/ledger/by-task/a.json", "{");
+    assert_eq!(issues(&sandbox)[0]["fix"], "${EDITOR:-vi} .cub/ledger/by-task/a.json");
+}
+
+#[test]
+fn drift_says_that_it_is_from_beads() {
+    let sandbox = healthy(Transport::Pipe);
+    sandbox.cub("init --backend both").ok();
+    sandbox.write(".beads/issues.jsonl", r#"{"id": "a", "title": "Both"}"#);
+    sandbox.cub("import").ok();
+    sandbox.create("Here");
+    assert!(sandbox.cub("doctor").ok().contains("of beads: 1 only here"));
+}
