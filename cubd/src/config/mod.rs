@@ -2,6 +2,7 @@
 
 mod defaults;
 mod environment;
+mod unknown;
 
 use std::path::{Path, PathBuf};
 
@@ -87,10 +88,16 @@ impl Config {
                     value: Some(to_wire(value)),
                     layer: layer.name.to_owned(),
                     origin: layer.origin.clone(),
+                    ignored: !self.is_read(&path),
                 });
             }
         }
         settings
+    }
+
+    /// The file or variable that a setting comes from.
+    pub fn origin_of(&self, path: &[&str]) -> &str {
+        self.layer_of(path).map_or("", |layer| &layer.origin)
     }
 
     fn layer_of(&self, path: &[&str]) -> Option<&Layer> {

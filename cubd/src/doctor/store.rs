@@ -9,11 +9,12 @@ use jiff::Timestamp;
 
 use super::finding::{Finding, command, edit, or_ok, task_command};
 use super::mend::Mend;
+use super::programs;
 use crate::config::{FORMAT_VERSION, OLDER_FILE, user_file};
 use crate::cost::Prices;
 use crate::tasks::Backlog;
 use crate::tasks::store::{FILE_NAME, ProblemKind};
-use crate::{Project, exchange, files, ledger, merge, run};
+use crate::{Project, checks, exchange, files, ledger, merge, run};
 
 const CONFIG: &str = "config";
 const STORE: &str = "store";
@@ -45,6 +46,20 @@ pub fn config_for_runs(project: &Project, caller: &Caller) -> Finding {
         }
         _ => finding,
     }
+}
+
+/// Settings that a run would start with, and not act on as their writer meant.
+pub fn vain_settings(project: &Project, caller: &Caller) -> Vec<Finding> {
+    let Ok(config) = project.config(caller) else { return Vec::new() };
+    let missing = checks::configured(&config).unwrap_or_default().into_iter().filter_map(|check| {
+        let program = programs::missing_for(&check.command, project.root())?;
+        let origin = config.origin_of(&["checks", &check.name]);
+        Some(format!("the check {} in {origin} runs {program}, which is not on the PATH, so every task of a run would fail. Install it, or change the check", check.name))
+    });
+    let messages = config.all_unknown_keys().into_iter().chain(missing);
+    messages
+        .map(|message| unreadable(project, caller, Failure::invalid(message)).only_warning())
+        .collect()
 }
 
 /// The command leads to the variable or the file that the failure names.

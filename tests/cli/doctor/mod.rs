@@ -337,3 +337,39 @@ fn drift_says_that_it_is_from_beads() {
     sandbox.create("Here");
     assert!(sandbox.cub("doctor").ok().contains("of beads: 1 only here"));
 }
+
+#[test]
+fn a_misspelt_setting_is_named_with_the_nearest_and_marked_as_ignored() {
+    let mut sandbox = healthy(Transport::Pipe);
+    let config = json!({
+        "budget": {"max_cost": 1, "default": 1, "_note": ""}, "check": {}, "state": {"run_tests": true},
+        "harness": {"models": {"low": "haiku"}},
+    });
+    sandbox.write(".cub/config.json", config.to_string());
+    sandbox.set("CUB_LOOP__MAX_ITERATION", "3");
+    let found = issues(&sandbox);
+    let nearest =
+        found.iter().map(|issue| issue["message"].as_str().unwrap().rsplit(' ').next().unwrap());
+    assert_eq!(Vec::from_iter(nearest), ["loop.max_iterations", "budget.max_total_cost", "checks"]);
+    assert_eq!(found[0]["fix"], "unset CUB_LOOP__MAX_ITERATION");
+
+    let settings = sandbox.cub("config --json").json();
+    let keys =
+        ["budget.max_cost", "state.run_tests", "budget.max_total_cost", "harness.models.low"];
+    assert_eq!(keys.map(|key| &settings[key]["ignored"]), [true, true, false, false]);
+    assert!(sandbox.cub("config budget").ok().contains("ignored: project"));
+}
+
+#[test]
+fn a_check_whose_program_is_missing_is_named_and_none_is_run() {
+    let sandbox = healthy(Transport::Pipe);
+    let checks = json!({
+        "test": "CI=1 no-such-program -q", "builtin": "cd . && touch ran", "keyword": "if true; then :; fi",
+        "path": "PATH=bin mine", "group": "(true)", "found": "touch ran",
+    });
+    sandbox.write(".cub/config.json", json!({"checks": checks}).to_string());
+    let found = issues(&sandbox);
+    assert!(found.len() == 1 && found[0]["severity"] == "warning", "{found:#?}");
+    assert!(found[0]["message"].as_str().unwrap().contains("runs no-such-program"));
+    assert!(!sandbox.root.join("ran").exists());
+}

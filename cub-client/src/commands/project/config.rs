@@ -39,7 +39,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
     let entry = |setting: &Setting| {
         (
             setting.key.clone(),
-            json!({ "value": value(setting), "source": setting.layer, "origin": Some(&setting.origin).filter(|origin| !origin.is_empty()) }),
+            json!({ "value": value(setting), "source": setting.layer, "origin": Some(&setting.origin).filter(|origin| !origin.is_empty()), "ignored": setting.ignored }),
         )
     };
     let json: Value = settings.iter().map(entry).collect();
@@ -49,10 +49,19 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
     let row = |setting: &Setting| {
         let source = if setting.origin.is_empty() {
             setting.layer.clone()
+        } else if setting.ignored {
+            format!("ignored: {} ({})", setting.layer, setting.origin)
         } else {
             format!("{} ({})", setting.layer, setting.origin)
         };
         [setting.key.clone(), value(setting).to_string(), source]
+    };
+    let ignored = match settings.iter().filter(|setting| setting.ignored).count() {
+        0 => String::new(),
+        keys => format!(
+            "{} that cub does not read. `cub doctor` finds misspelt ones",
+            count(keys, "key")
+        ),
     };
     let report = Report::new(
         "cub config",
@@ -67,6 +76,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
         Table::new([Column::id("Key"), Column::text("Value"), Column::text("Source")])
             .rows(changed.into_iter().chain(defaults).map(row)),
     )
+    .insight("Ignored", ignored)
     .whole(args.all);
     Ok(Output::new(report, json).warnings(reply.warnings))
 }
