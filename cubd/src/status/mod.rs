@@ -3,7 +3,7 @@
 use cub_proto::Result;
 use cub_proto::v1::{
     Caller, GetStatusRequest, GetStatusResponse, GitSummary, LedgerOrder, ListLedgerRequest,
-    ListRunsRequest, SpendOnTask, SpendSummary,
+    ListRunsRequest, RunState, RunStatus, SpendOnTask, SpendSummary,
 };
 use jiff::Timestamp;
 
@@ -26,7 +26,13 @@ pub fn status(
         status.warnings.extend(hooks::catch_up(project));
         status.ledger = Some(spend(project, &backlog, request.with_task_costs)?);
         status.git = git_summary(project);
-        status.latest_run = latest_run(project);
+        let runs = run::list(project, &ListRunsRequest { past: 1, ..Default::default() });
+        if let Some(run) = runs.unwrap_or_default().into_iter().next() {
+            status.latest_run = Some(spend_of(&run));
+            if matches!(run.state(), RunState::Running | RunState::Stopping) {
+                status.live_run_id = run.id;
+            }
+        }
     }
     Ok(status)
 }
@@ -58,19 +64,15 @@ fn spend(project: &Project, backlog: &Backlog, with_tasks: bool) -> Result<Spend
     Ok(spend)
 }
 
-fn latest_run(project: &Project) -> Option<SpendSummary> {
-    let run = run::list(project, &ListRunsRequest { past: 1, ..Default::default() })
-        .ok()?
-        .into_iter()
-        .next()?;
+fn spend_of(run: &RunStatus) -> SpendSummary {
     let spend = run.spend.unwrap_or_default();
     let tried = run.closed.len() + run.failed.len() + run.held.len() + run.current.len();
-    Some(SpendSummary {
+    SpendSummary {
         entries: tried as u32,
         cost_usd: spend.cost_usd,
         tokens: spend.tokens,
         ..Default::default()
-    })
+    }
 }
 
 fn git_summary(project: &Project) -> Option<GitSummary> {

@@ -113,7 +113,9 @@ pub struct GitFacts {
     pub idle_branches: Vec<IdleBranch>,
     /// Finished epics whose branch has commits to offer and no pull request.
     pub awaiting_pull_request: Vec<BoundEpic>,
-    pub unmerged_run: Option<UnmergedRun>,
+    pub unmerged_runs: Vec<UnmergedRun>,
+    /// The agent of a live run works in this checkout.
+    pub is_taken_by_run: bool,
     pub has_remote: bool,
     /// The version tags, lowest first.
     pub tags: Vec<(Version, String)>,

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{NOW, follow, of_kind};
+use super::{NOW, all, follow, of_kind};
+use crate::run::stand_in::{StandIn, tasks};
 use crate::support::{Sandbox, Transport};
 
 /// A repository with one commit, whose commits are 20 days old.
@@ -151,4 +152,28 @@ fn work_that_another_worktree_closed_is_to_be_merged_once_nothing_else_can_start
     sandbox.cub_in("../other", "task close demo-a").ok();
     let rationale = "No task is ready here, and another worktree has closed this one";
     assert!(follow(&sandbox, "in_progress", rationale).contains("side"));
+}
+
+#[test]
+fn no_advice_crosses_a_run_at_work_or_repeats_one_that_is_not_merged() {
+    let agent = r#"touch half "$HOME/working"; wait_for go; finish"#;
+    let project = StandIn::new(tasks("a b"), json!({}), agent);
+    let is_advised = |start: &str| {
+        all(&project).iter().any(|one| one["command"].as_str().unwrap().starts_with(start))
+    };
+    let running = project.spawn("--task a");
+    project.wait_for("working");
+    assert_eq!(
+        ["cub task claim", "git status", "cub run status"].map(is_advised),
+        [false, false, true]
+    );
+    for command in ["status", "task show a"] {
+        assert!(project.cub(command).ok().contains("`cub run status`"), "{command}");
+    }
+    project.release("go");
+    running.end(0);
+    assert!(is_advised("cub task claim b"));
+
+    project.git("switch -q main");
+    assert!(of_kind(&project, "unmerged_run").is_some() && !is_advised("cub task claim a"));
 }

@@ -108,6 +108,7 @@ fn report(status: &GetStatusResponse) -> Report {
                 if status.in_progress.is_empty() { 0 } else { states.in_progress as usize },
             ),
         )
+        .insight("Run", live_run(status))
         .insight("Abandoned", abandoned(status))
         .insight("Bottleneck", bottleneck(status))
         .insight("Quick win", quick_win(status))
@@ -135,6 +136,18 @@ fn health(status: &GetStatusResponse) -> String {
             .map(|chain| format!("the longest chain is {}", count(chain.length, "task"))),
     );
     findings.join(", ")
+}
+
+fn live_run(status: &GetStatusResponse) -> String {
+    let Some(run) = status.latest_run.as_ref().filter(|_| !status.live_run_id.is_empty()) else {
+        return String::new();
+    };
+    let spent = if run.cost_usd > 0.0 {
+        format!(" and has spent {}", words::dollars(run.cost_usd))
+    } else {
+        String::new()
+    };
+    format!("{} is at work{spent}. Follow it with `cub run status`", status.live_run_id)
 }
 
 fn abandoned(status: &GetStatusResponse) -> String {

@@ -125,6 +125,9 @@ fn recommendation(task: &Task, reply: &GetTaskResponse) -> String {
         (_, Some(claim), _) if claim.abandoned => {
             format!("Its holder is gone. Take it over with {}", command("claim", id))
         }
+        (_, Some(claim), _) if !claim.run_id.is_empty() && claim.branch.is_empty() => {
+            "A run is working on it, and closes it once it is done and checked. Follow it with `cub run status`".to_owned()
+        }
         (TaskState::InProgress, ..) => {
             format!("Its holder closes it with {}", command("close", id))
         }

@@ -55,7 +55,8 @@ pub fn facts(project: &Project) -> Option<GitFacts> {
             .last()
             .map_or(0, |(_, tag)| commits_in(&git, &format!("refs/tags/{tag}..HEAD"))),
         awaiting_pull_request: Vec::new(),
-        unmerged_run: None,
+        unmerged_runs: Vec::new(),
+        is_taken_by_run: false,
         branch,
         tags,
     })

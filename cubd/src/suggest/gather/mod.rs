@@ -30,7 +30,9 @@ pub fn facts(project: &Project, caller: &Caller, now: Timestamp) -> Result<(Fact
     if let Some(git) = &mut git {
         git.awaiting_pull_request =
             or_warn(awaiting_pull_request(project, &backlog), &mut warnings);
-        git.unmerged_run = unmerged_run(project, &backlog);
+        git.unmerged_runs = unmerged_runs(project, &backlog);
+        git.is_taken_by_run =
+            RunFolder::all(project).iter().any(|run| run.in_place_file().exists() && run.is_live());
     }
     let plans = plan::list(project);
     let facts = Facts {
@@ -76,7 +78,7 @@ fn awaiting_pull_request(project: &Project, backlog: &Backlog) -> Result<Vec<Bou
     Ok(bound.take(3).collect())
 }
 
-fn unmerged_run(project: &Project, backlog: &Backlog) -> Option<UnmergedRun> {
+fn unmerged_runs(project: &Project, backlog: &Backlog) -> Vec<UnmergedRun> {
     let mut closed = BTreeMap::<String, Vec<String>>::new();
     for run in RunFolder::all(project).iter().filter_map(RunFolder::status) {
         let Some(ended) = run.ended_at.and_then(from_wire) else { continue };
@@ -88,13 +90,14 @@ fn unmerged_run(project: &Project, backlog: &Backlog) -> Option<UnmergedRun> {
         };
         closed.entry(run.branch).or_default().extend(run.closed.into_iter().filter(is_open_here));
     }
-    closed.into_iter().find_map(|(branch, mut closed)| {
+    let unmerged = closed.into_iter().filter_map(|(branch, mut closed)| {
         closed.sort();
         closed.dedup();
         let is_ahead =
             || git::commits_in(&project.git(), &format!("HEAD..refs/heads/{branch}")) > 0;
         (!closed.is_empty() && is_ahead()).then_some(UnmergedRun { branch, closed })
-    })
+    });
+    unmerged.collect()
 }
 
 fn open_plan(plan: &Plan) -> Option<OpenPlan> {

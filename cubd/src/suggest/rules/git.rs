@@ -17,7 +17,7 @@ pub fn advise(git: &GitFacts, now: Timestamp) -> Vec<Advice> {
 }
 
 fn merge_run(git: &GitFacts, _now: Timestamp) -> Option<Advice> {
-    let UnmergedRun { branch, closed } = git.unmerged_run.as_ref()?;
+    let UnmergedRun { branch, closed } = git.unmerged_runs.first()?;
     let rationale = format!(
         "A run closed {} there ({}), which would be done again here",
         count(closed.len(), "task"),

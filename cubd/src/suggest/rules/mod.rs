@@ -14,8 +14,9 @@ use cub_proto::words::{self, clip, count};
 use jiff::Timestamp;
 
 use super::advice::{Advice, Kind};
-use super::facts::{Facts, Work};
+use super::facts::{Facts, GitFacts, Work};
 
+const CLAIM: &str = "cub task claim";
 const TITLE_CHARS: usize = 60;
 
 pub fn advise(facts: &Facts, now: Timestamp) -> Vec<Advice> {
@@ -27,7 +28,17 @@ pub fn advise(facts: &Facts, now: Timestamp) -> Vec<Advice> {
     advice.extend(facts.git.iter().flat_map(|git| git::advise(git, now)));
     advice.extend(ledger::advise(facts, now));
     advice.extend(milestones::advise(facts, now));
+    advice.retain(|advice| facts.git.as_ref().is_none_or(|git| !crosses_a_run(advice, git)));
     advice
+}
+
+/// Advice to redo what a run has done, or to touch the checkout under its agent.
+fn crosses_a_run(advice: &Advice, git: &GitFacts) -> bool {
+    let is_claim = advice.command.as_ref().is_some_and(|command| command.starts_with(CLAIM));
+    if git.is_taken_by_run {
+        return is_claim || matches!(advice.kind, Kind::Uncommitted | Kind::Unpushed);
+    }
+    is_claim && git.unmerged_runs.iter().any(|run| run.closed.contains(&advice.target))
 }
 
 fn fix_setup(fault: &Diagnosis) -> Advice {
@@ -44,7 +55,7 @@ fn fix_setup(fault: &Diagnosis) -> Advice {
 /// Advice to claim a task.
 fn start(kind: Kind, work: &Work, rationale: String) -> Advice {
     Advice::new(kind, &work.id, format!("Start {}", named(work)), rationale)
-        .run_on("cub task claim", [work.id.as_str()])
+        .run_on(CLAIM, [work.id.as_str()])
 }
 
 fn named(work: &Work) -> String {

@@ -130,7 +130,7 @@ fn next_task(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
 
 fn carry_on(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
     let live = tasks.in_progress.iter().filter(|claimed| !claimed.abandoned);
-    let Claimed { work, holder, .. } =
+    let Claimed { work, holder, is_by_run, .. } =
         live.min_by_key(|claimed| (claimed.work.priority, claimed.work.touched))?;
     let rationale = format!(
         "P{} and in progress{}{}",
@@ -140,7 +140,12 @@ fn carry_on(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
     );
     let advice =
         Advice::new(Kind::InProgress, &work.id, format!("Check on {}", named(work)), rationale);
-    Some(advice.run_on("cub task show", [work.id.as_str()]).since(work.touched))
+    let advice = advice.since(work.touched);
+    Some(if *is_by_run {
+        advice.run("cub run status", [])
+    } else {
+        advice.run_on("cub task show", [work.id.as_str()])
+    })
 }
 
 fn fill_epics(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
