@@ -86,6 +86,8 @@ pub struct Milestone {
     pub outside_blockers: u32,
     /// The best ready task among its own and those it waits for.
     pub next: Option<Work>,
+    /// The id of the task among those that best explains why none is ready.
+    pub obstacle: String,
     /// When its last task was closed.
     pub last_closed: Option<Timestamp>,
 }
@@ -101,6 +103,10 @@ pub struct GitFacts {
     /// `None` on a detached head.
     pub branch: Option<String>,
     pub has_commits: bool,
+    /// HEAD is not on a branch from which releases are made.
+    pub is_aside: bool,
+    /// Files that git tracks differ from HEAD.
+    pub is_modified: bool,
     pub uncommitted_files: u32,
     /// Those among them that a merge or a rebase left unresolved.
     pub conflicted_files: u32,

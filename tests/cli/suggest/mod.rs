@@ -198,7 +198,17 @@ fn a_milestone_takes_in_its_epics_tasks_and_what_they_wait_for() {
         "It blocks v1.1, which has 1 of 2 tasks left (1 blocked), waiting for 1 outside it",
     );
     assert_eq!(sandbox.cub("task show demo-outside --json").json()["status"], "in_progress");
+    sandbox.cub("task hold demo-outside").ok();
+    assert_eq!(
+        of_kind(&sandbox, "milestone_blocker").unwrap()["command"],
+        "cub task show demo-outside"
+    );
     sandbox.cub("task close demo-outside demo-left").ok();
+    assert_eq!(of_kind(&sandbox, "release_ready"), None, "the close is not committed");
+    sandbox.git("switch -qc side");
+    sandbox.commit_all("Close");
+    assert_eq!(of_kind(&sandbox, "release_ready"), None, "the branch is not merged");
+    sandbox.sh("git switch -q main && git merge -q side").ok();
     follow(&sandbox, "release_ready", "2 of 2 tasks closed in the milestone, and it has no tag");
     assert_eq!(sandbox.git("tag"), "v1.0.0\nv1.1.0\n");
     assert!(sandbox.cub("suggest -c release --agent").ok().contains("It blocks v2.0"));

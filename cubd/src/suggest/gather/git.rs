@@ -44,6 +44,8 @@ pub fn facts(project: &Project) -> Option<GitFacts> {
     tags.sort();
     Some(GitFacts {
         has_commits: branch.is_none() || current.is_some(),
+        is_aside: trunk.is_some() && !branch.as_deref().is_some_and(|name| stays(name, trunk)),
+        is_modified: changed.iter().any(|(code, _)| *code != "??"),
         uncommitted_files: changed.len() as u32,
         conflicted_files: changed.iter().filter(|(code, _)| is_conflict(code)).count() as u32,
         last_edit: last_edit(&repository.worktree, &changed),
@@ -162,18 +164,19 @@ fn unpushed(
     })
 }
 
+fn stays(name: &str, trunk: Option<&str>) -> bool {
+    Some(name) == trunk
+        || TRUNKS.contains(&name)
+        || LONG_LIVED.contains(&name)
+        || name.starts_with("release/")
+}
+
 fn idle_branches(git: &Git, references: &[Reference], trunk: Option<&str>) -> Vec<IdleBranch> {
-    let stays = |name: &str| {
-        Some(name) == trunk
-            || TRUNKS.contains(&name)
-            || LONG_LIVED.contains(&name)
-            || name.starts_with("release/")
-    };
     let idle: Vec<_> = (references.iter().filter(|reference| !reference.checked_out))
         .filter_map(|reference| {
             Some((reference.name.strip_prefix("refs/heads/")?, reference.committed?))
         })
-        .filter(|(name, _)| !stays(name))
+        .filter(|(name, _)| !stays(name, trunk))
         .collect();
     if idle.is_empty() {
         return Vec::new();

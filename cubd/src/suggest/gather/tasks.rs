@@ -117,6 +117,12 @@ fn milestones(backlog: &Backlog) -> Vec<Milestone> {
             };
             milestone.outside_blockers = backlog.all().filter(outside).count() as u32;
             milestone.next = backlog.ready().find(|task| needed[task.position]).map(work);
+            let obstacle = [TaskState::OnHold, TaskState::InProgress, TaskState::Blocked]
+                .into_iter()
+                .find_map(|state| {
+                    backlog.all().find(|task| needed[task.position] && task.state() == state)
+                });
+            milestone.obstacle = obstacle.map(|task| task.id.clone()).unwrap_or_default();
         }
         Some(milestone)
     });

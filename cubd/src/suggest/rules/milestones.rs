@@ -24,9 +24,12 @@ fn release(facts: &Facts) -> Option<Advice> {
     let released = tag.map(|(version, _)| version).or(logged);
     match next_milestone(&facts.tasks.milestones, released) {
         Some(milestone) if milestone.states.unclosed() > 0 => Some(unblock(milestone)),
+        _ if git.is_some_and(|git| git.is_aside) => None,
         Some(milestone) => Some(ship(milestone, git)),
         None => next_version(facts, git, released),
     }
+    // A tag would miss what is not committed, such as the last close or the changelog.
+    .filter(|advice| advice.kind != Kind::ReleaseReady || git.is_none_or(|git| !git.is_modified))
 }
 
 /// The lowest version that is not released, or else the named milestone nearest to its end.
@@ -47,7 +50,7 @@ fn next_milestone<'a>(
     })
 }
 
-fn unblock(Milestone { name, states, outside_blockers, next, .. }: &Milestone) -> Advice {
+fn unblock(Milestone { name, states, outside_blockers, next, obstacle, .. }: &Milestone) -> Advice {
     let parts = [
         (states.ready, "ready"),
         (states.in_progress, "in progress"),
@@ -79,7 +82,7 @@ fn unblock(Milestone { name, states, outside_blockers, next, .. }: &Milestone) -
             format!("See what holds up {name}"),
             format!("{name} has {left}"),
         )
-        .run("cub task list --label", [format!("milestone:{name}").as_str()]),
+        .run_on("cub task show", [obstacle.as_str()]),
     }
 }
 
