@@ -17,6 +17,7 @@ use cub_proto::v1::{Caller, DiagnoseRequest, DiagnoseResponse, Diagnosis, Severi
 use jiff::Timestamp;
 
 use self::finding::Finding;
+pub use self::graph::undecided_epics;
 use crate::{Project, tasks};
 
 /// Runs every check. Only a private daemon may, since it fires the hook. `daemon` is what

@@ -34,6 +34,7 @@ macro_rules! kinds {
 // Of two equal scores, the kind that comes first here wins.
 kinds! {
     SetupError: "setup_error", 0.95, Housekeeping, Setup;
+    Conflicts: "uncommitted", 0.9, Housekeeping, Git;
     Cycle: "cycle", 0.9, Housekeeping, Tasks;
     StaleEpic: "stale_epic", 0.9, Housekeeping, Tasks;
     FirstStep: "first_step", 0.9, Planning, Tasks;

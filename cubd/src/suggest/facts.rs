@@ -16,6 +16,8 @@ pub struct Facts {
     pub changelog: Option<Changelog>,
     pub plans: Vec<OpenPlan>,
     pub unplanned_specs: Vec<Spec>,
+    /// Another tracker's backlog, from the project's root.
+    pub importable: Option<String>,
     /// What the doctor's passive checks found, worst first.
     pub faults: Vec<Diagnosis>,
 }

@@ -137,7 +137,7 @@ fn a_conflict_is_to_be_resolved_rather_than_committed_or_pushed() {
         sandbox.commit_all(branch);
     }
     sandbox.sh("touch new; ! git merge other").ok();
-    assert_eq!(of_kind(&sandbox, "uncommitted").unwrap()["action"], "Resolve the conflicts");
+    assert_eq!(all(&sandbox)[0]["action"], "Resolve the conflicts");
     follow(&sandbox, "uncommitted", "1 unmerged path on main");
     assert_eq!(of_kind(&sandbox, "unpushed"), None);
 }

@@ -231,6 +231,7 @@ fn specs_and_plans_are_led_on_to_tasks() {
         .write("plans/export/orientation.md", "# Orientation\n## Problem\nThere is no export.\n");
     manifest("in_progress", "pending");
     assert_eq!(of_kind(&sandbox, "spec_without_plan"), None);
+    assert_eq!(of_kind(&sandbox, "first_step"), None);
     follow(&sandbox, "plan_unfinished", "1 of 3 stages complete, and architect is next");
     sandbox.write("plans/export/architecture.md", "# Architecture\n## Summary\nOne module.\n");
     sandbox.write("plans/export/itemized-plan.md", "# Itemized Plan: Export\n\n## Epic: demo-e - Export\n\n### Task: demo-e.1 - Write it\nPriority: 1\n");
@@ -249,4 +250,24 @@ fn a_setup_fault_comes_with_the_command_that_mends_it() {
     assert_eq!(faults(), json!([]));
     sandbox.write(".cub/tasks.jsonl", "a note\n".repeat(9));
     assert_eq!(faults().as_array().unwrap().len(), 1, "one check gives one suggestion");
+}
+
+#[test]
+fn the_first_step_beside_another_backlog_is_to_import_it() {
+    let sandbox = project(Transport::Pipe);
+    sandbox.write(".beads/issues.jsonl", r#"{"id": "bd-1", "title": "Theirs"}"#);
+    follow(
+        &sandbox,
+        "first_step",
+        "The project has 0 tasks, and .beads/issues.jsonl has not been imported",
+    );
+    assert_eq!(all(&sandbox)[0]["target"], "bd-1");
+}
+
+#[test]
+fn a_finished_epic_on_hold_is_left_open() {
+    let sandbox = project(Transport::Pipe);
+    sandbox.write_tasks(backlog());
+    sandbox.cub("task hold demo-done").ok();
+    assert_eq!(of_kind(&sandbox, "stale_epic"), None);
 }

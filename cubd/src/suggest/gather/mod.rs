@@ -15,7 +15,7 @@ use super::facts::{BoundEpic, Facts, OpenPlan, Spec, UnmergedRun};
 use super::version::Changelog;
 use crate::run::RunFolder;
 use crate::tasks::Backlog;
-use crate::{Project, branches, doctor, files, plan};
+use crate::{Project, branches, doctor, exchange, files, plan};
 
 const CHANGELOGS: [&str; 6] =
     ["CHANGELOG.md", "Changelog.md", "changelog.md", "CHANGELOG", "CHANGES.md", "HISTORY.md"];
@@ -47,6 +47,9 @@ pub fn facts(project: &Project, caller: &Caller, now: Timestamp) -> Result<(Fact
             .into_iter()
             .map(|path| spec(project, path))
             .collect(),
+        importable: (exchange::sources::find(project.root()).iter())
+            .find(|path| path.metadata().is_ok_and(|file| file.len() > 0))
+            .map(|path| project.relative(path)),
         faults: doctor::passive(project, caller, now),
     };
     Ok((facts, warnings))

@@ -19,7 +19,9 @@ pub fn facts(backlog: &Backlog, now: Timestamp) -> TaskFacts {
         let at = task.closed_at.filter(|at| *at > lately && task.state() == TaskState::Closed)?;
         Some(Closing { at, epic: task.epic().map(|epic| epic.id.clone()) })
     };
-    let mut stale: Vec<_> = backlog.stale_epics().collect();
+    let undecided = crate::doctor::undecided_epics(backlog);
+    let mut stale: Vec<_> =
+        backlog.stale_epics().filter(|epic| !undecided.contains(&epic.position)).collect();
     stale.sort_by_cached_key(|epic| std::cmp::Reverse(epic.ancestors().count()));
     TaskFacts {
         states,

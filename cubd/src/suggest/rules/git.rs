@@ -40,7 +40,8 @@ fn commit(git: &GitFacts, now: Timestamp) -> Option<Advice> {
         conflicted => ("Resolve the conflicts", count(conflicted, "unmerged path")),
     };
     let rationale = format!("{paths} on {branch}{}", lasted("unchanged", git.last_edit, now));
-    let advice = Advice::new(Kind::Uncommitted, branch, action.to_owned(), rationale);
+    let kind = if git.conflicted_files > 0 { Kind::Conflicts } else { Kind::Uncommitted };
+    let advice = Advice::new(kind, branch, action.to_owned(), rationale);
     Some(advice.run("git status --short", []).since(git.last_edit))
 }
 

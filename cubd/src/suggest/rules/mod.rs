@@ -24,7 +24,11 @@ pub fn advise(facts: &Facts, now: Timestamp) -> Vec<Advice> {
     let mut checks = HashSet::new();
     let faults = facts.faults.iter().filter(|fault| checks.insert(&fault.name));
     let mut advice: Vec<_> = faults.map(fix_setup).collect();
-    advice.extend(tasks::advise(&facts.tasks, now));
+    advice.extend(
+        tasks::advise(&facts.tasks, now)
+            .into_iter()
+            .filter_map(|advice| unless_begun(advice, facts)),
+    );
     advice.extend(facts.git.iter().flat_map(|git| git::advise(git, now)));
     advice.extend(ledger::advise(facts, now));
     advice.extend(milestones::advise(facts, now));
@@ -32,11 +36,26 @@ pub fn advise(facts: &Facts, now: Timestamp) -> Vec<Advice> {
     advice
 }
 
+/// A project with no tasks may still have a backlog or a plan to get them from.
+fn unless_begun(advice: Advice, facts: &Facts) -> Option<Advice> {
+    match (advice.kind, &facts.importable) {
+        (Kind::FirstStep, Some(file)) => {
+            let rationale = format!("The project has 0 tasks, and {file} has not been imported");
+            let import =
+                Advice::new(Kind::FirstStep, file, "Import your backlog".to_owned(), rationale);
+            Some(import.run_on("cub import", [file.as_str()]))
+        }
+        (Kind::FirstStep, None) if !facts.plans.is_empty() => None,
+        _ => Some(advice),
+    }
+}
+
 /// Advice to redo what a run has done, or to touch the checkout under its agent.
 fn crosses_a_run(advice: &Advice, git: &GitFacts) -> bool {
     let is_claim = advice.command.as_ref().is_some_and(|command| command.starts_with(CLAIM));
     if git.is_taken_by_run {
-        return is_claim || matches!(advice.kind, Kind::Uncommitted | Kind::Unpushed);
+        return is_claim
+            || matches!(advice.kind, Kind::Conflicts | Kind::Uncommitted | Kind::Unpushed);
     }
     is_claim && git.unmerged_runs.iter().any(|run| run.closed.contains(&advice.target))
 }
