@@ -232,3 +232,30 @@ fn the_agent_of_a_run_changes_the_state_of_no_other_task() {
     let found = sandbox.create("'Found on the way'");
     sandbox.cub(&format!("task dep add open {found}")).ok();
 }
+
+#[test]
+fn the_trail_to_a_stuck_task_ends_in_the_command_that_frees_it() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.write_tasks([
+        json!({"id": "held", "labels": ["on-hold"]}),
+        json!({"id": "after", "dependsOn": ["held"]}),
+        json!({"id": "epic", "issue_type": "epic", "labels": ["on-hold"]}),
+        json!({"id": "child", "parent": "epic"}),
+        json!({"id": "gate", "issue_type": "gate"}),
+        json!({"id": "odd", "status": "odd"}),
+        json!({"id": "left", "status": "in_progress", "assignee": "someone"}),
+        json!({"id": "x", "dependsOn": ["y"]}),
+        json!({"id": "y", "dependsOn": ["z"]}),
+        json!({"id": "z", "dependsOn": ["x"]}),
+    ]);
+    assert!(
+        sandbox.cub("status --agent").ok().contains("held is on hold: see `cub task show held`")
+    );
+    assert!(sandbox.cub("task blocked --agent").ok().contains("`cub task dep remove x y`"));
+    for id in ["held", "child", "gate", "odd", "left", "y"] {
+        let shown = sandbox.cub(&format!("task show {id} --agent")).ok();
+        sandbox.sh(shown.rsplit('`').nth(1).unwrap()).ok();
+        let state = sandbox.cub(&format!("task show {id} --json")).json()["state"].take();
+        assert_eq!(state, if id == "gate" { "closed" } else { "ready" }, "{shown}");
+    }
+}

@@ -1,7 +1,9 @@
 //! `cub status`.
 
 use cub_proto::methods::GET_STATUS;
-use cub_proto::v1::{EpicProgress, GetStatusRequest, GetStatusResponse, SpendOnTask, Task};
+use cub_proto::v1::{
+    EpicProgress, GetStatusRequest, GetStatusResponse, SpendOnTask, Task, TaskState,
+};
 use cub_proto::{Failure, Result, words};
 use serde_json::{Value, json};
 
@@ -171,10 +173,15 @@ fn bottleneck(status: &GetStatusResponse) -> String {
     } else {
         String::new()
     };
+    let held = status.root_blockers.iter().find(|root| root.state() == TaskState::OnHold);
+    let held = held.map(|root| {
+        format!(". {} is on hold: see {}", root.id, wording::command("show", &root.id))
+    });
     format!(
-        "{} behind {} ({named}){cycles}",
+        "{} behind {} ({named}){cycles}{}",
         count(blocked, "blocked task"),
-        count(roots, "root blocker")
+        count(roots, "root blocker"),
+        held.unwrap_or_default()
     )
 }
 

@@ -69,6 +69,12 @@ fn report(reply: &ListBlockedResponse, all: bool) -> Report {
             count(chain.length, "task")
         )
     });
+    let cycle = reply.cycles.first().map(|cycle| {
+        format!(
+            "its tasks stay blocked until a link goes: {}",
+            wording::cut(&cycle.ids, &reply.tasks)
+        )
+    });
 
     Report::new("cub task blocked", summary)
         .table("Root Blockers", roots)
@@ -84,14 +90,7 @@ fn report(reply: &ListBlockedResponse, all: bool) -> Report {
         )
         .table("Blocked Tasks", blocked)
         .insight("Critical path", critical.unwrap_or_default())
-        .insight(
-            "Cycle",
-            if reply.total_cycles > 0 {
-                "its tasks stay blocked until a link goes: `cub task dep remove ID OTHER`"
-            } else {
-                ""
-            },
-        )
+        .insight("Cycle", cycle.unwrap_or_default())
         .insight("Recommendation", recommendation(reply))
 }
 

@@ -128,15 +128,21 @@ fn recommendation(task: &Task, reply: &GetTaskResponse) -> String {
         (_, Some(claim), _) if !claim.run_id.is_empty() && claim.branch.is_empty() => {
             "A run is working on it, and closes it once it is done and checked. Follow it with `cub run status`".to_owned()
         }
+        // No session or run can end such a claim, so it stays until a person does.
+        (_, Some(claim), _) if claim.session_id.is_empty() && claim.branch.is_empty() => format!(
+            "Its holder closes it with {}. If nobody works on it, free it with {}",
+            command("close", id),
+            set_open(id)
+        ),
         (TaskState::InProgress, ..) => {
             format!("Its holder closes it with {}", command("close", id))
         }
         (TaskState::Ready, ..) => {
             format!("Nothing blocks this. Claim it and start: {}", command("claim", id))
         }
-        _ if !reply.hold.is_empty() => format!("Leave it for now: {}", reply.hold),
+        _ if !reply.hold.is_empty() => format!("Leave it while {}. When a person decides to go on: {}", reply.hold, lift(task, &reply.hold)),
         _ if !reply.cycle.is_empty() => {
-            "Break the cycle with `cub task dep remove ID OTHER`".to_owned()
+            format!("Break the cycle: {}", wording::cut(&reply.cycle, std::slice::from_ref(task)))
         }
         (.., Some(first)) => format!(
             "Start with {}, which is ready and which this waits for",
@@ -151,4 +157,18 @@ fn recommendation(task: &Task, reply: &GetTaskResponse) -> String {
         }
         _ => format!("Nothing that it waits for is ready. See `cub graph {}`", shell_word(id)),
     }
+}
+
+/// The command that ends a hold, from the daemon's words for it.
+fn lift(task: &Task, hold: &str) -> String {
+    match hold.split_once(" above it ") {
+        Some((ancestor, _)) => command("unhold", ancestor),
+        None if task.r#type() == TaskType::Gate => command("close", &task.id),
+        None if hold.contains("label") => command("unhold", &task.id),
+        None => set_open(&task.id),
+    }
+}
+
+fn set_open(id: &str) -> String {
+    format!("`cub task update {} --status open`", shell_word(id))
 }

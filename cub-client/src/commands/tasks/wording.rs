@@ -89,6 +89,19 @@ pub fn chain(chain: &Chain) -> String {
     )
 }
 
+/// How to break a cycle, in which each waits for the one before, by a dependency of one of `tasks`.
+pub fn cut(cycle: &[String], tasks: &[Task]) -> String {
+    let is_written = |pair: &&[String]| {
+        tasks.iter().any(|task| task.id == pair[1] && task.depends_on.contains(&pair[0]))
+    };
+    match cycle.windows(2).rev().find(is_written) {
+        Some(pair) => {
+            format!("`cub task dep remove {} {}`", shell_word(&pair[1]), shell_word(&pair[0]))
+        }
+        None => "`cub doctor` gives the command".to_owned(),
+    }
+}
+
 pub fn when_none_is_ready(states: StateCounts, filtered: bool) -> &'static str {
     match states {
         StateCounts { blocked: 1.., .. } => "See what holds up the rest with `cub task blocked`",
