@@ -1,7 +1,5 @@
 //! `cub task counts`, and the breakdown that `cub status` shares with it.
 
-use std::cmp::Reverse;
-
 use cub_proto::Result;
 use cub_proto::methods::COUNT_TASKS;
 use cub_proto::v1::{CountTasksRequest, StateCounts, TaskCounts};
@@ -61,17 +59,14 @@ pub fn overview(command: &str, counts: TaskCounts) -> Report {
     )
 }
 
-/// Whole percentages that add up to 100: the largest remainders are rounded up.
+/// Each is rounded by itself, so that equal counts agree. Rounding never makes it none or all.
 fn shares(states: StateCounts) -> [u64; 5] {
     let total = u64::from(states.total());
-    let scaled = wording::by_state(states).map(|(_, tasks)| u64::from(tasks) * 100);
-    let mut shares = scaled.map(|scaled| scaled / total);
-    let mut by_remainder = [0, 1, 2, 3, 4];
-    // Rounding must never call a project finished while it is not.
-    by_remainder.sort_by_key(|state| (shares[*state] == 99, Reverse(scaled[*state] % total)));
-    let missing = 100 - shares.iter().sum::<u64>();
-    by_remainder.into_iter().take(missing as usize).for_each(|state| shares[state] += 1);
-    shares
+    wording::by_state(states).map(|(_, tasks)| match u64::from(tasks) {
+        0 => 0,
+        tasks if tasks == total => 100,
+        tasks => ((tasks * 100 + total / 2) / total).clamp(1, 99),
+    })
 }
 
 #[cfg(test)]
@@ -79,10 +74,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn shares_add_up_and_never_round_to_finished() {
+    fn equal_counts_get_equal_shares_and_never_round_to_finished() {
         assert_eq!(
             shares(StateCounts { closed: 1, ready: 1, blocked: 1, ..Default::default() }),
-            [34, 0, 33, 33, 0]
+            [33, 0, 33, 33, 0]
         );
         assert_eq!(
             shares(StateCounts { closed: 999, blocked: 1, ..Default::default() }),
