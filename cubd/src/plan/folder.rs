@@ -129,10 +129,16 @@ impl Folder {
         let is = |state| move |stage: &StageProgress| stage.state() == state;
         // A stage that was skipped is not owed once a later one is complete.
         let skippable = stages.iter().rposition(is(StageState::Complete)).unwrap_or(0);
-        let next = stages.iter().enumerate().find(|(at, stage)| {
-            !(is(StageState::Complete)(stage)
-                || (*at < skippable && is(StageState::Pending)(stage)))
-        });
+        // Nor is one that was begun, if it cannot go on for lack of the one before.
+        let can_begin = |at: usize| at == 0 || is(StageState::Complete)(&stages[at - 1]);
+        let is_owed = |at: &usize| match stages[*at].state() {
+            StageState::Complete => false,
+            StageState::Pending => *at >= skippable,
+            StageState::InProgress => *at >= skippable || can_begin(*at),
+            _ => true,
+        };
+        let next =
+            (0..stages.len()).find(is_owed).and_then(|owed| (0..=owed).rfind(|at| can_begin(*at)));
         let (status, next) = match (self.text("status"), next) {
             ("archived", _) => (PlanStatus::Archived, None),
             ("staged", _) => (PlanStatus::Staged, None),
@@ -147,7 +153,7 @@ impl Folder {
             slug: self.slug.clone(),
             status: status.into(),
             spec: self.spec(project).map(|spec| project.relative(&spec)).unwrap_or_default(),
-            next_stage: next.map_or(0, |(_, stage)| stage.stage),
+            next_stage: next.map_or(0, |at| stages[at].stage),
             stages,
             epics: epics as u32,
             tasks: (items.len() - epics) as u32,

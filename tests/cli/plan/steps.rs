@@ -107,3 +107,23 @@ fn a_mistyped_name_starts_no_plan() {
     );
     assert!(sandbox.cub("plan run").fails(1).contains("has no spec"));
 }
+
+#[test]
+fn the_next_command_of_a_plan_with_missing_documents_is_not_refused() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let stages = json!({"orient": "complete", "architect": "in_progress", "itemize": "pending"});
+    sandbox.write(
+        "plans/login/plan.json",
+        json!({"status": "in_progress", "stages": stages}).to_string(),
+    );
+    sandbox.write("plans/login/itemized-plan.md", ITEMIZED);
+    let next = || sandbox.cub("plan status login --json").json()["next_action"].take();
+    assert_eq!(next(), "stage");
+    sandbox.write("plans/login/architecture.md", "Sounds good to me.");
+    assert_eq!(next(), "orient");
+    let listed = sandbox.cub("stage --list").ok();
+    assert!(
+        listed.contains("1 plan, 0 ready") && listed.contains("cub plan orient login"),
+        "{listed}"
+    );
+}

@@ -41,12 +41,9 @@ fn truth(sandbox: &Sandbox, suggestion: &Value) -> String {
             "{} open epics have no tasks",
             counted(true, &|epic| tasks.iter().all(|task| task["parent"] != epic["id"]))
         ),
-        "plan_unfinished" => {
-            let stages = json(format!("plans/{target}/plan.json"))["stages"].take();
-            format!(
-                "{} of 3 stages complete",
-                stages.as_object().unwrap().values().filter(|stage| *stage == "complete").count()
-            )
+        "plan_not_staged" => {
+            let plan = sandbox.read(format!("plans/{target}/itemized-plan.md"));
+            format!("with {} tasks", plan.matches("\n### Task").count())
         }
         "costly_task" => format!(
             "It cost ${:.2}",

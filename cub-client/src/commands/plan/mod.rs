@@ -95,9 +95,8 @@ async fn later_stage(
 }
 
 async fn list(context: &Context, all: bool, wanted: fn(PlanStatus) -> bool) -> Result<Output> {
-    let mut reply = context.read(LIST_PLANS, ListPlansRequest { caller: context.caller() }).await?;
-    reply.plans.retain(|plan| wanted(plan.status()));
-    Ok(views::list(reply, all))
+    let reply = context.read(LIST_PLANS, ListPlansRequest { caller: context.caller() }).await?;
+    Ok(views::list(reply, all, wanted))
 }
 
 fn request(context: &Context, target: Option<String>, spec: Option<String>) -> PlanRequest {

@@ -100,7 +100,7 @@ pub fn status(command: &str, plan: &Plan) -> Output {
     Output::new(report, plan_json(plan)).warnings(plan.warnings.clone())
 }
 
-pub fn list(reply: ListPlansResponse, all: bool) -> Output {
+pub fn list(reply: ListPlansResponse, all: bool, wanted: fn(PlanStatus) -> bool) -> Output {
     let ListPlansResponse { plans, specs_without_plan: specs } = reply;
     let waiting = plans.iter().filter(|plan| plan.status() == PlanStatus::Complete).count();
     let summary = format!(
@@ -108,6 +108,8 @@ pub fn list(reply: ListPlansResponse, all: bool) -> Output {
         count(plans.len(), "plan"),
         count(specs.len(), "spec")
     );
+    let (plans, others): (Vec<_>, Vec<_>) =
+        plans.into_iter().partition(|plan| wanted(plan.status()));
     let row = |plan: &Plan| {
         let number = |number: u32| if plan.tasks == 0 { String::new() } else { number.to_string() };
         let status = status_name(plan.status()).to_owned();
@@ -127,9 +129,11 @@ pub fn list(reply: ListPlansResponse, all: bool) -> Output {
         Column::plain("Next"),
     ];
     let mut table = Table::new(columns).rows(plans.iter().map(row));
-    let next = match plans.iter().find(|plan| !next_action(plan).is_empty()) {
+    let next = match plans.iter().chain(&others).find(|plan| !next_action(plan).is_empty()) {
         Some(plan) => {
-            table = table.pin(row(plan));
+            if wanted(plan.status()) {
+                table = table.pin(row(plan));
+            }
             next_command(plan)
         }
         None => format!(
