@@ -5,16 +5,18 @@ use std::path::{Path, PathBuf};
 
 use cub_proto::Result;
 use cub_proto::time::to_wire;
-use cub_proto::v1::{Plan, PlanStage, PlanStatus, StageProgress, StageState};
+use cub_proto::v1::{Caller, Plan, PlanStage, PlanStatus, StageProgress, StageState};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::document::{self, STAGES};
-use super::{parse, specs};
+use super::{links, locate, parse, specs};
 use crate::exchange::json::{self, Object};
-use crate::{Project, clock, files};
+use crate::{Project, clock, files, tasks};
 
 const MANIFEST: &str = "plan.json";
+/// What agents are told to save a plan as, outside the pipeline.
+const LOOSE: &str = "plan.md";
 
 #[derive(Debug, Clone)]
 pub struct Folder {
@@ -43,8 +45,22 @@ impl Folder {
 
     /// Every plan, the most recently changed first.
     pub fn all(project: &Project) -> Vec<Self> {
+        Self::those(project, Self::is_at)
+    }
+
+    /// Also the loose ones, which are only listed and staged by name: no command defaults to one.
+    pub fn all_with_loose(project: &Project) -> Vec<Self> {
+        Self::those(project, |path| Self::is_at(path) || Self::is_loose(path))
+    }
+
+    /// It has a `plan.md` and nothing of the pipeline.
+    pub fn is_loose(path: &Path) -> bool {
+        path.join(LOOSE).is_file() && !Self::is_at(path)
+    }
+
+    fn those(project: &Project, wanted: fn(&Path) -> bool) -> Vec<Self> {
         let entries = fs_err::read_dir(plans_folder(project)).into_iter().flatten().flatten();
-        let paths = entries.map(|entry| entry.path()).filter(|path| Self::is_at(path));
+        let paths = entries.map(|entry| entry.path()).filter(|path| wanted(path));
         let mut all: Vec<Self> =
             paths.map(|path| Self::open(&path).unwrap_or_else(|_| Self::unread(&path))).collect();
         all.sort_by_cached_key(|folder| {
@@ -74,6 +90,23 @@ impl Folder {
         self.path.join(document::file_name(stage))
     }
 
+    /// As [`Self::document`], but a loose plan stands in for the itemized one.
+    fn to_read(&self, stage: PlanStage) -> PathBuf {
+        let is_loose = stage == PlanStage::Itemize && Self::is_loose(&self.path);
+        if is_loose { self.path.join(LOOSE) } else { self.document(stage) }
+    }
+
+    /// A loose plan has no `plan.json`, so only its tasks tell that it was staged.
+    fn has_tasks(&self, project: &Project) -> bool {
+        let (slug, file) = (locate::slug(&self.slug), project.relative(&self.path.join(LOOSE)));
+        tasks::backlog(project, &Caller::default(), clock::now()).is_ok_and(|backlog| {
+            backlog.tasks().iter().any(|task| {
+                task.label_value(links::LABEL_PREFIX).is_some_and(|label| label.starts_with(&slug))
+                    && links::read(&task.details().description).plan.as_ref() == Some(&file)
+            })
+        })
+    }
+
     pub fn text(&self, key: &str) -> &str {
         json::text(&self.manifest, key)
     }
@@ -89,9 +122,8 @@ impl Folder {
     }
 
     fn updated_at(&self) -> Option<Timestamp> {
-        let modified = |stage| {
-            Timestamp::try_from(self.document(stage).metadata().ok()?.modified().ok()?).ok()
-        };
+        let modified =
+            |stage| Timestamp::try_from(self.to_read(stage).metadata().ok()?.modified().ok()?).ok();
         json::time(&self.manifest, "updated")
             .or_else(|| STAGES.into_iter().filter_map(modified).max())
     }
@@ -103,7 +135,7 @@ impl Folder {
     }
 
     fn progress(&self, project: &Project, stage: PlanStage) -> StageProgress {
-        let path = self.document(stage);
+        let path = self.to_read(stage);
         let problems = match files::read_text(&path) {
             Ok(text) => text.map(|text| {
                 document::problems(stage, &text).iter().map(ToString::to_string).collect()
@@ -139,14 +171,17 @@ impl Folder {
         };
         let next =
             (0..stages.len()).find(is_owed).and_then(|owed| (0..=owed).rfind(|at| can_begin(*at)));
+        let is_loose = Self::is_loose(&self.path);
         let (status, next) = match (self.text("status"), next) {
             ("archived", _) => (PlanStatus::Archived, None),
             ("staged", _) => (PlanStatus::Staged, None),
+            _ if is_loose && self.has_tasks(project) => (PlanStatus::Staged, None),
             (_, None) => (PlanStatus::Complete, None),
+            _ if is_loose => (PlanStatus::InProgress, None),
             _ if stages.iter().all(is(StageState::Pending)) => (PlanStatus::Pending, next),
             _ => (PlanStatus::InProgress, next),
         };
-        let itemized = files::read_text(&self.document(PlanStage::Itemize)).ok().flatten();
+        let itemized = files::read_text(&self.to_read(PlanStage::Itemize)).ok().flatten();
         let items = itemized.and_then(|text| parse::parse(&text).ok()).unwrap_or_default().items;
         let epics = items.iter().filter(|item| item.is_epic).count();
         Plan {

@@ -27,7 +27,7 @@ pub fn path(project: &Project, caller: &Caller, typed: &str) -> Option<PathBuf> 
 
 /// A plan by its folder's name, or by the names that the Python cub keeps in `plan.json`.
 pub fn by_name(project: &Project, name: &str) -> Option<Folder> {
-    let mut all = Folder::all(project);
+    let mut all = Folder::all_with_loose(project);
     let exact = all.iter().position(|folder| folder.slug == name);
     let is_alias = |folder: &Folder| {
         [&folder.slug, folder.text("slug"), folder.text("plan_id")]
@@ -46,6 +46,7 @@ pub fn plan(project: &Project, request: &PlanRequest) -> Result<(Folder, Option<
             .and_then(|path| Folder::of_document(&path).or(Some(path)));
         by_name(project, typed)
             .map(|folder| folder.path)
+            .filter(|path| Folder::is_at(path))
             .or(at_path.filter(|path| Folder::is_at(path)))
     };
     let spec = |typed: &str| {
@@ -132,8 +133,10 @@ fn no_spec(project: &Project, typed: &str) -> Failure {
 }
 
 pub fn no_plan(project: &Project, typed: &str) -> Failure {
-    let failure = Failure::not_found(format!("there is no plan named {typed}"));
-    suggest(failure, typed, Folder::all(project).into_iter().map(|folder| folder.slug))
+    let what = if typed.contains('/') || typed.ends_with(".md") { "file" } else { "plan" };
+    let failure = Failure::not_found(format!("there is no {what} named {typed}"));
+    let others = Folder::all_with_loose(project).into_iter().map(|folder| folder.slug);
+    suggest(failure, typed, others.filter(|slug| slug != typed))
 }
 
 fn suggest(failure: Failure, typed: &str, known: impl Iterator<Item = String>) -> Failure {

@@ -19,7 +19,7 @@ const PROBLEMS_SHOWN: usize = 12;
 
 pub fn list(project: &Project) -> ListPlansResponse {
     let plans: Vec<Plan> =
-        Folder::all(project).iter().map(|folder| folder.describe(project)).collect();
+        Folder::all_with_loose(project).iter().map(|folder| folder.describe(project)).collect();
     let specs = specs::all(project).into_iter().filter(|spec| specs::wants_plan(project, spec));
     let has_plan = |spec: &std::path::Path| {
         let slug = locate::slug(&locate::name_of(project, spec));
@@ -38,7 +38,7 @@ pub fn get(project: &Project, request: &PlanRequest) -> Result<Plan> {
 
 fn existing(project: &Project, request: &PlanRequest) -> Result<Folder> {
     match locate::plan(project, request)? {
-        (folder, _) if Folder::is_at(&folder.path) => Ok(folder),
+        (folder, _) if Folder::is_at(&folder.path) || Folder::is_loose(&folder.path) => Ok(folder),
         (folder, _) => Err(locate::no_plan(project, &folder.slug)),
     }
 }

@@ -127,3 +127,17 @@ fn the_next_command_of_a_plan_with_missing_documents_is_not_refused() {
         "{listed}"
     );
 }
+
+#[test]
+fn a_plan_that_an_agent_saved_is_listed_and_staged_by_name() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.write("plans/dark/plan.md", ITEMIZED);
+    let status = || sandbox.cub("plan list --json").json()["plans"][0]["status"].take();
+    assert_eq!(status(), "complete");
+    for command in ["plan status dark", "suggest --all"] {
+        assert!(sandbox.cub(command).ok().contains("`cub stage dark`"), "{command}");
+    }
+    sandbox.cub("stage dark").ok();
+    assert_eq!(status(), "staged");
+    assert!(sandbox.cub("stage gone.md").fails(1).contains("no file named gone.md"));
+}
