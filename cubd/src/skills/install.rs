@@ -74,20 +74,24 @@ impl Installer<'_> {
         Ok(self.project.file_change(path, FileAction::Removed, &detail))
     }
 
-    /// Copies a file to where no harness loads it and no earlier backup is lost, and says where.
     fn back_up(&self, path: &Path) -> Result<String> {
-        let content = fs_err::read(path)?;
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy().replace(':', "-");
-        let folder = self.project.path("backup/skills");
-        let mut backup = folder.join(format!("{stem}.md"));
-        let mut copies = 1;
-        while files::read_optional(&backup)?.is_some_and(|earlier| earlier != content) {
-            copies += 1;
-            backup = folder.join(format!("{stem}.{copies}.md"));
-        }
-        if !self.options.dry_run {
-            files::write_atomic(&backup, &content)?;
-        }
-        Ok(self.project.relative(&backup))
+        back_up(self.project, path, "skills", self.options.dry_run)
     }
+}
+
+/// Copies a file to where no harness loads it and no earlier backup is lost, and says where.
+pub fn back_up(project: &Project, path: &Path, kind: &str, dry_run: bool) -> Result<String> {
+    let content = fs_err::read(path)?;
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy().replace(':', "-");
+    let folder = project.path("backup").join(kind);
+    let mut backup = folder.join(format!("{stem}.md"));
+    let mut copies = 1;
+    while files::read_optional(&backup)?.is_some_and(|earlier| earlier != content) {
+        copies += 1;
+        backup = folder.join(format!("{stem}.{copies}.md"));
+    }
+    if !dry_run {
+        files::write_atomic(&backup, &content)?;
+    }
+    Ok(project.relative(&backup))
 }

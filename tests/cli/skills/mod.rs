@@ -124,3 +124,18 @@ fn each_skill_grants_the_commands_that_it_names_and_none_grants_all_of_cub() {
         }
     }
 }
+
+#[test]
+fn force_backs_up_an_edited_section_and_is_not_advised_for_a_broken_one() {
+    let sandbox = Sandbox::initialised(Transport::Pipe);
+    let end = "<!-- END CUB MANAGED SECTION -->";
+    let edited = sandbox.read("CLAUDE.md").replace(end, &format!("Mine\n{end}"));
+    sandbox.write("CLAUDE.md", &edited);
+    assert!(sandbox.cub("update").ok().contains("`cub update --force`"));
+    let backup = ".cub/backup/instructions/CLAUDE.md";
+    assert!(sandbox.cub("update --force --json").ok().contains(backup));
+    assert_eq!(sandbox.read(backup), edited);
+
+    sandbox.write("CLAUDE.md", edited.replace(end, ""));
+    assert!(!sandbox.cub("update").ok().contains("--force"));
+}

@@ -59,8 +59,13 @@ pub async fn run(Command::Update(args): Command, context: &Context) -> Result<Ou
     .map(|change| [change.action().name().to_owned(), change.path.clone(), change.detail.clone()]);
     let table = Table::new([Column::plain("Action"), Column::id("File"), Column::text("Detail")])
         .rows(rows);
-    let advice =
-        if kept > 0 { "`cub update --force` replaces those too, and backs yours up." } else { "" };
+    // Nothing can replace a section whose end is not known.
+    let broken = changes.iter().filter(|change| change.detail.contains("not one pair")).count();
+    let advice = if kept > broken {
+        "`cub update --force` replaces those too, and backs yours up."
+    } else {
+        ""
+    };
     let report = Report::new("cub update", summary)
         .whole(args.all)
         .table("Files", table)

@@ -242,8 +242,16 @@ fn write_section(project: &Project, name: &str, import: bool, force: bool) -> Re
             kept("its managed section was edited; `cub hooks install --force` replaces it")
         }
         State::Current => Ok(target.change(FileAction::Unchanged, "managed section")),
-        _ => target
-            .write(section::with_section(target.text(), import), "managed section")
-            .or_else(|failure| kept(&failure.message)),
+        state => {
+            let mut detail = "managed section".to_owned();
+            if state == State::Edited {
+                let backup =
+                    crate::skills::back_up(project, &target.path(), "instructions", false)?;
+                detail += &format!("; yours is in {backup}");
+            }
+            target
+                .write(section::with_section(target.text(), import), &detail)
+                .or_else(|failure| kept(&failure.message))
+        }
     }
 }
