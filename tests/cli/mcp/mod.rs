@@ -218,3 +218,19 @@ fn a_claim_through_claude_codes_mcp_client_belongs_to_its_session() {
     let task = sandbox.cub("task show demo-a --agent").ok();
     assert!(task.contains("claude session 1f0c2a9e"), "{task}");
 }
+
+#[test]
+fn a_mistake_is_told_in_arguments_and_create_takes_criteria() {
+    let sandbox = two_tasks(Transport::Pipe);
+    let mut session = Session::start(&sandbox);
+    for (tool, arguments, says) in [
+        ("update", json!({"id": "demo-a"}), "update takes id, title"),
+        ("create", json!({"title": "x", "priority": "high"}), r#"the argument "priority""#),
+        ("suggest", json!({"limit": 0}), r#""limit": use a whole number"#),
+    ] {
+        let result = session.call(tool, arguments);
+        assert!(text(&result).contains(says) && !text(&result).contains("--"), "{result}");
+    }
+    session.data("create", json!({"title": "x", "criteria": ["It adds, too"]}));
+    assert!(sandbox.read(".cub/tasks.jsonl").contains(r#"["It adds, too"]"#));
+}

@@ -107,7 +107,11 @@ impl ServerHandler for Server {
         })?;
         let output =
             async { self.submit(tool.command_line(&request.arguments.unwrap_or_default())?).await };
-        Ok(output.await.map_or_else(failed, succeeded).into())
+        Ok(output
+            .await
+            .map_err(|failure| tool.reword(failure))
+            .map_or_else(failed, succeeded)
+            .into())
     }
 }
 

@@ -1,5 +1,6 @@
 //! The MCP tools. Each is a command of the command line, so both share their calls and reports.
 
+use cub_proto::v1::FailureKind;
 use cub_proto::{Failure, Result};
 use serde_json::{Map, Value, json};
 
@@ -73,6 +74,7 @@ pub const TOOLS: [Tool; 8] = [
             Parameter("parent", Text, Flag("--parent"), "An epic's id"),
             Parameter("labels", Texts, Flag("--label"), ""),
             Parameter("depends_on", Texts, Flag("--depends-on"), "Ids that must close first"),
+            Parameter("criteria", Texts, Flag("--accept"), "Acceptance criteria"),
         ],
     },
     Tool {
@@ -163,13 +165,34 @@ impl Tool {
         schema
     }
 
+    fn takes(&self) -> String {
+        let names: Vec<_> = self.parameters.iter().map(|one| one.0).collect();
+        let names = if names.is_empty() { "no arguments".to_owned() } else { names.join(", ") };
+        format!("{} takes {names}", self.name)
+    }
+
+    /// A mistake in a call, in terms of the tool's arguments: its caller has no flags.
+    pub fn reword(&self, mut failure: Failure) -> Failure {
+        if failure.kind != FailureKind::Usage {
+            return failure;
+        }
+        for Parameter(name, _, usage, _) in self.parameters {
+            if let Flag(flag) | Field(flag) = usage
+                && let Some((before, rest)) = failure.message.split_once(&format!("'{flag} <"))
+                && let Some((_, after)) = rest.split_once(">'")
+            {
+                failure.message = format!("{before}the argument {name:?}{after}");
+            }
+        }
+        for hint in failure.hints.iter_mut().filter(|hint| hint.contains("--")) {
+            *hint = self.takes();
+        }
+        failure
+    }
+
     /// The command line for a call. No value can pass for a flag in it.
     pub fn command_line(&self, arguments: &Map<String, Value>) -> Result<Vec<String>> {
-        let refuse = |message: String| {
-            let names: Vec<_> = self.parameters.iter().map(|one| one.0).collect();
-            let names = if names.is_empty() { "no arguments".to_owned() } else { names.join(", ") };
-            Failure::usage(message).hint(format!("{} takes {names}", self.name))
-        };
+        let refuse = |message: String| Failure::usage(message).hint(self.takes());
         if let Some(unknown) =
             arguments.keys().find(|name| self.parameters.iter().all(|one| one.0 != *name))
         {

@@ -21,7 +21,7 @@ pub enum Command {
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// How many suggestions to show
-    #[arg(short = 'n', long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(short = 'n', long, default_value_t = 5, value_parser = from_one)]
     limit: u32,
     /// Show every suggestion
     #[arg(long)]
@@ -52,6 +52,10 @@ enum Only {
     Ledger,
     Milestone,
     Setup,
+}
+
+fn from_one(typed: &str) -> Result<u32, &'static str> {
+    typed.parse().ok().filter(|limit| *limit > 0).ok_or("use a whole number, 1 or more")
 }
 
 pub async fn run(Command::Suggest(args): Command, context: &Context) -> Result<Output> {
