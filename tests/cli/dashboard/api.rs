@@ -265,3 +265,15 @@ fn a_task_opens_although_its_ledger_entry_is_damaged() {
     let task = Dashboard::start(&sandbox).get("/api/tasks/demo-b").json(200);
     assert!(task["work"].is_null() && task.to_string().contains("demo-b"), "{task}");
 }
+
+#[test]
+fn the_card_of_a_change_has_the_tasks_cost() {
+    let sandbox = project(Transport::Pipe);
+    let entry = json!({ "id": "demo-d", "title": "x", "cost_usd": 0.5 });
+    sandbox.write(".cub/ledger/by-task/demo-d.json", entry.to_string());
+    let dashboard = Dashboard::start(&sandbox);
+    for action in ["close", "reopen"] {
+        let card = dashboard.post(&format!("/api/tasks/demo-d/{action}"), "{}").json(200);
+        assert_eq!(card["cost_usd"], 0.5, "{action}");
+    }
+}

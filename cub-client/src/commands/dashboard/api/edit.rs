@@ -3,11 +3,12 @@
 use axum::Json;
 use cub_proto::Failure;
 use cub_proto::methods::{
-    CLAIM_TASK, CLOSE_TASKS, CREATE_TASK, HOLD_TASK, REOPEN_TASK, UNHOLD_TASK, UPDATE_TASK,
+    CLAIM_TASK, CLOSE_TASKS, CREATE_TASK, GET_LEDGER_ENTRY, HOLD_TASK, REOPEN_TASK, UNHOLD_TASK,
+    UPDATE_TASK,
 };
 use cub_proto::v1::{
-    ClaimTaskRequest, CloseTasksRequest, CreateTaskRequest, HoldTaskRequest, ReopenTaskRequest,
-    Task, TaskStatus, TaskType, UnholdTaskRequest, UpdateTaskRequest,
+    ClaimTaskRequest, CloseTasksRequest, CreateTaskRequest, GetLedgerEntryRequest, HoldTaskRequest,
+    ReopenTaskRequest, Task, TaskStatus, TaskType, UnholdTaskRequest, UpdateTaskRequest,
 };
 use serde::Deserialize;
 use serde_json::json;
@@ -15,6 +16,7 @@ use serde_json::json;
 use super::card::Card;
 use super::task::get_task;
 use super::{Answer, Body, Path, Shared};
+use crate::context::Context;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -48,7 +50,7 @@ pub async fn create(api: Shared, new: Body<NewTask>) -> Answer {
         depends_on: new.depends_on,
         acceptance_criteria: new.criteria,
     };
-    card_of(context.call(CREATE_TASK, request).await?.task)
+    card_of(context, context.call(CREATE_TASK, request).await?.task).await
 }
 
 #[derive(Default, Deserialize)]
@@ -96,7 +98,11 @@ pub async fn act(api: Shared, path: Path<(String, String)>, answers: Body<Answer
         "close" => {
             let request = CloseTasksRequest { caller, ids: vec![id], reason };
             let reply = context.call(CLOSE_TASKS, request).await?;
-            return card_of([reply.closed, reply.already_closed, reply.requested].concat().pop());
+            return card_of(
+                context,
+                [reply.closed, reply.already_closed, reply.requested].concat().pop(),
+            )
+            .await;
         }
         _ => {
             let failure = Failure::not_found(format!("{action:?} is not an action"))
@@ -104,9 +110,13 @@ pub async fn act(api: Shared, path: Path<(String, String)>, answers: Body<Answer
             return Err(failure.into());
         }
     };
-    card_of(edited.task)
+    card_of(context, edited.task).await
 }
 
-fn card_of(task: Option<Task>) -> Answer {
-    Ok(Json(json!(Card::new(&task.unwrap_or_default(), None))))
+async fn card_of(context: &Context, task: Option<Task>) -> Answer {
+    let task = task.unwrap_or_default();
+    // The change is made, so a ledger that cannot be read is no reason to fail.
+    let entry = context.read(GET_LEDGER_ENTRY, GetLedgerEntryRequest { id: task.id.clone() }).await;
+    let spend = entry.ok().filter(|entry| entry.id == task.id).and_then(|entry| entry.spend);
+    Ok(Json(json!(Card::new(&task, spend.map(|spend| spend.cost_usd)))))
 }
