@@ -40,6 +40,13 @@ pub fn tip(error: &Error, words: &[&str]) -> Option<String> {
         (ErrorKind::UnknownArgument, ["task", "create" | "search", ..]) if is_stray_word => {
             "put several words in quotes"
         }
+        (ErrorKind::UnknownArgument, ["task", "update", ..]) => {
+            match &*error.get(ContextKind::InvalidArg)?.to_string() {
+                "--label" | "--labels" | "-l" => "use --add-label or --remove-label",
+                "--depends-on" => "use --add-dep or --remove-dep",
+                _ => return None,
+            }
+        }
         (ErrorKind::UnknownArgument, ["config", ..]) if is_stray_word => {
             "`cub config KEY` shows a setting; to change one, edit .cub/config.json"
         }

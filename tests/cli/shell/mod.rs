@@ -58,6 +58,8 @@ fn a_fair_guess_at_a_command_is_told_the_right_one() {
         ("task add Title", "`cub task create`"),
         ("task comment 1 Text", "--append-notes"),
         ("task create Fix the form", "in quotes"),
+        ("task update 1 --label x", "--add-label"),
+        ("task update 1 --depends-on 2", "--add-dep"),
         ("task claim", "`cub task claim --next`"),
         ("update 1 --status closed", "`cub task update`"),
         ("config set checks x", ".cub/config.json"),
