@@ -22,7 +22,8 @@ const CHECKS_HINT: &str =
 pub type Notice = (String, Vec<String>);
 
 pub fn of_settings(settings: &Settings) -> Vec<Notice> {
-    let mut notices = Vec::new();
+    let mut notices: Vec<Notice> =
+        settings.ignored.iter().map(|warning| (warning.clone(), vec![])).collect();
     if settings.checks.is_empty() {
         notices.push((NO_CHECKS.to_owned(), vec![CHECKS_HINT.to_owned()]));
     }

@@ -35,6 +35,8 @@ pub struct Settings {
     pub template: Template,
     pub messages: Messages,
     pub scripts: Scripts,
+    /// A warning for each setting that cub does not read.
+    pub ignored: Vec<String>,
 }
 
 impl Settings {
@@ -73,6 +75,7 @@ impl Settings {
             template: Template::load(project)?,
             messages: Messages::of(&config)?,
             scripts: Scripts::find(project, &caller, &config)?,
+            ignored: config.all_unknown_keys(),
         })
     }
 

@@ -202,3 +202,13 @@ fn the_end_of_a_run_says_only_what_is_so() {
     let held = project.cub("run").to_string();
     assert!(held.contains("cub task unhold c") && !held.contains("try again"), "{held}");
 }
+
+#[test]
+fn a_misspelt_budget_is_named_when_the_run_starts() {
+    let project = StandIn::new(tasks("a"), json!({"budget": {"max_total_costs": 1}}), "finish");
+    let warnings = project.run("", 0).warnings();
+    assert!(
+        warnings.contains("budget.max_total_costs") && warnings.contains("is ignored"),
+        "{warnings}"
+    );
+}
