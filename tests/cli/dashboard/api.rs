@@ -277,3 +277,13 @@ fn the_card_of_a_change_has_the_tasks_cost() {
         assert_eq!(card["cost_usd"], 0.5, "{action}");
     }
 }
+
+#[test]
+fn an_attempt_that_was_stopped_is_told_from_one_that_failed() {
+    let sandbox = project(Transport::Pipe);
+    let attempts = ["interrupted", "checks_failed"].map(|why| json!({ "error_category": why }));
+    let entry = json!({ "id": "demo-b", "attempts": attempts });
+    sandbox.write(".cub/ledger/by-task/demo-b.json", entry.to_string());
+    let task = Dashboard::start(&sandbox).get("/api/tasks/demo-b").json(200);
+    assert_eq!([0, 1].map(|at| &task["work"]["attempts"][at]["stopped"]), [true, false]);
+}

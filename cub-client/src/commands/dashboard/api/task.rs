@@ -143,6 +143,7 @@ fn attempt(attempt: &LedgerAttempt) -> Value {
         "model": attempt.model,
         // An attempt that neither closed the task nor met an error has no verdict.
         "success": (attempt.success || error.is_some()).then_some(attempt.success),
+        "stopped": attempt.stopped,
         "error": error,
         "cost_usd": attempt.spend.as_ref().map_or(0.0, |spend| spend.cost_usd),
         "seconds": attempt.duration_seconds,

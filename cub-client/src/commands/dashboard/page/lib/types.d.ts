@@ -68,6 +68,8 @@ export interface Attempt {
   model: string;
   /** Null while the attempt goes on. */
   success: boolean | null;
+  /** It ended for a reason that is not the task's fault. */
+  stopped: boolean;
   error: string | null;
   cost_usd: number;
   seconds: number;

@@ -108,7 +108,8 @@ function attemptRow(attempt) {
     true: ["closed", "succeeded"],
     false: ["blocked", "failed"],
     null: ["in_progress", "unfinished"],
-  })[`${attempt.success}`];
+    stopped: ["on_hold", "stopped"],
+  })[attempt.stopped ? "stopped" : /** @type {const} */ (`${attempt.success}`)];
   const facts = [attempt.harness, attempt.model, attempt.seconds && duration(attempt.seconds)];
   return div(
     "attempt",
