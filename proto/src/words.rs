@@ -64,3 +64,29 @@ pub fn tokens(count: u64) -> String {
         |(unit, suffix)| format!("{:.1}{suffix}", count as f64 / unit),
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_cost_is_shown_as_free_unless_it_is() {
+        let shown = [
+            cost(0.0, 0),
+            cost(0.000_001, 0),
+            cost(0.0544, 0),
+            cost(192.336, 0),
+            cost(0.0, 9),
+            cost(1.0, 9),
+        ];
+        assert_eq!(
+            shown,
+            ["$0.00", "$0.0001", "$0.0544", "$192.34", "unpriced", "$1.00 + unpriced"]
+        );
+    }
+
+    #[test]
+    fn counts_round_into_the_next_unit() {
+        assert_eq!([999, 1000, 999_990, 1_453_429].map(tokens), ["999", "1.0k", "1.0M", "1.5M"]);
+    }
+}

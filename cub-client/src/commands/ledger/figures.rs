@@ -1,19 +1,10 @@
 //! Money, tokens and time in words.
 
 use cub_proto::v1::{LedgerCommit, LedgerTotals, Spend, TaskAverages, TokenCounts};
-pub use cub_proto::words::dollars;
+pub use cub_proto::words::{cost, dollars, tokens};
 use serde_json::{Value, json};
 
 use crate::report::text::json_time;
-
-/// A cost that says so when some of its tokens have no price.
-pub fn cost(amount: f64, unpriced_tokens: u64) -> String {
-    match (unpriced_tokens, amount > 0.0) {
-        (0, _) => dollars(amount),
-        (_, false) => "unpriced".to_owned(),
-        (_, true) => format!("{} + unpriced", dollars(amount)),
-    }
-}
 
 pub fn cost_of(spend: Option<&Spend>) -> String {
     spend.map_or_else(|| dollars(0.0), |spend| cost(spend.cost_usd, spend.unpriced_tokens))
@@ -66,17 +57,6 @@ pub fn unpriced_models(spend: Option<&Spend>) -> impl Iterator<Item = &str> {
 
 pub fn model_name(model: &str) -> &str {
     if model.is_empty() { "(unknown model)" } else { model }
-}
-
-/// "950", "12.3k", "1.4M".
-pub fn tokens(count: u64) -> String {
-    let scale = [(1e9, "B"), (1e6, "M"), (1e3, "k")]
-        .into_iter()
-        .find(|(unit, _)| count as f64 >= unit * 0.99995);
-    scale.map_or_else(
-        || count.to_string(),
-        |(unit, suffix)| format!("{:.1}{suffix}", count as f64 / unit),
-    )
 }
 
 fn counts(spend: Option<&Spend>) -> TokenCounts {
@@ -148,30 +128,4 @@ pub fn with_spend(mut object: Value, spend: Option<&Spend>) -> Value {
 pub fn commits_json(commits: &[LedgerCommit]) -> Value {
     let commit = |commit: &LedgerCommit| json!({ "hash": commit.hash, "message": commit.message, "author": commit.author, "timestamp": json_time(commit.at) });
     commits.iter().map(commit).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_cost_is_shown_as_free_unless_it_is() {
-        let shown = [
-            cost(0.0, 0),
-            cost(0.000_001, 0),
-            cost(0.0544, 0),
-            cost(192.336, 0),
-            cost(0.0, 9),
-            cost(1.0, 9),
-        ];
-        assert_eq!(
-            shown,
-            ["$0.00", "$0.0001", "$0.0544", "$192.34", "unpriced", "$1.00 + unpriced"]
-        );
-    }
-
-    #[test]
-    fn counts_round_into_the_next_unit() {
-        assert_eq!([999, 1000, 999_990, 1_453_429].map(tokens), ["999", "1.0k", "1.0M", "1.5M"]);
-    }
 }

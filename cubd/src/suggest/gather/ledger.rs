@@ -10,9 +10,6 @@ use crate::suggest::facts::{DailyCosts, Spend};
 use crate::tasks::Backlog;
 use crate::{Project, clock};
 
-const NOT_THE_TASKS_FAULT: [&str; 7] =
-    ["interrupted", "held", "run_budget", "rate_limit", "login", "billing", "runner_error"];
-
 pub fn facts(
     project: &Project,
     backlog: &Backlog,
@@ -56,8 +53,8 @@ fn spend(project: &Project, backlog: &Backlog, row: LedgerRow) -> Spend {
 
 /// A session that left a task open, and an attempt that is under way or was interrupted, did not fail.
 fn has_failed(attempt: &Attempt) -> bool {
-    match attempt.error_category.as_deref() {
-        Some(category) => !NOT_THE_TASKS_FAULT.contains(&category),
+    match attempt.error_category {
+        Some(_) => !attempt.was_stopped(),
         None => {
             attempt.error_summary.is_some()
                 || (attempt.session_id.is_none() && attempt.completed_at.is_some())
