@@ -51,7 +51,7 @@ impl Row {
         Self {
             path,
             finished,
-            is_planning: entry.task.is_none() && is_planning_entry(&entry.id, &entry.title),
+            is_planning: is_planning_entry(&entry),
             is_epic_closing: finished
                 && entry.task.is_some_and(|task| task.kind == "epic")
                 && parts.is_empty()
@@ -126,8 +126,9 @@ pub fn planning_entry(slug: &str) -> (String, String) {
     (format!("plan-{slug}"), format!("Plan {slug}"))
 }
 
-fn is_planning_entry(id: &str, title: &str) -> bool {
-    id.strip_prefix("plan-").is_some_and(|slug| title == planning_entry(slug).1)
+pub(super) fn is_planning_entry(entry: &Entry) -> bool {
+    let slug = entry.id.strip_prefix("plan-");
+    entry.task.is_none() && slug.is_some_and(|slug| entry.title == planning_entry(slug).1)
 }
 
 pub fn day_text(day: Option<Date>) -> String {

@@ -6,6 +6,7 @@ use prost_types::value::Kind;
 use serde_json::{Map, Value};
 
 use super::entry::{Attempt, Commit, Entry, Time, read_time};
+use super::row::is_planning_entry;
 
 /// A decoder refuses a whole reply for one message that is nested too deeply.
 const DEEPEST_JSON: usize = 20;
@@ -17,6 +18,7 @@ fn time(time: &Option<Time>) -> Option<prost_types::Timestamp> {
 pub(super) fn entry(entry: Entry, waiting: bool) -> api::LedgerEntry {
     api::LedgerEntry {
         warnings: Vec::new(),
+        planning: is_planning_entry(&entry),
         spend: Some((&entry.spend()).into()),
         started_at: time(&entry.started_at),
         completed_at: entry.time().map(to_wire),

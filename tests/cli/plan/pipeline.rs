@@ -55,7 +55,9 @@ fn a_plans_cost_is_in_the_total_and_is_no_tasks() {
     assert_eq!(stats["total_cost_usd"], planning + 2.0);
     assert_eq!(stats["average_cost_per_task"], 2.0);
     assert!(sandbox.cub("ledger stats").ok().contains("1 finished, 0 unfinished"));
-    assert!(!sandbox.cub("ledger show").ok().contains("unfinished"));
+    for report in ["ledger show", "ledger show plan-login"] {
+        assert!(!sandbox.cub(report).ok().contains("unfinished"), "{report}");
+    }
 }
 
 #[test]

@@ -53,6 +53,7 @@ fn whole_entry(entry: &LedgerEntry, every_change: bool) -> Report {
     let state = match &entry.outcome {
         Some(outcome) if outcome.success => "finished",
         Some(_) => "given up",
+        None if entry.planning => "planning, last worked on",
         None => "unfinished, last worked on",
     };
     let cost = if is_recorded(spend) {
