@@ -4,6 +4,7 @@ use clap::CommandFactory;
 use clap::error::{ContextKind, ContextValue, Error, ErrorKind};
 
 use crate::args::Cli;
+use crate::report::text::shell_word;
 
 /// Other words for what `cub task` does.
 const SYNONYMS: [(&[&str], &str); 11] = [
@@ -25,13 +26,19 @@ pub fn tip(error: &Error, words: &[&str]) -> Option<String> {
         error.get(ContextKind::InvalidArg),
         Some(ContextValue::String(word)) if !word.starts_with('-')
     );
+    let is_refused = |word: &str| {
+        error.get(ContextKind::InvalidSubcommand).is_some_and(|refused| refused.to_string() == word)
+    };
     let tip = match (error.kind(), words) {
         (ErrorKind::InvalidSubcommand, ["ledger", "list", ..]) => {
             "`cub ledger show` lists the latest entries"
         }
-        (ErrorKind::InvalidSubcommand, ["task", verb, ..] | [verb, ..]) => {
-            let is_refused = |word: &ContextValue| word.to_string() == *verb;
-            error.get(ContextKind::InvalidSubcommand).filter(|word| is_refused(word))?;
+        (ErrorKind::InvalidSubcommand, [group, word, ..])
+            if is_refused(word) && is_a_name(word) =>
+        {
+            return command_for_name(group, &shell_word(word));
+        }
+        (ErrorKind::InvalidSubcommand, ["task", verb, ..] | [verb, ..]) if is_refused(verb) => {
             return Some(format!("use `cub task {}`", task_command(verb)?));
         }
         (ErrorKind::UnknownArgument, ["update", ..]) if is_stray_word => {
@@ -56,6 +63,21 @@ pub fn tip(error: &Error, words: &[&str]) -> Option<String> {
         _ => return None,
     };
     Some(tip.to_owned())
+}
+
+/// An id or a path, where a command is expected.
+fn is_a_name(word: &str) -> bool {
+    let is_mistyped_command = word.starts_with("complete-");
+    word.contains(|letter: char| !letter.is_alphabetic()) && !is_mistyped_command
+}
+
+fn command_for_name(group: &str, name: &str) -> Option<String> {
+    match group {
+        "run" => Some(format!("use `cub run --task {name}` or `cub run --epic {name}`")),
+        "plan" => Some(format!("use `cub plan run {name}`")),
+        "task" | "ledger" | "session" => Some(format!("use `cub {group} show {name}`")),
+        _ => None,
+    }
 }
 
 fn task_command(verb: &str) -> Option<&str> {

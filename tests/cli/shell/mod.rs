@@ -65,6 +65,11 @@ fn a_fair_guess_at_a_command_is_told_the_right_one() {
         ("config set checks x", ".cub/config.json"),
         ("ledger list", "`cub ledger show`"),
         ("task redy", "'ready'"),
+        ("plan complete-stge", "'complete-stage'"),
+        ("run app-k2m", "`cub run --task app-k2m`"),
+        ("plan specs/login.md", "`cub plan run specs/login.md`"),
+        ("task app-k2m", "`cub task show app-k2m`"),
+        ("ledger app-k2m", "`cub ledger show app-k2m`"),
     ] {
         let error = sandbox.cub(typed).fails(2);
         assert!(error.contains("tip: ") && error.contains(tip), "cub {typed}\n{error}");
