@@ -80,6 +80,13 @@ fn path(project: &Project) -> PathBuf {
     project.path("branches.json")
 }
 
+/// The file's path, if it has changes that are not committed.
+pub(super) fn uncommitted(project: &Project) -> Option<String> {
+    let file = project.relative(&path(project));
+    let changes = project.git().read(["status", "--porcelain", "--", &file])?;
+    (!changes.is_empty()).then_some(file)
+}
+
 /// By key, what was done here to bindings that other branches hold. `None` is one that was dropped.
 type Notes = BTreeMap<String, Option<Binding>>;
 

@@ -110,10 +110,12 @@ pub fn open_pull_request(
             failure.hint(format!("{branch} is pushed. Run `cub pr` again to open its pull request"))
         })?;
     if let Some(epic) = task.filter(|task| task.is_epic()) {
-        let noted = note_number(project, &epic.id, branch, base, &url);
-        response
-            .warnings
-            .extend(noted.err().map(|failure| format!("its number was not saved: {failure}")));
+        response.warnings.extend(match note_number(project, &epic.id, branch, base, &url) {
+            Ok(()) => bindings::uncommitted(project).map(|file| {
+                format!("its number is noted in {file}. Commit that before you switch branches")
+            }),
+            Err(failure) => Some(format!("its number was not saved: {failure}")),
+        });
     }
     Ok(OpenPullRequestResponse { url, existed, ..response })
 }

@@ -132,7 +132,9 @@ fn a_pull_request_is_described_from_the_ledger_pushed_and_opened_once() {
     $0.50 for 300 tokens
     ");
 
-    assert!(project.cub("pr --draft").ok().contains("opened https://forge.example/pull/7"));
+    let opened = project.cub("pr --draft");
+    assert!(opened.stderr.contains("is noted in .cub/branches.json"), "{opened}");
+    assert!(opened.ok().contains("opened https://forge.example/pull/7"));
     assert!(
         project.note("gh").contains("pr create --head feature/sign-in --base main --title Sign in")
             && project.note("gh").contains("--draft")

@@ -288,3 +288,14 @@ fn a_kill_does_not_make_an_agents_way_back_in_history_final() {
     project.assert_no_survivors();
     project.assert_clean();
 }
+
+#[test]
+fn a_hold_from_outside_says_that_the_attempt_goes_on() {
+    let project = StandIn::new(tasks("a"), json!({}), "touch $HOME/begun; wait_for go; finish");
+    let run = project.spawn("");
+    project.wait_for("begun");
+    assert!(project.cub("task hold a").stderr.contains("until its attempt ends"));
+    project.release("go");
+    assert_eq!(run.end(0).attempts(), "a:held");
+    assert!(!project.has("a.txt"));
+}

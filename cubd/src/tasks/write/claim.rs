@@ -71,6 +71,7 @@ impl Edit<'_> {
                 "{id} is on hold: {}",
                 task.hold().unwrap_or_default()
             ))
+            .hint(format!("`cub task show {id}` says how to end the hold"))
             .hint(anyway)),
             TaskState::Blocked => {
                 let blockers = task.waits_for();

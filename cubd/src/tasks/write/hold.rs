@@ -30,6 +30,12 @@ pub fn hold_task(
         if task.status == TaskStatus::InProgress && !by_run {
             edit.release(&task.id, TaskStatus::Open)?;
         }
+        if by_run && caller.run_id.is_empty() {
+            edit.warn(format!(
+                "the run's agent goes on with {} until its attempt ends, and its work is then set aside. To stop the run at once, use `cub run stop --now`",
+                task.id
+            ));
+        }
         edit.hold(&task.id, &until, &request.reason)?;
         Ok(task.id.clone())
     })?;
