@@ -78,7 +78,7 @@ fn find<'a>(view: &'a View, typed: &str) -> Result<&'a Row> {
 
 fn no_entry(id: &str) -> Failure {
     Failure::not_found(format!("the ledger has no entry for {id}"))
-        .hint("A task gets one when it is worked on or closed. `cub ledger show` lists the latest")
+        .hint("A task gets one when it is worked on or closed with cub, and not by an import. `cub ledger show` lists the latest")
 }
 
 /// Whether `typed` is `id`, or `id` without its prefix.

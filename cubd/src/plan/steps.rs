@@ -67,15 +67,23 @@ pub(super) fn begin(
     if let Some(before) =
         at.checked_sub(1).filter(|&before| progress[before].state() != StageState::Complete)
     {
+        let written = &progress[before].document;
         let (name, before) = (document::name(stage), document::name(STAGES[before]));
-        return Err(Failure::conflict(format!(
+        let mut failure = Failure::conflict(format!(
             "{name} needs the {before} stage of {}, which is not complete",
             folder.slug
         ))
         .hint(format!(
             "Run `cub plan {before} {}`, or /cub:{before} in a conversation",
             folder.slug
-        )));
+        ));
+        if project.root().join(written).exists() {
+            failure = failure.hint(format!(
+                "If {written} is finished, hand it in with `cub plan complete-stage {} {before}`",
+                folder.slug
+            ));
+        }
+        return Err(failure);
     }
     folder.set_spec(project, spec.as_deref(), now)?;
     folder.update(project, now, |manifest| {

@@ -27,6 +27,8 @@ fn a_stage_is_complete_only_when_its_document_is_valid() {
     sandbox.write("plans/login/orientation.md", "Sounds good to me.");
     assert!(sandbox.cub("plan complete-stage login orient").fails(1).contains("## Problem"));
     assert_eq!(stage_states(&sandbox), ["invalid", "pending", "pending"]);
+    let refusal = sandbox.cub("plan brief architect login").fails(1);
+    assert!(refusal.contains("`cub plan complete-stage login orient`"), "{refusal}");
 
     for (stage, file, text) in
         [("orient", "orientation", ORIENTATION), ("architect", "architecture", ARCHITECTURE)]

@@ -117,7 +117,7 @@ fn recommendation(task: &Task, reply: &GetTaskResponse) -> String {
     let beneath = reply.epic.as_ref().and_then(|epic| epic.states).unwrap_or_default();
     match (task.state(), &task.claim, &reply.start_with) {
         _ if task.status() == TaskStatus::Closed => {
-            format!("Nothing is left to do. `cub ledger show {}` says what it took", shell_word(id))
+            format!("Nothing is left to do. If it was closed with cub, `cub ledger show {}` says what it took", shell_word(id))
         }
         (_, Some(claim), _) if claim.closed_elsewhere => {
             format!("Merge {}, where it is closed", claim.branch)
