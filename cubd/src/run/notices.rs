@@ -48,25 +48,25 @@ pub fn of_staying(
     if !request.from_branch.is_empty() {
         notices.push((format!("the run stays on {branch}, so --from-branch does nothing"), vec![]));
     }
-    let bound = tasks.epic().and_then(|epic| branches::active_for(project, &epic.id).ok()?);
+    let Some(epic) = tasks.epic().filter(|_| !request.use_current_branch) else { return notices };
+    let bindings = branches::load(project).unwrap_or_default();
+    let active = || bindings.iter().filter(|binding| binding.is_active());
+    let bound = active().find(|binding| binding.epic_id == epic.id);
     if let Some(Binding { epic_id, branch_name, .. }) =
-        bound.filter(|bound| bound.branch_name != branch && !request.use_current_branch)
+        bound.filter(|bound| bound.branch_name != branch)
     {
         notices.push((
             format!("the run stays on {branch}, though the branch of {epic_id} is {branch_name}"),
             vec![format!("To work there, run `cub branch {epic_id}` before a run")],
         ));
     }
-    if let Some(epic) = tasks.epic().filter(|_| !request.use_current_branch) {
-        let bindings = branches::load(project).unwrap_or_default();
-        let owner = bindings.iter().find(|bound| bound.is_active() && bound.branch_name == branch);
-        notices.extend(owner.filter(|owner| owner.epic_id != epic.id).map(|owner| {
-            let (other, base) = (&owner.epic_id, owner.base());
-            (
-                format!("the run stays on {branch}, so its work joins the pull request of {other}"),
-                vec![format!("To give {} its own, stop the run and `git switch {base}`", epic.id)],
-            )
-        }));
+    let owner = active().find(|binding| binding.branch_name == branch);
+    if let Some(owner) = owner.filter(|owner| owner.epic_id != epic.id) {
+        let (other, base) = (&owner.epic_id, owner.base());
+        notices.push((
+            format!("the run stays on {branch}, so its work joins the pull request of {other}"),
+            vec![format!("To give {} its own, stop the run and `git switch {base}`", epic.id)],
+        ));
     }
     notices
 }
