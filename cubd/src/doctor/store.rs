@@ -115,7 +115,7 @@ fn unstaged_resolution(project: &Project) -> Option<Finding> {
 
 fn has_markers(project: &Project, path: &str) -> bool {
     let text = files::read_text(&project.root().join(path)).ok().flatten().unwrap_or_default();
-    text.lines().any(|line| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>"))
+    merge::markers::first(&text).is_some()
 }
 
 /// The lines of the task file that could not be taken at their word.

@@ -2,7 +2,7 @@
 
 mod history;
 mod keyed;
-mod markers;
+pub mod markers;
 mod renumbered;
 pub mod repair;
 mod routes;
