@@ -16,7 +16,7 @@ const SLIP_LIKENESS: f64 = 0.75;
 
 impl Config {
     /// A warning for each key directly in `group` that cub does not read, with the nearest that it does.
-    pub fn unknown_keys(&self, group: &str) -> Vec<String> {
+    fn unknown_keys(&self, group: &str) -> Vec<String> {
         let path: Vec<&str> = group.split_terminator('.').collect();
         let Some(known) = self.fixed_keys(&path) else { return Vec::new() };
         let dotted = |name: &str| [&path[..], &[name]].concat().join(".");
@@ -41,7 +41,7 @@ impl Config {
             .collect()
     }
 
-    /// [`Self::unknown_keys`] of the top and of every group.
+    /// The same warnings for the top and for every group.
     pub fn all_unknown_keys(&self) -> Vec<String> {
         let groups = self.fixed_keys(&[]).into_iter().flat_map(Map::keys).map(String::as_str);
         groups.chain([""]).flat_map(|group| self.unknown_keys(group)).collect()
