@@ -1,6 +1,6 @@
 //! The figures that follow from the API's counts, so that every report derives them alike.
 
-use crate::v1::{LedgerTotals, PlanningTotals, StateCounts, TaskAverages, TaskState};
+use crate::v1::{LedgerTotals, PlanningTotals, StateCounts, TaskAverages, TaskState, TokenCounts};
 
 impl LedgerTotals {
     pub fn plans(&self) -> PlanningTotals {
@@ -24,8 +24,16 @@ impl LedgerTotals {
         self.averages.unwrap_or_default()
     }
 
-    pub fn average_cost_usd(&self) -> f64 {
-        self.averages().cost_usd
+    /// Work that no model was seen to do is not the same as free.
+    pub fn has_spend(&self) -> bool {
+        self.cost_usd > 0.0 || self.tokens > 0
+    }
+}
+
+impl TokenCounts {
+    pub fn total(&self) -> u64 {
+        let Self { input, output, cache_read, cache_write } = *self;
+        [input, output, cache_read, cache_write].into_iter().fold(0, u64::saturating_add)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use cub_proto::Result;
-use cub_proto::v1::{RunSpend, RunState, TokenCounts};
+use cub_proto::v1::{RunSpend, RunState};
 
 use super::RunFolder;
 use crate::cost::Usd;
@@ -21,11 +21,7 @@ pub fn price_runs(project: &Project) -> Result<()> {
         let mut after = RunSpend { budget_tokens: before.budget_tokens, ..RunSpend::default() };
         let mut cost = Usd::ZERO;
         for spend in attempts.filter(|it| it.run_id == folder.id).flat_map(|it| &it.spend) {
-            let TokenCounts { input, output, cache_read, cache_write } =
-                spend.tokens.unwrap_or_default();
-            after.tokens = [input, output, cache_read, cache_write]
-                .into_iter()
-                .fold(after.tokens, u64::saturating_add);
+            after.tokens = after.tokens.saturating_add(spend.tokens.unwrap_or_default().total());
             after.unpriced |= spend.unpriced_tokens > 0;
             cost += Usd::from(spend.cost_usd);
         }

@@ -64,8 +64,7 @@ fn counts(spend: Option<&Spend>) -> TokenCounts {
 }
 
 pub fn total_tokens(spend: Option<&Spend>) -> u64 {
-    let TokenCounts { input, output, cache_read, cache_write } = counts(spend);
-    [input, output, cache_read, cache_write].into_iter().fold(0, u64::saturating_add)
+    counts(spend).total()
 }
 
 /// The total with its parts, or nothing.

@@ -146,7 +146,7 @@ pub fn stats(stats: &LedgerStats) -> Value {
         "total_tasks": totals.entries,
         "total_epics": totals.epics,
         "total_cost_usd": totals.cost_usd,
-        "average_cost_per_task": totals.average_cost_usd(),
+        "average_cost_per_task": totals.averages().cost_usd,
         "min_cost_usd": totals.min_cost_usd,
         "max_cost_usd": totals.max_cost_usd,
         "total_tokens": totals.tokens,

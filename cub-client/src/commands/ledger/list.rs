@@ -142,7 +142,7 @@ fn with_cost(report: Report, totals: &LedgerTotals) -> Report {
     if totals.entries == 0 {
         return report;
     }
-    if totals.cost_usd == 0.0 && totals.tokens == 0 {
+    if !totals.has_spend() {
         return report.insight("Total cost", "none was recorded");
     }
     let total = cost(totals.cost_usd, totals.unpriced_tokens);

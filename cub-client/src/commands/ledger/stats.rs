@@ -71,7 +71,7 @@ fn overview(stats: &LedgerStats, is_filtered: bool) -> Report {
         (first, last) if first == last => format!(" on {first}"),
         (first, last) => format!(" from {first} to {last}"),
     };
-    let total = if totals.cost_usd > 0.0 || totals.tokens > 0 {
+    let total = if totals.has_spend() {
         format!("Cost at list prices: {}", cost(totals.cost_usd, totals.unpriced_tokens))
     } else {
         "No cost was recorded".to_owned()

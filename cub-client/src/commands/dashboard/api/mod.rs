@@ -22,6 +22,7 @@ use cub_proto::{Failure, Result};
 use serde_json::{Value, json};
 
 use super::feed::Feed;
+use crate::commands::ledger::figures::total_tokens;
 use crate::context::Context;
 
 /// What every route works with.
@@ -109,11 +110,4 @@ impl From<JsonRejection> for Refusal {
 /// The wire's empty string is the API's null.
 fn present(text: &str) -> Option<&str> {
     Some(text).filter(|text| !text.is_empty())
-}
-
-fn total_tokens(spend: Option<&cub_proto::v1::Spend>) -> u64 {
-    let tokens = spend.and_then(|spend| spend.tokens).unwrap_or_default();
-    [tokens.input, tokens.output, tokens.cache_read, tokens.cache_write]
-        .into_iter()
-        .fold(0, u64::saturating_add)
 }

@@ -50,7 +50,7 @@ pub async fn show(api: Shared, period: Query<Period>) -> Answer {
         "today": today,
         "cost_usd": totals.cost_usd,
         "tasks": totals.tasks(),
-        "average_usd": totals.average_cost_usd(),
+        "average_usd": totals.averages().cost_usd,
         "tokens": totals.tokens,
         "unpriced_tokens": totals.unpriced_tokens,
         "no_task_usd": stats.no_task.map_or(0.0, |spend| spend.cost_usd),
