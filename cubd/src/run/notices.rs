@@ -74,11 +74,14 @@ pub fn of_staying(
 /// Tasks that earlier runs closed or tried on a branch that has not been merged.
 pub fn of_repeated_work(project: &Project, repo: &Repo, tasks: &Tasks) -> Result<Vec<Notice>> {
     let ready: HashSet<String> = tasks.ready()?.into_iter().collect();
+    let backlog = tasks.backlog()?;
+    // A branch's name comes back once the old one is merged and deleted.
+    let is_open_here = |id: &String| backlog.get(id).is_none_or(|task| !task.is_closed());
     let mut by_branch = BTreeMap::<String, [BTreeSet<String>; 2]>::new();
     for run in RunFolder::all(project).into_iter().filter_map(|folder| folder.status()) {
         let [closed, tried] = by_branch.entry(run.branch).or_default();
-        closed.extend(run.closed);
-        tried.extend(run.failed.into_iter().chain(run.held));
+        closed.extend(run.closed.into_iter().filter(is_open_here));
+        tried.extend(run.failed.into_iter().chain(run.held).filter(is_open_here));
     }
     let notices = by_branch.iter().filter_map(|(branch, [closed, tried])| {
         let (did, ids, so) = [

@@ -24,6 +24,8 @@ use crate::Project;
 use crate::checks;
 use crate::files::FileLock;
 use crate::process::{TICK, Tag};
+use crate::tasks::Record;
+use crate::tasks::store::FILE_NAME;
 
 const UNCOMMITTED_HINT: &str = "The tasks and the ledger are not committed. Commit .cub on the run's branch before you merge it";
 const MAX_PARALLEL: u32 = 32;
@@ -198,18 +200,28 @@ impl Run<'_> {
 
     /// A backlog that was never committed went along to the run's branch, and would go with it.
     fn tasks_missing_on(&self, earlier: &str) -> Option<String> {
-        let ids_on = |branch: &str| -> HashSet<String> {
-            let tasks = self.checkout.tasks_in(&format!("refs/heads/{branch}"));
-            tasks.iter().map(|task| task.text("id")).collect()
-        };
         let branch = Some(&self.branch).filter(|branch| *branch != earlier)?;
-        let missing = ids_on(branch).difference(&ids_on(earlier)).count();
-        (missing > 0).then(|| {
-            format!(
-                "{earlier} lacks {} of {branch}. Merge that branch before you delete it, or copy its tasks with `git restore --source {branch} .cub/tasks.jsonl`",
-                count(missing, "task")
-            )
-        })
+        let [there, here] =
+            [branch, earlier].map(|name| self.checkout.tasks_in(&format!("refs/heads/{name}")));
+        let count_lacking = |counts: fn(&Record) -> bool| {
+            let ids = |tasks: &[Record]| -> HashSet<String> {
+                tasks.iter().filter(|task| counts(task)).map(|task| task.text("id")).collect()
+            };
+            ids(&there).difference(&ids(&here)).count()
+        };
+        let missing = Some(count_lacking(|_| true)).filter(|missing| *missing > 0)?;
+        let mut hint = format!(
+            "{earlier} lacks {} of {branch}. Merge that branch before you delete it",
+            count(missing, "task")
+        );
+        // A copy of a close would come without its work.
+        if count_lacking(|task| task.text("status") == "closed") == 0 {
+            let file = self.checkout.layout.store.as_ref()?.join(FILE_NAME);
+            let file = format!("{branch}:{}", file.display());
+            let file = shlex::try_quote(&file).ok()?;
+            hint += &format!(", or copy its tasks with `git show {file} | cub import -`");
+        }
+        Some(hint)
     }
 
     /// An agent can reach the configuration in ways that git does not show.

@@ -132,8 +132,32 @@ fn tasks_that_went_along_to_the_runs_branch_can_be_brought_back() {
     let hints = last_hints(&project.run("", 1));
     assert!(hints.contains("main lacks 1 task"), "{hints}");
     project.git("switch -q main");
-    project.sh(&command_in(&hints, "git restore")).ok();
+    let since = project.create("Since");
+    project.sh(&command_in(&hints, "git show")).ok();
     assert_eq!(project.state(&new), "ready");
+    assert_eq!(project.state(&since), "ready");
+}
+
+#[test]
+fn a_copy_of_the_tasks_is_not_advised_once_one_is_closed() {
+    let project = StandIn::new(tasks("a"), json!({}), "cub task create Later >&2; finish");
+    let hints = last_hints(&project.run("--task a", 0));
+    assert!(hints.contains("main lacks 1 task") && !hints.contains("copy"), "{hints}");
+}
+
+#[test]
+fn work_that_was_merged_is_not_said_to_be_repeated() {
+    let project = StandIn::new(tasks("a b"), json!({}), "finish");
+    let run_on_work = |id: &str| {
+        project.git("switch -qc work");
+        project.run(&format!("--task {id}"), 0);
+        project.git("switch -q main");
+    };
+    run_on_work("a");
+    project.sh("git merge -q work && git branch -qd work").ok();
+    run_on_work("b");
+    let warnings = project.cub("run --ready").stderr;
+    assert!(warnings.contains("a run closed b on work"), "{warnings}");
 }
 
 #[test]
