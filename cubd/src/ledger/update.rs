@@ -245,14 +245,14 @@ impl Entry {
     }
 
     fn note_escalation(&mut self) {
+        // Work by hand has no model, and is no step up.
+        let by_models = Vec::from_iter(self.attempts.iter().filter(|it| !it.model.is_empty()));
         let escalates =
-            |pair: &[Attempt]| pair[0].error_category.is_some() && pair[0].model != pair[1].model;
-        if let Some(outcome) =
-            self.outcome.as_mut().filter(|_| self.attempts.windows(2).any(escalates))
+            |pair: &[&Attempt]| pair[0].error_category.is_some() && pair[0].model != pair[1].model;
+        if let Some(outcome) = self.outcome.as_mut().filter(|_| by_models.windows(2).any(escalates))
         {
             outcome.escalated = true;
-            outcome.escalation_path =
-                self.attempts.iter().map(|attempt| attempt.model.clone()).collect();
+            outcome.escalation_path = by_models.iter().map(|it| it.model.clone()).collect();
             outcome.escalation_path.dedup();
         }
     }
