@@ -285,3 +285,57 @@ fn a_runs_branch_is_the_first_suggestion_until_it_is_merged() {
     project.cub("task reopen a").ok();
     assert_eq!(advice(), None);
 }
+
+#[test]
+fn a_worktree_inside_the_checkout_stops_no_run_and_stays_where_it_is() {
+    let add = |name| format!("git worktree add -q .claude/worktrees/{name} -b {name}");
+    let agent = format!("{}; echo mine > .claude/worktrees/y/mine; result", add("y"));
+    let project = StandIn::new(tasks("a"), json!({}), &agent);
+    project.sh(&add("x")).ok();
+    assert_eq!(project.run("", 1).attempts(), "a:no_close_request");
+    assert!(project.has(".claude/worktrees/x/README") && project.has(".claude/worktrees/y/mine"));
+}
+
+#[test]
+fn a_worktrees_agent_that_merges_another_branch_undoes_none_of_its_records() {
+    for merge in
+        ["git merge -q side", "git commit -qm Mine --allow-empty; git merge -q --no-edit side"]
+    {
+        let project = StandIn::new(tasks("a b"), json!({}), &format!("{merge} >&2; finish"));
+        project.sh("git switch -qc side && cub task close b").ok();
+        project.commit_all("Close");
+        project.git("switch -q main");
+        let events = project.run("--task a --worktree", 1);
+        assert_eq!(events.attempts(), "a:commit_failed");
+        let kept = events.last("task_end")["kept_branch"].as_str().unwrap();
+        project.sh(&format!("git switch -q side && git merge -q --no-edit {kept}")).ok();
+        assert_eq!(project.state("b"), "closed");
+        assert!(project.has(".cub/ledger/by-task/b.json") && project.has("a.txt"));
+    }
+}
+
+#[test]
+fn work_that_waits_from_another_branchs_run_undoes_none_of_its_records() {
+    let agent = "if [ $id$try = b1 ]; then touch $HOME/begun; wait_for go; fi; finish";
+    let project = StandIn::new(tasks("a b"), json!({}), agent);
+    project.git("switch -qc first");
+    project.run("--task a --worktree", 0);
+    let run = project.spawn("--task b --worktree");
+    project.wait_for("begun");
+    project.sh("git stash -qu && git switch -qc second main").ok();
+    project.release("go");
+    run.end(1);
+    assert_eq!(project.run("--task b --worktree", 0).attempts(), "b:closed");
+    project.sh("cub init --quiet && git merge -q --no-edit first").ok();
+    assert_eq!((project.state("a"), project.state("b")), ("closed".into(), "closed".into()));
+}
+
+#[test]
+fn finishing_by_hand_after_a_failure_is_no_escalation() {
+    let project = StandIn::new(tasks("a"), json!({}), "result");
+    project.run("", 1);
+    project.sh("cub task claim a && cub task close a").ok();
+    let entry = project.entry("a");
+    assert_eq!(entry["attempts"].as_array().unwrap().len(), 2);
+    assert_ne!(entry["outcome"]["escalated"], true);
+}

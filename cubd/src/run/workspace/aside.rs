@@ -68,7 +68,9 @@ impl Workspace {
     /// Moves away repositories that the agent cloned, and files that only its `.gitignore` hid.
     fn move_leftovers(&self, attic: &Path) -> Result<()> {
         for change in Status::of(&self.repo)?.changes {
-            if change.untracked && self.is_work(&change.path) {
+            // What is inside the attempt's own worktree would be deleted with it.
+            let stays = self.place.worktree.is_none() && change.is_worktree(&self.repo);
+            if change.untracked && self.is_work(&change.path) && !stays {
                 self.move_out(&change.path, attic)?;
                 // Only a folder that this has left empty can be removed.
                 for folder in

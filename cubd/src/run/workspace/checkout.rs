@@ -51,7 +51,8 @@ impl Checkout {
             return Err(Failure::conflict(format!("a git {operation} is under way"))
                 .hint(format!("Finish it, or give it up with `git {operation} --abort`")));
         }
-        let changes = Status::of(&self.repo)?.changes;
+        let mut changes = Status::of(&self.repo)?.changes;
+        changes.retain(|change| !change.is_worktree(&self.repo));
         let config = self.layout.store.as_ref().map(|store| store.join("config.json"));
         let just_set_up =
             changes.iter().any(|change| change.untracked && Some(&change.path) == config.as_ref());

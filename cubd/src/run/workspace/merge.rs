@@ -63,13 +63,12 @@ impl Workspace {
     /// Starts merging the branch of an attempt that was sent back, for the agent to finish.
     /// Returns the files in conflict, or `None` if the branch cannot be merged at all.
     pub fn resume_merge(&self, kept: &str) -> Result<Option<Vec<PathBuf>>> {
-        let _ = self.repo.run(&[
-            "merge",
-            "--quiet",
-            "--no-ff",
-            "--no-commit",
-            &format!("refs/heads/{kept}"),
-        ]);
+        let kept = format!("refs/heads/{kept}");
+        // It was made on another branch than this run's.
+        if self.brings_records(&kept) {
+            return Ok(None);
+        }
+        let _ = self.repo.run(&["merge", "--quiet", "--no-ff", "--no-commit", &kept]);
         self.repo.resolve("MERGE_HEAD").map(|_| self.unmerged()).transpose()
     }
 

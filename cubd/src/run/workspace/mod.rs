@@ -130,7 +130,7 @@ impl Workspace {
             work.iter().filter(|change| !change.nested).map(|change| change.path.clone()).collect();
         tree::stage(&self.repo, &work)?;
         // The runner keeps the records in the main checkout, so a worktree's must not be merged.
-        if self.place.worktree.is_some() {
+        if self.place.worktree.is_some() && !self.has_records_of_others()? {
             let mut records = tree::differing(&self.repo, &["--cached", &self.place.base])?;
             records.retain(|path| !self.layout.is_work(path));
             tree::restore(&self.repo, &self.place.base, &records)?;
@@ -173,6 +173,11 @@ impl Workspace {
         }
         checkout::quit_operation(&self.repo)?;
         self.move_base_up(run_branch)?;
+        if self.place.worktree.is_some() && self.has_records_of_others()? {
+            let reason = "the agent merged another branch, whose changes to cub's tasks or ledger cannot land from a worktree";
+            return Err(Setback::new(Cause::Commit, reason)
+                .hint(format!("If the task needs that branch, merge it into {run_branch} first")));
+        }
         if !self.stage_work(&status)? && self.repo.resolve("MERGE_HEAD").is_none() {
             return Ok(status.head);
         }

@@ -10,6 +10,30 @@ use crate::tasks::Record;
 use crate::tasks::store::FILE_NAME;
 
 impl Workspace {
+    /// Whether the attempt has taken in commits of another branch that change the records. To put
+    /// those back on top of them would undo them wherever this branch is merged.
+    pub(super) fn has_records_of_others(&self) -> Result<bool> {
+        let tips =
+            Vec::from_iter(["HEAD", "MERGE_HEAD"].iter().flat_map(|it| self.repo.resolve(it)));
+        let own_branch = format!("--exclude={}", self.place.branch);
+        let mut args = vec!["rev-list", "--boundary"];
+        args.extend(tips.iter().map(String::as_str));
+        args.extend(["--not", &self.place.base, &own_branch, "--branches", "--remotes"]);
+        // The attempt's own commits, then after a dash those of others that they build on.
+        let listed = self.repo.run(&args)?;
+        let built_on = listed.lines().filter_map(|line| line.strip_prefix('-'));
+        let taken_whole = tips.iter().filter(|tip| listed.lines().all(|own| own != *tip));
+        let mut others = built_on.chain(taken_whole.map(String::as_str));
+        Ok(others.any(|commit| commit != self.place.base && self.brings_records(commit)))
+    }
+
+    /// Whether a merge of `commit` would change the records that the attempt began with.
+    pub(super) fn brings_records(&self, commit: &str) -> bool {
+        let range = format!("{}...{commit}", self.place.base);
+        let paths = tree::differing(&self.repo, &[&range]).unwrap_or_default();
+        paths.iter().any(|path| self.layout.kind(path) == Kind::Record)
+    }
+
     /// Restores each record file that is gone, or is an older version of itself, as after
     /// `git reset --hard` or a switch of branches. Returns them. The task file is left out, since
     /// it is mended task by task.

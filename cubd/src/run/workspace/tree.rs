@@ -81,6 +81,13 @@ pub struct Change {
     pub nested: bool,
 }
 
+impl Change {
+    /// A linked worktree, as Claude Code makes under `.claude/worktrees/`. Someone may be at work there.
+    pub fn is_worktree(&self, repo: &Repo) -> bool {
+        self.nested && repo.top().join(&self.path).join(".git").is_file()
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Status {
     pub head: String,
