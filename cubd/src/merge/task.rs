@@ -8,7 +8,7 @@ use super::keyed::Policy;
 use super::{Versions, merge_sets, pick};
 use crate::exchange::json::{self, Object};
 use crate::exchange::{DERIVED_KEYS, canonical, stable_id};
-use crate::plan::stage::SNAPSHOT_KEY;
+use crate::plan::stage::{SNAPSHOT_KEY, Snapshot};
 use crate::tasks::Record;
 
 const SETS: [&str; 4] = ["labels", "dependsOn", "blocks", "acceptanceCriteria"];
@@ -55,6 +55,11 @@ impl Version {
 
     fn is_staged(&self) -> bool {
         self.fields.contains_key(SNAPSHOT_KEY)
+    }
+
+    /// Whether the field still holds what the plan gave it.
+    fn is_as_staged(&self, key: &str) -> bool {
+        Snapshot(json::object(self.get(SNAPSHOT_KEY).clone())).says(key, self.get(key).clone())
     }
 
     fn reopenings(&self) -> usize {
@@ -110,6 +115,23 @@ impl Policy for Tasks {
                         && earlier.record.time(key) < later.record.time(key) =>
                 {
                     versions.ours.clone()
+                }
+                // Both sides staged the plan, and only one has changed the field since.
+                (_, None)
+                    if base.is_none()
+                        && later.is_as_staged(key)
+                        && !earlier.is_as_staged(key)
+                        && earlier.is_staged() =>
+                {
+                    versions.ours.clone()
+                }
+                (_, None)
+                    if base.is_none()
+                        && earlier.is_as_staged(key)
+                        && !later.is_as_staged(key)
+                        && later.is_staged() =>
+                {
+                    continue;
                 }
                 (_, None) if base.is_none() && !later.fields.contains_key(key) => {
                     versions.ours.clone()

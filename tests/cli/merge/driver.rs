@@ -306,3 +306,19 @@ fn a_task_staged_on_both_sides_has_one_entry_whatever_its_title() {
     let entry = sandbox.cub("ledger show e.1 --json").json();
     assert_eq!(entry["attempts"].as_array().unwrap().len(), 2);
 }
+
+#[test]
+fn of_a_task_staged_on_both_sides_an_edit_beats_what_the_plan_gave() {
+    let edit = ["stage p.md", "task update e.1 --title Other -p 0 -d Passkeys"];
+    let touch = ["stage p.md", "task label add e.1 ui"];
+    for (ours, theirs) in [(edit, touch), (touch, edit)] {
+        let sandbox = repository();
+        sandbox.write("p.md", "## Epic: e - Login\n### Task: e.1 - Store users\nPlain text.\n");
+        sandbox.commit_all("Plan");
+        diverge(&sandbox, &ours, &theirs);
+        merge_side(&sandbox).ok();
+        let task = sandbox.cub("task show e.1 --json").json();
+        assert_eq!([&task["title"], &task["description"]], ["Other", "Passkeys"]);
+        assert!(!task["notes"].to_string().contains("Replaced"), "{task:#}");
+    }
+}

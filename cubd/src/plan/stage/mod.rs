@@ -18,7 +18,7 @@ use crate::tasks::{self, Edit, Edited};
 use apply::{Applied, Staging};
 use source::Source;
 
-pub use snapshot::SNAPSHOT_KEY;
+pub use snapshot::{SNAPSHOT_KEY, Snapshot};
 
 /// What the plan's author has to mend.
 type Faults = Vec<Problem>;
