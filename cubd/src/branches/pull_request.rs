@@ -207,7 +207,7 @@ fn require_mergeable(repo: &Repo, base: &str, branch: &str) -> Result<()> {
         .hint(format!("On {branch}, run `git merge {base}`, which merges cub's files by itself, then `cub pr` again")))
 }
 
-/// The ledger entries that the branch adds or changes, as it has them.
+/// The ledger entries of the tasks that were worked on in the branch, as it has them.
 fn entries(project: &Project, repo: &Repo, base: &str, tip: &str) -> Result<Vec<Entry>> {
     let folder = project.path("ledger/by-task");
     let Ok(folder) = folder.strip_prefix(repo.top()).map(Path::to_string_lossy) else {
@@ -225,11 +225,22 @@ fn entries(project: &Project, repo: &Repo, base: &str, tip: &str) -> Result<Vec<
         "--",
         &folder,
     ])?;
-    let read = |path: &str| {
-        Entry::parse(&repo.bytes(&["cat-file", "blob", &format!("{tip}:{path}")], &[]).ok()?).ok()
+    let read = |commit: &str, path: &str| {
+        let file = format!("{commit}:{path}");
+        Entry::parse(&repo.bytes(&["cat-file", "blob", &file], &[]).ok()?).ok()
+    };
+    // A task's last figures go out with a later commit, which may be on the next task's branch.
+    let worked_on = |path: &str| {
+        let entry = read(tip, path)?;
+        let was_done = |earlier: Entry| {
+            earlier.is_finished()
+                && entry.is_finished()
+                && earlier.attempts.len() >= entry.attempts.len()
+        };
+        (!read(base, path).is_some_and(was_done)).then_some(entry)
     };
     let mut entries: Vec<Entry> =
-        paths.split('\0').filter(|path| path.ends_with(".json")).filter_map(read).collect();
+        paths.split('\0').filter(|path| path.ends_with(".json")).filter_map(worked_on).collect();
     // Where it is checked out, the figures that still wait in `local/` count too, as in every report.
     if repo.resolve("HEAD") == repo.resolve(tip) {
         crate::hooks::catch_up(project);

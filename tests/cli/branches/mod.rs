@@ -280,3 +280,20 @@ fn a_squashed_branch_counts_as_merged() {
         .ok();
     assert!(!is_offered() && standing() == "merged");
 }
+
+#[test]
+fn a_task_that_was_merged_is_not_in_the_next_pull_request() {
+    let project = ready_for_review();
+    project
+        .sh("git switch -q main && git merge -q feature/sign-in && git push -q origin main")
+        .ok();
+    let tiny = project.create("Tiny");
+    project.sh(&format!("git switch -qc tiny && cub task close {tiny}")).ok();
+    let mut merged = project.entry("a");
+    merged["approach"] = "A late figure".into();
+    project.write(".cub/ledger/by-task/a.json", merged.to_string());
+    project.commit_all("Tiny");
+    let preview = project.cub("pr --dry-run --json").json();
+    assert_eq!(preview["title"], "Tiny");
+    assert!(!preview["body"].as_str().unwrap().contains('$'), "{preview:#}");
+}
