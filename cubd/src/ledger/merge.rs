@@ -19,7 +19,8 @@ const GATHERED: [&str; 8] = [
 ];
 
 /// Unites the attempts, files, commits and history of both sides and adds up the totals again.
-/// Any other key comes from the side that changed it; if both did, from the finished or later one.
+/// Any other key comes from the side that changed it; if both did, from the one that was closed or
+/// reopened last.
 pub fn merge_entries(base: Option<&[u8]>, ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>> {
     let read = |side: &str, bytes| {
         Entry::parse(bytes).map_err(|problem| {
@@ -28,7 +29,9 @@ pub fn merge_entries(base: Option<&[u8]>, ours: &[u8], theirs: &[u8]) -> Result<
     };
     let mut sides = [read("our", ours)?, read("their", theirs)?];
     // Ranked by content alone, so that merging in either direction gives the same file.
-    sides.sort_by_cached_key(|side| (side.outcome.is_some(), side.time(), side.to_bytes()));
+    sides.sort_by_cached_key(|side| {
+        (side.decided_at(), side.outcome.is_some(), side.time(), side.to_bytes())
+    });
     let [minor, major] = sides;
     let base = base.and_then(|bytes| Entry::parse(bytes).ok());
 
@@ -44,6 +47,9 @@ pub fn merge_entries(base: Option<&[u8]>, ours: &[u8], theirs: &[u8]) -> Result<
     let mut merged: Entry = serde_json::from_value(merged.into())
         .map_err(|error| Failure::invalid(error.to_string()))?;
 
+    if major.decided_at().is_some() && merged.is_finished() != major.is_finished() {
+        merged.outcome.clone_from(&major.outcome);
+    }
     for attempt in &minor.attempts {
         let before =
             base.iter().flat_map(|base| &base.attempts).find(|old| old.is_same_as(attempt));

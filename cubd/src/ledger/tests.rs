@@ -104,6 +104,23 @@ fn a_merge_keeps_both_sides_work_in_either_direction() {
 }
 
 #[test]
+fn in_a_merge_the_last_close_or_reopening_says_whether_an_entry_is_finished() {
+    let at = |second| Timestamp::from_second(second).unwrap();
+    let closed = entry_with(&[attempt("session", 1, 1), finish()]);
+    let mut reopened = closed.clone();
+    reopened.reopen(at(5), "cli");
+    let again = Finish { at: at(9), by: "cli".into(), reason: String::new() };
+    let closed_again =
+        after(reopened.clone(), &[Update { finish: Some(again), ..Update::default() }]);
+    for base in [Some(&closed.to_bytes()[..]), None] {
+        for (other, is_finished) in [(&closed, false), (&closed_again, true)] {
+            let merged = merge_entries(base, &other.to_bytes(), &reopened.to_bytes()).unwrap();
+            assert_eq!(Entry::parse(&merged).unwrap().is_finished(), is_finished);
+        }
+    }
+}
+
+#[test]
 fn garbage_is_refused_or_read_and_never_panics() {
     let good =
         String::from_utf8(entry_with(&[attempt("session", 1, 1), finish()]).to_bytes()).unwrap();

@@ -11,6 +11,9 @@ use super::entry::{
 };
 use crate::cost::{ModelSpend, Spend, Tokens, Usd};
 
+const CLOSED: &str = "Task closed";
+const REOPENED: &str = "Task reopened";
+
 /// News about one task. The id need not be a task's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -144,13 +147,20 @@ impl Entry {
             self.task_changed = changes(then, now, finish.at).or(self.task_changed.take());
         }
         self.note_escalation();
-        self.move_to(STAGES[0], finish.at, &finish.by, Some("Task closed"));
+        self.move_to(STAGES[0], finish.at, &finish.by, Some(CLOSED));
     }
 
     pub(super) fn reopen(&mut self, at: Timestamp, by: &str) {
         if self.outcome.take().is_some() {
-            self.move_to(STAGES[0], at, by, Some("Task reopened"));
+            self.move_to(STAGES[0], at, by, Some(REOPENED));
         }
+    }
+
+    /// When its task was last closed or reopened.
+    pub(super) fn decided_at(&self) -> Option<Timestamp> {
+        let decides =
+            |change: &&StageChange| matches!(change.reason.as_deref(), Some(CLOSED | REOPENED));
+        self.state_history.iter().filter(decides).filter_map(|change| read_time(&change.at)).max()
     }
 
     pub(super) fn move_to(&mut self, stage: &str, at: Timestamp, by: &str, reason: Option<&str>) {
