@@ -24,8 +24,7 @@ impl Book {
     }
 }
 
-/// This worktree's claims as recorded. One that no longer stands on its task means nothing,
-/// unless a live run holds it.
+/// This worktree's claims as recorded. Only those that are [in force](Claim::is_in_force) count.
 pub fn read(project: &Project) -> Result<Arc<Claims>> {
     project.cache::<Book>().read(project.store())
 }

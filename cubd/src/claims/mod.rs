@@ -10,7 +10,7 @@ use std::fmt;
 
 use cub_proto::Store;
 use cub_proto::v1::{Caller, TaskStatus};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub use book::{Claims, edit, read, save};
@@ -19,6 +19,8 @@ pub use survey::{Held, survey};
 
 use crate::run::RunFolder;
 use crate::tasks::Task;
+
+const DORMANT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -41,6 +43,9 @@ pub struct Claim {
     pub close_request: Option<String>,
     /// The task's assignee under this claim. A merge that brings in another ends the claim.
     pub assignee: Option<String>,
+    /// Its session has been told that the task file no longer agrees with it.
+    #[serde(default)]
+    pub lapsed: bool,
 }
 
 impl Holder {
@@ -76,7 +81,15 @@ impl fmt::Display for Holder {
 
 impl Claim {
     pub fn new(holder: Holder, since: Timestamp) -> Self {
-        Self { holder, since, last_seen: None, ended: false, close_request: None, assignee: None }
+        Self {
+            holder,
+            since,
+            last_seen: None,
+            ended: false,
+            close_request: None,
+            assignee: None,
+            lapsed: false,
+        }
     }
 
     /// Whether the task file still agrees with it.
@@ -85,6 +98,16 @@ impl Claim {
             let assignees = self.assignee.as_ref().zip(task.assignee.as_ref());
             task.status == TaskStatus::InProgress && assignees.is_none_or(|(was, is)| was == is)
         })
+    }
+
+    pub fn is_in_force(&self, task: Option<&Task>, store: &Store) -> bool {
+        self.stands_on(task) || self.live_run(store).is_some()
+    }
+
+    /// Whether it is worth keeping when it is not in force: a checkout can bring it back.
+    pub fn may_return(&self, now: Timestamp) -> bool {
+        !matches!(self.holder, Holder::Run { .. })
+            && now.duration_since(self.last_seen.unwrap_or(self.since)) < DORMANT_FOR
     }
 
     /// The id of the run that holds it, while that run lives. `store` is where the claim was read.

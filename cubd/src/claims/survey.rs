@@ -67,7 +67,7 @@ pub fn survey(
         }
     }
     for (id, claim) in super::read(project)?.iter() {
-        if claim.stands_on(tasks.get(id)) || claim.live_run(project.store()).is_some() {
+        if claim.is_in_force(tasks.get(id), project.store()) {
             survey.add(id, survey.held_in(project.store(), claim));
         }
     }

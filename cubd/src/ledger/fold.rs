@@ -2,7 +2,7 @@
 //! figures into tracked entries.
 
 use cub_proto::Result;
-use cub_proto::v1::{FileAction, LedgerStats};
+use cub_proto::v1::{FileAction, LedgerStats, TaskStatus};
 use jiff::Timestamp;
 
 use super::entry::{Entry, TaskSnapshot};
@@ -14,6 +14,7 @@ use crate::Project;
 use crate::cost::{ModelSpend, Prices};
 use crate::project::WriteLock;
 use crate::tasks::Backlog;
+use crate::tasks::store::FILE_NAME;
 
 impl Update {
     /// An update with the title, epic and snapshot of the task `id`, where there is one.
@@ -68,8 +69,8 @@ pub fn fold_waiting(
     outcome
 }
 
-/// After a checkout, or for work in another worktree, the task or its close may not be here. An
-/// entry written now would collide with the one on the branch where the work was done.
+/// After a checkout, or for work in another worktree, the task, its claim or its close may not be
+/// here. An entry written now would collide with the one on the branch where the work was done.
 fn is_for_another_branch(project: &Project, backlog: &Backlog, news: &Waiting) -> bool {
     let task = backlog.get(&news.update.id);
     let is_closed = task.is_some_and(|task| task.is_closed());
@@ -77,8 +78,13 @@ fn is_for_another_branch(project: &Project, backlog: &Backlog, news: &Waiting) -
     let belongs_here = if news.elsewhere {
         is_closed || news.taskless && has_entry
     } else {
-        let is_under_way = task.is_some() && news.update.finish.is_none();
-        is_closed || is_under_way || news.taskless || has_entry
+        let is_unfinished = news.update.finish.is_none();
+        let has_the_work = task.map_or(has_entry, |task| {
+            let knows_the_move = task.details().updated_at >= news.moved_at;
+            is_unfinished && task.status == TaskStatus::InProgress
+                || knows_the_move && (is_unfinished || has_entry)
+        });
+        is_closed || news.taskless || has_the_work
     };
     !belongs_here && news.laid_over(None).is_some()
 }
@@ -89,12 +95,20 @@ pub fn awaits_merge(project: &Project, backlog: &Backlog, news: &Waiting) -> boo
         let held = backlog.get(&news.update.id).and_then(|task| task.held());
         held.is_some_and(|held| held.elsewhere.is_some())
     };
-    let is_on_a_branch = || {
-        let entry = project.relative(&path_of(project, &news.update.id));
-        let unmerged = ["rev-list", "-1", "--branches", "--not", "HEAD", "--", &entry];
-        project.git().read(unmerged).is_some_and(|commit| !commit.is_empty())
+    let is_on_a_branch = |change: &[&str]| {
+        let unmerged = ["log", "-1", "--format=%H", "--branches", "--not", "HEAD"];
+        project.git().read([&unmerged, change].concat()).is_some_and(|commit| !commit.is_empty())
     };
-    is_for_another_branch(project, backlog, news) && (is_in_a_worktree() || is_on_a_branch())
+    let entry = || project.relative(&path_of(project, &news.update.id));
+    // A claim is committed before there is any entry.
+    let is_claimed_on_a_branch = || {
+        let id = news.update.id.replace(|sign: char| !sign.is_alphanumeric(), ".");
+        let tasks = project.relative(&project.path(FILE_NAME));
+        news.update.finish.is_none()
+            && is_on_a_branch(&[&format!("-G\"id\": ?\"{id}\""), "--", &tasks])
+    };
+    is_for_another_branch(project, backlog, news)
+        && (is_in_a_worktree() || is_on_a_branch(&["--", &entry()]) || is_claimed_on_a_branch())
 }
 
 /// Puts one piece of news in its tracked entry. Without the lock, it only says what would happen.

@@ -23,11 +23,15 @@ pub struct Waiting {
     /// The work was done in another worktree.
     #[serde(default)]
     pub elsewhere: bool,
+    /// When the session last claimed or closed the task.
+    #[serde(default)]
+    pub moved_at: Option<Timestamp>,
 }
 
 impl Waiting {
     pub fn new(project: &Project, update: Update) -> Self {
-        Self { update: update.redacted(project.root()), taskless: false, elsewhere: false }
+        let update = update.redacted(project.root());
+        Self { update, taskless: false, elsewhere: false, moved_at: None }
     }
 
     /// The entry with this news in it, but for the close: the task may have been reopened since.

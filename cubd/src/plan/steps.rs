@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use super::brief::{self, Reader};
 use super::document::{self, STAGES};
 use super::folder::{self, Folder};
+use super::links::Links;
 use super::{locate, specs, stage};
 use crate::harness::Setup;
 use crate::{Project, files, sessions};
@@ -154,6 +155,11 @@ pub fn complete_stage(
             .hint(format!("Mend it, then run {again}")));
     }
     folder.update(project, now, |manifest| folder::set_stage(manifest, stage, true))?;
+    let links = Links {
+        spec: folder.spec(project).map(|spec| project.relative(&spec)),
+        plan: Some(project.relative(&folder.document(PlanStage::Itemize))),
+    };
+    end_charge(project, &caller, &folder.slug, &links, path, now);
     Ok(folder.describe(project))
 }
 
@@ -189,6 +195,26 @@ fn charge(project: &Project, folder: &Folder, session_id: &str, now: Timestamp) 
     let (id, title) = crate::ledger::planning_entry(&folder.slug);
     if let Err(failure) = sessions::charge_to(project, session_id, &id, &title, now) {
         tracing::warn!(%failure, "the session's cost will not reach the plan");
+    }
+}
+
+/// The turn that hands `document` in is the last that the plan pays for, until a stage begins.
+pub(super) fn end_charge(
+    project: &Project,
+    caller: &Caller,
+    slug: &str,
+    links: &Links,
+    document: String,
+    now: Timestamp,
+) {
+    let delivery = sessions::Delivery {
+        entry_id: crate::ledger::planning_entry(slug).0,
+        files: vec![document],
+        spec_file: links.spec.clone(),
+        plan_file: links.plan.clone(),
+    };
+    if let Err(failure) = sessions::end_charge(project, &caller.session_id, delivery, now) {
+        tracing::warn!(%failure, "the session's cost goes on reaching the plan");
     }
 }
 

@@ -26,6 +26,7 @@ pub struct Call<'a> {
     ends: bool,
     arguments: &'a [String],
     failed: bool,
+    is_mcp: bool,
     began: Option<Timestamp>,
 }
 
@@ -34,12 +35,14 @@ impl<'a> Call<'a> {
     pub fn all_of(tool: &'a ToolUse, at: Timestamp) -> Vec<Self> {
         let ran = SignedDuration::from_millis(tool.duration_ms.min(u32::MAX.into()) as i64);
         let began = at.checked_sub(ran + SLACK).ok().filter(|_| tool.duration_ms > 0);
+        let is_mcp = tool.kind() == ToolKind::Cub;
         let call = |verb: &str, arguments| {
             let claims = matches!(verb, "claim" | "wip" | "update");
             let ends = matches!(verb, "close" | "done" | "update" | "release" | "hold");
-            (claims || ends).then_some(Self { claims, ends, arguments, failed: tool.failed, began })
+            let failed = tool.failed;
+            (claims || ends).then_some(Self { claims, ends, arguments, failed, is_mcp, began })
         };
-        if tool.kind() == ToolKind::Cub {
+        if is_mcp {
             return tool.name.split('_').find_map(|verb| call(verb, &[])).into_iter().collect();
         }
         let typed = |words: &'a [String]| {
@@ -146,6 +149,15 @@ pub fn take_unbound(
     let _lock = lock_unbound(project)?;
     let is_only_candidate =
         || !like.begins_turn() && !live::has_other(project, Some(harness), &like.session_id);
+    let all = read_events(&path)?;
+    // Claude Code gives its MCP servers its variables. In other harnesses they look like a person.
+    let is_unmarked_mcp = |call: &Call, event: &Event| {
+        let mut earlier = all.iter().filter(|event| event.timestamp <= like.timestamp);
+        let last = earlier.rfind(|event| call.could_make(event));
+        call.is_mcp
+            && harness != "claude"
+            && last.is_some_and(|last| last.timestamp == event.timestamp)
+    };
     let is_ours = |event: &Event| {
         let ran_it = |call: &Call| call.could_make(event) && (call.names(event) || call.is_open());
         event.timestamp <= like.timestamp
@@ -154,10 +166,13 @@ pub fn take_unbound(
                     theirs == harness && (calls.iter().any(ran_it) || is_only_candidate())
                 }
                 // It looked like a person's, but a harness can be told to hide its variables.
-                None => calls.iter().any(|call| ran_it(call) && !call.failed),
+                None => calls.iter().any(|call| {
+                    ran_it(call)
+                        && !call.failed
+                        && (call.names(event) || is_unmarked_mcp(call, event))
+                }),
             }
     };
-    let all = read_events(&path)?;
     let fresh = all
         .iter()
         .filter(|event| like.timestamp.duration_since(event.timestamp) < UNBOUND_FOR)

@@ -4,6 +4,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::tasks::Backlog;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     #[serde(flatten)]
@@ -79,6 +81,8 @@ pub enum Kind {
     },
     /// Until the next claim, work on no task goes to this ledger entry.
     TaskCharge(TaskMove),
+    /// That charge ends with this turn.
+    ChargeEnd(Delivery),
     Note {
         message: String,
     },
@@ -130,6 +134,34 @@ pub struct TaskMove {
     /// It was not the agent's own doing: someone else's, or the claim followed a `/clear`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub from_outside: bool,
+    /// At a release: git or an editor took the claim away.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lapsed: bool,
+    /// At a close: since when someone else had held the task.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub anothers_since: Option<Timestamp>,
+}
+
+/// What the work for an entry with no task has led to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Delivery {
+    pub entry_id: String,
+    pub files: Vec<String>,
+    pub spec_file: Option<String>,
+    pub plan_file: Option<String>,
+}
+
+impl TaskMove {
+    pub fn of(backlog: &Backlog, id: &str) -> Self {
+        let task = backlog.get(id);
+        Self {
+            task_id: id.to_owned(),
+            title: task.map(|task| task.title.clone()).unwrap_or_default(),
+            epic_id: task.and_then(|task| task.epic()).map(|epic| epic.id.clone()),
+            ..Self::default()
+        }
+    }
 }
 
 impl Event {
@@ -212,6 +244,7 @@ impl Kind {
             | Self::TaskClose(task)
             | Self::TaskRelease(task)
             | Self::TaskCharge(task) => task.task_id.clone(),
+            Self::ChargeEnd(delivery) => delivery.entry_id.clone(),
             Self::GitCommit(commit) => {
                 format!("{:.7} {}", commit.hash, commit.message).trim().to_owned()
             }

@@ -11,8 +11,8 @@ use super::changes::uncommitted;
 use super::commits::{Window, head_moved_at, last_commit, resets_since};
 use super::event::{Event, Kind, TaskMove, category};
 use super::forensics::Forensics;
-use super::resets;
 use super::worktrees::{self, checkout_file};
+use super::{lapses, resets};
 use crate::claims::follow::{Inherited, Sighting, follow};
 use crate::files::FileLock;
 use crate::{Project, clock};
@@ -95,7 +95,8 @@ pub fn apply(project: &Project, hook: &HookEvent) -> Result<()> {
             tracing::debug!(%failure, "a worktree's claims were not kept alive");
         }
     }
-    inherited.iter().try_for_each(|claim| hand_over(project, claim, &like))
+    inherited.iter().try_for_each(|claim| hand_over(project, claim, &like))?;
+    lapses::follow(project, &like, hook.kind() == HookEventKind::Prompt && hook.agent_id.is_empty())
 }
 
 /// Writes a claim's passing through `/clear` into the forensics on both sides.

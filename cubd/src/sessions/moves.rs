@@ -10,10 +10,10 @@ use super::event::{Event, Kind, TaskMove};
 use super::forensics::Forensics;
 use super::{by_hand, live, worktrees};
 use crate::Project;
-use crate::claims::{self, Holder};
+use crate::claims::{self, Claim, Holder};
 use crate::ledger::{self, Entry, Finish, Update, redact, waiting};
 use crate::project::WriteLock;
-use crate::tasks::{ChangeKind, TaskChange, TaskView, TaskWrite};
+use crate::tasks::{ChangeKind, TaskChange, TaskWrite};
 
 /// Who made a change.
 enum Actor {
@@ -95,27 +95,30 @@ fn tell_sessions(
         ChangeKind::Reopened => return Ok(()),
     };
     let task = TaskMove {
-        task_id: change.task.id.clone(),
         title: change.task.title.clone(),
-        epic_id: write
-            .backlog
-            .get(&change.task.id)
-            .as_ref()
-            .and_then(TaskView::epic)
-            .map(|epic| epic.id.clone()),
         reason: redact(reason, project.root()),
-        ..TaskMove::default()
+        ..TaskMove::of(write.backlog, &change.task.id)
     };
-    if let Some(Holder::Session { id: Some(holder), .. }) =
-        change.previous_claim.as_ref().map(|claim| &claim.holder)
-        && !matches!(actor, Actor::Session { id, .. } if id == holder)
+    let is_actor = |holder: &Holder| match (holder, actor) {
+        (Holder::Session { id: Some(holder), .. }, Actor::Session { id, .. }) => id == holder,
+        _ => false,
+    };
+    let anothers = change.previous_claim.as_ref().filter(|claim| !is_actor(&claim.holder));
+    if let Some(claim) = anothers
+        && let Holder::Session { id: Some(holder), .. } = &claim.holder
         && Forensics::of(project, holder).size() > 0
     {
-        let ending = if change.kind == ChangeKind::Claimed { Kind::TaskRelease } else { kind };
+        // A person who closes what a session left vouches for it. Another agent has finished it.
+        let is_taken_over =
+            change.kind == ChangeKind::Claimed || claim.ended && !write.caller.harness.is_empty();
+        let ending = if is_taken_over { Kind::TaskRelease } else { kind };
         let event =
             Event::new(holder, write.now, ending(TaskMove { from_outside: true, ..task.clone() }));
         Forensics::of(project, holder).append(&[event])?;
     }
+    let is_close = matches!(change.kind, ChangeKind::Closed { .. });
+    let task =
+        TaskMove { anothers_since: anothers.filter(|_| is_close).map(|claim| claim.since), ..task };
     let event = |session_id: &str, task| Event {
         harness: Some(write.caller.harness.clone()).filter(|harness| !harness.is_empty()),
         last_commit: last_commit(project, write.now),
@@ -125,10 +128,7 @@ fn tell_sessions(
         Actor::Session { id, history } => {
             let held_since = change.previous_claim.as_ref().map(|claim| claim.since);
             let changed = held_since
-                .filter(|_| {
-                    matches!(change.kind, ChangeKind::Closed { .. })
-                        && was_alone(project, write, id)
-                })
+                .filter(|_| is_close && was_alone(project, write, id))
                 .map(|since| changed_unseen(project, history, since));
             let task = TaskMove {
                 uncommitted: uncommitted(project, history),
@@ -193,7 +193,10 @@ fn tell_ledger(
 /// Whether the write's task was the only one under way in this worktree, with no other session
 /// at work. Then whatever changed here was for that task.
 pub(super) fn was_alone(project: &Project, write: &TaskWrite, session_id: &str) -> bool {
+    let is_over = |(id, claim): (&String, &Claim)| {
+        claim.ended || !claim.is_in_force(write.backlog.tasks().get(id), project.store())
+    };
     write.changes.len() == 1
         && !live::has_other(project, None, session_id)
-        && claims::read(project).is_ok_and(|claims| claims.values().all(|claim| claim.ended))
+        && claims::read(project).is_ok_and(|claims| claims.iter().all(is_over))
 }

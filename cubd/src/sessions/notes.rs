@@ -6,7 +6,7 @@ use cub_proto::v1::{AddFilesRequest, AddFilesResponse, Caller, LogNoteResponse};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
-use super::event::{Event, Kind, TaskMove};
+use super::event::{Delivery, Event, Kind, TaskMove};
 use super::forensics::{Forensics, project_file};
 use super::moves::is_in_run;
 use crate::files::append_line;
@@ -38,8 +38,8 @@ pub fn log_note(
     Ok(LogNoteResponse { log_path: project.relative(&path), session_id })
 }
 
-/// From the start of the current turn until the session's next claim, whatever it does for no
-/// task goes to the ledger entry `entry_id`, which need not be a task's.
+/// From the start of the current turn until [`end_charge`] or the session's next claim, whatever
+/// it does for no task goes to the ledger entry `entry_id`, which need not be a task's.
 pub fn charge_to(
     project: &Project,
     session_id: &str,
@@ -57,6 +57,20 @@ pub fn charge_to(
         now,
         Kind::TaskCharge(entry),
     )])
+}
+
+/// Makes the current turn the last one that [`charge_to`] covers.
+pub fn end_charge(
+    project: &Project,
+    session_id: &str,
+    delivery: Delivery,
+    now: Timestamp,
+) -> Result<()> {
+    let forensics = Forensics::of(project, session_id);
+    if session_id.is_empty() || forensics.size() == 0 {
+        return Ok(());
+    }
+    forensics.append(&[Event::new(session_id, now, Kind::ChargeEnd(delivery))])
 }
 
 /// Adds files to a task's entry, which is made if the task was closed without one.

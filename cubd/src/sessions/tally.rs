@@ -141,6 +141,7 @@ impl Tally {
         let news = |share: &Share| Waiting {
             taskless: share.taskless,
             elsewhere: !share.moved_here,
+            moved_at: share.moved_at,
             ..Waiting::new(project, self.update(share))
         };
         self.tasks.iter().filter(|share| share.moved_here || !self.is_visitor).map(news).collect()
@@ -148,13 +149,14 @@ impl Tally {
 
     fn update(&self, share: &Share) -> Update {
         let first_of = |wanted| share.files.iter().find(|file| category(file) == wanted).cloned();
+        let delivered = share.delivered.clone().unwrap_or_default();
         let attempt = Attempt {
             run_id: self.id.clone(),
             session_id: Some(self.id.clone()),
             started_at: share.started_at.map(Into::into),
             completed_at: share.ended_at.map(Into::into),
             harness: self.harness.clone(),
-            success: share.closed.is_some(),
+            success: share.closed.is_some() || share.delivered.is_some(),
             duration_seconds: share.seconds,
             files: share.files.iter().cloned().collect(),
             ..Attempt::default()
@@ -163,8 +165,8 @@ impl Tally {
             id: share.task_id.clone(),
             title: if share.title.is_empty() { share.task_id.clone() } else { share.title.clone() },
             epic_id: share.epic_id.clone(),
-            spec_file: first_of("spec"),
-            plan_file: first_of("plan"),
+            spec_file: delivered.spec_file.or_else(|| first_of("spec")),
+            plan_file: delivered.plan_file.or_else(|| first_of("plan")),
             attempt: Some(attempt.with_spend(share.spend.clone())),
             uncosted: self.spend().is_empty(),
             incomplete: !self.seen_from_start,

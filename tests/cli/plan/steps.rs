@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{ARCHITECTURE, ITEMIZED, ORIENTATION, SPEC, stage_states};
+use super::{ARCHITECTURE, ITEMIZED, ORIENTATION, SPEC, plan_entry, stage_states};
+use crate::sessions::{Conversation, mills, project, session};
 use crate::support::{Sandbox, Transport, assert_agent_envelope};
 
 #[test]
@@ -142,4 +143,32 @@ fn a_plan_that_an_agent_saved_is_listed_and_staged_by_name() {
     sandbox.cub("stage dark").ok();
     assert_eq!(status(), "staged");
     assert!(sandbox.cub("stage gone.md").fails(1).contains("no file named gone.md"));
+}
+
+#[test]
+fn a_conversation_is_charged_to_a_plan_until_it_hands_a_stage_in_or_stages_it() {
+    let sandbox = project(Transport::Socket);
+    sandbox.write("specs/login.md", SPEC);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.call(1).shell("cub plan brief orient specs/login.md").next_turn().call(2);
+    sandbox.write("plans/login/orientation.md", ORIENTATION);
+    claude.shell("cub plan complete-stage login orient").call(4).next_turn().call(8).stop();
+    let entry = plan_entry(&sandbox);
+    assert_eq!((mills(&entry), &entry["attempts"][0]["success"]), (7, &true.into()));
+    assert_eq!(
+        [
+            &entry["lineage"]["spec_file"],
+            &entry["lineage"]["plan_file"],
+            &entry["files_changed"][0]
+        ],
+        ["specs/login.md", "plans/login/itemized-plan.md", "plans/login/orientation.md"]
+    );
+
+    sandbox.write("plans/login/architecture.md", ARCHITECTURE);
+    claude
+        .prompt()
+        .shell("cub plan complete-stage login architect && cub plan brief itemize login");
+    sandbox.write("plans/login/itemized-plan.md", ITEMIZED);
+    claude.next_turn().call(16).shell("cub stage login").call(32).next_turn().call(64).stop();
+    assert_eq!([&plan_entry(&sandbox), &session(&sandbox, "one")["no_task"]].map(mills), [55, 72]);
 }

@@ -203,3 +203,58 @@ fn after_someone_else_closes_its_task_a_session_works_for_none() {
     claude.call(2).stop();
     assert_eq!([&entry(&sandbox, "a"), &session(&sandbox, "one")["no_task"]].map(mills), [1, 2]);
 }
+
+#[test]
+fn a_session_adopts_no_claim_that_a_person_made_just_before_its_own() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    sandbox.cub("task claim a").ok();
+    claude.shell("cub task claim --next").shell("cub task claim --next -l none; true");
+    claude.event("PostToolUse", json!({ "tool_name": "mcp__cub__task_claim", "tool_use_id": "m" }));
+    assert_eq!(
+        [&holder(&sandbox, "demo-a")["kind"], &holder(&sandbox, "demo-b")["kind"]],
+        ["person", "session"]
+    );
+}
+
+#[test]
+fn an_mcp_call_from_a_server_without_the_harnesss_variables_binds_one_claim() {
+    let sandbox = project(Transport::Socket);
+    let codex = |event: &str, mut more: Value| {
+        more["session_id"] = json!("one");
+        more["turn_id"] = json!("turn");
+        more["transcript_path"] = json!(sandbox.home.join("rollout-one.jsonl"));
+        send(&sandbox, &payload(&sandbox, event, more));
+    };
+    codex("UserPromptSubmit", json!({ "prompt": "go" }));
+    sandbox.sh("cub task claim a && cub task claim b").ok();
+    codex("PostToolUse", json!({ "tool_name": "mcp__cub__task_claim", "tool_use_id": "m" }));
+    assert_eq!(
+        [&holder(&sandbox, "demo-a")["kind"], &holder(&sandbox, "demo-b")["kind"]],
+        ["person", "session"]
+    );
+}
+
+#[test]
+fn a_task_that_a_person_claimed_gets_the_cost_of_the_agent_that_finished_it() {
+    let sandbox = project(Transport::Socket);
+    sandbox.cub("task claim a").ok();
+    let claude = Conversation::start(&sandbox, "one");
+    claude.call(1).stop();
+    claude.event("UserPromptSubmit", json!({ "prompt": "do demo-a", "prompt_id": "p" })).call(2);
+    assert!(claude.run("cub task claim a").fails(1).contains("do the work and close it"));
+    claude.next_turn().call(4).shell("cub task close a").next_turn();
+    // Nobody was working on this one.
+    claude.call(8).shell("cub task close b").stop();
+    assert_eq!([&entry(&sandbox, "a"), &session(&sandbox, "one")["no_task"]].map(mills), [6, 9]);
+}
+
+#[test]
+fn an_attempt_that_was_abandoned_is_not_done_when_another_session_closes_the_task() {
+    let sandbox = project(Transport::Socket);
+    Conversation::start(&sandbox, "one").shell("cub task claim a").call(1).end("other");
+    Conversation::start(&sandbox, "two").call(2).shell("cub task close a").stop();
+    let attempts = entry(&sandbox, "a")["attempts"].take();
+    assert_eq!([&attempts[0], &attempts[1]].map(mills), [1, 2]);
+    assert_eq!([&attempts[0]["success"], &attempts[1]["success"]], [false, true]);
+}

@@ -5,6 +5,7 @@ mod commands;
 mod commits;
 mod conversation;
 mod costs;
+mod lapses;
 mod real;
 mod reconcile;
 mod samples;

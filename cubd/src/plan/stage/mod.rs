@@ -11,7 +11,7 @@ use jiff::Timestamp;
 
 use super::links::Links;
 use super::parse::{self, Plan, Problem};
-use super::steps::refusal;
+use super::steps::{end_charge, refusal};
 use crate::Project;
 use crate::exchange::stable_id;
 use crate::tasks::{self, Edit, Edited};
@@ -51,6 +51,7 @@ pub fn run(
         .warnings
         .extend(plan.warnings.iter().map(|warning| format!("{}, {warning}", source.typed)));
     if !request.dry_run {
+        end_charge(project, &caller, &source.slug, &links, project.relative(&source.file), now);
         let marked = source.mark_staged(project, now);
         reply.warnings.extend(marked.err().map(|failure| {
             format!("the tasks are staged, but plan.json does not say so: {failure}")

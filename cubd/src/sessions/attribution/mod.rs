@@ -11,7 +11,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use self::timeline::{Agent, Timeline};
-use super::event::{Event, GitCommit, Kind};
+use super::event::{Delivery, Event, GitCommit, Kind};
 use crate::cost::transcript::Transcript;
 use crate::cost::{Charge, Spend};
 
@@ -33,6 +33,10 @@ pub struct Share {
     pub taskless: bool,
     /// It was claimed or closed in this worktree, and not only in others.
     pub moved_here: bool,
+    /// When it was last claimed or closed.
+    pub moved_at: Option<Timestamp>,
+    /// What the work for such an entry led to last.
+    pub delivered: Option<Delivery>,
     pub held: bool,
     /// When it was closed and why, unless the session claimed it again.
     pub closed: Option<(Timestamp, String)>,
@@ -87,6 +91,12 @@ impl<'a> Shares<'a> {
 
     fn name_tasks(&mut self, timeline: &Timeline<'a>) {
         for (_, event) in &timeline.moves {
+            if let Kind::ChargeEnd(delivery) = &event.kind
+                && let Some(share) = self.tasks.get_mut(&*delivery.entry_id)
+            {
+                share.files.extend(delivery.files.iter().cloned());
+                share.delivered = Some(delivery.clone());
+            }
             let (Kind::TaskClaim(task) | Kind::TaskClose(task) | Kind::TaskCharge(task)) =
                 &event.kind
             else {
@@ -101,7 +111,8 @@ impl<'a> Shares<'a> {
             share.closed = matches!(event.kind, Kind::TaskClose(_))
                 .then(|| (event.timestamp, task.reason.clone()));
             share.started_at.get_or_insert(event.timestamp);
-            share.ended_at = Some(event.timestamp);
+            share.moved_at = Some(event.timestamp);
+            share.ended_at = share.moved_at;
         }
     }
 

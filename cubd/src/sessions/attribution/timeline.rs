@@ -1,6 +1,7 @@
 //! Which task each of a session's agents was working for at any moment.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
 
@@ -77,6 +78,8 @@ pub struct Timeline<'a> {
     lanes: HashMap<Agent<'a>, Lane<'a>>,
     /// Where work on no task goes, from when on.
     charged: Lane<'a>,
+    /// The stretches in which the session worked on a task that it then closed without holding it.
+    unclaimed: Vec<(RangeInclusive<Timestamp>, &'a str)>,
     /// When each subagent was given work, in order.
     launches: HashMap<&'a str, Vec<Timestamp>>,
     transcript: &'a Transcript,
@@ -95,6 +98,7 @@ impl<'a> Timeline<'a> {
         let mut timeline = Self {
             lanes: HashMap::new(),
             charged: Lane::default(),
+            unclaimed: unclaimed(events, &turns),
             launches: launches(events, transcript),
             transcript,
             turns,
@@ -138,7 +142,7 @@ impl<'a> Timeline<'a> {
             Kind::TaskClaim(task) => {
                 let_go(task, false);
                 self.lane(agent).claim(at, &task.task_id);
-                self.charged.spans.push((at, None));
+                self.charge(at, at, None);
             }
             Kind::TaskClose(task) if !task.from_outside => {
                 let was_held = let_go(task, true);
@@ -153,11 +157,22 @@ impl<'a> Timeline<'a> {
             Kind::TaskClose(task) | Kind::TaskRelease(task) => _ = let_go(task, false),
             Kind::TaskCharge(task) => {
                 let turn = self.turns.iter().copied().rfind(|&turn| turn <= at);
-                let from = turn.max(self.charged.spans.last().map(|(from, _)| *from)).unwrap_or(at);
-                self.charged.spans.push((from, Some(&task.task_id)));
+                self.charge(at, turn.unwrap_or(at), Some(&task.task_id));
+            }
+            Kind::ChargeEnd(delivery) if self.charged.task_at(at) == Some(&delivery.entry_id) => {
+                if let Some(&next_turn) = self.turns.iter().find(|&&turn| turn > at) {
+                    self.charge(at, next_turn, None);
+                }
             }
             _ => {}
         }
+    }
+
+    /// What is said `at` some time replaces an end that was set for later, and nothing earlier.
+    fn charge(&mut self, at: Timestamp, from: Timestamp, entry: Option<&'a str>) {
+        let spans = &mut self.charged.spans;
+        spans.truncate(spans.partition_point(|(from, _)| *from <= at));
+        spans.push((spans.last().map_or(from, |(last, _)| from.max(*last)), entry));
     }
 
     /// The task that what `agent` did at `at` belongs to.
@@ -185,13 +200,47 @@ impl<'a> Timeline<'a> {
                 .and_then(|times| times.iter().copied().rfind(|&time| time <= at))
                 .unwrap_or(at)
         };
-        inherited(&launched).or_else(|| inherited(&|_, at| at)).or_else(|| self.charged.task_at(at))
+        let unclaimed = || self.unclaimed.iter().find(|(stretch, _)| stretch.contains(&at));
+        inherited(&launched)
+            .or_else(|| inherited(&|_, at| at))
+            .or_else(|| self.charged.task_at(at))
+            .or_else(|| unclaimed().map(|(_, task)| *task))
     }
 
     /// Whether some agent holds the task at the end.
     pub fn is_held(&self, task: &str) -> bool {
         self.lanes.values().any(|lane| lane.held.contains(&task))
     }
+}
+
+/// Such work began when the session's own claim lapsed. Under someone else's claim, it began with
+/// the first prompt that named the task, or else with the turn of the close.
+fn unclaimed<'a>(
+    events: &'a [Event],
+    turns: &[Timestamp],
+) -> Vec<(RangeInclusive<Timestamp>, &'a str)> {
+    let mut lapses = HashMap::new();
+    let mut mentions = HashMap::<&str, Vec<Timestamp>>::new();
+    let mut stretches = Vec::new();
+    for event in events {
+        let at = event.timestamp;
+        match &event.kind {
+            Kind::TaskMention { task_id } => mentions.entry(task_id).or_default().push(at),
+            Kind::TaskRelease(task) if task.lapsed => _ = lapses.insert(&task.task_id, at),
+            Kind::TaskClaim(task) => _ = lapses.remove(&task.task_id),
+            Kind::TaskClose(task) if !task.from_outside => {
+                let asked = task.anothers_since.and_then(|since| {
+                    let mut named = mentions.get(&*task.task_id).into_iter().flatten().copied();
+                    let asked = named.find(|&named| named >= since).unwrap_or(at);
+                    turns.iter().copied().rfind(|&turn| turn <= asked)
+                });
+                let from = lapses.remove(&task.task_id).filter(|_| task.anothers_since.is_none());
+                stretches.extend(from.or(asked).map(|from| (from..=at, &*task.task_id)));
+            }
+            _ => {}
+        }
+    }
+    stretches
 }
 
 fn launches<'a>(
@@ -243,7 +292,10 @@ fn with_agents(events: &[Event]) -> Vec<(Agent<'_>, &Event)> {
                 moves.push((closed_by.unwrap_or(agent), event));
                 continue;
             }
-            Kind::TaskClose(_) | Kind::TaskRelease(_) | Kind::TaskCharge(_) => {}
+            Kind::TaskClose(_)
+            | Kind::TaskRelease(_)
+            | Kind::TaskCharge(_)
+            | Kind::ChargeEnd(_) => {}
             _ => continue,
         }
         moves.push((agent, event));

@@ -87,9 +87,17 @@ impl Edit<'_> {
 
     /// Fails if anyone holds the task, the caller included, unless that claim is abandoned.
     pub(super) fn check_unheld(&self, task: TaskView) -> Result<()> {
-        task.held()
-            .filter(|held| !held.abandoned)
-            .map_or(Ok(()), |held| Err(held.refusal(&task.id)))
+        let Some(held) = task.held().filter(|held| !held.abandoned) else {
+            return Ok(());
+        };
+        let user = Holder::Person { name: self.caller.user.clone() };
+        let is_own_users = !self.caller.harness.is_empty() && held.claim.holder == user;
+        let refusal = held.refusal(&task.id);
+        Err(if is_own_users && held.elsewhere.is_none() {
+            refusal.hint("If your user claimed it for you, do the work and close it")
+        } else {
+            refusal
+        })
     }
 
     pub(super) fn is_held_by_caller(&self, task: TaskView) -> bool {

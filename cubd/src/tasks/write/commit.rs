@@ -86,8 +86,8 @@ pub fn edit<T>(
 
     // The write has happened, so what fails from here on is only a warning.
     let mut warnings = edit.warnings;
-    warnings
-        .extend(claims::save(project, &lock, &edit.claims).err().map(|failure| failure.message));
+    let kept = edit.dormant.into_iter().chain(edit.claims).collect();
+    warnings.extend(claims::save(project, &lock, &kept).err().map(|failure| failure.message));
     let mut after = backlog_of(project, caller, now, file, Some(analysis))?;
     let changes = edit.changes.into_iter().filter_map(|(id, kind, previous_claim)| {
         Some(TaskChange {
@@ -140,15 +140,16 @@ fn begin<'a>(
     if let Some(refusal) = before.file().problems.iter().find_map(Problem::refusal) {
         return Err(refusal);
     }
-    let mut claims = Claims::clone(&*claims::read(project)?);
-    claims.retain(|id, claim| {
-        claim.stands_on(before.tasks().get(id)) || claim.live_run(project.store()).is_some()
-    });
+    let (claims, mut dormant): (Claims, Claims) = Claims::clone(&*claims::read(project)?)
+        .into_iter()
+        .partition(|(id, claim)| claim.is_in_force(before.tasks().get(id), project.store()));
+    dormant.retain(|_, claim| claim.may_return(now));
     Ok(Edit {
         before,
         caller,
         now,
         claims,
+        dormant,
         project,
         staged: Staged::default(),
         changes: Vec::new(),

@@ -31,6 +31,8 @@ pub struct Edit<'a> {
     pub now: Timestamp,
     /// This worktree's claims.
     pub claims: Claims,
+    /// Those that the task file does not agree with, as on a visit to another branch.
+    pub(super) dormant: Claims,
     pub(super) project: &'a Project,
     pub(super) staged: Staged,
     pub(super) changes: Vec<(String, ChangeKind, Option<Claim>)>,
@@ -209,7 +211,11 @@ impl Edit<'_> {
 
     /// Every change that the ledger hears of also ends the claim that was there.
     fn note(&mut self, id: &str, kind: ChangeKind) {
-        let previous_claim = self.claims.remove(id);
+        let dormant = (kind != ChangeKind::Reopened).then(|| self.dormant.remove(id)).flatten();
+        // A session that has not heard of its claim's end still has to.
+        let untold =
+            dormant.filter(|claim| matches!(claim.holder, Holder::Session { .. }) && !claim.lapsed);
+        let previous_claim = self.claims.remove(id).or(untold);
         self.changes.push((id.to_owned(), kind, previous_claim));
     }
 }

@@ -1,0 +1,72 @@
+//! Git takes a claim away from under its session, and sometimes brings it back.
+
+use serde_json::json;
+
+use super::{Conversation, entry, mills, project, session, tracked};
+use crate::support::{Sandbox, Transport};
+
+fn has_entry(sandbox: &Sandbox, id: &str) -> bool {
+    sandbox.root.join(format!(".cub/ledger/by-task/{id}.json")).exists()
+}
+
+fn holder(sandbox: &Sandbox, id: &str) -> String {
+    sandbox.cub(&format!("task show {id} --json")).json()["claim"]["holder"].to_string()
+}
+
+#[test]
+fn a_visit_to_another_branch_leaves_the_claim_and_its_figures_behind() {
+    let sandbox = project(Transport::Socket);
+    sandbox.git("branch hotfix");
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("git switch -qc charts && cub task claim b && git commit -qam wip").call(1).stop();
+    sandbox.sh("git switch -q hotfix && cub task update c -p 1 && cub reconcile").ok();
+    claude.prompt().call(2).shell("cub task claim a").shell("cub task close a");
+    claude.next_turn().call(4).shell("git add -A && git commit -qm 'Do a'").next_turn();
+    assert!(!has_entry(&sandbox, "demo-b"));
+
+    claude.call(8).shell("git switch -q charts").call(16).stop();
+    assert!(holder(&sandbox, "b").contains("claude session one"));
+    sandbox.cub("task update c -p 3").ok();
+    assert_eq!(mills(&tracked(&sandbox, "demo-b")), 25);
+    assert_eq!(mills(&session(&sandbox, "one")["no_task"]), 4);
+    claude.end("other");
+    assert!(sandbox.cub("task show b --agent").ok().contains("abandoned"));
+}
+
+#[test]
+fn a_task_given_back_on_one_branch_gets_no_entry_on_another() {
+    let sandbox = project(Transport::Pipe);
+    sandbox.git("branch hotfix");
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim b").call(1).shell("cub task update b --status open");
+    claude.shell("git add -A && git commit -qm wip && git switch -q hotfix");
+    claude.shell("cub task claim a").stop();
+    assert!(!has_entry(&sandbox, "demo-b"));
+}
+
+#[test]
+fn a_session_is_not_charged_for_a_task_that_a_merge_took_from_it() {
+    let closed = json!({ "id": "demo-a", "status": "closed" });
+    let taken = json!({ "id": "demo-a", "status": "in_progress", "assignee": "ben" });
+    for merged in [closed, taken, json!({ "id": "demo-a" })] {
+        let sandbox = project(Transport::Socket);
+        let claude = Conversation::start(&sandbox, "one");
+        claude.shell("cub task claim a").call(1).stop();
+        sandbox.write_tasks([merged, json!({ "id": "demo-b" })]);
+        sandbox.cub("task update b -p 1").ok();
+        claude.prompt().call(2).write("other.txt").next_turn().call(4).stop();
+
+        let (a, one) = (entry(&sandbox, "a"), session(&sandbox, "one"));
+        assert_eq!([&a, &one["no_task"]].map(mills), [1, 6]);
+        assert_eq!((&a["files_changed"], &one["tasks"][0]["held"]), (&json!([]), &json!(false)));
+    }
+}
+
+#[test]
+fn an_agent_that_resets_its_own_claim_away_and_finishes_keeps_every_call() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").call(1).shell("git reset -q --hard").call(2);
+    claude.next_turn().call(4).next_turn().call(8).shell("cub task close a").stop();
+    assert_eq!(mills(&entry(&sandbox, "a")), 15);
+}
