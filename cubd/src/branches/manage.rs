@@ -7,13 +7,14 @@ use cub_proto::v1::{
     BindBranchRequest, BindBranchResponse, BranchBinding, Caller, ListBranchesRequest,
     ListBranchesResponse, SyncBranchesRequest, SyncBranchesResponse, UnbindBranchRequest,
 };
+use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
 
 use super::forge::Forge;
-use super::{Binding, Repo, bindings, load, slug};
+use super::{Binding, Lacking, Repo, bindings, load, slug};
 use crate::git::Git;
-use crate::run::RunFolder;
-use crate::tasks::{self, Backlog};
+use crate::run::{Checkout, RunFolder};
+use crate::tasks::{self, Backlog, TaskView};
 use crate::{Project, clock};
 
 /// The branch for an epic's title or a label.
@@ -39,7 +40,8 @@ pub fn remember(project: &Project, epic_id: &str, branch: &str, base: &str) -> R
 }
 
 pub fn bind(project: &Project, request: BindBranchRequest) -> Result<BindBranchResponse> {
-    let repo = Repo::around(project.root())?;
+    let checkout = Checkout::of(project.store())?;
+    let repo = &checkout.repo;
     let backlog = backlog(project, request.caller.as_ref())?;
     let epic = backlog.resolve(&request.epic_id)?;
     if !epic.is_epic() {
@@ -81,7 +83,7 @@ pub fn bind(project: &Project, request: BindBranchRequest) -> Result<BindBranchR
         .hint(format!("Make one with `cub branch {}`", epic.id)));
     }
 
-    let mut created = false;
+    let (mut created, mut warnings) = (false, Vec::new());
     if request.bind_only && !repo.has_branch(&branch) {
         return Err(Failure::not_found(format!("there is no branch named {branch}"))
             .hint("Leave out --bind-only to create it"));
@@ -92,10 +94,44 @@ pub fn bind(project: &Project, request: BindBranchRequest) -> Result<BindBranchR
         }
         // A teammate may have pushed it already.
         let pushed = Some(format!("origin/{branch}")).filter(|name| repo.resolve(name).is_some());
-        created = repo.switch(&branch, pushed.as_ref().unwrap_or(&base))?;
+        let existing = repo.has_branch(&branch).then(|| branch.clone()).or(pushed);
+        let start = existing.as_ref().unwrap_or(&base);
+        let lacking = Lacking::on(&checkout, start);
+        if lacking.ids.contains(&epic.id) {
+            let here = &lacking.here;
+            return Err(lacking.refusal(&epic.id).hint(match existing {
+                Some(_) => format!("Bring it there with `git switch {branch} && git merge {here}`"),
+                None => format!(
+                    "Start from here with `--base {here}`, or merge {here} into {base} first"
+                ),
+            }));
+        }
+        warnings.extend(left_behind(&backlog, epic, &branch, &lacking));
+        created = repo.switch(&branch, start)?;
     }
     let binding = remember(project, &epic.id, &branch, &base)?;
-    Ok(BindBranchResponse { binding: describe(project, &backlog, [&binding]).pop(), created })
+    Ok(BindBranchResponse {
+        binding: describe(project, &backlog, [&binding]).pop(),
+        created,
+        warnings,
+    })
+}
+
+/// A warning about the epic's unclosed tasks that its branch lacks.
+fn left_behind(
+    backlog: &Backlog,
+    epic: TaskView,
+    branch: &str,
+    lacking: &Lacking,
+) -> Option<String> {
+    let is_its_work =
+        |task: TaskView| !task.is_closed() && task.ancestors().any(|above| above.id == epic.id);
+    let ids: Vec<_> =
+        lacking.ids.iter().filter(|id| backlog.get(id).is_some_and(is_its_work)).collect();
+    (!ids.is_empty()).then(|| {
+        let (ids, here) = (some_of(&ids, 5, ids.len()), &lacking.here);
+        format!("{branch} lacks {ids}, which {here} has. To catch up, run `git merge {here}`")
+    })
 }
 
 pub fn list(project: &Project, request: ListBranchesRequest) -> Result<ListBranchesResponse> {

@@ -10,7 +10,7 @@ use super::backlog::Tasks;
 use super::message::Messages;
 use super::workspace::Checkout;
 use crate::Project;
-use crate::branches::{self, Repo, slug};
+use crate::branches::{self, Lacking, Repo, slug};
 use crate::tasks::Record;
 
 /// Checks that the run can start, and puts the checkout on its branch.
@@ -27,7 +27,7 @@ pub fn prepare(
     let current = repo.current_branch();
     let branch = choose(project, repo, tasks, request, run_id)?;
     let own_files = checkout.require_clean()?;
-    require_current_tasks(checkout, tasks, &branch)?;
+    require_current_tasks(checkout, tasks, request, &branch)?;
     if current.as_ref() != Some(&branch) {
         let start = if request.from_branch.is_empty() { "HEAD" } else { &request.from_branch };
         repo.switch(&branch, start)?;
@@ -50,10 +50,18 @@ pub fn prepare(
 
 /// Fails if the run would switch to a branch that lacks what was decided about its tasks here,
 /// such as a hold.
-pub fn require_current_tasks(checkout: &Checkout, tasks: &Tasks, branch: &str) -> Result<()> {
+pub fn require_current_tasks(
+    checkout: &Checkout,
+    tasks: &Tasks,
+    request: &StartRunRequest,
+    branch: &str,
+) -> Result<()> {
     let current = checkout.repo.current_branch();
-    if current.as_deref() == Some(branch) || !checkout.repo.has_branch(branch) {
+    if current.as_deref() == Some(branch) {
         return Ok(());
+    }
+    if !checkout.repo.has_branch(branch) {
+        return require_work_at(checkout, tasks, &request.from_branch);
     }
     let theirs = checkout.tasks_in(&format!("refs/heads/{branch}"));
     let theirs: HashMap<_, _> = theirs.into_iter().map(|task| (task.text("id"), task)).collect();
@@ -77,6 +85,24 @@ pub fn require_current_tasks(checkout: &Checkout, tasks: &Tasks, branch: &str) -
             "Bring it up to date with `git switch {branch} && git merge {here}`, then run again"
         ),
     ))
+}
+
+/// A new branch takes the tasks of its `start`, which may differ, but must have what was named.
+fn require_work_at(checkout: &Checkout, tasks: &Tasks, start: &str) -> Result<()> {
+    if start.is_empty() {
+        return Ok(());
+    }
+    let lacking = Lacking::on(checkout, start);
+    let named = [tasks.named_task(), tasks.epic().map(|epic| epic.id.as_str())];
+    let what = match lacking.ids.iter().find(|id| named.contains(&Some(id.as_str()))) {
+        Some(id) => id,
+        None if lacking.is_everything && !lacking.ids.is_empty() => "the backlog",
+        None => return Ok(()),
+    };
+    Err(lacking.refusal(what).hint(format!(
+        "Leave out --from-branch to start from here, or merge {} into {start} first",
+        lacking.here
+    )))
 }
 
 /// The branch that is checked out, unless that is the main one or none.

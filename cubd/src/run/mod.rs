@@ -45,7 +45,7 @@ use backlog::Tasks;
 use folder::Stop;
 use reporter::Reporter;
 pub use settings::Settings;
-use workspace::Checkout;
+pub use workspace::Checkout;
 
 /// What all of a run's attempts share.
 struct Run<'a> {

@@ -42,7 +42,8 @@ pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRu
             response.creates_branch = !checkout.repo.has_branch(&response.branch);
             obstacles.extend(checkout.require_clean().err());
             let (repo, branch) = (&checkout.repo, &response.branch);
-            obstacles.extend(branch::require_current_tasks(&checkout, &tasks, branch).err());
+            obstacles
+                .extend(branch::require_current_tasks(&checkout, &tasks, request, branch).err());
             let is_staying = repo.current_branch().as_ref() == Some(branch);
             if is_staying {
                 notices.extend(notices::of_staying(project, &tasks, request, branch));

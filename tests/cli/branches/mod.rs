@@ -297,3 +297,66 @@ fn a_task_that_was_merged_is_not_in_the_next_pull_request() {
     assert_eq!(preview["title"], "Tiny");
     assert!(!preview["body"].as_str().unwrap().contains('$'), "{preview:#}");
 }
+
+#[test]
+fn no_branch_is_made_or_entered_that_lacks_the_epic() {
+    let project = project();
+    project.sh("git branch old && git switch -qc planning").ok();
+    let epic = project.create("Theming -t epic");
+    project.commit_all("Plan");
+    let refusal = project.cub(&format!("branch {epic}")).fails(1);
+    assert!(
+        refusal.contains(&format!("main lacks {epic}")) && refusal.contains("`--base planning`"),
+        "{refusal}"
+    );
+    let refusal = project.cub(&format!("branch {epic} --name old")).fails(1);
+    assert!(refusal.contains("`git switch old && git merge planning`"), "{refusal}");
+    assert_eq!(project.git("branch"), "  main\n  old\n* planning\n");
+    project.assert_clean();
+    project.cub(&format!("branch {epic} --base planning")).ok();
+    project.task(&epic);
+}
+
+#[test]
+fn a_branch_says_which_of_the_epics_tasks_it_lacks() {
+    let project = project();
+    project.git("switch -qc planning");
+    let task = project.create("Late --parent e");
+    project.commit_all("Plan");
+    let made = project.cub("branch e");
+    assert!(made.code == 0 && made.stderr.contains(&format!("lacks {task}")), "{made}");
+    project.sh(made.stderr.split('`').nth(1).unwrap()).ok();
+    project.task(&task);
+}
+
+#[test]
+fn an_epic_that_is_not_committed_goes_along_to_its_branch() {
+    let project = project();
+    let epic = project.create("Theming -t epic");
+    let made = project.cub(&format!("branch {epic}"));
+    assert!(made.code == 0 && made.stderr.is_empty(), "{made}");
+    project.task(&epic);
+}
+
+#[test]
+fn a_run_does_not_start_from_a_branch_that_lacks_what_it_was_given() {
+    let project = project();
+    project.git("branch release");
+    project
+        .sh("git switch -qc bare && git rm -qr .cub && git commit -qm Bare && git switch -q main")
+        .ok();
+    let epic = project.create("Polish -t epic");
+    let task = project.create(&format!("Shine --parent {epic}"));
+    project.commit_all("Plan");
+    for (flags, lack) in [
+        (format!("--from-branch release --epic {epic}"), format!("release lacks {epic}")),
+        (format!("--from-branch release --task {task}"), format!("release lacks {task}")),
+        ("--from-branch bare".to_owned(), "bare lacks ".to_owned()),
+    ] {
+        assert!(project.cub(&format!("run --dry-run {flags}")).stderr.contains(&lack), "{flags}");
+        assert!(project.cub(&format!("run {flags}")).fails(1).contains(&lack), "{flags}");
+        assert_eq!(project.git("branch"), "  bare\n* main\n  release\n");
+        project.assert_clean();
+    }
+    project.run("--from-branch release --once", 0);
+}

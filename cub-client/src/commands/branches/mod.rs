@@ -99,7 +99,8 @@ async fn bind(context: &Context, request: BindBranchRequest) -> Result<Output> {
     Ok(Output::new(
         Report::new("cub branch", summary).insight("Next", next),
         binding_json(&binding),
-    ))
+    )
+    .warnings(bound.warnings))
 }
 
 async fn list(
