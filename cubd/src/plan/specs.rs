@@ -1,8 +1,12 @@
 //! The Markdown files under `specs/`.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::Project;
+use cub_proto::v1::Caller;
+
+use super::links;
+use crate::{Project, clock, tasks};
 
 /// The folders to which the Python cub moves a spec that needs no plan any more.
 const FINISHED: [&str; 6] = ["staged", "implementing", "released", "completed", "done", "archived"];
@@ -39,4 +43,14 @@ pub fn wants_plan(project: &Project, spec: &Path) -> bool {
     let stem = spec.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
     !["readme", "index", "template"].contains(&stem.trim_start_matches('_'))
         && !inside.iter().any(|part| FINISHED.iter().any(|finished| part == *finished))
+}
+
+/// The files that tasks name as their plan or their spec, from the project's root.
+pub fn with_tasks(project: &Project) -> HashSet<String> {
+    let Ok(backlog) = tasks::backlog(project, &Caller::default(), clock::now()) else {
+        return HashSet::new();
+    };
+    let staged = backlog.all().filter(|task| task.label_value(links::LABEL_PREFIX).is_some());
+    let links = staged.map(|task| links::read(&task.details().description));
+    links.flat_map(|links| [links.plan, links.spec]).flatten().collect()
 }

@@ -28,8 +28,9 @@ pub fn list(project: &Project) -> ListPlansResponse {
             plan.spec == project.relative(spec) || (plan.spec.is_empty() && plan.slug == slug)
         })
     };
-    let specs_without_plan =
-        specs.filter(|spec| !has_plan(spec)).map(|spec| project.relative(&spec)).collect();
+    let unplanned = specs.filter(|spec| !has_plan(spec)).map(|spec| project.relative(&spec));
+    let staged = std::cell::LazyCell::new(|| specs::with_tasks(project));
+    let specs_without_plan = unplanned.filter(|spec| !staged.contains(spec)).collect();
     ListPlansResponse { plans, specs_without_plan }
 }
 

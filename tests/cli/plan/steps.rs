@@ -172,3 +172,16 @@ fn a_conversation_is_charged_to_a_plan_until_it_hands_a_stage_in_or_stages_it() 
     claude.next_turn().call(16).shell("cub stage login").call(32).next_turn().call(64).stop();
     assert_eq!([&plan_entry(&sandbox), &session(&sandbox, "one")["no_task"]].map(mills), [55, 72]);
 }
+
+#[test]
+fn a_spec_that_tasks_were_staged_from_needs_no_plan() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.write("specs/v2.md", ITEMIZED);
+    sandbox.write("specs/dark.md", SPEC);
+    sandbox.write("specs/other.md", SPEC);
+    sandbox.write("notes.md", "# Dark\n\n> Source: [dark.md](specs/dark.md)\n\n### Task: Dim\n");
+    sandbox.sh("cub stage specs/v2.md && cub stage notes.md").ok();
+    let listed = sandbox.cub("plan list --json").json();
+    assert_eq!(listed["specs_without_plan"], json!(["specs/other.md"]));
+    assert!(!sandbox.cub("suggest --all").ok().contains("specs/v2.md"));
+}
