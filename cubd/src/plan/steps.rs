@@ -34,8 +34,19 @@ pub fn list(project: &Project) -> ListPlansResponse {
     ListPlansResponse { plans, specs_without_plan }
 }
 
-pub fn get(project: &Project, request: &PlanRequest) -> Result<Plan> {
-    Ok(existing(project, request)?.describe(project))
+/// A fault that only the backlog shows leaves the next step as it is: to send an agent back over
+/// the document would cost money, and the user's edits.
+pub fn get(project: &Project, request: &PlanRequest, now: Timestamp) -> Result<Plan> {
+    let mut plan = existing(project, request)?.describe(project);
+    let caller = request.caller.clone().unwrap_or_default();
+    if let Some(itemize) = plan.stages.last_mut()
+        && let Some(faults) =
+            stage::faults_in_backlog(project, &caller, &project.root().join(&itemize.document), now)
+    {
+        itemize.set_state(StageState::Invalid);
+        itemize.problems = faults.iter().map(ToString::to_string).collect();
+    }
+    Ok(plan)
 }
 
 fn existing(project: &Project, request: &PlanRequest) -> Result<Folder> {

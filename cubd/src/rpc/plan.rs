@@ -31,7 +31,7 @@ impl PlanService for Backend {
     }
 
     async fn get_plan(&self, request: Request<PlanRequest>) -> Result<Response<Plan>, Status> {
-        self.answer(move |project| plan::get(project, request.get_ref())).await
+        self.answer(move |project| plan::get(project, request.get_ref(), clock::now())).await
     }
 
     async fn ensure_plan(&self, request: Request<PlanRequest>) -> Result<Response<Plan>, Status> {

@@ -185,3 +185,23 @@ fn a_spec_that_tasks_were_staged_from_needs_no_plan() {
     assert_eq!(listed["specs_without_plan"], json!(["specs/other.md"]));
     assert!(!sandbox.cub("suggest --all").ok().contains("specs/v2.md"));
 }
+
+#[test]
+fn the_status_of_a_plan_has_every_line_that_would_keep_it_from_staging() {
+    for file in ["itemized-plan.md", "plan.md"] {
+        let sandbox = Sandbox::new(Transport::Pipe);
+        let write = |line| {
+            sandbox.write(format!("plans/login/{file}"), ITEMIZED.replace("Labels: db", line));
+        };
+        let itemize = || sandbox.cub("plan status login --json").json()["stages"]["itemize"].take();
+        for line in ["Depends on: Nothing here", "Depends on: demo-l.3"] {
+            write(line);
+            let (stage, refusal) = (itemize(), sandbox.cub("stage login").fails(1));
+            assert_eq!(stage["state"], "invalid", "{file}, {line}");
+            assert!(refusal.contains(stage["problems"][0].as_str().unwrap()), "{refusal}");
+        }
+        write("Labels: db");
+        sandbox.cub("stage login").ok();
+        assert_eq!(itemize()["problems"], json!([]));
+    }
+}

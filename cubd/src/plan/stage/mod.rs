@@ -5,6 +5,8 @@ mod identity;
 mod snapshot;
 mod source;
 
+use std::path::Path;
+
 use cub_proto::Result;
 use cub_proto::v1::{Caller, StagePlanRequest, StagePlanResponse, StagedItem};
 use jiff::Timestamp;
@@ -35,10 +37,7 @@ pub fn run(
             .hint("Mend those lines, then stage it again. Nothing was changed")
     };
     let plan = parse::parse(&source.text).map_err(refuse)?;
-    let links = Links {
-        plan: Some(project.relative(&source.file)),
-        spec: source.spec(project, plan.source.as_deref()),
-    };
+    let links = source.links(project, &plan);
     let staging = Staging { project, plan: &plan, slug: &source.slug, links: &links };
 
     let mut edited = preview(&staging, &caller, now)?.map_err(refuse)?;
@@ -58,6 +57,22 @@ pub fn run(
         }));
     }
     Ok(StagePlanResponse { slug: source.slug, file: links.plan.unwrap_or_default(), ..reply })
+}
+
+/// The lines that `cub stage` would refuse a document for, though it parses. Those take the
+/// backlog to find: a reference to nothing, a cycle, an id that is taken.
+pub(super) fn faults_in_backlog(
+    project: &Project,
+    caller: &Caller,
+    document: &Path,
+    now: Timestamp,
+) -> Option<Faults> {
+    let request = StagePlanRequest { target: document.display().to_string(), ..Default::default() };
+    let source = Source::find(project, caller, &request).ok()?;
+    let plan = parse::parse(&source.text).ok()?;
+    let links = source.links(project, &plan);
+    let staging = Staging { project, plan: &plan, slug: &source.slug, links: &links };
+    preview(&staging, caller, now).ok()?.err()
 }
 
 /// What would keep an agent's itemized plan from staging. It must name its tasks: a list in

@@ -8,7 +8,9 @@ use jiff::Timestamp;
 
 use crate::exchange::digest;
 use crate::plan::folder::{self, Folder, plans_folder};
-use crate::plan::{document, links, locate, specs};
+use crate::plan::links::{self, Links};
+use crate::plan::parse::Plan;
+use crate::plan::{document, locate, specs};
 use crate::{Project, clock, files, sessions, tasks};
 
 const MAX_BYTES: u64 = 16 << 20;
@@ -88,8 +90,15 @@ impl Source {
         }
     }
 
+    pub fn links(&self, project: &Project, plan: &Plan) -> Links {
+        Links {
+            plan: Some(project.relative(&self.file)),
+            spec: self.spec(project, plan.source.as_deref()),
+        }
+    }
+
     /// The spec, from `plan.json` or else from the document's `Source:` link.
-    pub fn spec(&self, project: &Project, link: Option<&str>) -> Option<String> {
+    fn spec(&self, project: &Project, link: Option<&str>) -> Option<String> {
         let linked = || {
             let link = Path::new(link?);
             let starts = [self.original.parent()?, project.root()];
