@@ -63,6 +63,10 @@ impl Binding {
         )
     }
 
+    pub(super) fn set_base(&mut self, base: &str) {
+        self.base_branch = Some(base.to_owned());
+    }
+
     pub(super) fn set_status(&mut self, status: &str) {
         self.status = Some(status.to_owned());
         self.merged = Some(status == "merged");
@@ -110,8 +114,13 @@ pub fn load(project: &Project) -> Result<Vec<Binding>> {
 /// A binding is committed on its own branch, so until that is merged no other branch's file has it.
 fn add_unmerged(project: &Project, notes: &Notes, bindings: &mut Vec<Binding>) {
     for binding in bindings.iter_mut() {
-        let noted = notes.get(&binding.key()).and_then(|note| note.as_ref()?.pr_number);
-        binding.pr_number = binding.pr_number.or(noted);
+        if let Some(Some(noted)) = notes.get(&binding.key())
+            && binding.pr_number.is_none()
+            && noted.pr_number.is_some()
+        {
+            binding.pr_number = noted.pr_number;
+            binding.set_base(noted.base());
+        }
     }
     for found in committed_on_their_branches(project).unwrap_or_default() {
         let is_known = bindings.iter().any(|known| {

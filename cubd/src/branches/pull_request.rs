@@ -41,13 +41,14 @@ pub fn open_pull_request(
         .hint("Name an epic or a branch, or switch to one. `cub branches` lists those of epics"));
     }
 
-    // Git may need the terminal to ask for a password, so these two are not isolated.
+    // Git may need the terminal to ask for a password, so these calls are not isolated.
     let git = Git::at(repo.top());
     let mut warnings = Vec::new();
-    if let (Ok(remote), false) = (&remote, request.dry_run) {
-        warnings.extend(
-            git.run(["fetch", "--quiet", "--", remote, &base]).err().map(|failure| failure.message),
-        );
+    if let (Ok(remote), false) = (&remote, request.dry_run)
+        && let Err(failure) = git.run(["fetch", "--quiet", "--", remote, &base])
+    {
+        require_pushed(&repo, remote, &base, &request)?;
+        warnings.push(failure.message);
     }
     let theirs = remote
         .iter()
@@ -84,10 +85,11 @@ pub fn open_pull_request(
         is_current,
     };
     let (title, body) = describe(&backlog, &work, &branch);
+    let again = command(&request, &request.base);
     let title = if request.title.is_empty() { title } else { request.title };
     let mut response =
         OpenPullRequestResponse { branch, base, title, body, warnings, ..Default::default() };
-    let mergeable = require_mergeable(&repo, &theirs, &response.branch);
+    let mergeable = require_mergeable(&repo, &theirs, &response.branch, &again);
     if request.dry_run {
         let obstacles =
             [mergeable.err(), remote.err(), Forge::find(&repo).err()].into_iter().flatten();
@@ -107,7 +109,8 @@ pub fn open_pull_request(
     let url = existing
         .map_or_else(|| forge.create_request(branch, base, title, body, request.draft), Ok)
         .map_err(|failure| {
-            failure.hint(format!("{branch} is pushed. Run `cub pr` again to open its pull request"))
+            failure
+                .hint(format!("{branch} is pushed. Run `{again}` again to open its pull request"))
         })?;
     if let Some(epic) = task.filter(|task| task.is_epic()) {
         response.warnings.extend(match note_number(project, &epic.id, branch, base, &url) {
@@ -118,6 +121,48 @@ pub fn open_pull_request(
         });
     }
     Ok(OpenPullRequestResponse { url, existed, ..response })
+}
+
+/// What to type for the same pull request, into `base` if that is given.
+fn command(request: &OpenPullRequestRequest, base: &str) -> String {
+    let mut command = "cub pr".to_owned();
+    for (flag, value) in [("", &*request.target), (" --base", base), (" --title", &request.title)] {
+        if !value.is_empty() {
+            let joint = if value.starts_with('-') { '=' } else { ' ' };
+            command += &format!("{flag}{joint}{}", shlex::try_quote(value).unwrap_or_default());
+        }
+    }
+    command + if request.draft { " --draft" } else { "" }
+}
+
+/// Fails if the remote says that it has no such branch, as when the base of a stack was merged.
+fn require_pushed(
+    repo: &Repo,
+    remote: &str,
+    base: &str,
+    request: &OpenPullRequestRequest,
+) -> Result<()> {
+    let listed =
+        Git::at(repo.top()).run(["ls-remote", "--", remote, &format!("refs/heads/{base}")]);
+    // The pull request of a fork goes to another remote.
+    let is_upstream = |other: &str| {
+        other != remote && repo.resolve(&format!("refs/remotes/{other}/{base}")).is_some()
+    };
+    if !listed.is_ok_and(|listed| listed.is_empty())
+        || repo.run(&["remote"])?.lines().any(is_upstream)
+    {
+        return Ok(());
+    }
+    let mut failure = Failure::not_found(format!("{remote} has no branch {base} to merge into"));
+    if let Some(main) = repo.main_branch().filter(|main| main != base) {
+        failure = failure
+            .hint(format!("If it was merged and deleted, run `{}`", command(request, &main)));
+    }
+    Err(if repo.has_branch(base) {
+        failure.hint(format!("If it was never pushed, run `git push {remote} {base}` first"))
+    } else {
+        failure.hint("Name another with --base")
+    })
 }
 
 struct Target<'a> {
@@ -177,7 +222,7 @@ fn remote_of(repo: &Repo, branch: &str) -> Result<String> {
 }
 
 /// Tries the merge as a forge would: line by line, without any merge driver.
-fn require_mergeable(repo: &Repo, base: &str, branch: &str) -> Result<()> {
+fn require_mergeable(repo: &Repo, base: &str, branch: &str, again: &str) -> Result<()> {
     let drivers = repo
         .run(&["config", "--name-only", "--get-regexp", r"^merge\..*\.driver$"])
         .unwrap_or_default();
@@ -204,7 +249,7 @@ fn require_mergeable(repo: &Repo, base: &str, branch: &str) -> Result<()> {
         _ => vec!["files that both have changed"],
     };
     Err(Failure::conflict(format!("{base} must be merged into {branch} locally first: a forge would find conflicts in {}", conflicts.join(", ")))
-        .hint(format!("On {branch}, run `git merge {base}`, which merges cub's files by itself, then `cub pr` again")))
+        .hint(format!("On {branch}, run `git merge {base}`, which merges cub's files by itself, then `{again}` again")))
 }
 
 /// The ledger entries of the tasks that were worked on in the branch, as it has them.
@@ -264,6 +309,7 @@ fn note_number(
     remember(project, epic_id, branch, base)?;
     bindings::edit(project, |all| {
         for binding in all.iter_mut().filter(|binding| binding.epic_id == epic_id) {
+            binding.set_base(base);
             binding.pr_number = url.rsplit('/').next().and_then(|number| number.parse().ok());
         }
         Ok(())

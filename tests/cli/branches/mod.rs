@@ -360,3 +360,46 @@ fn a_run_does_not_start_from_a_branch_that_lacks_what_it_was_given() {
     }
     project.run("--from-branch release --once", 0);
 }
+
+#[test]
+fn a_base_that_the_remote_no_longer_has_is_refused_and_its_replacement_remembered() {
+    let project = ready_for_review();
+    project.git("push -q origin feature/sign-in");
+    project.sh("cub branch f --base feature/sign-in --name next").ok();
+    project.commit_all("Next");
+    project.git("-C ../origin branch -D feature/sign-in");
+    let refusal = project.cub("pr f --draft").fails(1);
+    assert!(
+        refusal.contains("origin has no branch feature/sign-in")
+            && refusal.contains("`cub pr f --base main --draft`"),
+        "{refusal}"
+    );
+    assert_eq!((project.note("gh"), project.git("ls-remote origin next")), Default::default());
+
+    project.git("switch -q main");
+    project.cub("pr f --base main --draft").ok();
+    for branch in ["main", "next"] {
+        project.git(&format!("switch -q {branch}"));
+        assert_eq!(project.cub("pr f --json").json()["base"], "main", "on {branch}");
+    }
+}
+
+#[test]
+fn a_base_that_only_the_forks_upstream_has_is_left_to_the_forge() {
+    let project = ready_for_review();
+    project.sh("git init -q --bare ../up && git remote add up ../up").ok();
+    project.sh("git branch develop main && git push -q up develop").ok();
+    project.cub("pr --base develop").ok();
+}
+
+#[test]
+fn the_advice_to_ask_again_keeps_what_was_asked_for() {
+    let project = ready_for_review();
+    let again = "`cub pr e --base main --title 'Sign up'`";
+    project.install_script("gh", "exit 4");
+    assert!(project.cub("pr e -b main -t 'Sign up'").fails(1).contains(again));
+    project.sh("git switch -q main && cub task update a -p 0 && git commit -qam Urgent").ok();
+    project.git("push -q origin main");
+    let refusal = project.cub("pr e -b main -t 'Sign up'").fails(1);
+    assert!(refusal.contains("locally first") && refusal.contains(again), "{refusal}");
+}
