@@ -195,3 +195,16 @@ fn closing_a_task_that_another_worktree_works_on_gives_a_warning() {
     assert!(sandbox.cub("task close t1").stderr.contains("still in progress on other"));
     assert_eq!(sandbox.cub("task close t2").stderr, "");
 }
+
+#[test]
+fn deleting_a_task_that_another_holds_gives_a_warning() {
+    let sandbox = repository();
+    sandbox
+        .sh("git worktree add -q ../wt -b tags && cd ../wt && CUB_ACTOR=ben cub task claim t1")
+        .ok();
+    sandbox.sh("CUB_ACTOR=ana cub task claim t2 && cub task claim t3").ok();
+    let warning = |id| sandbox.cub(&format!("task delete {id}")).fails(0);
+    assert!(warning("t1").contains("ben claimed it on tags in another worktree"));
+    assert!(warning("t2").contains("ana claimed it and"));
+    assert_eq!([warning("t3"), warning("t4")], ["", ""]);
+}

@@ -50,6 +50,16 @@ pub fn delete_task(
                 }
             })?;
         }
+        if let Some(held) = task.held().filter(|held| !held.abandoned && !held.closed_elsewhere)
+            && (held.elsewhere.is_some() || !edit.is_held_by_caller(task))
+        {
+            let place = held.elsewhere.map(|branch| format!(" on {branch} in another worktree"));
+            edit.warn(format!(
+                "{id} is deleted, but {} claimed it{} and may still be working on it",
+                held.claim.holder,
+                place.unwrap_or_default()
+            ));
+        }
         edit.remove(id);
         Ok(id.clone())
     })?;
