@@ -41,9 +41,12 @@ impl Project {
         self.store.path().join(inside)
     }
 
-    /// The name of the root folder.
+    /// The name of the root folder, as the main checkout has it.
     pub fn name(&self) -> String {
-        self.root().file_name().unwrap_or_default().to_string_lossy().into_owned()
+        let is_linked = self.root().join(".git").is_file();
+        let main = is_linked.then(|| self.repository()?.main_worktree()).flatten();
+        let root = main.as_deref().unwrap_or(self.root());
+        root.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
     /// How to show `path` to a user: from the root, where it is beneath it.

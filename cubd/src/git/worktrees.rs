@@ -64,7 +64,7 @@ impl Repository {
     }
 
     /// A bare repository has none, and a submodule names its own in `core.worktree`.
-    fn main_worktree(&self) -> Option<PathBuf> {
+    pub fn main_worktree(&self) -> Option<PathBuf> {
         let config = std::fs::read_to_string(self.common_dir.join("config")).unwrap_or_default();
         let setting = |name: &str| {
             let mut pairs = config.lines().filter_map(|line| line.split_once('='));

@@ -120,3 +120,14 @@ fn no_backlog_overflows_the_context_or_pushes_the_held_task_out() {
         "{prompt}"
     );
 }
+
+#[test]
+fn a_worktree_names_the_project_as_the_main_checkout_does() {
+    let sandbox = backlog(Transport::Pipe);
+    sandbox.git("init -q");
+    sandbox.commit_all("Start");
+    sandbox.git("worktree add -q ../wt");
+    let start = json!({"source": "startup", "cwd": sandbox.top().join("wt")});
+    let told = context(&sandbox, "SessionStart", start);
+    assert!(told.starts_with("cub tracks the tasks of demo:"), "{told}");
+}
