@@ -111,3 +111,30 @@ fn an_export_may_be_kept_in_the_store_under_a_name_of_its_own() {
         );
     }
 }
+
+#[test]
+fn notes_that_follow_a_close_stay_notes_and_keep_their_order() {
+    let from = Sandbox::new(Transport::Pipe);
+    let (closed, later) = ("2026-01-01T10:00:00Z", "2026-01-02T10:00:00Z");
+    let cases = [
+        ("Used UTC", "\n\nHalf done\n\n[Merged: then] Replaced status", later),
+        ("Used UTC", "\n\nHalf done", later),
+        ("Used UTC", "\n\n[Merged: then] Replaced status", closed),
+        ("Used UTC\n\nIt is simpler", "", closed),
+    ];
+    from.write_tasks(cases.iter().enumerate().map(|(number, (reason, rest, updated))| {
+        json!({
+            "id": format!("t{number}"), "status": "closed", "closed_at": closed, "updated_at": updated,
+            "notes": format!("[Closed: {closed}] {reason}{rest}"),
+        })
+    }));
+    let (exported, to) = (from.cub("export").ok(), Sandbox::new(Transport::Pipe));
+    to.write("moved.jsonl", &exported);
+    to.cub("import moved.jsonl").ok();
+    for (record, (reason, ..)) in records(&exported).iter().zip(cases) {
+        let id = record["id"].as_str().unwrap();
+        assert_eq!(record["close_reason"], reason, "{id}");
+        assert_eq!(show(&to, id)["notes"], show(&from, id)["notes"]);
+    }
+    assert_eq!(records(&to.cub("export").ok()), records(&exported));
+}

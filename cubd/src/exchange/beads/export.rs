@@ -1,15 +1,12 @@
 //! From a task to a beads record.
 
-use std::sync::LazyLock;
-
 use indexmap::IndexSet;
 use jiff::Timestamp;
-use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{
     HOLD, KEPT, PARENT_EDGE, SHARED_TEXT, SHARED_TIMES, criteria, edge, flag, import, is_blocking,
-    is_hold, note, remarks, state, type_label, word,
+    is_hold, last_close, note, remarks, state, type_label, word,
 };
 use crate::exchange::json::{self, Object};
 
@@ -151,7 +148,10 @@ fn put_notes(record: &mut Object, task: &Object, kept: &mut Object) {
         cut(&mut notes, &closing);
         reason.to_owned()
     } else if json::text(task, "status") == "closed" {
-        take_close_reason(&mut notes)
+        // What beads gave as the reason is not cut short by a later edit.
+        let may_have_later_notes =
+            kept.is_empty() && json::time(task, "updated_at") > json::time(task, "closed_at");
+        take_close_reason(&mut notes, may_have_later_notes)
     } else {
         String::new()
     };
@@ -171,21 +171,16 @@ fn put_notes(record: &mut Object, task: &Object, kept: &mut Object) {
     }
 }
 
-/// Takes the last `[Closed: time] reason` out of the notes, unless the task was reopened after it.
-fn take_close_reason(notes: &mut String) -> String {
-    static MARKER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:^|\n\n)\[(Closed|Reopened|Merged)(?:: [^\]\n]*)?\] ?")
-            .expect("the pattern is a constant")
-    });
-    let markers: Vec<_> = MARKER
-        .captures_iter(notes)
-        .filter_map(|found| Some((found.get(0)?.range(), found[1].to_owned())))
-        .collect();
-    let last = markers.iter().rposition(|(_, kind)| kind != "Merged");
-    let Some(at) = last.filter(|&at| markers[at].1 == "Closed") else { return String::new() };
-    let end = markers.get(at + 1).map_or(notes.len(), |(next, _)| next.start);
-    let reason = notes[markers[at].0.end..end].to_owned();
-    notes.replace_range(markers[at].0.start..end, "");
+/// The reason of the last close, which leaves the notes only if it ends them, to keep their order.
+/// Nothing marks a note that was appended, so where there may be one the reason is one paragraph.
+fn take_close_reason(notes: &mut String, may_have_later_notes: bool) -> String {
+    let Some((start, place)) = last_close(notes) else { return String::new() };
+    let text = &notes[place.clone()];
+    let end = text.find("\n\n").filter(|_| may_have_later_notes).unwrap_or(text.len());
+    let reason = text[..end].to_owned();
+    if place.start + end == notes.len() {
+        notes.truncate(start);
+    }
     reason
 }
 

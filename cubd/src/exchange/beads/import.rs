@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     KEPT, PARENT_EDGE, SHARED_TEXT, SHARED_TIMES, SHARED_TYPES, TOMBSTONE, criteria, edge, export,
-    flag, is_blocking, note, remarks, state, type_label, word,
+    flag, is_blocking, last_close, note, remarks, state, type_label, word,
 };
 use crate::exchange::json::{self, Object};
 
@@ -85,8 +85,15 @@ pub fn priority(record: &Object) -> Option<u8> {
 pub(super) fn notes(record: &Object) -> String {
     let reason = Some(json::text(record, "close_reason")).filter(|reason| !reason.is_empty());
     let closed_at = json::time(record, "closed_at").map_or("", |_| json::text(record, "closed_at"));
-    let closed = reason.map(|reason| note("Closed", closed_at, reason));
-    let own = Some(json::text(record, "notes").to_owned()).filter(|notes| !notes.is_empty());
+    let own = json::text(record, "notes");
+    // An export leaves a reason in the notes when others follow it.
+    let is_noted = |reason: &str| {
+        let rest = last_close(own).and_then(|(_, text)| own[text.start..].strip_prefix(reason));
+        rest.is_some_and(|rest| rest.starts_with("\n\n"))
+    };
+    let closed =
+        reason.filter(|reason| !is_noted(reason)).map(|reason| note("Closed", closed_at, reason));
+    let own = Some(own.to_owned()).filter(|notes| !notes.is_empty());
     own.into_iter().chain(remarks(record)).chain(closed).collect::<Vec<_>>().join("\n\n")
 }
 

@@ -8,7 +8,11 @@ mod import;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
+use std::sync::LazyLock;
+
 use jiff::Timestamp;
+use regex::Regex;
 use serde_json::Value;
 
 pub use export::to_beads;
@@ -95,6 +99,23 @@ fn remarks(record: &Object) -> Vec<String> {
 
 fn note(kind: &str, time: &str, text: &str) -> String {
     if time.is_empty() { format!("[{kind}] {text}") } else { format!("[{kind}: {time}] {text}") }
+}
+
+/// Where the last `[Closed: time] text` begins, and where its text is, up to the next such marker.
+/// `None` if the task was reopened after it.
+fn last_close(notes: &str) -> Option<(usize, Range<usize>)> {
+    static MARKER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:^|\n\n)\[(Closed|Reopened|Merged)(?:: [^\]\n]*)?\] ?")
+            .expect("the pattern is a constant")
+    });
+    let markers: Vec<_> = MARKER
+        .captures_iter(notes)
+        .filter_map(|found| Some((found.get(0)?.range(), found.get(1)?.as_str())))
+        .collect();
+    let last = markers.iter().rposition(|(_, kind)| *kind != "Merged");
+    let at = last.filter(|&at| markers[at].1 == "Closed")?;
+    let end = markers.get(at + 1).map_or(notes.len(), |(next, _)| next.start);
+    Some((markers[at].0.start, markers[at].0.end..end))
 }
 
 /// One criterion for each line, without its bullet or box.

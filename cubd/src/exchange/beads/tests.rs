@@ -145,7 +145,18 @@ fn field() -> impl Strategy<Value = (String, Value)> {
                 [1]
             ]),
         ),
-        ("notes", json!(["", "One\n\nTwo", "[Closed: then] early", "[Design] D", null, 7])),
+        (
+            "notes",
+            json!([
+                "",
+                "One\n\nTwo",
+                "[Closed: then] early",
+                "[Closed] Done\n\nLater",
+                "[Design] D",
+                null,
+                7
+            ]),
+        ),
         ("design", json!(["", "D", "D\n\n[Closed] no"])),
         ("close_reason", json!(["", "Done", "a\n\n[Reopened: x] b"])),
         ("acceptance_criteria", json!(["", "1. A\n2. B", "- A", ["A"]])),
