@@ -82,3 +82,20 @@ fn a_newer_format_is_read_and_not_written() {
     assert!(sandbox.cub("task create New").fails(1).contains("Upgrade cub"));
     assert_eq!(sandbox.cub("task counts --json").json()["total"], 1);
 }
+
+#[test]
+fn only_lines_that_are_no_tasks_bring_advice_on_other_formats() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let task = "{\"id\":\"a\",\"title\":\"A\"}\n";
+    let last_warning = |text: String| {
+        sandbox.write(FILE, text);
+        sandbox.cub("task list").stderr.lines().last().unwrap().to_owned()
+    };
+    let conflict = format!("<<<<<<< HEAD\n{task}=======\n{task}>>>>>>> side\n");
+    assert_eq!(
+        last_warning(conflict.repeat(2)),
+        "warning: tasks.jsonl has 4 more lines like those"
+    );
+    assert_eq!(last_warning(task.repeat(7)), "warning: tasks.jsonl has 1 more line like those");
+    assert!(last_warning("id,title\n".repeat(9)).contains("`cub import FILE`"));
+}

@@ -6,6 +6,7 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use cub_proto::words::count;
 use indexmap::IndexSet;
 
 use super::{Problem, ProblemKind, Task};
@@ -103,13 +104,16 @@ impl TaskFile {
 
     /// The first few problems, in words.
     pub fn warnings(&self) -> Vec<String> {
-        let mut warnings: Vec<String> =
-            self.problems.iter().take(MAX_WARNINGS).map(Problem::to_string).collect();
+        let shown = || self.problems.iter().take(MAX_WARNINGS);
+        let mut warnings: Vec<String> = shown().map(Problem::to_string).collect();
         if self.problem_count > MAX_WARNINGS {
-            warnings.push(format!(
-                "tasks.jsonl has {} more lines like those. It takes one JSON object a line; `cub import FILE` reads other formats",
-                self.problem_count - MAX_WARNINGS
-            ));
+            let more = count(self.problem_count - MAX_WARNINGS, "more line");
+            let mut rest = format!("tasks.jsonl has {more} like those");
+            // Each other kind of problem comes with advice of its own.
+            if shown().all(|problem| matches!(problem.kind, ProblemKind::NoTask(_))) {
+                rest += ". It takes one JSON object a line; `cub import FILE` reads other formats";
+            }
+            warnings.push(rest);
         }
         warnings
     }
