@@ -259,3 +259,14 @@ fn the_trail_to_a_stuck_task_ends_in_the_command_that_frees_it() {
         assert_eq!(state, if id == "gate" { "closed" } else { "ready" }, "{shown}");
     }
 }
+
+#[test]
+fn a_search_wants_each_word_in_any_order_and_any_field() {
+    let sandbox = shop(Transport::Socket);
+    let found = |query| ids(sandbox.cub(&format!("task search '{query}' --json")).json());
+    for query in ["fix a typo", "ix a ty", "TYPO  fix"] {
+        assert_eq!(found(query), ["demo-typo"], "{query}");
+    }
+    assert_eq!(found("cards payment demo-pay"), ["demo-pay"]);
+    assert_eq!(found("typo cards"), [""; 0]);
+}

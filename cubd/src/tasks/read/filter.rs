@@ -1,5 +1,7 @@
 //! Picks tasks by what a user asked for.
 
+use std::cell::LazyCell;
+
 use cub_proto::Result;
 use cub_proto::v1::{StateCounts, TaskFilter, TaskState, TaskStatus, TaskType};
 
@@ -26,7 +28,6 @@ impl Filter {
 
     pub fn matches(&self, task: &TaskView) -> bool {
         let wanted = &self.wanted;
-        let has_text = |text: &str| text.to_lowercase().contains(&wanted.text);
         [TaskStatus::Unspecified, task.status].contains(&wanted.status())
             && [TaskState::Unspecified, task.state()].contains(&wanted.state())
             && [TaskType::Unspecified, task.kind].contains(&wanted.r#type())
@@ -35,10 +36,14 @@ impl Filter {
             && self
                 .beneath
                 .is_none_or(|parent| task.ancestors().any(|ancestor| ancestor.position == parent))
-            && (wanted.text.is_empty()
-                || has_text(&task.id)
-                || has_text(&task.title)
-                || has_text(&task.details().description))
+            && (wanted.text.is_empty() || self.has_each_word(task))
+    }
+
+    fn has_each_word(&self, task: &TaskView) -> bool {
+        let (id, title) = (task.id.to_lowercase(), task.title.to_lowercase());
+        let description = LazyCell::new(|| task.details().description.to_lowercase());
+        let mut words = self.wanted.text.split_whitespace();
+        words.all(|word| id.contains(word) || title.contains(word) || description.contains(word))
     }
 
     /// The matches, by state.
