@@ -73,7 +73,8 @@ pub fn open_pull_request(
             .hint("Commit some work on it first, or run `cub run`"));
     }
     let is_current = repo.current_branch().as_ref() == Some(&branch);
-    if is_current && !repo.run(&["status", "--porcelain"])?.is_empty() {
+    let changes = || project.repository()?.status(&[]);
+    if is_current && changes().is_some_and(|changes| !changes.is_empty()) {
         warnings
             .push("there are uncommitted changes, which the pull request does not have".to_owned());
     }

@@ -1,6 +1,7 @@
 //! Finds a repository's worktrees from its files. Every task command needs them, and starting git
 //! would cost more than the command.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use cub_proto::{Store, is_worktree_root};
@@ -40,15 +41,7 @@ impl Repository {
         let Ok(inside) = store.path().strip_prefix(&self.worktree) else {
             return Vec::new();
         };
-        let linked =
-            std::fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        let mut worktrees: Vec<(PathBuf, PathBuf)> = linked
-            .map(|entry| entry.path())
-            .filter(|git_dir| *git_dir != self.git_dir)
-            .filter_map(|git_dir| {
-                Some((path_in(&git_dir.join("gitdir"), "")?.parent()?.to_owned(), git_dir))
-            })
-            .collect();
+        let mut worktrees: Vec<_> = self.other_linked().collect();
         if self.git_dir != self.common_dir {
             worktrees.extend(self.main_worktree().map(|main| (main, self.common_dir.clone())));
         }
@@ -61,6 +54,27 @@ impl Repository {
             })
             .filter(|sibling| sibling.store != *store && sibling.store.path().is_dir())
             .collect()
+    }
+
+    /// What `git status --porcelain` says with these options. It leaves out the worktrees inside
+    /// this one, as Claude Code makes them, which git takes for untracked folders.
+    pub fn status(&self, options: &[&str]) -> Option<String> {
+        let excluded = self.other_linked().filter_map(|(root, _)| {
+            let mut pathspec = OsString::from(":(exclude,literal)");
+            pathspec.push(root.strip_prefix(&self.worktree).ok()?);
+            Some(pathspec)
+        });
+        let words = [&["status", "--porcelain"], options, &["--"]].concat();
+        super::Git::at(&self.worktree).read(words.into_iter().map(OsString::from).chain(excluded))
+    }
+
+    /// The root and the git folder of each other linked worktree that still exists.
+    fn other_linked(&self) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+        let linked =
+            std::fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        linked.map(|entry| entry.path()).filter(|git_dir| *git_dir != self.git_dir).filter_map(
+            |git_dir| Some((path_in(&git_dir.join("gitdir"), "")?.parent()?.to_owned(), git_dir)),
+        )
     }
 
     /// A bare repository has none, and a submodule names its own in `core.worktree`.

@@ -82,7 +82,7 @@ fn git_summary(project: &Project) -> Option<GitSummary> {
     };
     Some(GitSummary {
         branch: repository.branch().unwrap_or_default(),
-        dirty: git.read(["status", "--porcelain"]).is_some_and(|changes| !changes.is_empty()),
+        dirty: repository.status(&[]).is_some_and(|changes| !changes.is_empty()),
         commits_since_main: ["main", "master", "origin/HEAD"]
             .into_iter()
             .find_map(since)

@@ -177,3 +177,20 @@ fn no_advice_crosses_a_run_at_work_or_repeats_one_that_is_not_merged() {
     project.git("switch -q main");
     assert!(of_kind(&project, "unmerged_run").is_some() && !is_advised("cub task claim a"));
 }
+
+#[test]
+fn a_worktree_inside_the_checkout_is_no_uncommitted_work() {
+    let sandbox = repository();
+    sandbox
+        .sh("git worktree add -q .claude/worktrees/x && git worktree add -q --detach 'a [b]'")
+        .ok();
+    sandbox.sh("git switch -qc work && git commit -q --allow-empty -m Work").ok();
+    assert_eq!(of_kind(&sandbox, "uncommitted"), None);
+    assert_eq!(
+        sandbox.cub("status --verbose --json").json()["git"]["has_uncommitted_changes"],
+        false
+    );
+    assert!(!sandbox.cub("pr --dry-run").stderr.contains("uncommitted"));
+    sandbox.write(".claude/worktrees/notes", "Mine");
+    follow(&sandbox, "uncommitted", "1 uncommitted path on work");
+}

@@ -27,7 +27,7 @@ struct Reference<'a> {
 
 pub fn facts(project: &Project) -> Option<GitFacts> {
     let (repository, git) = (project.repository()?, project.git());
-    let status = git.read(["status", "--porcelain", "-z", "--ignore-submodules=dirty"])?;
+    let status = repository.status(&["-z", "--ignore-submodules=dirty"])?;
     let format = "--format=%(refname)%00%(committerdate:unix)%00%(upstream)%00%(upstream:remotename)%00%(symref)%00%(worktreepath)";
     let listing = git.read(["for-each-ref", format, "refs/heads", "refs/remotes", "refs/tags"])?;
     let references: Vec<_> = listing.lines().filter_map(Reference::parse).collect();
