@@ -4,9 +4,7 @@ use std::fmt::Write;
 
 use super::table::{Kind, Table};
 use super::text::{clip, harmless, one_line};
-use super::{Audience, Body, CUT_ROWS, Report, WHOLE_ROWS, showing};
-
-const MAX_CHARACTERS: usize = 2000;
+use super::{Audience, Body, CUT_ROWS, MAX_CHARACTERS, Report, WHOLE_ROWS, showing};
 
 /// How many characters or rows each part may have.
 #[derive(Clone, Copy)]

@@ -12,6 +12,8 @@ pub use terminal::Screen;
 pub const WHOLE_ROWS: usize = 15;
 /// `--agent` cuts a longer list to this.
 pub const CUT_ROWS: usize = 10;
+/// The most that `--agent` prints.
+pub const MAX_CHARACTERS: usize = 2000;
 
 /// Every string in it is plain text: the renderers escape and shorten it.
 #[derive(Debug, Clone, Default)]

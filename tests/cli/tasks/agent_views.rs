@@ -102,3 +102,28 @@ fn the_recommended_task_is_among_the_rows_and_all_lifts_the_cut() {
     );
     assert_eq!(sandbox.cub("task ready --agent --all").ok().matches("| P").count(), 41);
 }
+
+#[test]
+fn a_diagram_is_cut_to_whole_nodes_and_says_so() {
+    let sandbox = Sandbox::new(Transport::Socket);
+    let chain = |size: usize, id_length: usize, title: &str| {
+        let id = |n: usize| format!("{n}{}", "x".repeat(id_length));
+        let task = |n| json!({"id": id(n), "title": title, "dependsOn": [id(n + 1)]});
+        sandbox.write_tasks((0..size).map(task));
+    };
+    for (style, node, arrow) in [("--mermaid", ":::", " --> "), ("--dot", "[label=", " -> ")] {
+        let draw = |flags| sandbox.cub(&format!("graph {style} {flags}")).ok();
+        chain(15, 1, "Short");
+        assert_eq!(draw("--agent"), draw(""));
+        for (size, id_length, title) in [(50, 1, "Short"), (15, 60, "\"#[]"), (3, 3000, "Short")] {
+            chain(size, id_length, &title.repeat(9));
+            let text = draw("--agent");
+            let shown = text.matches(node).count();
+            assert!(text.chars().count() <= 2000 && (size < 50 || shown == 10), "{text}");
+            assert_eq!(text.matches(arrow).count(), shown.saturating_sub(1), "{text}");
+            assert!(text.contains(&format!("Showing {shown} of {size} ")), "{text}");
+            assert_eq!(text.contains("\n}\n"), style == "--dot", "{text}");
+            assert_eq!(draw("--agent --all"), draw(""));
+        }
+    }
+}

@@ -52,7 +52,7 @@ pub fn mermaid(graph: &GetGraphResponse) -> String {
     for (class, fill) in looks {
         let _ = writeln!(out, "    classDef {class} fill:{fill},color:#111");
     }
-    out
+    out + &left_out(graph, "%%")
 }
 
 pub fn dot(graph: &GetGraphResponse) -> String {
@@ -72,7 +72,18 @@ pub fn dot(graph: &GetGraphResponse) -> String {
         let style = if edge.kind() == EdgeKind::Child { " [style=dashed]" } else { "" };
         let _ = writeln!(out, "    \"{}\" -> \"{}\"{style};", escape(&edge.from), escape(&edge.to));
     }
-    out + "}\n"
+    out + "}\n" + &left_out(graph, "//")
+}
+
+/// A comment, so that a cut diagram is still valid.
+fn left_out(graph: &GetGraphResponse, comment: &str) -> String {
+    let (shown, total) = (graph.nodes.len(), graph.total_nodes as usize);
+    if shown == total {
+        return String::new();
+    }
+    format!(
+        "{comment} Showing {shown} of {total} tasks and epics, and only the arrows among them. Use --all for the whole graph.\n"
+    )
 }
 
 fn tasks(graph: &GetGraphResponse) -> impl Iterator<Item = &TaskRef> {

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 
 use super::tasks::{json as to_json, wording};
 use crate::context::Context;
-use crate::output::Output;
-use crate::report::Report;
+use crate::output::{Format, Output};
 use crate::report::text::{count, some_of};
+use crate::report::{CUT_ROWS, MAX_CHARACTERS, Report, WHOLE_ROWS};
 
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
@@ -47,17 +47,38 @@ enum Style {
 }
 
 pub async fn run(Command::Graph(args): Command, context: &Context) -> Result<Output> {
-    let request =
-        GetGraphRequest { caller: context.caller(), focus: args.id.unwrap_or_default(), limit: 0 };
-    let mut graph = context.read(GET_GRAPH, request).await?;
-    let warnings = std::mem::take(&mut graph.warnings);
-    let output = match args.format {
-        _ if args.mermaid => Output::raw(diagram::mermaid(&graph)),
-        _ if args.dot => Output::raw(diagram::dot(&graph)),
-        Style::Mermaid => Output::raw(diagram::mermaid(&graph)),
-        Style::Dot => Output::raw(diagram::dot(&graph)),
-        Style::Tree => Output::new(report(&graph).whole(args.all), ()),
+    let focus = args.id.unwrap_or_default();
+    let diagram: Option<fn(&GetGraphResponse) -> String> = match args.format {
+        _ if args.mermaid => Some(diagram::mermaid),
+        _ if args.dot => Some(diagram::dot),
+        Style::Mermaid => Some(diagram::mermaid),
+        Style::Dot => Some(diagram::dot),
+        Style::Tree => None,
     };
+    let is_limited = diagram.is_some() && context.format == Format::Agent && !args.all;
+    let mut limit = if is_limited { WHOLE_ROWS } else { 0 };
+    // The daemon knows which tasks matter most, so it is asked for fewer until they fit.
+    let (output, mut graph) = loop {
+        let request =
+            GetGraphRequest { caller: context.caller(), focus: focus.clone(), limit: limit as u32 };
+        let mut graph = context.read(GET_GRAPH, request).await?;
+        let Some(draw) = diagram else {
+            break (Output::new(report(&graph).whole(args.all), ()), graph);
+        };
+        let text = draw(&graph);
+        if limit > CUT_ROWS && graph.total_nodes as usize > WHOLE_ROWS {
+            limit = CUT_ROWS;
+        } else if !is_limited || text.chars().count() <= MAX_CHARACTERS {
+            break (Output::raw(text), graph);
+        } else if graph.nodes.len() > 1 {
+            limit = graph.nodes.len() - 1;
+        } else {
+            graph.nodes.clear();
+            graph.edges.clear();
+            break (Output::raw(draw(&graph)), graph);
+        }
+    };
+    let warnings = std::mem::take(&mut graph.warnings);
     Ok(output.with_json(GraphJson(graph)).warnings(warnings))
 }
 
