@@ -180,10 +180,9 @@ fn tell_ledger(
             };
             ledger::record(project, lock, update).map(drop)
         }
-        ChangeKind::Reopened => ledger::reopen(project, lock, &change.task.id, write.now, by),
         // A claim shows that the task was reopened, even if an editor or another tool did that.
-        // It owes the ledger nothing, so a damaged entry is left for the reports to name.
-        ChangeKind::Claimed => {
+        // Neither owes the ledger anything, so a damaged entry is left for the reports to name.
+        ChangeKind::Reopened | ChangeKind::Claimed => {
             ledger::reopen(project, lock, &change.task.id, write.now, by).or(Ok(()))
         }
         ChangeKind::Released => Ok(()),

@@ -189,6 +189,18 @@ fn only_a_close_warns_that_a_damaged_entry_is_behind() {
     let claim = sandbox.cub("task claim a");
     assert!(claim.code == 0 && claim.stderr.is_empty(), "{claim}");
     assert!(sandbox.cub("task close a").stderr.contains("the ledger follows"));
+
+    // A reopening is not owed, so the next change would not bring it to the entry.
+    let sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.write_tasks([json!({ "id": "demo-a" })]);
+    sandbox.cub("task close a").ok();
+    let whole = sandbox.read(".cub/ledger/by-task/demo-a.json");
+    sandbox.write(".cub/ledger/by-task/demo-a.json", "{");
+    let reopen = sandbox.cub("task reopen a");
+    assert!(reopen.code == 0 && reopen.stderr.is_empty(), "{reopen}");
+    sandbox.write(".cub/ledger/by-task/demo-a.json", &whole);
+    sandbox.cub("task claim a").ok();
+    assert_ne!(sandbox.read(".cub/ledger/by-task/demo-a.json"), whole);
 }
 
 #[test]
