@@ -108,20 +108,21 @@ impl<'a> TaskView<'a> {
 
     /// What would put it on hold, in words, whatever its status.
     pub fn hold(&self) -> Option<String> {
+        Some(match self.hold_cause()? {
+            Hold::Gate => "it is a gate, which a person closes".to_owned(),
+            Hold::UnknownStatus => "its status is one that cub does not know".to_owned(),
+            Hold::Label { task, label } if task == self.position => {
+                format!("it has the label {label}")
+            }
+            Hold::Label { task, label } => {
+                format!("{} above it has the label {label}", self.backlog.tasks()[task].id)
+            }
+        })
+    }
+
+    pub fn hold_cause(&self) -> Option<Hold<'a>> {
         let backlog = self.backlog;
-        Some(
-            match hold_of(backlog.graph(), backlog.tasks(), self.position, backlog.analysis.today)?
-            {
-                Hold::Gate => "it is a gate, which a person closes".to_owned(),
-                Hold::UnknownStatus => "its status is one that cub does not know".to_owned(),
-                Hold::Label { task, label } if task == self.position => {
-                    format!("it has the label {label}")
-                }
-                Hold::Label { task, label } => {
-                    format!("{} above it has the label {label}", backlog.tasks()[task].id)
-                }
-            },
-        )
+        hold_of(backlog.graph(), backlog.tasks(), self.position, backlog.analysis.today)
     }
 
     pub fn to_ref(&self) -> TaskRef {

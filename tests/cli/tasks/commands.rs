@@ -270,3 +270,23 @@ fn a_search_wants_each_word_in_any_order_and_any_field() {
     assert_eq!(found("cards payment demo-pay"), ["demo-pay"]);
     assert_eq!(found("typo cards"), [""; 0]);
 }
+
+#[test]
+fn each_kind_of_hold_has_its_own_way_out() {
+    let sandbox = Sandbox::new(Transport::Socket);
+    sandbox.write_tasks([
+        json!({"id": "own", "labels": ["on-hold"]}),
+        json!({"id": "child", "parent": "own"}),
+        json!({"id": "gate", "parent": "own", "issue_type": "gate"}),
+        json!({"id": "odd", "parent": "own", "status": "someday"}),
+    ]);
+    for (id, way_out) in [
+        ("own", "unhold own"),
+        ("child", "unhold own"),
+        ("gate", "close gate"),
+        ("odd", "update odd --status open"),
+    ] {
+        let shown = sandbox.cub(&format!("task show {id} --agent")).ok();
+        assert!(shown.contains(&format!("`cub task {way_out}`")), "{shown}");
+    }
+}

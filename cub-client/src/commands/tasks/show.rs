@@ -140,7 +140,7 @@ fn recommendation(task: &Task, reply: &GetTaskResponse) -> String {
         (TaskState::Ready, ..) => {
             format!("Nothing blocks this. Claim it and start: {}", command("claim", id))
         }
-        _ if !reply.hold.is_empty() => format!("Leave it while {}. When a person decides to go on: {}", reply.hold, lift(task, &reply.hold)),
+        _ if !reply.hold.is_empty() => format!("Leave it while {}. When a person decides to go on: {}", reply.hold, lift(task, &reply.hold_label_on)),
         _ if !reply.cycle.is_empty() => {
             format!("Break the cycle: {}", wording::cut(&reply.cycle, std::slice::from_ref(task)))
         }
@@ -159,13 +159,12 @@ fn recommendation(task: &Task, reply: &GetTaskResponse) -> String {
     }
 }
 
-/// The command that ends a hold, from the daemon's words for it.
-fn lift(task: &Task, hold: &str) -> String {
-    match hold.split_once(" above it ") {
-        Some((ancestor, _)) => command("unhold", ancestor),
-        None if task.r#type() == TaskType::Gate => command("close", &task.id),
-        None if hold.contains("label") => command("unhold", &task.id),
-        None => set_open(&task.id),
+/// The command that ends a hold.
+fn lift(task: &Task, label_on: &str) -> String {
+    match label_on {
+        "" if task.r#type() == TaskType::Gate => command("close", &task.id),
+        "" => set_open(&task.id),
+        labelled => command("unhold", labelled),
     }
 }
 

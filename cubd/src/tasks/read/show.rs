@@ -3,6 +3,7 @@
 use cub_proto::Result;
 use cub_proto::v1::{EdgeKind, GetTaskRequest, GetTaskResponse, TaskState};
 
+use crate::graph::Hold;
 use crate::tasks::{Backlog, TaskView};
 
 pub fn get_task(backlog: &Backlog, request: &GetTaskRequest) -> Result<GetTaskResponse> {
@@ -28,6 +29,10 @@ pub fn get_task(backlog: &Backlog, request: &GetTaskRequest) -> Result<GetTaskRe
         would_become_ready: ids(task.would_make_ready()),
         children: backlog.to_refs(task.children(), 0),
         hold: task.hold().filter(|_| task.state() != TaskState::Closed).unwrap_or_default(),
+        hold_label_on: match task.hold_cause().filter(|_| task.state() != TaskState::Closed) {
+            Some(Hold::Label { task, .. }) => backlog.at(task).id.clone(),
+            _ => String::new(),
+        },
         cycle: ids(task.cycle()),
         dependents: if request.with_dependents {
             ids(dependents(backlog, task))
