@@ -14,6 +14,7 @@ use cub_proto::v1::{
 
 pub use install::{InstallOptions, back_up, install};
 
+use crate::hooks::install::section;
 use crate::{Project, files, hooks};
 
 const COMMANDS: &str = ".claude/commands";
@@ -64,10 +65,22 @@ pub fn update(project: &Project, request: &UpdateSkillsRequest) -> Result<Update
             InstallOptions { dry_run: request.dry_run, force: request.force },
         )?);
     }
+    let is_kept = |change: &FileChange| change.action() == FileAction::Kept;
+    let mut can_force = changes.iter().any(is_kept);
     if !request.skip_instructions {
-        changes.extend(hooks::install::refresh_sections(project, request.dry_run, request.force)?);
+        let sections = hooks::install::refresh_sections(project, request.dry_run, request.force)?;
+        can_force |= sections
+            .iter()
+            .any(|change| is_kept(change) && !has_broken_section(project, &change.path));
+        changes.extend(sections);
     }
-    Ok(UpdateSkillsResponse { changes })
+    Ok(UpdateSkillsResponse { changes, can_force })
+}
+
+/// Nothing can replace a section whose end is not known.
+fn has_broken_section(project: &Project, file: &str) -> bool {
+    let text = files::read_text(&project.root().join(file)).ok().flatten();
+    text.is_some_and(|text| section::state(&text) == section::State::Broken)
 }
 
 /// cub's skills that the project has, as their files describe them.

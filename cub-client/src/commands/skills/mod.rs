@@ -2,7 +2,7 @@
 
 use cub_proto::Result;
 use cub_proto::methods::UPDATE_SKILLS;
-use cub_proto::v1::{FileAction, UpdateSkillsRequest};
+use cub_proto::v1::{FileAction, UpdateSkillsRequest, UpdateSkillsResponse};
 use serde_json::json;
 
 use crate::context::Context;
@@ -44,7 +44,8 @@ pub async fn run(Command::Update(args): Command, context: &Context) -> Result<Ou
         skip_skills: args.templates_only,
         skip_instructions: args.skills_only,
     };
-    let changes = context.private().await?.call(UPDATE_SKILLS, request).await?.changes;
+    let UpdateSkillsResponse { changes, can_force } =
+        context.private().await?.call(UPDATE_SKILLS, request).await?;
     let having = |action| changes.iter().filter(|change| change.action() == action).count();
     let (current, kept) = (having(FileAction::Unchanged), having(FileAction::Kept));
     let summary = format!(
@@ -59,13 +60,8 @@ pub async fn run(Command::Update(args): Command, context: &Context) -> Result<Ou
     .map(|change| [change.action().name().to_owned(), change.path.clone(), change.detail.clone()]);
     let table = Table::new([Column::plain("Action"), Column::id("File"), Column::text("Detail")])
         .rows(rows);
-    // Nothing can replace a section whose end is not known.
-    let broken = changes.iter().filter(|change| change.detail.contains("not one pair")).count();
-    let advice = if kept > broken {
-        "`cub update --force` replaces those too, and backs yours up."
-    } else {
-        ""
-    };
+    let advice =
+        if can_force { "`cub update --force` replaces those too, and backs yours up." } else { "" };
     let report = Report::new("cub update", summary)
         .whole(args.all)
         .table("Files", table)
