@@ -168,10 +168,8 @@ pub fn ledger(project: &Project) -> Vec<Finding> {
         Ok(found) => found,
         Err(failure) => return vec![Finding::failed(LEDGER, failure)],
     };
-    let folder = project.relative(&project.path("ledger/by-task"));
-    let unreadable = found.unreadable.into_iter().filter_map(|problem| {
-        let name = problem.split_once("by-task/").and_then(|(_, rest)| rest.split_once(".json"));
-        let path = name.map_or(folder.clone(), |(name, _)| format!("{folder}/{name}.json"));
+    let unreadable = found.unreadable.into_iter().filter_map(|(path, problem)| {
+        let path = project.relative(&path);
         // A conflict is the store's finding, which --fix mends.
         (!has_markers(project, &path))
             .then(|| Finding::new(Warning, LEDGER, problem, edit(&path, None)))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
@@ -27,7 +27,7 @@ pub struct Contents<T> {
     /// In the order of their files' names.
     pub items: Vec<Arc<T>>,
     /// The files that could not be read, and why.
-    pub problems: Vec<String>,
+    pub problems: BTreeMap<PathBuf, String>,
 }
 
 pub struct Folder<T>(Mutex<State<T>>);
@@ -47,7 +47,7 @@ struct Known<T> {
 
 impl<T> Default for Folder<T> {
     fn default() -> Self {
-        let contents = Arc::new(Contents { items: Vec::new(), problems: Vec::new() });
+        let contents = Arc::new(Contents { items: Vec::new(), problems: BTreeMap::new() });
         Self(Mutex::new(State { listed: None, files: BTreeMap::new(), contents }))
     }
 }
@@ -79,10 +79,13 @@ impl<T> Folder<T> {
             }
         }
         if changed {
-            let parsed = || state.files.values().filter_map(|known| known.parsed.as_ref());
+            let parsed = state.files.values().filter_map(|known| known.parsed.as_ref());
+            let problems = state.files.iter().filter_map(|(path, known)| {
+                Some((path.into(), known.parsed.as_ref()?.as_ref().err()?.clone()))
+            });
             state.contents = Arc::new(Contents {
-                items: parsed().filter_map(|parsed| parsed.as_ref().ok().cloned()).collect(),
-                problems: parsed().filter_map(|parsed| parsed.as_ref().err().cloned()).collect(),
+                items: parsed.filter_map(|parsed| parsed.as_ref().ok().cloned()).collect(),
+                problems: problems.collect(),
             });
         }
         Arc::clone(&state.contents)

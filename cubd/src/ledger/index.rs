@@ -1,7 +1,7 @@
 //! `ledger/index.jsonl`, through which the Python cub finds entries. cub never reads it for an
 //! answer, and keeps it up to date only where it exists.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use cub_proto::Result;
@@ -32,7 +32,7 @@ pub struct Findings {
     /// Entries that the index lacks, or lists with another cost. [`rebuild`] mends these.
     pub out_of_date: Vec<String>,
     /// Entry files that cannot be read, each with the reason.
-    pub unreadable: Vec<String>,
+    pub unreadable: BTreeMap<PathBuf, String>,
 }
 
 fn path(project: &Project) -> PathBuf {

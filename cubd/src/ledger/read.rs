@@ -34,7 +34,7 @@ pub(super) struct View {
 
 impl View {
     pub fn warnings(&self) -> Vec<String> {
-        [&self.tracked.problems[..], &self.waiting.problems].concat()
+        self.tracked.problems.values().chain(self.waiting.problems.values()).cloned().collect()
     }
 
     /// The whole of an entry, and whether some of it is still waiting.
