@@ -1,5 +1,6 @@
 //! Turns a program's output into lines, in bounded memory.
 
+use std::collections::VecDeque;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -7,6 +8,8 @@ use regex::Regex;
 const MAX_LINE_BYTES: usize = 8 << 20;
 const TAIL_BYTES: usize = 6000;
 const TAIL_LINES: usize = 60;
+/// How much a recording keeps of each end.
+const END_BYTES: usize = 4 << 20;
 
 /// Splits chunks into lines. An overlong line comes out in pieces.
 #[derive(Default)]
@@ -47,15 +50,43 @@ impl Tail {
 
     /// The last lines, without colours or other control characters.
     pub fn last_lines(&self) -> String {
-        static CONTROLS: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]")
-                .expect("a valid pattern")
-        });
-        let text = String::from_utf8_lossy(&self.bytes);
-        let text = CONTROLS.replace_all(&text, "");
+        let text = plain(&self.bytes);
         let lines: Vec<&str> = text.trim_end().lines().collect();
         lines[lines.len().saturating_sub(TAIL_LINES)..].join("\n")
     }
+}
+
+/// Keeps all of some output, or else its start and its end.
+#[derive(Default)]
+pub struct Recording {
+    start: Vec<u8>,
+    end: VecDeque<u8>,
+    is_cut: bool,
+}
+
+impl Recording {
+    pub fn push(&mut self, chunk: &[u8]) {
+        let (start, end) = chunk.split_at(chunk.len().min(END_BYTES - self.start.len()));
+        self.start.extend_from_slice(start);
+        self.end.extend(end);
+        self.is_cut |= self.end.len() > END_BYTES;
+        self.end.drain(..self.end.len().saturating_sub(END_BYTES));
+    }
+
+    pub fn into_text(mut self) -> String {
+        if self.is_cut {
+            self.start.extend(b"\n[cub: the middle of the output is not kept]\n");
+        }
+        self.start.extend(self.end);
+        plain(&self.start)
+    }
+}
+
+fn plain(bytes: &[u8]) -> String {
+    static CONTROLS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]").expect("a valid pattern")
+    });
+    CONTROLS.replace_all(&String::from_utf8_lossy(bytes), "").into_owned()
 }
 
 #[cfg(test)]
@@ -80,6 +111,17 @@ mod tests {
         (0..5000).for_each(|number| tail.push(format!("\x1b[31m{number}\x1b[0m\r\n").as_bytes()));
         let text = tail.last_lines();
         assert!(text.starts_with("4940\n") && text.ends_with("\n4999"), "{text}");
+    }
+
+    #[test]
+    fn a_recording_of_a_flood_keeps_both_ends() {
+        let mut recording = Recording::default();
+        for chunk in [&b"first"[..], &vec![b'x'; 3 * END_BYTES], b"last"] {
+            recording.push(chunk);
+        }
+        let text = recording.into_text();
+        assert!(text.starts_with("first") && text.contains("not kept") && text.ends_with("last"));
+        assert!(text.len() < 2 * END_BYTES + 100);
     }
 
     proptest! {

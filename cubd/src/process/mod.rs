@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 
+use lines::Recording;
 pub use lines::{Lines, Tail};
 pub use sweep::Tag;
 
@@ -230,6 +231,8 @@ pub struct Finished {
     pub duration: Duration,
     /// The end of stdout and stderr together.
     pub last_lines: String,
+    /// All of them, unless they come to megabytes.
+    pub whole_output: String,
 }
 
 impl Finished {
@@ -246,11 +249,14 @@ pub fn run_limited(
     cancelled: &dyn Fn() -> bool,
 ) -> io::Result<Finished> {
     let start = Instant::now();
-    let mut tail = Tail::default();
+    let (mut tail, mut recording) = (Tail::default(), Recording::default());
     let mut cut_short = None;
     let status = supervise(command, &[], leftovers, &mut |seen| {
         match seen {
-            Seen::Stdout(bytes) | Seen::Stderr(bytes) => tail.push(bytes),
+            Seen::Stdout(bytes) | Seen::Stderr(bytes) => {
+                tail.push(bytes);
+                recording.push(bytes);
+            }
             Seen::Nothing => {}
         }
         cut_short = cut_short
@@ -262,6 +268,7 @@ pub fn run_limited(
         exit: cut_short.unwrap_or(status.into()),
         duration: start.elapsed(),
         last_lines: tail.last_lines(),
+        whole_output: recording.into_text(),
     })
 }
 

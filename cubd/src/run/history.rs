@@ -1,6 +1,6 @@
 //! What earlier attempts at a task leave for the next one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cub_proto::Result;
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,8 @@ use crate::{Project, ledger};
 pub struct Previous {
     pub reason: String,
     pub output: String,
+    /// The file with all of the output, if `output` is only its end.
+    pub output_file: Option<String>,
     /// The branch with its changes.
     pub branch: Option<String>,
     /// Its work was good, and only needs to be merged.
@@ -38,12 +40,20 @@ impl History {
         let from_ledger = last.map(|reason| Previous { reason, ..Previous::default() });
         Ok(Self {
             used: attempts.iter().filter(counts).count() as u32,
-            previous: journal::load(&path(project, task_id)).or(from_ledger),
+            previous: journal::load(&path(project, task_id))
+                .map(Previous::still_there)
+                .or(from_ledger),
         })
     }
 }
 
 impl Previous {
+    /// Old runs' folders are removed.
+    fn still_there(self) -> Self {
+        let exists = |path: &String| Path::new(path).exists();
+        Self { output_file: self.output_file.filter(exists), ..self }
+    }
+
     pub fn leave(&self, project: &Project, task_id: &str) -> Result<()> {
         journal::save(&path(project, task_id), self)
     }

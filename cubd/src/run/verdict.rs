@@ -93,6 +93,8 @@ pub struct Setback {
     pub reason: String,
     /// What the next attempt should see, such as a check's last lines.
     pub output: String,
+    /// All that a failed command printed. A test runner may name the failure far from its end.
+    pub whole_output: String,
     pub hints: Vec<String>,
     /// The work passed its checks, and only the user's checkout kept it from landing.
     pub is_work_good: bool,
@@ -100,8 +102,8 @@ pub struct Setback {
 
 impl Setback {
     pub fn new(cause: Cause, reason: impl Into<String>) -> Self {
-        let (output, hints, is_work_good) = Default::default();
-        Self { cause, reason: reason.into(), output, hints, is_work_good }
+        let (output, whole_output, hints, is_work_good) = Default::default();
+        Self { cause, reason: reason.into(), output, whole_output, hints, is_work_good }
     }
 
     pub fn stopped() -> Self {
@@ -125,6 +127,7 @@ impl Setback {
             Exit::Cancelled => Err(Self::stopped()),
             exit => Err(Self {
                 output: finished.last_lines,
+                whole_output: finished.whole_output,
                 ..Self::new(cause, format!("{what} {exit}"))
             }),
         }

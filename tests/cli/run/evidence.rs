@@ -326,3 +326,16 @@ fn a_commit_hooks_objection_is_quoted() {
     project.sh(&format!("mkdir -p .git/hooks; {hook}; chmod +x .git/hooks/commit-msg")).ok();
     assert!(project.cub("run").to_string().contains("git said: Name a ticket"));
 }
+
+#[test]
+fn a_failure_far_above_a_checks_last_lines_can_be_read_afterwards() {
+    let config = json!({"checks": {"test": "echo not ok 8; seq 5000; false"}});
+    let project = StandIn::new(tasks("a"), config, "finish");
+    let file = ".cub/local/runs/r/001-a.failure.log";
+    assert!(project.run("--name r", 1).hints("task_end").contains(file));
+    assert!(project.read(file).starts_with("not ok 8\n1\n"));
+    project.run("--worktree", 1);
+    assert!(project.note("prompt-a").contains(project.root.join(file).to_str().unwrap()));
+    project.sh("rm -r .cub/local/runs").ok();
+    assert!(!project.cub("run --dry-run").ok().contains("failure.log"));
+}

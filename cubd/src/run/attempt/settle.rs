@@ -1,6 +1,8 @@
 //! Ends an attempt: its changes are made safe, its spend is recorded, and its task is closed or
 //! let go. Each step is tried even if another failed, and can be done again after a crash.
 
+use std::path::PathBuf;
+
 use cub_proto::Result;
 use cub_proto::v1::run_event::Detail;
 use cub_proto::v1::{RunEpicClosed, RunTaskEnd, RunTaskOutcome, Task, TaskStatus};
@@ -66,6 +68,9 @@ impl Attempt<'_> {
             _ => self.run.tasks.release(&self.task.id, hold.as_deref()).map(|()| Vec::new()),
         };
         let closed_epics = released.clone().unwrap_or_default();
+        if let Some(setback) = setback.as_ref().filter(|it| !it.whole_output.is_empty()) {
+            let _ = fs_err::write(self.failure_log(), &setback.whole_output);
+        }
         self.leave_note(setback.as_ref(), kept.as_deref());
 
         let trouble = set_aside.err().or(recorded.err()).or(released.err());
@@ -103,6 +108,10 @@ impl Attempt<'_> {
 
     pub(super) fn workspace(&self) -> Option<Workspace> {
         Some(Workspace::reopen(self.run.checkout, self.journal.place.clone()?))
+    }
+
+    fn failure_log(&self) -> PathBuf {
+        self.journal.file(&self.run.folder, ".failure.log")
     }
 
     fn set_aside(&mut self, setback: &Setback) -> Result<Option<String>> {
@@ -168,9 +177,11 @@ impl Attempt<'_> {
         {
             return;
         }
+        let is_cut = setback.whole_output.trim_end().len() > setback.output.len();
         let note = Previous {
             reason: setback.reason.clone(),
             output: setback.output.clone(),
+            output_file: is_cut.then(|| self.failure_log().display().to_string()),
             branch: kept.map(str::to_owned).or_else(|| earlier?.branch),
             sent_back: setback.cause == Cause::Conflict || setback.is_work_good,
         };
@@ -228,6 +239,10 @@ impl Attempt<'_> {
         }
         if self.journal.landed.as_ref().is_some_and(|landed| landed.commits.is_empty()) {
             hints.push("The agent changed no file".to_owned());
+        }
+        if self.failure_log().exists() {
+            let file = self.run.project.relative(&self.failure_log());
+            hints.push(format!("The failed command's whole output is in {file}"));
         }
         if outcome == RunTaskOutcome::Failed {
             hints.push(format!(
