@@ -1,6 +1,7 @@
 //! `cub run`, mostly against a stand-in agent.
 
 mod advice;
+mod commits;
 mod control;
 mod evidence;
 mod git;

@@ -107,8 +107,18 @@ impl<'a> Attempt<'a> {
         let reason = self.hear_agent(prompt, &workspace)?;
         self.verify(&workspace)?;
         let message = run.settings.messages.for_work(&self.task);
+        let recheck = |workspace: &Workspace| {
+            self.verify(workspace).map_err(|setback| match setback.cause {
+                Cause::Check => Setback {
+                    reason: format!("once a git hook had changed the files, {}", setback.reason),
+                    ..setback
+                },
+                _ => setback,
+            })
+        };
+        let cancelled = || run.must_stop_now();
         let work =
-            workspace.commit(&run.branch, &message, conflicts.as_deref(), &|| run.must_stop_now());
+            workspace.commit(&run.branch, &message, conflicts.as_deref(), recheck, &cancelled);
         self.remember(&workspace)?;
         let work = work?;
         let landed = self.describe(&workspace, &work, reason)?;

@@ -11,7 +11,7 @@ use super::tree::{self, Change, Kind, Layout, Status};
 use crate::branches::Repo;
 use crate::files::decode;
 use crate::hooks::install::section::without_section;
-use crate::process::{self, Finished, Leftovers};
+use crate::process::{self, Exit, Finished, Leftovers};
 use crate::run::message;
 
 /// For a git command that runs the repository's hooks.
@@ -131,22 +131,41 @@ impl Checkout {
         if paths.is_empty() {
             return Ok(());
         }
-        tree::stage(&self.repo, paths)?;
         let mut list = tempfile::NamedTempFile::new()?;
         for path in paths {
             let literal = [b":(literal)", path.as_os_str().as_encoded_bytes(), b"\0"].concat();
             std::io::Write::write_all(&mut list, &literal)?;
         }
-        let mut command = self.repo.command(&["commit", "--quiet", "--only", "--message", message]);
-        command.args(["--pathspec-file-nul", "--pathspec-from-file"]).arg(list.path());
-        let finished = run_hooked(command, cancelled)?;
+        let commit = || {
+            tree::stage(&self.repo, paths)?;
+            let mut command =
+                self.repo.command(&["commit", "--quiet", "--only", "--message", message]);
+            command.args(["--pathspec-file-nul", "--pathspec-from-file"]).arg(list.path());
+            run_hooked(command, cancelled)
+        };
+        let mut finished = commit()?;
+        // A formatter's hook mends the files, and refuses the first commit.
+        if matches!(finished.exit, Exit::Code(1..))
+            && tree::differing(&self.repo, &[])?.iter().any(|path| paths.contains(path))
+        {
+            finished = commit()?;
+        }
         if finished.succeeded() {
             return Ok(());
         }
         tree::unstage(&self.repo, paths)?;
-        Err(Failure::other(format!("git commit {}: {}", finished.exit, finished.last_lines))
-            .hint(message::refused_hint(message)))
+        let failure =
+            Failure::other(format!("git commit {}: {}", finished.exit, finished.last_lines));
+        Err(refusal_hints(&self.repo, message).into_iter().fold(failure, Failure::hint))
     }
+}
+
+/// The subject can be why git refused a commit only if some hook reads it.
+pub fn refusal_hints(repo: &Repo, message: &str) -> Vec<String> {
+    let hooks =
+        repo.top().join(repo.run(&["rev-parse", "--git-path", "hooks"]).unwrap_or_default());
+    let is_read = ["commit-msg", "prepare-commit-msg"].iter().any(|name| hooks.join(name).exists());
+    Vec::from_iter(is_read.then(|| message::refused_hint(message)))
 }
 
 fn is_among(path: &Path, folder: &Path, names: &[&str]) -> bool {

@@ -15,7 +15,6 @@ use serde::{Deserialize, Serialize};
 
 pub use checkout::{Checkout, name_some};
 
-use super::message;
 use super::verdict::{Cause, Setback};
 use crate::branches::Repo;
 use crate::ledger::Commit;
@@ -139,12 +138,14 @@ impl Workspace {
     }
 
     /// Commits what the agent left uncommitted, and returns the resulting commit.
-    /// `conflicts` are the files of a merge that it was to finish.
+    /// `conflicts` are the files of a merge that it was to finish. `recheck` must pass if a hook
+    /// mends files and refuses the commit, as formatters do.
     pub fn commit(
         &mut self,
         run_branch: &str,
         message: &str,
         conflicts: Option<&[PathBuf]>,
+        recheck: impl FnOnce(&Self) -> Result<(), Setback>,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<String, Setback> {
         let status = Status::of(&self.repo)?;
@@ -178,16 +179,40 @@ impl Workspace {
             return Err(Setback::new(Cause::Commit, reason)
                 .hint(format!("If the task needs that branch, merge it into {run_branch} first")));
         }
-        if !self.stage_work(&status)? && self.repo.resolve("MERGE_HEAD").is_none() {
-            return Ok(status.head);
+        let mut staged = self.stage_work(&status)?;
+        let tree = self.repo.run(&["write-tree"])?;
+        let mut committed = self.commit_staged(staged, message, cancelled);
+        if committed.as_ref().is_err_and(|setback| setback.cause == Cause::Commit) {
+            self.stage_work(&Status::of(&self.repo)?)?;
+            if self.repo.run(&["write-tree"])? != tree {
+                recheck(self)?;
+                staged = self.stage_work(&Status::of(&self.repo)?)?;
+                committed = self.commit_staged(staged, message, cancelled);
+            }
         }
-        let finished = checkout::run_hooked(
-            self.repo.command(&["commit", "--quiet", "--message", message]),
-            cancelled,
-        )?;
-        Setback::unless_passed(Cause::Commit, "git commit", finished)
-            .map_err(|setback| setback.hint(message::refused_hint(message)))?;
+        committed?;
         Ok(self.repo.run(&["rev-parse", "HEAD"])?)
+    }
+
+    fn commit_staged(
+        &self,
+        has_changes: bool,
+        message: &str,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<(), Setback> {
+        if !has_changes && self.repo.resolve("MERGE_HEAD").is_none() {
+            return Ok(());
+        }
+        let command = self.repo.command(&["commit", "--quiet", "--message", message]);
+        Setback::unless_passed(
+            Cause::Commit,
+            "git commit",
+            checkout::run_hooked(command, cancelled)?,
+        )
+        .map_err(|setback| Setback {
+            hints: checkout::refusal_hints(&self.repo, message),
+            ..setback
+        })
     }
 
     /// An agent in a worktree may merge the run's branch. What that brings in is not its work, and

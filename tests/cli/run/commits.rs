@@ -1,0 +1,50 @@
+//! What goes into a task's commits, and which of them count as its own.
+
+use serde_json::{Value, json};
+
+use super::stand_in::{StandIn, tasks};
+
+fn with_pre_commit(config: Value, hook: &str, agent: &str) -> StandIn {
+    let project = StandIn::new(tasks("a"), config, agent);
+    project.install_script("pre-commit", hook);
+    project.git(&format!("config core.hooksPath {}/bin", project.top().display()));
+    project
+}
+
+/// Mends what is staged and refuses the commit, as the pre-commit framework's fixers do.
+const FORMATTER: &str = r#"
+    for file in $(git diff --cached --name-only | xargs grep -l ugly); do
+        text=$(sed s/ugly/neat/g "$file"); printf '%s\n' "$text" > "$file"; refused=1
+    done
+    exit ${refused:-0}"#;
+
+#[test]
+fn files_that_a_commit_hook_mends_are_checked_and_committed_again() {
+    for flags in ["", "--worktree"] {
+        let agent = "echo ugly > code; cub task create ugly >&2; finish";
+        let project = with_pre_commit(json!({}), FORMATTER, agent);
+        let events = project.run(&format!("--task a {flags}"), 0);
+        assert_eq!((events.attempts(), events.warnings()), ("a:closed".into(), String::new()));
+        assert_eq!(events.all("check").len(), 2);
+        assert_eq!(project.git("show HEAD:code"), "neat\n");
+        project.assert_clean();
+    }
+}
+
+#[test]
+fn what_a_commit_hook_breaks_does_not_land() {
+    let config = json!({"checks": {"test": "grep ugly code"}});
+    let project = with_pre_commit(config, FORMATTER, "echo ugly > code; finish");
+    assert_eq!(project.run("", 1).attempts(), "a:check_failed");
+    assert!(!project.has("code"));
+}
+
+#[test]
+fn a_hook_that_is_never_content_gets_two_commits_and_is_not_taken_for_one_on_subjects() {
+    let hook = "[ ! -e code ] || { echo more >> code; exit 1; }";
+    let project = with_pre_commit(json!({}), hook, "touch code; finish");
+    let events = project.run("", 1);
+    assert_eq!(events.attempts(), "a:commit_failed");
+    assert_eq!(project.git("show cub/a-attempt-1:code"), "more\nmore\n");
+    assert!(!events.hints("task_end").contains("commit_subject"));
+}
