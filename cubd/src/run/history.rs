@@ -18,6 +18,8 @@ pub struct Previous {
     pub output_file: Option<String>,
     /// The branch with its changes.
     pub branch: Option<String>,
+    /// The folder with those that git could not keep.
+    pub moved_to: Option<String>,
     /// Its work was good, and only needs to be merged.
     pub sent_back: bool,
 }
@@ -51,7 +53,11 @@ impl Previous {
     /// Old runs' folders are removed.
     fn still_there(self) -> Self {
         let exists = |path: &String| Path::new(path).exists();
-        Self { output_file: self.output_file.filter(exists), ..self }
+        Self {
+            output_file: self.output_file.filter(exists),
+            moved_to: self.moved_to.filter(exists),
+            ..self
+        }
     }
 
     pub fn leave(&self, project: &Project, task_id: &str) -> Result<()> {

@@ -48,3 +48,28 @@ fn a_hook_that_is_never_content_gets_two_commits_and_is_not_taken_for_one_on_sub
     assert_eq!(project.git("show cub/a-attempt-1:code"), "more\nmore\n");
     assert!(!events.hints("task_end").contains("commit_subject"));
 }
+
+#[test]
+fn a_folder_with_its_own_repository_fails_the_attempt_and_the_retry_finds_it() {
+    let scaffold = "git init -q app; (cd app; echo code > main; git add -A; git commit -qm x)";
+    for (flags, add) in [("", ":"), ("--worktree", ":"), ("", "git add app; git commit -qm App")] {
+        let agent = format!("if [ $try = 1 ]; then {scaffold}; {add}; fi; finish");
+        let project = StandIn::new(tasks("a"), json!({}), &agent);
+        let events = project.run(&format!("--name r {flags}"), 1);
+        assert_eq!(events.attempts(), "a:commit_failed");
+        let kept = ".cub/local/runs/r/001-a.kept";
+        assert!(events.warnings().contains(&format!("{kept}: app")), "{}", events.warnings());
+        assert_eq!(project.read(format!("{kept}/app/main")), "code\n");
+        project.run(flags, 0);
+        let prompt = project.note("prompt-a");
+        assert!(prompt.contains("own .git: app") && prompt.contains(kept), "{prompt}");
+    }
+}
+
+#[test]
+fn a_submodule_or_a_repository_that_the_agent_did_not_make_fails_no_attempt() {
+    let agent = "git init -q sub; git -C sub commit -q --allow-empty -m x
+        git submodule -q add ./sub sub; git worktree add -q tree; finish";
+    let project = StandIn::new(tasks("a"), json!({"checks": {"test": "git init fixture"}}), agent);
+    assert_eq!(project.run("", 0).attempts(), "a:closed");
+}

@@ -14,6 +14,16 @@ impl Attempt<'_> {
         self.journal.file(&self.run.folder, ATTIC)
     }
 
+    pub(super) fn report_attic(&self) {
+        let Ok(entries) = fs_err::read_dir(self.attic()) else { return };
+        let mut names = Vec::from_iter(entries.flatten().map(|it| PathBuf::from(it.file_name())));
+        names.sort();
+        let attic = self.run.project.relative(&self.attic());
+        let message =
+            format!("files that git could not keep were moved to {attic}: {}", name_some(&names));
+        self.run.reporter.warn(&self.task.id, message, []);
+    }
+
     pub(super) fn clear_workspace(&mut self) {
         let Some(workspace) = self.workspace() else { return };
         let has_submodule_work = workspace.exists() && self.report_submodules(&workspace);

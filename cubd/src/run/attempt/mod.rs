@@ -105,6 +105,8 @@ impl<'a> Attempt<'a> {
             .map_err(Failure::from)?;
 
         let reason = self.hear_agent(prompt, &workspace)?;
+        // Before the checks, which may leave repositories of their own.
+        workspace.require_no_nested_repository()?;
         self.verify(&workspace)?;
         let message = run.settings.messages.for_work(&self.task);
         let recheck = |workspace: &Workspace| {

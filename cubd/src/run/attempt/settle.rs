@@ -78,11 +78,7 @@ impl Attempt<'_> {
             self.tidy_up(if setback.is_none() { "close" } else { "record an attempt at" });
         }
         self.turn = None;
-        if self.attic().exists() {
-            let attic = self.run.project.relative(&self.attic());
-            let message = format!("files that git could not keep were moved to {attic}");
-            self.run.reporter.warn(&self.task.id, message, []);
-        }
+        self.report_attic();
         let put_on_hold = hold.is_some();
         self.report_end(setback.as_ref(), kept.clone(), hold, ended_at);
         for epic in &closed_epics {
@@ -100,7 +96,7 @@ impl Attempt<'_> {
         Report {
             task_id: self.task.id.clone(),
             setback: trouble.or(setback),
-            changed_files: kept.is_some(),
+            changed_files: kept.is_some() || self.attic().exists(),
             put_on_hold,
             closed_epics,
         }
@@ -182,6 +178,7 @@ impl Attempt<'_> {
             reason: setback.reason.clone(),
             output: setback.output.clone(),
             output_file: is_cut.then(|| self.failure_log().display().to_string()),
+            moved_to: self.attic().exists().then(|| self.attic().display().to_string()),
             branch: kept.map(str::to_owned).or_else(|| earlier?.branch),
             sent_back: setback.cause == Cause::Conflict || setback.is_work_good,
         };

@@ -4,6 +4,7 @@
 mod aside;
 mod checkout;
 mod merge;
+mod nested;
 mod records;
 mod tree;
 mod uncommitted;
