@@ -58,6 +58,11 @@ impl Journal {
         format!("cub/{}-attempt-{}", slug(&self.task_id), self.number)
     }
 
+    /// Matches that branch of any attempt at the task, whichever name was free for it.
+    pub fn branch_pattern(&self) -> String {
+        format!("cub?{}-attempt-*", slug(&self.task_id))
+    }
+
     /// Takes the place of a task that has been deleted since.
     pub fn stand_in(&self) -> Task {
         Task { id: self.task_id.clone(), title: self.task_id.clone(), ..Task::default() }

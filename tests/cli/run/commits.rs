@@ -73,3 +73,42 @@ fn a_submodule_or_a_repository_that_the_agent_did_not_make_fails_no_attempt() {
     let project = StandIn::new(tasks("a"), json!({"checks": {"test": "git init fixture"}}), agent);
     assert_eq!(project.run("", 0).attempts(), "a:closed");
 }
+
+fn subjects(entry: &Value) -> Vec<&str> {
+    let commits = entry["commits"].as_array().unwrap();
+    commits.iter().map(|commit| commit["message"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn what_the_agent_merges_from_others_is_not_its_work() {
+    let mine = "touch mine; git add mine; git commit -qm Mine";
+    let fetched = "git update-ref refs/remotes/origin/main $(cat $HOME/ben)";
+    let pushed = "git update-ref refs/remotes/origin/$(git branch --show-current) HEAD";
+    for (before, work, expected) in [
+        (fetched, format!("{mine}; git merge -qm Merge origin/main"), &["Mine", "Merge"][..]),
+        (":", format!("{fetched}; git merge -q origin/main; {mine}; {pushed}"), &["Mine"]),
+        ("git branch side $(cat $HOME/ben)", format!("git merge -q side; {mine}"), &["Mine"]),
+        (":", format!("{mine}; git branch backup"), &["Mine"]),
+    ] {
+        let project = StandIn::new(tasks("a"), json!({}), &format!("{work}; close; result"));
+        project.sh("git switch -qd; touch bens; git add bens; git commit -qm Ben").ok();
+        project.sh(&format!("git rev-parse HEAD > $HOME/ben; git switch -q main; {before}")).ok();
+        project.run("", 0);
+        let entry = project.entry("a");
+        assert_eq!(subjects(&entry), expected, "{work}");
+        assert_eq!(entry["files_changed"], json!(["mine"]), "{work}");
+    }
+}
+
+#[test]
+fn the_commits_of_an_attempt_that_is_resumed_are_the_tasks() {
+    let first = "echo x > mine; git add mine; git commit -qm Mine; touch $CUB_DIR/../mine";
+    let project = StandIn::new(tasks("a"), json!({}), &format!("{first}; close; result"));
+    project.run("--worktree", 1);
+    project.sh("rm mine").ok();
+    project.agent("close; result");
+    project.run("--worktree", 0);
+    let entry = project.entry("a");
+    assert_eq!(subjects(&entry), ["Mine", "chore(a): Title of a"]);
+    assert_eq!(entry["files_changed"], json!(["mine"]));
+}

@@ -5,6 +5,7 @@ mod aside;
 mod checkout;
 mod merge;
 mod nested;
+mod own_work;
 mod records;
 mod tree;
 mod uncommitted;
@@ -15,10 +16,10 @@ use cub_proto::Result;
 use serde::{Deserialize, Serialize};
 
 pub use checkout::{Checkout, name_some};
+pub use own_work::Others;
 
 use super::verdict::{Cause, Setback};
 use crate::branches::Repo;
-use crate::ledger::Commit;
 use tree::{Foreign, Kind, Layout, Status};
 
 /// What must be remembered of a workspace to clean up after it.
@@ -237,33 +238,6 @@ impl Workspace {
         let mut paths = tree::differing(&self.repo, &[older, newer])?;
         paths.retain(|path| self.layout.is_work(path));
         Ok(paths)
-    }
-
-    /// The attempt's commits, oldest first.
-    pub fn commits_up_to(&self, work: &str) -> Result<Vec<Commit>> {
-        let range = format!("{}..{work}", self.place.base);
-        let log = self.repo.run(&[
-            "log",
-            "--reverse",
-            "--topo-order",
-            "--no-show-signature",
-            "--format=%H%x00%an%x00%cI%x00%s",
-            &range,
-            "--",
-        ])?;
-        let commit = |line: &str| {
-            let [hash, author, time, subject] =
-                line.splitn(4, '\0').collect::<Vec<_>>().try_into().ok()?;
-            let timestamp = crate::clock::parse(time).map(Into::into);
-            Some(Commit {
-                hash: hash.into(),
-                message: subject.into(),
-                author: author.into(),
-                timestamp,
-                ..Commit::default()
-            })
-        };
-        Ok(log.lines().filter_map(commit).collect())
     }
 
     /// Whether one of these is the store's configuration or a script of it.

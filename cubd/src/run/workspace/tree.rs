@@ -179,8 +179,12 @@ fn path_of(bytes: &[u8]) -> PathBuf {
 pub fn differing(repo: &Repo, commits: &[&str]) -> Result<Vec<PathBuf>> {
     let args = [&["diff", "--name-only", "-z", "--no-renames", "--no-relative"], commits, &["--"]]
         .concat();
-    let output = repo.bytes(&args, &[])?;
-    Ok(output.split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(path_of).collect())
+    Ok(paths_in(&repo.bytes(&args, &[])?).collect())
+}
+
+/// In what git prints for `--name-only -z`.
+pub fn paths_in(output: &[u8]) -> impl Iterator<Item = PathBuf> {
+    output.split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(path_of)
 }
 
 /// Puts the paths in the index as they are on disk, present or not.
