@@ -2,6 +2,7 @@
 //! if this one is killed.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use cub_proto::Result;
 use cub_proto::v1::Task;
@@ -30,6 +31,9 @@ pub struct Journal {
     /// Its place among the task's attempts, from 1.
     pub number: u32,
     pub started_at: Timestamp,
+    /// Spent waiting for the checkout or a rate limit, which is not the task's time.
+    #[serde(default)]
+    pub waited: Duration,
     pub harness: String,
     pub model: String,
     pub session_id: String,
@@ -99,7 +103,8 @@ impl Journal {
     }
 
     pub fn seconds(&self, ended_at: Timestamp) -> f64 {
-        ended_at.duration_since(self.started_at).as_secs_f64().max(0.0)
+        (ended_at.duration_since(self.started_at).as_secs_f64() - self.waited.as_secs_f64())
+            .max(0.0)
     }
 
     pub fn save(&self, folder: &RunFolder) -> Result<()> {

@@ -26,8 +26,8 @@ mod start;
 mod verdict;
 mod workspace;
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant, SystemTime};
 
 use cub_proto::Result;
@@ -62,6 +62,8 @@ struct Run<'a> {
     in_worktrees: bool,
     /// Another run's agents work in the checkout itself.
     shares_checkout: bool,
+    /// Its place at the head of the checkout's queue, while any of its tasks waits there.
+    queue: Mutex<Weak<FileLock>>,
     /// Marks the processes of its agents and checks.
     tag: Tag,
     /// Set when its client has gone, or it was sent a signal.
@@ -88,18 +90,30 @@ impl Run<'_> {
     fn take_turn(&self, task_id: &str) -> Result<Option<FileLock>> {
         let (local, start) = (self.project.store().create_local()?, Instant::now());
         let mut told = task_id.is_empty();
-        let mut wait_for = |name: &str| loop {
-            let lock = FileLock::within(&local.join(name), TICK)?;
-            if lock.is_some() || self.must_stop_now() {
-                return Ok(lock);
-            }
-            if !told && start.elapsed() > Duration::from_secs(1) {
-                self.reporter.step(task_id, "waiting for its turn in the checkout");
-                told = true;
+        let mut wait_for = |name: &str| -> Result<_> {
+            loop {
+                let lock = FileLock::within(&local.join(name), TICK)?;
+                if lock.is_some() || self.must_stop_now() {
+                    return Ok(lock);
+                }
+                if !told && start.elapsed() > Duration::from_secs(1) {
+                    self.reporter.step(task_id, "waiting for its turn in the checkout");
+                    told = true;
+                }
             }
         };
         // Without the queue, a run that lets go and asks again at once would always win.
-        let Some(_queue) = wait_for("checkout-queue.lock")? else { return Ok(None) };
+        // Its tasks share one place, or each would wait out another attempt of the other run.
+        let mut queue = locked(&self.queue);
+        let place = match queue.upgrade() {
+            Some(place) => place,
+            None => {
+                let Some(lock) = wait_for("checkout-queue.lock")? else { return Ok(None) };
+                Arc::new(lock)
+            }
+        };
+        *queue = Arc::downgrade(&place);
+        drop(queue);
         wait_for("checkout.lock")
     }
 

@@ -71,6 +71,18 @@ pub fn of_staying(
     notices
 }
 
+/// What it means that these runs are live in the same checkout.
+pub fn of_sharing(others: &[RunFolder]) -> Option<Notice> {
+    let in_place = others.iter().find(|other| other.in_place_file().exists());
+    let id = &in_place.or(others.first())?.id;
+    let mut message =
+        format!("run {id} is also working here, so this one shares its branch and uses worktrees");
+    if in_place.is_some() {
+        message += ". Its tasks start and merge only between that run's attempts";
+    }
+    Some((message, Vec::new()))
+}
+
 /// Tasks that earlier runs closed or tried on a branch that has not been merged.
 pub fn of_repeated_work(project: &Project, repo: &Repo, tasks: &Tasks) -> Result<Vec<Notice>> {
     let ready: HashSet<String> = tasks.ready()?.into_iter().collect();

@@ -56,6 +56,7 @@ pub fn dead_runs(
             branch: status.branch.clone(),
             in_worktrees: false,
             shares_checkout: false,
+            queue: Mutex::default(),
             tag: journal::load(&folder.tag_file()).unwrap_or_else(Tag::fresh),
             aborted,
             agents_halted: AtomicBool::new(true),

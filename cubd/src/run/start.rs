@@ -92,15 +92,7 @@ pub fn start(
         }
         notes.extend(notices::of_repeated_work(project, &checkout.repo, &tasks)?);
     }
-    notes.extend(others.first().map(|other| {
-        let id = &other.id;
-        (
-            format!(
-                "run {id} is also working here, so this one shares its branch and uses worktrees"
-            ),
-            Vec::new(),
-        )
-    }));
+    notes.extend(notices::of_sharing(&others));
 
     let (life, tag) = (folder.lock(project)?, Tag::fresh());
     journal::save(&folder.tag_file(), &tag)?;
@@ -140,6 +132,7 @@ pub fn start(
         branch,
         in_worktrees,
         shares_checkout: others.iter().any(|other| other.in_place_file().exists()),
+        queue: Mutex::default(),
         tag,
         aborted,
         agents_halted: AtomicBool::new(false),

@@ -193,3 +193,32 @@ fn work_inside_a_submodule_is_pointed_out_and_keeps_its_worktree() {
         assert_eq!(std::fs::read_to_string(file).ok(), (work != ":").then(|| "2\n".into()));
     }
 }
+
+#[test]
+fn a_second_runs_tasks_wait_for_one_attempt_of_the_first_and_that_is_not_their_time() {
+    let agent = "touch $HOME/in-$id; case $id in a) wait_for go ;; *) wait_for end ;; esac; finish";
+    let mut backlog = tasks("a b");
+    let waiting = ["c", "d", "e", "f", "g", "h"];
+    backlog.extend(waiting.map(|id| json!({"id": id, "labels": ["second"], "priority": 4})));
+    let project = StandIn::new(backlog, json!({}), agent);
+    // In a large repository a worktree takes a while, in which the first run asks for its next turn.
+    project.install_script("post-checkout", "sleep 0.3");
+    project.git(&format!("config core.hooksPath {}/bin", project.top().display()));
+    let first = project.spawn("");
+    project.wait_for("in-a");
+    let second = project.spawn("--name second --label second --parallel 6");
+    wait_until("all wait", || {
+        project.cub("run logs second").stdout.matches("waiting for its turn").count() == 6
+    });
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    project.release("go");
+    waiting.iter().for_each(|id| project.wait_for(&format!("in-{id}")));
+    project.release("end");
+    first.end(0);
+    assert!(second.end(0).warnings().contains("between that run's attempts"));
+    let attempt = &project.entry("c")["attempts"][0];
+    let second_of =
+        |key: &str| attempt[key].as_str().unwrap().parse::<jiff::Timestamp>().unwrap().as_second();
+    let span = second_of("completed_at") - second_of("started_at");
+    assert!(attempt["duration_seconds"].as_i64().unwrap() <= span - 2, "{attempt}");
+}

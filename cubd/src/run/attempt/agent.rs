@@ -55,7 +55,10 @@ impl Attempt<'_> {
             let ending = self.run_session(&job)?;
             match &ending {
                 Ending::Failed(fault) if fault.kind == FaultKind::RateLimit => {
-                    if let Some(wait) = self.wait_out(fault, waited)? {
+                    let start = Instant::now();
+                    let wait = self.wait_out(fault, waited);
+                    self.journal.waited += start.elapsed();
+                    if let Some(wait) = wait? {
                         job.prompt.push_str(if waited.is_zero() { RESUMED } else { "" });
                         waited += wait;
                         continue;

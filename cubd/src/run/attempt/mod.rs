@@ -6,6 +6,7 @@ mod request;
 mod settle;
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use cub_proto::v1::run_event::Detail;
 use cub_proto::v1::{RunCheck, RunTaskStart, Task};
@@ -168,7 +169,10 @@ impl<'a> Attempt<'a> {
 
     fn take_turn(&mut self) -> Result<(), Setback> {
         if self.turn.is_none() {
-            self.turn = Some(self.run.take_turn(&self.task.id)?.ok_or_else(Setback::stopped)?);
+            let start = Instant::now();
+            let turn = self.run.take_turn(&self.task.id)?;
+            self.journal.waited += start.elapsed();
+            self.turn = Some(turn.ok_or_else(Setback::stopped)?);
         }
         Ok(())
     }

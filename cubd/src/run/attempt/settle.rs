@@ -190,7 +190,9 @@ impl Attempt<'_> {
     fn tidy_up(&mut self, verb: &str) {
         self.journal.discard(&self.run.folder);
         self.clear_workspace();
-        if self.take_turn().is_ok() {
+        // The attempt's time has ended, so this wait is not taken off it.
+        let turn = self.turn.take().or_else(|| self.run.take_turn(&self.task.id).ok()?);
+        if turn.is_some() {
             self.run.commit_records(&format!("{verb} {}", subject_line(&self.task.id)));
         }
     }
