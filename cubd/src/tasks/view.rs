@@ -125,6 +125,15 @@ impl<'a> TaskView<'a> {
         hold_of(backlog.graph(), backlog.tasks(), self.position, backlog.analysis.today)
     }
 
+    /// Itself or the task above it whose label puts it on hold.
+    pub fn hold_source(&self) -> Option<Self> {
+        let backlog = self.backlog;
+        match hold_of(backlog.graph(), backlog.tasks(), self.position, backlog.analysis.today)? {
+            Hold::Label { task, .. } => Some(Self { position: task, ..*self }),
+            Hold::Gate | Hold::UnknownStatus => None,
+        }
+    }
+
     pub fn to_ref(&self) -> TaskRef {
         TaskRef {
             id: self.id.clone(),

@@ -205,3 +205,19 @@ fn an_epics_branch_that_lacks_a_hold_is_brought_up_to_date_first() {
     project.sh(&command_in(&refusal, "git switch")).ok();
     assert_eq!(project.run("--epic e", 0).attempts(), "a:closed c:closed");
 }
+
+#[test]
+fn a_hold_on_the_epic_of_a_running_task_is_named_with_its_reason() {
+    let backlog = vec![json!({"id": "e", "issue_type": "epic"}), json!({"id": "a", "parent": "e"})];
+    let project = StandIn::new(backlog, json!({}), "touch $HOME/begun; wait_for go; finish");
+    let run = project.spawn("--task a");
+    project.wait_for("begun");
+    let warning = project.cub("task hold e -r later").stderr;
+    project.release("go");
+    let events = run.end(0);
+    assert!(warning.contains("goes on with a until"), "{warning}");
+    assert_eq!(events.attempts(), "a:held");
+    assert_eq!(events.all("task_end")[0]["message"], "Left a: e above it was put on hold: later");
+    project.sh(&command_in(&events.hints("task_end"), "cub task unhold")).ok();
+    assert_eq!(project.state("a"), "ready");
+}

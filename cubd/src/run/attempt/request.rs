@@ -44,8 +44,11 @@ impl Attempt<'_> {
             self.redo_lost_writes(&before, witness.end())?;
             self.undo_edits_of_others(&before)?;
         }
-        let request =
-            self.run.tasks.request(&self.task, self.edited_task_file(workspace).as_deref())?;
+        let request = self.run.tasks.request(
+            &self.task.id,
+            &before,
+            self.edited_task_file(workspace).as_deref(),
+        )?;
         verdict::of_session(session, request).map_err(|setback| match setback.cause {
             Cause::NoCloseRequest => {
                 Setback { output: clip(self.last_words.trim(), LAST_WORDS_CHARS).into(), ..setback }

@@ -209,10 +209,13 @@ impl Attempt<'_> {
         let reason = setback.map(|setback| setback.reason.clone()).unwrap_or_default();
         let is_closed =
             || self.run.tasks.get(id).is_ok_and(|task| task.status() == TaskStatus::Closed);
+        let on_hold = hold.is_some() || outcome == RunTaskOutcome::Held;
+        let held = on_hold.then(|| self.run.tasks.hold_source(id)).flatten();
         let mut message = match outcome {
             RunTaskOutcome::Closed => format!("Closed {id}: {title}"),
             RunTaskOutcome::Conflict => format!("Sent {id} back: {reason}"),
             RunTaskOutcome::Failed => format!("Failed {id}: {reason}"),
+            RunTaskOutcome::Held if held.as_ref() != Some(id) => format!("Left {id}: {reason}"),
             RunTaskOutcome::Held => format!("Put {id} on hold: {reason}"),
             _ if is_closed() => {
                 format!("Ended the attempt at {id}, which was closed meanwhile: {reason}")
@@ -249,13 +252,10 @@ impl Attempt<'_> {
                 self.run.project.relative(&self.journal.file(&self.run.folder, ".log"))
             ));
         }
-        let on_hold = hold.is_some() || outcome == RunTaskOutcome::Held;
-        if on_hold {
-            message.push_str(if hold.is_some() { "; it is now on hold" } else { "" });
-            hints.push(format!(
-                "See why with `cub task show {id}`, and free it with `cub task unhold {id}`"
-            ));
-        }
+        message.push_str(if hold.is_some() { "; it is now on hold" } else { "" });
+        hints.extend(held.map(|id| {
+            format!("See why with `cub task show {id}`, and free it with `cub task unhold {id}`")
+        }));
         let end = RunTaskEnd {
             title: title.clone(),
             outcome: outcome.into(),

@@ -44,9 +44,9 @@ impl Tasks<'_> {
             .collect())
     }
 
-    /// What the agent has asked for. `copy` is a worktree's task file, if it edited that.
-    pub fn request(&self, claimed: &Task, copy: Option<&Path>) -> Result<Request> {
-        let (id, backlog) = (&claimed.id, self.backlog()?);
+    /// What the agent has asked for since `before`. `copy` is a worktree's task file, if it edited that.
+    pub fn request(&self, id: &str, before: &Backlog, copy: Option<&Path>) -> Result<Request> {
+        let backlog = self.backlog()?;
         let task = backlog.get(id).ok_or_else(|| {
             Failure::conflict(format!(
                 "{id} is no longer in the task file, which the agent may have damaged"
@@ -66,9 +66,7 @@ impl Tasks<'_> {
                 .filter(|claim| claim.holder == self.holder())
                 .and_then(|claim| claim.close_request.clone())
             {
-                _ if task.hold().is_some() => {
-                    Request::Hold(reason_to_hold(&claimed.notes, &task.details().notes))
-                }
+                _ if task.hold().is_some() => Request::Hold(why_held(&task, before)),
                 Some(reason) => Request::Close(reason),
                 None if task.is_closed() || edited.is_some_and(|task| task.is_closed()) => {
                     Request::Close(String::new())
@@ -237,6 +235,17 @@ impl Tasks<'_> {
             _ => Update { id: task.id.clone(), title: task.title.clone(), ..Update::default() },
         }
     }
+}
+
+fn why_held(task: &TaskView, before: &Backlog) -> String {
+    let Some(source) = task.hold_source() else { return task.hold().unwrap_or_default() };
+    let old_notes = before.get(&source.id).map(|was| was.details().notes).unwrap_or_default();
+    let reason = reason_to_hold(&old_notes, &source.details().notes);
+    if source.id == task.id {
+        return reason;
+    }
+    let colon = if reason.is_empty() { "" } else { ": " };
+    format!("{} above it was put on hold{colon}{reason}", source.id)
 }
 
 /// The reason of the last hold among the notes that were added.

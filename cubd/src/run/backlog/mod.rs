@@ -84,6 +84,11 @@ impl<'a> Tasks<'a> {
         Ok(self.backlog()?.resolve(id)?.to_wire())
     }
 
+    /// The task whose label keeps this one on hold.
+    pub fn hold_source(&self, id: &str) -> Option<String> {
+        Some(self.backlog().ok()?.get(id)?.hold_source()?.id.clone())
+    }
+
     fn selector(&self, backlog: &Backlog) -> Result<impl Fn(&TaskView) -> bool> {
         let filter = Filter::new(backlog, Some(&self.filter))?;
         Ok(move |task: &TaskView| {

@@ -30,10 +30,15 @@ pub fn hold_task(
         if task.status == TaskStatus::InProgress && !by_run {
             edit.release(&task.id, TaskStatus::Open)?;
         }
-        if by_run && caller.run_id.is_empty() {
+        let claimed = edit.claims.keys().filter_map(|id| edit.before.get(id));
+        let running = Vec::from_iter(claimed.filter(|other| {
+            (other.id == task.id || other.ancestors().any(|above| above.id == task.id))
+                && other.held().is_some_and(|held| held.is_by_live_run())
+        }));
+        for running in running.iter().filter(|_| caller.run_id.is_empty()) {
             edit.warn(format!(
                 "the run's agent goes on with {} until its attempt ends, and its work is then set aside. To stop the run at once, use `cub run stop --now`",
-                task.id
+                running.id
             ));
         }
         edit.hold(&task.id, &until, &request.reason)?;
