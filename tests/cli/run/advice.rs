@@ -221,3 +221,22 @@ fn a_hold_on_the_epic_of_a_running_task_is_named_with_its_reason() {
     project.sh(&command_in(&events.hints("task_end"), "cub task unhold")).ok();
     assert_eq!(project.state("a"), "ready");
 }
+
+#[test]
+fn a_run_that_meets_the_users_unfinished_merge_says_so() {
+    let project = StandIn::new(tasks("a"), json!({}), "touch $HOME/begun; wait_for go; finish");
+    project.sh("git switch -qc side; echo 1 > README; git commit -qam One").ok();
+    project.sh("git switch -qc work main; echo 2 > README; git commit -qam Two").ok();
+    let run = project.spawn("--worktree");
+    project.wait_for("begun");
+    project.sh("git merge side").fails(1);
+    project.release("go");
+    let events = run.end(1);
+    let said = events.warnings() + &last_hints(&events);
+    assert_eq!(events.last("complete")["end_reason"], "a git merge is under way");
+    assert!(!said.contains("partial commit") && !said.contains("stash"), "{said}");
+    project.sh(&command_in(&said, "git merge --abort")).ok();
+    project.agent("close; result");
+    project.run("--worktree", 0);
+    assert!(project.has("a.txt"));
+}

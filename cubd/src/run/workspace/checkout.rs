@@ -47,10 +47,7 @@ impl Checkout {
             )
             .hint("Tell it with `git config user.name NAME` and `git config user.email ADDRESS`"));
         }
-        if let Some(operation) = operation_under_way(&self.repo)? {
-            return Err(Failure::conflict(format!("a git {operation} is under way"))
-                .hint(format!("Finish it, or give it up with `git {operation} --abort`")));
-        }
+        self.require_no_operation()?;
         let mut changes = Status::of(&self.repo)?.changes;
         changes.retain(|change| !change.is_worktree(&self.repo));
         let config = self.layout.store.as_ref().map(|store| store.join("config.json"));
@@ -81,6 +78,12 @@ impl Checkout {
             .filter(|change| self.belongs_in_git(change))
             .map(|change| change.path)
             .collect())
+    }
+
+    pub(super) fn require_no_operation(&self) -> Result<()> {
+        let Some(operation) = operation_under_way(&self.repo)? else { return Ok(()) };
+        Err(Failure::conflict(format!("a git {operation} is under way"))
+            .hint(format!("Finish it, or give it up with `git {operation} --abort`")))
     }
 
     /// It spares the store, and works from any folder.
@@ -117,6 +120,7 @@ impl Checkout {
         if records.is_empty() {
             return Ok(());
         }
+        self.require_no_operation()?;
         require_branch(&status, branch)?;
         self.commit_only(&records, message, &|| false)
     }

@@ -81,6 +81,7 @@ impl Workspace {
 impl Checkout {
     /// Moves `branch` forward to the merge. False if the branch has moved since it was made.
     pub fn land(&self, branch: &str, merge: &Merge) -> Result<bool> {
+        self.require_no_operation()?;
         let status = Status::of(&self.repo)?;
         checkout::require_branch(&status, branch)?;
         if status.head != merge.onto {
