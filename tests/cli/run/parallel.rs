@@ -222,3 +222,23 @@ fn a_second_runs_tasks_wait_for_one_attempt_of_the_first_and_that_is_not_their_t
     let span = second_of("completed_at") - second_of("started_at");
     assert!(attempt["duration_seconds"].as_i64().unwrap() <= span - 2, "{attempt}");
 }
+
+#[test]
+fn a_close_that_a_merge_brings_stands_and_lands_none_of_the_agents_work() {
+    for end in ["result", "close; result", "exit 1"] {
+        let agent = format!("echo half > half; touch $HOME/begun; wait_for go; {end}");
+        let project = StandIn::new(tasks("a"), json!({}), &agent);
+        project.sh("git clone -q . ../ben && cd ../ben && cub task close a").ok();
+        project.sh("cd ../ben && git add -A && git commit -qm Ben").ok();
+        let run = project.spawn("--worktree");
+        project.wait_for("begun");
+        project.sh("git stash -qu && git pull -q ../ben main").ok();
+        project.release("go");
+        let events = run.end(0);
+        assert_eq!(events.attempts(), "a:interrupted");
+        assert!(project.state("a") == "closed" && !project.has("half"));
+        assert_eq!(project.git("show cub/a-attempt-1:half"), "half\n");
+        assert_eq!(project.entry("a")["outcome"]["success"], true);
+        project.assert_clean();
+    }
+}

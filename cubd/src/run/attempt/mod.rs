@@ -107,6 +107,7 @@ impl<'a> Attempt<'a> {
 
         let others = workspace.others(&self.journal.branch_pattern())?;
         let reason = self.hear_agent(prompt, &workspace)?;
+        self.require_no_merged_close()?;
         // Before the checks, which may leave repositories of their own.
         workspace.require_no_nested_repository()?;
         self.verify(&workspace)?;
@@ -286,6 +287,7 @@ impl<'a> Attempt<'a> {
     fn merge(&mut self, workspace: &Workspace, work: &str) -> Result<(), Setback> {
         let run = self.run;
         self.take_turn()?;
+        self.require_no_merged_close()?;
         run.reporter.step(&self.task.id, format!("merging into {}", run.branch));
         let message = format!("Merge {}: {}", self.task.id, subject_line(&self.task.title));
         for _ in 0..MERGE_TRIES {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use cub_proto::Result;
+use cub_proto::v1::TaskStatus;
 use cub_proto::words::{clip, some_of};
 
 use super::Attempt;
@@ -55,6 +56,21 @@ impl Attempt<'_> {
             }
             _ => setback,
         })
+    }
+
+    /// Fails if a teammate's close has been merged into the checkout. That is no request of the
+    /// agent's, which cannot commit there from its worktree.
+    pub(super) fn require_no_merged_close(&self) -> Result<(), Setback> {
+        let (run, id) = (self.run, &self.task.id);
+        let closes_it = |task: &Record| task.text("id") == *id && task.text("status") == "closed";
+        let is_merged = self.journal.place.as_ref().is_some_and(|place| place.worktree.is_some())
+            && run.tasks.get(id).is_ok_and(|task| task.status() == TaskStatus::Closed)
+            && run.tasks.is_vouched(id)
+            && run.checkout.tasks_in("HEAD").iter().any(closes_it);
+        if is_merged {
+            return Err(Setback::new(Cause::Stopped, "a merge brought that close"));
+        }
+        Ok(())
     }
 
     /// Brings forward what the agent of a killed run had set back in the checkout.

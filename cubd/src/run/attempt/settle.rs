@@ -54,6 +54,15 @@ impl Attempt<'_> {
     }
 
     fn settle_at(&mut self, setback: Option<Setback>, ended_at: Timestamp) -> Report {
+        let merged_close = setback.as_ref().and_then(|_| self.require_no_merged_close().err());
+        let stays_closed = merged_close.is_some();
+        // A task that is done has not failed, but an interruption keeps its own reason.
+        let setback = match setback {
+            Some(setback) if setback.cause.outcome() == RunTaskOutcome::Interrupted => {
+                Some(setback)
+            }
+            setback => merged_close.or(setback),
+        };
         // The reason can quote the agent, and goes into notes and commits.
         let setback = setback.map(|setback| Setback {
             reason: ledger::redact(&setback.reason, self.run.project.root()),
@@ -65,6 +74,7 @@ impl Attempt<'_> {
         let recorded = self.record(setback.as_ref(), ended_at);
         let released = match (&setback, &self.journal.landed) {
             (None, Some(landed)) => self.run.tasks.close(&self.task.id, &landed.reason),
+            _ if stays_closed => self.run.tasks.let_go(&self.task.id).map(|()| Vec::new()),
             _ => self.run.tasks.release(&self.task.id, hold.as_deref()).map(|()| Vec::new()),
         };
         let closed_epics = released.clone().unwrap_or_default();

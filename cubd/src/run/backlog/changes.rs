@@ -154,7 +154,7 @@ impl Tasks<'_> {
     }
 
     /// Whether the ledger knows of the task's close, as it does of any that cub made.
-    fn is_vouched(&self, id: &str) -> bool {
+    pub fn is_vouched(&self, id: &str) -> bool {
         ledger::entry(self.project, id)
             .is_ok_and(|entry| entry.is_some_and(|entry| entry.outcome.is_some()))
     }
@@ -190,6 +190,17 @@ impl Tasks<'_> {
             .filter_map(|id| edited.after.get(id))
             .map(|epic| epic.to_wire())
             .collect())
+    }
+
+    /// Ends the run's claim, and leaves the task as it is.
+    pub fn let_go(&self, id: &str) -> Result<()> {
+        let edited = self.edit(|edit| {
+            if edit.claims.get(id).is_some_and(|claim| claim.holder == self.holder()) {
+                edit.claims.remove(id);
+            }
+            Ok(())
+        });
+        edited.map(drop)
     }
 
     /// Opens the task again, whatever the agent made of it, unless someone else has it by now.
