@@ -3,9 +3,8 @@
 use cub_proto::v1::StartRunRequest;
 
 /// Puts the request's flags into each `cub run` that a hint advises.
-pub fn in_hints(request: &StartRunRequest, hints: &mut [String]) {
-    let command = format!("`{}`", command(request));
-    hints.iter_mut().for_each(|hint| *hint = hint.replace("`cub run`", &command));
+pub fn in_hints(request: &StartRunRequest, hints: Vec<String>) -> Vec<String> {
+    hints.iter().map(|hint| hint.replace("`cub run`", &format!("`{}`", command(request)))).collect()
 }
 
 /// It leaves out the run's name, and where its branch started.

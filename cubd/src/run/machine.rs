@@ -132,7 +132,11 @@ impl Machine {
             return;
         };
         if let Some(end) = End::forced_by(&setback) {
-            return self.stop(end);
+            // The first reason stands, but each task may need something of the user.
+            let first = self.end.get_or_insert_with(|| end.clone());
+            let more =
+                Vec::from_iter(end.hints.into_iter().filter(|hint| !first.hints.contains(hint)));
+            return first.hints.extend(more);
         }
         if setback.cause != Cause::Stopped {
             self.idle_streak = if changed_files { 0 } else { self.idle_streak + 1 };

@@ -52,7 +52,7 @@ pub fn dead_runs(
             checkout,
             life: Mutex::new(None),
             tasks: Tasks::all(project, request, &folder.id),
-            reporter: Reporter::open(&folder, status.clone(), &sink)?,
+            reporter: Reporter::open(&folder, status.clone(), request, &sink)?,
             branch: status.branch.clone(),
             in_worktrees: false,
             shares_checkout: false,

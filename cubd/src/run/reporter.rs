@@ -1,6 +1,6 @@
 //! Sends a run's events to its client and its log, and keeps its status up to date.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
 use std::sync::Mutex;
 
@@ -9,19 +9,20 @@ use cub_proto::time::to_wire;
 use cub_proto::v1::run_event::Detail;
 use cub_proto::v1::{
     RunActivity, RunBudgetUpdate, RunEvent, RunNotice, RunState, RunStatus, RunTaskOutcome,
-    RunningTask, UnfinishedTask,
+    RunningTask, StartRunRequest, UnfinishedTask,
 };
 use prost::Message;
 
-use super::RunFolder;
 use super::budget::{Usage, Used};
 use super::machine::End;
+use super::{RunFolder, again};
 use crate::files::locked;
 
 pub type Sink<'a> = &'a (dyn Fn(RunEvent) + Sync);
 
 pub struct Reporter<'a> {
     folder: RunFolder,
+    request: &'a StartRunRequest,
     sink: Sink<'a>,
     state: Mutex<State>,
     /// What each attempt has used, by its task and its place in the run.
@@ -31,16 +32,24 @@ pub struct Reporter<'a> {
 struct State {
     status: RunStatus,
     log: fs_err::File,
+    /// The warnings so far that are about no one task.
+    warned: HashSet<String>,
 }
 
 impl<'a> Reporter<'a> {
-    pub fn open(folder: &RunFolder, status: RunStatus, sink: Sink<'a>) -> Result<Self> {
+    pub fn open(
+        folder: &RunFolder,
+        status: RunStatus,
+        request: &'a StartRunRequest,
+        sink: Sink<'a>,
+    ) -> Result<Self> {
         let log =
             fs_err::OpenOptions::new().create(true).append(true).open(folder.events_file())?;
         Ok(Self {
             folder: folder.clone(),
+            request,
             sink,
-            state: Mutex::new(State { status, log }),
+            state: Mutex::new(State { status, log, warned: HashSet::new() }),
             used: Mutex::default(),
         })
     }
@@ -68,7 +77,7 @@ impl<'a> Reporter<'a> {
             time,
             task_id: task_id.to_owned(),
             message: message.into(),
-            hints: hints.into(),
+            hints: again::in_hints(self.request, hints.into()),
             detail: Some(detail),
         };
         apply(&mut state.status, &event);
@@ -82,7 +91,10 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn warn(&self, task_id: &str, message: impl Into<String>, hints: impl Into<Vec<String>>) {
-        self.emit(task_id, message, hints, Detail::Warning(RunNotice {}));
+        let message = message.into();
+        if !task_id.is_empty() || locked(&self.state).warned.insert(message.clone()) {
+            self.emit(task_id, message, hints, Detail::Warning(RunNotice {}));
+        }
     }
 
     /// Says what the runner itself is doing for a task.
@@ -125,7 +137,7 @@ impl<'a> Reporter<'a> {
             ended_at: Some(to_wire(at)),
             end: end.kind.into(),
             end_reason: end.reason.clone(),
-            end_hints: end.hints.clone(),
+            end_hints: again::in_hints(self.request, end.hints.clone()),
             current: Vec::new(),
             ..locked(&self.state).status.clone()
         };

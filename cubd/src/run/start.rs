@@ -19,7 +19,7 @@ use super::reporter::{Reporter, Sink};
 use super::scripts::{Moment, Occasion};
 use super::settings::Settings;
 use super::workspace::Checkout;
-use super::{Run, RunFolder, again, branch, journal, notices, recover};
+use super::{Run, RunFolder, branch, journal, notices, recover};
 use crate::Project;
 use crate::checks;
 use crate::files::FileLock;
@@ -113,7 +113,7 @@ pub fn start(
         in_checkout: !in_worktrees,
         ..RunStatus::default()
     };
-    let reporter = Reporter::open(&folder, status, sink)?;
+    let reporter = Reporter::open(&folder, status, request, sink)?;
     // A client that detaches hears nothing after this event.
     reporter
         .started(notes.iter().filter(|_| request.detach).map(|(note, _)| note.clone()).collect());
@@ -137,12 +137,12 @@ pub fn start(
         aborted,
         agents_halted: AtomicBool::new(false),
     };
-    run.go(request, has_work, was_on.as_deref());
+    run.go(has_work, was_on.as_deref());
     Ok(())
 }
 
 impl Run<'_> {
-    fn go(&self, request: &StartRunRequest, has_work: bool, was_on: Option<&str>) {
+    fn go(&self, has_work: bool, was_on: Option<&str>) {
         let mut end = match self
             .run_scripts(Moment::PreLoop, &Occasion::default())
             .err()
@@ -168,7 +168,6 @@ impl Run<'_> {
             Moment::PostLoop,
             &Occasion { succeeded: Some(succeeded), ..Occasion::default() },
         );
-        again::in_hints(request, &mut end.hints);
         end.hints.extend(self.changed_checks());
         end.hints.extend(was_on.and_then(|earlier| self.tasks_missing_on(earlier)));
         match end.kind {

@@ -240,3 +240,24 @@ fn a_run_that_meets_the_users_unfinished_merge_says_so() {
     project.run("--worktree", 0);
     assert!(project.has("a.txt"));
 }
+
+#[test]
+fn each_task_whose_work_is_stranded_gets_its_hint_and_the_warning_comes_once() {
+    let project = StandIn::new(tasks("a b"), json!({}), "touch $HOME/in-$id; wait_for go; finish");
+    let run = project.spawn("--parallel 2");
+    project.wait_for("in-a");
+    project.wait_for("in-b");
+    project.git("switch -q main");
+    project.release("go");
+    let events = run.end(1);
+    let (hints, warnings) = (last_hints(&events), events.warnings());
+    assert_eq!(warnings.matches("not committed").count(), 1, "{warnings}");
+    assert!(warnings.contains("`cub run --parallel 2`"), "{warnings}");
+    assert_eq!(hints.matches("git switch").count(), 1, "{hints}");
+    project.sh(&command_in(&hints, "git switch")).ok();
+    for id in ["a", "b"] {
+        project.sh(&command_in(&hints, &format!("git merge cub/{id}"))).ok();
+        project.sh(&command_in(&hints, &format!("cub task close {id}"))).ok();
+        assert!(project.has(&format!("{id}.txt")));
+    }
+}

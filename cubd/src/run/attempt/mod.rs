@@ -306,8 +306,8 @@ impl<'a> Attempt<'a> {
             }
             let landed = run.checkout.land(&run.branch, &merge).map_err(|failure| {
                 let by_hand = format!(
-                    "The work has passed its checks, and the next attempt starts from it. To land it with no agent, run `git merge {}` on {}, then `cub task close {}`",
-                    workspace.place.branch, run.branch, self.task.id
+                    "The work on {id} has passed its checks, and the next attempt starts from it. To land it with no agent, run `git merge {}` on {}, then `cub task close {id}`",
+                    workspace.place.branch, run.branch, id = self.task.id
                 );
                 Setback { is_work_good: true, ..failure.hint(by_hand).into() }
             });
