@@ -26,7 +26,7 @@ pub use fold::{awaits_merge, fold, fold_waiting, missed_closes, name_epics, newl
 pub use folder::file_stem;
 pub use merge::merge_entries;
 pub use query::{export, is_named, list, show};
-pub use read::{entry, warm};
+pub use read::{entry, path_of, warm};
 pub use redact::redact;
 pub use row::planning_entry;
 pub use stats::{stats, totals};

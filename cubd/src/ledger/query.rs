@@ -28,7 +28,15 @@ pub fn show(project: &Project, id: &str) -> Result<LedgerEntry> {
     let mut found = with_waiting(&path_of(project, id), id, &waiting::all(project))?;
     if found.is_none() {
         let view = view(project, Check::EveryFile);
-        found = view.entry(find(&view, id)?)?;
+        let row = find(&view, id).map_err(|failure| {
+            match crate::run::branch_with_entry(project, id) {
+                Some(branch) => Failure { hints: Vec::new(), ..failure }.hint(format!(
+                    "A run recorded it on the branch {branch}. Merge that, or switch to it"
+                )),
+                None => failure,
+            }
+        })?;
+        found = view.entry(row)?;
     }
     let (entry, is_waiting) = found.ok_or_else(|| no_entry(id))?;
     let mut entry = wire::entry(entry, is_waiting);

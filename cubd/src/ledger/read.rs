@@ -43,7 +43,7 @@ impl View {
     }
 }
 
-pub(super) fn path_of(project: &Project, id: &str) -> PathBuf {
+pub fn path_of(project: &Project, id: &str) -> PathBuf {
     project.path(FOLDER).join(format!("{}.json", file_stem(id)))
 }
 

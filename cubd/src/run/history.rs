@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use cub_proto::Result;
+use cub_proto::v1::{ListRunsRequest, RunStatus};
 use serde::{Deserialize, Serialize};
 
-use super::journal;
 use super::verdict::Cause;
+use super::{journal, list};
 use crate::{Project, ledger};
 
 /// How the last attempt ended. It stays out of git, since a check may print anything.
@@ -67,6 +68,19 @@ impl Previous {
     pub fn forget(project: &Project, task_id: &str) {
         let _ = fs_err::remove_file(path(project, task_id));
     }
+}
+
+/// For a task that has no ledger entry here: the branch of a run that has one.
+pub fn branch_with_entry(project: &Project, typed: &str) -> Option<String> {
+    let runs =
+        list(project, &ListRunsRequest { past: u32::MAX, ..ListRunsRequest::default() }).ok()?;
+    let has_entry = |run: &RunStatus| {
+        let mut ids = run.closed.iter().chain(run.unfinished.iter().map(|task| &task.id));
+        let file = ledger::path_of(project, ids.find(|id| ledger::is_named(id, typed))?);
+        let object = format!("refs/heads/{}:./{}", run.branch, project.relative(&file));
+        project.git().read(["cat-file", "-e", &object]).filter(|_| !file.exists())
+    };
+    runs.into_iter().find(|run| has_entry(run).is_some()).map(|run| run.branch)
 }
 
 fn path(project: &Project, task_id: &str) -> PathBuf {

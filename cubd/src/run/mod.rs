@@ -33,6 +33,7 @@ use std::time::{Duration, Instant, SystemTime};
 use cub_proto::Result;
 
 pub use folder::{RunFolder, list, stop};
+pub use history::branch_with_entry;
 pub use preview::preview;
 pub use pricing::price_runs;
 pub use recover::unrecorded_spend;

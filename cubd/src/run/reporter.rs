@@ -130,6 +130,13 @@ impl<'a> Reporter<'a> {
         !locked(&self.state).status.failed.is_empty()
     }
 
+    /// The tasks that failed or were held, and whose changes are on a branch.
+    pub fn set_aside(&self) -> Vec<UnfinishedTask> {
+        let RunStatus { unfinished, failed, held, .. } = &locked(&self.state).status;
+        let tried = unfinished.iter().filter(|it| failed.contains(&it.id) || held.contains(&it.id));
+        tried.filter(|task| !task.kept_branch.is_empty()).cloned().collect()
+    }
+
     /// Sends the `complete` event.
     pub fn complete(&self, end: End, at: jiff::Timestamp) {
         let status = RunStatus {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use cub_proto::time::to_wire;
 use cub_proto::v1::run_event::Detail;
-use cub_proto::v1::{RunEnd, RunNotice, RunState, RunStatus, StartRunRequest};
+use cub_proto::v1::{RunEnd, RunNotice, RunState, RunStatus, StartRunRequest, UnfinishedTask};
 use cub_proto::words::count;
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
@@ -168,6 +168,7 @@ impl Run<'_> {
             Moment::PostLoop,
             &Occasion { succeeded: Some(succeeded), ..Occasion::default() },
         );
+        end.hints.extend(self.finishing_by_hand());
         end.hints.extend(self.changed_checks());
         end.hints.extend(was_on.and_then(|earlier| self.tasks_missing_on(earlier)));
         match end.kind {
@@ -188,6 +189,16 @@ impl Run<'_> {
             _ => {}
         }
         self.reporter.complete(end, Timestamp::now());
+    }
+
+    /// An attempt's own branch starts before the ledger heard of that attempt.
+    fn finishing_by_hand(&self) -> Option<String> {
+        let UnfinishedTask { id, kept_branch, .. } =
+            self.reporter.set_aside().into_iter().next()?;
+        Some(format!(
+            "To finish {id} by hand, run `git merge {kept_branch}` on {}, which has its cost, and end with `cub task close {id}`",
+            self.branch
+        ))
     }
 
     /// A backlog that was never committed went along to the run's branch, and would go with it.

@@ -261,3 +261,16 @@ fn each_task_whose_work_is_stranded_gets_its_hint_and_the_warning_comes_once() {
         assert!(project.has(&format!("{id}.txt")));
     }
 }
+
+#[test]
+fn finishing_a_failed_attempt_by_hand_as_advised_keeps_its_cost() {
+    let project = StandIn::new(tasks("a"), json!({}), "echo half > half; result");
+    let hints = last_hints(&project.run("--task a", 1));
+    project.git("switch -q cub/a-attempt-1");
+    let refusal = project.cub("ledger show a").fails(1);
+    assert!(refusal.contains("on the branch task/a"), "{refusal}");
+    project.git("switch -q task/a");
+    project.sh(&command_in(&hints, "git merge")).ok();
+    project.sh(&command_in(&hints, "cub task close")).ok();
+    assert!(project.has("half") && project.entry("a")["cost_usd"] == 0.25);
+}
