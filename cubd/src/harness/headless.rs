@@ -125,6 +125,12 @@ impl Installed {
             })?;
         session.finish();
         let _ = watch(Progress { finished: true, ..session.progress(prices) });
+        let reading = &mut session.reading;
+        if reading.model.is_empty() && !reading.tokens.is_empty() && !reading.session_id.is_empty()
+        {
+            let asked = session.dialect.ask_model(self.command(job), &reading.session_id);
+            reading.model = asked.unwrap_or_default();
+        }
 
         let ending = cut_short.unwrap_or_else(|| session.ending(status.into()));
         let reading = session.reading;

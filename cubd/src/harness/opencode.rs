@@ -1,6 +1,7 @@
 //! OpenCode: `opencode run --format json`. It has no final record, so its steps are added up.
 
 use std::process::Command;
+use std::time::Duration;
 
 use cub_proto::Result;
 use serde_json::{Map, Value, json};
@@ -8,6 +9,9 @@ use serde_json::{Map, Value, json};
 use super::reading::{Dialect, Reading, count, text};
 use super::{Fault, Job, Permissions};
 use crate::cost::Tokens;
+use crate::process::{self, Leftovers};
+
+const EXPORT_LIMIT: Duration = Duration::from_secs(10);
 
 pub(super) struct OpenCode;
 
@@ -35,6 +39,16 @@ impl Dialect for OpenCode {
         }
         command.env("OPENCODE_PERMISSION", rules.to_string()).args(&job.extra_args);
         Ok(())
+    }
+
+    fn ask_model(&self, mut command: Command, session_id: &str) -> Option<String> {
+        command.args(["export", session_id]);
+        let export = process::run_limited(command, EXPORT_LIMIT, Leftovers::End, &|| false).ok()?;
+        // Only this one object is parsed, since a long session's export is not kept whole.
+        let (_, rest) = export.whole_output.split_once(r#""model":"#)?;
+        let model: Value = serde_json::Deserializer::from_str(rest).into_iter().next()?.ok()?;
+        let id = model["id"].as_str().or(model["modelID"].as_str())?;
+        Some(format!("{}/{id}", model["providerID"].as_str()?))
     }
 
     fn read(&mut self, record: &Value, reading: &mut Reading) {

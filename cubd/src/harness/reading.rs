@@ -26,6 +26,12 @@ pub(super) trait Dialect {
         None
     }
 
+    /// Asks the harness which model a session used, if its stream never says. `command` is its
+    /// program, with no arguments yet.
+    fn ask_model(&self, _command: Command, _session_id: &str) -> Option<String> {
+        None
+    }
+
     /// The HTTP status that an exit code stands for.
     fn status_of_exit(&self, _code: i32) -> Option<u64> {
         None

@@ -339,3 +339,20 @@ fn a_failure_far_above_a_checks_last_lines_can_be_read_afterwards() {
     project.sh("rm -r .cub/local/runs").ok();
     assert!(!project.cub("run --dry-run").ok().contains("failure.log"));
 }
+
+#[test]
+fn opencode_is_asked_which_model_it_chose() {
+    let project = StandIn::new(tasks("a"), json!({}), "");
+    let opencode = r#"
+        if [ "$*" = 'export ses_1' ]; then
+            echo '{"info": {"model": {"id": "claude-sonnet-4-5", "providerID": "anthropic"}}, "mess'
+            exit
+        fi
+        cub task close a >&2
+        echo '{"type":"step_finish","sessionID":"ses_1","part":{"tokens":{"input":9},"cost":0.5}}'"#;
+    project.install_script("opencode", opencode);
+    project.run("-H opencode", 0);
+    assert_eq!(project.entry("a")["attempts"][0]["model"], "anthropic/claude-sonnet-4-5");
+    let by_model = project.cub("ledger stats --by model").ok();
+    assert!(by_model.contains("sonnet") && !by_model.contains("unknown"), "{by_model}");
+}

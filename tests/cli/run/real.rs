@@ -108,6 +108,7 @@ fn closes_a_chain(cli: Cli) {
                 .map(|key| &entry["tokens"][key]);
         assert_eq!(json!(recorded), json!(tokens));
         assert_eq!(tokens[1], 4 * 50, "four calls");
+        assert_ne!(entry["attempts"][0]["model"], "");
         if let Some(cost) = cost {
             assert!(
                 cost > 0.0 && (entry["cost_usd"].as_f64().unwrap() - cost).abs() < 1e-8,
