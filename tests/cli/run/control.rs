@@ -299,3 +299,15 @@ fn a_hold_from_outside_says_that_the_attempt_goes_on() {
     assert_eq!(run.end(0).attempts(), "a:held");
     assert!(!project.has("a.txt"));
 }
+
+#[test]
+fn a_call_that_a_run_has_shown_is_not_lost_to_a_kill() {
+    let agent = "call m1; call m2
+        until [ $(grep -ao 'Bash make' $CUB_DIR/local/runs/r/events.pb | wc -l) = 2 ]; do :; done
+        kill -9 $PPID";
+    let project = StandIn::new(tasks("a"), json!({}), agent);
+    project.spawn("--name r").end(1);
+    assert_eq!(newest(&project)["spend"]["cost_usd"], 0.06);
+    project.cub("reconcile").ok();
+    assert_eq!(project.entry("a")["cost_usd"], 0.06);
+}

@@ -21,7 +21,8 @@ use crate::run::workspace::Workspace;
 /// Beyond this, what an agent does in one session shows only in its raw log.
 const MAX_ACTIVITY_EVENTS: usize = 5000;
 const MAX_TEXT_BYTES: usize = 4000;
-/// The least time between two reports of a session's spend.
+/// Beyond this many reports of a session's spend, there is a least time between two.
+const UNTHROTTLED_REPORTS: usize = 5000;
 const SPEND_EVERY: Duration = Duration::from_millis(100);
 const RESUMED: &str = "\n\nA rate limit cut short an earlier session on this task. Its changes, if any, are in place: see `git status` and `git log`.\n";
 
@@ -82,15 +83,17 @@ impl Attempt<'_> {
     fn run_session(&mut self, job: &Job) -> Result<Ending, Setback> {
         let settings = self.run.settings;
         let before = self.journal.spend.clone();
-        let (mut shown, mut noted_at, mut halt) = (0, Instant::now(), None);
+        let (mut shown, mut noted, mut noted_at, mut halt) = (0, 0, Instant::now(), None);
         let outcome =
             settings.setup.installed.run(job, &settings.prices, &mut |progress: Progress| {
+                // First and at once, since a kill loses whatever has not been noted.
+                let is_due = noted < UNTHROTTLED_REPORTS || noted_at.elapsed() > SPEND_EVERY;
+                if is_due && self.note_spend(&before, &progress.spend) {
+                    (noted, noted_at) = (noted + 1, Instant::now());
+                }
                 for activity in progress.activity.into_iter().take(MAX_ACTIVITY_EVENTS - shown) {
                     self.report_activity(activity);
                     shown += 1;
-                }
-                if noted_at.elapsed() > SPEND_EVERY && self.note_spend(&before, &progress.spend) {
-                    noted_at = Instant::now();
                 }
                 if halt.is_none() {
                     halt = self
