@@ -1,5 +1,7 @@
 //! Runs the project's checks: the commands that must pass before a task counts as done.
 
+mod program;
+
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;

@@ -16,6 +16,7 @@ mod message;
 mod notices;
 mod preview;
 mod pricing;
+mod programs;
 mod prompt;
 mod recover;
 mod reporter;
