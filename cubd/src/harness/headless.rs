@@ -126,8 +126,9 @@ impl Installed {
         session.finish();
         let _ = watch(Progress { finished: true, ..session.progress(prices) });
         let reading = &mut session.reading;
-        if reading.model.is_empty() && !reading.tokens.is_empty() && !reading.session_id.is_empty()
-        {
+        let has_begun = !reading.tokens.is_empty() && !reading.session_id.is_empty();
+        // Asking takes seconds, which someone who stops a run should not wait for.
+        if has_begun && reading.model.is_empty() && !matches!(cut_short, Some(Ending::Cancelled)) {
             let asked = session.dialect.ask_model(self.command(job), &reading.session_id);
             reading.model = asked.unwrap_or_default();
         }

@@ -16,7 +16,6 @@ mod message;
 mod notices;
 mod preview;
 mod pricing;
-mod programs;
 mod prompt;
 mod recover;
 mod reporter;

@@ -11,6 +11,7 @@ use super::backlog::Tasks;
 use super::settings::Settings;
 use crate::Project;
 use crate::branches::{self, Binding, Repo};
+use crate::checks::Check;
 use crate::harness::Permissions;
 
 const NO_CHECKS: &str =
@@ -69,6 +70,18 @@ pub fn of_staying(
         ));
     }
     notices
+}
+
+/// No reason to refuse, since a script, an earlier check or the agent may install one in time.
+pub fn of_missing_programs(project: &Project, settings: &Settings) -> Vec<Notice> {
+    let notice = |check: &Check| {
+        let program = check.missing_program(project.root())?;
+        Some((
+            format!("the check {} needs {program}, which is not on the PATH", check.name),
+            vec!["Install it, or stop the run and mend `checks` in .cub/config.json".to_owned()],
+        ))
+    };
+    settings.checks.iter().filter_map(notice).collect()
 }
 
 /// What it means that these runs are live in the same checkout.

@@ -7,7 +7,7 @@ use super::backlog::Tasks;
 use super::history::History;
 use super::settings::Settings;
 use super::workspace::Checkout;
-use super::{branch, notices, programs, prompt, start};
+use super::{branch, notices, prompt, start};
 use crate::Project;
 
 pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRunResponse> {
@@ -36,10 +36,7 @@ pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRu
         ..PreviewRunResponse::default()
     };
     let mut notices = notices::of_settings(&settings);
-    match programs::look_for(&settings, project.root()) {
-        Ok(missing) => notices.extend(missing),
-        Err(failure) => obstacles.push(failure),
-    }
+    notices.extend(notices::of_missing_programs(project, &settings));
     match Checkout::of(project.store()) {
         Ok(checkout) => {
             response.branch = branch::choose(project, &checkout.repo, &tasks, request, &run_id)?;

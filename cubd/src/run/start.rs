@@ -19,7 +19,7 @@ use super::reporter::{Reporter, Sink};
 use super::scripts::{Moment, Occasion};
 use super::settings::Settings;
 use super::workspace::Checkout;
-use super::{Run, RunFolder, branch, journal, notices, programs, recover};
+use super::{Run, RunFolder, branch, journal, notices, recover};
 use crate::Project;
 use crate::checks;
 use crate::files::FileLock;
@@ -62,11 +62,6 @@ pub fn start(
         .try_for_each(|model| settings.require_price(model.as_deref()))?;
     // A run with nothing to do leaves no branch and no commit behind.
     let has_work = !tasks.ready()?.is_empty() || settings.scripts.has_any(Moment::PreLoop);
-    let missing_programs = if has_work {
-        programs::look_for(&settings, project.root()).map_err(with_notes)?
-    } else {
-        Vec::new()
-    };
     let was_on = checkout.repo.current_branch();
     let branch = match others.first().and_then(RunFolder::status) {
         // The tree is that run's to keep clean, and its branch cannot be switched under it.
@@ -92,7 +87,7 @@ pub fn start(
     notes.extend(tasks.warnings().into_iter().map(|warning| (warning, Vec::new())));
     if has_work {
         notes.extend(notices::of_settings(&settings));
-        notes.extend(missing_programs);
+        notes.extend(notices::of_missing_programs(project, &settings));
         if was_on.as_ref() == Some(&branch) {
             notes.extend(notices::of_staying(project, &tasks, request, &branch));
         }

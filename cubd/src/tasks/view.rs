@@ -120,15 +120,14 @@ impl<'a> TaskView<'a> {
         })
     }
 
-    pub fn hold_cause(&self) -> Option<Hold<'a>> {
+    fn hold_cause(&self) -> Option<Hold<'a>> {
         let backlog = self.backlog;
         hold_of(backlog.graph(), backlog.tasks(), self.position, backlog.analysis.today)
     }
 
     /// Itself or the task above it whose label puts it on hold.
     pub fn hold_source(&self) -> Option<Self> {
-        let backlog = self.backlog;
-        match hold_of(backlog.graph(), backlog.tasks(), self.position, backlog.analysis.today)? {
+        match self.hold_cause()? {
             Hold::Label { task, .. } => Some(Self { position: task, ..*self }),
             Hold::Gate | Hold::UnknownStatus => None,
         }

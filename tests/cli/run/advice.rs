@@ -43,7 +43,7 @@ fn a_spent_budget_says_how_to_go_on() {
 #[test]
 fn the_status_of_a_finished_run_has_its_reasons_branches_and_hints() {
     let project =
-        StandIn::new(tasks("a"), json!({"checks": {"test": "./no-such-program"}}), "finish");
+        StandIn::new(tasks("a"), json!({"checks": {"test": "no-such-program"}}), "finish");
     let events = project.run("", 1);
     assert!(events.hints("task_end").contains("was not found"));
     let status = project.cub("run status").ok();
@@ -276,13 +276,11 @@ fn finishing_a_failed_attempt_by_hand_as_advised_keeps_its_cost() {
 }
 
 #[test]
-fn a_check_that_cannot_start_costs_no_attempt_unless_its_program_may_yet_come() {
+fn a_check_whose_program_is_missing_is_named_before_any_attempt() {
     let checked = |config| StandIn::new(tasks("a"), config, "finish");
     let project = checked(json!({"checks": {"test": "no-such-program -q && true"}}));
-    assert!(project.cub("run").fails(1).contains("needs no-such-program"));
-    assert!(project.cub("run --dry-run").stderr.contains("would not start"));
-    assert_eq!((project.started(), project.git("branch")), (String::new(), "* main\n".into()));
-    assert!(project.run("--skip-permissions", 1).warnings().contains("needs no-such-program"));
+    assert!(project.cub("run --dry-run").stderr.contains("needs no-such-program"));
+    assert!(project.run("", 1).warnings().contains("needs no-such-program"));
 
     for line in ["no-such-program || true", "X=1 true", "cd . && true", "if :; then :; fi"] {
         assert_eq!(checked(json!({"checks": {"test": line}})).run("", 0).warnings(), "");

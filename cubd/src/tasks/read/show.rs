@@ -3,7 +3,6 @@
 use cub_proto::Result;
 use cub_proto::v1::{EdgeKind, GetTaskRequest, GetTaskResponse, TaskState};
 
-use crate::graph::Hold;
 use crate::tasks::{Backlog, TaskView};
 
 pub fn get_task(backlog: &Backlog, request: &GetTaskRequest) -> Result<GetTaskResponse> {
@@ -29,10 +28,9 @@ pub fn get_task(backlog: &Backlog, request: &GetTaskRequest) -> Result<GetTaskRe
         would_become_ready: ids(task.would_make_ready()),
         children: backlog.to_refs(task.children(), 0),
         hold: task.hold().filter(|_| task.state() != TaskState::Closed).unwrap_or_default(),
-        hold_label_on: match task.hold_cause().filter(|_| task.state() != TaskState::Closed) {
-            Some(Hold::Label { task, .. }) => backlog.at(task).id.clone(),
-            _ => String::new(),
-        },
+        hold_label_on: (task.hold_source().filter(|_| task.state() != TaskState::Closed))
+            .map(|source| source.id.clone())
+            .unwrap_or_default(),
         cycle: ids(task.cycle()),
         dependents: if request.with_dependents {
             ids(dependents(backlog, task))
