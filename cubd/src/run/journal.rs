@@ -49,6 +49,9 @@ pub struct Landed {
     pub reason: String,
     pub commits: Vec<Commit>,
     pub files: Vec<String>,
+    /// The branch changed, but by others' commits alone.
+    #[serde(default)]
+    pub only_merged: bool,
 }
 
 impl Journal {

@@ -48,6 +48,16 @@ use reporter::Reporter;
 pub use settings::Settings;
 pub use workspace::Checkout;
 
+/// Long enough for whoever waits for a lock to see that it is free.
+const LOCK_HANDOVER: Duration = Duration::from_millis(50);
+
+/// The head of the checkout's queue, which the tasks of one run that wait together share.
+struct QueuePlace {
+    _held: FileLock,
+    /// None joins after the first has had its turn, or a busy run would never let go.
+    is_served: AtomicBool,
+}
+
 /// What all of a run's attempts share.
 struct Run<'a> {
     project: &'a Project,
@@ -64,7 +74,7 @@ struct Run<'a> {
     /// Another run's agents work in the checkout itself.
     shares_checkout: bool,
     /// Its place at the head of the checkout's queue, while any of its tasks waits there.
-    queue: Mutex<Weak<FileLock>>,
+    queue: Mutex<Weak<QueuePlace>>,
     /// Marks the processes of its agents and checks.
     tag: Tag,
     /// Set when its client has gone, or it was sent a signal.
@@ -106,16 +116,24 @@ impl Run<'_> {
         // Without the queue, a run that lets go and asks again at once would always win.
         // Its tasks share one place, or each would wait out another attempt of the other run.
         let mut queue = locked(&self.queue);
-        let place = match queue.upgrade() {
+        let place = match queue.upgrade().filter(|place| !place.is_served.load(Ordering::SeqCst)) {
             Some(place) => place,
             None => {
+                // The other run goes first, if it has waited behind the tasks before this one.
+                let mut is_behind_own = self.shares_checkout;
+                while is_behind_own {
+                    is_behind_own = queue.strong_count() > 0;
+                    std::thread::sleep(LOCK_HANDOVER);
+                }
                 let Some(lock) = wait_for("checkout-queue.lock")? else { return Ok(None) };
-                Arc::new(lock)
+                Arc::new(QueuePlace { _held: lock, is_served: AtomicBool::new(false) })
             }
         };
         *queue = Arc::downgrade(&place);
         drop(queue);
-        wait_for("checkout.lock")
+        let turn = wait_for("checkout.lock");
+        place.is_served.store(true, Ordering::SeqCst);
+        turn
     }
 
     /// Git cannot add one worktree while it adds or removes another.

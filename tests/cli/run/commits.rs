@@ -63,6 +63,7 @@ fn a_folder_with_its_own_repository_fails_the_attempt_and_the_retry_finds_it() {
         project.run(flags, 0);
         let prompt = project.note("prompt-a");
         assert!(prompt.contains("own .git: app") && prompt.contains(kept), "{prompt}");
+        assert!(prompt.contains("Remove that .git"), "{prompt}");
     }
 }
 
@@ -89,6 +90,7 @@ fn what_the_agent_merges_from_others_is_not_its_work() {
         (":", format!("{fetched}; git merge -q origin/main; {mine}; {pushed}"), &["Mine"]),
         ("git branch side $(cat $HOME/ben)", format!("git merge -q side; {mine}"), &["Mine"]),
         (":", format!("{mine}; git branch backup"), &["Mine"]),
+        (":", format!("{mine}; git update-ref refs/remotes/origin/other HEAD"), &["Mine"]),
     ] {
         let project = StandIn::new(tasks("a"), json!({}), &format!("{work}; close; result"));
         project.sh("git switch -qd; touch bens; git add bens; git commit -qm Ben").ok();
@@ -105,10 +107,17 @@ fn the_commits_of_an_attempt_that_is_resumed_are_the_tasks() {
     let first = "echo x > mine; git add mine; git commit -qm Mine; touch $CUB_DIR/../mine";
     let project = StandIn::new(tasks("a"), json!({}), &format!("{first}; close; result"));
     project.run("--worktree", 1);
-    project.sh("rm mine").ok();
+    project.sh("rm mine; git branch look cub/a-attempt-1").ok();
     project.agent("close; result");
     project.run("--worktree", 0);
     let entry = project.entry("a");
     assert_eq!(subjects(&entry), ["Mine", "chore(a): Title of a"]);
     assert_eq!(entry["files_changed"], json!(["mine"]));
+}
+
+#[test]
+fn an_agent_that_only_merges_is_not_said_to_have_changed_nothing() {
+    let project = StandIn::new(tasks("a"), json!({}), "git merge -q side; close; result");
+    project.sh("git switch -qc side; touch x; git add x; git commit -qm X; git switch -q -").ok();
+    assert!(!project.run("", 0).hints("task_end").contains("changed no file"));
 }

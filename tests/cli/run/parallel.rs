@@ -90,7 +90,9 @@ fn an_agent_that_merges_the_runs_branch_undoes_no_other_tasks_close() {
             fi; finish"
         );
         let project = StandIn::new(tasks("a b"), json!({}), &agent);
-        assert_eq!(project.run("--parallel 2 --name r", 0).attempts(), "a:closed b:closed");
+        let events = project.run("--parallel 2 --name r", 0);
+        assert_eq!(events.attempts(), "a:closed b:closed");
+        assert!(!events.warnings().contains("edited"), "{}", events.warnings());
         assert_eq!(
             (project.state("a"), &project.entry("a")["cost_usd"]),
             ("closed".into(), &json!(0.25))
@@ -241,4 +243,25 @@ fn a_close_that_a_merge_brings_stands_and_lands_none_of_the_agents_work() {
         assert_eq!(project.entry("a")["outcome"]["success"], true);
         project.assert_clean();
     }
+}
+
+#[test]
+fn a_second_run_that_always_has_a_task_waiting_still_lets_the_first_have_turns() {
+    let agent = "touch $HOME/in-$id; case $id in a) wait_for go ;; b) sleep 1 ;; esac; finish";
+    let mut backlog = Vec::from(["a", "b", "c"].map(|id| json!({"id": id, "labels": ["first"]})));
+    let second = |n| json!({"id": format!("s{n}"), "labels": ["second"], "priority": 4});
+    backlog.extend((0..20).map(second));
+    let project = StandIn::new(backlog, json!({"checks": {"test": "sleep 0.2"}}), agent);
+    let first = project.spawn("--label first");
+    project.wait_for("in-a");
+    let second = project.spawn("--name second --label second --parallel 6");
+    wait_until("all wait", || {
+        project.cub("run logs second").stdout.matches("waiting for its turn").count() == 6
+    });
+    project.release("go");
+    first.end(0);
+    second.end(0);
+    let started = project.started();
+    let place = started.split_whitespace().position(|id| id == "c");
+    assert!(place.is_some_and(|place| place < 20), "{started}");
 }

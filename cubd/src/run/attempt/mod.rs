@@ -19,7 +19,7 @@ use super::machine::Report;
 use super::message::subject_line;
 use super::scripts::{Moment, Occasion};
 use super::verdict::{Cause, Setback};
-use super::workspace::{Others, Workspace};
+use super::workspace::Workspace;
 use super::{Run, prompt};
 use crate::branches::slug;
 use crate::files::FileLock;
@@ -105,7 +105,6 @@ impl<'a> Attempt<'a> {
         fs_err::write(self.journal.file(&self.run.folder, ".prompt.md"), &prompt)
             .map_err(Failure::from)?;
 
-        let others = workspace.others(&self.journal.branch_pattern())?;
         let reason = self.hear_agent(prompt, &workspace)?;
         self.require_no_merged_close()?;
         // Before the checks, which may leave repositories of their own.
@@ -126,7 +125,7 @@ impl<'a> Attempt<'a> {
             workspace.commit(&run.branch, &message, conflicts.as_deref(), recheck, &cancelled);
         self.remember(&workspace)?;
         let work = work?;
-        let landed = self.describe(&workspace, &work, &others, reason)?;
+        let landed = self.describe(&workspace, &work, reason)?;
         if workspace.place.worktree.is_some() {
             self.merge(&workspace, &work).inspect_err(|_| drop(workspace.leave_merge()))?;
         }
@@ -255,13 +254,7 @@ impl<'a> Attempt<'a> {
         verified
     }
 
-    fn describe(
-        &self,
-        workspace: &Workspace,
-        work: &str,
-        others: &Others,
-        reason: String,
-    ) -> Result<Landed> {
+    fn describe(&self, workspace: &Workspace, work: &str, reason: String) -> Result<Landed> {
         let files = workspace.files_between(&workspace.place.base, work)?;
         if workspace.touches_settings(&files) {
             let message = "the task changed cub's settings or scripts; this run keeps the old settings, but the next one will not";
@@ -277,10 +270,11 @@ impl<'a> Attempt<'a> {
                 .display()
                 .to_string()
         };
-        let commits = workspace.commits_up_to(work, others)?;
+        let commits = workspace.commits_up_to(work, &self.journal.branch_pattern())?;
+        let only_merged = commits.is_empty() && !files.is_empty();
         let touched = workspace.touched_by(&commits)?;
         let files = files.iter().filter(|path| touched.contains(*path)).map(within).collect();
-        Ok(Landed { reason, commits, files })
+        Ok(Landed { reason, commits, files, only_merged })
     }
 
     /// Lands a worktree's work on the run's branch. Tasks take turns at this.

@@ -121,7 +121,7 @@ impl Attempt<'_> {
     /// A worktree's task file, if the agent edited it. It is never merged, so a copy is kept.
     fn edited_task_file(&self, workspace: &Workspace) -> Option<PathBuf> {
         let copy = self.journal.file(&self.run.folder, ".tasks.jsonl");
-        fs_err::copy(workspace.edited_task_file()?, &copy).ok()?;
+        fs_err::copy(workspace.edited_task_file(&self.run.branch)?, &copy).ok()?;
         let message = format!(
             "the agent edited its worktree's task file; only its edit of {} counts",
             self.task.id

@@ -249,8 +249,10 @@ impl Attempt<'_> {
         {
             hints.push(format!("git said: {}", subject_line(&setback.output)));
         }
-        if self.journal.landed.as_ref().is_some_and(|landed| landed.commits.is_empty()) {
-            hints.push("The agent changed no file".to_owned());
+        if let Some(landed) = self.journal.landed.as_ref().filter(|it| it.commits.is_empty()) {
+            let did =
+                if landed.only_merged { "only merged another branch" } else { "changed no file" };
+            hints.push(format!("The agent {did}"));
         }
         if self.failure_log().exists() {
             let file = self.run.project.relative(&self.failure_log());

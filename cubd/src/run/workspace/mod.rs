@@ -16,7 +16,6 @@ use cub_proto::Result;
 use serde::{Deserialize, Serialize};
 
 pub use checkout::{Checkout, name_some};
-pub use own_work::Others;
 
 use super::verdict::{Cause, Setback};
 use crate::branches::Repo;
@@ -100,20 +99,15 @@ impl Workspace {
     }
 
     /// A worktree's own copy of the task file, if the agent has edited it.
-    pub fn edited_task_file(&self) -> Option<PathBuf> {
+    pub fn edited_task_file(&self, run_branch: &str) -> Option<PathBuf> {
         let (worktree, file) =
             (self.place.worktree.as_ref()?, self.layout.store.as_ref()?.join("tasks.jsonl"));
-        let edited = self
-            .repo
-            .run(&[
-                "--literal-pathspecs",
-                "diff",
-                "--quiet",
-                &self.place.base,
-                "--",
-                file.to_str()?,
-            ])
-            .is_err();
+        let differs_from = |commit: &str| {
+            let file = file.to_str().unwrap_or_default();
+            self.repo.run(&["--literal-pathspecs", "diff", "--quiet", commit, "--", file]).is_err()
+        };
+        let edited = differs_from(&self.place.base)
+            && self.merged_base(run_branch).ok().is_none_or(|base| differs_from(&base));
         edited.then(|| worktree.join(file))
     }
 
@@ -175,7 +169,9 @@ impl Workspace {
             ));
         }
         checkout::quit_operation(&self.repo)?;
-        self.move_base_up(run_branch)?;
+        if self.place.worktree.is_some() {
+            self.place.base = self.merged_base(run_branch)?;
+        }
         if self.place.worktree.is_some() && self.has_records_of_others()? {
             let reason = "the agent merged another branch, whose changes to cub's tasks or ledger cannot land from a worktree";
             return Err(Setback::new(Cause::Commit, reason)
@@ -219,18 +215,14 @@ impl Workspace {
 
     /// An agent in a worktree may merge the run's branch. What that brings in is not its work, and
     /// putting the records back to the old base would undo other tasks' closes.
-    fn move_base_up(&mut self, run_branch: &str) -> Result<()> {
-        if self.place.worktree.is_some() {
-            let (theirs, merging) =
-                (format!("refs/heads/{run_branch}"), self.repo.resolve("MERGE_HEAD"));
-            let mut args = vec!["merge-base", &theirs, "HEAD"];
-            args.extend(merging.as_deref());
-            let shared = self.repo.run(&args)?;
-            if self.repo.is_ancestor(&self.place.base, &shared) {
-                self.place.base = shared;
-            }
-        }
-        Ok(())
+    fn merged_base(&self, run_branch: &str) -> Result<String> {
+        let (theirs, merging) =
+            (format!("refs/heads/{run_branch}"), self.repo.resolve("MERGE_HEAD"));
+        let mut args = vec!["merge-base", &theirs, "HEAD"];
+        args.extend(merging.as_deref());
+        let shared = self.repo.run(&args)?;
+        let is_later = self.repo.is_ancestor(&self.place.base, &shared);
+        Ok(if is_later { shared } else { self.place.base.clone() })
     }
 
     /// The project's files that differ between two commits.

@@ -25,6 +25,8 @@ impl Workspace {
             "git cannot commit the files of a folder that has its own .git: {}",
             name_some(&paths)
         );
-        Err(Setback::new(Cause::Commit, reason))
+        let output =
+            "Remove that .git to keep the files. Delete or ignore a folder that is scratch.";
+        Err(Setback { output: output.to_owned(), ..Setback::new(Cause::Commit, reason) })
     }
 }

@@ -9,54 +9,70 @@ use cub_proto::Result;
 use super::{Workspace, tree};
 use crate::ledger::Commit;
 
-/// Where everyone else's work stood before the agent started.
-pub struct Others {
-    /// Lines for `git log --stdin` that leave it out.
-    tips: String,
-    /// Keeps the remotes' copies of the task's earlier attempts from counting among it.
-    not_attempts: String,
-}
+/// How far back in the reflog an attempt may have begun.
+const REFLOG_ENTRIES: &str = "--max-count=1000";
 
 impl Workspace {
-    /// `attempts` is a pattern for the branches of the task's attempts.
-    pub fn others(&self, attempts: &str) -> Result<Others> {
-        let [local, not_attempts] =
-            ["", "*/"].map(|remote| format!("--exclude={remote}{attempts}"));
-        let tips = self.repo.run(&[
-            "rev-parse",
-            "--not",
-            "HEAD",
-            &local,
-            "--branches",
-            &not_attempts,
-            "--remotes",
-        ])?;
-        Ok(Others { tips, not_attempts })
+    /// The task's commits, oldest first: those made here, those on a branch that matches
+    /// `attempts`, and those that no other branch has.
+    pub fn commits_up_to(&self, work: &str, attempts: &str) -> Result<Vec<Commit>> {
+        let range = format!("{}..{work}", self.place.base);
+        let mut commits = self.commits_in(&range)?;
+        let mut own = self.made_here();
+        if commits.iter().any(|commit| !own.contains(&commit.hash)) {
+            let not_ours = format!("--exclude={}", self.place.branch);
+            let [attempts, since] =
+                [format!("--branches={attempts}"), format!("^{}", self.place.base)];
+            for selection in [
+                &[&*attempts, &since][..],
+                &[&range, "--not", &not_ours, "--branches", "--remotes"],
+            ] {
+                let hashes = self.repo.run(&[&["rev-list"], selection, &["--"]].concat())?;
+                own.extend(hashes.lines().map(str::to_owned));
+            }
+            commits.retain(|commit| own.contains(&commit.hash));
+        }
+        Ok(commits)
     }
 
-    /// The attempt's commits, oldest first.
-    pub fn commits_up_to(&self, work: &str, others: &Others) -> Result<Vec<Commit>> {
-        // What has been fetched since is others' too, but a hook may have pushed this branch.
-        let not_pushed = format!("--exclude=*/{}", self.place.branch);
-        let fetched = self.repo.run(&[
-            "rev-parse",
-            "--not",
-            &not_pushed,
-            &others.not_attempts,
-            "--remotes",
+    /// The commits that were written in this workspace since it was last at its base.
+    fn made_here(&self) -> HashSet<String> {
+        let args = [
+            "log",
+            "--walk-reflogs",
+            "--no-show-signature",
+            "--format=%H %gs",
+            REFLOG_ENTRIES,
+            "HEAD",
+            "--",
+        ];
+        let reflog = self.repo.run(&args).unwrap_or_default();
+        let only_moves = |action: &str| {
+            let (command, outcome) = action.split_once(": ").unwrap_or((action, ""));
+            matches!(command, "" | "checkout" | "reset")
+                || command.ends_with("(start)")
+                || command.ends_with("(finish)")
+                || outcome.to_ascii_lowercase().starts_with("fast-forward")
+                    && !command.starts_with("commit")
+        };
+        let entries = reflog.lines().map(|line| line.split_once(' ').unwrap_or((line, "")));
+        entries
+            .take_while(|(hash, _)| *hash != self.place.base)
+            .filter(|(_, action)| !only_moves(action))
+            .map(|(hash, _)| hash.to_owned())
+            .collect()
+    }
+
+    fn commits_in(&self, range: &str) -> Result<Vec<Commit>> {
+        let log = self.repo.run(&[
+            "log",
+            "--reverse",
+            "--topo-order",
+            "--no-show-signature",
+            "--format=%H%x00%an%x00%cI%x00%s",
+            range,
+            "--",
         ])?;
-        let range = format!("{}..{work}\n{}\n{fetched}", self.place.base, others.tips);
-        let log = self.repo.bytes(
-            &[
-                "log",
-                "--reverse",
-                "--topo-order",
-                "--no-show-signature",
-                "--format=%H%x00%an%x00%cI%x00%s",
-                "--stdin",
-            ],
-            range.as_bytes(),
-        )?;
         let commit = |line: &str| {
             let [hash, author, time, subject] =
                 line.splitn(4, '\0').collect::<Vec<_>>().try_into().ok()?;
@@ -69,7 +85,7 @@ impl Workspace {
                 ..Commit::default()
             })
         };
-        Ok(String::from_utf8_lossy(&log).lines().filter_map(commit).collect())
+        Ok(log.lines().filter_map(commit).collect())
     }
 
     /// The paths that these commits touch. Of a merge, those that differ from every parent.
