@@ -51,10 +51,10 @@ impl Sighting<'_> {
                 }
                 Holder::Session { id: Some(id), .. } if *id == self.event.session_id => {}
                 Holder::Session { id: Some(id), pid, .. } if self.succeeds(claim, *pid) => {
-                    if !claim.lapsed {
-                        inherited
-                            .push(Inherited { task_id: task_id.clone(), from_session: id.clone() });
-                    }
+                    // The new session is told of a lapse at its first prompt.
+                    claim.lapsed = false;
+                    inherited
+                        .push(Inherited { task_id: task_id.clone(), from_session: id.clone() });
                     claim.holder = self.holder(None);
                 }
                 _ => continue,

@@ -57,7 +57,8 @@ pub fn fold_waiting(
     for (session_key, mut left) in waiting::by_session(project) {
         let count = left.len();
         left.retain(|news| {
-            is_for_another_branch(project, backlog, news)
+            is_too_early(project, backlog, news)
+                || is_for_another_branch(project, backlog, news)
                 || fold(project, Some(lock), backlog, news, now)
                     .map_err(|failure| outcome = Err(failure))
                     .is_err()
@@ -67,6 +68,14 @@ pub fn fold_waiting(
         }
     }
     outcome
+}
+
+/// An entry for a task in hand would be untracked, and git would carry it to any other branch.
+fn is_too_early(project: &Project, backlog: &Backlog, news: &Waiting) -> bool {
+    let id = &news.update.id;
+    news.in_hand
+        && backlog.get(id).is_some_and(|task| !task.is_closed())
+        && !path_of(project, id).exists()
 }
 
 /// After a checkout, or for work in another worktree, the task, its claim or its close may not be
@@ -105,7 +114,11 @@ pub fn awaits_merge(project: &Project, backlog: &Backlog, news: &Waiting) -> boo
         let id = news.update.id.replace(|sign: char| !sign.is_alphanumeric(), ".");
         let tasks = project.relative(&project.path(FILE_NAME));
         news.update.finish.is_none()
-            && is_on_a_branch(&[&format!("-G\"id\": ?\"{id}\""), "--", &tasks])
+            && is_on_a_branch(&[
+                &format!("-G\"id\": ?\"{id}\".*\"status\": ?\"in_progress\""),
+                "--",
+                &tasks,
+            ])
     };
     is_for_another_branch(project, backlog, news)
         && (is_in_a_worktree() || is_on_a_branch(&["--", &entry()]) || is_claimed_on_a_branch())

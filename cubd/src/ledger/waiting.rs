@@ -26,12 +26,15 @@ pub struct Waiting {
     /// When the session last claimed or closed the task.
     #[serde(default)]
     pub moved_at: Option<Timestamp>,
+    /// The session has not ended, and still holds the task.
+    #[serde(default)]
+    pub in_hand: bool,
 }
 
 impl Waiting {
     pub fn new(project: &Project, update: Update) -> Self {
         let update = update.redacted(project.root());
-        Self { update, taskless: false, elsewhere: false, moved_at: None }
+        Self { update, taskless: false, elsewhere: false, moved_at: None, in_hand: false }
     }
 
     /// The entry with this news in it, but for the close: the task may have been reopened since.

@@ -4,8 +4,6 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::tasks::Backlog;
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     #[serde(flatten)]
@@ -71,6 +69,16 @@ pub enum Kind {
     TaskClose(TaskMove),
     /// The session no longer holds the task, and did not close it.
     TaskRelease(TaskMove),
+    /// The task file no longer has the session's claim, as after a checkout, a reset or a pull.
+    ClaimLapse {
+        task_id: String,
+        /// The task is closed, or someone else's.
+        taken: bool,
+    },
+    /// The task file has it again.
+    ClaimReturn {
+        task_id: String,
+    },
     /// Names the agent behind a claim, close or release: its shell does not know which it is.
     TaskBind {
         task_id: String,
@@ -134,9 +142,6 @@ pub struct TaskMove {
     /// It was not the agent's own doing: someone else's, or the claim followed a `/clear`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub from_outside: bool,
-    /// At a release: git or an editor took the claim away.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub lapsed: bool,
     /// At a close: since when someone else had held the task.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub anothers_since: Option<Timestamp>,
@@ -150,18 +155,6 @@ pub struct Delivery {
     pub files: Vec<String>,
     pub spec_file: Option<String>,
     pub plan_file: Option<String>,
-}
-
-impl TaskMove {
-    pub fn of(backlog: &Backlog, id: &str) -> Self {
-        let task = backlog.get(id);
-        Self {
-            task_id: id.to_owned(),
-            title: task.map(|task| task.title.clone()).unwrap_or_default(),
-            epic_id: task.and_then(|task| task.epic()).map(|epic| epic.id.clone()),
-            ..Self::default()
-        }
-    }
 }
 
 impl Event {
@@ -235,6 +228,8 @@ impl Kind {
             Self::SessionStart { source: text, .. }
             | Self::TaskMention { task_id: text }
             | Self::TaskBind { task_id: text, .. }
+            | Self::ClaimLapse { task_id: text, .. }
+            | Self::ClaimReturn { task_id: text }
             | Self::FileWrite { file_path: text, .. }
             | Self::PlanApproved { file_path: text }
             | Self::Note { message: text }

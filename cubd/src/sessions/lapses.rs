@@ -1,10 +1,10 @@
 //! Tells a session when git or an editor has taken one of its claims away, or brought it back.
 
 use cub_proto::Result;
-use cub_proto::v1::Caller;
+use cub_proto::v1::{Caller, TaskStatus};
 use jiff::{SignedDuration, Timestamp};
 
-use super::event::{Event, Kind, TaskMove};
+use super::event::{Event, Kind};
 use super::forensics::Forensics;
 use crate::claims::{self, Claim, Holder};
 use crate::tasks::store::FILE_NAME;
@@ -16,9 +16,11 @@ const JUST_BEFORE: SignedDuration = SignedDuration::from_micros(1);
 /// A claim lapses only as a turn begins, so that what the agent was asked to do keeps its task.
 /// It comes back with any event. The store's lock must not be held.
 pub fn follow(project: &Project, like: &Event, begins_turn: bool) -> Result<()> {
+    // A rebase or a bisection passes through commits from before the claim.
+    let is_detached = || project.repository().is_some_and(|it| it.branch().is_none());
     let may_change = |claim: &Claim| {
         matches!(&claim.holder, Holder::Session { id: Some(id), .. } if *id == like.session_id)
-            && (claim.lapsed || begins_turn)
+            && (claim.lapsed || begins_turn && !is_detached())
     };
     let known = claims::read(project)?;
     if !known.values().any(may_change) || tasks_changed_after(project, like.timestamp) {
@@ -37,18 +39,16 @@ pub fn follow(project: &Project, like: &Event, begins_turn: bool) -> Result<()> 
         let mut events = Vec::new();
         for (id, claim) in claims.iter_mut().filter(|(id, claim)| has_changed(id, claim)) {
             claim.lapsed = !claim.lapsed;
-            let task = TaskMove { from_outside: true, ..TaskMove::of(&backlog, id) };
-            let event = |at, kind| Event::new(&like.session_id, at, kind);
-            events.push(match &claim.holder {
-                Holder::Session { agent, .. } if !claim.lapsed => Event {
-                    agent_id: agent.clone(),
-                    ..event(like.timestamp, Kind::TaskClaim(task))
-                },
-                _ => event(
-                    like.timestamp.checked_sub(JUST_BEFORE).unwrap_or(claim.since),
-                    Kind::TaskRelease(TaskMove { lapsed: true, ..task }),
-                ),
+            let (task_id, now) = (id.clone(), like.timestamp);
+            let taken = backlog.get(id).is_some_and(|task| {
+                matches!(task.status, TaskStatus::Closed | TaskStatus::InProgress)
             });
+            let (at, kind) = if claim.lapsed {
+                (now.checked_sub(JUST_BEFORE).unwrap_or(now), Kind::ClaimLapse { task_id, taken })
+            } else {
+                (now, Kind::ClaimReturn { task_id })
+            };
+            events.push(Event::new(&like.session_id, at, kind));
         }
         Forensics::of(project, &like.session_id).append(&events)
     })?

@@ -13,7 +13,7 @@ use crate::Project;
 use crate::claims::{self, Claim, Holder};
 use crate::ledger::{self, Entry, Finish, Update, redact, waiting};
 use crate::project::WriteLock;
-use crate::tasks::{ChangeKind, TaskChange, TaskWrite};
+use crate::tasks::{ChangeKind, TaskChange, TaskView, TaskWrite};
 
 /// Who made a change.
 enum Actor {
@@ -95,10 +95,21 @@ fn tell_sessions(
         ChangeKind::Reopened => return Ok(()),
     };
     let task = TaskMove {
+        task_id: change.task.id.clone(),
         title: change.task.title.clone(),
+        epic_id: (write.backlog.get(&change.task.id).as_ref())
+            .and_then(TaskView::epic)
+            .map(|epic| epic.id.clone()),
         reason: redact(reason, project.root()),
-        ..TaskMove::of(write.backlog, &change.task.id)
+        ..TaskMove::default()
     };
+    // It came back since the session's last hook.
+    if let Some(Claim { lapsed: true, holder: Holder::Session { id: Some(holder), .. }, .. }) =
+        &change.previous_claim
+    {
+        let back = Kind::ClaimReturn { task_id: task.task_id.clone() };
+        Forensics::of(project, holder).append(&[Event::new(holder, write.now, back)])?;
+    }
     let is_actor = |holder: &Holder| match (holder, actor) {
         (Holder::Session { id: Some(holder), .. }, Actor::Session { id, .. }) => id == holder,
         _ => false,

@@ -96,7 +96,14 @@ impl Tally {
             _ => {}
         }
         let is_own = event.task_move().is_none_or(|task| !task.from_outside);
-        if is_own && !matches!(event.kind, Kind::TaskBind { .. } | Kind::Other) {
+        let is_remark = matches!(
+            event.kind,
+            Kind::TaskBind { .. }
+                | Kind::ClaimLapse { .. }
+                | Kind::ClaimReturn { .. }
+                | Kind::Other
+        );
+        if is_own && !is_remark {
             self.ended = matches!(event.kind, Kind::SessionEnd { .. })
                 || (self.ended && !event.begins_turn());
             self.last_seen_at = Some(event.timestamp);
@@ -142,6 +149,7 @@ impl Tally {
             taskless: share.taskless,
             elsewhere: !share.moved_here,
             moved_at: share.moved_at,
+            in_hand: share.held && !self.ended,
             ..Waiting::new(project, self.update(share))
         };
         self.tasks.iter().filter(|share| share.moved_here || !self.is_visitor).map(news).collect()

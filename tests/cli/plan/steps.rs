@@ -169,8 +169,11 @@ fn a_conversation_is_charged_to_a_plan_until_it_hands_a_stage_in_or_stages_it() 
         .prompt()
         .shell("cub plan complete-stage login architect && cub plan brief itemize login");
     sandbox.write("plans/login/itemized-plan.md", ITEMIZED);
-    claude.next_turn().call(16).shell("cub stage login").call(32).next_turn().call(64).stop();
-    assert_eq!([&plan_entry(&sandbox), &session(&sandbox, "one")["no_task"]].map(mills), [55, 72]);
+    claude.shell("cub plan complete-stage login itemize");
+    // A plan that is taken up again was under review meanwhile.
+    claude.next_turn().call(16).next_turn().shell("cub stage login").call(32);
+    claude.next_turn().call(64).stop();
+    assert_eq!([&plan_entry(&sandbox), &session(&sandbox, "one")["no_task"]].map(mills), [63, 64]);
 }
 
 #[test]

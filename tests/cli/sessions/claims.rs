@@ -243,10 +243,10 @@ fn a_task_that_a_person_claimed_gets_the_cost_of_the_agent_that_finished_it() {
     claude.call(1).stop();
     claude.event("UserPromptSubmit", json!({ "prompt": "do demo-a", "prompt_id": "p" })).call(2);
     assert!(claude.run("cub task claim a").fails(1).contains("do the work and close it"));
-    claude.next_turn().call(4).shell("cub task close a").next_turn();
+    claude.next_turn().call(16).next_turn().call(4).shell("cub task close a").next_turn();
     // Nobody was working on this one.
     claude.call(8).shell("cub task close b").stop();
-    assert_eq!([&entry(&sandbox, "a"), &session(&sandbox, "one")["no_task"]].map(mills), [6, 9]);
+    assert_eq!([&entry(&sandbox, "a"), &session(&sandbox, "one")["no_task"]].map(mills), [6, 25]);
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn a_visit_to_another_branch_leaves_the_claim_and_its_figures_behind() {
 
     claude.call(8).shell("git switch -q charts").call(16).stop();
     assert!(holder(&sandbox, "b").contains("claude session one"));
-    sandbox.cub("task update c -p 3").ok();
+    sandbox.cub("reconcile").ok();
     assert_eq!(mills(&tracked(&sandbox, "demo-b")), 25);
     assert_eq!(mills(&session(&sandbox, "one")["no_task"]), 4);
     claude.end("other");
@@ -69,4 +69,75 @@ fn an_agent_that_resets_its_own_claim_away_and_finishes_keeps_every_call() {
     claude.shell("cub task claim a").call(1).shell("git reset -q --hard").call(2);
     claude.next_turn().call(4).next_turn().call(8).shell("cub task close a").stop();
     assert_eq!(mills(&entry(&sandbox, "a")), 15);
+}
+
+#[test]
+fn a_claim_that_comes_back_takes_nothing_from_the_task_in_hand() {
+    let sandbox = project(Transport::Socket);
+    sandbox.git("branch second");
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("git switch -qc first && cub task claim a && git commit -qam a").call(1);
+    claude.next_turn().shell("git switch -q second && cub task claim c && git commit -qam c");
+    claude.next_turn().call(2).shell("git merge -q --no-edit first").call(4).stop();
+    assert_eq!([&entry(&sandbox, "a"), &entry(&sandbox, "c")].map(mills), [1, 6]);
+}
+
+#[test]
+fn work_without_the_claim_counts_however_the_task_is_taken_up_again() {
+    for ending in ["claim", "person", "clear", "rebase"] {
+        let mut sandbox = project(Transport::Socket);
+        sandbox.set("CLAUDE_PID", "4242");
+        let mut claude = Conversation::start(&sandbox, "one");
+        claude.shell("cub task claim a").call(1);
+        if ending == "rebase" {
+            claude.shell("git commit -qam wip && git switch -q --detach HEAD~");
+        } else {
+            claude.shell("git reset -q --hard");
+        }
+        claude.next_turn();
+        if ending == "clear" {
+            claude.stop().end("clear");
+            claude = Conversation::start_as(&sandbox, "two", "clear");
+        }
+        claude.call(2).next_turn();
+        match ending {
+            "claim" => _ = claude.shell("cub task claim a"),
+            "person" => _ = sandbox.cub("task close a").ok(),
+            "clear" => _ = claude.shell("cub task close a"),
+            _ => _ = claude.shell("git switch -q -"),
+        }
+        assert_eq!(mills(&entry(&sandbox, "a")), 3, "{ending}");
+    }
+}
+
+#[test]
+fn a_close_on_the_way_back_takes_nothing_from_the_visit() {
+    let sandbox = project(Transport::Socket);
+    sandbox.git("branch hotfix");
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a && git commit -qam wip && git switch -q hotfix").call(1);
+    claude.next_turn().call(2).next_turn().call(4).shell("git switch -q - && cub task close a");
+    assert_eq!([&entry(&sandbox, "a"), &session(&sandbox, "one")["no_task"]].map(mills), [5, 2]);
+}
+
+#[test]
+fn a_task_in_hand_has_no_entry_to_stray_onto_another_branch() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.call(1).shell("cub task claim a").call(2).shell("cub task update b -p 1");
+    assert!(!has_entry(&sandbox, "demo-a"));
+    claude.end("other");
+    sandbox.cub("task update b -p 3").ok();
+    assert_eq!(mills(&tracked(&sandbox, "demo-a")), 3);
+}
+
+#[test]
+fn reconcile_records_a_discarded_claim_though_a_branch_has_edited_the_task() {
+    let sandbox = project(Transport::Socket);
+    sandbox.sh("git switch -qc side && cub task update a -p 1 && git commit -qam x").ok();
+    sandbox.git("switch -q -");
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").call(1).shell("git reset -q --hard").end("other");
+    sandbox.cub("reconcile").ok();
+    assert_eq!(mills(&tracked(&sandbox, "demo-a")), 1);
 }

@@ -1,12 +1,12 @@
 //! Which task each of a session's agents was working for at any moment.
 
 use std::collections::HashMap;
-use std::ops::RangeInclusive;
+use std::ops::Range;
 
 use jiff::Timestamp;
 
 use crate::cost::transcript::Transcript;
-use crate::sessions::event::{Event, Kind, TaskMove};
+use crate::sessions::event::{Delivery, Event, Kind, TaskMove};
 
 /// A subagent's id, or `None` for the main agent.
 pub type Agent<'a> = Option<&'a str>;
@@ -22,6 +22,8 @@ struct Lane<'a> {
     at_first: Option<&'a str>,
     /// Latest last.
     held: Vec<&'a str>,
+    /// Those of them whose claims have lapsed.
+    away: Vec<&'a str>,
     /// The task closed last in this turn, until the next claim.
     just_closed: Option<&'a str>,
     /// The span with which this turn, or the wait after it, began.
@@ -31,7 +33,12 @@ struct Lane<'a> {
 
 impl<'a> Lane<'a> {
     fn note(&mut self, at: Timestamp) {
-        self.spans.push((at, self.just_closed.or(self.held.last().copied())));
+        let task = self.just_closed.or(self.in_hand().next_back());
+        self.spans.push((at, task));
+    }
+
+    fn in_hand(&self) -> impl DoubleEndedIterator<Item = &'a str> {
+        self.held.iter().copied().filter(|task| !self.away.contains(task))
     }
 
     fn begin_turn(&mut self, at: Timestamp) {
@@ -48,13 +55,30 @@ impl<'a> Lane<'a> {
     }
 
     fn claim(&mut self, at: Timestamp, task: &'a str) {
+        self.open_turn_with(task);
+        self.held.push(task);
+        self.just_closed = None;
+        self.note(at);
+    }
+
+    fn open_turn_with(&mut self, task: &'a str) {
         if !std::mem::replace(&mut self.claimed_in_turn, true) {
             let opening = self.turn.map_or(&mut self.at_first, |turn| &mut self.spans[turn].1);
             opening.get_or_insert(task);
         }
-        self.held.push(task);
-        self.just_closed = None;
-        self.note(at);
+    }
+
+    /// The task keeps its place, so it comes back beneath any that was claimed since.
+    fn set_away(&mut self, at: Timestamp, task: &'a str, is_away: bool) {
+        if self.held.contains(&task) {
+            self.away.retain(|other| *other != task);
+            if is_away {
+                self.away.push(task)
+            } else {
+                self.open_turn_with(task)
+            }
+            self.note(at);
+        }
     }
 
     /// Returns whether it held the task.
@@ -62,6 +86,7 @@ impl<'a> Lane<'a> {
         let held = self.held.contains(&task);
         if held {
             self.held.retain(|other| *other != task);
+            self.away.retain(|other| *other != task);
             self.just_closed = closed.then_some(task).or(self.just_closed);
             self.note(at);
         }
@@ -78,8 +103,10 @@ pub struct Timeline<'a> {
     lanes: HashMap<Agent<'a>, Lane<'a>>,
     /// Where work on no task goes, from when on.
     charged: Lane<'a>,
-    /// The stretches in which the session worked on a task that it then closed without holding it.
-    unclaimed: Vec<(RangeInclusive<Timestamp>, &'a str)>,
+    /// The entry whose end is the last of those spans.
+    charge_ended: Option<&'a str>,
+    /// The turns that the session spent on a task which it closed under someone else's claim.
+    unclaimed: Vec<(Range<Timestamp>, &'a str)>,
     /// When each subagent was given work, in order.
     launches: HashMap<&'a str, Vec<Timestamp>>,
     transcript: &'a Transcript,
@@ -98,6 +125,7 @@ impl<'a> Timeline<'a> {
         let mut timeline = Self {
             lanes: HashMap::new(),
             charged: Lane::default(),
+            charge_ended: None,
             unclaimed: unclaimed(events, &turns),
             launches: launches(events, transcript),
             transcript,
@@ -149,27 +177,44 @@ impl<'a> Timeline<'a> {
                 let lane = self.lane(agent);
                 // Closing an epic or a duplicate on the way does not take over the work in hand.
                 let is_idle = agent.is_none() && lane.just_closed.is_none();
-                if lane.held.is_empty() && (was_held || is_idle) {
+                if lane.in_hand().next().is_none() && (was_held || is_idle) {
                     lane.just_closed = Some(&task.task_id);
                     lane.note(at);
                 }
             }
             Kind::TaskClose(task) | Kind::TaskRelease(task) => _ = let_go(task, false),
+            Kind::ClaimLapse { task_id, .. } | Kind::ClaimReturn { task_id } => {
+                let is_away = matches!(event.kind, Kind::ClaimLapse { .. });
+                self.lanes.values_mut().for_each(|lane| lane.set_away(at, task_id, is_away));
+            }
             Kind::TaskCharge(task) => {
+                self.take_up_again(&task.task_id);
                 let turn = self.turns.iter().copied().rfind(|&turn| turn <= at);
                 self.charge(at, turn.unwrap_or(at), Some(&task.task_id));
             }
-            Kind::ChargeEnd(delivery) if self.charged.task_at(at) == Some(&delivery.entry_id) => {
-                if let Some(&next_turn) = self.turns.iter().find(|&&turn| turn > at) {
+            Kind::ChargeEnd(Delivery { entry_id, .. }) => {
+                self.take_up_again(entry_id);
+                if self.charged.task_at(at) == Some(entry_id)
+                    && let Some(&next_turn) = self.turns.iter().find(|&&turn| turn > at)
+                {
                     self.charge(at, next_turn, None);
+                    self.charge_ended = Some(entry_id);
                 }
             }
             _ => {}
         }
     }
 
+    /// The turns between two steps of a plan went into reviewing it.
+    fn take_up_again(&mut self, entry: &str) {
+        if self.charge_ended.take_if(|ended| *ended == entry).is_some() {
+            self.charged.spans.pop();
+        }
+    }
+
     /// What is said `at` some time replaces an end that was set for later, and nothing earlier.
     fn charge(&mut self, at: Timestamp, from: Timestamp, entry: Option<&'a str>) {
+        self.charge_ended = None;
         let spans = &mut self.charged.spans;
         spans.truncate(spans.partition_point(|(from, _)| *from <= at));
         spans.push((spans.last().map_or(from, |(last, _)| from.max(*last)), entry));
@@ -209,35 +254,26 @@ impl<'a> Timeline<'a> {
 
     /// Whether some agent holds the task at the end.
     pub fn is_held(&self, task: &str) -> bool {
-        self.lanes.values().any(|lane| lane.held.contains(&task))
+        self.lanes.values().any(|lane| lane.in_hand().any(|held| held == task))
     }
 }
 
-/// Such work began when the session's own claim lapsed. Under someone else's claim, it began with
-/// the first prompt that named the task, or else with the turn of the close.
-fn unclaimed<'a>(
-    events: &'a [Event],
-    turns: &[Timestamp],
-) -> Vec<(RangeInclusive<Timestamp>, &'a str)> {
-    let mut lapses = HashMap::new();
-    let mut mentions = HashMap::<&str, Vec<Timestamp>>::new();
+/// Those are the turn of the close, and each before it whose prompt named the task.
+fn unclaimed<'a>(events: &'a [Event], turns: &[Timestamp]) -> Vec<(Range<Timestamp>, &'a str)> {
     let mut stretches = Vec::new();
-    for event in events {
-        let at = event.timestamp;
-        match &event.kind {
-            Kind::TaskMention { task_id } => mentions.entry(task_id).or_default().push(at),
-            Kind::TaskRelease(task) if task.lapsed => _ = lapses.insert(&task.task_id, at),
-            Kind::TaskClaim(task) => _ = lapses.remove(&task.task_id),
-            Kind::TaskClose(task) if !task.from_outside => {
-                let asked = task.anothers_since.and_then(|since| {
-                    let mut named = mentions.get(&*task.task_id).into_iter().flatten().copied();
-                    let asked = named.find(|&named| named >= since).unwrap_or(at);
-                    turns.iter().copied().rfind(|&turn| turn <= asked)
-                });
-                let from = lapses.remove(&task.task_id).filter(|_| task.anothers_since.is_none());
-                stretches.extend(from.or(asked).map(|from| (from..=at, &*task.task_id)));
-            }
-            _ => {}
+    for close in events {
+        let Kind::TaskClose(TaskMove { task_id, anothers_since: Some(since), .. }) = &close.kind
+        else {
+            continue;
+        };
+        let names_it = |event: &&Event| {
+            matches!(&event.kind, Kind::TaskMention { task_id: named } if named == task_id)
+                && (*since..close.timestamp).contains(&event.timestamp)
+        };
+        for event in events.iter().filter(names_it).chain([close]) {
+            let next = turns.partition_point(|&turn| turn <= event.timestamp);
+            let end = turns.get(next).map_or(close.timestamp, |&turn| turn.min(close.timestamp));
+            stretches.extend(turns[..next].last().map(|&start| (start..end, &**task_id)));
         }
     }
     stretches
@@ -280,7 +316,11 @@ fn with_agents(events: &[Event]) -> Vec<(Agent<'_>, &Event)> {
     };
     let mut moves = Vec::new();
     let mut closer = HashMap::new();
+    let mut next_moves = HashMap::<&str, &Kind>::new();
     for event in events.iter().rev() {
+        if let Some(TaskMove { task_id, .. }) = event.task_move() {
+            next_moves.insert(task_id, &event.kind);
+        }
         let (agent, named) = binding(event).unwrap_or((event.agent_id.as_deref(), true));
         match &event.kind {
             Kind::TaskClose(task) if named && agent.is_some() => {
@@ -292,7 +332,18 @@ fn with_agents(events: &[Event]) -> Vec<(Agent<'_>, &Event)> {
                 moves.push((closed_by.unwrap_or(agent), event));
                 continue;
             }
+            Kind::ClaimReturn { task_id } => _ = next_moves.insert(task_id, &event.kind),
+            // A claim that never came back was discarded by accident, if the work went on.
+            Kind::ClaimLapse { task_id, taken: false }
+                if matches!(
+                    next_moves.get(&**task_id),
+                    Some(Kind::TaskClaim(_) | Kind::TaskClose(_))
+                ) =>
+            {
+                continue;
+            }
             Kind::TaskClose(_)
+            | Kind::ClaimLapse { .. }
             | Kind::TaskRelease(_)
             | Kind::TaskCharge(_)
             | Kind::ChargeEnd(_) => {}

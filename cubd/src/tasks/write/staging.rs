@@ -212,10 +212,15 @@ impl Edit<'_> {
     /// Every change that the ledger hears of also ends the claim that was there.
     fn note(&mut self, id: &str, kind: ChangeKind) {
         let dormant = (kind != ChangeKind::Reopened).then(|| self.dormant.remove(id)).flatten();
-        // A session that has not heard of its claim's end still has to.
-        let untold =
-            dormant.filter(|claim| matches!(claim.holder, Holder::Session { .. }) && !claim.lapsed);
-        let previous_claim = self.claims.remove(id).or(untold);
+        // Its session hears what became of the task, unless it knows that the task is another's.
+        let is_taken =
+            self.before.get(id).is_some_and(|task| task.status == TaskStatus::InProgress);
+        let told = dormant
+            .filter(|claim| {
+                matches!(claim.holder, Holder::Session { .. }) && !(claim.lapsed && is_taken)
+            })
+            .map(|claim| Claim { lapsed: false, ..claim });
+        let previous_claim = self.claims.remove(id).or(told);
         self.changes.push((id.to_owned(), kind, previous_claim));
     }
 }
