@@ -98,14 +98,24 @@ fn is_for_another_branch(project: &Project, backlog: &Backlog, news: &Waiting) -
     !belongs_here && news.laid_over(None).is_some()
 }
 
-/// Whether the news is for another branch, and that branch still exists.
+/// Whether the news is for another branch, and that branch, or a stash of it, still exists.
 pub fn awaits_merge(project: &Project, backlog: &Backlog, news: &Waiting) -> bool {
     let is_in_a_worktree = || {
         let held = backlog.get(&news.update.id).and_then(|task| task.held());
         held.is_some_and(|held| held.elsewhere.is_some())
     };
     let is_on_a_branch = |change: &[&str]| {
-        let unmerged = ["log", "-1", "--format=%H", "--branches", "--not", "HEAD"];
+        // A stash is a merge, and only a pattern may name a ref that does not exist.
+        let unmerged = [
+            "log",
+            "-1",
+            "-m",
+            "--format=%H",
+            "--branches",
+            "--glob=refs/stas[h]",
+            "--not",
+            "HEAD",
+        ];
         project.git().read([&unmerged, change].concat()).is_some_and(|commit| !commit.is_empty())
     };
     let entry = || project.relative(&path_of(project, &news.update.id));

@@ -14,6 +14,7 @@ use jiff::Timestamp;
 
 use super::backlog::Tasks;
 use super::folder::Stop;
+use super::history::History;
 use super::machine::End;
 use super::reporter::{Reporter, Sink};
 use super::scripts::{Moment, Occasion};
@@ -196,9 +197,13 @@ impl Run<'_> {
     fn finishing_by_hand(&self) -> Option<String> {
         let UnfinishedTask { id, kept_branch, .. } =
             self.reporter.set_aside().into_iter().next()?;
+        let moved_to = History::of(self.project, &id).ok().and_then(|it| it.previous?.moved_to);
+        let copy = moved_to
+            .map(|folder| format!(" copy what is in {},", self.project.relative(folder.as_ref())));
         Some(format!(
-            "To finish {id} by hand, run `git merge {kept_branch}` on {}, which has its cost, and end with `cub task close {id}`",
-            self.branch
+            "To finish {id} by hand, run `git merge {kept_branch}` on {}, which has its cost,{} and end with `cub task close {id}`",
+            self.branch,
+            copy.unwrap_or_default()
         ))
     }
 

@@ -60,6 +60,7 @@ fn a_folder_with_its_own_repository_fails_the_attempt_and_the_retry_finds_it() {
         let kept = ".cub/local/runs/r/001-a.kept";
         assert!(events.warnings().contains(&format!("{kept}: app")), "{}", events.warnings());
         assert_eq!(project.read(format!("{kept}/app/main")), "code\n");
+        assert!(events.last("complete").to_string().contains(&format!("copy what is in {kept}")));
         project.run(flags, 0);
         let prompt = project.note("prompt-a");
         assert!(prompt.contains("own .git: app") && prompt.contains(kept), "{prompt}");

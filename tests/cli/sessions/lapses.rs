@@ -141,3 +141,14 @@ fn reconcile_records_a_discarded_claim_though_a_branch_has_edited_the_task() {
     sandbox.cub("reconcile").ok();
     assert_eq!(mills(&tracked(&sandbox, "demo-a")), 1);
 }
+
+#[test]
+fn reconcile_leaves_the_figures_of_a_stashed_claim_waiting() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").call(1).shell("git stash -qu").stop();
+    sandbox.cub("reconcile").ok();
+    assert!(!has_entry(&sandbox, "demo-a"));
+    sandbox.sh("git stash pop -q && cub reconcile").ok();
+    assert_eq!(mills(&tracked(&sandbox, "demo-a")), 1);
+}

@@ -86,6 +86,8 @@ pub fn status(command: &str, plan: &Plan) -> Output {
         ),
     ];
     let next = Some(next_command(plan)).filter(|next| !next.is_empty());
+    let would_be_refused = plan.status() == PlanStatus::Complete && !problems.is_empty();
+    let first = if would_be_refused { "mend the problems, then " } else { "" };
     let report = Report::new(command, summary)
         .facts("", [("Spec", plan.spec.clone())])
         .table(
@@ -96,7 +98,7 @@ pub fn status(command: &str, plan: &Plan) -> Output {
         .list("Problems", problems, 0)
         .text("", keys.join("\n"))
         .agent_only()
-        .insight("Next", next.map(|next| format!("`{next}`")).unwrap_or_default());
+        .insight("Next", next.map(|next| format!("{first}`{next}`")).unwrap_or_default());
     Output::new(report, plan_json(plan)).warnings(plan.warnings.clone())
 }
 
