@@ -1,5 +1,6 @@
 //! Dividing a session's calls, files, commits and time among its tasks. Nothing here does I/O.
 
+mod lane;
 #[cfg(test)]
 mod tests;
 mod timeline;

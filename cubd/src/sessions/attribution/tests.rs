@@ -6,7 +6,8 @@ use crate::cost::{ModelSpend, Tokens};
 use crate::sessions::event::TaskMove;
 
 /// A word a second: `|` begins a turn, `.` ends it, `+a` claims, `-a` closes, `~a` lets go,
-/// `=a` charges an entry, `^` starts a subagent, and a number is a call of that many tokens.
+/// `<a` lapses, `>a` returns, `=a` charges an entry, `!a` ends that, `^` starts a subagent, and a
+/// number is a call of that many tokens.
 /// `x:` before any of them makes it subagent x's.
 fn divide(story: &str, transcript: &Transcript) -> (Vec<Share>, Share) {
     let (mut events, mut charges) = (Vec::new(), Vec::new());
@@ -24,6 +25,9 @@ fn divide(story: &str, transcript: &Transcript) -> (Vec<Share>, Share) {
             "-" => Kind::TaskClose(task),
             "~" => Kind::TaskRelease(task),
             "=" => Kind::TaskCharge(task),
+            "!" => Kind::ChargeEnd(Delivery { entry_id: task.task_id, ..Delivery::default() }),
+            "<" => Kind::ClaimLapse { task_id: task.task_id, taken: false },
+            ">" => Kind::ClaimReturn { task_id: task.task_id },
             _ => {
                 let tokens = Tokens { input: word.parse().unwrap(), ..Tokens::default() };
                 charges.push(Charge {
@@ -102,6 +106,19 @@ fn a_charged_entry_gets_what_no_task_does_until_the_next_claim() {
 }
 
 #[test]
+fn a_charge_ends_with_the_turn_of_its_last_step() {
+    check("| =p 1 !p 2 | 4", "p=3 =4");
+    check("| =p !p | 1 | !p 2 | 4", "p=3 =4");
+    check("| =p !p 1 =q 2 | 4", "p=0 q=7 =0");
+    check("| =p !p | 1 | +a -a | !p 2", "p=0 a=0 =3");
+}
+
+#[test]
+fn claims_that_lapse_come_back_in_their_old_order() {
+    check("| +b +a <a <b | 1 | >a >b 2", "b=0 a=2 =1");
+}
+
+#[test]
 fn time_counts_once_and_waiting_for_a_prompt_not_at_all() {
     let (tasks, _) = divide("| +a x:^ x:1 1 x:1 . x:^ . . . | 1 -a .", &Transcript::default());
     assert_eq!(tasks[0].seconds, 9);
@@ -137,8 +154,10 @@ fn whatever_happens_the_shares_add_up_to_the_session() {
             let agent = ["", "", "x:", "y:"][random.usize(..4)];
             format!(
                 "{agent}{}",
-                ["|", ".", "^", "+a", "+b", "-a", "-b", "~a", "=p", "1", "1", "1"]
-                    [random.usize(..12)]
+                [
+                    "|", ".", "^", "+a", "+b", "-a", "-b", "~a", "=p", "!p", "<a", ">a", "1", "1",
+                    "1"
+                ][random.usize(..15)]
             )
         };
         let story = (0..30).map(|_| word()).collect::<Vec<_>>().join(" ");
