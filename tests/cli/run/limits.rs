@@ -127,6 +127,19 @@ fn a_rate_limit_is_waited_out_and_costs_no_attempt() {
 }
 
 #[test]
+fn the_wait_for_a_rate_limit_is_not_the_tasks_time() {
+    // The first wait is an eighth of this, or three seconds.
+    let config = json!({"loop": {"rate_limit_wait_minutes": 0.4}});
+    let project = StandIn::new(tasks("a"), config, "[ $try = 2 ] || api_error 429; finish");
+    assert_eq!(project.run("", 0).all("wait").len(), 1);
+    let attempt = &project.entry("a")["attempts"][0];
+    let second_of =
+        |key: &str| attempt[key].as_str().unwrap().parse::<jiff::Timestamp>().unwrap().as_second();
+    let span = second_of("completed_at") - second_of("started_at");
+    assert!(attempt["duration_seconds"].as_i64().unwrap() <= span - 2, "{attempt}");
+}
+
+#[test]
 fn the_wait_for_a_rate_limit_has_a_bound() {
     let config = json!({"loop": {"rate_limit_wait_minutes": 0.005, "on_task_failure": "retry"}, "guardrails": {"max_task_iterations": 1}});
     let project = StandIn::new(tasks("a b"), config, "api_error 429");
