@@ -9,7 +9,7 @@ use crate::support::{Transport, finish};
 /// A chain in which each task names its own script.
 fn project(ids: &[&str], mut config: Value) -> StandIn {
     let task = |(place, id): (usize, &&str)| json!({"id": id, "description": format!("[[{id}]]"), "dependsOn": ids[..place]});
-    config["checks"] = json!({"test": "test -s a.txt"});
+    config.as_object_mut().unwrap().entry("checks").or_insert(json!({"test": "test -s a.txt"}));
     StandIn::without_agent(Transport::Pipe, ids.iter().enumerate().map(task).collect(), config)
 }
 
@@ -132,6 +132,26 @@ fn closes_a_task_from_a_worktree(cli: Cli) {
     assert_eq!(run(&rig, cli, "--worktree", 0).attempts(), "b:closed");
 }
 
+/// The file is outside the worktree. Claude Code's shell refuses that, and OpenCode's file tools.
+fn searches_a_failed_checks_output_from_a_worktree(cli: Cli) {
+    let config = json!({
+        "checks": {"test": "echo not ok $((4 + 4)); seq 5000; false"},
+        "loop": {"on_task_failure": "retry"},
+        "guardrails": {"max_task_iterations": 2},
+    });
+    let project = project(&["a"], config);
+    let rig = Rig::new(&project);
+    let file = project.root.join(".cub/local/runs/r/001-a.failure.log");
+    let search = match cli {
+        Cli::Claude => Turn::tool("Read", json!({"file_path": file, "limit": 5})),
+        _ => Turn::shell(format!("grep 'not ok' {}", file.display())),
+    };
+    let close = || Turn::shell("cub task close a");
+    rig.script("a", [close(), Turn::text("Done."), search, close()]);
+    assert_eq!(run(&rig, cli, "--worktree", 1).attempts(), "a:check_failed a:check_failed");
+    assert!(rig.requests().last().unwrap().text().contains("not ok 8"));
+}
+
 fn is_stopped_by_a_budget_in_mid_attempt(cli: Cli) {
     let project = project(&["a"], json!({}));
     let rig = Rig::new(&project);
@@ -245,6 +265,7 @@ macro_rules! for_each_cli {
 for_each_cli!(
     closes_a_chain,
     closes_a_task_from_a_worktree,
+    searches_a_failed_checks_output_from_a_worktree,
     is_stopped_by_a_budget_in_mid_attempt,
     stops_at_a_login_error,
     may_not_run_other_commands
