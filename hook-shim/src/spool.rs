@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use cub_proto::Store;
 use cub_proto::v1::HookEvent;
+use cub_proto::{Result, Store, disk};
 use fs_err::os::unix::fs::OpenOptionsExt;
 use prost::Message;
 
@@ -13,14 +13,14 @@ const MAX_EVENTS: usize = 20_000;
 
 /// One file for each event, renamed into place: writers need no lock, which a frozen daemon might
 /// hold, and a reader never sees half an event. Names sort by time.
-pub(crate) fn keep(store: &Store, mut event: HookEvent) -> io::Result<()> {
+pub(crate) fn keep(store: &Store, mut event: HookEvent) -> Result<()> {
     if let Some(tool) = &mut event.tool {
         tool.command = mask_assignments(&tool.command);
     }
-    let folder = store.create_local()?.join("spool");
-    fs_err::create_dir_all(&folder)?;
+    let folder = disk::destination(&store.create_local()?.join("spool"))?;
+    disk::create_dir_all(&folder)?;
     if fs_err::read_dir(&folder)?.nth(MAX_EVENTS).is_some() {
-        return Err(io::ErrorKind::StorageFull.into());
+        return Err(io::Error::from(io::ErrorKind::StorageFull).into());
     }
     let nanoseconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
     let path = folder.join(format!("{nanoseconds:020}-{}.event", event.id));
@@ -28,7 +28,7 @@ pub(crate) fn keep(store: &Store, mut event: HookEvent) -> io::Result<()> {
     let mut file =
         fs_err::OpenOptions::new().write(true).create_new(true).mode(0o600).open(&draft)?;
     file.write_all(&event.encode_to_vec())?;
-    fs_err::rename(draft, path)
+    disk::rename(&draft, &path)
 }
 
 /// Hides the value of each `NAME=value`, where secrets are. The shim has no shell parser, so it

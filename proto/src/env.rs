@@ -23,6 +23,10 @@ pub const TASK_ID: &str = "CUB_TASK_ID";
 /// An RFC 3339 time at which the daemon's clock stands still, for tests.
 pub const NOW: &str = "CUB_NOW";
 
+/// Set when cub is called from a git hook, where they would point git at the wrong place.
+pub const GIT_LOCATION: [&str; 5] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
+
 /// The value of a variable, unless it is unset or empty.
 pub fn text(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())

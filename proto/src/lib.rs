@@ -3,6 +3,7 @@
 pub mod call;
 mod caller;
 pub mod connect;
+pub mod disk;
 pub mod endpoint;
 pub mod env;
 mod failure;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Failure, Result, env};
+use crate::{Failure, Result, disk, env};
 
 const FOLDER: &str = ".cub";
 
@@ -90,16 +90,12 @@ impl Store {
 
     /// Creates `local/` if needed. It ignores itself, so git never shows it even where
     /// `cub init` has not run. A store that is gone is not brought back.
-    pub fn create_local(&self) -> std::io::Result<PathBuf> {
+    pub fn create_local(&self) -> Result<PathBuf> {
         let local = self.local();
         let ignore = local.join(".gitignore");
         if ignore.metadata().map_or(true, |file| file.len() == 0) {
-            match fs_err::create_dir(&local) {
-                Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => {
-                    return Err(error);
-                }
-                _ => fs_err::write(ignore, "*\n")?,
-            }
+            disk::create_dir(&local)?;
+            disk::write(&ignore, "*\n")?;
         }
         Ok(local)
     }

@@ -18,6 +18,7 @@ mod project;
 mod python;
 mod routes;
 mod run;
+mod safety;
 mod sessions;
 mod shell;
 mod skills;

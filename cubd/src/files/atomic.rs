@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use cub_proto::Result;
 use cub_proto::v1::FileAction;
+use cub_proto::{Result, disk};
 use tempfile::NamedTempFile;
 
 use super::read_optional;
 
-/// Replaces the file, through any symlinks and with its mode kept, and creates missing folders.
+/// Replaces the file, through the symlinks that [`disk`] allows and with its mode kept, and creates missing folders.
 /// Once it returns, the new content survives a power cut.
 pub fn write_atomic(path: &Path, content: &[u8]) -> Result<()> {
     write_atomic_with(path, |file| file.write_all(content))
@@ -27,7 +27,7 @@ pub fn write_atomic_with(
 
 /// As [`write_atomic`], for what can be rebuilt: it survives a killed process, but not a power cut.
 pub fn write_atomic_unsynced(path: &Path, content: &[u8]) -> Result<()> {
-    let draft = draft(path, false, |file| file.write_all(content));
+    let draft = draft(disk::destination(path)?, false, |file| file.write_all(content));
     draft.map_err(|error| cannot_write(path, &error))?.publish()
 }
 
@@ -44,9 +44,10 @@ pub fn write_if_changed(path: &Path, content: &[u8]) -> Result<FileAction> {
 
 /// Adds `line` and a newline to a log in one write, on a fresh line even if the last was torn.
 pub fn append_line(path: &Path, line: &str) -> Result<()> {
+    let target = disk::destination(path)?;
     let append = || -> io::Result<()> {
-        let open = || File::options().read(true).append(true).create(true).open(path);
-        let mut file = open().or_else(|_| create_parent(path).and_then(|_| open()))?;
+        let open = || File::options().read(true).append(true).create(true).open(&target);
+        let mut file = open().or_else(|_| create_parent(&target).and_then(|_| open()))?;
         let mut last = [b'\n'];
         if let Some(offset) = file.metadata()?.len().checked_sub(1) {
             file.read_at(&mut last, offset)?;
@@ -67,7 +68,7 @@ pub struct Draft {
 
 impl Draft {
     pub fn write(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Self> {
-        draft(path, true, fill).map_err(|error| cannot_write(path, &error))
+        draft(disk::destination(path)?, true, fill).map_err(|error| cannot_write(path, &error))
     }
 
     pub fn publish(self) -> Result<()> {
@@ -82,11 +83,10 @@ impl Draft {
 }
 
 fn draft(
-    path: &Path,
+    target: PathBuf,
     sync: bool,
     fill: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> io::Result<Draft> {
-    let target = follow_symlinks(path)?;
     let existing = target.metadata().ok();
     if existing.as_ref().is_some_and(|existing| existing.permissions().readonly()) {
         // A rename would get past the mode that its owner chose.
@@ -119,24 +119,11 @@ fn draft(
 }
 
 fn create_parent(path: &Path) -> io::Result<&Path> {
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path.parent().unwrap_or(path);
     if !folder.is_dir() {
         std::fs::create_dir_all(folder)?;
     }
     Ok(folder)
-}
-
-/// Unlike `canonicalize`, this also follows a link whose target does not exist yet.
-fn follow_symlinks(path: &Path) -> io::Result<PathBuf> {
-    let mut path = path.to_owned();
-    for _ in 0..40 {
-        match path.read_link() {
-            Ok(target) => path = path.parent().unwrap_or(Path::new("")).join(target),
-            Err(_) => return Ok(path),
-        }
-    }
-    Err(io::Error::other("its symlinks form a loop"))
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> cub_proto::Failure {

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, disk};
 
 /// Long enough for a queue of writers on a slow disk.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -33,10 +33,11 @@ impl FileLock {
         let cannot = |error: io::Error| {
             io::Error::new(error.kind(), format!("cannot lock {}: {error}", path.display()))
         };
+        let target = disk::destination(path)?;
         let deadline = Instant::now() + patience;
         let mut pause_micros = 200;
         loop {
-            let file = open(path).map_err(cannot)?;
+            let file = open(&target).map_err(cannot)?;
             match file.try_lock() {
                 Ok(()) => {
                     // The file may have been deleted since it was opened, and then excludes nobody.

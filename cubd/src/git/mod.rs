@@ -6,13 +6,9 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, env};
 
 pub use worktrees::{Repository, Sibling};
-
-/// Set when cub is called from a git hook, where they would point git at the wrong place.
-const LOCATION_VARIABLES: [&str; 5] =
-    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"];
 
 /// git, as run from one folder.
 #[derive(Debug, Clone)]
@@ -63,7 +59,7 @@ impl Git {
     pub fn command(&self) -> Command {
         let mut command = Command::new("git");
         command.arg("-C").arg(&self.0).stdin(Stdio::null());
-        for variable in LOCATION_VARIABLES {
+        for variable in env::GIT_LOCATION {
             command.env_remove(variable);
         }
         command

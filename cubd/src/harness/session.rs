@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use cub_proto::Result;
+use cub_proto::{Result, disk};
 use serde_json::Value;
 
 use super::reading::{Dialect, Reading};
@@ -36,7 +36,6 @@ pub(super) struct Session {
 
 impl Session {
     pub fn new(harness: Harness, job: &Job) -> Result<Self> {
-        let open = |path| fs_err::OpenOptions::new().create(true).append(true).open(path);
         let now = Instant::now();
         Ok(Self {
             harness,
@@ -46,7 +45,7 @@ impl Session {
             lines: Lines::default(),
             noise: Tail::default(),
             noise_bytes: 0,
-            log: job.log.as_ref().map(open).transpose()?,
+            log: job.log.as_deref().map(disk::open_to_append).transpose()?,
             log_bytes: 0,
             started_at: now,
             heard_at: now,

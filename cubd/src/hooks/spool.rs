@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use cub_proto::Result;
 use cub_proto::v1::HookEvent;
+use cub_proto::{Result, disk};
 use prost::Message;
 
 use super::{ends_turn, logged};
@@ -57,16 +57,16 @@ pub(super) fn apply_all(project: &Project, apply: impl Fn(HookEvent) -> Result<(
         let Some(event) = HookEvent::decode(&*bytes).ok().filter(|event| !event.id.is_empty())
         else {
             tracing::warn!(path = %path.display(), "dropped a spooled event that is damaged");
-            let _ = std::fs::remove_file(path);
+            let _ = disk::remove_file(&path);
             continue;
         };
         turn_ended |= ends_turn(&event);
         if logged("apply a spooled event", apply(event.clone())).is_some() {
-            let _ = std::fs::remove_file(path);
+            let _ = disk::remove_file(&path);
             // The store works now. An event that still fails never will, and holds a shell line.
             for (path, event) in failed.drain(..) {
                 logged("apply a spooled event, which is dropped", apply(event));
-                let _ = std::fs::remove_file(path);
+                let _ = disk::remove_file(&path);
             }
         } else {
             failed.push((path, event));

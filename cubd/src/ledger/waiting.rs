@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, disk};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -93,7 +93,7 @@ pub fn put(project: &Project, session_key: &str, news: &[Waiting]) -> Result<()>
         let bytes = serde_json::to_vec(news).map_err(|error| Failure::other(error.to_string()))?;
         write_atomic_unsynced(&path, &bytes)
     } else if path.exists() {
-        Ok(fs_err::remove_file(path)?)
+        disk::remove_file(&path)
     } else {
         Ok(())
     }

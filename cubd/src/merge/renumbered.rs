@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use cub_proto::Result;
+use cub_proto::{Result, disk};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -92,7 +92,7 @@ impl Stray {
             Some(text) => write(old, text.as_bytes()),
             None => {
                 ledger::index::forget(project, lock, &old_id)?;
-                Ok(fs_err::remove_file(old)?)
+                disk::remove_file(old)
             }
         }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cub_proto::v1::run_stage_event::Event;
 use cub_proto::v1::{Caller, PlanStage, RunStageRequest, StageDone, StageRefusal};
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, disk};
 use jiff::Timestamp;
 
 use super::brief::{self, Reader};
@@ -57,7 +57,7 @@ pub fn run(project: &Project, request: &RunStageRequest, tell: Listener) -> Resu
         .hint(format!("Name one: `cub plan orient SPEC --slug {}`", found.slug)));
     }
     let local = project.store().create_local()?.join("plans").join(&found.slug);
-    fs_err::create_dir_all(&local)?;
+    disk::create_dir_all(&local)?;
     let _alone =
         FileLock::within(&local.join("lock"), Duration::from_secs(1))?.ok_or_else(|| {
             Failure::conflict(format!("an agent is already working on the plan {}", found.slug))

@@ -4,7 +4,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use cub_proto::v1::{ListRunsRequest, RunEvent, RunState, RunStatus};
-use cub_proto::{Failure, Result, Store};
+use cub_proto::{Failure, Result, Store, disk};
 use prost::Message;
 
 use crate::Project;
@@ -62,7 +62,7 @@ impl RunFolder {
     /// Creates the folder if needed, and takes its lock.
     pub fn lock(&self, project: &Project) -> Result<FileLock> {
         project.store().create_local()?;
-        fs_err::create_dir_all(&self.path)?;
+        disk::create_dir_all(&self.path)?;
         FileLock::acquire(&self.lock_file())
     }
 
@@ -108,11 +108,11 @@ impl RunFolder {
 
     /// A file, not a signal: process ids mean nothing across sandboxes.
     pub fn ask_stop(&self, stop: Stop) -> Result<()> {
-        Ok(fs_err::write(self.stop_file(stop), "")?)
+        disk::write(&self.stop_file(stop), "")
     }
 
     pub fn clear_stop(&self) {
-        let _ = fs_err::remove_file(self.stop_file(Stop::Now));
+        let _ = disk::remove_file(&self.stop_file(Stop::Now));
     }
 
     pub fn asked_stop(&self) -> Stop {

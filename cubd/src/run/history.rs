@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use cub_proto::Result;
 use cub_proto::v1::{ListRunsRequest, RunStatus};
+use cub_proto::{Result, disk};
 use serde::{Deserialize, Serialize};
 
 use super::verdict::Cause;
@@ -66,7 +66,7 @@ impl Previous {
     }
 
     pub fn forget(project: &Project, task_id: &str) {
-        let _ = fs_err::remove_file(path(project, task_id));
+        let _ = disk::remove_file(&path(project, task_id));
     }
 }
 

@@ -4,8 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use cub_proto::Result;
 use cub_proto::v1::Task;
+use cub_proto::{Result, disk};
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -115,7 +115,7 @@ impl Journal {
     }
 
     pub fn discard(&self, folder: &RunFolder) {
-        let _ = fs_err::remove_file(self.file(folder, ENDING));
+        let _ = disk::remove_file(&self.file(folder, ENDING));
     }
 
     pub fn all_in(folder: &RunFolder) -> Vec<Self> {

@@ -28,9 +28,9 @@ mod workspace;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
-use cub_proto::Result;
+use cub_proto::{Result, disk};
 
 pub use folder::{RunFolder, list, stop};
 pub use history::branch_with_entry;
@@ -165,6 +165,6 @@ impl Run<'_> {
         if !life.as_ref().is_some_and(|lock| lock.is_at(&path)) {
             *life = self.folder.lock(self.project).ok();
         }
-        let _ = std::fs::File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
+        let _ = disk::touch(&path);
     }
 }

@@ -3,9 +3,9 @@
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 
-use cub_proto::Result;
 use cub_proto::v1::run_event::Detail;
 use cub_proto::v1::{RunEnd, RunEvent, RunState, RunStatus, StartRunRequest};
+use cub_proto::{Result, disk};
 use jiff::Timestamp;
 
 use super::attempt::Attempt;
@@ -130,7 +130,7 @@ fn last_beat(folder: &RunFolder) -> Timestamp {
 fn forget(folder: &RunFolder) {
     let mut entries = fs_err::read_dir(&folder.path).into_iter().flatten().flatten();
     if !entries.any(|entry| entry.file_name().to_string_lossy().ends_with(journal::ATTIC)) {
-        let _ = fs_err::remove_dir_all(&folder.path);
+        let _ = disk::remove_dir_all(&folder.path);
     }
 }
 

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
 use std::sync::Mutex;
 
-use cub_proto::Result;
 use cub_proto::time::to_wire;
 use cub_proto::v1::run_event::Detail;
 use cub_proto::v1::{
     RunActivity, RunBudgetUpdate, RunEvent, RunNotice, RunState, RunStatus, RunTaskOutcome,
     RunningTask, StartRunRequest, UnfinishedTask,
 };
+use cub_proto::{Result, disk};
 use prost::Message;
 
 use super::budget::{Usage, Used};
@@ -43,8 +43,7 @@ impl<'a> Reporter<'a> {
         request: &'a StartRunRequest,
         sink: Sink<'a>,
     ) -> Result<Self> {
-        let log =
-            fs_err::OpenOptions::new().create(true).append(true).open(folder.events_file())?;
+        let log = disk::open_to_append(&folder.events_file())?;
         Ok(Self {
             folder: folder.clone(),
             request,

@@ -9,7 +9,7 @@ use cub_proto::time::to_wire;
 use cub_proto::v1::run_event::Detail;
 use cub_proto::v1::{RunEnd, RunNotice, RunState, RunStatus, StartRunRequest, UnfinishedTask};
 use cub_proto::words::count;
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, disk};
 use jiff::Timestamp;
 
 use super::backlog::Tasks;
@@ -99,7 +99,7 @@ pub fn start(
     let (life, tag) = (folder.lock(project)?, Tag::fresh());
     journal::save(&folder.tag_file(), &tag)?;
     if !in_worktrees {
-        fs_err::write(folder.in_place_file(), "")?;
+        disk::write(&folder.in_place_file(), "")?;
     }
     let status = RunStatus {
         id: folder.id.clone(),

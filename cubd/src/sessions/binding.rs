@@ -5,8 +5,8 @@
 
 use std::path::PathBuf;
 
-use cub_proto::Result;
 use cub_proto::v1::{ToolKind, ToolUse};
+use cub_proto::{Result, disk};
 use jiff::{SignedDuration, Timestamp};
 
 use super::event::{Event, Kind};
@@ -179,7 +179,7 @@ pub fn take_unbound(
         .cloned();
     let (ours, others): (Vec<_>, Vec<_>) = fresh.partition(is_ours);
     if others.is_empty() {
-        fs_err::remove_file(&path)?;
+        disk::remove_file(&path)?;
     } else if others.len() < all.len() {
         write_atomic_unsynced(&path, format!("{}\n", to_lines(&others)?).as_bytes())?;
     }

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::{Component, Path, PathBuf};
 
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, disk};
 use jiff::Timestamp;
 
 use super::event::{Event, Kind};
@@ -120,7 +120,7 @@ impl<'a> Forensics<'a> {
         // First, since it fails if the store is gone and appending would bring it back.
         self.project.store().create_local()?;
         if !self.path().exists() && self.archived_path().exists() {
-            fs_err::rename(self.archived_path(), self.path())?;
+            disk::rename(&self.archived_path(), &self.path())?;
         }
         append_line(&self.path(), &to_lines(events)?)?;
         live::follow(self)
@@ -131,8 +131,8 @@ impl<'a> Forensics<'a> {
         if self.archived_path().exists() {
             return Ok(false);
         }
-        fs_err::create_dir_all(self.project.path(FOLDER).join("archive"))?;
-        fs_err::rename(self.path(), self.archived_path())?;
+        disk::create_dir_all(&self.project.path(FOLDER).join("archive"))?;
+        disk::rename(&self.path(), &self.archived_path())?;
         Ok(true)
     }
 }

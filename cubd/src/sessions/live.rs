@@ -5,8 +5,8 @@
 
 use std::path::Path;
 
-use cub_proto::Result;
 use cub_proto::v1::Caller;
+use cub_proto::{Result, disk};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -66,7 +66,7 @@ pub fn follow(forensics: &Forensics) -> Result<()> {
 }
 
 pub fn forget(forensics: &Forensics) {
-    let _ = std::fs::remove_file(forensics.local_path(FOLDER));
+    let _ = disk::remove_file(&forensics.local_path(FOLDER));
 }
 
 pub fn keys(project: &Project) -> Vec<String> {
@@ -112,7 +112,7 @@ fn catch_up_with(project: &Project, forensics: &Forensics, now: Timestamp) -> Re
     match current() {
         Some(mark) if now < mark.until => Ok(()),
         Some(mark) => {
-            fs_err::remove_file(&path)?;
+            disk::remove_file(&path)?;
             // An event that came just now saw the mark and made none.
             if mark.is_current(forensics) { Ok(()) } else { follow(forensics) }
         }

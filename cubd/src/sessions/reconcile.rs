@@ -1,9 +1,9 @@
 //! Works every session out again, and brings the tracked entries into line.
 
-use cub_proto::Result;
 use cub_proto::v1::{
     FileAction, ReconcileOutcome, ReconcileRequest, ReconcileResponse, Reconciled,
 };
+use cub_proto::{Result, disk};
 use jiff::{SignedDuration, Timestamp};
 
 use super::by_hand;
@@ -154,7 +154,7 @@ impl Job<'_> {
         if is_folded && is_old && (self.store.is_none() || forensics.archive()?) {
             self.response.archived.push(tally.id.clone());
             if self.store.is_some() {
-                let _ = std::fs::remove_file(forensics.local_path(TRANSCRIPTS));
+                let _ = disk::remove_file(&forensics.local_path(TRANSCRIPTS));
                 live::forget(forensics);
             }
         }

@@ -6,7 +6,7 @@ mod settings;
 use cub_proto::v1::{
     Caller, FileAction, FileChange, InitProjectRequest, InitProjectResponse, InstallHooksRequest,
 };
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, disk};
 use jiff::Timestamp;
 
 use crate::files::{write_atomic, write_if_changed};
@@ -23,7 +23,7 @@ pub fn init(
         return init_user(caller);
     }
     let wishes = settings::Wishes::of(request)?;
-    fs_err::create_dir_all(project.store().path())?;
+    disk::create_dir_all(project.store().path())?;
     let mut response =
         InitProjectResponse { root: project.root().display().to_string(), ..Default::default() };
     {

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use cub_proto::Result;
 use cub_proto::v1::{FileAction, FileChange};
+use cub_proto::{Result, disk};
 
 use super::stamp::{Origin, origin, stamp};
 use super::{ROUTER, Skill, python, shipped};
@@ -69,7 +69,7 @@ impl Installer<'_> {
     fn retire(&self, path: &Path) -> Result<FileChange> {
         let detail = format!("the Python cub's is in {}", self.back_up(path)?);
         if !self.options.dry_run {
-            fs_err::remove_file(path)?;
+            disk::remove_file(path)?;
         }
         Ok(self.project.file_change(path, FileAction::Removed, &detail))
     }
@@ -81,7 +81,8 @@ impl Installer<'_> {
 
 /// Copies a file to where no harness loads it and no earlier backup is lost, and says where.
 pub fn back_up(project: &Project, path: &Path, kind: &str, dry_run: bool) -> Result<String> {
-    let content = fs_err::read(path)?;
+    // What a link from a clone points at is not to be copied into that clone.
+    let content = fs_err::read(disk::destination(path)?)?;
     let stem = path.file_stem().unwrap_or_default().to_string_lossy().replace(':', "-");
     let folder = project.path("backup").join(kind);
     let mut backup = folder.join(format!("{stem}.md"));

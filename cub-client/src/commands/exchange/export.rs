@@ -1,10 +1,9 @@
 use std::collections::BTreeSet;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use cub_proto::methods::EXPORT;
 use cub_proto::v1::{BacklogFormat, ExportRequest};
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, disk};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
@@ -125,29 +124,14 @@ fn write(path: &Path, lines: &str, context: &Context) -> Result<()> {
             .hint("Add cub's tasks to them with `cub export | bd import`"));
         }
     }
-    replace_file(&target, lines.as_bytes()).map_err(|error| {
-        Failure::from(error).hint(format!("Check that the folder of {} exists", path.display()))
-    })
+    if !named.parent().is_some_and(Path::is_dir) {
+        return Err(Failure::not_found(format!("cannot write {}", path.display()))
+            .hint(format!("Check that the folder of {} exists", path.display())));
+    }
+    disk::replace(path, lines.as_bytes())
 }
 
 fn ids(lines: &str) -> BTreeSet<String> {
     let id = |line| Some(serde_json::from_str::<Value>(line).ok()?["id"].as_str()?.to_owned());
     lines.lines().filter_map(id).collect()
-}
-
-/// Replaces a regular file in one step, so that a failure leaves the old one whole.
-pub fn replace_file(path: &Path, content: &[u8]) -> std::io::Result<()> {
-    let existing = path.metadata().ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return fs_err::write(path, content);
-    }
-    let mut draft = path.as_os_str().to_owned();
-    draft.push(format!(".{}.tmp", std::process::id()));
-    let written = fs_err::File::create(PathBuf::from(&draft)).and_then(|mut file| {
-        file.write_all(content)?;
-        existing.map_or(Ok(()), |existing| file.set_permissions(existing.permissions()))?;
-        file.sync_all()?;
-        fs_err::rename(&draft, path)
-    });
-    written.inspect_err(|_| drop(fs_err::remove_file(&draft)))
 }

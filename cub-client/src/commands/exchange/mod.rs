@@ -7,7 +7,6 @@ use cub_proto::Result;
 
 use crate::context::Context;
 use crate::output::Output;
-pub use export::replace_file;
 
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use cub_proto::methods::MERGE_FILE;
 use cub_proto::v1::MergeFileRequest;
-use cub_proto::{Failure, Result, Store, connect};
+use cub_proto::{Failure, Result, Store, connect, disk};
 
-use crate::commands::exchange::replace_file;
 use crate::context::Context;
 use crate::output::{self, Output};
 
@@ -45,7 +44,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Output> {
     })?;
 
     // If this fails, git's own merge takes over, and must find our version whole.
-    replace_file(&ours, &reply.merged)?;
+    disk::replace(&ours, &reply.merged)?;
     reply.decisions.iter().for_each(|decision| output::note(&format!("cub: {decision}")));
     Ok(Output::none())
 }

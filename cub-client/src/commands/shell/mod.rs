@@ -4,7 +4,7 @@ mod offered;
 
 use std::path::PathBuf;
 
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, disk};
 use serde_json::json;
 
 use crate::context::Context;
@@ -41,11 +41,13 @@ pub async fn run(command: Command, _context: &Context) -> Result<Output> {
             clap_complete::generate(shell, &mut offered::without_hidden(&cub), "cub", &mut text)
         }
         Command::Man { output: Some(folder), .. } => {
-            fs_err::create_dir_all(&folder)?;
+            disk::create_dir_all(&folder)?;
             let mut pending = vec![&cub];
             while let Some(command) = pending.pop() {
                 let page = manual_page(command);
-                page.render(&mut fs_err::File::create(folder.join(page.get_filename()))?)?;
+                let mut text = Vec::new();
+                page.render(&mut text)?;
+                disk::write(&folder.join(page.get_filename()), text)?;
                 pending.extend(command.get_subcommands().filter(|inner| !inner.is_hide_set()));
             }
             let report =

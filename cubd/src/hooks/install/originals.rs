@@ -3,7 +3,7 @@
 use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
-use cub_proto::Result;
+use cub_proto::{Result, disk};
 use serde::{Deserialize, Serialize};
 
 use crate::{Project, files};
@@ -24,7 +24,7 @@ pub fn recall(project: &Project, file: &str) -> Option<Original> {
 pub fn remember(project: &Project, file: &str, original: &Original) -> Result<()> {
     // Settings can hold keys, and these copies must not be easier to read than the files.
     let folder = project.store().create_local()?.join("before-hooks");
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(disk::destination(&folder)?)?;
     files::write_atomic(
         &path(project, file),
         &serde_json::to_vec(original).map_err(std::io::Error::from)?,
@@ -32,7 +32,7 @@ pub fn remember(project: &Project, file: &str, original: &Original) -> Result<()
 }
 
 pub fn forget(project: &Project, file: &str) {
-    let _ = std::fs::remove_file(path(project, file));
+    let _ = disk::remove_file(&path(project, file));
 }
 
 fn path(project: &Project, file: &str) -> PathBuf {

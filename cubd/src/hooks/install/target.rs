@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use cub_proto::v1::{FileAction, FileChange};
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, disk};
 
 use super::json_text;
 use super::originals::{self, Original};
@@ -62,6 +62,8 @@ impl<'a> Target<'a> {
         if self.content.as_ref() == Some(&after) {
             return Ok(self.change(FileAction::Unchanged, detail));
         }
+        // First, so that nothing is copied from a file that may not be written.
+        disk::destination(&self.path())?;
         // An update must not make cub's earlier entries part of what is given back.
         let is_update = originals::recall(self.project, &self.name).is_some();
         let before = if is_update { self.without_cub()? } else { self.content.clone() };
@@ -77,12 +79,12 @@ impl<'a> Target<'a> {
             Some(restored) => Some(files::write_if_changed(&self.path(), restored.as_bytes())?),
             None => {
                 // Through a symlink, it is the file at its end that cub made.
-                fs_err::remove_file(fs_err::canonicalize(self.path())?)?;
+                disk::remove_file(&disk::destination(&self.path())?)?;
                 if let Some(folder) =
                     self.path().parent().filter(|folder| *folder != self.project.root())
                 {
                     // This fails, as it should, unless the folder is now empty.
-                    let _ = std::fs::remove_dir(folder);
+                    let _ = disk::remove_dir(folder);
                 }
                 Some(FileAction::Removed)
             }

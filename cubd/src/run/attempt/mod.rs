@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use cub_proto::v1::run_event::Detail;
 use cub_proto::v1::{RunCheck, RunTaskStart, Task};
-use cub_proto::{Failure, Result};
+use cub_proto::{Result, disk};
 use jiff::Timestamp;
 
 use super::history::History;
@@ -102,8 +102,7 @@ impl<'a> Attempt<'a> {
             &history,
             conflicts.as_deref(),
         )?;
-        fs_err::write(self.journal.file(&self.run.folder, ".prompt.md"), &prompt)
-            .map_err(Failure::from)?;
+        disk::write(&self.journal.file(&self.run.folder, ".prompt.md"), &prompt)?;
 
         let reason = self.hear_agent(prompt, &workspace)?;
         self.require_no_merged_close()?;

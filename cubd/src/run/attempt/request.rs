@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use cub_proto::Result;
 use cub_proto::v1::TaskStatus;
 use cub_proto::words::{clip, some_of};
+use cub_proto::{Result, disk};
 
 use super::Attempt;
 use crate::run::verdict::{self, Cause, Setback};
@@ -121,7 +121,8 @@ impl Attempt<'_> {
     /// A worktree's task file, if the agent edited it. It is never merged, so a copy is kept.
     fn edited_task_file(&self, workspace: &Workspace) -> Option<PathBuf> {
         let copy = self.journal.file(&self.run.folder, ".tasks.jsonl");
-        fs_err::copy(workspace.edited_task_file(&self.run.branch)?, &copy).ok()?;
+        disk::write(&copy, fs_err::read(workspace.edited_task_file(&self.run.branch)?).ok()?)
+            .ok()?;
         let message = format!(
             "the agent edited its worktree's task file; only its edit of {} counts",
             self.task.id

@@ -3,9 +3,9 @@
 
 use std::path::PathBuf;
 
-use cub_proto::Result;
 use cub_proto::v1::run_event::Detail;
 use cub_proto::v1::{RunEpicClosed, RunTaskEnd, RunTaskOutcome, Task, TaskStatus};
+use cub_proto::{Result, disk};
 use jiff::Timestamp;
 
 use super::{Attempt, subject_line};
@@ -79,7 +79,7 @@ impl Attempt<'_> {
         };
         let closed_epics = released.clone().unwrap_or_default();
         if let Some(setback) = setback.as_ref().filter(|it| !it.whole_output.is_empty()) {
-            let _ = fs_err::write(self.failure_log(), &setback.whole_output);
+            let _ = disk::write(&self.failure_log(), &setback.whole_output);
         }
         self.leave_note(setback.as_ref(), kept.as_deref());
 

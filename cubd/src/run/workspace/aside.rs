@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use cub_proto::Result;
+use cub_proto::{Result, disk};
 
 use super::tree::{self, Status};
 use super::{Checkout, Place, Workspace, checkout};
@@ -76,7 +76,7 @@ impl Workspace {
                 for folder in
                     change.path.ancestors().skip(1).filter(|folder| folder.parent().is_some())
                 {
-                    let _ = fs_err::remove_dir(self.repo.top().join(folder));
+                    let _ = disk::remove_dir(&self.repo.top().join(folder));
                 }
             }
         }
@@ -85,8 +85,8 @@ impl Workspace {
 
     pub(super) fn move_out(&self, path: &Path, folder: &Path) -> Result<()> {
         let to = folder.join(path);
-        fs_err::create_dir_all(to.parent().unwrap_or(folder))?;
-        Ok(fs_err::rename(self.repo.top().join(path), to)?)
+        disk::create_dir_all(to.parent().unwrap_or(folder))?;
+        disk::rename(&self.repo.top().join(path), &to)
     }
 
     /// Removes a worktree whose changes are safe, and its branch if that has been merged.

@@ -12,7 +12,7 @@ mod uncommitted;
 
 use std::path::{Path, PathBuf};
 
-use cub_proto::Result;
+use cub_proto::{Result, disk};
 use serde::{Deserialize, Serialize};
 
 pub use checkout::{Checkout, name_some};
@@ -67,6 +67,8 @@ impl Workspace {
     }
 
     pub fn create_worktree(&self, checkout: &Checkout) -> Result<()> {
+        // git would follow any link.
+        disk::destination(self.repo.top())?;
         let folder = self.repo.top().to_string_lossy();
         checkout.repo.run(&[
             "worktree",
@@ -77,7 +79,7 @@ impl Workspace {
             &folder,
             &self.place.base,
         ])?;
-        Ok(fs_err::create_dir_all(self.folder())?)
+        disk::create_dir_all(&self.folder())
     }
 
     pub fn reopen(checkout: &Checkout, place: Place) -> Self {

@@ -3,8 +3,8 @@
 
 use std::path::PathBuf;
 
-use cub_proto::Result;
 use cub_proto::v1::Caller;
+use cub_proto::{Result, disk};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -54,7 +54,7 @@ pub fn by(edit: &Edit) -> impl Iterator<Item = Owed> {
 
 pub fn remember(project: &Project, owed: &[Owed]) -> Result<()> {
     if owed.is_empty() {
-        let _ = std::fs::remove_file(path(project));
+        let _ = disk::remove_file(&path(project));
         return Ok(());
     }
     write_atomic_unsynced(&path(project), &serde_json::to_vec(owed).map_err(std::io::Error::from)?)

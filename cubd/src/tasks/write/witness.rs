@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use cub_proto::Result;
+use cub_proto::{Result, disk};
 use indexmap::IndexMap;
 
 use super::Edit;
@@ -28,7 +28,7 @@ impl Witness {
     /// The last version of each record that was written since it began.
     pub fn end(self) -> Vec<Record> {
         let text = files::read_text(&self.0).ok().flatten().unwrap_or_default();
-        let _ = std::fs::remove_file(&self.0);
+        let _ = disk::remove_file(&self.0);
         let records = text.lines().filter_map(|line| Record::parse(line).ok());
         let latest: IndexMap<_, _> = records.map(|record| (record.text("id"), record)).collect();
         latest.into_values().collect()

@@ -1,0 +1,3 @@
+//! What cub must not do under default settings: write outside the project, or leak a secret.
+
+mod links;
