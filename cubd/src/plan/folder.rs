@@ -3,9 +3,9 @@
 
 use std::path::{Path, PathBuf};
 
-use cub_proto::Result;
 use cub_proto::time::to_wire;
 use cub_proto::v1::{Caller, Plan, PlanStage, PlanStatus, StageProgress, StageState};
+use cub_proto::{Failure, Result, disk};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -250,6 +250,14 @@ impl Folder {
         change(&mut self.manifest);
         if self.manifest == before {
             return Ok(());
+        }
+        // The planning skills let an agent name any folder without a prompt.
+        let plans = disk::destination(&plans_folder(project));
+        if !self.path.starts_with(project.root())
+            && !plans.is_ok_and(|plans| self.path.starts_with(plans))
+        {
+            return Err(Failure::usage(format!("{} is outside the project", self.path.display()))
+                .hint("Move the plan into plans/, or run the command in its own project"));
         }
         self.manifest.insert("updated".to_owned(), clock::format(now).into());
         files::write_atomic(

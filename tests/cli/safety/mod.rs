@@ -1,3 +1,4 @@
 //! What cub must not do under default settings: write outside the project, or leak a secret.
 
+mod allowed;
 mod links;

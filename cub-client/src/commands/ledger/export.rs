@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use cub_proto::methods::EXPORT_LEDGER;
 use cub_proto::v1::{ExportLedgerRequest, LedgerEntry};
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, disk};
 use serde_json::{Value, json};
 
 use super::figures::total_tokens;
@@ -20,7 +20,7 @@ pub struct Args {
     /// The format to write. By default that of the file's name, or else json
     #[arg(short, long, ignore_case = true)]
     format: Option<FileFormat>,
-    /// Write to this .json or .csv file in place of standard output
+    /// Write to this .json or .csv file of the project in place of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -47,7 +47,7 @@ pub async fn run(Args { format, output, scope, all }: Args, context: &Context) -
         )
         .await;
     }
-    let named = output.as_deref().map(format_of_target).transpose()?;
+    let named = output.as_deref().map(|path| format_of_target(path, context)).transpose()?;
     let format = format.or(named).unwrap_or(FileFormat::Json);
     let request = ExportLedgerRequest { filter: Some(scope.filter()) };
     let export = context.read(EXPORT_LEDGER, request).await?;
@@ -61,7 +61,7 @@ pub async fn run(Args { format, output, scope, all }: Args, context: &Context) -
     let Some(path) = output else {
         return Ok(Output::raw(text).warnings(export.warnings));
     };
-    fs_err::write(&path, text)?;
+    disk::replace(&path, text.as_bytes())?;
     let report = Report::new(
         "cub ledger export",
         format!("Wrote {} to {}.", count(export.entries.len(), "entry"), path.display()),
@@ -73,15 +73,25 @@ pub async fn run(Args { format, output, scope, all }: Args, context: &Context) -
     .warnings(export.warnings))
 }
 
-/// Agents may run `cub ledger` unasked, so it writes no file that a shell could run, and replaces
-/// only its own.
-fn format_of_target(path: &Path) -> Result<FileFormat> {
+/// Agents may run `cub ledger` unasked, so it writes only in the project, makes no file that a
+/// shell could run or that is hidden, as settings are, and replaces only its own. A redirection
+/// goes anywhere, and the agent's own rules apply to it.
+fn format_of_target(path: &Path, context: &Context) -> Result<FileFormat> {
+    let refuse = |what: &str, remedy: &str| {
+        Failure::usage(format!("{} {what}", path.display()))
+            .hint(format!("{remedy}, or redirect the output: cub ledger export > FILE"))
+    };
     let extension = path.extension().unwrap_or_default().to_string_lossy();
-    let format = <FileFormat as clap::ValueEnum>::from_str(&extension, true).map_err(|_| {
-        Failure::usage(format!("{} does not end in .json or .csv", path.display()))
-            .hint("Name it so, or redirect the output: cub ledger export > FILE")
-    })?;
-    if path.exists() && !is_export(&fs_err::read(path)?) {
+    let format = <FileFormat as clap::ValueEnum>::from_str(&extension, true)
+        .map_err(|_| refuse("does not end in .json or .csv", "Name it so"))?;
+    let target = disk::destination(path)?;
+    let inside = target
+        .strip_prefix(context.store()?.root())
+        .map_err(|_| refuse("is outside the project", "Name a file inside it"))?;
+    if inside.iter().any(|name| name.as_encoded_bytes().starts_with(b".")) {
+        return Err(refuse("is hidden, or in a hidden folder", "Name another file"));
+    }
+    if target.exists() && !(target.is_file() && is_export(&fs_err::read(&target)?)) {
         return Err(Failure::conflict(format!(
             "{} exists, and is no ledger export",
             path.display()
