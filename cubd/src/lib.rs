@@ -23,6 +23,7 @@ pub mod project;
 pub mod routes;
 mod rpc;
 pub mod run;
+pub mod secrets;
 pub mod sessions;
 pub mod setup;
 pub mod skills;

@@ -8,6 +8,7 @@ use cub_proto::words;
 use crate::cost::{Spend, Usd};
 use crate::ledger::Entry;
 use crate::plan::links;
+use crate::secrets;
 use crate::tasks::{Backlog, TaskView};
 
 /// With this many rows in each list, the description stays within GitHub's 65,536 characters.
@@ -123,7 +124,13 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
     };
     section(&mut body, "Cost", "", is_recorded(&total).then_some(line).into_iter());
     (
-        title.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(250).collect(),
+        secrets::clean(&title)
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .chars()
+            .take(250)
+            .collect(),
         body.trim_start().to_owned(),
     )
 }
@@ -162,6 +169,8 @@ fn plain(text: &str) -> String {
 
 /// A user's text on one line, where it makes no markup, mentions nobody and closes no issue.
 fn escape(text: &str, most: usize) -> String {
+    // Before it is cut or escaped, either of which would disguise a secret.
+    let text = secrets::clean(text);
     let mut escaped = String::new();
     for character in text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(most) {
         if "\\`*_[]<>|~$&#".contains(character) {

@@ -86,6 +86,9 @@ pub fn open_pull_request(
         is_current,
     };
     let (title, body) = describe(&backlog, &work, &branch);
+    if work.subjects.iter().any(|subject| crate::secrets::warning(subject).is_some()) {
+        warnings.push(format!("a commit's subject has text that looks like a secret. The pull request's text leaves it out, but pushing publishes the commit: find it with `git log {base}..{branch}`, and revoke the secret"));
+    }
     let again = command(&request, &request.base);
     let title = if request.title.is_empty() { title } else { request.title };
     let mut response =

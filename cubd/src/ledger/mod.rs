@@ -11,7 +11,6 @@ pub mod index;
 mod merge;
 mod query;
 mod read;
-mod redact;
 mod row;
 mod stats;
 #[cfg(test)]
@@ -27,7 +26,6 @@ pub use folder::file_stem;
 pub use merge::merge_entries;
 pub use query::{export, is_named, list, show};
 pub use read::{entry, path_of, warm};
-pub use redact::redact;
 pub use row::planning_entry;
 pub use stats::{stats, totals};
 pub use update::{Finish, Update};

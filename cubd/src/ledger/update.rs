@@ -2,6 +2,7 @@
 //! applying one update twice changes nothing.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use super::entry::{
     Attempt, Commit, Entry, STAGES, StageChange, TaskChanged, TaskSnapshot, Verification, read_time,
 };
 use crate::cost::{ModelSpend, Spend, Tokens, Usd};
+use crate::secrets::redact;
 
 const CLOSED: &str = "Task closed";
 const REOPENED: &str = "Task reopened";
@@ -38,6 +40,24 @@ pub struct Update {
     pub files: Vec<String>,
     pub verification: Option<Verification>,
     pub finish: Option<Finish>,
+}
+
+impl Update {
+    /// The same news, fit for a tracked file.
+    pub(super) fn redacted(mut self, root: &Path) -> Self {
+        let mut texts = vec![&mut self.title];
+        texts.extend(self.spec_file.iter_mut().chain(&mut self.plan_file));
+        texts
+            .extend(self.task.iter_mut().flat_map(|task| [&mut task.title, &mut task.description]));
+        texts.extend(self.attempt.iter_mut().flat_map(|attempt| &mut attempt.error_summary));
+        texts.extend(self.commits.iter_mut().map(|commit| &mut commit.message));
+        texts.extend(self.verification.iter_mut().flat_map(|verification| &mut verification.notes));
+        texts.extend(self.finish.iter_mut().map(|finish| &mut finish.reason));
+        for text in texts {
+            *text = redact(text, root);
+        }
+        self
+    }
 }
 
 /// The closing of a task.

@@ -7,12 +7,12 @@ use jiff::Timestamp;
 use super::entry::{Entry, STAGES};
 use super::query::{one_of, resolve, show};
 use super::read::{load, path_of};
-use super::redact::redact;
 use super::update::Update;
 use super::{index, waiting};
 use crate::Project;
 use crate::files::write_atomic;
 use crate::project::WriteLock;
+use crate::secrets::{self, redact};
 
 /// Adds `update` to its entry, which is made if needed. Home paths and secrets are taken out.
 pub fn record(project: &Project, lock: &WriteLock, update: Update) -> Result<FileAction> {
@@ -78,5 +78,7 @@ pub fn set_stage(
         }
         Some(entry)
     })?;
-    show(project, &id)
+    let mut entry = show(project, &id)?;
+    entry.warnings.extend(request.reason.as_deref().and_then(secrets::warning));
+    Ok(entry)
 }

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::compile::Usage;
 use super::{commands, shell};
 use crate::files::{self, FileLock, Stamp, locked};
-use crate::ledger::redact;
+use crate::secrets::redact;
 use crate::{Project, clock};
 
 const FILE: &str = "route-log.jsonl";

@@ -10,9 +10,9 @@ use jiff::Timestamp;
 
 use super::event::{Event, Kind};
 use super::{live, worktrees};
-use crate::Project;
 use crate::files::{append_line, read_text};
 use crate::ledger::file_stem;
+use crate::{Project, secrets};
 
 const FOLDER: &str = "ledger/forensics";
 /// An event that is delivered twice comes again soon. Reading drops any repeat that is older.
@@ -143,7 +143,8 @@ pub fn read_events(path: &Path) -> Result<Vec<Event>> {
 
 /// Without the last newline.
 pub fn to_lines(events: &[Event]) -> Result<String> {
-    let lines: Result<Vec<String>, _> = events.iter().map(serde_json::to_string).collect();
+    let line = |event| serde_json::to_value(event).map(|it| secrets::clean_prose(it).to_string());
+    let lines: Result<Vec<String>, _> = events.iter().map(line).collect();
     Ok(lines.map_err(|error| Failure::other(error.to_string()))?.join("\n"))
 }
 

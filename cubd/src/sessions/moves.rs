@@ -11,8 +11,9 @@ use super::forensics::Forensics;
 use super::{by_hand, live, worktrees};
 use crate::Project;
 use crate::claims::{self, Claim, Holder};
-use crate::ledger::{self, Entry, Finish, Update, redact, waiting};
+use crate::ledger::{self, Entry, Finish, Update, waiting};
 use crate::project::WriteLock;
+use crate::secrets::redact;
 use crate::tasks::{ChangeKind, TaskChange, TaskView, TaskWrite};
 
 /// Who made a change.

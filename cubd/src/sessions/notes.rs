@@ -10,7 +10,8 @@ use super::event::{Delivery, Event, Kind, TaskMove};
 use super::forensics::{Forensics, project_file};
 use super::moves::is_in_run;
 use crate::files::append_line;
-use crate::ledger::{self, Finish, Update, redact};
+use crate::ledger::{self, Finish, Update};
+use crate::secrets::{self, redact};
 use crate::{Project, tasks};
 
 /// Adds a line to `session.log`, and to the forensics of the caller's session.
@@ -20,7 +21,8 @@ pub fn log_note(
     message: &str,
     now: Timestamp,
 ) -> Result<LogNoteResponse> {
-    let message = redact(&message.split_whitespace().collect::<Vec<_>>().join(" "), project.root());
+    let typed = message.split_whitespace().collect::<Vec<_>>().join(" ");
+    let message = redact(&typed, project.root());
     if message.is_empty() {
         return Err(Failure::usage("the note is empty")
             .hint("Say what happened: cub session log \"Found the cause\""));
@@ -35,7 +37,8 @@ pub fn log_note(
             Kind::Note { message },
         )])?;
     }
-    Ok(LogNoteResponse { log_path: project.relative(&path), session_id })
+    let warnings = Vec::from_iter(secrets::warning(&typed));
+    Ok(LogNoteResponse { log_path: project.relative(&path), session_id, warnings })
 }
 
 /// From the start of the current turn until [`end_charge`] or the session's next claim, whatever

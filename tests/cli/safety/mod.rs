@@ -2,3 +2,4 @@
 
 mod allowed;
 mod links;
+mod secrets;

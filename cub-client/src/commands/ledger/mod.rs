@@ -113,7 +113,7 @@ pub async fn run(Command::Ledger(action): Command, context: &Context) -> Result<
             let entry = context.call(SET_LEDGER_STAGE, request).await?;
             let report =
                 Report::new("cub ledger update", format!("{} is now {}.", entry.id, entry.stage));
-            Ok(Output::new(report, json::entry(&entry)))
+            Ok(Output::new(report, json::entry(&entry)).warnings(entry.warnings))
         }
         Action::Gc(_) => Err(Failure::usage("`cub ledger gc` of the Python cub was dropped").hint(
             "cub keeps no attempt logs in the ledger. `cub reconcile` archives old forensics",

@@ -21,7 +21,8 @@ pub async fn log(context: &Context, message: String) -> Result<Output> {
     let noted = note(context, message).await?;
     let session = Some(noted.session_id).filter(|id| !id.is_empty());
     let report = Report::new("cub session log", format!("Noted in {}.", noted.log_path));
-    Ok(Output::new(report, json!({ "log": noted.log_path, "session_id": session })))
+    Ok(Output::new(report, json!({ "log": noted.log_path, "session_id": session }))
+        .warnings(noted.warnings))
 }
 
 pub async fn wip(context: &Context, id: String) -> Result<Output> {

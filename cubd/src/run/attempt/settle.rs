@@ -65,7 +65,7 @@ impl Attempt<'_> {
         };
         // The reason can quote the agent, and goes into notes and commits.
         let setback = setback.map(|setback| Setback {
-            reason: ledger::redact(&setback.reason, self.run.project.root()),
+            reason: crate::secrets::redact(&setback.reason, self.run.project.root()),
             ..setback
         });
         let set_aside = setback.as_ref().map_or(Ok(None), |setback| self.set_aside(setback));

@@ -109,8 +109,9 @@ impl Edit<'_> {
 
     pub(super) fn close_or_ask(&mut self, task: TaskView, reason: &str) -> Result<Closing> {
         if task.held().is_some_and(|held| held.is_by_live_run()) {
+            let reason = self.without_secrets(reason);
             match self.claims.get_mut(&task.id) {
-                Some(claim) => claim.close_request = Some(reason.to_owned()),
+                Some(claim) => claim.close_request = Some(reason),
                 None => self.check_unheld(task)?,
             }
             return Ok(Closing::Asked);

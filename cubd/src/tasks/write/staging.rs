@@ -6,10 +6,10 @@ use cub_proto::v1::{Caller, TaskStatus};
 use cub_proto::{Failure, Result};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::Project;
 use crate::claims::{Claim, Claims, Holder};
 use crate::tasks::store::{Staged, deleted};
 use crate::tasks::{Backlog, Record, Task, ids};
+use crate::{Project, secrets};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ChangeKind {
@@ -92,6 +92,11 @@ impl Edit<'_> {
         record.normalise();
         let unchanged = record.clone();
         change(&mut record);
+        // Every reason and note comes this way.
+        let notes = record.text("notes");
+        if notes != unchanged.text("notes") {
+            record.set("notes", self.without_secrets(&notes));
+        }
         if record == unchanged {
             return Ok(false);
         }
@@ -122,6 +127,15 @@ impl Edit<'_> {
         self.warnings.push(warning);
     }
 
+    /// `text` as it may be stored. The caller is told once if that differs.
+    pub(super) fn without_secrets(&mut self, text: &str) -> String {
+        let Some(warning) = secrets::warning(text) else { return text.to_owned() };
+        if !self.warnings.contains(&warning) {
+            self.warn(warning);
+        }
+        secrets::clean(text).into_owned()
+    }
+
     /// Gives the task to `holder`, whoever had it. [`Self::check_claimable`] comes first.
     pub fn claim_as(&mut self, id: &str, holder: Holder) -> Result<()> {
         let assignee = match &holder {
@@ -142,6 +156,7 @@ impl Edit<'_> {
 
     /// Closes the task, whatever its status and whoever holds it.
     pub fn close(&mut self, id: &str, reason: &str) -> Result<()> {
+        let reason = &self.without_secrets(reason);
         let now = self.now;
         self.change(id, |record| {
             record.set_status(TaskStatus::Closed);
