@@ -46,7 +46,7 @@ fn settings_of(project: &Project, harness: &Harness) -> Option<Finding> {
     {
         match install::read_settings(project, name) {
             Ok(settings) => files.push((name, settings)),
-            // Gemini CLI allows comments, so a file of its own that cub cannot parse is no fault.
+            // The file of an agent CLI that this project does not use with cub is not ours to judge.
             Err(_)
                 if *harness != CLAUDE
                     && !install::Target::read(project, name).ok()?.text().contains("cub-hook") => {}

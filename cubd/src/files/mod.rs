@@ -2,6 +2,7 @@
 
 mod atomic;
 mod cached;
+pub mod jsonc;
 mod lock;
 mod stamp;
 mod text;

@@ -2,10 +2,10 @@
 
 use cub_proto::v1::{FileAction, FileChange, InitProjectRequest};
 use cub_proto::{Failure, Result};
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use crate::config::{FORMAT_VERSION, project_file};
-use crate::files::{read_text, write_if_changed};
+use crate::files::{jsonc, read_text, write_if_changed};
 use crate::tasks::prefix_from_name;
 use crate::{Project, audit};
 
@@ -61,25 +61,10 @@ pub fn complete(project: &Project, wishes: &Wishes) -> Result<FileChange> {
     if values == before {
         return Ok(project.file_change(&path, FileAction::Unchanged, &detail));
     }
-    let text = appended(&read_text(&path)?.unwrap_or_default(), &before, &values)
-        .unwrap_or_else(|| format!("{:#}\n", Value::Object(values)));
+    let text =
+        jsonc::rewrite(&read_text(&path)?.unwrap_or_default(), &values).map_err(|error| {
+            Failure::invalid(format!("cannot read {}: {error}", path.display()))
+                .hint("Mend that line")
+        })?;
     Ok(project.file_change(&path, write_if_changed(&path, text.as_bytes())?, &detail))
-}
-
-/// `text` with the new keys at its end and its own lines as they were. `None` if a value changed.
-fn appended(text: &str, before: &Map<String, Value>, after: &Map<String, Value>) -> Option<String> {
-    if before.is_empty() || before.iter().any(|(key, value)| after.get(key) != Some(value)) {
-        return None;
-    }
-    let added: Value = after
-        .iter()
-        .filter(|(key, _)| !before.contains_key(*key))
-        .map(|(key, value)| (key, value.clone()))
-        .collect();
-    let mut added = format!("{added:#}");
-    if text.contains("\r\n") {
-        added = added.replace('\n', "\r\n");
-    }
-    let (body, ending) = text.rsplit_once('}')?;
-    Some(format!("{},{}{ending}", body.trim_end(), added.strip_prefix('{')?))
 }

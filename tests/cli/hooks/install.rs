@@ -103,9 +103,40 @@ fn a_clone_can_uninstall_without_the_installers_memory() {
 }
 
 #[test]
+fn comments_in_settings_survive_install_doctor_and_uninstall() {
+    let original = "// Ours\n{\n  /* Dark */\n  \"theme\": \"http://a\", // Why\n  \"hooks\": {\n    // None yet\n  }\n}\n";
+    for (harness, file) in [("gemini", ".gemini/settings.json"), ("claude", SETTINGS)] {
+        let sandbox = repository();
+        let install = format!("hooks install --harness {harness}");
+        sandbox.write(file, original);
+        sandbox.cub(&install).ok();
+        let installed = sandbox.read(file);
+        assert!(installed.contains("cub-hook"), "{installed}");
+        assert!(installed.starts_with(original.split_once("\n  }").unwrap().0), "{installed}");
+        let doctor = sandbox.cub("doctor --json");
+        assert!(doctor.stdout.contains("installed for"), "{doctor}");
+        sandbox.cub("hooks uninstall").ok();
+        assert_eq!(sandbox.read(file), original);
+
+        // After an edit there is no copy to give back.
+        sandbox.cub(&install).ok();
+        sandbox.write(file, format!("{installed}// Later\n"));
+        sandbox.cub("hooks uninstall").ok();
+        assert_eq!(sandbox.read(file), format!("{original}// Later\n"));
+
+        // A file that cub made stays for a comment's sake.
+        fs::remove_file(sandbox.root.join(file)).unwrap();
+        sandbox.cub(&install).ok();
+        sandbox.write(file, format!("// Mine\n{}", sandbox.read(file)));
+        sandbox.cub("hooks uninstall").ok();
+        assert_eq!(sandbox.read(file), "// Mine\n{}\n");
+    }
+}
+
+#[test]
 fn a_file_that_cannot_be_parsed_stops_everything() {
     let sandbox = repository();
-    for broken in ["{\n  // mine\n}", "{\"hooks\": []}", "[]", "{\"a\": 1,}"] {
+    for broken in ["{\n  /* mine\n}", "{\"hooks\": []}", "[]", "{\"a\": 1,}"] {
         sandbox.write(LOCAL, broken);
         let error = sandbox.cub("hooks install --force").fails(1);
         assert!(error.contains(LOCAL) && error.contains("hint:"), "{error}");

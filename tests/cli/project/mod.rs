@@ -23,7 +23,7 @@ fn init_adds_to_existing_settings_without_reformatting_them() {
     sandbox.write("Cargo.toml", "[package]\n");
     sandbox.cub("init --no-hooks").ok();
     assert!(sandbox.read(".cub.json").starts_with(
-        "{\n\t\"project_id\":  \"widgets\", \"theirs\": [1,2],\n  \"format_version\": 1"
+        "{\n\t\"project_id\":  \"widgets\", \"theirs\": [1,2],\n\t\"format_version\": 1"
     ));
     assert!(sandbox.cub("config checks").ok().contains("cargo test"));
     assert!(sandbox.create("New").starts_with("wid-"));

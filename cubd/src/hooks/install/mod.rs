@@ -1,7 +1,6 @@
 //! Sets harnesses up to call `cub-hook`, and undoes that. Only a private daemon may.
 
 mod harness;
-mod json_text;
 mod originals;
 pub mod section;
 mod settings;

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::harness::{self, Harness};
+use crate::files::jsonc;
 
 /// Commands that cannot start another program, so the agent may run them unasked.
 const PERMISSIONS: [&str; 5] = [
@@ -23,12 +24,8 @@ pub struct Settings(Map<String, Value>);
 impl Settings {
     /// The error says what is wrong with the text.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let text = text.trim_start_matches('\u{feff}');
-        if text.trim().is_empty() {
-            return Ok(Self::default());
-        }
         let Value::Object(fields) =
-            serde_json::from_str(text).map_err(|error| format!("is not valid JSON: {error}"))?
+            jsonc::parse(text).map_err(|error| format!("is not valid JSON: {error}"))?
         else {
             return Err("does not hold a JSON object".to_owned());
         };
@@ -63,12 +60,8 @@ impl Settings {
         self.at(path).as_array().map_or(&[], Vec::as_slice)
     }
 
-    pub fn to_value(&self) -> Value {
-        Value::Object(self.0.clone())
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    pub fn fields(&self) -> &Map<String, Value> {
+        &self.0
     }
 
     fn hook_commands(&self) -> impl Iterator<Item = &str> {
@@ -223,7 +216,6 @@ fn is_cub_status_line(entry: &Value) -> bool {
 mod tests {
     use super::harness::CLAUDE;
     use super::*;
-    use crate::hooks::install::json_text::rewrite;
 
     fn settings(value: Value) -> Settings {
         Settings::parse(&value.to_string()).unwrap()
@@ -278,8 +270,11 @@ mod tests {
             let Ok(original) = Settings::parse(&text) else { continue };
             let mut edited = installed(original.clone());
             assert!(edited.faulty_events(&CLAUDE).is_empty(), "{text}");
-            assert_eq!(Settings::parse(&rewrite(&text, &edited.to_value())).as_ref(), Ok(&edited));
+            let text = jsonc::rewrite(&text, edited.fields()).unwrap();
+            assert_eq!(Settings::parse(&text).as_ref(), Ok(&edited));
             edited.remove_all(&original);
+            let text = jsonc::rewrite(&text, edited.fields()).unwrap();
+            assert_eq!(Settings::parse(&text).as_ref(), Ok(&edited));
             assert!(!edited.has_hooks(), "{text}");
             assert_eq!(edited.0.get("é\"{"), original.0.get("é\"{"));
         }
@@ -301,6 +296,6 @@ mod tests {
         let problem = |text| Settings::parse(text).unwrap_err();
         assert_eq!(problem("[]"), "does not hold a JSON object");
         assert_eq!(problem(r#"{"hooks": {"Stop": {}}}"#), "has a `hooks.Stop` that is not a list");
-        assert!(problem("{\n// mine\n}").contains("line 2"));
+        assert!(problem("{\nmine\n}").contains("line 2"));
     }
 }

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use cub_proto::v1::{FileAction, FileChange};
 use cub_proto::{Failure, Result, disk};
 
-use super::json_text;
 use super::originals::{self, Original};
 use super::section::{self, State};
 use super::settings::Settings;
-use crate::{Project, files};
+use crate::Project;
+use crate::files::{self, jsonc};
 
 pub struct Target<'a> {
     project: &'a Project,
@@ -44,10 +44,17 @@ impl<'a> Target<'a> {
     }
 
     pub fn settings(&self) -> Result<Settings> {
-        Settings::parse(self.text()).map_err(|problem| {
-            Failure::invalid(format!("{} {problem}", self.name))
-                .hint("Mend the file (JSON allows no comments or trailing commas), then run the command again. No hooks were changed")
-        })
+        Settings::parse(self.text()).map_err(|problem| self.unreadable(&problem))
+    }
+
+    fn unreadable(&self, problem: &str) -> Failure {
+        Failure::invalid(format!("{} {problem}", self.name))
+            .hint("Mend the file, then run the command again. No hooks were changed")
+    }
+
+    fn text_with(&self, settings: &Settings) -> Result<String> {
+        jsonc::rewrite(self.text(), settings.fields())
+            .map_err(|error| self.unreadable(&format!("is not valid JSON: {error}")))
     }
 
     pub fn change(&self, action: FileAction, detail: &str) -> FileChange {
@@ -55,7 +62,7 @@ impl<'a> Target<'a> {
     }
 
     pub fn write_settings(&self, settings: &Settings, detail: &str) -> Result<FileChange> {
-        self.write(json_text::rewrite(self.text(), &settings.to_value()), detail)
+        self.write(self.text_with(settings)?, detail)
     }
 
     pub fn write(&self, after: String, detail: &str) -> Result<FileChange> {
@@ -109,7 +116,9 @@ impl<'a> Target<'a> {
             if settings == unchanged {
                 return Ok(self.content.clone());
             }
-            (json_text::rewrite(self.text(), &settings.to_value()), settings.is_empty())
+            let rest = self.text_with(&settings)?;
+            let is_empty = jsonc::is_blank(&rest);
+            (rest, is_empty)
         } else if matches!(section::state(self.text()), State::Current | State::Outdated) {
             let rest = section::without_section(self.text());
             let is_empty = rest.is_empty();
