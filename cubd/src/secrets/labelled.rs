@@ -9,10 +9,10 @@ static LABEL: Rule = Rule::new(
     "pass|pwd|secret|token|key|credential|auth|bearer|sig=|identified by",
     r#"(?xi-u)
     (?<header> authorization ["']? \ *[:=]\ * ["']? (?:basic|bearer|token|bot)\ + )
-    | (?: pass(?:w(?:or)?d|phrase) | (?:\b|_)(?:pass|auth) | pwd | secret(?:_key_base)? | token
+    | (?: pass(?:w(?:or)?d|phrase) | _pass | _auth | pwd | secret(?:_key_base)? | token
         | credentials? | [?&]sig | \bbearer | identified\ by
         | (?:api|access|account|app|auth|client|encryption|licen[cs]e|master|private|secret|signing)[_\ -]?key
-        | (?<any_key> [_?&-]key ) )
+        | (?<any_key> [_?&-]key ) | (?<common_word> \bpass | \bauth ) )
       (?: (?<assigned> = )
         | (?<paired> (?:\\?["']|\*\*|`)? [\ \t]* (?::=|=>|[:=>]) (?:\*\*)? [\ \t]* | \ (?:is|was|to)\ )
         | \ + )"#,
@@ -50,10 +50,15 @@ pub(super) fn find(text: &str, lower: &str) -> Vec<Range<usize>> {
             .ends_with('-');
         let is_quoted = opening.is_some_and(|quote| quote != "`");
         let is_pair = has("paired") && whole.as_str().contains([':', '=']);
+        let is_assigned = has("header") || has("assigned") || is_pair && is_quoted;
+        from = whole.end();
         let evidence = if has("any_key") {
             Evidence::Weak
-        } else if has("header") || has("assigned") || is_pair && is_quoted {
+        } else if is_assigned {
             Evidence::Strong
+        } else if has("common_word") && !is_flag {
+            // Half of all reasons say "tests pass".
+            continue;
         } else if has("paired") || is_flag || is_quoted {
             Evidence::Fair
         } else {
@@ -64,7 +69,6 @@ pub(super) fn find(text: &str, lower: &str) -> Vec<Range<usize>> {
         // A quote that does not close ended a string around the label.
         let quote =
             opening.filter(|quote| head.lines().next().is_some_and(|it| it.contains(quote)));
-        from = whole.end();
         if is_secret(value(head, quote), evidence) {
             from = start + value(rest, quote).len();
             found.push(start..from);
