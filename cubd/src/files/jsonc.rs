@@ -82,8 +82,8 @@ fn edit_array(array: &CstArray, old: &[Value], new: &[Value]) {
     let mut done = 0;
     for (at, (node, value)) in array.elements().into_iter().zip(old).enumerate() {
         if let Some(ahead) = new[done..].iter().position(|wanted| wanted == value) {
-            for index in done..done + ahead {
-                array.insert(index, input(&new[index]));
+            for (index, added) in new.iter().enumerate().skip(done).take(ahead) {
+                array.insert(index, input(added));
             }
             done += ahead + 1;
         } else if new
