@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::json::{self, Object};
 use crate::files;
-use crate::tasks::store::MAX_RECORD_BYTES;
+use crate::tasks::store::{MAX_RECORD_BYTES, text_of};
 
 pub struct Source {
     pub name: String,
@@ -36,9 +36,9 @@ pub fn beads_file(root: &Path) -> Option<PathBuf> {
 }
 
 pub fn read(name: &str, content: &[u8]) -> Result<Source> {
-    let mut text = files::decode(content);
+    let mut text = text_of(content);
     if !text.contains('\n') {
-        text = text.replace('\r', "\n").into();
+        text = text.replace('\r', "\n");
     }
     if let Some(at) = text.lines().position(|line| line.starts_with("<<<<<<<")) {
         return Err(Failure::invalid(format!("{name}, line {}: a merge conflict was left unresolved", at + 1))

@@ -5,29 +5,13 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use cub_proto::{Failure, Result};
-use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{UTF_8, WINDOWS_1252};
 use serde::de::DeserializeOwned;
 
-/// Decodes UTF-8 or UTF-16, without any byte order mark. A line that is neither is taken as
-/// Windows-1252, so that one pasted byte does not spoil the other lines.
+/// Text in the encoding that its byte order mark names. Without one it is UTF-8, or Windows-1252
+/// where it cannot be.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let guess = match bytes {
-        [1..=255, 0, _, 0, ..] => UTF_16LE,
-        [0, 1..=255, 0, ..] => UTF_16BE,
-        _ => UTF_8,
-    };
-    match guess.decode(bytes) {
-        (_, encoding, true) if encoding == UTF_8 => {
-            let unmarked = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-            Cow::Owned(unmarked.split_inclusive(|byte| *byte == b'\n').map(decode_line).collect())
-        }
-        (text, ..) => text,
-    }
-}
-
-fn decode_line(line: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(line)
-        .map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(line).0, Cow::Borrowed)
+    str::from_utf8(bytes).map_or(WINDOWS_1252, |_| UTF_8).decode(bytes).0
 }
 
 /// `None` if there is no such file.
@@ -92,9 +76,8 @@ mod tests {
     fn common_encodings_give_the_same_text() {
         let utf16: Vec<u8> = "{é}".encode_utf16().flat_map(u16::to_le_bytes).collect();
         let marked = [&[0xff, 0xfe], &utf16[..]].concat();
-        for bytes in ["{é}".as_bytes(), "\u{feff}{é}".as_bytes(), b"{\xe9}", &utf16, &marked] {
+        for bytes in ["{é}".as_bytes(), "\u{feff}{é}".as_bytes(), b"{\xe9}", &marked] {
             assert_eq!(decode(bytes), "{é}");
         }
-        assert_eq!(decode(b"\xef\xbb\xbf\xc3\xa9\n\xe9\n"), "é\né\n");
     }
 }

@@ -18,6 +18,7 @@ use cub_proto::v1::{MergeFileRequest, MergeFileResponse};
 use cub_proto::{Failure, Result};
 
 use crate::git::Git;
+use crate::tasks::store::text_of;
 use crate::{files, ledger};
 use history::History;
 
@@ -111,7 +112,7 @@ pub fn merge_file(git: &Git, request: &MergeFileRequest) -> Result<MergeFileResp
             .hint("Take `merge=cub` off it in .gitattributes")
     })?;
     let [base, ours, theirs] =
-        [&request.base, &request.ours, &request.theirs].map(|bytes| files::decode(bytes));
+        [&request.base, &request.ours, &request.theirs].map(|bytes| text_of(bytes));
     if kind == Kind::LedgerEntry && base.is_empty() && renumbered::are_of_two_tasks(&ours, &theirs)
     {
         return Err(Failure::conflict("each side wrote it for a different task")

@@ -15,7 +15,7 @@ use crate::ledger::{self, Entry};
 use crate::plan::links::LABEL_PREFIX;
 use crate::project::WriteLock;
 use crate::tasks::Record;
-use crate::tasks::store::FILE_NAME;
+use crate::tasks::store::{FILE_NAME, text_of};
 use crate::{Project, files};
 
 /// For each such task: the name of the file for its old id, the task, and the title of the one
@@ -31,7 +31,8 @@ pub struct Stray {
 
 impl Renumbered {
     pub fn read(project: &Project) -> Self {
-        let text = files::read_text(&project.path(FILE_NAME)).ok().flatten().unwrap_or_default();
+        let bytes = files::read_optional(&project.path(FILE_NAME)).ok().flatten();
+        let text = text_of(&bytes.unwrap_or_default());
         let naming = |part: &str| -> Vec<Record> {
             let lines = text.lines().filter(|line| line.contains(part));
             lines.filter_map(|line| Record::parse(line).ok()).collect()

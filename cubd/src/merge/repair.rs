@@ -12,7 +12,7 @@ use super::keyed::{self, Key};
 use super::renumbered::Renumbered;
 use super::{Kind, Versions, markers};
 use crate::exchange::json::{self, Object};
-use crate::tasks::store::deleted;
+use crate::tasks::store::{deleted, text_of};
 use crate::tasks::{Task, Tasks};
 use crate::{Project, files};
 
@@ -45,7 +45,7 @@ pub fn fix(project: &Project) -> Result<Vec<FileChange>> {
     let renumbered = LazyCell::new(|| Renumbered::read(project));
     for (path, kind) in merged_files(project) {
         let Some(bytes) = files::read_optional(&path)? else { continue };
-        let text = files::decode(&bytes);
+        let text = text_of(&bytes);
         let keep_a_copy = || {
             let inside = path.strip_prefix(project.store().path()).unwrap_or(&path);
             files::write_atomic(&project.store().local().join("repaired").join(inside), &bytes)

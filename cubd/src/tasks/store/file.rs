@@ -9,8 +9,8 @@ use bytes::Bytes;
 use cub_proto::words::count;
 use indexmap::IndexSet;
 
+use super::encoding::converted;
 use super::{Problem, ProblemKind, Task};
-use crate::files::decode;
 
 pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const MARKERS: [&[u8]; 4] = [b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>"];
@@ -194,15 +194,6 @@ fn joined(pieces: &[Piece], base: &Bytes) -> Vec<Bytes> {
     spans.push(base.slice(run));
     spans.retain(|span| !span.is_empty());
     spans
-}
-
-/// UTF-16, and lines that end in a bare carriage return, as UTF-8 with line feeds.
-fn converted(bytes: &[u8]) -> Option<String> {
-    if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] | [0, b'{', ..]) {
-        return Some(decode(bytes).into_owned());
-    }
-    (memchr::memchr(b'\n', bytes).is_none() && bytes.contains(&b'\r'))
-        .then(|| decode(bytes).replace('\r', "\n"))
 }
 
 impl Tasks {

@@ -2,6 +2,7 @@
 
 mod cache;
 pub mod deleted;
+mod encoding;
 mod fields;
 mod file;
 mod problems;
@@ -10,6 +11,7 @@ mod splice;
 mod task;
 
 pub use cache::TaskFileCache;
+pub use encoding::text_of;
 pub use file::{TaskFile, Tasks};
 pub use problems::{Problem, ProblemKind};
 pub use record::Record;
