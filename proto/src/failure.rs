@@ -3,13 +3,19 @@
 use std::{fmt, io};
 
 use prost::Message;
+use prost_types::Any;
 use tonic::{Code, Status};
 
 use crate::v1::{FailureDetails, FailureKind};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
-/// A status travels in HTTP/2 headers, which peers cap at 16 KiB, and encoding triples its size.
+const DETAILS_TYPE: &str = "type.googleapis.com/cub.v1.FailureDetails";
+
+/// A status travels in HTTP/2 headers, of which some clients take only 8 KiB. Its message goes
+/// there twice, once in an encoding that can triple it, so a long one travels in the details.
+const MAX_STATUS_BYTES: usize = 400;
+const MAX_DETAILS_BYTES: usize = 4000;
 const MAX_MESSAGE_BYTES: usize = 3000;
 const MAX_HINT_BYTES: usize = 600;
 const MAX_HINTS: usize = 5;
@@ -98,12 +104,24 @@ impl From<Failure> for Status {
             FailureKind::Unavailable => Code::Unavailable,
         };
         let hints = failure.hints.into_iter().take(MAX_HINTS);
-        let details = FailureDetails {
-            kind: failure.kind.into(),
-            hints: hints.map(|hint| shorten(hint, MAX_HINT_BYTES)).collect(),
+        let hints: Vec<_> = hints.map(|hint| shorten(hint, MAX_HINT_BYTES)).collect();
+        let room = MAX_DETAILS_BYTES - hints.iter().map(String::len).sum::<usize>();
+        let message = shorten(failure.message.clone(), MAX_STATUS_BYTES);
+        let long_message = if message == failure.message {
+            String::new()
+        } else {
+            shorten(failure.message, room.min(MAX_MESSAGE_BYTES))
         };
-        let message = shorten(failure.message, MAX_MESSAGE_BYTES);
-        Self::with_details(code, message, details.encode_to_vec().into())
+        let details = FailureDetails { kind: failure.kind.into(), hints, long_message };
+        let status = tonic_types::Status {
+            code: code.into(),
+            message: message.clone(),
+            details: vec![Any {
+                type_url: DETAILS_TYPE.to_owned(),
+                value: details.encode_to_vec(),
+            }],
+        };
+        Self::with_details(code, message, status.encode_to_vec().into())
     }
 }
 
@@ -117,8 +135,14 @@ impl From<Status> for Failure {
             return Self::unavailable("the daemon went away before it answered")
                 .hint("If the command changes something, check whether it did, then run it again");
         }
-        let details = FailureDetails::decode(status.details()).unwrap_or_default();
-        Self { kind: details.kind(), message: status.message().to_owned(), hints: details.hints }
+        let standard = tonic_types::Status::decode(status.details()).unwrap_or_default();
+        let ours = standard.details.iter().find(|any| any.type_url == DETAILS_TYPE);
+        let details =
+            ours.and_then(|any| FailureDetails::decode(&*any.value).ok()).unwrap_or_default();
+        let kind = details.kind();
+        let message = Some(details.long_message).filter(|message| !message.is_empty());
+        let message = message.unwrap_or_else(|| status.message().to_owned());
+        Self { kind, message, hints: details.hints }
     }
 }
 
@@ -141,8 +165,34 @@ mod tests {
     }
 
     #[test]
-    fn a_huge_message_still_fits_in_headers() {
-        let status = Status::from(Failure::invalid("é".repeat(100_000)));
-        assert!(status.message().len() <= MAX_MESSAGE_BYTES + 3);
+    fn a_long_message_survives_the_wire() {
+        let failure = Failure::invalid("a line\n".repeat(400)).hint("Mend those lines");
+        assert_eq!(Failure::from(Status::from(failure.clone())), failure);
+    }
+
+    #[test]
+    fn the_details_are_a_standard_status_that_agrees_with_the_headers() {
+        let status = Status::from(Failure::not_found("x".repeat(1000)));
+        let standard = tonic_types::Status::decode(status.details()).unwrap();
+        assert_eq!(
+            (Code::from(standard.code), &*standard.message),
+            (Code::NotFound, status.message())
+        );
+        assert_eq!(standard.details[0].type_url, "type.googleapis.com/cub.v1.FailureDetails");
+    }
+
+    #[test]
+    fn a_huge_failure_still_fits_in_headers() {
+        let huge = "é".repeat(100_000);
+        for count in [0, 2, 9] {
+            let failure = Failure { hints: vec![huge.clone(); count], ..Failure::invalid(&huge) };
+            let response = Status::from(failure).into_http::<()>();
+            // As HTTP/2 counts them.
+            let sizes = response
+                .headers()
+                .iter()
+                .map(|(name, value)| name.as_str().len() + value.len() + 32);
+            assert!(sizes.sum::<usize>() < 8 << 10, "with {count} hints");
+        }
     }
 }

@@ -3,4 +3,5 @@
 mod api;
 mod crowd;
 mod life;
+mod other_clients;
 mod outside_edits;
