@@ -10,33 +10,27 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::json::{self, Object};
+use super::last_import::{IMPORTED_KEY, LastImport};
 use super::sources::{Found, Source, refusal};
-use super::{DERIVED_KEYS, beads, canonical};
+use super::update::update;
+use super::{beads, canonical};
 use crate::tasks::{Record, Tasks};
 
 pub const DELETED_HERE: &str = "deleted here";
 pub const NEWER_HERE: &str = "changed here more recently";
-
-/// The fields in which two backlogs can be said to disagree.
-const SUBSTANCE: [&str; 11] = [
-    "title",
-    "status",
-    "priority",
-    "issue_type",
-    "description",
-    "assignee",
-    "labels",
-    "dependsOn",
-    "parent",
-    "acceptanceCriteria",
-    "notes",
-];
+pub const KEPT_HERE: &str = "deleted in beads, but may have changes here";
 
 pub enum Verdict {
     Create(Record),
-    Update(Record),
+    /// `decisions` has a sentence for each field that both sides changed.
+    Update {
+        record: Record,
+        decisions: Vec<String>,
+    },
     Delete,
-    Unchanged,
+    /// This and the next hold the record if only its memory of the last import is to be saved.
+    Unchanged(Option<Record>),
+    NewerHere(Option<Record>),
     Skip(String),
 }
 
@@ -109,10 +103,12 @@ pub fn compare(source: &Source, ours: &Ours, now: Timestamp) -> Result<Vec<(Stri
         let their_time = changed_at(&found.fields);
         let verdict = match (skip_reason(found), stored) {
             (Some(reason), Some(stored)) if reason == beads::TOMBSTONE => {
-                if their_time > stored.time("updated_at") {
+                if their_time <= stored.time("updated_at") {
+                    Verdict::NewerHere(None)
+                } else if is_as_imported(&canonical(&stored)) {
                     Verdict::Delete
                 } else {
-                    Verdict::Skip(NEWER_HERE.to_owned())
+                    Verdict::Skip(KEPT_HERE.to_owned())
                 }
             }
             (Some(reason), _) => Verdict::Skip(reason),
@@ -137,14 +133,18 @@ pub fn compare(source: &Source, ours: &Ours, now: Timestamp) -> Result<Vec<(Stri
                         .map_err(|why| refusal(&source.name, &found.place, &why))?
                 };
                 // Beads cannot say all that a task can, so ours is compared as beads would have it.
-                let as_theirs = |task: Object| {
+                let as_theirs = |task: &Object| {
                     let blocked_by = blocked_by.get(id.as_str()).map_or(&[][..], Vec::as_slice);
-                    let exported = beads::to_beads(&task, blocked_by, &is_task, now);
+                    let exported = beads::to_beads(task, blocked_by, &is_task, now);
                     canonical(&Record::from_map(&beads::from_beads(id, &exported, &is_task, now)))
                 };
                 match stored {
-                    Some(stored) => choose(stored, theirs, is_beads.then_some(&as_theirs)),
-                    None => Verdict::Create(Record::from_map(&theirs)),
+                    Some(stored) => update(stored, theirs, is_beads.then_some(&as_theirs)),
+                    None => {
+                        let mut record = Record::from_map(&theirs);
+                        record.set(IMPORTED_KEY, LastImport::of(&theirs).as_stored());
+                        Verdict::Create(record)
+                    }
                 }
             }
         };
@@ -167,68 +167,10 @@ fn made_id(record: &Object, ours: &Ours) -> String {
     super::stable_id(ours.prefix, &[&title, json::text(record, "created_at")])
 }
 
-fn choose(
-    mut stored: Record,
-    mut theirs: Object,
-    as_beads: Option<&impl Fn(Object) -> Object>,
-) -> Verdict {
-    let ours = canonical(&stored);
-    if as_beads.is_some() {
-        theirs.shift_remove("blocks");
-        if ours.contains_key(beads::KEPT) {
-            theirs.entry(beads::KEPT).or_insert(Value::Null);
-        }
-    }
-    let is_change = |(key, value): &(&String, &Value)| {
-        !DERIVED_KEYS.contains(&key.as_str()) && ours.get(*key) != Some(value)
-    };
-    let differs = |theirs: &Object| theirs.iter().any(|field| is_change(&field));
-    let (our_time, their_time) =
-        (json::time(&ours, "updated_at"), json::time(&theirs, "updated_at"));
-    let agrees = || match as_beads {
-        Some(convert) => same_substance(&convert(ours.clone()), &theirs),
-        None => same_substance(&ours, &theirs) && ours.get("blocks") == theirs.get("blocks"),
-    };
-    if !differs(&theirs) || (their_time <= our_time && agrees()) {
-        return Verdict::Unchanged;
-    }
-    // At equal times theirs wins: every edit here advances the time, and some in beads do not.
-    if their_time < our_time {
-        return Verdict::Skip(NEWER_HERE.to_owned());
-    }
-    theirs.insert("notes".to_owned(), notes_of_both(&ours, &theirs).into());
-    if !differs(&theirs) {
-        return Verdict::Unchanged;
-    }
-    for (key, value) in theirs.iter().filter(is_change) {
-        if key == beads::KEPT && value.is_null() {
-            stored.remove(key)
-        } else {
-            stored.set(key, value)
-        }
-    }
-    Verdict::Update(stored)
-}
-
-/// Their notes, then each paragraph of ours that they lack. Nothing tells a paragraph that was
-/// added here from one that was taken out there, so it is marked as the merge driver marks a loss.
-fn notes_of_both(ours: &Object, theirs: &Object) -> String {
-    let notes = json::text(theirs, "notes");
-    let lost = json::text(ours, "notes").split("\n\n").filter(|part| !notes.contains(part.trim()));
-    let marked = lost.map(|part| match part {
-        _ if part.starts_with("[Merged") => part.to_owned(),
-        _ => format!("[Merged] Replaced note: {part}"),
-    });
-    let own = Some(notes.to_owned()).filter(|notes| !notes.is_empty());
-    own.into_iter().chain(marked).collect::<Vec<_>>().join("\n\n")
-}
-
-fn same_substance(a: &Object, b: &Object) -> bool {
-    let set = |task, key| json::strings(task, key).into_iter().collect::<BTreeSet<_>>();
-    SUBSTANCE.into_iter().all(|key| match key {
-        "labels" | "dependsOn" => set(a, key) == set(b, key),
-        _ => a.get(key) == b.get(key),
-    })
+/// Whether nothing was done to the task here, as far as is known.
+fn is_as_imported(task: &Object) -> bool {
+    let is_untouched = || json::time(task, "updated_at") == json::time(task, "created_at");
+    LastImport::stored_in(task).map_or_else(is_untouched, |last| last.describes(task))
 }
 
 /// For each task, those that name it in their `blocks`.
@@ -262,6 +204,8 @@ fn from_cub(id: &str, fields: &Object) -> Result<Object, String> {
     record.set("id", id);
     // What `cub task list --json` adds is worked out, not stored.
     ["state", "unblocks", "claim", "waits_for"].into_iter().for_each(|key| record.remove(key));
+    // It tells of another backlog's imports.
+    record.remove(IMPORTED_KEY);
     if let Some(needed) = record
         .get::<Vec<Value>>("dependencies")
         .filter(|needed| !needed.iter().any(Value::is_object))

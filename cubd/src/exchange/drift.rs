@@ -9,7 +9,7 @@ use cub_proto::Result;
 use cub_proto::v1::Caller;
 use jiff::Timestamp;
 
-use super::compare::{DELETED_HERE, NEWER_HERE, Ours, Verdict, compare};
+use super::compare::{DELETED_HERE, KEPT_HERE, Ours, Verdict, compare};
 use super::{import, sources};
 use crate::Project;
 use crate::files::{Stamp, locked};
@@ -77,7 +77,7 @@ fn measure(
     let in_beads: HashSet<&str> = those(|_| true).into_iter().collect();
     let theirs = [
         ("only in beads", those(|verdict| matches!(verdict, Verdict::Create(_)))),
-        ("newer in beads", those(|verdict| matches!(verdict, Verdict::Update(_)))),
+        ("newer in beads", those(|verdict| matches!(verdict, Verdict::Update { .. }))),
         ("deleted in beads", those(|verdict| matches!(verdict, Verdict::Delete))),
     ];
     let here = [
@@ -85,10 +85,14 @@ fn measure(
             "only here",
             tasks.iter().map(|task| task.id.as_str()).filter(|id| !in_beads.contains(id)).collect(),
         ),
-        ("newer here", those(|verdict| matches!(verdict, Verdict::Skip(why) if why == NEWER_HERE))),
+        ("newer here", those(|verdict| matches!(verdict, Verdict::NewerHere(_)))),
         (
             "deleted here",
             those(|verdict| matches!(verdict, Verdict::Skip(why) if why == DELETED_HERE)),
+        ),
+        (
+            "deleted in beads but kept here",
+            those(|verdict| matches!(verdict, Verdict::Skip(why) if why == KEPT_HERE)),
         ),
     ];
     let phrase = |(what, ids): &(&str, Vec<&str>)| {
@@ -98,12 +102,13 @@ fn measure(
     let phrases: Vec<String> =
         theirs.iter().chain(&here).filter(|(_, ids)| !ids.is_empty()).map(phrase).collect();
     let differs = |kinds: &[(&str, Vec<&str>)]| kinds.iter().any(|(_, ids)| !ids.is_empty());
-    let fix = match here[2].1.first() {
+    let quoted = |id| shlex::try_quote(id).unwrap_or_default();
+    let fix = match (here[2].1.first(), here[3].1.first()) {
         _ if differs(&theirs) => "cub import".to_owned(),
+        // An export would bring it back in beads.
+        (_, Some(id)) => format!("cub task delete {}", quoted(id)),
         // An export cannot say that a task is gone.
-        Some(id) if !differs(&here[..2]) => {
-            format!("bd delete {}", shlex::try_quote(id).unwrap_or_default())
-        }
+        (Some(id), _) if !differs(&here[..2]) => format!("bd delete {}", quoted(id)),
         _ => "cub export | bd import".to_owned(),
     };
     Ok((!phrases.is_empty()).then(|| Drift { summary: phrases.join(", "), fix }))

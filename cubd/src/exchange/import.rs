@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 
 use super::clashes;
-use super::compare::{Ours, Verdict, came_from_beads, compare};
+use super::compare::{NEWER_HERE, Ours, Verdict, came_from_beads, compare};
 use super::losses::Losses;
 use super::sources::{self, Source};
 use crate::tasks::store::{MAX_FILE_BYTES, deleted};
@@ -105,7 +105,8 @@ fn apply(project: &Project, edit: &mut Edit, source: &mut Source) -> Result<Impo
                 edit.put(record);
                 file.created.push(id);
             }
-            Verdict::Update(record) => {
+            Verdict::Update { record, decisions } => {
+                losses.decisions.extend(decisions);
                 losses.note(source, edit.record(&id).as_ref(), &record);
                 edit.put(record);
                 file.updated.push(id);
@@ -114,7 +115,14 @@ fn apply(project: &Project, edit: &mut Edit, source: &mut Source) -> Result<Impo
                 edit.remove(&id);
                 file.deleted.push(id);
             }
-            Verdict::Unchanged => file.unchanged += 1,
+            Verdict::Unchanged(remembering) => {
+                remembering.into_iter().for_each(|record| edit.put(record));
+                file.unchanged += 1;
+            }
+            Verdict::NewerHere(remembering) => {
+                remembering.into_iter().for_each(|record| edit.put(record));
+                skipped.entry(NEWER_HERE.to_owned()).or_default().push(id);
+            }
             Verdict::Skip(reason) => skipped.entry(reason).or_default().push(id),
         }
     }

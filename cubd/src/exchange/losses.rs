@@ -5,13 +5,17 @@ use cub_proto::words::some_of;
 use indexmap::IndexSet;
 use jiff::Timestamp;
 
-use super::beads;
 use super::sources::Source;
+use super::{IMPORTED_KEY, beads};
 use crate::plan::stage::SNAPSHOT_KEY;
 use crate::tasks::{Edit, Record};
 
+const NAMED: usize = 5;
+
 #[derive(Default)]
 pub struct Losses {
+    /// What the merge did where both sides changed a field.
+    pub decisions: Vec<String>,
     reopened: IndexSet<String>,
     labels: IndexSet<String>,
     unread_keys: IndexSet<String>,
@@ -34,7 +38,9 @@ impl Losses {
             let known = before.cloned().unwrap_or_else(|| Record::new("", "", Timestamp::MIN));
             let mut unread = after.clone();
             known.to_map().keys().for_each(|key| unread.remove(key));
-            [beads::KEPT, SNAPSHOT_KEY].into_iter().for_each(|key| unread.remove(key));
+            [beads::KEPT, IMPORTED_KEY, SNAPSHOT_KEY]
+                .into_iter()
+                .for_each(|key| unread.remove(key));
             self.unread_keys.extend(unread.to_map().keys().map(|key| format!("`{key}`")));
             self.named
                 .extend(["dependsOn", "blocks", "parent"].iter().flat_map(|key| after.list(key)));
@@ -45,6 +51,11 @@ impl Losses {
         let unknown = self.named.iter().filter(|id| !edit.exists(id));
         let unknown = unknown.map(|id| format!("`{id}`")).collect();
         let name = &source.name;
+        let more = self.decisions.len().saturating_sub(NAMED);
+        self.decisions.into_iter().take(NAMED).for_each(|decision| edit.warn(decision));
+        if more > 0 {
+            edit.warn(format!("both sides changed {more} more; look for `[Merged` in the notes of the updated tasks"));
+        }
         for (what, which) in [
             (format!("the newer version in {name} reopens"), self.reopened),
             (format!("the newer version in {name} removes the label"), self.labels),
@@ -52,7 +63,7 @@ impl Losses {
             (format!("{name} names ids that no task has, which hold nothing up:"), unknown),
         ] {
             if !which.is_empty() {
-                edit.warn(format!("{what} {}", some_of(&which, 5, which.len())));
+                edit.warn(format!("{what} {}", some_of(&which, NAMED, which.len())));
             }
         }
     }

@@ -8,14 +8,17 @@ pub mod drift;
 mod export;
 mod import;
 pub mod json;
+mod last_import;
 mod losses;
 pub mod sources;
 #[cfg(test)]
 mod tests;
+mod update;
 
 pub use canonical::{DERIVED_KEYS, canonical};
 pub use export::export;
 pub use import::import;
+pub use last_import::IMPORTED_KEY;
 
 use sha2::{Digest, Sha256};
 

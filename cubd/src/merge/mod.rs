@@ -22,6 +22,7 @@ use crate::tasks::store::text_of;
 use crate::{files, ledger};
 use history::History;
 
+pub use task::{SETS, merge_task};
 pub use value::{merge_sets, pick};
 
 /// Three versions of one thing. There is no base when both sides added it.

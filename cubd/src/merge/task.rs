@@ -7,13 +7,15 @@ use serde_json::Value;
 use super::keyed::Policy;
 use super::{Versions, merge_sets, pick};
 use crate::exchange::json::{self, Object};
-use crate::exchange::{DERIVED_KEYS, canonical, stable_id};
+use crate::exchange::{DERIVED_KEYS, IMPORTED_KEY, canonical, stable_id};
 use crate::plan::stage::{SNAPSHOT_KEY, Snapshot};
 use crate::tasks::Record;
 
-const SETS: [&str; 4] = ["labels", "dependsOn", "blocks", "acceptanceCriteria"];
+/// The lists that are merged item by item.
+pub const SETS: [&str; 4] = ["labels", "dependsOn", "blocks", "acceptanceCriteria"];
 /// Keys that follow from others or are cub's own bookkeeping, so that a lost value is no news.
-const QUIET: [&str; 5] = ["created_at", "updated_at", "closed_at", "beads", SNAPSHOT_KEY];
+const QUIET: [&str; 6] =
+    ["created_at", "updated_at", "closed_at", "beads", IMPORTED_KEY, SNAPSHOT_KEY];
 
 /// How the note on a task that got a new id begins.
 pub const RENUMBERED: &str = "[Merged] Its id was ";
@@ -216,6 +218,11 @@ impl Policy for Tasks {
         }
         (record != before).then(|| record.to_line())
     }
+}
+
+/// Joins two lines for one task. `decisions` hears of each field that both sides changed.
+pub fn merge_task(lines: Versions<&str>, decisions: &mut Vec<String>) -> String {
+    Tasks.combine(lines, decisions)
 }
 
 pub fn former_id(record: &Record) -> Option<String> {

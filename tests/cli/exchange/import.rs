@@ -65,7 +65,7 @@ fn beads_are_found_imported_and_accounted_for() {
 }
 
 #[test]
-fn a_repeat_takes_the_newer_version_and_restores_nothing() {
+fn a_repeat_takes_the_later_change_and_restores_nothing() {
     let sandbox = with_beads(Transport::Socket);
     sandbox.cub("import").ok();
     sandbox.cub("task update bd-1 --title Ours").ok();
@@ -82,11 +82,12 @@ fn a_repeat_takes_the_newer_version_and_restores_nothing() {
     let report = sandbox.cub("import --json").json();
     assert_eq!(
         (&report["updated"], &report["deleted"], &report["skipped"]),
-        (&json!(1), &json!(1), &json!(3))
+        (&json!(2), &json!(1), &json!(2))
     );
     let titles: Vec<_> = sandbox.stored_tasks().iter().map(|task| task["title"].clone()).collect();
     assert_eq!(titles, ["Ours", "Newest", "Title of bd-e"]);
     assert_eq!(show(&sandbox, "bd-2")["depends_on"], json!([]));
+    assert!(show(&sandbox, "bd-1")["notes"].as_str().unwrap().contains("Replaced title: Stale"));
 }
 
 #[test]
@@ -206,25 +207,6 @@ fn reopening_a_task_that_was_closed_here_is_pointed_out() {
         sandbox.write(".beads/issues.jsonl", jsonl(&[bead("bd-1", fields)]));
         assert_eq!(sandbox.cub("import").stderr.contains("reopens bd-1"), warns);
     }
-}
-
-#[test]
-fn a_newer_version_loses_no_note_and_no_label_in_silence() {
-    let sandbox = Sandbox::new(Transport::Pipe);
-    let import = |fields: Value| {
-        sandbox.write(".beads/issues.jsonl", jsonl(&[bead("bd-1", fields)]));
-        sandbox.cub("import --json")
-    };
-    import(json!({ "notes": "Theirs" })).ok();
-    sandbox.cub("task update bd-1 --append-notes Mine --add-label ours").ok();
-    let newer = json!({ "notes": "Theirs, longer", "status": "closed", "close_reason": "Done", "updated_at": LATE });
-    assert!(import(newer.clone()).stderr.contains("removes the label `ours` from bd-1"));
-    assert_eq!(import(newer).json()["unchanged"], 1);
-    assert_eq!(
-        show(&sandbox, "bd-1")["notes"],
-        "Theirs, longer\n\n[Closed] Done\n\n[Merged] Replaced note: Mine"
-    );
-    assert_eq!(sandbox.cub("export --json").json()[0]["close_reason"], "Done");
 }
 
 #[test]

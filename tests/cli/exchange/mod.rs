@@ -1,5 +1,6 @@
 //! `cub import`, `cub export`, and living beside beads.
 
+mod again;
 mod corpus;
 mod drift;
 mod export;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     HOLD, KEPT, PARENT_EDGE, SHARED_TEXT, SHARED_TIMES, criteria, edge, flag, import, is_blocking,
-    is_hold, last_close, note, remarks, state, type_label, word,
+    is_hold, last_close, note, remarks, state, type_label, unread_waits, word,
 };
 use crate::exchange::json::{self, Object};
 
@@ -202,6 +202,7 @@ fn edges(
     let id = json::text(task, "id");
     let mut waits_for: IndexSet<&str> = json::strings(task, "dependsOn").into_iter().collect();
     waits_for.extend(blocked_by);
+    waits_for.extend(unread_waits(task));
     let parent = json::text(task, "parent");
     let original = json::list(kept, "dependencies");
     let parents =

@@ -19,6 +19,7 @@ pub use export::to_beads;
 pub use import::{from_beads, priority, skip_reason};
 
 use crate::clock;
+use crate::exchange::IMPORTED_KEY;
 use crate::exchange::json::{self, Object};
 
 /// The key of a task that holds what is left of its beads record.
@@ -27,6 +28,7 @@ pub const TOMBSTONE: &str = "deleted in beads";
 
 const HOLD: &str = "on-hold";
 const PARENT_EDGE: &str = "parent-child";
+const WAITS_EDGE: &str = "waits-for";
 /// The types that both trackers have.
 const SHARED_TYPES: [&str; 5] = ["task", "feature", "bug", "epic", "gate"];
 /// The fields that mean the same in both.
@@ -34,7 +36,21 @@ const SHARED_TEXT: [&str; 2] = ["description", "assignee"];
 const SHARED_TIMES: [&str; 3] = ["created_at", "updated_at", "closed_at"];
 
 fn is_blocking(edge_type: &str) -> bool {
-    matches!(edge_type, "blocks" | "conditional-blocks")
+    matches!(edge_type, "blocks" | "conditional-blocks" | WAITS_EDGE)
+}
+
+/// The targets of `waits-for` edges that a task keeps but never waited for. An import that left no
+/// record of itself did not read them, so nobody has removed them from `dependsOn`.
+pub fn unread_waits(task: &Object) -> impl Iterator<Item = &str> {
+    let kept =
+        task.get(KEPT).and_then(Value::as_object).filter(|_| !task.contains_key(IMPORTED_KEY));
+    let edges = kept.into_iter().flat_map(|kept| json::list(kept, "dependencies")).map(edge);
+    let waits = json::strings(task, "dependsOn");
+    edges
+        .filter(move |(kind, target)| {
+            kind == WAITS_EDGE && !target.is_empty() && !waits.contains(target)
+        })
+        .map(|edge| edge.1)
 }
 
 fn is_hold(label: &str) -> bool {

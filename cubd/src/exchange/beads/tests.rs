@@ -59,7 +59,7 @@ fn only_blocking_edges_block_and_the_first_imported_parent_counts() {
     let more =
         [("conditional-blocks", "c"), ("related", "r"), ("blocked-by", "s"), ("waits-for", "w")];
     let task = import(json!({ "dependencies": edges(&[all, more].concat()) }));
-    assert_eq!((&task["parent"], &task["dependsOn"]), (&json!("p"), &json!(["b", "c"])));
+    assert_eq!((&task["parent"], &task["dependsOn"]), (&json!("p"), &json!(["b", "c", "w"])));
 }
 
 #[test]

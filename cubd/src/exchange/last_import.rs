@@ -1,0 +1,100 @@
+//! What the last import said of a task, which is the base for merging the next one.
+//!
+//! It is a key of the task's own line, so it follows the task into every clone, branch and reset.
+//! It holds digests: a merge only asks whether a side still has what the base had.
+
+use std::collections::HashSet;
+
+use indexmap::IndexSet;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::json::{self, Object};
+use super::{DERIVED_KEYS, digest};
+use crate::merge::SETS;
+
+pub const IMPORTED_KEY: &str = "imported";
+const TIME: &str = "updated_at";
+/// Stands for a value that neither side has any more.
+const REPLACED: &str = "\0";
+
+/// For each field that was not empty, a digest of each item, paragraph of notes, or whole value.
+#[derive(PartialEq)]
+pub struct LastImport(Object);
+
+impl LastImport {
+    /// What there is to remember of a task in its canonical form.
+    pub fn of(task: &Object) -> Self {
+        let is_remembered = |(key, value): &(&String, &Value)| {
+            let key = key.as_str();
+            !(json::is_empty(value)
+                || DERIVED_KEYS.contains(&key)
+                || ["id", IMPORTED_KEY].contains(&key))
+        };
+        let remember = |(key, value): (&String, &Value)| {
+            (key.clone(), if key == TIME { value.clone() } else { digests(key, value).into() })
+        };
+        Self(task.iter().filter(is_remembered).map(remember).collect())
+    }
+
+    pub fn stored_in(task: &Object) -> Option<Self> {
+        task.get(IMPORTED_KEY)?.as_object().cloned().map(Self)
+    }
+
+    pub fn as_stored(&self) -> &Object {
+        &self.0
+    }
+
+    pub fn updated_at(&self) -> Option<Timestamp> {
+        json::time(&self.0, TIME)
+    }
+
+    /// Whether the task is still all that the import made it.
+    pub fn describes(&self, task: &Object) -> bool {
+        let mut current = Self::of(task).0;
+        let mut last = self.0.clone();
+        current.shift_remove(TIME);
+        last.shift_remove(TIME);
+        current == last
+    }
+
+    /// The task as it was imported, as far as these two versions of it still show.
+    pub fn restore(&self, ours: &Object, theirs: &Object) -> Object {
+        let restore = |key: &String| {
+            let remembered = json::text(&self.0, key);
+            let mut sides = [ours, theirs].into_iter().filter_map(|side| side.get(key));
+            let known: HashSet<&str> = remembered.split(' ').collect();
+            let left: IndexSet<&str> =
+                (sides.clone().filter_map(|value| parts(key, value)).flatten())
+                    .filter(|part| known.contains(digest(&[part]).as_str()))
+                    .collect();
+            let left = Vec::from_iter(left);
+            let value = match sides.find(|value| digests(key, value) == remembered) {
+                Some(unchanged) => unchanged.clone(),
+                None if SETS.contains(&key.as_str()) => left.into(),
+                None if key == "notes" => left.join("\n\n").into(),
+                None => REPLACED.into(),
+            };
+            (key.clone(), value)
+        };
+        self.0.keys().filter(|key| *key != TIME).map(restore).collect()
+    }
+}
+
+/// The pieces of a field that is merged piece by piece.
+fn parts<'a>(key: &str, value: &'a Value) -> Option<Vec<&'a str>> {
+    match value {
+        Value::String(notes) if key == "notes" => Some(notes.split("\n\n").collect()),
+        Value::Array(items) if SETS.contains(&key) => {
+            Some(items.iter().filter_map(Value::as_str).collect())
+        }
+        _ => None,
+    }
+}
+
+fn digests(key: &str, value: &Value) -> String {
+    match parts(key, value) {
+        Some(parts) => parts.iter().map(|part| digest(&[part])).collect::<Vec<_>>().join(" "),
+        None => digest(&[&value.to_string()]),
+    }
+}
