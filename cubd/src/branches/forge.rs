@@ -8,43 +8,63 @@ use cub_proto::{Failure, Result};
 use serde_json::Value;
 
 use super::Repo;
+use super::remotes::{Address, Remotes};
 use crate::harness::find_program;
 use crate::process::complaint;
 
 pub struct Forge<'a> {
     repo: &'a Repo,
     program: PathBuf,
+    /// Where pull requests go, unless gh needs no telling.
+    base: Option<Address>,
+    fork: Option<Address>,
 }
 
 impl<'a> Forge<'a> {
-    pub fn find(repo: &'a Repo) -> Result<Self> {
+    pub fn find(repo: &'a Repo, remotes: Option<&Remotes>) -> Result<Self> {
         let program = find_program("gh", &std::env::var_os("PATH").unwrap_or_default()).ok_or_else(|| {
             Failure::not_found("gh is not on the PATH")
                 .hint("Install it from https://cli.github.com and run `gh auth login`")
                 .hint("Or copy the description from `cub pr --dry-run`, and open the pull request by hand")
         })?;
-        Ok(Self { repo, program })
+        let base = remotes.and_then(|remotes| remotes.base_address(repo));
+        let fork = remotes.and_then(|remotes| remotes.fork(repo));
+        Ok(Self { repo, program, base, fork })
     }
 
     /// The status that a binding with this pull request should have.
-    pub fn status_of(&self, number: u64) -> Result<&'static str> {
-        Ok(
-            match self.json(&["pr", "view", &number.to_string(), "--json", "state"])?["state"]
-                .as_str()
-            {
-                Some("MERGED") => "merged",
-                Some("CLOSED") => "closed",
-                _ => "active",
-            },
-        )
+    pub fn status_of(&self, number: u64, branch: &str) -> Result<&'static str> {
+        let found =
+            self.json(&["pr", "view", &number.to_string(), "--json", "state,headRefName"])?;
+        if let Some(other) = found["headRefName"].as_str().filter(|head| *head != branch) {
+            return Err(Failure::conflict(format!("pull request {number} is for {other}"))
+                .hint("Name the repository that yours is in with `gh repo set-default`"));
+        }
+        Ok(match found["state"].as_str() {
+            Some("MERGED") => "merged",
+            Some("CLOSED") => "closed",
+            _ => "active",
+        })
     }
 
     /// The address of the branch's open pull request.
     pub fn open_request(&self, branch: &str, base: &str) -> Result<Option<String>> {
+        let fields = "url,isCrossRepository,headRepositoryOwner";
         let listed = self.json(&[
-            "pr", "list", "--head", branch, "--base", base, "--state", "open", "--json", "url",
+            "pr", "list", "--head", branch, "--base", base, "--state", "open", "--limit", "500",
+            "--json", fields,
         ])?;
-        Ok(listed[0]["url"].as_str().map(str::to_owned))
+        // The list has a branch of that name from every fork.
+        let is_ours =
+            |request: &&Value| match (&self.fork, request["headRepositoryOwner"]["login"].as_str())
+            {
+                (Some(fork), owner) => {
+                    owner.is_some_and(|owner| owner.eq_ignore_ascii_case(&fork.owner))
+                }
+                (None, _) => request["isCrossRepository"] != true,
+            };
+        let ours = listed.as_array().into_iter().flatten().find(is_ours);
+        Ok(ours.and_then(|request| request["url"].as_str()).map(str::to_owned))
     }
 
     /// Returns its address.
@@ -59,11 +79,13 @@ impl<'a> Forge<'a> {
         let mut file = tempfile::NamedTempFile::new()?;
         file.write_all(body.as_bytes())?;
         let path = file.path().to_string_lossy();
+        let head =
+            self.fork.as_ref().map_or(branch.to_owned(), |fork| format!("{}:{branch}", fork.owner));
         let mut args = vec![
             "pr",
             "create",
             "--head",
-            branch,
+            &head,
             "--base",
             base,
             "--title",
@@ -80,8 +102,12 @@ impl<'a> Forge<'a> {
     }
 
     fn run(&self, args: &[&str]) -> Result<String> {
+        let named = |base: &Address| {
+            ["--repo".to_owned(), format!("{}/{}/{}", base.host, base.owner, base.name)]
+        };
         let output = Command::new(&self.program)
             .args(args)
+            .args(self.base.iter().flat_map(named))
             .current_dir(self.repo.top())
             .stdin(Stdio::null())
             .output()?;

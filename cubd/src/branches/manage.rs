@@ -11,6 +11,7 @@ use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
 
 use super::forge::Forge;
+use super::remotes::Remotes;
 use super::{Binding, Lacking, Repo, bindings, load, slug};
 use crate::git::Git;
 use crate::run::{Checkout, RunFolder};
@@ -166,9 +167,13 @@ pub fn sync(project: &Project, request: SyncBranchesRequest) -> Result<SyncBranc
     let mut warnings = Vec::new();
     let mut statuses = HashMap::new();
     for binding in load(project)?.into_iter().filter(Binding::is_active) {
-        let asked = binding
-            .pr_number
-            .map(|number| Forge::find(&repo).and_then(|forge| forge.status_of(number)));
+        let asked = binding.pr_number.map(|number| {
+            let mut remotes = Remotes::of(&repo, &binding.branch_name).ok();
+            if let Some(remotes) = &mut remotes {
+                remotes.aim_at(&repo, binding.base());
+            }
+            Forge::find(&repo, remotes.as_ref())?.status_of(number, &binding.branch_name)
+        });
         warnings.extend(asked.iter().filter_map(|answer| {
             Some(format!("{}: {}", binding.branch_name, answer.as_ref().err()?))
         }));

@@ -6,6 +6,7 @@ mod forge;
 mod lacking;
 mod manage;
 mod pull_request;
+mod remotes;
 mod repo;
 
 pub use bindings::{Binding, active_for, load};

@@ -8,6 +8,7 @@ use cub_proto::{Failure, Result};
 use super::description::{Work, describe};
 use super::forge::Forge;
 use super::manage::backlog;
+use super::remotes::Remotes;
 use super::{Binding, Repo, bindings, load, remember};
 use crate::Project;
 use crate::git::Git;
@@ -21,19 +22,18 @@ pub fn open_pull_request(
     let repo = Repo::around(project.root())?;
     let backlog = backlog(project, request.caller.as_ref())?;
     let Target { branch, task, binding } = target(project, &repo, &backlog, &request.target)?;
-    let remote = remote_of(&repo, &branch);
+    let mut remotes = Remotes::of(&repo, &branch);
     let named = Some(request.base.clone()).filter(|base| !base.is_empty());
-    let base =
-        named.or(binding.map(|binding| binding.base().to_owned())).or_else(|| repo.main_branch());
+    let base = named
+        .or(binding.map(|binding| binding.base().to_owned()))
+        .or_else(|| repo.default_of(&remotes.as_ref().ok()?.base))
+        .or_else(|| repo.main_branch());
     let base = base.ok_or_else(|| {
         Failure::usage("there is no main branch to merge into").hint("Name one with --base")
     })?;
-    let base = repo
-        .checked_name(
-            base.strip_prefix(&format!("{}/", remote.as_deref().unwrap_or("origin")))
-                .unwrap_or(&base),
-        )?
-        .to_owned();
+    let base = remotes.as_mut().map_or(&*base, |remotes| remotes.aim_at(&repo, &base));
+    let base = repo.checked_name(base)?.to_owned();
+    let remote = remotes.as_ref().ok().map(|remotes| &remotes.base);
     if base == branch {
         return Err(Failure::conflict(format!(
             "{branch} is the branch that pull requests go into"
@@ -44,7 +44,7 @@ pub fn open_pull_request(
     // Git may need the terminal to ask for a password, so these calls are not isolated.
     let git = Git::at(repo.top());
     let mut warnings = Vec::new();
-    if let (Ok(remote), false) = (&remote, request.dry_run)
+    if let (Some(remote), false) = (remote, request.dry_run)
         && let Err(failure) = git.run(["fetch", "--quiet", "--", remote, &base])
     {
         require_pushed(&repo, remote, &base, &request)?;
@@ -96,15 +96,19 @@ pub fn open_pull_request(
     let mergeable = require_mergeable(&repo, &theirs, &response.branch, &again);
     if request.dry_run {
         let obstacles =
-            [mergeable.err(), remote.err(), Forge::find(&repo).err()].into_iter().flatten();
+            [mergeable.err(), remotes.err(), Forge::find(&repo, None).err()].into_iter().flatten();
         response.warnings.extend(obstacles.map(|failure| {
             format!("{failure}. {}", failure.hints.first().map_or("", |hint| hint))
         }));
         return Ok(response);
     }
     mergeable?;
-    let (remote, forge) = (remote?, Forge::find(&repo)?);
-    git.run(["push", "--quiet", "--set-upstream", "--", &remote, &format!("{tip}:{tip}")])?;
+    let remotes = remotes?;
+    let forge = Forge::find(&repo, Some(&remotes))?;
+    let follow = if remotes.pulls_from_another { &[][..] } else { &["--set-upstream"] };
+    git.run(
+        [&["push", "--quiet"], follow, &["--", &remotes.push, &format!("{tip}:{tip}")]].concat(),
+    )?;
 
     let OpenPullRequestResponse { branch, base, title, body, .. } = &response;
     // gh refuses a second pull request, so a failed look is no reason not to try.
@@ -148,13 +152,7 @@ fn require_pushed(
 ) -> Result<()> {
     let listed =
         Git::at(repo.top()).run(["ls-remote", "--", remote, &format!("refs/heads/{base}")]);
-    // The pull request of a fork goes to another remote.
-    let is_upstream = |other: &str| {
-        other != remote && repo.resolve(&format!("refs/remotes/{other}/{base}")).is_some()
-    };
-    if !listed.is_ok_and(|listed| listed.is_empty())
-        || repo.run(&["remote"])?.lines().any(is_upstream)
-    {
+    if !listed.is_ok_and(|listed| listed.is_empty()) {
         return Ok(());
     }
     let mut failure = Failure::not_found(format!("{remote} has no branch {base} to merge into"));
@@ -209,20 +207,6 @@ fn target<'a>(
     }
     let task = named_epic.or_else(|| backlog.get(&binding.as_ref()?.epic_id));
     Ok(Target { branch, task, binding })
-}
-
-/// The remote that the branch follows, or `origin`, or the only one.
-fn remote_of(repo: &Repo, branch: &str) -> Result<String> {
-    let listed = repo.run(&["remote"])?;
-    let remotes: Vec<&str> = listed.lines().collect();
-    let followed =
-        repo.run(&["config", "--get", &format!("branch.{branch}.remote")]).unwrap_or_default();
-    let only = remotes.first().filter(|_| remotes.len() == 1).copied();
-    let remote = [&*followed, "origin"].into_iter().find(|name| remotes.contains(name)).or(only);
-    remote.map(str::to_owned).ok_or_else(|| {
-        Failure::conflict("there is no remote to push to")
-            .hint("Add one with `git remote add origin URL`")
-    })
 }
 
 /// Tries the merge as a forge would: line by line, without any merge driver.

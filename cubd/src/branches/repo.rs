@@ -129,19 +129,22 @@ impl Repo {
         older == newer || self.run(&["merge-base", "--is-ancestor", older, newer]).is_ok()
     }
 
-    fn remote_default(&self) -> Option<String> {
-        let head = self.run(&["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]).ok()?;
-        Some(head.strip_prefix("refs/remotes/origin/")?.to_owned())
+    /// The branch that a remote calls its default, if the clone knows it.
+    pub fn default_of(&self, remote: &str) -> Option<String> {
+        let folder = format!("refs/remotes/{remote}/");
+        let head = self.run(&["symbolic-ref", "--quiet", &format!("{folder}HEAD")]).ok()?;
+        Some(head.strip_prefix(&folder)?.to_owned())
     }
 
     pub fn main_branch(&self) -> Option<String> {
-        self.remote_default().or_else(|| {
+        self.default_of("origin").or_else(|| {
             MAIN_BRANCHES.into_iter().find(|name| self.has_branch(name)).map(str::to_owned)
         })
     }
 
     pub fn is_main(&self, branch: &str) -> bool {
-        MAIN_BRANCHES.contains(&branch) || self.remote_default().is_some_and(|name| name == branch)
+        MAIN_BRANCHES.contains(&branch)
+            || self.default_of("origin").is_some_and(|name| name == branch)
     }
 
     /// `name`, with a number added if there is such a branch already.

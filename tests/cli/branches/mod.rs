@@ -1,5 +1,7 @@
 //! `cub branch`, `cub branches` and `cub pr`.
 
+mod fork;
+
 use serde_json::{Value, json};
 
 use crate::run::stand_in::StandIn;
