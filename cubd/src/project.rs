@@ -10,7 +10,7 @@ use cub_proto::{Failure, Result, Store};
 
 use crate::config::{Config, FORMAT_VERSION};
 use crate::files::{FileLock, locked};
-use crate::git::{Git, Repository, Sibling};
+use crate::git::{Git, Repository, Sibling, sparse};
 
 pub struct Project {
     store: Store,
@@ -84,6 +84,7 @@ impl Project {
 
     /// Takes the lock that every write of a tracked file needs. Read again after taking it.
     pub fn lock(&self) -> Result<WriteLock> {
+        sparse::require_checked_out(self.store.path())?;
         let lock = FileLock::acquire(&self.store.create_local()?.join("write.lock"))?;
         let version: u32 = self.config(&Caller::default())?.get("format_version")?;
         if version > FORMAT_VERSION {

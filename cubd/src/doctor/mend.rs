@@ -62,14 +62,14 @@ fn none_kept(changes: Vec<FileChange>) -> Result<()> {
 fn reinstall_hooks(project: &Project) -> Result<()> {
     let installed = install::installed(project);
     if installed.is_empty() {
-        return install::install(project, &InstallHooksRequest::default()).map(drop);
+        return setup::install_hooks(project, &InstallHooksRequest::default()).map(drop);
     }
     installed.into_iter().try_for_each(|harness| {
         let local =
             *harness == CLAUDE && !install::read_settings(project, CLAUDE.settings)?.has_hooks();
         let request =
             InstallHooksRequest { harnesses: vec![harness.name.to_owned()], local, force: false };
-        install::install(project, &request).map(drop)
+        setup::install_hooks(project, &request).map(drop)
     })
 }
 

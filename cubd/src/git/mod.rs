@@ -1,5 +1,6 @@
 //! Runs git, and reads the layout of its worktrees.
 
+pub mod sparse;
 mod worktrees;
 
 use std::ffi::OsStr;

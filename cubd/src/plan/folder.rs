@@ -228,6 +228,7 @@ impl Folder {
     ) -> Result<()> {
         let _lock = project.lock()?;
         *self = Self::open(&self.path)?;
+        crate::git::sparse::require_checked_out(&self.path)?;
         let before = self.manifest.clone();
         let state = |stage| {
             if self.progress(project, stage).state() == StageState::Complete {

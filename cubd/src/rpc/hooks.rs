@@ -46,7 +46,7 @@ impl HookService for Backend {
         request: Request<InstallHooksRequest>,
     ) -> Result<Response<HookChanges>, Status> {
         self.require_private()?;
-        self.answer(move |project| install::install(project, request.get_ref())).await
+        self.answer(move |project| crate::setup::install_hooks(project, request.get_ref())).await
     }
 
     async fn uninstall_hooks(

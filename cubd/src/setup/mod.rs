@@ -4,12 +4,15 @@ pub mod ignore;
 mod settings;
 
 use cub_proto::v1::{
-    Caller, FileAction, FileChange, InitProjectRequest, InitProjectResponse, InstallHooksRequest,
+    Caller, FileAction, FileChange, HookChanges, InitProjectRequest, InitProjectResponse,
+    InstallHooksRequest,
 };
 use cub_proto::{Failure, Result, disk};
 use jiff::Timestamp;
 
 use crate::files::{write_atomic, write_if_changed};
+use crate::git::sparse;
+use crate::hooks::install::{CLAUDE, Harness};
 use crate::tasks::store::FILE_NAME;
 use crate::{Project, config, exchange, hooks, merge, skills, tasks};
 
@@ -23,6 +26,7 @@ pub fn init(
         return init_user(caller);
     }
     let wishes = settings::Wishes::of(request)?;
+    sparse::require_checked_out(project.store().path())?;
     disk::create_dir_all(project.store().path())?;
     let mut response =
         InitProjectResponse { root: project.root().display().to_string(), ..Default::default() };
@@ -43,7 +47,7 @@ pub fn init(
         }
     };
     if request.hooks {
-        let installed = hooks::install::install(project, &InstallHooksRequest::default());
+        let installed = install_hooks(project, &InstallHooksRequest::default());
         step(installed.map(|installed| installed.changes));
     }
     step(skills::install(project, skills::InstallOptions { dry_run: false, force: request.force }));
@@ -56,6 +60,19 @@ pub fn init(
     response.tasks = backlog.state_counts().total();
     response.warnings = backlog.warnings;
     Ok(response)
+}
+
+/// Installs hooks, unless that would replace a tracked file that is not checked out.
+pub fn install_hooks(project: &Project, request: &InstallHooksRequest) -> Result<HookChanges> {
+    let named =
+        request.harnesses.iter().map(|name| Harness::named(name)).collect::<Result<Vec<_>>>()?;
+    let harnesses = if named.is_empty() { vec![&CLAUDE] } else { named };
+    for harness in harnesses.into_iter().filter(|_| !request.local) {
+        for name in [harness.settings].iter().chain(harness.instructions) {
+            sparse::require_checked_out(&project.root().join(name))?;
+        }
+    }
+    hooks::install::install(project, request)
 }
 
 fn create_task_file(project: &Project) -> Result<FileChange> {

@@ -45,7 +45,10 @@ impl Installer<'_> {
         let of_python = skill.name == ROUTER
             && (self.python_router || found.as_deref().is_some_and(python::is_router));
         let (action, detail) = match found.map(|text| origin(&text, skill.text)) {
-            None => (Created, name),
+            None => {
+                crate::git::sparse::require_checked_out(&path)?;
+                (Created, name)
+            }
             Some(Origin::Current) => (Unchanged, name),
             Some(Origin::Outdated) => (Updated, name),
             Some(Origin::Unstamped) if of_python => {

@@ -1,5 +1,7 @@
 //! `cub init` and `cub config`, and how a command finds its project.
 
+mod sparse;
+
 use serde_json::json;
 
 use crate::support::{Sandbox, Transport};

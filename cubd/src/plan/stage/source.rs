@@ -70,6 +70,7 @@ impl Source {
 
     fn check_folder(&self, project: &Project) -> Result<()> {
         let Some(folder) = &self.folder else { return Ok(()) };
+        crate::git::sparse::require_checked_out(&folder.path)?;
         if folder.text("status") == "archived" {
             return Err(Failure::conflict(format!("the plan {} is archived", self.slug))
                 .hint("To stage it, change `status` in its plan.json"));
