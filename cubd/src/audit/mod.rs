@@ -45,7 +45,7 @@ pub fn run(
     let mut report = AuditReport { warnings: backlog.warnings.clone(), ..AuditReport::default() };
     // Before the checks, whose output is not the project's own writing.
     if wanted(AuditPart::Links) || wanted(AuditPart::Todos) {
-        read_files(project, &backlog, &wanted, &mut report);
+        read_files(project, &backlog, &wanted, listener, &mut report);
     }
     if wanted(AuditPart::Tasks) {
         closed::check(project, &backlog, &mut report)?;
@@ -86,10 +86,11 @@ fn read_files(
     project: &Project,
     backlog: &Backlog,
     wanted: &dyn Fn(AuditPart) -> bool,
+    listener: &Listener,
     report: &mut AuditReport,
 ) {
     let mut links = links::Checker::new(project.root());
-    for path in files::list(project) {
+    for path in files::list(project).into_iter().take_while(|_| !(listener.has_left)()) {
         let file = project.root().join(&path);
         let markdown = files::is_markdown(&file);
         // A symlink's target is read under its own name, or is not the project's.

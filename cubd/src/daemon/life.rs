@@ -10,17 +10,20 @@ pub struct Life {
     pub started_at: Timestamp,
     /// Open connections and unfinished work.
     busy: watch::Sender<usize>,
+    /// The same, without the work that only answers a call.
+    needed: watch::Sender<usize>,
     stopping: watch::Sender<bool>,
 }
 
 /// Counts as work until it is dropped.
-pub struct Busy(watch::Sender<usize>);
+pub struct Busy(Vec<watch::Sender<usize>>);
 
 impl Default for Life {
     fn default() -> Self {
         Self {
             started_at: Timestamp::now(),
             busy: watch::Sender::new(0),
+            needed: watch::Sender::new(0),
             stopping: watch::Sender::new(false),
         }
     }
@@ -28,8 +31,12 @@ impl Default for Life {
 
 impl Life {
     pub fn busy(&self) -> Busy {
-        self.busy.send_modify(|count| *count += 1);
-        Busy(self.busy.clone())
+        Busy::counted_in(vec![self.busy.clone(), self.needed.clone()])
+    }
+
+    /// For work that has no use once its caller has gone.
+    pub fn answering(&self) -> Busy {
+        Busy::counted_in(vec![self.busy.clone()])
     }
 
     /// Waits until nothing is busy.
@@ -39,13 +46,12 @@ impl Life {
 
     /// Waits until nothing has been busy for `period`.
     pub async fn idle_for(&self, period: Duration) {
-        let mut busy = self.busy.subscribe();
-        loop {
-            let _ = busy.wait_for(|count| *count == 0).await;
-            if tokio::time::timeout(period, busy.changed()).await.is_err() {
-                return;
-            }
-        }
+        at_zero_for(&self.busy, period).await;
+    }
+
+    /// Waits until, for `period`, there has been no client, and no work but answers for them.
+    pub async fn only_answering_for(&self, period: Duration) {
+        at_zero_for(&self.needed, period).await;
     }
 
     pub fn stop(&self) {
@@ -57,8 +63,25 @@ impl Life {
     }
 }
 
+async fn at_zero_for(count: &watch::Sender<usize>, period: Duration) {
+    let mut count = count.subscribe();
+    loop {
+        let _ = count.wait_for(|count| *count == 0).await;
+        if tokio::time::timeout(period, count.changed()).await.is_err() {
+            return;
+        }
+    }
+}
+
+impl Busy {
+    fn counted_in(counts: Vec<watch::Sender<usize>>) -> Self {
+        counts.iter().for_each(|count| count.send_modify(|count| *count += 1));
+        Self(counts)
+    }
+}
+
 impl Drop for Busy {
     fn drop(&mut self) {
-        self.0.send_modify(|count| *count -= 1);
+        self.0.iter().for_each(|count| count.send_modify(|count| *count -= 1));
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::fd::AsFd;
+use std::time::Duration;
 
 use cub_proto::{Failure, Result, Store, pipe};
 use tokio::sync::mpsc;
@@ -10,6 +11,9 @@ use super::connection::{self, Connection};
 use super::{detach, log};
 use crate::Project;
 use crate::rpc::{self, Backend};
+
+/// Time for a call whose client has gone to finish a write. Every write is safe to cut short.
+const GRACE: Duration = Duration::from_secs(2);
 
 pub fn run(store: Store) -> Result<()> {
     // Programs that this daemon starts must neither write into the connection nor hold it open.
@@ -25,9 +29,10 @@ pub fn run(store: Store) -> Result<()> {
         let backend = Backend::new(Project::new(store), true);
         let (sender, connections) = mpsc::channel(1);
         let _ = sender.send(Connection::new(pipes, backend.busy())).await;
-        let served =
-            connection::serve(rpc::routes(&backend).routes(), connections, backend.life.quiet())
-                .await;
+        let served = tokio::select! {
+            served = connection::serve(rpc::routes(&backend).routes(), connections, backend.life.quiet()) => served,
+            () = backend.life.only_answering_for(GRACE) => Ok(()),
+        };
         std::mem::forget(backend);
         served
     })

@@ -27,12 +27,13 @@ impl Backend {
         }
     }
 
-    /// Answers a call with `work`, on a thread where it may block on files and locks.
+    /// Answers a call with `work`, on a thread where it may block on files and locks. A private
+    /// daemon whose client has gone does not wait for it.
     pub async fn answer<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Project) -> Result<T> + Send + 'static,
     ) -> Result<Response<T>, Status> {
-        let answer = self.background(work).await.map_err(|panic| {
+        let answer = self.start(self.life.answering(), work).await.map_err(|panic| {
             tracing::error!(%panic, "a call failed");
             Failure::other(format!("cubd hit a fault of its own: {panic}"))
                 .hint("Please report it, with the command that you ran")
@@ -45,7 +46,15 @@ impl Backend {
         &self,
         work: impl FnOnce(&Project) -> T + Send + 'static,
     ) -> tokio::task::JoinHandle<T> {
-        let (project, busy) = (Arc::clone(&self.project), self.busy());
+        self.start(self.busy(), work)
+    }
+
+    fn start<T: Send + 'static>(
+        &self,
+        busy: Busy,
+        work: impl FnOnce(&Project) -> T + Send + 'static,
+    ) -> tokio::task::JoinHandle<T> {
+        let project = Arc::clone(&self.project);
         tokio::task::spawn_blocking(move || {
             let _busy = busy;
             work(&project)

@@ -167,3 +167,20 @@ fn neither_client_nor_shim_depends_on_the_daemon() {
     }
     assert!(!include_str!("../../../hook-shim/Cargo.toml").contains("clap"));
 }
+
+#[test]
+fn a_private_daemon_leaves_with_its_client_in_the_middle_of_a_call() {
+    let sandbox = Sandbox::initialised(Transport::Pipe);
+    // It holds the call up for as long as the daemon lives.
+    let gh = r#"echo $PPID > ../pid.new; mv ../pid.new ../pid
+        while [ -e ../pid ] && ps -o stat= -p $PPID | grep -qv Z; do sleep 0.1; done; touch ../left"#;
+    sandbox.install_script("gh", gh);
+    let binding = json!({"bindings": [{"epic_id": "e", "branch_name": "b", "pr_number": 1}]});
+    sandbox.write(".cub/branches.json", binding.to_string());
+
+    let mut client = sandbox.command("cub").args(["branches", "--sync"]).spawn().unwrap();
+    wait_until("the call is under way", || sandbox.top().join("pid").exists());
+    client.kill().unwrap();
+    client.wait().unwrap();
+    wait_until("the daemon has left", || sandbox.top().join("left").exists());
+}
