@@ -8,6 +8,7 @@ pub mod endpoint;
 pub mod env;
 mod failure;
 pub mod labels;
+pub mod markdown;
 mod names;
 pub mod pipe;
 mod store;

@@ -93,6 +93,7 @@ impl<'a> Checker<'a> {
 
 impl Page {
     fn parse(text: &str) -> Self {
+        let text = &*cub_proto::markdown::flatten(text);
         let options = Options::ENABLE_TABLES
             | Options::ENABLE_FOOTNOTES
             | Options::ENABLE_HEADING_ATTRIBUTES
@@ -185,6 +186,12 @@ mod tests {
                     [e](https://example.com/x) [f](mailto:a@example.com) <a@example.com> [g](page) [h](page.md?plain=1#L3)\n\
                     [i](/my%20notes.md#here) `[j](gone.md)`\n\n```\n[k](gone.md)\n```\n<!--\n<img src=\"gone.png\">\n-->\n";
         assert_eq!(broken(text), [""; 0]);
+    }
+
+    #[test]
+    fn a_link_is_found_however_deep_its_list_is() {
+        let text = format!("a\n\n{}[a](gone.md)\n", "- ".repeat(500_000));
+        assert_eq!(broken(&text), ["3 gone.md: no such file"]);
     }
 
     #[test]

@@ -95,6 +95,7 @@ impl Changelog {
     pub fn parse(file: &str, text: &str) -> Self {
         use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
+        let text = &*cub_proto::markdown::flatten(text);
         let mut log = Self { file: file.to_owned(), ..Self::default() };
         // The level of the "Unreleased" heading, once it has been met.
         let (mut unreleased, mut depth) = (None, 0u32);

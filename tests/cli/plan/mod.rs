@@ -1,6 +1,7 @@
 //! `cub plan …` and `cub stage`.
 
 mod agents;
+mod bounds;
 mod corpus;
 mod pipeline;
 mod stage;

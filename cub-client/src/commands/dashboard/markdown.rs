@@ -49,7 +49,7 @@ pub fn parse(text: &str) -> Vec<Node> {
     let mut current = Element::default();
     let mut ancestors = Vec::new();
     let mut flattened = 0;
-    for event in Parser::new_ext(text, options) {
+    for event in Parser::new_ext(&cub_proto::markdown::flatten(text), options) {
         match event {
             Event::Start(_) if ancestors.len() == MAX_DEPTH => flattened += 1,
             Event::End(_) if flattened > 0 => flattened -= 1,

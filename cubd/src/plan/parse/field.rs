@@ -6,6 +6,9 @@ use regex::Regex;
 
 use super::pattern;
 
+/// How many places in a line are tried for a split. Each try reads the whole line.
+pub const MAX_TRIES: usize = 20;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Field {
     Id,
@@ -78,7 +81,7 @@ pub fn read(line: &str) -> Vec<(Field, String)> {
 
 /// Takes the fields off the end of a title, as in `Add login. Priority: P1. Depends on: 2`.
 pub fn split_off(text: &str) -> (&str, Vec<(Field, String)>) {
-    let fields = NEXT_FIELD.captures_iter(text).find_map(|found| {
+    let fields = NEXT_FIELD.captures_iter(text).take(MAX_TRIES).find_map(|found| {
         let fields = read(&text[found.get(1)?.start()..]);
         let is_meant = |(field, value): &(Field, String)| match field {
             Field::Priority => priority(value).is_some(),

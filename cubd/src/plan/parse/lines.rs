@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use cub_proto::markdown::{MAX_MARKER_COLUMN, is_too_deep};
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
@@ -78,6 +79,13 @@ pub fn classify<'a>(text: &'a str, problems: &mut Vec<Problem>) -> Vec<Line<'a>>
         let kind = if raw.is_empty() { Kind::Blank } else { Kind::Text };
         lines.push(Line { number: index + 1, raw, kind });
     }
+    if let Some(line) = lines.iter().find(|line| is_too_deep(line.raw)) {
+        let message = format!(
+            "this list or quote is nested past the limit of {MAX_MARKER_COLUMN} columns; make it shallower"
+        );
+        problems.push(Problem::new(line.number, message));
+        return Vec::new();
+    }
     let skipped = front_matter(&lines);
     lines[..skipped].iter_mut().for_each(|line| line.kind = Kind::Hidden);
     let body = starts.get(skipped).copied().unwrap_or(text.len());
@@ -103,7 +111,9 @@ pub fn classify<'a>(text: &'a str, problems: &mut Vec<Problem>) -> Vec<Line<'a>>
                 // The range of an indented item can begin on the line before its marker.
                 let indent = source.len() - source.trim_start().len();
                 let line = &mut lines[line_at(range.start + indent)];
-                if let (Kind::Text, Some(bullet)) = (&line.kind, bullet(line.raw, lists > 1)) {
+                if line.kind == Kind::Text
+                    && let Some(bullet) = bullet(line.raw, lists > 1)
+                {
                     line.kind = Kind::Bullet(bullet);
                 }
             }

@@ -100,6 +100,9 @@ impl fmt::Display for Problem {
     }
 }
 
+/// Each item can name every other, as in `Depends on: 1-900`.
+const MAX_ITEMS: usize = 10_000;
+
 pub const NO_TASKS: &str =
     "no tasks found; write `## Epic: Title` headings with `### Task: Title` headings beneath them";
 
@@ -108,6 +111,9 @@ pub fn parse(text: &str) -> Result<Plan, Vec<Problem>> {
     let text = unfence(text);
     let mut problems = Vec::new();
     let lines = lines::classify(&text, &mut problems);
+    if lines.is_empty() && !problems.is_empty() {
+        return Err(problems);
+    }
     let mut plan = Plan { source: source_link(&lines), ..Plan::default() };
 
     let mut misplaced = Vec::new();
@@ -115,6 +121,11 @@ pub fn parse(text: &str) -> Result<Plan, Vec<Problem>> {
     if plan.items.is_empty() {
         (plan.items, plan.warnings) = outline::read(&lines, &mut problems);
         plan.is_outline = !plan.items.is_empty();
+    }
+    if let Some(item) = plan.items.get(MAX_ITEMS) {
+        let message =
+            format!("a plan may have {MAX_ITEMS} epics and tasks; move the rest to another");
+        return Err(vec![Problem::new(item.line, message)]);
     }
     if !plan.is_outline {
         problems.append(&mut misplaced);

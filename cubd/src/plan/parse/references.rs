@@ -1,5 +1,6 @@
 //! Finds what `Depends on:`, `Blocks:` and `Epic:` name: by id, by number or by title.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -31,7 +32,12 @@ struct Names<'a> {
     /// Each lower-case id, number and title, the most exact kind of name first.
     tables: [HashMap<String, Vec<usize>>; 4],
     exists: &'a dyn Fn(&str) -> bool,
+    guesses: Cell<usize>,
 }
+
+/// A guess at a misspelt name is compared with every item, letter by letter.
+const MAX_GUESSES: usize = 20;
+const LONGEST_GUESS: usize = 200;
 
 /// The links of each item. `exists` says whether the backlog knows an id.
 pub fn resolve(items: &[Item], exists: &dyn Fn(&str) -> bool) -> Result<Vec<Links>, Vec<Problem>> {
@@ -106,7 +112,7 @@ impl<'a> Names<'a> {
                 name.into_iter().for_each(|name| table.entry(key(name)).or_default().push(index));
             }
         }
-        Self { items, tables, exists }
+        Self { items, tables, exists, guesses: Cell::new(0) }
     }
 
     fn is_mentioned(&self, text: &str) -> bool {
@@ -156,7 +162,7 @@ impl<'a> Names<'a> {
                     Some(target) => Some(vec![target]),
                     None => name.split_whitespace().map(one).collect::<Result<_, _>>()?,
                 };
-                targets.extend(found.ok_or_else(|| self.unknown(name, reference.line))?);
+                targets.extend(found.ok_or_else(|| self.unknown(name, reference))?);
             }
         }
         Ok(targets)
@@ -171,6 +177,7 @@ impl<'a> Names<'a> {
         };
         let mut ends = TO
             .find_iter(text)
+            .take(field::MAX_TRIES)
             .filter_map(|to| Some(task(&text[..to.start()])?..=task(&text[to.end()..])?));
         let range = ends.find(|range| !range.is_empty() && !range.contains(&from))?;
         Some(range.filter(|&index| !self.items[index].is_epic).map(Target::Item).collect())
@@ -216,16 +223,20 @@ impl<'a> Names<'a> {
         }
     }
 
-    fn unknown(&self, name: &str, line: usize) -> Problem {
+    fn unknown(&self, name: &str, reference: &Reference) -> Problem {
         let name = field::bare(name);
         let known = self.items.iter().flat_map(|item| item.id.iter().chain([&item.title]));
+        let may_guess = !reference.is_tentative
+            && name.len() <= LONGEST_GUESS
+            && self.guesses.replace(self.guesses.get() + 1) < MAX_GUESSES;
+        let known = known.take_while(|_| may_guess).filter(|known| known.len() <= LONGEST_GUESS);
         let nearest = known.map(|known| (strsim::normalized_levenshtein(name, known), known));
         let nearest =
             nearest.filter(|(likeness, _)| *likeness > 0.7).max_by(|a, b| a.0.total_cmp(&b.0));
         let guess =
             nearest.map(|(_, known)| format!("; did you mean `{known}`?")).unwrap_or_default();
         Problem::new(
-            line,
+            reference.line,
             format!("`{name}` is no task or epic in this plan or in the backlog{guess}"),
         )
     }

@@ -16,7 +16,10 @@ pub fn fold(items: Vec<Item>, problems: &mut Vec<Problem>) -> Vec<Item> {
     for index in order {
         let item = &items[index];
         let keys = keys(item);
-        let candidates = keys.iter().filter_map(|key| Some((key.0, originals.get(key)?)));
+        let candidates = keys
+            .iter()
+            .filter(|_| item.is_brief)
+            .filter_map(|key| Some((key.0, originals.get(key)?)));
         let mut candidates =
             candidates.flat_map(|(key, found)| found.iter().map(move |&original| (key, original)));
         repeated[index] = candidates

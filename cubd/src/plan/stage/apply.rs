@@ -1,6 +1,6 @@
 //! Writes a plan's items into an edit of the backlog.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use cub_proto::Result;
 use cub_proto::v1::StagedAction;
@@ -65,6 +65,8 @@ impl Staging<'_> {
             .iter()
             .filter(|task| backlog.is_planned(task) && !kept.contains(&task.id))
             .collect();
+        let twins: HashMap<_, _> =
+            dropped.iter().rev().map(|old| ((&*old.title, old.parent.as_deref()), old)).collect();
         let mut actions = Vec::new();
         for (at, (item, id)) in items.iter().zip(&ids).enumerate() {
             // An epic that is marked as done must not close over tasks that are not.
@@ -101,8 +103,7 @@ impl Staging<'_> {
                         "{id} is new, but its epic is closed. Open it with `cub task reopen {epic}`"
                     ));
                 }
-                let is_twin = |old: &&&Task| old.title == item.title && old.parent == parent;
-                if let Some(twin) = dropped.iter().find(is_twin) {
+                if let Some(twin) = twins.get(&(&*item.title, parent.as_deref())) {
                     edit.warn(format!(
                         "{id} is new, but this plan made {0} with the same title. If they are one task, delete {id} and write the id {0} in the plan",
                         twin.id
@@ -123,8 +124,9 @@ impl Staging<'_> {
         for doubt in links.iter().flat_map(|links| &links.doubts) {
             edit.warn(format!("{}, {doubt}", self.links.plan.as_deref().unwrap_or(self.slug)));
         }
+        let with_tasks: HashSet<_> = links.iter().filter_map(|links| links.epic.as_ref()).collect();
         for (at, epic) in items.iter().enumerate().filter(|(_, item)| item.is_epic) {
-            if !links.iter().any(|links| links.epic == Some(Target::Item(at))) {
+            if !with_tasks.contains(&Target::Item(at)) {
                 edit.warn(format!(
                     "the epic on line {} has no tasks; each needs a `### Task: Title` heading",
                     epic.line

@@ -3,17 +3,22 @@
 //! An item with no id gets one from its plan, epic and title. Every clone then gives it the same
 //! id, and a deleted task is recognised. If it was retitled or moved since, it is found by likeness.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::hash::Hash;
 
 use cub_proto::v1::TaskStatus;
 
 use super::Faults;
-use super::snapshot::Snapshot;
+use super::likeness::{self, Profile, is_telling};
+use super::snapshot::{Snapshot, fingerprint};
 use crate::exchange::{json, stable_id};
-use crate::plan::links::{self, LABEL_PREFIX, without_links};
+use crate::plan::links::{self, LABEL_PREFIX};
 use crate::plan::parse::{Item, Links, Problem, Target};
 use crate::tasks::store::deleted::Deletions;
 use crate::tasks::{Task, Tasks};
+
+/// In a large plan, all the tasks that an item was compared with may go to other items.
+const LIKENESS_ROUNDS: usize = 4;
 
 pub struct Backlog<'a> {
     pub tasks: &'a Tasks,
@@ -31,9 +36,11 @@ struct Matching<'a> {
     /// The tasks from earlier stagings.
     staged: Vec<&'a Task>,
     /// Those of them that were deleted.
-    gone: Vec<(&'a String, Snapshot)>,
+    gone: Vec<(&'a str, Snapshot)>,
     ids: Vec<Option<String>>,
     taken: HashSet<String>,
+    /// For each epic and title, how many of its derived ids are known to be taken.
+    attempts: HashMap<(String, &'a str), usize>,
 }
 
 pub fn assign(items: &[Item], links: &[Links], backlog: &Backlog) -> Result<Vec<String>, Faults> {
@@ -49,9 +56,10 @@ pub fn assign(items: &[Item], links: &[Links], backlog: &Backlog) -> Result<Vec<
         items,
         links,
         staged,
-        gone: gone.map(|(id, deletion)| (id, Snapshot(deletion.staged.clone()))).collect(),
+        gone: gone.map(|(id, deletion)| (id.as_str(), Snapshot(deletion.staged.clone()))).collect(),
         taken: ids.iter().flatten().cloned().collect(),
         ids,
+        attempts: HashMap::new(),
     };
     // Epics first, since the id of a task depends on its epic's.
     for epics in [true, false] {
@@ -59,11 +67,12 @@ pub fn assign(items: &[Item], links: &[Links], backlog: &Backlog) -> Result<Vec<
             .filter(|&at| items[at].is_epic == epics && items[at].id.is_none())
             .collect();
         matching.by_title(&open);
-        matching.by_likeness(&open);
+        matching.by_likeness(&open, epics);
         matching.among_the_deleted(&open);
         for at in open {
             if matching.ids[at].is_none() {
-                matching.give(at, matching.derived_id(at));
+                let id = matching.derived_id(at);
+                matching.give(at, id);
             }
         }
     }
@@ -98,7 +107,7 @@ fn check_written_ids(items: &[Item], backlog: &Backlog) -> Result<(), Faults> {
         Some((item, backlog.tasks.get(id).filter(|task| !backlog.is_planned(task))?))
     });
     let (alike, unlike): (Vec<_>, Vec<_>) =
-        foreign.partition(|(item, task)| likeness(&item.title, &task.title) > 0.9);
+        foreign.partition(|(item, task)| likeness::of_titles(&item.title, &task.title) > 0.9);
     let is_another_plans = |item: &Item, task: &Task| {
         task.label_value(LABEL_PREFIX).is_some() && !was_staged_as(task, &item.title)
     };
@@ -107,15 +116,17 @@ fn check_written_ids(items: &[Item], backlog: &Backlog) -> Result<(), Faults> {
         unlike.into_iter().filter(|(item, task)| !is_outvoted || is_another_plans(item, task));
     // A plan that was renumbered would hand a claim or a close to new work.
     let is_begun = |task: &Task| task.is_closed() || task.status == TaskStatus::InProgress;
+    let is_displaced = |item: &&Item| {
+        let own = item.id.as_ref().and_then(|id| backlog.tasks.get(id));
+        own.is_none_or(|own| own.title != item.title)
+    };
+    let moved: HashSet<&str> = items.iter().filter(is_displaced).map(|item| &*item.title).collect();
     let displaced = written().filter_map(|(item, id)| {
         let task =
             backlog.tasks.get(id).filter(|task| is_begun(task) && backlog.is_planned(task))?;
         let has_moved = item.title != task.title
             && !was_staged_as(task, &item.title)
-            && items.iter().any(|other| {
-                let own = other.id.as_ref().and_then(|id| backlog.tasks.get(id));
-                other.title == task.title && own.is_none_or(|own| own.title != other.title)
-            });
+            && moved.contains(&*task.title);
         has_moved.then_some((item, task))
     });
     faults.extend(strangers.chain(displaced).map(|(item, task)| {
@@ -144,19 +155,15 @@ impl Matching<'_> {
     }
 
     /// Two items may share a title and an epic, and another task may happen to have the id.
-    fn derived_id(&self, at: usize) -> String {
+    fn derived_id(&mut self, at: usize) -> String {
         let Backlog { tasks, prefix, label, .. } = self.backlog;
         let item = &self.items[at];
-        let mut attempt = 0;
+        let parent = self.parent(at).unwrap_or_default().to_owned();
+        let attempt = self.attempts.entry((parent.clone(), &item.title)).or_default();
         loop {
             let id = stable_id(
                 prefix,
-                &[
-                    label,
-                    self.parent(at).unwrap_or_default(),
-                    &item.title.to_lowercase(),
-                    &attempt.to_string(),
-                ],
+                &[label, &parent, &item.title.to_lowercase(), &attempt.to_string()],
             );
             let is_another = tasks
                 .get(&id)
@@ -164,155 +171,126 @@ impl Matching<'_> {
             if !self.taken.contains(&id) && !is_another {
                 return id;
             }
-            attempt += 1;
+            *attempt += 1;
         }
     }
 
     fn by_title(&mut self, open: &[usize]) {
-        let mut titled: HashMap<&str, Vec<&Task>> = HashMap::new();
-        self.staged.iter().for_each(|task| titled.entry(&task.title).or_default().push(task));
+        let mut placed = Queues::new(self.staged.iter().map(|task| {
+            ((task.title.clone(), task.parent.clone(), task.is_epic()), task.id.as_str())
+        }));
+        let mut gone = Queues::new(self.gone.iter().map(|(id, last)| {
+            (["title", "parent"].map(|key| last.fingerprint(key).to_owned()), *id)
+        }));
+        let is_gone: HashSet<&str> = self.gone.iter().map(|(id, _)| *id).collect();
         for &at in open {
             let item = &self.items[at];
             let derived = self.derived_id(at);
-            let is_free =
-                |task: &&&Task| !self.taken.contains(&task.id) && task.is_epic() == item.is_epic;
-            let beside = titled
-                .get(item.title.as_str())
-                .into_iter()
-                .flatten()
-                .filter(is_free)
-                .find(|task| task.parent.as_deref() == self.parent(at));
-            let gone = self.gone.iter().find(|(id, last)| {
-                !self.taken.contains(*id)
-                    && last.says("title", &*item.title)
-                    && last.says("parent", self.parent(at))
-            });
+            let parent = self.parent(at).map(str::to_owned);
+            let said =
+                [fingerprint(&item.title.clone().into()), fingerprint(&parent.clone().into())];
+            let found = placed
+                .first_free(&(item.title.clone(), parent, item.is_epic), &self.taken)
+                .or_else(|| gone.first_free(&said, &self.taken));
             // The task that this title once gave its id may have been retitled, and be another item.
             let is_its_own = match self.backlog.tasks.get(&derived) {
                 Some(task) => task.title == item.title || was_staged_as(task, &item.title),
-                None => {
-                    self.backlog.deleted.contains_key(&derived)
-                        && self.gone.iter().all(|(id, _)| **id != derived)
-                }
+                None => self.backlog.deleted.contains_key(&derived) && !is_gone.contains(&*derived),
             };
-            let found = beside.map(|task| &task.id).or(gone.map(|(id, _)| *id));
-            if let Some(id) = is_its_own.then_some(&derived).or(found) {
-                self.give(at, id.clone());
+            if let Some(id) = is_its_own.then_some(&*derived).or(found) {
+                self.give(at, id.to_owned());
             }
         }
     }
 
     /// Mistaking new work for a deleted task would lose it, so no likeness of titles counts.
     fn among_the_deleted(&mut self, open: &[usize]) {
+        let mut gone = Queues::new(
+            self.gone.iter().map(|(id, last)| (last.fingerprint("description").to_owned(), *id)),
+        );
+        let mut uses: HashMap<&str, usize> = HashMap::new();
+        self.items.iter().for_each(|item| *uses.entry(&item.description).or_default() += 1);
         for &at in open {
-            let item = &self.items[at];
-            if self.ids[at].is_some() || !is_telling(&item.description) {
+            let description = &*self.items[at].description;
+            let is_boilerplate = uses[description] > 1;
+            if self.ids[at].is_some() || !is_telling(description) || is_boilerplate {
                 continue;
             }
-            let description = self.backlog.links.append_to(&item.description);
-            let same = self.gone.iter().find(|(id, last)| {
-                !self.taken.contains(*id) && last.says("description", &*description)
-            });
-            let is_boilerplate = || {
-                self.items.iter().filter(|other| other.description == item.description).count() > 1
-            };
-            if let Some((id, _)) = same.filter(|_| !is_boilerplate()) {
-                self.give(at, (*id).clone());
+            let said = fingerprint(&self.backlog.links.append_to(description).into());
+            if let Some(id) = gone.first_free(&said, &self.taken) {
+                self.give(at, id.to_owned());
             }
         }
     }
 
-    fn by_likeness(&mut self, open: &[usize]) {
-        let left = self.staged.iter().filter(|task| !self.taken.contains(&task.id));
-        let mut pairs = Vec::new();
-        for task in left {
-            let unmatched = open
+    fn by_likeness(&mut self, open: &[usize], epics: bool) {
+        let mut in_plan: HashMap<usize, Vec<&Item>> = HashMap::new();
+        for (item, links) in self.items.iter().zip(self.links) {
+            if let Some(Target::Item(epic)) = links.epic {
+                in_plan.entry(epic).or_default().push(item);
+            }
+        }
+        let mut in_backlog: HashMap<&str, Vec<&Task>> = HashMap::new();
+        for &task in &self.staged {
+            in_backlog.entry(task.parent.as_deref().unwrap_or_default()).or_default().push(task);
+        }
+        for _ in 0..LIKENESS_ROUNDS {
+            let left: Vec<usize> =
+                open.iter().copied().filter(|&at| self.ids[at].is_none()).collect();
+            let is_free = |task: &&&Task| task.is_epic() == epics && !self.taken.contains(&task.id);
+            let mut free: Vec<&Task> = self.staged.iter().filter(is_free).copied().collect();
+            if left.is_empty() || free.is_empty() {
+                return;
+            }
+            // The order that the plan had.
+            free.sort_by_key(|task| task.created_at);
+            let items: Vec<_> = left
                 .iter()
-                .filter(|&&at| self.ids[at].is_none() && self.items[at].is_epic == task.is_epic());
-            pairs.extend(
-                unmatched
-                    .map(|&at| (self.score(at, task), at, task.id.clone()))
-                    .filter(|pair| pair.0 > 0.0),
-            );
-        }
-        pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (_, at, id) in pairs {
-            if self.ids[at].is_none() && !self.taken.contains(&id) {
-                self.give(at, id);
+                .map(|at| {
+                    let children = in_plan.get(at).filter(|_| epics).map_or(&[][..], Vec::as_slice);
+                    Profile::of_item(&self.items[*at], self.parent(*at), children)
+                })
+                .collect();
+            let tasks: Vec<_> = free
+                .iter()
+                .map(|task| {
+                    let children =
+                        in_backlog.get(&*task.id).filter(|_| epics).map_or(&[][..], Vec::as_slice);
+                    Profile::of_task(task, children)
+                })
+                .collect();
+            let pairs = likeness::pairs(&items, &tasks, &|epic| self.taken.contains(epic));
+            if pairs.is_empty() {
+                return;
+            }
+            for (item, task) in pairs {
+                if self.ids[left[item]].is_none() && !self.taken.contains(&free[task].id) {
+                    self.give(left[item], free[task].id.clone());
+                }
             }
         }
     }
+}
 
-    /// Above zero if the item may well be this task.
-    fn score(&self, at: usize, task: &Task) -> f64 {
-        let item = &self.items[at];
-        let titles =
-            if was_staged_as(task, &item.title) { 1.0 } else { likeness(&item.title, &task.title) };
-        // Mistaking new work for a task that is closed would lose it, so that takes more evidence.
-        let is_alike = if task.is_closed() {
-            titles >= 1.0 || letters(&item.title) == letters(&task.title)
-        } else {
-            titles > 0.6
-        };
-        let is_beside = task.parent.as_deref() == self.parent(at);
+/// Ids under a key, in order.
+struct Queues<'a, K>(HashMap<K, VecDeque<&'a str>>);
 
-        let is_child = |at_child: &usize| self.links[*at_child].epic == Some(Target::Item(at));
-        let children: Vec<&Item> = (0..self.items.len())
-            .filter(|_| item.is_epic)
-            .filter(is_child)
-            .map(|child| &self.items[child])
-            .collect();
-        let had: Vec<_> = self
-            .staged
-            .iter()
-            .filter(|child| item.is_epic && child.parent.as_ref() == Some(&task.id))
-            .collect();
-        let is_same = |child: &Item, had: &Task| {
-            child.id.as_ref() == Some(&had.id)
-                || child.title == had.title
-                || says_the_same(child, had)
-        };
-        let shared =
-            children.iter().filter(|child| had.iter().any(|had| is_same(child, had))).count();
-        let has_same_children = shared > 0
-            && shared * 2 >= children.len().max(had.len())
-            && (!task.is_closed() || shared >= had.len());
+impl<'a, K: Eq + Hash> Queues<'a, K> {
+    fn new(ids: impl Iterator<Item = (K, &'a str)>) -> Self {
+        let mut queues: HashMap<K, VecDeque<&str>> = HashMap::new();
+        ids.for_each(|(key, id)| queues.entry(key).or_default().push_back(id));
+        Self(queues)
+    }
 
-        // A file may be used again for another plan, which also has an "Add tests".
-        let was_moved = task.parent.as_ref().is_none_or(|epic| self.taken.contains(epic));
-        let signs = [
-            titles >= 1.0 && was_moved,
-            is_alike && is_beside,
-            says_the_same(item, task),
-            has_same_children,
-        ];
-        match signs.iter().filter(|sign| **sign).count() {
-            0 => 0.0,
-            count => (count + shared) as f64 + titles,
+    fn first_free(&mut self, key: &K, taken: &HashSet<String>) -> Option<&'a str> {
+        let queue = self.0.get_mut(key)?;
+        while taken.contains(*queue.front()?) {
+            queue.pop_front();
         }
+        queue.front().copied()
     }
 }
 
 fn was_staged_as(task: &Task, title: &str) -> bool {
     Snapshot::of(task).says("title", title)
-}
-
-fn says_the_same(item: &Item, task: &Task) -> bool {
-    is_telling(&item.description) && without_links(&task.details().description) == item.description
-}
-
-/// A few words, such as an estimate, are shared by many tasks.
-fn is_telling(description: &str) -> bool {
-    description.split_whitespace().count() >= 3
-}
-
-fn letters(title: &str) -> String {
-    title.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
-}
-
-fn likeness(a: &str, b: &str) -> f64 {
-    let plain = |title: &str| {
-        title.chars().take(200).filter(|c| !"`*".contains(*c)).collect::<String>().to_lowercase()
-    };
-    strsim::normalized_levenshtein(&plain(a), &plain(b))
 }

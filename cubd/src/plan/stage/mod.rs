@@ -2,6 +2,7 @@
 
 mod apply;
 mod identity;
+mod likeness;
 mod snapshot;
 mod source;
 

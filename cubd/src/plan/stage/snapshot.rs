@@ -24,7 +24,11 @@ impl Snapshot {
 
     /// Whether the plan last gave the field this value, whatever it holds now.
     pub fn says(&self, key: &str, value: impl Into<Value>) -> bool {
-        json::text(&self.0, key) == fingerprint(&value.into())
+        self.fingerprint(key) == fingerprint(&value.into())
+    }
+
+    pub fn fingerprint(&self, key: &str) -> &str {
+        json::text(&self.0, key)
     }
 }
 
@@ -70,6 +74,6 @@ pub fn bring_over(record: &mut Record, planned: &Object, derived: &[&str]) {
     }
 }
 
-fn fingerprint(value: &Value) -> String {
+pub fn fingerprint(value: &Value) -> String {
     digest(&[&value.to_string()])
 }
