@@ -8,7 +8,7 @@ const call = (name, args = {}) => client.callTool({ name, arguments: args });
 
 const { tools } = await client.listTools();
 const ready = await call("ready");
-const id = ready.structuredContent.tasks[0].id;
+const id = ready._meta["cub/json"].tasks[0].id;
 const wrong = await call("claim", { id: "demo-nope" });
 const claim = await call("claim", { id });
 const close = await call("close", { id, reason: "Done over MCP" });

@@ -47,16 +47,16 @@ impl Session {
         self.ask("tools/call", json!({"name": name, "arguments": arguments}))["result"].take()
     }
 
-    /// The structured content of a call that must succeed.
+    /// The JSON of a call that must succeed.
     #[track_caller]
     fn data(&mut self, name: &str, arguments: Value) -> Value {
         let mut result = self.call(name, arguments);
         assert_eq!(result["isError"], false, "{result}");
         assert!(
-            text(&result).starts_with("# cub ") && result["structuredContent"].is_object(),
+            text(&result).starts_with("# cub ") && result.get("structuredContent").is_none(),
             "{result}"
         );
-        result["structuredContent"].take()
+        result["_meta"]["cub/json"].take()
     }
 }
 
@@ -193,9 +193,9 @@ fn the_official_client_goes_from_ready_to_claim_to_close() {
         assert_few_and_small(&seen["tools"]);
         assert!(text(&seen["ready"]).starts_with("# cub task ready"));
         assert!(seen["wrong"]["isError"] == true && text(&seen["wrong"]).contains("demo-nope"));
-        assert_eq!(seen["claim"]["structuredContent"]["status"], "in_progress");
+        assert_eq!(seen["claim"]["_meta"]["cub/json"]["status"], "in_progress");
         assert_eq!(seen["close"]["isError"], false);
-        assert_eq!(seen["after"]["structuredContent"]["tasks"][0]["id"], "demo-b");
+        assert_eq!(seen["after"]["_meta"]["cub/json"]["tasks"][0]["id"], "demo-b");
         assert!(sandbox.stored_tasks()[0]["notes"].as_str().unwrap().ends_with("Done over MCP"));
     }
 }
@@ -233,4 +233,50 @@ fn a_mistake_is_told_in_arguments_and_create_takes_criteria() {
     }
     session.data("create", json!({"title": "x", "criteria": ["It adds, too"]}));
     assert!(sandbox.read(".cub/tasks.jsonl").contains(r#"["It adds, too"]"#));
+}
+
+#[test]
+fn each_tool_states_all_four_hints() {
+    let sandbox = two_tasks(Transport::Pipe);
+    let mut session = Session::start(&sandbox);
+    for tool in session.ask("tools/list", json!({}))["result"]["tools"].as_array().unwrap() {
+        let (read_only, destructive, idempotent) = match tool["name"].as_str().unwrap() {
+            "create" | "claim" => (false, false, false),
+            "update" => (false, true, false),
+            "close" => (false, false, true),
+            _ => (true, false, true),
+        };
+        let hints = json!({
+            "readOnlyHint": read_only, "destructiveHint": destructive,
+            "idempotentHint": idempotent, "openWorldHint": false,
+        });
+        assert_eq!(tool["annotations"], hints, "{}", tool["name"]);
+    }
+    let closed = [(); 2].map(|()| {
+        session.data("close", json!({"id": "demo-a", "reason": "Done"}));
+        sandbox.read(".cub/tasks.jsonl")
+    });
+    assert_eq!(closed[0], closed[1]);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn ready_on_200_tasks_gives_claude_codes_model_the_short_text() {
+    let sandbox = Sandbox::new(Transport::Socket);
+    let words = "Words that describe the task at some length. ".repeat(20);
+    let task = |n| json!({"id": format!("demo-{n}"), "title": words[..90], "description": words});
+    sandbox.write_tasks((0..200).map(task));
+    let servers = json!({"mcpServers": {"cub": {"command": "cub", "args": ["mcp"]}}});
+    sandbox.write("mcp.json", servers.to_string());
+    let rig = Rig::new(&sandbox);
+    rig.script("main", [Turn::tool("mcp__cub__ready", json!({}))]);
+    rig.claude("--mcp-config mcp.json", "[[main]] go").ok();
+
+    let request = rig.requests_to("main").pop().unwrap().body;
+    let messages = request["messages"].as_array().unwrap().iter();
+    let mut blocks = messages.filter_map(|message| message["content"].as_array()).flatten();
+    let result =
+        blocks.find(|block| block["type"] == "tool_result").unwrap()["content"].to_string();
+    assert!(result.contains("# cub task ready") && result.contains("of 200"), "{result}");
+    assert!(result.chars().count() <= 2000, "{} characters", result.chars().count());
 }

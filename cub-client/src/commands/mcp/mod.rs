@@ -14,13 +14,15 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
-use self::tools::TOOLS;
+use self::tools::{Effect, TOOLS};
 use crate::args::Cli;
 use crate::context::Context;
 use crate::output::{Format, Output};
 
 const INSTRUCTIONS: &str = "This project's tasks. Find work with ready, claim it before you start, \
     and close it when it is done. A result's Analysis section is advice.";
+/// Where in a result's `_meta` a program finds the command's JSON.
+const DATA_KEY: &str = "cub/json";
 
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
@@ -90,8 +92,7 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let tools = TOOLS.iter().map(|tool| {
-            Tool::new(tool.name, tool.description, tool.schema())
-                .annotate(ToolAnnotations::new().read_only(tool.read_only))
+            Tool::new(tool.name, tool.description, tool.schema()).annotate(hints(tool.effect))
         });
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
@@ -115,16 +116,26 @@ impl ServerHandler for Server {
     }
 }
 
+/// All are stated, since a client takes a tool for destructive and open-world unless it is told.
+fn hints(effect: Effect) -> ToolAnnotations {
+    ToolAnnotations::new()
+        .read_only(effect == Effect::Reads)
+        .destructive(effect == Effect::Overwrites)
+        .idempotent(matches!(effect, Effect::Reads | Effect::AddsOnce))
+        .open_world(false)
+}
+
 fn succeeded(output: Output) -> CallToolResult {
     let warnings = output.warning_lines().iter().map(|warning| format!("warning: {warning}"));
     let mut result = CallToolResult::success(
         [output.agent_text()].into_iter().chain(warnings).map(ContentBlock::text).collect(),
     );
-    // Structured content must be an object.
-    result.structured_content = Some(match output.json_value() {
+    // Not as structured content, which clients give their model in place of the short text.
+    let data = match output.json_value() {
         Value::Array(tasks) => json!({ "tasks": tasks }),
         object => object,
-    });
+    };
+    result.meta.get_or_insert_default().insert(DATA_KEY.to_owned(), data);
     result
 }
 

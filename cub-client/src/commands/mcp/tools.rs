@@ -7,9 +7,21 @@ use serde_json::{Map, Value, json};
 pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,
-    pub read_only: bool,
+    pub effect: Effect,
     command: &'static [&'static str],
     parameters: &'static [Parameter],
+}
+
+/// What a call does to the tasks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    /// Loses nothing, and does more when it is repeated.
+    Adds,
+    /// Loses nothing, and does nothing when it is repeated.
+    AddsOnce,
+    /// May replace what somebody wrote.
+    Overwrites,
 }
 
 /// A name, its type, how the command takes it, and what a model needs to know beyond its name.
@@ -46,7 +58,7 @@ pub const TOOLS: [Tool; 8] = [
     Tool {
         name: "ready",
         description: "List the tasks that can be started now, best first.",
-        read_only: true,
+        effect: Effect::Reads,
         command: &["task", "ready"],
         parameters: &[
             EPIC,
@@ -57,14 +69,14 @@ pub const TOOLS: [Tool; 8] = [
     Tool {
         name: "show",
         description: "Read a task, with what it waits for and what it unblocks.",
-        read_only: true,
+        effect: Effect::Reads,
         command: &["task", "show"],
         parameters: &[ID, Parameter("full", Switch, Flag("--full"), "Do not shorten its text")],
     },
     Tool {
         name: "create",
         description: "Add a task or an epic.",
-        read_only: false,
+        effect: Effect::Adds,
         command: &["task", "create"],
         parameters: &[
             Parameter("title", Text, Required, ""),
@@ -80,7 +92,7 @@ pub const TOOLS: [Tool; 8] = [
     Tool {
         name: "update",
         description: "Change a task's fields, labels or dependencies. Leave out what stays.",
-        read_only: false,
+        effect: Effect::Overwrites,
         command: &["task", "update"],
         parameters: &[
             ID,
@@ -99,7 +111,7 @@ pub const TOOLS: [Tool; 8] = [
     Tool {
         name: "claim",
         description: "Take a task before working on it. Fails if someone else holds it.",
-        read_only: false,
+        effect: Effect::Adds,
         command: &["task", "claim"],
         parameters: &[Parameter(
             "id",
@@ -111,21 +123,21 @@ pub const TOOLS: [Tool; 8] = [
     Tool {
         name: "close",
         description: "Close a finished task, and learn what became ready.",
-        read_only: false,
+        effect: Effect::AddsOnce,
         command: &["task", "close"],
         parameters: &[ID, Parameter("reason", Text, Flag("--reason"), "What was done")],
     },
     Tool {
         name: "status",
         description: "Show the project's progress, epics, work in progress and bottlenecks.",
-        read_only: true,
+        effect: Effect::Reads,
         command: &["status"],
         parameters: &[],
     },
     Tool {
         name: "suggest",
         description: "Say what is most worth doing, and why.",
-        read_only: true,
+        effect: Effect::Reads,
         command: &["suggest"],
         parameters: &[
             Parameter(
