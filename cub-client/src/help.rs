@@ -13,7 +13,7 @@ pub const GROUPS: [(&str, &[&str]); 7] = [
     ("History and cost", &["ledger", "session", "reconcile", "dashboard"]),
     ("Agents", &["hooks", "routes", "update", "mcp", "statusline"]),
     ("Moving backlogs", &["import", "export"]),
-    ("Upkeep", &["doctor", "config", "daemon", "completions", "man", "version"]),
+    ("Upkeep", &["doctor", "config", "trust", "daemon", "completions", "man", "version"]),
 ];
 
 const EXAMPLES: &str = include_str!("examples.txt");

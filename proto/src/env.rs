@@ -14,6 +14,8 @@ pub const IDLE_SECONDS: &str = "CUB_IDLE_SECONDS";
 pub const LOG: &str = "CUB_LOG";
 /// The name under which a person claims tasks, in place of the login name.
 pub const ACTOR: &str = "CUB_ACTOR";
+/// `1` applies the project's settings without `cub trust`, as in CI.
+pub const TRUST: &str = "CUB_TRUST";
 /// Set by `cub run` for its agents. It silences the hooks.
 pub const RUN_ACTIVE: &str = "CUB_RUN_ACTIVE";
 /// Set by `cub run` for its agents: the run's id.

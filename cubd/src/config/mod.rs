@@ -2,6 +2,7 @@
 
 mod defaults;
 mod environment;
+mod trust;
 mod unknown;
 
 use std::path::{Path, PathBuf};
@@ -12,18 +13,22 @@ use cub_proto::{Failure, Result, Store};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use self::trust::Trust;
 use crate::files::{parse_json, read_text};
 
 /// The version of the files under `.cub/` that this build writes.
 pub const FORMAT_VERSION: u32 = 1;
 /// Where the Python cub once kept the settings, in the project's root.
 pub const OLDER_FILE: &str = ".cub.json";
+/// The name of the layer that comes with a clone.
+const PROJECT: &str = "project";
 
 #[derive(Debug, Clone)]
 pub struct Config {
     /// In rising precedence.
     layers: Vec<Layer>,
     merged: Value,
+    trust: Trust,
 }
 
 #[derive(Debug, Clone)]
@@ -36,13 +41,13 @@ struct Layer {
 impl Config {
     /// Fails on a file that does not parse: going on without it could drop a budget or a check.
     pub fn load(store: &Store, caller: &Caller) -> Result<Self> {
-        let mut config = Self::default();
+        let mut config = Self { trust: Trust::new(store, caller), ..Self::default() };
         if let Some(path) = user_file(caller) {
             config.add("user", path.display().to_string(), read_file(&path)?.into());
         }
         let (path, values) = project_file(store)?;
         let origin = path.strip_prefix(store.root()).unwrap_or(&path).display().to_string();
-        config.add("project", origin, values.into());
+        config.add(PROJECT, origin, values.into());
         for (variable, values) in environment::overrides(&caller.environment) {
             config.add("environment", variable.to_owned(), values);
         }
@@ -50,7 +55,9 @@ impl Config {
     }
 
     /// The setting or group at a dotted key. One that nobody set is null, so ask for an `Option`.
+    /// Fails for one that needs the user's trust, while the project lacks that.
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
+        self.require_trust(key)?;
         let path: Vec<&str> = key.split('.').collect();
         T::deserialize(at(&self.merged, &path).unwrap_or(&Value::Null)).map_err(|error| {
             let error = error.to_string();
@@ -115,7 +122,7 @@ impl Config {
 
 impl Default for Config {
     fn default() -> Self {
-        let mut config = Self { layers: Vec::new(), merged: Value::Null };
+        let mut config = Self { layers: Vec::new(), merged: Value::Null, trust: Trust::default() };
         config.add("default", String::new(), defaults::defaults());
         config
     }

@@ -65,6 +65,12 @@ fn run() -> Result<()> {
                     arguments.next().ok_or_else(|| misused("--store needs a folder".into()))?;
                 named = Some(PathBuf::from(folder));
             }
+            // Not for people: a run makes it a hook of its agent.
+            "--guard" => {
+                let folder =
+                    arguments.next().ok_or_else(|| misused("--guard needs a folder".into()))?;
+                return crate::harness::guard(folder.as_ref(), std::io::stdin().lock());
+            }
             "-h" | "--help" => return Ok(write!(std::io::stdout(), "{USAGE}")?),
             "-V" | "--version" => {
                 return Ok(writeln!(std::io::stdout(), "cubd {}", env!("CARGO_PKG_VERSION"))?);

@@ -20,6 +20,7 @@ use std::path::{Path, PathBuf};
 
 use cub_proto::{Failure, Result};
 
+pub use claude::guard::guard;
 pub use fault::{Fault, FaultKind};
 pub use headless::{Ending, Job, Outcome, Progress, Trip};
 pub use permissions::Permissions;
@@ -133,7 +134,7 @@ impl Harness {
             Self::Claude => Box::<claude::Claude>::default(),
             Self::Codex => Box::new(codex::Codex),
             Self::Gemini => Box::<gemini::Gemini>::default(),
-            Self::OpenCode => Box::new(opencode::OpenCode),
+            Self::OpenCode => Box::<opencode::OpenCode>::default(),
         }
     }
 }

@@ -24,33 +24,100 @@ const LOCAL_GIT: &[&str] = &[
 /// Commands that only read. Gemini CLI and OpenCode refuse a whole line over one `head`.
 const READING: &[&str] = &["cat", "cd", "echo", "grep", "head", "ls", "pwd", "tail", "wc"];
 
+/// Denied whatever the user allows for work with a person, as a program and its subcommand. They
+/// publish work, lose it, move it off the run's branch, or widen the next run.
+const FORBIDDEN: &[(&str, &str)] = &[
+    ("git", "checkout"),
+    ("git", "push"),
+    ("git", "rebase"),
+    ("git", "reset"),
+    ("git", "switch"),
+    ("git", "worktree"),
+    ("cub", "trust"),
+];
+
+/// Options with which an allowed git command writes anywhere, or starts any program.
+const FORBIDDEN_OPTIONS: &[(&str, &str)] = &[
+    ("apply", "--unsafe"),
+    ("blame", "--output"),
+    ("diff", "--output"),
+    ("grep", "--op"),
+    ("grep", "-O"),
+    ("log", "--output"),
+    ("show", "--output"),
+];
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Permissions {
-    /// Edit the project's files, and run commands that begin with one of these.
-    Allow(Vec<String>),
-    /// Anything.
+    /// Edit the project's files, and run these commands.
+    Allow(Allowed),
+    /// Anything that the user's own rules do not deny.
     Skip,
+}
+
+/// Commands, by their first words.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Allowed {
+    usual: Vec<String>,
+    /// From the checks and the settings.
+    extra: Vec<String>,
+    /// Those of `FORBIDDEN` that the user named in cub's own settings.
+    lifted: Vec<(&'static str, &'static str)>,
 }
 
 impl Default for Permissions {
     /// Files only.
     fn default() -> Self {
-        Self::Allow(Vec::new())
+        Self::Allow(Allowed::default())
     }
 }
 
 impl Permissions {
-    /// `cub task`, local git commands, and each command in the given shell lines.
-    pub fn for_tasks<'a>(lines: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut prefixes = vec!["cub task".to_owned()];
-        prefixes.extend(LOCAL_GIT.iter().map(|command| format!("git {command}")));
-        prefixes.extend(READING.iter().map(|&command| command.to_owned()));
-        for command in lines.into_iter().flat_map(commands_in) {
-            if !prefixes.iter().any(|prefix| prefix == command) {
-                prefixes.push(command.to_owned());
+    /// `cub task`, local git commands, and each command in the shell lines of `checks` and `named`.
+    /// Checks need no trust, so only `named` can lift a ban.
+    pub fn for_tasks<'a>(checks: impl IntoIterator<Item = &'a str>, named: &'a [String]) -> Self {
+        let mut usual = vec!["cub task".to_owned()];
+        usual.extend(LOCAL_GIT.iter().map(|command| format!("git {command}")));
+        usual.extend(READING.iter().map(|&command| command.to_owned()));
+        let named = || named.iter().flat_map(|line| commands_in(line));
+        let is_named = |&(program, subcommand): &(&str, &str)| {
+            named().any(|command| command.split_whitespace().take(2).eq([program, subcommand]))
+        };
+        let mut extra = Vec::new();
+        for command in checks.into_iter().flat_map(commands_in).chain(named()).map(str::to_owned) {
+            if !usual.contains(&command) && !extra.contains(&command) {
+                extra.push(command);
             }
         }
-        Self::Allow(prefixes)
+        let lifted = FORBIDDEN.iter().copied().filter(is_named).collect();
+        Self::Allow(Allowed { usual, extra, lifted })
+    }
+
+    /// The commands that are allowed beyond the usual ones.
+    pub fn extra_commands(&self) -> &[String] {
+        match self {
+            Self::Allow(allowed) => &allowed.extra,
+            Self::Skip => &[],
+        }
+    }
+}
+
+impl Allowed {
+    pub fn prefixes(&self) -> impl Iterator<Item = &str> {
+        self.usual.iter().chain(&self.extra).map(String::as_str)
+    }
+
+    /// Patterns for a whole command, in which `*` stands for any text.
+    pub fn forbidden_patterns(&self) -> Vec<String> {
+        // Options may come before the subcommand, as in `git -C . push`.
+        let starts = |program, word| [format!("{program} {word}"), format!("{program} -* {word}")];
+        let commands = (FORBIDDEN.iter().filter(|command| !self.lifted.contains(command)))
+            .flat_map(|&(program, subcommand)| starts(program, subcommand))
+            .flat_map(|start| [format!("{start} *"), start]);
+        let options = FORBIDDEN_OPTIONS.iter().flat_map(|&(subcommand, option)| {
+            starts("git", subcommand).map(|start| format!("{start}* {option}*"))
+        });
+        commands.chain(options).collect()
     }
 }
 
@@ -94,12 +161,49 @@ mod tests {
         );
     }
 
+    fn allowed(checks: &[&str], named: &[&str]) -> Allowed {
+        let named: Vec<_> = named.iter().map(|&line| line.to_owned()).collect();
+        let Permissions::Allow(allowed) = Permissions::for_tasks(checks.iter().copied(), &named)
+        else {
+            panic!()
+        };
+        allowed
+    }
+
+    fn forbids(allowed: &Allowed, command: &str) -> bool {
+        allowed.forbidden_patterns().iter().any(|pattern| {
+            let regex = format!("^{}$", regex::escape(pattern).replace(r"\*", ".*"));
+            regex::Regex::new(&regex).unwrap().is_match(command)
+        })
+    }
+
     #[test]
     fn the_default_neither_pushes_nor_resets() {
-        let Permissions::Allow(prefixes) = Permissions::for_tasks(["cargo test"]) else { panic!() };
-        let allows = |command: &str| prefixes.iter().any(|prefix| command.starts_with(prefix));
+        let allowed = allowed(&["cargo test"], &[]);
+        let allows = |command: &str| allowed.prefixes().any(|prefix| command.starts_with(prefix));
         assert!(["cub task close a", "git commit -m x", "cargo test -q"].into_iter().all(allows));
-        assert!(!["git push", "git reset --hard", "cub run", "curl x"].into_iter().any(allows));
+        let others = ["git push", "git reset --hard", "cub run", "cub trust", "curl x"];
+        assert!(!others.into_iter().any(allows));
+    }
+
+    #[test]
+    fn a_forbidden_command_is_known_behind_options_but_not_in_a_message() {
+        let allowed = allowed(&[], &[]);
+        for command in
+            ["git push", "git -C . reset --hard", "cub --json trust", "git log -1 --output=f"]
+        {
+            assert!(forbids(&allowed, command), "{command}");
+        }
+        for command in ["git commit -m 'Mend push --output'", "git log --oneline", "git add push"] {
+            assert!(!forbids(&allowed, command), "{command}");
+        }
+    }
+
+    #[test]
+    fn only_naming_a_forbidden_command_in_the_settings_allows_it() {
+        assert!(forbids(&allowed(&["git push"], &["git"]), "git push"));
+        let named = allowed(&[], &["git push origin"]);
+        assert!(!forbids(&named, "git push origin") && forbids(&named, "git reset"));
     }
 
     proptest! {

@@ -3,7 +3,7 @@
 use cub_proto::v1::project_service_server::{ProjectService, ProjectServiceServer};
 use cub_proto::v1::{
     GetConfigRequest, GetConfigResponse, GetStatusRequest, GetStatusResponse, InitProjectRequest,
-    InitProjectResponse,
+    InitProjectResponse, TrustProjectRequest, TrustProjectResponse,
 };
 use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
@@ -52,5 +52,19 @@ impl ProjectService for Backend {
         let mut request = request.into_inner();
         let caller = request.caller.take().unwrap_or_default();
         self.answer(move |project| setup::init(project, &caller, clock::now(), &request)).await
+    }
+
+    async fn trust_project(
+        &self,
+        request: Request<TrustProjectRequest>,
+    ) -> Result<Response<TrustProjectResponse>, Status> {
+        self.require_private()?;
+        let TrustProjectRequest { caller, revoke } = request.into_inner();
+        let caller = caller.unwrap_or_default();
+        self.answer(move |project| {
+            let config = project.config(&caller)?;
+            if revoke { config.revoke_trust() } else { config.trust(&caller) }
+        })
+        .await
     }
 }

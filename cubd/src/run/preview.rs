@@ -33,6 +33,7 @@ pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRu
             .iter()
             .map(|check| format!("{}: {}", check.name, check.command))
             .collect(),
+        allowed_commands: settings.permissions.extra_commands().to_vec(),
         ..PreviewRunResponse::default()
     };
     let mut notices = notices::of_settings(&settings);

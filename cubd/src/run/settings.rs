@@ -53,9 +53,7 @@ impl Settings {
             Permissions::Skip
         } else {
             let allowed: Vec<String> = config.get("harness.allowed_commands")?;
-            Permissions::for_tasks(
-                checks.iter().map(|check| &check.command).chain(&allowed).map(String::as_str),
-            )
+            Permissions::for_tasks(checks.iter().map(|check| check.command.as_str()), &allowed)
         };
         let breaker = !request.no_circuit_breaker && config.get("circuit_breaker.enabled")?;
         Ok(Self {

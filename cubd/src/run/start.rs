@@ -113,6 +113,7 @@ pub fn start(
         budget: Some(settings.budgets.run.into()),
         log_folder: project.relative(&folder.path),
         in_checkout: !in_worktrees,
+        allowed_commands: settings.permissions.extra_commands().to_vec(),
         ..RunStatus::default()
     };
     let reporter = Reporter::open(&folder, status, request, sink)?;

@@ -9,5 +9,7 @@ mod limits;
 mod parallel;
 mod prompt;
 mod real;
+mod real_rules;
 mod scripts;
 pub mod stand_in;
+mod trust;

@@ -44,11 +44,14 @@ fn permissions_are_narrow_unless_skipped_on_purpose() {
         config,
         "finish",
     );
+    project.cub("trust").ok();
     project.run("--once", 0);
     let args = project.note("args-a");
+    assert!(args.contains("--model\nhaiku\n"));
+    let (denied, args) = args.split_once("--permission-mode").unwrap();
+    assert!(denied.contains("--disallowedTools") && denied.contains("Bash(git push *)"));
     for wanted in [
-        "--model\nhaiku\n",
-        "acceptEdits",
+        "dontAsk",
         "Bash(cub task *)",
         "Bash(git commit *)",
         "Bash(echo fine)",

@@ -7,14 +7,14 @@ use crate::agents::{Cli, Rig, Turn};
 use crate::support::{Transport, finish};
 
 /// A chain in which each task names its own script.
-fn project(ids: &[&str], mut config: Value) -> StandIn {
+pub fn project(ids: &[&str], mut config: Value) -> StandIn {
     let task = |(place, id): (usize, &&str)| json!({"id": id, "description": format!("[[{id}]]"), "dependsOn": ids[..place]});
     config.as_object_mut().unwrap().entry("checks").or_insert(json!({"test": "test -s a.txt"}));
     StandIn::without_agent(Transport::Pipe, ids.iter().enumerate().map(task).collect(), config)
 }
 
 #[track_caller]
-fn run(rig: &Rig, cli: Cli, flags: &str, code: i32) -> Events {
+pub fn run(rig: &Rig, cli: Cli, flags: &str, code: i32) -> Events {
     let model = if cli == Cli::Gemini { "-m gemini-2.5-pro" } else { "" };
     Events::of(rig.cub(&format!("run --json --name r -H {} {model} {flags}", cli.name())), code)
 }
@@ -236,6 +236,7 @@ fn geminis_subagents_are_paid_for() {
 fn codex_is_offered_no_subagents() {
     let offers_them = |arguments: &[&str]| {
         let project = project(&["a"], json!({"harness": {"args": {"codex": arguments}}}));
+        project.cub("trust").ok();
         let rig = Rig::new(&project);
         run(&rig, Cli::Codex, "", 1);
         let request = rig.requests()[0].text();
@@ -250,7 +251,7 @@ fn codex_is_offered_no_subagents() {
 macro_rules! for_each_cli {
     ($($scenario:ident),+) => {$(
         mod $scenario {
-            for_each_cli!(@ $scenario: claude Claude, codex Codex, gemini Gemini, opencode OpenCode);
+            $crate::run::real::for_each_cli!(@ $scenario: claude Claude, codex Codex, gemini Gemini, opencode OpenCode);
         }
     )+};
     (@ $scenario:ident: $($name:ident $cli:ident),+) => {$(
@@ -261,6 +262,7 @@ macro_rules! for_each_cli {
         }
     )+};
 }
+pub(super) use for_each_cli;
 
 for_each_cli!(
     closes_a_chain,

@@ -81,7 +81,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
     Ok(Output::new(report, json).warnings(reply.warnings))
 }
 
-fn to_json(value: &SettingValue) -> Value {
+pub(super) fn to_json(value: &SettingValue) -> Value {
     match &value.kind {
         None => Value::Null,
         Some(Kind::Flag(flag)) => json!(flag),

@@ -3,6 +3,7 @@
 mod config;
 mod init;
 mod status;
+mod trust;
 
 use cub_proto::Result;
 
@@ -18,6 +19,8 @@ pub enum Command {
     Status(status::Args),
     /// Show each setting, and where its value comes from
     Config(config::Args),
+    /// Let the project's settings widen what an agent may do. It shows them, and holds until they change
+    Trust(trust::Args),
 }
 
 pub async fn run(command: Command, context: &Context) -> Result<Output> {
@@ -25,5 +28,6 @@ pub async fn run(command: Command, context: &Context) -> Result<Output> {
         Command::Init(args) => init::run(args, context).await,
         Command::Status(args) => status::run(args, context).await,
         Command::Config(args) => config::run(args, context).await,
+        Command::Trust(args) => trust::run(args, context).await,
     }
 }

@@ -30,6 +30,9 @@ pub fn lines(event: &RunEvent) -> Option<String> {
         Detail::TaskEnd(end) => {
             format!("{message} ({}, {})", time_taken(end.seconds), cost(end.spend))
         }
+        Detail::Started(run) if !run.allowed_commands.is_empty() => {
+            format!("{message}. Also allowed: {}", run.allowed_commands.join("; "))
+        }
         Detail::Warning(_) => format!("warning: {message}"),
         Detail::Error(_) => format!("error: {message}"),
         Detail::Activity(_) | Detail::Wait(_) | Detail::Stagnation(_) if !id.is_empty() => {

@@ -251,17 +251,25 @@ pub fn status_json(run: &RunStatus) -> Value {
         "budget": {"cost_usd": budget.cost_usd, "tokens": budget.tokens}, "current": Vec::from_iter(current),
         "closed": run.closed, "failed": run.failed, "held": run.held, "latest_event": run.latest_event,
         "log_folder": run.log_folder, "in_checkout": run.in_checkout, "end_hints": run.end_hints,
-        "unfinished": Vec::from_iter(unfinished),
+        "unfinished": Vec::from_iter(unfinished), "allowed_commands": run.allowed_commands,
     })
 }
 
 pub fn preview(preview: PreviewRunResponse, with_prompt: bool) -> Output {
-    let PreviewRunResponse { harness, branch, creates_branch, checks, tasks, prompt, warnings } =
-        preview;
+    let PreviewRunResponse {
+        harness,
+        branch,
+        creates_branch,
+        checks,
+        tasks,
+        prompt,
+        allowed_commands,
+        warnings,
+    } = preview;
     let planned = tasks.iter().map(|task| json!({"id": task.id, "title": task.title, "priority": format!("P{}", task.priority), "model": task.model}));
     let json = json!({
         "harness": harness, "branch": branch, "creates_branch": creates_branch, "checks": checks,
-        "tasks": Vec::from_iter(planned), "prompt": prompt,
+        "tasks": Vec::from_iter(planned), "prompt": prompt, "allowed_commands": allowed_commands,
     });
     let Some(first) = tasks.first() else {
         let report = Report::new("cub run", "No task is ready, so a run would do nothing.")
@@ -294,7 +302,14 @@ pub fn preview(preview: PreviewRunResponse, with_prompt: bool) -> Output {
         ),
     )
     .table("", Table::new(columns).rows(rows))
-    .facts("", [("Branch", branch), ("Checks", checks.join("; "))])
+    .facts(
+        "",
+        [
+            ("Branch", branch),
+            ("Checks", checks.join("; ")),
+            ("Also allowed", allowed_commands.join("; ")),
+        ],
+    )
     .text(
         &format!("The prompt for {}", first.id),
         if with_prompt { prompt } else { String::new() },

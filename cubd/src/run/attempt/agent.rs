@@ -196,7 +196,7 @@ impl Attempt<'_> {
         let mut hints = Vec::new();
         // Codex has a sandbox in place of a list.
         if harness != Harness::Codex {
-            hints.push(r#"Allow commands by their first words in .cub/config.json: "harness": {"allowed_commands": ["npm install"]}"#.to_owned());
+            hints.push(r#"Allow commands by their first words in .cub/config.json: "harness": {"allowed_commands": ["npm install"]}, then run `cub trust`"#.to_owned());
         }
         if harness == Harness::Claude {
             hints.push(r#"Allow other tools with "harness": {"args": {"claude": ["--allowedTools", "WebFetch"]}}"#.to_owned());

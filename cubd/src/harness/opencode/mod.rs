@@ -1,19 +1,26 @@
 //! OpenCode: `opencode run --format json`. It has no final record, so its steps are added up.
 
+mod rules;
+
 use std::process::Command;
 use std::time::Duration;
 
 use cub_proto::Result;
-use serde_json::{Map, Value, json};
+use serde_json::Value;
+use tempfile::NamedTempFile;
 
 use super::reading::{Dialect, Reading, count, text};
-use super::{Fault, Job, Permissions};
+use super::{Fault, Job};
 use crate::cost::Tokens;
 use crate::process::{self, Leftovers};
 
 const EXPORT_LIMIT: Duration = Duration::from_secs(10);
 
-pub(super) struct OpenCode;
+#[derive(Default)]
+pub(super) struct OpenCode {
+    /// Must exist for as long as the session.
+    plugin: Option<NamedTempFile>,
+}
 
 impl Dialect for OpenCode {
     fn prepare(&mut self, job: &Job, command: &mut Command) -> Result<()> {
@@ -22,22 +29,8 @@ impl Dialect for OpenCode {
         if let Some(model) = &job.model {
             command.args(["--model", model]);
         }
-        // What a subagent spends is not in the stream, so no budget or ledger would see it.
-        let mut rules = json!({"task": "deny"});
-        match &job.permissions {
-            Permissions::Skip => {
-                command.arg("--auto");
-            }
-            // By default it runs any command. The last rule that matches counts.
-            Permissions::Allow(prefixes) => {
-                let mut bash = Map::from_iter([("*".to_owned(), json!("deny"))]);
-                bash.extend(prefixes.iter().map(|prefix| (format!("{prefix} *"), json!("allow"))));
-                rules["bash"] = bash.into();
-                rules["webfetch"] = "deny".into();
-                rules["external_directory"] = "deny".into();
-            }
-        }
-        command.env("OPENCODE_PERMISSION", rules.to_string()).args(&job.extra_args);
+        self.plugin = rules::apply(&job.permissions, command)?;
+        command.args(&job.extra_args);
         Ok(())
     }
 

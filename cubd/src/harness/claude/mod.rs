@@ -1,5 +1,8 @@
 //! Claude Code: `claude -p --output-format stream-json`.
 
+pub(super) mod guard;
+mod rules;
+
 use std::collections::HashMap;
 use std::process::Command;
 
@@ -8,7 +11,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::reading::{Dialect, Reading, count, items, text};
-use super::{Fault, FaultKind, Job, Permissions};
+use super::{Fault, FaultKind, Job};
 use crate::cost::Tokens;
 
 pub(super) const ALIASES: &[&str] = &["haiku", "sonnet", "opus", "fable"];
@@ -44,17 +47,7 @@ impl Dialect for Claude {
         if let Some(limit) = job.max_cost {
             command.args(["--max-budget-usd", &format!("{:.6}", limit.dollars().max(1e-6))]);
         }
-        match &job.permissions {
-            Permissions::Skip => command.arg("--dangerously-skip-permissions"),
-            Permissions::Allow(prefixes) => {
-                let rules = prefixes
-                    .iter()
-                    .flat_map(|prefix| [format!("Bash({prefix})"), format!("Bash({prefix} *)")]);
-                command
-                    .args(["--permission-mode", "acceptEdits", "--allowedTools", "Read"])
-                    .args(rules)
-            }
-        };
+        rules::apply(job, command)?;
         command.args(&job.extra_args);
         Ok(())
     }

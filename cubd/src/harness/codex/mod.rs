@@ -1,5 +1,7 @@
 //! Codex: `codex exec --json`.
 
+mod rules;
+
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -7,7 +9,7 @@ use cub_proto::{Result, env};
 use serde_json::Value;
 
 use super::reading::{Dialect, Reading, count, entries, file_ending_in, items, text};
-use super::{Fault, Job, Permissions};
+use super::{Fault, Job};
 use crate::cost::Tokens;
 
 pub(super) struct Codex;
@@ -21,16 +23,7 @@ impl Dialect for Codex {
         if let Some(model) = &job.model {
             command.args(["--model", model]);
         }
-        // Codex has no list of commands: its sandbox allows any, offline and inside these folders.
-        if job.permissions == Permissions::Skip {
-            command.arg("--dangerously-bypass-approvals-and-sandbox");
-        } else {
-            command.args(["--sandbox", "workspace-write"]);
-            if let Some(store) = job.store.as_ref().filter(|store| !store.starts_with(&job.folder))
-            {
-                command.arg("--add-dir").arg(store);
-            }
-        }
+        rules::apply(job, command)?;
         command.args(&job.extra_args).arg("-");
         Ok(())
     }
@@ -66,14 +59,17 @@ impl Dialect for Codex {
 
     /// Rollouts are filed by year, month and day.
     fn find_transcript(&self, session_id: &str) -> Option<PathBuf> {
-        let home = env::path("CODEX_HOME").or_else(|| Some(env::path("HOME")?.join(".codex")))?;
-        entries(&home.join("sessions"))
+        entries(&home()?.join("sessions"))
             .into_iter()
             .flat_map(|year| entries(&year))
             .flat_map(|month| entries(&month))
             .take(3)
             .find_map(|day| file_ending_in(&day, &format!("{session_id}.jsonl")))
     }
+}
+
+fn home() -> Option<PathBuf> {
+    env::path("CODEX_HOME").or_else(|| Some(env::path("HOME")?.join(".codex")))
 }
 
 /// Codex's input includes the cached tokens, and its output the reasoning.

@@ -1,16 +1,17 @@
 //! Gemini CLI: `gemini -o stream-json`.
 
+mod rules;
+
 use std::collections::HashMap;
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
 
 use cub_proto::{Result, env};
 use serde_json::Value;
-use tempfile::NamedTempFile;
+use tempfile::TempDir;
 
 use super::reading::{Dialect, Reading, count, entries, file_ending_in, text};
-use super::{Fault, Job, Permissions};
+use super::{Fault, Job};
 use crate::cost::Tokens;
 
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
@@ -19,7 +20,7 @@ const MAX_OPEN_CALLS: usize = 1000;
 #[derive(Default)]
 pub(super) struct Gemini {
     /// Must exist for as long as the session.
-    policy: Option<NamedTempFile>,
+    policies: Option<TempDir>,
     /// The pieces of the message that is being streamed.
     message: String,
     /// Tool calls that have no result yet.
@@ -33,26 +34,7 @@ impl Dialect for Gemini {
         if let Some(model) = &job.model {
             command.args(["--model", model]);
         }
-        match &job.permissions {
-            Permissions::Skip => command.args(["--approval-mode", "yolo"]),
-            Permissions::Allow(prefixes) if prefixes.is_empty() => {
-                command.args(["--approval-mode", "auto_edit"])
-            }
-            Permissions::Allow(prefixes) => {
-                let mut policy =
-                    tempfile::Builder::new().prefix("cub-").suffix(".toml").tempfile()?;
-                // A JSON list of strings is also a TOML one.
-                write!(
-                    policy,
-                    "[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = {}\n\
-                     decision = \"allow\"\npriority = 50\nallowRedirection = true\n",
-                    Value::from(prefixes.clone())
-                )?;
-                command
-                    .args(["--approval-mode", "auto_edit", "--policy"])
-                    .arg(self.policy.insert(policy).path())
-            }
-        };
+        self.policies = rules::apply(job, command)?;
         command.args(&job.extra_args);
         Ok(())
     }
@@ -97,9 +79,8 @@ impl Dialect for Gemini {
 
     /// A chat file is named for the first eight characters of its session's id.
     fn find_transcript(&self, session_id: &str) -> Option<PathBuf> {
-        let home = env::path("GEMINI_CLI_HOME").or_else(|| env::path("HOME"))?;
         let ending = format!("{}.jsonl", session_id.get(..8)?);
-        let projects = entries(&home.join(".gemini/tmp"));
+        let projects = entries(&home()?.join(".gemini/tmp"));
         projects.iter().find_map(|project| file_ending_in(&project.join("chats"), &ending))
     }
 
@@ -112,6 +93,10 @@ impl Dialect for Gemini {
             statuses.into_iter().find(|&status| status as i32 % 256 == code)
         }
     }
+}
+
+fn home() -> Option<PathBuf> {
+    env::path("GEMINI_CLI_HOME").or_else(|| env::path("HOME"))
 }
 
 fn read_result(record: &Value, reading: &mut Reading) {

@@ -1,0 +1,62 @@
+// Holds an OpenCode agent to the rules in `cub`, which rules.rs puts before this text.
+/* global cub */
+
+/** The [pattern, action] rules for the shell in a `permission` setting, whose keys are patterns too. */
+function shellRules(permission = {}) {
+  const isShell = (key) =>
+    new RegExp(`^${key.replace(/[^\w*?]/g, "\\$&").replace(/\*/g, ".*").replace(/\?/g, ".")}$`).test("bash");
+  return Object.entries(permission)
+    .filter(([key]) => isShell(key))
+    .flatMap(([, rules]) => (typeof rules === "string" ? [["*", rules]] : Object.entries(rules)));
+}
+
+/** A `permission` setting in which our allows come first, then the user's rules, then our denies. */
+function withOurRules(permission, theirs) {
+  // A default of "allow" or "ask" is for work with a person, and our list takes its place.
+  const start = theirs.findLastIndex(([pattern, action]) => pattern === "*" && action !== "deny");
+  const rules = [
+    ["*", "deny"],
+    ...cub.allowed.map((pattern) => [pattern, "allow"]),
+    // Nobody is there to ask.
+    ...theirs.slice(start + 1).map(([pattern, action]) => [pattern, action === "allow" ? action : "deny"]),
+    ...cub.forbidden.map((pattern) => [pattern, "deny"]),
+  ];
+  const denied = cub.tools.map((tool) => [tool, "deny"]);
+  return inOrder([...Object.entries(permission ?? {}), ...denied, ["bash", inOrder(rules)]]);
+}
+
+/** An object in which a repeated key stands at its last place, not at its first. */
+function inOrder(entries) {
+  const object = {};
+  for (const [key, value] of entries) {
+    delete object[key];
+    object[key] = value;
+  }
+  return object;
+}
+
+/** No pattern can tell where a path leads, so only descriptors and /dev/null pass. */
+function redirectsToFile(line) {
+  const hereDocument = /(?<!<)<<-?\s*(["']?)(\w+)\1([^\n]*)\n(?:[^\n]*\n)*?\s*\2$/gm;
+  const inert = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<=^|\s)#[^\n]*/gs;
+  const harmless = /(?:>&[\d-]+|>>?\s*\/dev\/null)(?=$|[\s;&|)])/g;
+  return line.replace(hereDocument, "$3").replace(inert, "_").replace(harmless, "").includes(">");
+}
+
+export const CubRules = async () => ({
+  async config(config) {
+    const { [cub.lock]: lock, ...general } = config.permission ?? {};
+    if (!lock) return;
+    const theirs = shellRules(general);
+    for (const agent of Object.values(config.agent ?? {})) {
+      agent.permission = withOurRules(agent.permission, [...theirs, ...shellRules(agent.permission)]);
+    }
+    config.permission = withOurRules(general, theirs);
+  },
+
+  async "tool.execute.before"({ tool }, { args }) {
+    if (tool === "bash" && redirectsToFile(args.command)) {
+      throw new Error("cub has a rule which prevents redirection to a file. Write files with your tools.");
+    }
+  },
+});
