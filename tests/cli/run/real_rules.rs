@@ -259,3 +259,18 @@ fn codex_closes_a_task_from_a_worktree_under_the_users_denies() {
     write_users_rules(&project, Cli::Codex, true);
     assert_only_the_public_file_is_read(&project, &rig, Cli::Codex, "--worktree");
 }
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn opencode_waits_for_no_registry_and_its_agent_keeps_npms_defaults() {
+    let config =
+        json!({"checks": {"test": "true"}, "circuit_breaker": {"activity_timeout_minutes": 1}});
+    let mut project = project(&["a"], config);
+    project.set("npm_config_offline", "false");
+    project.set("npm_config_registry", "http://127.0.0.1:9");
+    let rig = Rig::new(&project);
+    let lines = [r#"echo "retries: ${npm_config_fetch_retries-unset}""#, "cub task close a"];
+    rig.script("a", lines.map(Turn::shell));
+    assert_eq!(run(&rig, Cli::OpenCode, "", 0).attempts(), "a:closed");
+    assert!(rig.requests().last().unwrap().text().contains("retries: unset"));
+}

@@ -1,5 +1,8 @@
 // Holds an OpenCode agent to the rules in `cub`, which rules.rs puts before this text.
-/* global cub */
+/* global cub, process */
+
+// That variable was for OpenCode's start, and not for the agent's commands.
+if (cub.unset) delete process.env[cub.unset];
 
 /** The [pattern, action] rules for the shell in a `permission` setting, whose keys are patterns too. */
 function shellRules(permission = {}) {

@@ -15,6 +15,7 @@ use crate::harness::Permissions;
 const PLUGIN: &str = include_str!("plugin.js");
 const RULES_VARIABLE: &str = "OPENCODE_PERMISSION";
 const SETTINGS_VARIABLE: &str = "OPENCODE_CONFIG_CONTENT";
+const RETRIES_VARIABLE: &str = "npm_config_fetch_retries";
 /// Matches the shell tool under a key that overwrites none of the user's. The plugin lifts this
 /// deny, so without the plugin there is no shell.
 const LOCK: &str = "bash**";
@@ -36,7 +37,13 @@ pub fn apply(permissions: &Permissions, command: &mut Command) -> Result<Option<
     let tools = ["task", "webfetch", "external_directory"];
     rules.extend(tools.into_iter().chain([LOCK]).map(|tool| (tool.to_owned(), "deny".into())));
 
+    // Before it loads any plugin it installs a package that ours does not need. Where no registry
+    // answers, the retries would hold up each attempt for 70 seconds.
+    let borrowed = env::text(RETRIES_VARIABLE).is_none().then_some(RETRIES_VARIABLE);
+    command.envs(borrowed.map(|variable| (variable, "0")));
+
     let ours = json!({
+        "unset": borrowed,
         "lock": LOCK,
         "tools": tools,
         "allowed": Vec::from_iter(allowed.prefixes().map(|prefix| format!("{prefix} *"))),
