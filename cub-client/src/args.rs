@@ -18,9 +18,6 @@ pub struct Cli {
     /// Print JSON, never cut short
     #[arg(long, global = true, help_heading = "Output")]
     json: bool,
-    /// Accepted for scripts of the Python cub. Set CUB_LOG=debug to see what a daemon does
-    #[arg(long, global = true, hide = true)]
-    debug: bool,
     #[command(flatten)]
     welcome: commands::welcome::Args,
     #[command(subcommand)]

@@ -65,7 +65,6 @@ fn ci_makes_findings_fail_and_progress_goes_to_standard_error() {
             .ok()
             .starts_with("0 findings; 1 of 1 check passed")
     );
-    assert!(sandbox.cub("audit run --dead-code").fails(2).contains("not supported"));
 }
 
 #[test]

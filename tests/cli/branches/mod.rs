@@ -180,7 +180,6 @@ fn a_pull_request_says_what_it_lacks() {
     assert!(project.cub("pr").fails(1).contains("no commits"));
     project.run("", 0);
     assert!(project.cub("pr").fails(1).contains("no remote"));
-    assert!(project.cub("pr status").fails(2).contains("no longer takes"));
 }
 
 #[test]

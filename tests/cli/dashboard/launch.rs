@@ -56,12 +56,3 @@ fn outside_a_project_it_says_how_to_make_one() {
     let said = Sandbox::bare(Transport::Pipe).cub("dashboard --no-browser").fails(1);
     assert!(said.contains("cub init"), "{said}");
 }
-
-#[test]
-fn what_the_python_tool_had_and_this_one_needs_no_more_says_so() {
-    let sandbox = Sandbox::new(Transport::Pipe);
-    for dropped in ["--no-sync", "sync", "export"] {
-        let said = sandbox.cub(&format!("dashboard {dropped}")).fails(2);
-        assert!(said.contains(&format!("`{dropped}` is gone")), "{said}");
-    }
-}

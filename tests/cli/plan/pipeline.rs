@@ -67,10 +67,7 @@ fn a_spec_becomes_tasks_and_a_faulty_plan_goes_back_once() {
     replies(&sandbox, 2, &format!("Here it is:\n\n```markdown\n{ARCHITECTURE}```\n"));
     writes(&sandbox, 3, "itemized-plan.md", &ITEMIZED.replace("on: demo-l.2", "on: demo-l.9"));
     writes(&sandbox, 4, "itemized-plan.md", ITEMIZED);
-    assert_eq!(
-        sandbox.cub("plan run login --mindset production --no-move-spec --json").json()["created"],
-        4
-    );
+    assert_eq!(sandbox.cub("plan run login --mindset production --json").json()["created"], 4);
 
     assert!(prompt(&sandbox, 1).contains("passkey"));
     assert!(

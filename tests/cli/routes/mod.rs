@@ -125,8 +125,7 @@ fn compile_show_and_clear() {
     let sandbox = Sandbox::new(Transport::Pipe);
     sandbox
         .write(LOG, log_lines(&[("cub status", 12, "2026-01-29"), ("cub graph", 2, "2026-01-28")]));
-    let commands =
-        ["show", "compile", "compile -f 2 --force", "show --json", "clear", "show --agent"];
+    let commands = ["show", "compile", "compile -f 2", "show --json", "clear", "show --agent"];
     let transcript = commands.map(|command| sandbox.cub(&format!("routes {command}")).to_string());
     assert_eq!((sandbox.read(LOG), rows(&sandbox)), (String::new(), Vec::new()));
     insta::assert_snapshot!(transcript.concat());

@@ -188,7 +188,6 @@ fn flags_choose_the_tasks() {
 fn bad_flags_and_settings_are_refused_by_name() {
     let project = StandIn::new(tasks("a"), json!({}), "finish");
     for (flags, words) in [
-        ("--sandbox", "no longer takes --sandbox"),
         ("--budget=-1", "above 0"),
         ("--parallel 0", "--parallel"),
         ("--task ''", "--task was given no value"),

@@ -36,8 +36,6 @@ pub struct Args {
     /// List every finding, with nothing shortened
     #[arg(long, aliases = ["detailed", "full"])]
     all: bool,
-    #[arg(long, hide = true, aliases = ["docs", "coverage", "threshold"], num_args = 0..=1, action = clap::ArgAction::Append)]
-    dead_code: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
@@ -49,12 +47,6 @@ enum Part {
 }
 
 pub async fn run(Command::Audit(args): Command, context: &Context) -> Result<Output> {
-    if args.dead_code.is_some() {
-        return Err(Failure::usage(
-            "--dead-code, --docs, --coverage and --threshold are not supported",
-        )
-        .hint("Add your language's tools for these to `checks` in .cub/config.json"));
-    }
     let parts = args.only.iter().map(|part| match part {
         Part::Checks => AuditPart::Checks,
         Part::Tasks => AuditPart::Tasks,

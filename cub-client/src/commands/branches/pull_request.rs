@@ -1,8 +1,8 @@
 //! `cub pr`.
 
+use cub_proto::Result;
 use cub_proto::methods::OPEN_PULL_REQUEST;
 use cub_proto::v1::{OpenPullRequestRequest, OpenPullRequestResponse};
-use cub_proto::{Failure, Result};
 use serde_json::json;
 
 use crate::context::Context;
@@ -26,40 +26,9 @@ pub struct Args {
     /// Show the title and the description, and neither push nor open anything
     #[arg(short = 'n', long)]
     dry_run: bool,
-
-    // These three of the Python cub's flags ask for what always happens now.
-    #[arg(long, hide = true)]
-    push: bool,
-    #[arg(long, hide = true)]
-    no_ci: bool,
-    #[arg(long, hide = true)]
-    no_retry: bool,
-    #[arg(short, long, hide = true)]
-    stream: bool,
-    #[arg(long, hide = true)]
-    retry_timeout: Option<String>,
-    /// The target of the Python cub's `pr status`.
-    #[arg(hide = true)]
-    surplus: Option<String>,
 }
 
 pub async fn open(args: Args, context: &Context) -> Result<Output> {
-    let dropped = [
-        (args.stream, "--stream"),
-        (args.retry_timeout.is_some(), "--retry-timeout"),
-        (args.target.as_deref() == Some("status"), "status"),
-    ];
-    if let Some((_, word)) = dropped.into_iter().find(|(given, _)| *given) {
-        return Err(Failure::usage(format!(
-            "`cub pr` no longer takes {word}: it does not follow a pull request once it is open"
-        ))
-        .hint("Use `gh pr checks --watch`"));
-    }
-    if args.surplus.is_some() {
-        return Err(
-            Failure::usage("`cub pr` takes one epic or branch").hint("Run it once for each")
-        );
-    }
     let request = OpenPullRequestRequest {
         caller: context.caller(),
         target: args.target.unwrap_or_default(),

@@ -42,17 +42,9 @@ pub struct Args {
     /// Print the address, and do not open it
     #[arg(long)]
     no_browser: bool,
-    #[arg(long, hide = true)]
-    no_sync: bool,
-    #[arg(hide = true, value_parser = ["sync", "export", "views", "init"])]
-    python_command: Option<String>,
 }
 
 pub async fn run(Command::Dashboard(args): Command, context: &Context) -> Result<Output> {
-    if let Some(dropped) = args.python_command.as_deref().or(args.no_sync.then_some("--no-sync")) {
-        let message = format!("`{dropped}` is gone: the dashboard reads the project's own files");
-        return Err(Failure::usage(message).hint("Run `cub dashboard`"));
-    }
     let mut context = context.clone();
     // A click is a person's, even if an agent's shell started the server.
     let caller = &mut context.caller;

@@ -7,9 +7,9 @@ pub mod json;
 mod list;
 mod stats;
 
+use cub_proto::Result;
 use cub_proto::methods::{GET_LEDGER_ENTRY, SET_LEDGER_STAGE};
 use cub_proto::v1::{GetLedgerEntryRequest, LedgerFilter, SetLedgerStageRequest};
-use cub_proto::{Failure, Result};
 
 use crate::context::Context;
 use crate::output::Output;
@@ -46,16 +46,6 @@ pub enum Action {
         #[arg(short, long)]
         reason: Option<String>,
     },
-    #[command(hide = true)]
-    Gc(Dropped),
-    #[command(hide = true)]
-    Extract(Dropped),
-}
-
-#[derive(Debug, clap::Args)]
-pub struct Dropped {
-    #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
-    arguments: Vec<String>,
 }
 
 #[derive(Debug, clap::Args)]
@@ -114,13 +104,6 @@ pub async fn run(Command::Ledger(action): Command, context: &Context) -> Result<
             let report =
                 Report::new("cub ledger update", format!("{} is now {}.", entry.id, entry.stage));
             Ok(Output::new(report, json::entry(&entry)).warnings(entry.warnings))
-        }
-        Action::Gc(_) => Err(Failure::usage("`cub ledger gc` of the Python cub was dropped").hint(
-            "cub keeps no attempt logs in the ledger. `cub reconcile` archives old forensics",
-        )),
-        Action::Extract(_) => {
-            Err(Failure::usage("`cub ledger extract` of the Python cub was dropped")
-                .hint("Say how a task was done when you close it: cub task close ID -r \"...\""))
         }
     }
 }

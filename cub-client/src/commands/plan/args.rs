@@ -89,9 +89,6 @@ pub struct Run {
     /// Stop once the plan is itemized, so that you can read it first
     #[arg(long)]
     pub no_stage: bool,
-    /// Accepted for scripts of the Python cub. A spec is never moved
-    #[arg(long, hide = true)]
-    no_move_spec: bool,
     #[command(flatten)]
     pub guidance: Guidance,
     #[command(flatten)]

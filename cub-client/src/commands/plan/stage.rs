@@ -31,12 +31,6 @@ pub struct Args {
     all: bool,
     #[command(flatten)]
     place: Place,
-    /// Accepted for scripts of the Python cub: staging needs no clean tree and no earlier stage
-    #[arg(long, hide = true)]
-    skip_checks: bool,
-    /// Accepted for scripts of the Python cub: staging writes no prompt file
-    #[arg(long, hide = true)]
-    skip_prompt: bool,
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Output> {

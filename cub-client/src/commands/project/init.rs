@@ -37,22 +37,9 @@ pub struct Args {
     /// Print only warnings and errors
     #[arg(short, long)]
     quiet: bool,
-    /// The kind of project is detected, so this has no effect
-    #[arg(short = 't', long = "type", hide = true)]
-    kind: Option<String>,
-    #[arg(long, hide = true)]
-    no_dev_mode: bool,
-    #[arg(long, hide = true)]
-    dev_mode: bool,
-    #[arg(short, long, hide = true)]
-    interactive: bool,
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Output> {
-    if args.dev_mode || args.interactive {
-        let flag = if args.dev_mode { "--dev-mode" } else { "--interactive" };
-        return Err(Failure::usage(format!("{flag} was dropped")).hint("Run `cub init` without it"));
-    }
     let here = std::env::current_dir()?;
     let store = match (&args.dir, env::path(env::DIR)) {
         (Some(dir), _) if dir.is_dir() => Store::in_root(dir),

@@ -4,7 +4,7 @@ use cub_proto::methods::GET_STATUS;
 use cub_proto::v1::{
     EpicProgress, GetStatusRequest, GetStatusResponse, SpendOnTask, Task, TaskState,
 };
-use cub_proto::{Failure, Result, words};
+use cub_proto::{Result, words};
 use serde_json::{Value, json};
 
 use crate::commands::ledger::figures::cost_cell;
@@ -24,15 +24,9 @@ pub struct Args {
     /// Show every row
     #[arg(long)]
     all: bool,
-    #[arg(short, long, hide = true)]
-    session: Option<String>,
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Output> {
-    if args.session.is_some() {
-        return Err(Failure::usage("--session was dropped from `cub status`")
-            .hint("See a run with `cub run status`, and a conversation with `cub session show`"));
-    }
     let request = GetStatusRequest {
         caller: context.caller(),
         limit: if args.all || context.format == Format::Json { 0 } else { WHOLE_ROWS as u32 },

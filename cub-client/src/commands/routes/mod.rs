@@ -37,9 +37,6 @@ pub enum Action {
         /// With --agent, list every route
         #[arg(long)]
         all: bool,
-        /// Accepted for scripts of the Python cub. The table is always refreshed
-        #[arg(long, hide = true)]
-        force: bool,
     },
     /// Empty the route log and the table
     Clear {
@@ -55,7 +52,7 @@ pub async fn run(Command::Routes(action): Command, context: &Context) -> Result<
             let table = context.read(GET_ROUTES, GetRoutesRequest {}).await?;
             Ok(describe("cub routes show", "", table, all))
         }
-        Action::Compile { min_frequency, all, force: _ } => {
+        Action::Compile { min_frequency, all } => {
             let request = CompileRoutesRequest { min_uses: min_frequency };
             let table = context.call(COMPILE_ROUTES, request).await?;
             Ok(describe("cub routes compile", "Refreshed .cub/learned-routes.md: ", table, all))

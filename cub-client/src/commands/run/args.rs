@@ -82,73 +82,10 @@ pub struct StartArgs {
     /// The run's id. By default it is made from the time
     #[arg(short, long)]
     name: Option<String>,
-
-    #[command(flatten)]
-    dropped: Dropped,
-}
-
-// Flags of the Python cub that are recognised only to say what to do instead. A doc comment here
-// would replace the description of `cub run`.
-#[derive(Debug, clap::Args)]
-struct Dropped {
-    #[arg(short, long, hide = true)]
-    direct: Option<String>,
-    #[arg(long, hide = true)]
-    gh_issue: Option<String>,
-    #[arg(long, hide = true)]
-    start_epic: Option<String>,
-    #[arg(long, hide = true)]
-    only_epic: Option<String>,
-    #[arg(long, hide = true)]
-    monitor: bool,
-    #[arg(long, hide = true)]
-    sandbox: bool,
-    #[arg(long, hide = true)]
-    sandbox_keep: bool,
-    #[arg(long, hide = true)]
-    no_network: bool,
-    #[arg(long, hide = true)]
-    no_sync: bool,
-}
-
-impl Dropped {
-    fn refuse(&self) -> Result<()> {
-        const AS_A_TASK: &str =
-            "File the work with `cub task create`, then run `cub run --task ID`";
-        const AS_AN_EPIC: &str = "Choose an epic with --epic";
-        const CONTAINED: &str =
-            "Run cub itself in a container, or keep agents out of your checkout with --worktree";
-        let flags = [
-            (self.direct.is_some(), "--direct", AS_A_TASK),
-            (self.gh_issue.is_some(), "--gh-issue", AS_A_TASK),
-            (self.start_epic.is_some(), "--start-epic", AS_AN_EPIC),
-            (self.only_epic.is_some(), "--only-epic", AS_AN_EPIC),
-            (
-                self.monitor,
-                "--monitor",
-                "Watch from another terminal with `cub run status --watch`",
-            ),
-            (self.sandbox, "--sandbox", CONTAINED),
-            (self.sandbox_keep, "--sandbox-keep", CONTAINED),
-            (self.no_network, "--no-network", CONTAINED),
-            (
-                self.no_sync,
-                "--no-sync",
-                "Leave it out: tasks are committed on the run's branch, and there is no sync branch",
-            ),
-        ];
-        match flags.into_iter().find(|(given, ..)| *given) {
-            Some((_, flag, instead)) => {
-                Err(Failure::usage(format!("`cub run` no longer takes {flag}")).hint(instead))
-            }
-            None => Ok(()),
-        }
-    }
 }
 
 impl StartArgs {
     pub fn request(&self, context: &Context) -> Result<StartRunRequest> {
-        self.dropped.refuse()?;
         let text = |flag: &str, value: &Option<String>| match value {
             // Most likely an unset shell variable, which must not turn into "every task".
             Some(value) if value.trim().is_empty() => {

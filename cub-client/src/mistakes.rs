@@ -1,4 +1,4 @@
-//! What people and agents type before they know cub, or out of another tracker's habits.
+//! Answers a command line that does not parse, with what to type instead.
 
 use clap::CommandFactory;
 use clap::error::{ContextKind, ContextValue, Error, ErrorKind};
@@ -21,7 +21,23 @@ const SYNONYMS: [(&[&str], &str); 11] = [
     (&["unclaim", "release"], "update ID --status open"),
 ];
 
-pub fn tip(error: &Error, words: &[&str]) -> Option<String> {
+/// Prints the error, or the help that was asked for.
+pub fn report(mut error: Error) {
+    let words: Vec<String> = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned())
+        .filter(|word| !["--json", "--agent", "help"].contains(&word.as_str()))
+        .collect();
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    if let Some(tip) = tip(&error, &words) {
+        // clap's own tip goes by spelling, and would point elsewhere.
+        error.remove(ContextKind::SuggestedSubcommand);
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    let _ = error.print();
+}
+
+fn tip(error: &Error, words: &[&str]) -> Option<String> {
     let is_stray_word = matches!(
         error.get(ContextKind::InvalidArg),
         Some(ContextValue::String(word)) if !word.starts_with('-')
