@@ -1,45 +1,11 @@
 //! Reduces an invocation to its route: the path of subcommands, without arguments.
 
-/// Every command that the client lists, with its subcommands. A test holds this against the real parser.
-#[rustfmt::skip]
-pub const COMMANDS: &[(&str, &[&str])] = &[
-    ("audit", &[]),
-    ("branch", &[]),
-    ("branches", &[]),
-    ("completions", &[]),
-    ("config", &[]),
-    ("daemon", &["logs", "start", "status", "stop"]),
-    ("dashboard", &[]),
-    ("doctor", &[]),
-    ("export", &[]),
-    ("graph", &[]),
-    ("hooks", &["check", "install", "log", "uninstall"]),
-    ("import", &[]),
-    ("init", &[]),
-    ("ledger", &["export", "search", "show", "stats", "update"]),
-    ("man", &[]),
-    ("mcp", &[]),
-    ("plan", &[
-        "architect", "brief", "complete-stage", "ensure", "itemize", "list", "orient", "run",
-        "status",
-    ]),
-    ("pr", &[]),
-    ("reconcile", &[]),
-    ("routes", &["clear", "compile", "show"]),
-    ("run", &["logs", "status", "stop"]),
-    ("session", &["done", "list", "log", "show", "wip"]),
-    ("stage", &[]),
-    ("status", &[]),
-    ("statusline", &[]),
-    ("suggest", &[]),
-    ("task", &[
-        "blocked", "claim", "close", "counts", "create", "delete", "dep", "dep add", "dep list",
-        "dep remove", "hold", "label", "label add", "label list", "label remove", "list", "ready",
-        "reopen", "search", "show", "unhold", "update",
-    ]),
-    ("update", &[]),
-    ("version", &[]),
-];
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+/// A line for each command, such as `cub task dep add`. It is generated from the client's parser,
+/// together with `docs/commands.md`.
+const COMMANDS: &str = include_str!("commands.txt");
 
 /// The only flags that make a different route, all of them `run`'s, with their short forms.
 const RUN_FLAGS: [(&str, &str); 3] = [("--task", "-t"), ("--epic", "-e"), ("--once", "-1")];
@@ -51,19 +17,15 @@ pub fn route(words: &[String]) -> Option<String> {
     if words.clone().any(|word| matches!(word, "-h" | "--help" | "-V" | "--version")) {
         return None;
     }
-    let mut names = words.clone().filter(|word| !word.starts_with('-'));
-    let Some(first) = names.next() else {
-        return Some("cub".to_owned());
-    };
-    let (command, subcommands) = COMMANDS.iter().find(|(command, _)| *command == first)?;
-    let mut route = format!("cub {command}");
-    let below_command = route.len() + 1;
-    for name in names {
+    static KNOWN: LazyLock<HashSet<&str>> = LazyLock::new(|| COMMANDS.lines().collect());
+    let mut route = "cub".to_owned();
+    for name in words.clone().filter(|word| !word.starts_with('-')) {
         let deeper = format!("{route} {name}");
-        if !subcommands.contains(&&deeper[below_command..]) {
-            break;
+        match KNOWN.contains(&*deeper) {
+            true => route = deeper,
+            false if route == "cub" => return None,
+            false => break,
         }
-        route = deeper;
     }
     if route == "cub run" {
         for (long, short) in RUN_FLAGS {

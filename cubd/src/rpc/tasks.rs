@@ -137,6 +137,13 @@ impl TaskService for Backend {
         self.write_tasks(request, |request| request.caller.take(), write::reopen_task).await
     }
 
+    async fn release_task(
+        &self,
+        request: Request<v1::ReleaseTaskRequest>,
+    ) -> Answer<v1::TaskResponse> {
+        self.write_tasks(request, |request| request.caller.take(), write::release_task).await
+    }
+
     async fn hold_task(&self, request: Request<v1::HoldTaskRequest>) -> Answer<v1::TaskResponse> {
         self.write_tasks(request, |request| request.caller.take(), write::hold_task).await
     }

@@ -1,7 +1,5 @@
 //! Route learning, from the hook to the table.
 
-use std::collections::BTreeSet;
-
 use serde_json::json;
 
 use crate::hooks::{logged, payload, send, shell_call};
@@ -165,29 +163,4 @@ fn the_python_projects_log_compiles_to_its_known_counts() {
         .collect();
     assert_eq!(counts, ["\"cub task claim\" 39", "\"cub task close\" 39"]);
     assert!(!sandbox.read(TABLE).contains("No routes found"));
-}
-
-#[test]
-fn the_compiler_knows_exactly_the_commands_that_the_client_has() {
-    let mut client = cub_client::command();
-    client.build();
-    let (mut real, mut pending) = (BTreeSet::new(), vec![(String::new(), &client)]);
-    while let Some((path, command)) = pending.pop() {
-        for below in command
-            .get_subcommands()
-            .filter(|below| !below.is_hide_set() && below.get_name() != "help")
-        {
-            let path = format!("{path} {}", below.get_name()).trim().to_owned();
-            real.insert(path.clone());
-            pending.push((path, below));
-        }
-    }
-    let known = cubd::routes::commands::COMMANDS.iter().flat_map(|(command, below)| {
-        below.iter().map(move |below| format!("{command} {below}")).chain([command.to_string()])
-    });
-    let differences: Vec<_> = real.symmetric_difference(&known.collect()).cloned().collect();
-    assert!(
-        differences.is_empty(),
-        "add or remove these in cubd/src/routes/commands.rs: {differences:?}"
-    );
 }

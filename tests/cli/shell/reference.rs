@@ -1,4 +1,5 @@
-//! Writes `docs/commands.md` from the argument definition, and fails when that page is stale.
+//! Writes `docs/commands.md` and the daemon's list of commands from the argument definition, and
+//! fails when either is stale.
 
 use std::fmt::Write;
 
@@ -11,13 +12,15 @@ your shell. Every command takes `--agent` (short Markdown for a model) and `--js
 and 2 wrong usage.
 ";
 
-fn reference() -> String {
+/// The page, and a line for each command in it.
+fn reference() -> (String, String) {
     let mut cub = cub_client::command().disable_help_subcommand(true);
     cub.build();
-    let mut page = HEAD.to_owned();
+    let (mut page, mut names) = (HEAD.to_owned(), String::new());
     let mut pending = vec![cub];
     while let Some(mut command) = pending.pop() {
         let name = command.get_bin_name().unwrap_or("cub").to_owned();
+        writeln!(names, "{name}").unwrap();
         let inner: Vec<_> =
             command.get_subcommands().filter(|inner| !inner.is_hide_set()).cloned().collect();
         let level = if name.matches(' ').count() < 2 { "##" } else { "###" };
@@ -93,17 +96,20 @@ fn reference() -> String {
         }
         pending.extend(inner.into_iter().rev());
     }
-    page
+    (page, names)
 }
 
 #[test]
 fn the_command_reference_is_fresh() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
-    if std::env::var_os("CUB_WRITE_DOCS").is_some() {
-        std::fs::write(path, reference()).unwrap();
+    let (page, names) = reference();
+    for (file, text) in [("docs/commands.md", page), ("cubd/src/routes/commands.txt", names)] {
+        let path = format!("{}/{file}", env!("CARGO_MANIFEST_DIR"));
+        if std::env::var_os("CUB_WRITE_DOCS").is_some() {
+            std::fs::write(&path, &text).unwrap();
+        }
+        assert!(
+            std::fs::read_to_string(path).is_ok_and(|found| found == text),
+            "{file} is stale. Refresh it: CUB_WRITE_DOCS=1 cargo test --test cli the_command_reference"
+        );
     }
-    assert!(
-        std::fs::read_to_string(path).is_ok_and(|page| page == reference()),
-        "docs/commands.md is stale. Refresh it: CUB_WRITE_DOCS=1 cargo test --test cli the_command_reference"
-    );
 }

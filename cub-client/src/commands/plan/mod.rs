@@ -87,10 +87,6 @@ async fn later_stage(
     stage: PlanStage,
 ) -> Result<Output> {
     let plan = request(context, args.slug, args.spec);
-    // Only orient starts a plan from a bare name, so a mistyped one must not make a folder.
-    if plan.spec.is_empty() {
-        context.read(GET_PLAN, plan.clone()).await?;
-    }
     pipeline::one_stage(context, plan, stage, &args.guidance, &args.agent_options).await
 }
 

@@ -21,7 +21,7 @@ pub use create::create_task;
 pub use delete::delete_task;
 pub use hold::{hold_task, unhold_task};
 pub use staging::{ChangeKind, Edit};
-pub use update::update_task;
+pub use update::{release_task, update_task};
 pub use witness::Witness;
 
 impl Edited<String> {

@@ -1,6 +1,8 @@
 //! Changes a task's fields, labels, dependencies and status.
 
-use cub_proto::v1::{Caller, TaskResponse, TaskStatus, TaskType, UpdateTaskRequest};
+use cub_proto::v1::{
+    Caller, ReleaseTaskRequest, TaskResponse, TaskStatus, TaskType, UpdateTaskRequest,
+};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
@@ -21,6 +23,24 @@ pub fn update_task(
         change_status(edit, task, request.status())?;
         change_fields(edit, task, request)?;
         change_dependencies(edit, task, request)?;
+        Ok(task.id.clone())
+    })?;
+    Ok(edited.into_response())
+}
+
+pub fn release_task(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    request: &ReleaseTaskRequest,
+) -> Result<TaskResponse> {
+    let edited = edit(project, caller, now, |edit| {
+        let task = edit.before.resolve(&request.id)?;
+        if task.is_closed() {
+            return Err(Failure::conflict(format!("{} is closed", task.id))
+                .hint("Reopen it if it is not done"));
+        }
+        change_status(edit, task, TaskStatus::Open)?;
         Ok(task.id.clone())
     })?;
     Ok(edited.into_response())

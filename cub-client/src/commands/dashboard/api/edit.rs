@@ -3,18 +3,17 @@
 use axum::Json;
 use cub_proto::Failure;
 use cub_proto::methods::{
-    CLAIM_TASK, CLOSE_TASKS, CREATE_TASK, GET_LEDGER_ENTRY, HOLD_TASK, REOPEN_TASK, UNHOLD_TASK,
-    UPDATE_TASK,
+    CLAIM_TASK, CLOSE_TASKS, CREATE_TASK, GET_LEDGER_ENTRY, HOLD_TASK, RELEASE_TASK, REOPEN_TASK,
+    UNHOLD_TASK,
 };
 use cub_proto::v1::{
     ClaimTaskRequest, CloseTasksRequest, CreateTaskRequest, GetLedgerEntryRequest, HoldTaskRequest,
-    ReopenTaskRequest, Task, TaskStatus, TaskType, UnholdTaskRequest, UpdateTaskRequest,
+    ReleaseTaskRequest, ReopenTaskRequest, Task, TaskType, UnholdTaskRequest,
 };
 use serde::Deserialize;
 use serde_json::json;
 
 use super::card::Card;
-use super::task::get_task;
 use super::{Answer, Body, Path, Shared};
 use crate::context::Context;
 
@@ -74,18 +73,7 @@ pub async fn act(api: Shared, path: Path<(String, String)>, answers: Body<Answer
             let request = ClaimTaskRequest { caller, id, ..Default::default() };
             context.call(CLAIM_TASK, request).await?
         }
-        "release" => {
-            // The page may be behind, and the same update would reopen a task that is closed now.
-            let task = get_task(context, id.clone()).await?.task.unwrap_or_default();
-            if task.status() == TaskStatus::Closed {
-                let failure = Failure::conflict(format!("{} is closed", task.id))
-                    .hint("Reopen it if it is not done");
-                return Err(failure.into());
-            }
-            let status = TaskStatus::Open.into();
-            let request = UpdateTaskRequest { caller, id, status, ..Default::default() };
-            context.call(UPDATE_TASK, request).await?
-        }
+        "release" => context.call(RELEASE_TASK, ReleaseTaskRequest { caller, id }).await?,
         "hold" => {
             let request = HoldTaskRequest { caller, id, until, reason };
             context.call(HOLD_TASK, request).await?
