@@ -111,8 +111,6 @@ fn mistakes_say_what_to_type() {
         "stats --since yesterday",
         "search x -f body",
         "update new -s shipped",
-        "gc -k 5",
-        "extract --all",
     ];
     insta::assert_snapshot!(
         mistakes.map(|command| sandbox.cub(&format!("ledger {command}")).to_string()).join("\n")

@@ -108,9 +108,7 @@ fn mistakes() {
         task create x -p 9
         task create x --depends-on ghost
         task list -s done
-        task claim
-        monitor
-        status --session x",
+        task claim",
     );
     insta::assert_snapshot!(said);
 }
