@@ -3,7 +3,6 @@
 pub mod audit;
 pub mod branches;
 pub mod checks;
-pub mod claims;
 pub mod clock;
 pub mod config;
 pub mod cost;
@@ -17,6 +16,7 @@ pub mod harness;
 pub mod hooks;
 pub mod ledger;
 pub mod merge;
+pub mod model;
 pub mod plan;
 pub mod process;
 pub mod project;
@@ -28,6 +28,7 @@ pub mod sessions;
 pub mod setup;
 pub mod skills;
 pub mod status;
+pub mod store;
 pub mod suggest;
 pub mod tasks;
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use cub_proto::v1::{Caller, FileAction, FileChange};
@@ -54,6 +54,29 @@ impl Project {
         path.strip_prefix(self.root()).unwrap_or(path).display().to_string()
     }
 
+    /// `path` from the project's root, if it names a file of the project and not of its store.
+    /// A relative one starts at the root.
+    pub fn own_file(&self, path: &Path) -> Option<String> {
+        let mut plain = PathBuf::new();
+        for part in self.root().join(path).components() {
+            match part {
+                Component::ParentDir => drop(plain.pop()),
+                part => plain.push(part),
+            }
+        }
+        if !plain.starts_with(self.root()) {
+            // The agent may have reached the project through a symlink, and the file may be gone.
+            let (folder, real) =
+                plain.ancestors().find_map(|folder| Some((folder, folder.canonicalize().ok()?)))?;
+            plain =
+                real.components().chain(plain.strip_prefix(folder).ok()?.components()).collect();
+        }
+        let relative = plain.strip_prefix(self.root()).ok()?;
+        let is_ours = plain.starts_with(self.store().path()) || relative.starts_with(".git");
+        Some(relative.to_string_lossy().into_owned())
+            .filter(|relative| !is_ours && !relative.is_empty())
+    }
+
     pub fn file_change(&self, path: &Path, action: FileAction, detail: &str) -> FileChange {
         FileChange { path: self.relative(path), action: action.into(), detail: detail.to_owned() }
     }
@@ -94,11 +117,5 @@ impl Project {
             .hint("Upgrade cub. Nothing was changed"));
         }
         Ok(WriteLock { _store: lock })
-    }
-
-    /// Reads what changed, so that the next command need not.
-    pub fn warm(&self) {
-        // The next command reports any failure to someone who can act on it.
-        let _ = crate::tasks::backlog(self, &Caller::default(), crate::clock::now());
     }
 }

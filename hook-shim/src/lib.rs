@@ -1,4 +1,4 @@
-//! The program that agent harnesses call on every event: filter, forward, spool.
+//! The program that agent harnesses call on every event: filter, forward, or keep for later.
 //!
 //! It never hurts the agent: whatever happens, it exits 0 within a deadline, and prints valid
 //! output or nothing.
@@ -8,8 +8,8 @@ mod harness;
 mod input;
 mod mentions;
 mod narrow;
+mod outbox;
 mod payload;
-mod spool;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -75,7 +75,7 @@ fn respond() -> Option<String> {
     let answer = answer.unwrap_or_default();
     if !answer.recorded {
         // Where even this fails, as in a read-only checkout, there is nowhere to record anything.
-        let _ = spool::keep(&store, event);
+        let _ = outbox::keep(&store, event);
     }
     let output = json!({"hookEventName": event_name, "additionalContext": answer.context});
     (!answer.context.is_empty()).then(|| json!({"hookSpecificOutput": output}).to_string())

@@ -23,8 +23,7 @@ pub fn check(project: &Project, backlog: &Backlog, report: &mut AuditReport) -> 
     }
     closed.sort_by_key(|task| std::cmp::Reverse(task.closed_at));
     report.closed_tasks = closed.len() as u32;
-    crate::hooks::catch_up(project);
-    let ledger = ledger::list(project, &ListLedgerRequest::default())?;
+    let ledger = ledger::Ledger::current(project).list(&ListLedgerRequest::default())?;
     report.warnings.extend(ledger.warnings);
     let rows: HashMap<_, _> = ledger.rows.iter().map(|row| (row.id.as_str(), row)).collect();
     let messages = commit_messages(project).map_err(|why| {

@@ -274,11 +274,11 @@ fn entries(project: &Project, repo: &Repo, base: &str, tip: &str) -> Result<Vec<
     };
     let mut entries: Vec<Entry> =
         paths.split('\0').filter(|path| path.ends_with(".json")).filter_map(worked_on).collect();
-    // Where it is checked out, the figures that still wait in `local/` count too, as in every report.
+    // Where it is checked out, the attempts that the entries lack count too, as in every report.
     if repo.resolve("HEAD") == repo.resolve(tip) {
-        crate::hooks::catch_up(project);
+        let ledger = ledger::Ledger::current(project);
         for entry in &mut entries {
-            if let Some(latest) = ledger::entry(project, &entry.id)? {
+            if let Some(latest) = ledger.entry(&entry.id)? {
                 *entry = latest;
             }
         }

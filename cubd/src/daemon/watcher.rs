@@ -7,14 +7,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use cub_proto::v1::Change;
+use cub_proto::v1::{Caller, Change};
 use notify::{
     Config, Event, EventKind, EventKindMask, PollWatcher, RecommendedWatcher, RecursiveMode,
     Watcher as _,
 };
 use tokio::sync::{Notify, broadcast};
 
-use crate::Project;
+use crate::store::journal::{self, outbox};
+use crate::{Project, clock, tasks};
 
 pub const EVERYTHING: Change = Change { tasks: true, ledger: true, other: true };
 
@@ -120,6 +121,7 @@ impl Shared {
         mut watched: Watched,
     ) {
         let entries = self.project.path("ledger/by-task");
+        let journal = journal::folder(&self.project);
         let is_json = |path: &Path| path.extension().is_some_and(|end| end == "json");
         let wait_at_rest = |_| {
             super::heap::trim();
@@ -127,7 +129,7 @@ impl Shared {
         };
         while let Ok(first) = events.recv_timeout(REST).or_else(wait_at_rest) {
             std::thread::sleep(BURST);
-            let mut change = Change::default();
+            let (mut change, had_journal) = (Change::default(), watched.0.contains(&journal));
             let (mut folders_changed, mut entry_edited) = (false, false);
             for event in std::iter::once(first).chain(events.try_iter()) {
                 match event {
@@ -150,8 +152,13 @@ impl Shared {
             if folders_changed && let Err(error) = watched.update(&mut *backend, &self.project) {
                 tracing::warn!(%error, "cannot watch a new folder");
             }
+            // What was put in a new folder before it was watched gave no event.
+            if folders_changed && watched.0.contains(&journal) != had_journal {
+                change = EVERYTHING;
+            }
             if change.tasks {
-                self.project.warm();
+                // The next command reports any failure to someone who can act on it.
+                let _ = tasks::backlog(&self.project, &Caller::default(), clock::now());
             }
             // Any other change to an entry shows in its folder's stamp.
             if entry_edited {
@@ -166,8 +173,10 @@ impl Shared {
 
 fn classify(store: &Path, path: &Path, change: &mut Change) {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    if matches!(&*name, "tasks.jsonl" | "claims.json" | "closed.jsonl") {
+    if name == "tasks.jsonl" {
         change.tasks = true;
+    } else if name == "journal.db-wal" || path.parent().is_some_and(|it| it.ends_with("outbox")) {
+        (change.tasks, change.ledger) = (true, true);
     } else if let Ok(inside) = path.strip_prefix(store)
         && !name.ends_with(".tmp")
         && !name.ends_with(".lock")
@@ -225,7 +234,9 @@ fn folders_of(project: &Project) -> BTreeSet<PathBuf> {
         ["ledger", "ledger/by-task", "ledger/forensics", "local"].map(|name| project.path(name)),
     );
     folders.extend(kinds.into_iter().chain(newest));
-    folders.extend(project.siblings().iter().map(|sibling| sibling.store.local()));
+    folders.extend(project.siblings().iter().map(|sibling| outbox::folder(&sibling.store)));
+    // Until there is a journal, the folder in which its own will appear.
+    folders.extend(journal::folder(project).ancestors().find(|it| it.is_dir()).map(Path::to_owned));
     folders.retain(|folder| folder.is_dir());
     folders
 }

@@ -36,7 +36,7 @@ pub fn check(backlog: &Backlog) -> Vec<Finding> {
     });
     let abandoned = backlog
         .abandoned()
-        .filter(|task| task.held().is_some_and(|held| held.elsewhere.is_none()))
+        .filter(|task| task.claim().is_some_and(|claim| claim.elsewhere.is_none()))
         .map(|task| {
             let message = format!("{} is in progress, and its holder is gone", task.id);
             Finding::new(

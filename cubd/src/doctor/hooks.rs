@@ -13,7 +13,7 @@ use super::finding::{Finding, edit};
 use super::mend::Mend;
 use super::programs;
 use crate::hooks::install::{self, CLAUDE, Harness};
-use crate::hooks::spool;
+use crate::store::journal::outbox;
 use crate::{Project, sessions};
 
 const NAME: &str = "hooks";
@@ -107,9 +107,9 @@ pub fn activity(project: &Project, now: Timestamp) -> Vec<Finding> {
             "unset CUB_RUN_ACTIVE",
         ));
     }
-    if let waiting @ 1.. = spool::waiting(project).len() {
+    if let waiting @ 1.. = outbox::hook_events(project.store()).len() {
         let message = format!(
-            "the spool holds events that cannot be applied ({waiting}); the daemon's log says why"
+            "the outbox holds events that cannot be applied ({waiting}); the daemon's log says why"
         );
         findings.push(Finding::new(Warning, EVENTS, message, "cub daemon logs"));
     }

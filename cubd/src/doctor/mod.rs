@@ -29,7 +29,6 @@ pub fn diagnose(
     now: Timestamp,
 ) -> DiagnoseResponse {
     let caller = request.caller.clone().unwrap_or_default();
-    crate::hooks::drain(project);
     let examine = || {
         let mut findings = hooks::settings(project);
         findings.extend(hooks::activity(project, now));

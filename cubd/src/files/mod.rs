@@ -9,6 +9,8 @@ mod text;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use sha2::{Digest, Sha256};
+
 pub use atomic::{
     Draft, append_line, write_atomic, write_atomic_unsynced, write_atomic_with, write_if_changed,
 };
@@ -16,6 +18,12 @@ pub use cached::Cached;
 pub use lock::FileLock;
 pub use stamp::{Stamp, read_stamped};
 pub use text::{decode, parse_json, read_optional, read_text};
+
+/// A number that stands for a value's JSON, and is the same in every build.
+pub fn digest(value: &impl serde::Serialize) -> i64 {
+    let hash = Sha256::digest(serde_json::to_vec(value).unwrap_or_default());
+    hash[..8].iter().fold(0, |number, &byte| number << 8 | i64::from(byte))
+}
 
 /// Locks a cache. One that a panic left behind is still checked against its files before use.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

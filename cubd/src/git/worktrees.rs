@@ -20,8 +20,13 @@ pub struct Repository {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Sibling {
     pub store: Store,
+    /// As [`Repository::worktree_name`] gives it there.
+    pub worktree: String,
     git_dir: PathBuf,
 }
+
+/// In the common folder. Git itself does not know where that worktree is if its git folder is apart.
+const MAIN_WORKTREE_NOTE: &str = "cub/main-worktree";
 
 impl Repository {
     pub fn containing(folder: &Path) -> Option<Self> {
@@ -34,6 +39,16 @@ impl Repository {
     /// `None` on a detached head.
     pub fn branch(&self) -> Option<String> {
         branch_of(&self.git_dir)
+    }
+
+    /// Git's name for this worktree, which is empty for the main one.
+    pub fn worktree_name(&self) -> String {
+        self.name_of(&self.git_dir)
+    }
+
+    fn name_of(&self, git_dir: &Path) -> String {
+        let name = git_dir.file_name().filter(|_| git_dir != self.common_dir);
+        name.unwrap_or_default().to_string_lossy().into_owned()
     }
 
     /// The copies of `store` in the other worktrees that still exist.
@@ -50,6 +65,7 @@ impl Repository {
             .into_iter()
             .map(|(worktree, git_dir)| Sibling {
                 store: Store::at(&worktree.join(inside)),
+                worktree: self.name_of(&git_dir),
                 git_dir,
             })
             .filter(|sibling| sibling.store != *store && sibling.store.path().is_dir())
@@ -77,30 +93,30 @@ impl Repository {
         )
     }
 
-    /// A bare repository has none, and a submodule names its own in `core.worktree`.
+    /// A bare repository has none.
     pub fn main_worktree(&self) -> Option<PathBuf> {
-        let config = std::fs::read_to_string(self.common_dir.join("config")).unwrap_or_default();
-        let setting = |name: &str| {
-            let mut pairs = config.lines().filter_map(|line| line.split_once('='));
-            pairs
-                .find(|(key, _)| key.trim() == name)
-                .map(|(_, value)| value.trim().trim_matches('"'))
-        };
-        match setting("worktree") {
-            Some(named) => self.common_dir.join(named).canonicalize().ok(),
-            None if setting("bare") == Some("true") => None,
-            None => self
-                .common_dir
-                .parent()
-                .filter(|_| self.common_dir.ends_with(".git"))
-                .map(Path::to_owned),
+        let is_it = |folder: &PathBuf| git_dir_of(folder).as_ref() == Some(&self.common_dir);
+        let above = self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git"));
+        let noted = || path_in(&self.common_dir.join(MAIN_WORKTREE_NOTE), "").filter(is_it);
+        above.map(Path::to_owned).filter(is_it).or_else(noted)
+    }
+
+    /// Lets the linked worktrees find this one, if it is the main one and they could not.
+    pub fn note_main_worktree(&self) {
+        if self.git_dir == self.common_dir && self.main_worktree().as_ref() != Some(&self.worktree)
+        {
+            let path = self.worktree.as_os_str().as_encoded_bytes();
+            let _ = crate::files::write_atomic_unsynced(
+                &self.common_dir.join(MAIN_WORKTREE_NOTE),
+                path,
+            );
         }
     }
 }
 
 impl Sibling {
     /// Its branch, or its folder when it has none.
-    pub fn name(&self) -> String {
+    pub fn branch(&self) -> String {
         branch_of(&self.git_dir).unwrap_or_else(|| self.store.root().display().to_string())
     }
 }

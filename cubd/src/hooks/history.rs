@@ -8,7 +8,7 @@ use cub_proto::v1::{ListHookEventsRequest, ListHookEventsResponse, RecordedEvent
 use serde_json::{Map, Value};
 
 use crate::files::read_text;
-use crate::sessions::Event;
+use crate::store::forensics;
 use crate::{Project, clock, ledger};
 
 pub fn list(project: &Project, request: &ListHookEventsRequest) -> Result<ListHookEventsResponse> {
@@ -47,7 +47,7 @@ fn parse(line: &str, session_of_file: &str) -> Option<RecordedEvent> {
     let event_type = take("event_type").or_else(|| take("event"))?;
     let at = take("timestamp").and_then(|at| clock::parse(&at)).map(to_wire);
     let session_id = take("session_id").unwrap_or_else(|| session_of_file.to_owned());
-    let summary = Event::parse(line).map(|event| event.kind.summary()).unwrap_or_default();
+    let summary = forensics::parse(line).map(|event| event.kind.summary()).unwrap_or_default();
     Some(RecordedEvent {
         at,
         session_id,

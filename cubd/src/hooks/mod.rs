@@ -3,7 +3,7 @@
 mod context;
 pub mod history;
 pub mod install;
-pub mod spool;
+mod outbox;
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,7 +16,9 @@ use cub_proto::v1::{
 use jiff::Timestamp;
 
 use crate::files::locked;
-use crate::{Project, routes, sessions, tasks};
+use crate::store::journal::Journal;
+use crate::store::journal::outbox::hook_events;
+use crate::{Project, clock, routes, sessions, tasks};
 
 pub struct Delivered {
     pub response: DeliverEventResponse,
@@ -32,7 +34,7 @@ pub fn deliver(
     top_suggestion: impl FnOnce() -> Option<Suggestion>,
 ) -> Delivered {
     // Older events go first.
-    let turn_ended = spool::apply_all(project, |event| record(project, event));
+    let turn_ended = apply_outbox(project);
     let Some(mut event) = request.event else {
         return Delivered { response: DeliverEventResponse::default(), turn_ended };
     };
@@ -46,7 +48,7 @@ pub fn deliver(
         (event.mentioned_tasks, context) =
             logged("describe a prompt's tasks", described).unwrap_or_default();
     }
-    let recorded = logged("record a hook event", record(project, event)).is_some();
+    let recorded = logged("record a hook event", record(project, event, true)).is_some();
     // After recording, which hands a cleared conversation's claims to the new one.
     if kind == HookEventKind::SessionStart
         && let Some(backlog) = logged("read the tasks", tasks::backlog(project, &caller, now))
@@ -77,23 +79,21 @@ fn describe_mentions(
     Ok((named.iter().map(|task| task.id.clone()).collect(), context))
 }
 
-/// Applies the events that no daemon acknowledged. With none waiting, it costs one look at a folder.
-/// The caller must not hold the store's lock.
+/// Applies the events that no daemon acknowledged, in every worktree. With none waiting, it costs
+/// a look at one folder in each.
 pub fn drain(project: &Project) {
-    if spool::apply_all(project, |event| record(project, event)) {
+    for other in project.siblings().into_iter().filter(|it| !hook_events(&it.store).is_empty()) {
+        apply_outbox(&Project::new(other.store));
+    }
+    if apply_outbox(project) {
         logged("compile the routes", routes::compile_quietly(project));
     }
 }
 
-/// Takes in the events and transcripts that wait, so that every report has the same costs. Not for
-/// a hook's path. Gives a warning if the user can mend what prevents it: in a read-only checkout
-/// nobody can, and the figures are as they were.
-pub fn catch_up(project: &Project) -> Option<String> {
-    drain(project);
-    let failure = sessions::catch_up(project).err()?;
-    tracing::debug!(%failure, "sessions' figures are behind");
-    (failure.kind == cub_proto::v1::FailureKind::Invalid)
-        .then(|| format!("the cost of running sessions is behind: {failure}"))
+/// Returns whether one of the events ended a turn.
+fn apply_outbox(project: &Project) -> bool {
+    !hook_events(project.store()).is_empty()
+        && outbox::apply_all(project, |event| record(project, event, false))
 }
 
 #[derive(Default)]
@@ -112,16 +112,20 @@ pub fn finish_turn(project: &Project) {
     let _running = locked(&finishing.running);
     finishing.queued.store(false, Ordering::SeqCst);
     logged("compile the routes", routes::compile_quietly(project));
-    logged("read the transcripts", sessions::catch_up(project));
+    if let Some(journal) = logged("open the journal", Journal::open(project)) {
+        sessions::bring_up_to_date(&journal);
+        logged("compact the journal", journal.compact_daily(clock::now()));
+    }
 }
 
-fn record(project: &Project, mut event: HookEvent) -> Result<()> {
+fn record(project: &Project, mut event: HookEvent, is_live: bool) -> Result<()> {
     if let Some(tool) = &mut event.tool {
         let calls = routes::shell::invocations(&std::mem::take(&mut tool.command));
         tool.cub_calls = calls.into_iter().map(|words| CubCall { words }).collect();
     }
     // Neither is kept from its part by the other's failure, and both skip a repeat.
-    sessions::apply(project, &event).and(routes::record(project, &event))
+    let recorded = Journal::open(project).and_then(|it| sessions::apply(&it, &event, is_live));
+    recorded.and(routes::record(project, &event))
 }
 
 fn ends_turn(event: &HookEvent) -> bool {

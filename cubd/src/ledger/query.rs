@@ -12,49 +12,73 @@ use jiff::civil::Date;
 
 use super::entry::{STAGES, VERIFICATIONS};
 use super::folder::{Check, file_stem};
-use super::read::{View, path_of, view, with_waiting};
+use super::read::{Ledger, View, path_of};
 use super::row::{Row, day_text};
 use super::stats::add_up;
-use super::{waiting, wire};
+use super::wire;
 use crate::cost::Usd;
 use crate::run::RunFolder;
 use crate::tasks::{self, TaskView};
-use crate::{Project, clock, sessions};
+use crate::{Project, clock};
 
 const FIELDS: [&str; 5] = ["id", "title", "files", "spec", "commits"];
 
-/// One entry in full. The id may lack its prefix.
-pub fn show(project: &Project, id: &str) -> Result<LedgerEntry> {
-    let mut found = with_waiting(&path_of(project, id), id, &waiting::all(project))?;
-    if found.is_none() {
-        let view = view(project, Check::EveryFile);
-        let row = find(&view, id).map_err(|failure| {
-            match crate::run::branch_with_entry(project, id) {
-                Some(branch) => Failure { hints: Vec::new(), ..failure }.hint(format!(
-                    "A run recorded it on the branch {branch}. Merge that, or switch to it"
-                )),
-                None => failure,
-            }
-        })?;
-        found = view.entry(row)?;
+impl Ledger<'_> {
+    /// One entry in full. The id may lack its prefix.
+    pub fn show(&self, id: &str) -> Result<LedgerEntry> {
+        let mut found = self.entry_in(&path_of(self.project, id), id)?;
+        if found.is_none() {
+            let view = self.view(Check::EveryFile)?;
+            let row = find(&view, id, self.warnings_of(&view))?;
+            found = self.entry_in(&row.path, &row.id)?;
+        }
+        let (entry, is_ahead) = found.ok_or_else(|| no_entry(id))?;
+        let mut entry = wire::entry(entry, is_ahead);
+        for attempt in &mut entry.attempts {
+            attempt.recorded_here = if attempt.session_id.as_ref() == Some(&attempt.run_id) {
+                self.journal.iter().any(|it| it.tally(&attempt.run_id).is_ok_and(|it| it.is_some()))
+            } else {
+                RunFolder::named(self.project, &file_stem(&attempt.run_id)).status().is_some()
+            };
+        }
+        Ok(LedgerEntry { warnings: self.warnings.clone(), ..entry })
     }
-    let (entry, is_waiting) = found.ok_or_else(|| no_entry(id))?;
-    let mut entry = wire::entry(entry, is_waiting);
-    for attempt in &mut entry.attempts {
-        attempt.recorded_here = if attempt.session_id.as_ref() == Some(&attempt.run_id) {
-            sessions::is_recorded(project, &attempt.run_id)
-        } else {
-            RunFolder::named(project, &file_stem(&attempt.run_id)).status().is_some()
-        };
+
+    pub(super) fn resolve(&self, id: &str) -> Result<String> {
+        let view = self.view(Check::EveryFile)?;
+        Ok(find(&view, id, self.warnings_of(&view))?.id.clone())
     }
-    Ok(entry)
+
+    pub fn list(&self, request: &ListLedgerRequest) -> Result<ListLedgerResponse> {
+        let view = self.view(Check::EveryFile)?;
+        let mut rows = select(self.project, &view, request.filter.as_ref())?;
+        let (totals, velocity) = (add_up(&rows), velocity(&rows, clock::local_date(clock::now())));
+        if request.order() == LedgerOrder::Costliest {
+            rows.sort_by_key(|row| Reverse(row.cost));
+        }
+        if request.limit > 0 {
+            rows.truncate(request.limit as usize);
+        }
+        Ok(ListLedgerResponse {
+            rows: rows.into_iter().map(Row::to_wire).collect(),
+            totals: Some(totals),
+            velocity: Some(velocity),
+            warnings: self.warnings_of(&view),
+        })
+    }
+
+    pub fn export(&self, filter: Option<&LedgerFilter>) -> Result<ExportLedgerResponse> {
+        let view = self.view(Check::EveryFile)?;
+        let mut entries = Vec::new();
+        for row in select(self.project, &view, filter)?.into_iter().rev() {
+            let found = self.entry_in(&row.path, &row.id)?;
+            entries.extend(found.map(|(entry, is_ahead)| wire::entry(entry, is_ahead)));
+        }
+        Ok(ExportLedgerResponse { entries, warnings: self.warnings_of(&view) })
+    }
 }
 
-pub(super) fn resolve(project: &Project, id: &str) -> Result<String> {
-    Ok(find(&view(project, Check::EveryFile), id)?.id.clone())
-}
-
-fn find<'a>(view: &'a View, typed: &str) -> Result<&'a Row> {
+fn find<'a>(view: &'a View, typed: &str, warnings: Vec<String>) -> Result<&'a Row> {
     if let Some(row) = view.rows.iter().find(|row| row.id == typed) {
         return Ok(row);
     }
@@ -73,7 +97,7 @@ fn find<'a>(view: &'a View, typed: &str) -> Result<&'a Row> {
                 .map(|(_, id)| format!("Did you mean {id}?"));
             let mut failure = no_entry(typed);
             // The entry may be in a file that cannot be read.
-            failure.hints.splice(..0, guess.into_iter().chain(view.warnings().into_iter().take(3)));
+            failure.hints.splice(..0, guess.into_iter().chain(warnings.into_iter().take(3)));
             Err(failure)
         }
         _ => {
@@ -92,33 +116,6 @@ fn no_entry(id: &str) -> Failure {
 /// Whether `typed` is `id`, or `id` without its prefix.
 pub fn is_named(id: &str, typed: &str) -> bool {
     id.strip_suffix(typed).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('-'))
-}
-
-pub fn list(project: &Project, request: &ListLedgerRequest) -> Result<ListLedgerResponse> {
-    let view = view(project, Check::EveryFile);
-    let mut rows = select(project, &view, request.filter.as_ref())?;
-    let (totals, velocity) = (add_up(&rows), velocity(&rows, clock::local_date(clock::now())));
-    if request.order() == LedgerOrder::Costliest {
-        rows.sort_by_key(|row| Reverse(row.cost));
-    }
-    if request.limit > 0 {
-        rows.truncate(request.limit as usize);
-    }
-    Ok(ListLedgerResponse {
-        rows: rows.into_iter().map(Row::to_wire).collect(),
-        totals: Some(totals),
-        velocity: Some(velocity),
-        warnings: view.warnings(),
-    })
-}
-
-pub fn export(project: &Project, filter: Option<&LedgerFilter>) -> Result<ExportLedgerResponse> {
-    let view = view(project, Check::EveryFile);
-    let mut entries = Vec::new();
-    for row in select(project, &view, filter)?.into_iter().rev() {
-        entries.extend(view.entry(row)?.map(|(entry, is_waiting)| wire::entry(entry, is_waiting)));
-    }
-    Ok(ExportLedgerResponse { entries, warnings: view.warnings() })
 }
 
 /// The rows that pass `filter`, the latest first.

@@ -1,4 +1,4 @@
-//! The entries as every report sees them: the tracked files, with the waiting figures laid over.
+//! The entries as every report sees them: the tracked files, with the attempts that they lack.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -10,11 +10,22 @@ use cub_proto::{Failure, Result};
 use super::entry::Entry;
 use super::folder::{Check, Contents, Folder, file_stem};
 use super::row::Row;
-use super::waiting::{self, Waiting};
-use crate::Project;
+use super::update::{Update, with_attempts};
 use crate::files::{locked, read_optional};
+use crate::run::RunFolder;
+use crate::store::journal::{AttemptKey, Journal};
+use crate::{Project, sessions};
 
 const FOLDER: &str = "ledger/by-task";
+
+/// The way to every report, so that none can show figures that are behind.
+pub struct Ledger<'a> {
+    pub(super) project: &'a Project,
+    /// Without it, the tracked entries are still worth showing.
+    pub(super) journal: Option<Journal<'a>>,
+    /// Why the figures are behind after all.
+    pub(super) warnings: Vec<String>,
+}
 
 #[derive(Default)]
 struct Cache {
@@ -29,18 +40,9 @@ pub(super) struct View {
     pub totals: OnceLock<LedgerTotals>,
     pub stats: OnceLock<LedgerStats>,
     tracked: Arc<Contents<Row>>,
-    waiting: Arc<Contents<Vec<Waiting>>>,
-}
-
-impl View {
-    pub fn warnings(&self) -> Vec<String> {
-        self.tracked.problems.values().chain(self.waiting.problems.values()).cloned().collect()
-    }
-
-    /// The whole of an entry, and whether some of it is still waiting.
-    pub fn entry(&self, row: &Row) -> Result<Option<(Entry, bool)>> {
-        with_waiting(&row.path, &row.id, &self.waiting)
-    }
+    revision: i64,
+    /// Those that it leaves out, since their runs were alive.
+    running: Vec<AttemptKey>,
 }
 
 pub fn path_of(project: &Project, id: &str) -> PathBuf {
@@ -58,20 +60,9 @@ pub(super) fn load(path: &Path) -> Result<Option<Entry>> {
     read_optional(path)?.map(parse).transpose()
 }
 
-/// The entry with exactly this id, waiting figures included.
-pub fn entry(project: &Project, id: &str) -> Result<Option<Entry>> {
-    Ok(with_waiting(&path_of(project, id), id, &waiting::all(project))?.map(|(entry, _)| entry))
-}
-
-pub(super) fn with_waiting(
-    path: &Path,
-    id: &str,
-    waiting: &Contents<Vec<Waiting>>,
-) -> Result<Option<(Entry, bool)>> {
-    let tracked = load(path)?;
-    let entry = waiting::lay_over(waiting, id, tracked.clone());
-    let is_waiting = entry != tracked;
-    Ok(entry.map(|entry| (entry, is_waiting)))
+/// The entry as this branch has it.
+pub fn tracked_entry(project: &Project, id: &str) -> Result<Option<Entry>> {
+    load(&path_of(project, id))
 }
 
 pub(super) fn tracked(project: &Project, check: Check) -> Arc<Contents<Row>> {
@@ -86,42 +77,117 @@ pub(super) fn tracked_where(project: &Project, test: impl Fn(&Row) -> bool) -> V
     wanted.filter_map(|row| load(&row.path).ok()?).collect()
 }
 
-pub(super) fn view(project: &Project, check: Check) -> Arc<View> {
-    // A fold writes the entry before it drops the waiting figures, so this order misses neither.
-    let waiting = waiting::all(project);
-    let tracked = tracked(project, check);
-    let cache = project.cache::<Cache>();
-    let mut known = locked(&cache.view);
-    if let Some(view) = known
-        .as_ref()
-        .filter(|view| Arc::ptr_eq(&view.tracked, &tracked) && Arc::ptr_eq(&view.waiting, &waiting))
-    {
-        return Arc::clone(view);
-    }
-    let mut by_id = HashMap::<&str, Arc<Row>>::with_capacity(tracked.items.len());
-    for row in &tracked.items {
-        // A copy of an entry's file, such as an editor or a sync tool leaves, counts for nothing.
+/// A copy of an entry's file, such as an editor or a sync tool leaves, counts for nothing.
+pub(super) fn by_id<'a>(project: &Project, rows: &'a Contents<Row>) -> HashMap<&'a str, Arc<Row>> {
+    let mut by_id = HashMap::<&str, Arc<Row>>::with_capacity(rows.items.len());
+    for row in &rows.items {
         let kept = by_id.entry(&row.id).or_insert_with(|| Arc::clone(row));
         if !Arc::ptr_eq(kept, row) && row.path == path_of(project, &row.id) {
             *kept = Arc::clone(row);
         }
     }
-    for id in waiting.items.iter().flat_map(|session| session.iter()).map(|news| &news.update.id) {
-        let path =
-            by_id.get(id.as_str()).map_or_else(|| path_of(project, id), |row| row.path.clone());
-        if let Ok(Some((entry, true))) = with_waiting(&path, id, &waiting) {
-            by_id.insert(id, Arc::new(Row::new(path, entry)));
-        }
+    by_id
+}
+
+/// Whether it is the attempt of a run that is still at it, and will record it when it ends.
+pub(super) fn is_running(journal: &Journal, key: &AttemptKey) -> bool {
+    key.running.as_ref().is_some_and(|(worktree, run)| {
+        journal.store_in(worktree).is_some_and(|store| RunFolder::in_store(store, run).is_live())
+    })
+}
+
+pub(super) fn is_lacking(rows: &HashMap<&str, Arc<Row>>, key: &AttemptKey) -> bool {
+    rows.get(&*key.task_id).is_none_or(|row| !row.digests.contains(&key.digest))
+}
+
+impl<'a> Ledger<'a> {
+    /// With all that the agents' transcripts show by now.
+    pub fn current(project: &'a Project) -> Self {
+        let mut ledger = Self::without_reading_transcripts(project);
+        ledger.warnings.extend(ledger.journal.as_ref().and_then(sessions::bring_up_to_date));
+        ledger
     }
-    let mut rows: Vec<_> = by_id.into_values().collect();
-    rows.sort_by(|a, b| b.at.cmp(&a.at).then_with(|| a.id.cmp(&b.id)));
-    let view = View { rows, totals: OnceLock::new(), stats: OnceLock::new(), tracked, waiting };
-    Arc::clone(known.insert(Arc::new(view)))
+
+    /// For a hook, which must not wait for that.
+    pub fn without_reading_transcripts(project: &'a Project) -> Self {
+        let journal = Journal::open(project);
+        let problem = journal.as_ref().err();
+        let warnings =
+            Vec::from_iter(problem.map(|it| format!("only tracked entries count: {it}")));
+        Self { project, journal: journal.ok(), warnings }
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    pub(super) fn warnings_of(&self, view: &View) -> Vec<String> {
+        view.tracked.problems.values().chain(&self.warnings).cloned().collect()
+    }
+
+    /// The entry with exactly this id.
+    pub fn entry(&self, id: &str) -> Result<Option<Entry>> {
+        Ok(self.entry_in(&path_of(self.project, id), id)?.map(|(entry, _)| entry))
+    }
+
+    /// The whole of an entry, and whether its file lacks some of it.
+    pub(super) fn entry_in(&self, path: &Path, id: &str) -> Result<Option<(Entry, bool)>> {
+        let tracked = load(path)?;
+        let entry = with_attempts(tracked.clone(), self.attempts_at(id)?);
+        let is_ahead = entry != tracked;
+        Ok(entry.map(|entry| (entry, is_ahead)))
+    }
+
+    pub(super) fn attempts_at(&self, id: &str) -> Result<Vec<Update>> {
+        let Some(journal) = &self.journal else { return Ok(Vec::new()) };
+        let mut updates = Vec::new();
+        for key in journal.attempt_keys(Some(id))?.iter().filter(|key| !is_running(journal, key)) {
+            updates.extend(journal.attempt(key)?.map(|it| it.update.redacted(self.project.root())));
+        }
+        Ok(updates)
+    }
+
+    pub(super) fn view(&self, check: Check) -> Result<Arc<View>> {
+        let (project, journal) = (self.project, self.journal.as_ref());
+        let revision = journal.map_or(Ok(0), Journal::attempts_revision)?;
+        let tracked = tracked(project, check);
+        let cache = project.cache::<Cache>();
+        let mut known = locked(&cache.view);
+        if let Some(view) = known.as_ref()
+            && Arc::ptr_eq(&view.tracked, &tracked)
+            && view.revision == revision
+            && journal.is_none_or(|journal| {
+                !journal.is_overlaid() && view.running.iter().all(|key| is_running(journal, key))
+            })
+        {
+            return Ok(Arc::clone(view));
+        }
+        let keys = journal.map_or(Ok(Vec::new()), |journal| journal.attempt_keys(None))?;
+        let mut by_id = by_id(project, &tracked);
+        let mut running = Vec::new();
+        for key in &keys {
+            if journal.is_some_and(|journal| is_running(journal, key)) {
+                running.push(key.clone());
+            } else if is_lacking(&by_id, key) {
+                let id = key.task_id.as_str();
+                let path = by_id.get(id).map_or_else(|| path_of(project, id), |it| it.path.clone());
+                // An entry that cannot be read is named among the warnings.
+                if let Ok(Some((entry, true))) = self.entry_in(&path, id) {
+                    by_id.insert(id, Arc::new(Row::new(path, entry)));
+                }
+            }
+        }
+        let mut rows: Vec<_> = by_id.into_values().collect();
+        rows.sort_by(|a, b| b.at.cmp(&a.at).then_with(|| a.id.cmp(&b.id)));
+        let (totals, stats) = Default::default();
+        let view = View { rows, totals, stats, tracked, revision, running };
+        Ok(Arc::clone(known.insert(Arc::new(view))))
+    }
 }
 
 /// Reads the entries that changed, if any were ever asked for.
 pub fn warm(project: &Project) {
     if !project.cache::<Cache>().tracked.is_empty() {
-        view(project, Check::EveryFile);
+        tracked(project, Check::EveryFile);
     }
 }

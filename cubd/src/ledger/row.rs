@@ -28,6 +28,8 @@ pub struct Row {
     pub cost: Usd,
     pub tokens: u64,
     pub attempts: u32,
+    /// Of each attempt, to tell which of the journal's it lacks.
+    pub digests: Vec<i64>,
     pub seconds: u64,
     pub files: Vec<String>,
     /// Hashes and subjects.
@@ -52,6 +54,7 @@ impl Row {
             path,
             finished,
             is_planning: is_planning_entry(&entry),
+            digests: entry.attempts.iter().map(|it| it.digest(&it.commits)).collect(),
             is_epic_closing: finished
                 && entry.task.is_some_and(|task| task.kind == "epic")
                 && parts.is_empty()
@@ -127,8 +130,11 @@ pub fn planning_entry(slug: &str) -> (String, String) {
 }
 
 pub(super) fn is_planning_entry(entry: &Entry) -> bool {
-    let slug = entry.id.strip_prefix("plan-");
-    entry.task.is_none() && slug.is_some_and(|slug| entry.title == planning_entry(slug).1)
+    entry.task.is_none() && is_planning(&entry.id, &entry.title)
+}
+
+pub(super) fn is_planning(id: &str, title: &str) -> bool {
+    id.strip_prefix("plan-").is_some_and(|slug| title == planning_entry(slug).1)
 }
 
 pub fn day_text(day: Option<Date>) -> String {

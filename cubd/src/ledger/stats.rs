@@ -7,36 +7,54 @@ use cub_proto::Result;
 use cub_proto::v1::{
     CostGroup, LedgerFilter, LedgerStats, LedgerTotals, PlanningTotals, TaskAverages,
 };
+use jiff::Timestamp;
 use jiff::civil::Date;
 
 use super::folder::Check;
 use super::query::{select, since};
-use super::read::view;
+use super::read::Ledger;
 use super::row::{Row, day_text};
-use crate::Project;
 use crate::cost::{ModelSpend, Spend, Usd};
+use crate::{clock, tasks};
 
-/// The totals of the whole ledger, without a look at each file of a large one.
-pub fn totals(project: &Project) -> LedgerTotals {
-    let view = view(project, Check::Quick);
-    view.totals
-        .get_or_init(|| add_up(&view.rows.iter().map(|row| &**row).collect::<Vec<_>>()))
-        .clone()
-}
-
-pub fn stats(project: &Project, filter: Option<&LedgerFilter>) -> Result<LedgerStats> {
-    let view = view(project, Check::EveryFile);
-    let filter = filter.cloned().unwrap_or_default();
-    let rows = select(project, &view, Some(&filter))?;
-    let mut stats = if rows.len() == view.rows.len() {
-        view.stats.get_or_init(|| group(rows)).clone()
-    } else {
-        group(rows)
-    };
-    if filter == (LedgerFilter { since: filter.since.clone(), ..LedgerFilter::default() }) {
-        stats.no_task = Some((&crate::sessions::spent_on_no_task(project, since(&filter)?)).into());
+impl Ledger<'_> {
+    /// The totals of the whole ledger, without a look at each file of a large one.
+    pub fn totals(&self) -> Result<LedgerTotals> {
+        let view = self.view(Check::Quick)?;
+        let totals = || add_up(&view.rows.iter().map(|row| &**row).collect::<Vec<_>>());
+        Ok(view.totals.get_or_init(totals).clone())
     }
-    Ok(LedgerStats { warnings: view.warnings(), ..stats })
+
+    /// With what was spent on no task, and each epic's title.
+    pub fn stats(&self, filter: Option<&LedgerFilter>) -> Result<LedgerStats> {
+        let filter = filter.cloned().unwrap_or_default();
+        let mut stats = self.groups(&filter)?;
+        if let Some(journal) = &self.journal
+            && filter == (LedgerFilter { since: filter.since.clone(), ..LedgerFilter::default() })
+        {
+            let since = since(&filter)?.and_then(|day| clock::parse(&day.to_string()));
+            stats.no_task =
+                Some((&journal.spent_on_no_task(since.unwrap_or(Timestamp::MIN))?).into());
+        }
+        if let Ok(file) = tasks::task_file(self.project) {
+            for group in &mut stats.by_epic {
+                group.title =
+                    file.tasks.get(&group.key).map(|it| it.title.clone()).unwrap_or_default();
+            }
+        }
+        Ok(stats)
+    }
+
+    pub fn groups(&self, filter: &LedgerFilter) -> Result<LedgerStats> {
+        let view = self.view(Check::EveryFile)?;
+        let rows = select(self.project, &view, Some(filter))?;
+        let stats = if rows.len() == view.rows.len() {
+            view.stats.get_or_init(|| group(rows)).clone()
+        } else {
+            group(rows)
+        };
+        Ok(LedgerStats { warnings: self.warnings_of(&view), ..stats })
+    }
 }
 
 pub(super) fn add_up(rows: &[&Row]) -> LedgerTotals {

@@ -11,6 +11,7 @@ use super::entry::{
     Attempt, Commit, Entry, STAGES, StageChange, TaskChanged, TaskSnapshot, Verification, read_time,
 };
 use crate::cost::{ModelSpend, Spend, Tokens, Usd};
+use crate::files;
 use crate::secrets::redact;
 
 const CLOSED: &str = "Task closed";
@@ -77,13 +78,78 @@ pub(super) struct Totals {
     pub seconds: u64,
 }
 
+impl Update {
+    pub fn started_at(&self) -> Option<Timestamp> {
+        read_time(&self.attempt.as_ref()?.started_at)
+    }
+
+    pub fn digest(&self) -> Option<i64> {
+        let hashes: Vec<String> = self.commits.iter().map(|commit| commit.hash.clone()).collect();
+        Some(self.attempt.as_ref()?.digest(&hashes))
+    }
+
+    /// A claim that led to nothing makes no entry.
+    pub fn shows_work(&self) -> bool {
+        let has_work = |attempt: &Attempt| {
+            attempt.tokens.total() > 0 || !attempt.files.is_empty() || !attempt.is_by_session()
+        };
+        self.attempt.as_ref().is_some_and(has_work)
+            || !self.commits.is_empty()
+            || self.finish.is_some()
+    }
+
+    /// The entry with this attempt in it, but for the close: the task may have been reopened since.
+    pub(super) fn laid_over(&self, entry: Option<Entry>) -> Option<Entry> {
+        let attempts = || entry.iter().flat_map(|entry| &entry.attempts);
+        let known = attempts().find(|old| self.attempt.iter().any(|new| old.is_same_as(new)));
+        if known.map_or(!self.shows_work(), |it| Some(it.digest(&it.commits)) == self.digest()) {
+            return entry;
+        }
+        let is_last = attempts().all(|other| read_time(&other.started_at) <= self.started_at());
+        let verification = self.verification.clone().filter(|_| is_last);
+        let mut entry = entry.unwrap_or_else(|| Entry::new(&self.id, &self.title));
+        entry.apply(&Self { finish: None, verification, ..self.clone() });
+        Some(entry)
+    }
+}
+
+/// A task's tracked entry with its attempts from the journal.
+pub(super) fn with_attempts(tracked: Option<Entry>, mut updates: Vec<Update>) -> Option<Entry> {
+    updates.sort_by_key(Update::started_at);
+    // A tracked entry already knows of the close, and of any reopening since.
+    let latest = updates.iter().max_by_key(|it| read_time(&it.attempt.as_ref()?.completed_at));
+    let finish = latest.filter(|_| tracked.is_none()).and_then(|update| update.finish.clone());
+    let mut entry = updates.iter().fold(tracked, |entry, update| update.laid_over(entry))?;
+    entry.apply(&Update { finish, ..Update::default() });
+    Some(entry)
+}
+
 impl Attempt {
+    pub fn is_by_session(&self) -> bool {
+        self.session_id.as_ref() == Some(&self.run_id)
+    }
+
+    /// Names it among its task's attempts, as [`Self::is_same_as`] compares them.
+    pub fn source(&self) -> String {
+        match read_time(&self.started_at).filter(|_| !self.is_by_session()) {
+            Some(start) => format!("{}@{}", self.run_id, start.as_microsecond()),
+            None => self.run_id.clone(),
+        }
+    }
+
+    /// Differs between two versions of an attempt that a report would show differently.
+    pub fn digest(&self, commits: &[String]) -> i64 {
+        let Self { tokens, duration_seconds, success, files, error_category, .. } = self;
+        let (cost, ended) = (Usd::from(self.cost_usd), &self.completed_at);
+        let figures = (tokens, cost, duration_seconds, ended);
+        files::digest(&(self.source(), figures, success, error_category, files, commits))
+    }
+
     /// A session makes one attempt at a task, which grows. A run's attempts differ by their start.
     pub fn is_same_as(&self, other: &Self) -> bool {
-        let is_session = |attempt: &Self| attempt.session_id.as_ref() == Some(&attempt.run_id);
         self.run_id == other.run_id
-            && (is_session(self)
-                || is_session(other)
+            && (self.is_by_session()
+                || other.is_by_session()
                 || read_time(&self.started_at) == read_time(&other.started_at))
     }
 }
@@ -112,7 +178,13 @@ impl Entry {
                         self.with_what_was_known(attempt, known, &update.commits);
                     self.put_attempt(attempt, &commits);
                 }
-                Some(known) if update.uncosted => {
+                // `cub reconcile` may have priced it, here or in another clone.
+                Some(known)
+                    if update.uncosted
+                        || known.tokens == attempt.tokens
+                            && known.spend().unpriced_tokens()
+                                < attempt.spend().unpriced_tokens() =>
+                {
                     self.put_attempt(attempt.clone().with_spend(known.spend()), &update.commits);
                 }
                 _ => self.put_attempt(attempt.clone(), &update.commits),
@@ -177,7 +249,7 @@ impl Entry {
     }
 
     /// When its task was last closed or reopened.
-    pub(super) fn decided_at(&self) -> Option<Timestamp> {
+    pub fn decided_at(&self) -> Option<Timestamp> {
         let decides =
             |change: &&StageChange| matches!(change.reason.as_deref(), Some(CLOSED | REOPENED));
         self.state_history.iter().filter(decides).filter_map(|change| read_time(&change.at)).max()

@@ -14,6 +14,7 @@ use crate::exchange::json::{self, Object};
 use crate::ledger::{self, Entry};
 use crate::plan::links::LABEL_PREFIX;
 use crate::project::WriteLock;
+use crate::store::journal::Journal;
 use crate::tasks::Record;
 use crate::tasks::store::{FILE_NAME, text_of};
 use crate::{Project, files};
@@ -79,8 +80,11 @@ impl Stray {
     pub fn move_from(mut self, project: &Project, lock: &WriteLock, old: &Path) -> Result<()> {
         let new = old.with_file_name(file_name(&self.id));
         let old_id = json::text(&self.entry, "id").to_owned();
-        self.entry.insert("id".to_owned(), self.id.into());
+        self.entry.insert("id".to_owned(), self.id.clone().into());
         let mut entry = format!("{:#}\n", Value::from(self.entry)).into_bytes();
+        let attempts = Entry::parse(&entry).map(|entry| entry.attempts).unwrap_or_default();
+        let sources: Vec<String> = attempts.iter().map(ledger::Attempt::source).collect();
+        Journal::open(project)?.rename_task(&old_id, &self.id, &sources)?;
         if let Some(since) = files::read_optional(&new)? {
             entry = ledger::merge_entries(None, &since, &entry)?;
         }

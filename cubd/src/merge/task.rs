@@ -14,8 +14,8 @@ use crate::tasks::Record;
 /// The lists that are merged item by item.
 pub const SETS: [&str; 4] = ["labels", "dependsOn", "blocks", "acceptanceCriteria"];
 /// Keys that follow from others or are cub's own bookkeeping, so that a lost value is no news.
-const QUIET: [&str; 6] =
-    ["created_at", "updated_at", "closed_at", "beads", IMPORTED_KEY, SNAPSHOT_KEY];
+const QUIET: [&str; 7] =
+    ["created_at", "updated_at", "closed_at", "claimed_at", "beads", IMPORTED_KEY, SNAPSHOT_KEY];
 
 /// How the note on a task that got a new id begins.
 pub const RENUMBERED: &str = "[Merged] Its id was ";

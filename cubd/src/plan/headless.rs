@@ -225,6 +225,6 @@ impl Stage<'_> {
             attempt: Some(attempt.with_spend(outcome.spend.clone())),
             ..Update::default()
         };
-        ledger::record(project, &project.lock()?, update).map(drop)
+        ledger::record(project, update)
     }
 }

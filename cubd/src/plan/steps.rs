@@ -219,7 +219,7 @@ pub(super) fn end_charge(
     document: String,
     now: Timestamp,
 ) {
-    let delivery = sessions::Delivery {
+    let delivery = crate::model::event::Delivery {
         entry_id: crate::ledger::planning_entry(slug).0,
         files: vec![document],
         spec_file: links.spec.clone(),

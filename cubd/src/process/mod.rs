@@ -1,5 +1,6 @@
 //! Runs other programs so that they can be watched, stopped, and leave nothing behind.
 
+mod identity;
 mod lines;
 mod sweep;
 
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 
+pub use identity::Identity;
 use lines::Recording;
 pub use lines::{Lines, Tail};
 pub use sweep::Tag;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use cub_proto::{Failure, Result};
 use tonic::{Response, Status};
 
-use crate::Project;
 use crate::daemon::{Busy, Life, Watcher};
+use crate::{Project, hooks};
 
 #[derive(Clone)]
 pub struct Backend {
@@ -27,9 +27,22 @@ impl Backend {
         }
     }
 
-    /// Answers a call with `work`, on a thread where it may block on files and locks. A private
+    /// Answers a call with `work`, on a thread where it may block on files and locks. The hook
+    /// events that wait in an outbox are applied first, so that no answer lacks them. A private
     /// daemon whose client has gone does not wait for it.
     pub async fn answer<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Project) -> Result<T> + Send + 'static,
+    ) -> Result<Response<T>, Status> {
+        self.answer_hook(|project| {
+            hooks::drain(project);
+            work(project)
+        })
+        .await
+    }
+
+    /// As [`Self::answer`], for a hook, which has no time for other worktrees' events.
+    pub async fn answer_hook<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Project) -> Result<T> + Send + 'static,
     ) -> Result<Response<T>, Status> {

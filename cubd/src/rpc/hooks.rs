@@ -28,7 +28,7 @@ impl HookService for Backend {
         request: Request<DeliverEventRequest>,
     ) -> Result<Response<DeliverEventResponse>, Status> {
         let backend = self.clone();
-        self.answer(move |project| {
+        self.answer_hook(move |project| {
             let delivered = hooks::deliver(project, request.into_inner(), clock::now(), || {
                 timely_suggestion(&backend)
             });
@@ -61,11 +61,7 @@ impl HookService for Backend {
         &self,
         request: Request<ListHookEventsRequest>,
     ) -> Result<Response<ListHookEventsResponse>, Status> {
-        self.answer(move |project| {
-            hooks::drain(project);
-            history::list(project, request.get_ref())
-        })
-        .await
+        self.answer(move |project| history::list(project, request.get_ref())).await
     }
 }
 

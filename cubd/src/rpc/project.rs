@@ -9,7 +9,7 @@ use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
-use crate::{clock, hooks, setup, status};
+use crate::{clock, setup, status};
 
 pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
     routes.add_service(ProjectServiceServer::new(backend.clone()));
@@ -23,11 +23,7 @@ impl ProjectService for Backend {
     ) -> Result<Response<GetStatusResponse>, Status> {
         let mut request = request.into_inner();
         let caller = request.caller.take().unwrap_or_default();
-        self.answer(move |project| {
-            hooks::drain(project);
-            status::status(project, &caller, clock::now(), &request)
-        })
-        .await
+        self.answer(move |project| status::status(project, &caller, clock::now(), &request)).await
     }
 
     async fn get_config(

@@ -8,7 +8,7 @@ use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
-use crate::{hooks, routes};
+use crate::routes;
 
 pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
     routes.add_service(RouteServiceServer::new(backend.clone()));
@@ -20,11 +20,7 @@ impl RouteService for Backend {
         &self,
         _: Request<GetRoutesRequest>,
     ) -> Result<Response<RouteTable>, Status> {
-        self.answer(|project| {
-            hooks::drain(project);
-            routes::show(project)
-        })
-        .await
+        self.answer(|project| routes::show(project)).await
     }
 
     async fn compile_routes(
@@ -32,7 +28,6 @@ impl RouteService for Backend {
         request: Request<CompileRoutesRequest>,
     ) -> Result<Response<RouteTable>, Status> {
         self.answer(move |project| {
-            hooks::drain(project);
             routes::compile(project, request.get_ref().min_uses.map(u64::from))
         })
         .await
@@ -42,10 +37,6 @@ impl RouteService for Backend {
         &self,
         _: Request<ClearRoutesRequest>,
     ) -> Result<Response<ClearRoutesResponse>, Status> {
-        self.answer(|project| {
-            hooks::drain(project);
-            routes::clear(project)
-        })
-        .await
+        self.answer(|project| routes::clear(project)).await
     }
 }

@@ -10,8 +10,7 @@ use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
-use crate::hooks::catch_up;
-use crate::{clock, sessions};
+use crate::{clock, ledger, sessions};
 
 pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
     routes.add_service(SessionServiceServer::new(backend.clone()));
@@ -23,12 +22,7 @@ impl SessionService for Backend {
         &self,
         request: Request<ListSessionsRequest>,
     ) -> Result<Response<ListSessionsResponse>, Status> {
-        self.answer(move |project| {
-            let warnings = Vec::from_iter(catch_up(project));
-            let list = sessions::list(project, request.get_ref(), clock::now())?;
-            Ok(ListSessionsResponse { warnings, ..list })
-        })
-        .await
+        self.answer(move |project| sessions::list(project, request.get_ref(), clock::now())).await
     }
 
     async fn get_session(
@@ -37,9 +31,7 @@ impl SessionService for Backend {
     ) -> Result<Response<Session>, Status> {
         let GetSessionRequest { caller, id } = request.into_inner();
         self.answer(move |project| {
-            let warnings = Vec::from_iter(catch_up(project));
-            let session = sessions::get(project, &caller.unwrap_or_default(), &id, clock::now())?;
-            Ok(Session { warnings, ..session })
+            sessions::get(project, &caller.unwrap_or_default(), &id, clock::now())
         })
         .await
     }
@@ -59,7 +51,7 @@ impl SessionService for Backend {
         &self,
         request: Request<AddFilesRequest>,
     ) -> Result<Response<AddFilesResponse>, Status> {
-        self.answer(move |project| sessions::add_files(project, request.into_inner(), clock::now()))
+        self.answer(move |project| ledger::add_files(project, request.into_inner(), clock::now()))
             .await
     }
 
@@ -67,10 +59,7 @@ impl SessionService for Backend {
         &self,
         request: Request<ReconcileRequest>,
     ) -> Result<Response<ReconcileResponse>, Status> {
-        self.answer(move |project| {
-            catch_up(project);
-            sessions::reconcile(project, request.get_ref(), clock::now())
-        })
-        .await
+        self.answer(move |project| ledger::reconcile(project, request.get_ref(), clock::now()))
+            .await
     }
 }

@@ -18,10 +18,6 @@ impl SuggestService for Backend {
         &self,
         request: Request<SuggestRequest>,
     ) -> Result<Response<SuggestResponse>, Status> {
-        self.answer(move |project| {
-            crate::hooks::catch_up(project);
-            suggest::suggest(project, request.get_ref(), clock::now())
-        })
-        .await
+        self.answer(move |project| suggest::suggest(project, request.get_ref(), clock::now())).await
     }
 }

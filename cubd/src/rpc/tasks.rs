@@ -10,7 +10,7 @@ use tonic::{Request, Response, Status};
 
 use super::Backend;
 use crate::tasks::{Backlog, backlog, read, write};
-use crate::{Project, clock, hooks};
+use crate::{Project, clock};
 
 type Answer<T> = Result<Response<T>, Status>;
 
@@ -31,11 +31,8 @@ impl Backend {
     ) -> Answer<A> {
         let mut request = request.into_inner();
         let caller = caller(&mut request).unwrap_or_default();
-        self.answer(move |project| {
-            hooks::drain(project);
-            answer(&backlog(project, &caller, clock::now())?, &request)
-        })
-        .await
+        self.answer(move |project| answer(&backlog(project, &caller, clock::now())?, &request))
+            .await
     }
 
     async fn write_tasks<Q: Send + 'static, A: Send + 'static>(
@@ -46,11 +43,7 @@ impl Backend {
     ) -> Answer<A> {
         let mut request = request.into_inner();
         let caller = caller(&mut request).unwrap_or_default();
-        self.answer(move |project| {
-            hooks::drain(project);
-            apply(project, &caller, clock::now(), &request)
-        })
-        .await
+        self.answer(move |project| apply(project, &caller, clock::now(), &request)).await
     }
 }
 

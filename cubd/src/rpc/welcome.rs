@@ -20,11 +20,7 @@ impl WelcomeService for Backend {
         &self,
         request: Request<GetWelcomeRequest>,
     ) -> Result<Response<GetWelcomeResponse>, Status> {
-        self.answer(move |project| {
-            crate::hooks::catch_up(project);
-            welcome::welcome(project, request.get_ref(), clock::now())
-        })
-        .await
+        self.answer(move |project| welcome::welcome(project, request.get_ref(), clock::now())).await
     }
 
     async fn prepare_launch(

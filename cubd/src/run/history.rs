@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use cub_proto::v1::{ListRunsRequest, RunStatus};
 use cub_proto::{Result, disk};
 use serde::{Deserialize, Serialize};
 
+use super::attempt_state;
 use super::verdict::Cause;
-use super::{journal, list};
 use crate::{Project, ledger};
 
 /// How the last attempt ended. It stays out of git, since a check may print anything.
@@ -34,7 +33,7 @@ pub struct History {
 
 impl History {
     pub fn of(project: &Project, task_id: &str) -> Result<Self> {
-        let entry = ledger::entry(project, task_id)?;
+        let entry = ledger::Ledger::current(project).entry(task_id)?;
         let attempts = entry.as_ref().map_or(&[][..], |entry| &entry.attempts);
         let counts = |attempt: &&ledger::Attempt| {
             attempt.error_category.as_deref().is_some_and(Cause::category_counts)
@@ -43,7 +42,7 @@ impl History {
         let from_ledger = last.map(|reason| Previous { reason, ..Previous::default() });
         Ok(Self {
             used: attempts.iter().filter(counts).count() as u32,
-            previous: journal::load(&path(project, task_id))
+            previous: attempt_state::load(&path(project, task_id))
                 .map(Previous::still_there)
                 .or(from_ledger),
         })
@@ -62,25 +61,12 @@ impl Previous {
     }
 
     pub fn leave(&self, project: &Project, task_id: &str) -> Result<()> {
-        journal::save(&path(project, task_id), self)
+        attempt_state::save(&path(project, task_id), self)
     }
 
     pub fn forget(project: &Project, task_id: &str) {
         let _ = disk::remove_file(&path(project, task_id));
     }
-}
-
-/// For a task that has no ledger entry here: the branch of a run that has one.
-pub fn branch_with_entry(project: &Project, typed: &str) -> Option<String> {
-    let runs =
-        list(project, &ListRunsRequest { past: u32::MAX, ..ListRunsRequest::default() }).ok()?;
-    let has_entry = |run: &RunStatus| {
-        let mut ids = run.closed.iter().chain(run.unfinished.iter().map(|task| &task.id));
-        let file = ledger::path_of(project, ids.find(|id| ledger::is_named(id, typed))?);
-        let object = format!("refs/heads/{}:./{}", run.branch, project.relative(&file));
-        project.git().read(["cat-file", "-e", &object]).filter(|_| !file.exists())
-    };
-    runs.into_iter().find(|run| has_entry(run).is_some()).map(|run| run.branch)
 }
 
 fn path(project: &Project, task_id: &str) -> PathBuf {

@@ -5,17 +5,16 @@
 
 mod again;
 mod attempt;
+mod attempt_state;
 mod backlog;
 mod branch;
 mod budget;
 mod folder;
 mod history;
-mod journal;
 mod machine;
 mod message;
 mod notices;
 mod preview;
-mod pricing;
 mod prompt;
 mod recover;
 mod reporter;
@@ -33,10 +32,7 @@ use std::time::{Duration, Instant};
 use cub_proto::{Result, disk};
 
 pub use folder::{RunFolder, list, stop};
-pub use history::branch_with_entry;
 pub use preview::preview;
-pub use pricing::price_runs;
-pub use recover::unrecorded_spend;
 pub use start::start;
 
 use crate::Project;

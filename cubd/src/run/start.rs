@@ -20,7 +20,7 @@ use super::reporter::{Reporter, Sink};
 use super::scripts::{Moment, Occasion};
 use super::settings::Settings;
 use super::workspace::Checkout;
-use super::{Run, RunFolder, branch, journal, notices, recover};
+use super::{Run, RunFolder, attempt_state, branch, notices, recover};
 use crate::Project;
 use crate::checks;
 use crate::files::FileLock;
@@ -97,7 +97,7 @@ pub fn start(
     notes.extend(notices::of_sharing(&others));
 
     let (life, tag) = (folder.lock(project)?, Tag::fresh());
-    journal::save(&folder.tag_file(), &tag)?;
+    attempt_state::save(&folder.tag_file(), &tag)?;
     if !in_worktrees {
         disk::write(&folder.in_place_file(), "")?;
     }

@@ -6,9 +6,8 @@ use indexmap::IndexSet;
 use jiff::Timestamp;
 
 use super::commits::MOST_FILES;
-use super::event::{Event, Kind};
-use super::forensics::project_file;
 use crate::Project;
+use crate::model::event::{Event, Kind};
 
 /// Those of the files that a session wrote which git shows as changed. Without git, all of them.
 pub fn uncommitted(project: &Project, events: &[Event]) -> Vec<String> {
@@ -56,7 +55,7 @@ fn changed(project: &Project) -> Option<BTreeSet<String>> {
             .split('\0')
             // Git lists a nested worktree or repository as its folder.
             .filter(|line| !line.ends_with('/'))
-            .filter_map(|line| project_file(project, &worktree.join(line.get(3..)?)))
+            .filter_map(|line| project.own_file(&worktree.join(line.get(3..)?)))
             .collect(),
     )
 }

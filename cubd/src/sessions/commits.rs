@@ -7,14 +7,16 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use cub_proto::v1::ToolUse;
+use cub_proto::Result;
+use cub_proto::v1::{ToolKind, ToolUse};
 use jiff::{SignedDuration, Timestamp};
 
-use super::event::{Event, GitCommit, Kind};
-use super::forensics::{Forensics, project_file};
 use super::resets::{self, Reset};
 use crate::Project;
 use crate::files::{Stamp, locked};
+use crate::model::event::{Event, GitCommit, Kind, names_task, words};
+use crate::secrets;
+use crate::store::journal::Journal;
 
 pub const MOST_FILES: usize = 1000;
 
@@ -103,7 +105,7 @@ pub fn last_commit(project: &Project, at: Timestamp) -> Option<String> {
     let Some(moved) = head_moved_at(project) else {
         return Some(String::new());
     };
-    // An event from the spool is applied late, and by then there may be newer commits.
+    // An event from the outbox is applied late, and by then there may be newer commits.
     let was_there = |made: &&Made| moved <= at || made.second < at.as_second();
     Some(
         reflog(project)
@@ -128,7 +130,7 @@ pub fn made_since(project: &Project, since: Timestamp, task_id: &str, all: bool)
         // Within the same second, only the newest is known to have come after.
         let is_later = made.second > since.as_second() || *place == 0;
         made.second >= since.as_second()
-            && ((all && is_later) || names(&made.commit.message, task_id))
+            && ((all && is_later) || names_task(&made.commit.message, task_id))
     };
     let wanted = made.iter().enumerate().filter(is_wanted).map(|(_, made)| &made.commit).rev();
     let standing =
@@ -138,29 +140,50 @@ pub fn made_since(project: &Project, since: Timestamp, task_id: &str, all: bool)
         .collect()
 }
 
-/// Whether a commit's subject has the task's id as a word of its own.
-pub(super) fn names(subject: &str, task_id: &str) -> bool {
-    words(subject).any(|word| word == task_id)
-}
-
 /// Every word of the latest subjects here, any of which may be a task's id.
 pub fn words_in_subjects(project: &Project) -> BTreeSet<String> {
     let made = &reflog(project).made;
     made.iter().flat_map(|made| words(&made.commit.message)).map(str::to_owned).collect()
 }
 
-fn words(subject: &str) -> impl Iterator<Item = &str> {
-    let words =
-        subject.split(|character: char| !character.is_alphanumeric() && !"-_.".contains(character));
-    words.map(|word| word.trim_end_matches('.')).filter(|word| !word.is_empty())
+/// The commits that the hook event `origin` shows to be its agent's, and those that a reset has
+/// undone or brought back. `seen_before` is the time of its session's hook event before it.
+pub fn after_hook(
+    journal: &Journal,
+    tool: Option<&ToolUse>,
+    origin: &Event,
+    seen_before: Option<Timestamp>,
+) -> Result<Vec<Event>> {
+    let (project, at) = (journal.project, origin.timestamp);
+    let shell = tool.filter(|tool| tool.kind() == ToolKind::Shell);
+    let window = shell.and_then(|tool| Window::of(project, tool, at));
+    // The user may have undone a commit between two turns. A file's time can lag the clock's.
+    let last_look =
+        seen_before.and_then(|seen| seen.checked_sub(SignedDuration::from_millis(50)).ok());
+    let moved_meanwhile =
+        tool.is_none() && last_look.is_some() && head_moved_at(project) >= last_look;
+    if window.is_none() && !moved_meanwhile {
+        return Ok(Vec::new());
+    }
+    let mut history = journal.history(&origin.session_id)?;
+    // Each worktree has a reflog of its own.
+    (history.iter_mut().filter(|event| event.place.worktree != journal.worktree))
+        .for_each(|event| event.last_commit = None);
+    let mut found =
+        window.iter().flat_map(|it| it.commits(journal, &history, origin)).collect::<Vec<_>>();
+    let began = window.and_then(|window| window.from).unwrap_or(at);
+    let resets = resets_since(project, seen_before.map_or(began, |seen| seen.min(began)));
+    let effects = resets::effects(project, &resets, history.iter().chain(&found));
+    found.extend(effects.into_iter().map(|kind| origin.with_kind(kind)));
+    Ok(found)
 }
 
 /// The time in which a tool call that ended at `at` may have made a commit.
-pub struct Window {
+struct Window {
     /// `None` if it may be anywhere in the turn.
-    pub from: Option<Timestamp>,
+    from: Option<Timestamp>,
     at: Timestamp,
-    /// Whether HEAD has moved since, as when the event comes from the spool.
+    /// Whether HEAD has moved since, as when the event comes from the outbox.
     is_past: bool,
     /// The command spoke of git, and was not just some script.
     is_likely: bool,
@@ -168,7 +191,7 @@ pub struct Window {
 
 impl Window {
     /// `None` if the call cannot have made one.
-    pub fn of(project: &Project, tool: &ToolUse, at: Timestamp) -> Option<Self> {
+    fn of(project: &Project, tool: &ToolUse, at: Timestamp) -> Option<Self> {
         // The hook starts a little after the command has ended.
         let slack = SignedDuration::from_secs(if tool.mentions_git { 10 } else { 1 });
         let ran = SignedDuration::from_millis(tool.duration_ms.min(u32::MAX.into()) as i64);
@@ -179,9 +202,10 @@ impl Window {
         Some(Self { from, at, is_past: moved > at, is_likely: tool.mentions_git })
     }
 
-    /// The commits of this window that are still to be recorded, oldest first, as events like
-    /// `like`. `events` are the session's so far.
-    pub fn commits(&self, project: &Project, events: &[Event], like: &Event) -> Vec<Event> {
+    /// The commits of this window that are still to be recorded, oldest first, as events of the
+    /// agent behind `origin`. `events` are the session's so far.
+    fn commits(&self, journal: &Journal, events: &[Event], origin: &Event) -> Vec<Event> {
+        let project = journal.project;
         let made = &reflog(project).made;
         let place_of = |hash: &str| made.iter().position(|made| made.commit.hash == hash);
         let turn = events.iter().rfind(|event| event.timestamp <= self.at && event.begins_turn());
@@ -201,19 +225,22 @@ impl Window {
             if !is_inside(made) || (self.is_past && made.second > self.at.as_second()) {
                 continue;
             }
-            let commit = match recorded(events, &made.commit.hash) {
-                Some((by, commit)) if self.is_likely && is_rather(like, by, commit, events) => {
-                    commit.clone()
+            // Two sessions can share a worktree, and the journal keeps the first to report a commit.
+            let id = format!("commit.{}", made.commit.hash);
+            let (id, commit) = match recorded(events, &made.commit.hash) {
+                Some((by, commit)) if self.is_likely && is_rather(origin, by, commit, events) => {
+                    (String::new(), commit.clone())
                 }
-                Some(_) => continue,
-                None if is_another_sessions(project, like, turn, &made.commit.hash) => continue,
-                None => {
-                    GitCommit { files: files_of(project, &made.commit.hash), ..made.commit.clone() }
+                None if !journal.has(&id).unwrap_or(false) => {
+                    let message = secrets::clean(&made.commit.message).into_owned();
+                    let files = files_of(project, &made.commit.hash);
+                    (id, GitCommit { message, files, ..made.commit.clone() })
                 }
+                _ => continue,
             };
             // In `git commit && cub task claim b`, the commit came before the claim.
             let saw_it = |event: &&Event| {
-                event.task_move().is_some()
+                event.kind.task_id().is_some()
                     && event
                         .last_commit
                         .as_deref()
@@ -225,8 +252,9 @@ impl Window {
                 .find(saw_it)
                 .and_then(|event| event.timestamp.checked_sub(SignedDuration::from_micros(1)).ok());
             found.push(Event {
+                id,
                 timestamp: before.map_or(self.at, |before| before.min(self.at)),
-                ..like.with_kind(Kind::GitCommit(commit))
+                ..origin.with_kind(Kind::GitCommit(commit))
             });
         }
         found
@@ -246,20 +274,11 @@ fn is_rather(second: &Event, first: &Event, commit: &GitCommit, events: &[Event]
     let is_tied_to = |agent: &Option<String>| {
         events.iter().filter(|event| event.agent_id == *agent).any(|event| match &event.kind {
             Kind::FileWrite { file_path, .. } => commit.files.contains(file_path),
-            Kind::TaskBind { task_id, .. } => names(&commit.message, task_id),
+            Kind::TaskBind { task_id, .. } => names_task(&commit.message, task_id),
             _ => false,
         })
     };
     second.agent_id.is_some() && is_tied_to(&second.agent_id) && !is_tied_to(&first.agent_id)
-}
-
-/// Two sessions can share a worktree, and a commit goes to the one that reports it first.
-fn is_another_sessions(project: &Project, own: &Event, turn: Option<&Event>, hash: &str) -> bool {
-    let own = Forensics::of(project, &own.session_id).key;
-    let was_at_work = |other: &Forensics| other.written_at() >= turn.map(|turn| turn.timestamp);
-    let mut others =
-        Forensics::all(project).into_iter().filter(|other| other.key != own && was_at_work(other));
-    others.any(|other| recorded(&other.read().unwrap_or_default(), hash).is_some())
 }
 
 fn files_of(project: &Project, hash: &str) -> Vec<String> {
@@ -276,7 +295,7 @@ fn files_of(project: &Project, hash: &str) -> Vec<String> {
     let names = names.unwrap_or_default();
     names
         .split('\0')
-        .filter_map(|name| project_file(project, Path::new(name)))
+        .filter_map(|name| project.own_file(Path::new(name)))
         .take(MOST_FILES)
         .collect()
 }

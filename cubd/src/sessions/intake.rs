@@ -1,126 +1,181 @@
-//! Turns hook events into forensics. It reads no transcript, so that hooks return at once.
+//! Turns a hook event into events of the journal. It reads no transcript, so that hooks return at once.
 
 use std::path::Path;
+use std::sync::Mutex;
 
 use cub_proto::Result;
 use cub_proto::time::from_wire;
 use cub_proto::v1::{HookEvent, HookEventKind, ToolKind, ToolUse};
+use jiff::{SignedDuration, Timestamp};
 
-use super::binding::{self, Call};
 use super::changes::uncommitted;
-use super::commits::{Window, head_moved_at, last_commit, resets_since};
-use super::event::{Event, Kind, TaskMove, category};
-use super::forensics::Forensics;
-use super::worktrees::{self, checkout_file};
-use super::{lapses, resets};
-use crate::claims::follow::{Inherited, Sighting, follow};
-use crate::files::FileLock;
-use crate::{Project, clock};
+use super::commits::{self, last_commit};
+use crate::files::locked;
+use crate::model::binding::{self, Call};
+use crate::model::claims::{Claims, Holder, StoredTask};
+use crate::model::event::{Event, Kind, TaskMove, category};
+use crate::process::Identity;
+use crate::store::forensics;
+use crate::store::journal::Journal;
+use crate::tasks::store::FILE_NAME;
+use crate::{Project, clock, tasks};
 
-/// Records an event, once however often it is applied. The store's lock must not be held.
-pub fn apply(project: &Project, hook: &HookEvent) -> Result<()> {
-    let forensics = Forensics::of(project, &hook.session_id);
-    // A `--resume` that fails ends a session that never began.
-    let never_began = hook.kind() == HookEventKind::SessionEnd
-        && forensics.size() == 0
-        && !Path::new(&hook.transcript_path).exists();
-    if hook.session_id.is_empty() || never_began {
+/// Events come in bursts, and a claim lasts for hours.
+const HEARTBEAT_EVERY: SignedDuration = SignedDuration::from_secs(1);
+/// So that the turn begins with the claim gone.
+const JUST_BEFORE: SignedDuration = SignedDuration::from_micros(1);
+
+/// Keeps two subagents' hooks from taking the same claim for their own.
+#[derive(Default)]
+struct Binding(Mutex<()>);
+
+/// Records an event, once however often it is applied. `is_live` says that its hook still waits.
+pub fn apply(journal: &Journal, hook: &HookEvent, is_live: bool) -> Result<()> {
+    if hook.session_id.is_empty() || never_began(journal, hook)? {
         return Ok(());
     }
-    worktrees::join(project, &forensics);
-    let at = hook.at.and_then(from_wire).unwrap_or_else(clock::now);
     let text = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
-    let like = Event {
-        event_id: hook.id.clone(),
-        agent_id: text(&hook.agent_id),
-        ..Event::new(&hook.session_id, at, Kind::Other)
-    };
+    let at = hook.at.and_then(from_wire).unwrap_or_else(clock::now);
+    let mut origin = journal.completed(Event::new(&hook.session_id, at, Kind::Heartbeat));
+    origin.event_id = text(&hook.id).unwrap_or(origin.id);
+    origin.id = origin.event_id.clone();
+    origin.agent_id = text(&hook.agent_id);
     let tool = hook.tool.clone().unwrap_or_default();
-    let calls = Call::all_of(&tool, at);
-    let window = (tool.kind() == ToolKind::Shell).then(|| Window::of(project, &tool, at)).flatten();
+    let claims = journal.claims()?;
+    let seen_before = claims.sessions.get(&hook.session_id).map(|session| session.last_seen);
 
-    let mut new: Vec<Event> =
-        kinds(project, hook, &tool).into_iter().map(|kind| like.with_kind(kind)).collect();
-    if let Some(first) = new.first_mut().filter(|_| hook.tool.is_none() || forensics.size() == 0) {
-        first.harness = text(&hook.harness);
-        first.transcript_path = text(&hook.transcript_path);
-        first.last_commit = first.begins_turn().then(|| last_commit(project, at)).flatten();
+    let mut kinds = kinds(journal, hook, &tool).into_iter();
+    origin.kind = kinds.next().unwrap_or(Kind::Heartbeat);
+    origin.harness = text(&hook.harness);
+    if hook.tool.is_none() || seen_before.is_none() {
+        origin.transcript_path = text(&hook.transcript_path);
+        let identify = if is_live { Identity::look_up } else { Identity::unseen };
+        origin.process = Some(hook.harness_pid).filter(|pid| *pid != 0).map(identify);
+        origin.last_commit =
+            origin.begins_turn().then(|| last_commit(journal.project, at)).flatten();
     }
-    let unbound =
-        binding::take_unbound(project, &calls, new.first().unwrap_or(&like), &hook.harness)?;
-    // The user may have undone a commit between two turns.
-    let head_moved = window.is_some()
-        || (hook.tool.is_none()
-            && forensics.written_at().is_some_and(|then| head_moved_at(project) >= Some(then)));
-    let needs_history = head_moved || !calls.is_empty() || !unbound.is_empty();
-    if needs_history || !new.is_empty() {
-        let _lock = FileLock::acquire(&project.store().create_local()?.join("forensics.lock"))?;
-        let is_repeat = !hook.id.is_empty() && forensics.has_lately_seen(&hook.id);
-        if is_repeat {
-            new.clear();
-        }
-        let mut history = if needs_history { forensics.read()? } else { Vec::new() };
-        for mut event in unbound {
-            if let Kind::TaskClaim(task) | Kind::TaskClose(task) = &mut event.kind {
-                task.uncommitted = uncommitted(project, &history);
-            }
-            history.push(event.clone());
-            new.push(event);
-        }
-        if !is_repeat {
-            new.extend(binding::bind(&calls, &history, &like));
-            new.extend(window.iter().flat_map(|window| window.commits(project, &history, &like)));
-            if head_moved {
-                let last_hook = history.iter().rfind(|event| !event.event_id.is_empty());
-                let began = window.and_then(|window| window.from).unwrap_or(at);
-                let resets = resets_since(
-                    project,
-                    last_hook.map_or(began, |event| event.timestamp.min(began)),
-                );
-                let effects = resets::effects(project, &resets, history.iter().chain(&new));
-                new.extend(effects.into_iter().map(|kind| like.with_kind(kind)));
-            }
-        }
-        forensics.append(&new)?;
+    let calls = Call::all_of(&tool, at);
+    let is_needless = origin.kind == Kind::Heartbeat
+        && calls.is_empty()
+        && claims.unbound.is_empty()
+        && seen_before.is_some_and(|seen| at.duration_since(seen) < HEARTBEAT_EVERY);
+    if !is_needless && !journal.has(&origin.id)? {
+        let mut events = overtaken_claims(journal, &claims, &origin)?;
+        events.push(origin.clone());
+        events.extend(kinds.map(|kind| origin.with_kind(kind)));
+        events.extend(carried_claims(journal, &claims, &origin)?);
+        record_with_binds(journal, events, &calls, &origin)?;
     }
-    let made = new.iter().filter_map(|event| match &event.kind {
-        Kind::TaskClaim(task) => Some((task.task_id.clone(), event.timestamp)),
-        Kind::TaskBind { task_id, of, .. } => Some((task_id.clone(), *of)),
-        _ => None,
-    });
-    let sighting = Sighting { event: hook, at, made: made.collect() };
-    let inherited = follow(project, &sighting)?;
-    for other in worktrees::visited(project, &forensics.key) {
-        if let Err(failure) = follow(&other, &sighting) {
-            tracing::debug!(%failure, "a worktree's claims were not kept alive");
-        }
-    }
-    inherited.iter().try_for_each(|claim| hand_over(project, claim, &like))?;
-    lapses::follow(project, &like, hook.kind() == HookEventKind::Prompt && hook.agent_id.is_empty())
+    let commits = commits::after_hook(journal, hook.tool.as_ref(), &origin, seen_before)?;
+    forensics::append(journal.project, &journal.append(commits)?);
+    Ok(())
 }
 
-/// Writes a claim's passing through `/clear` into the forensics on both sides.
-fn hand_over(project: &Project, claim: &Inherited, like: &Event) -> Result<()> {
-    let before = Forensics::of(project, &claim.from_session);
-    let history = before.read()?;
-    let known =
-        history.iter().filter_map(Event::task_move).rfind(|task| task.task_id == claim.task_id);
-    let task = TaskMove {
-        task_id: claim.task_id.clone(),
-        from_outside: true,
-        uncommitted: Vec::new(),
-        ..known.cloned().unwrap_or_default()
+/// A `--resume` that fails ends a session that never began.
+fn never_began(journal: &Journal, hook: &HookEvent) -> Result<bool> {
+    Ok(hook.kind() == HookEventKind::SessionEnd
+        && !Path::new(&hook.transcript_path).exists()
+        && journal.history(&hook.session_id)?.is_empty())
+}
+
+/// Adds `events`, and which claims and closes the agent behind `origin` made with `calls`.
+fn record_with_binds(
+    journal: &Journal,
+    mut events: Vec<Event>,
+    calls: &[Call],
+    origin: &Event,
+) -> Result<()> {
+    let binding = journal.project.cache::<Binding>();
+    let one_at_a_time = locked(&binding.0);
+    let claims = journal.claims()?;
+    let binds =
+        binding::adopt(calls, &claims, origin, origin.harness.as_deref().unwrap_or_default());
+    let adopted = claims.unbound.iter().filter(|event| binds.iter().any(|bind| bind.binds(event)));
+    let own = |event: &Event| Event { session_id: origin.session_id.clone(), ..event.clone() };
+    let adopted: Vec<Event> = adopted.map(own).collect();
+    let needs_history = !calls.is_empty() || !adopted.is_empty();
+    let mut history = if needs_history { journal.history(&origin.session_id)? } else { Vec::new() };
+    history.extend(adopted.iter().chain(&binds).cloned());
+    events.extend(binds);
+    events.extend(binding::bind(calls, &history, origin));
+    let added = journal.append(events)?;
+    drop(one_at_a_time);
+    forensics::append(journal.project, &[&adopted[..], &added].concat());
+
+    let files =
+        if adopted.is_empty() { Vec::new() } else { uncommitted(journal.project, &history) };
+    let with_files = |event: &Event| {
+        let task = TaskMove { uncommitted: files.clone(), ..TaskMove::of(event.kind.task_id()?) };
+        Some(event.with_kind(Kind::FilesChanged(task))).filter(|_| !files.is_empty())
     };
-    before.append(&[Event::new(
-        &claim.from_session,
-        like.timestamp,
-        Kind::TaskRelease(task.clone()),
-    )])?;
-    Forensics::of(project, &like.session_id).append(&[like.with_kind(Kind::TaskClaim(task))])
+    journal.append(adopted.iter().filter_map(with_files)).map(drop)
+}
+
+/// The claims that a starting session has from before: through `/clear`, or from a past that the
+/// journal has reduced to a sum.
+fn carried_claims(journal: &Journal, claims: &Claims, start: &Event) -> Result<Vec<Event>> {
+    let mut ids = claims.inherited_by(start);
+    if matches!(&start.kind, Kind::SessionStart { source, .. } if source == "resume")
+        && journal.old_sum(&start.session_id)?.is_some()
+    {
+        ids.extend(claims.held_by(&start.session_id).map(|(id, _)| id));
+    }
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    let file = tasks::task_file(journal.project).unwrap_or_default();
+    let claim = |id: &String| {
+        start.with_kind(Kind::TaskClaim(TaskMove {
+            title: file.tasks.get(id).map(|task| task.title.clone()).unwrap_or_default(),
+            actor: Some(claims.holder_of(start)),
+            from_outside: true,
+            ..TaskMove::of(id)
+        }))
+    };
+    Ok(ids.into_iter().map(claim).collect())
+}
+
+/// Ends the session's claims on tasks that a pull or an editor has closed or given to another. That
+/// waits for a turn's start, so that what the agent was asked to do keeps its task.
+fn overtaken_claims(journal: &Journal, claims: &Claims, start: &Event) -> Result<Vec<Event>> {
+    let mut held = claims.held_by(&start.session_id).peekable();
+    if start.kind != Kind::TurnStart
+        || held.peek().is_none()
+        || tasks_changed_after(journal.project, start.timestamp)
+    {
+        return Ok(Vec::new());
+    }
+    let file = tasks::task_file(journal.project).unwrap_or_default();
+    let at = start.timestamp.checked_sub(JUST_BEFORE).unwrap_or(start.timestamp);
+    let releases =
+        held.filter(|(_, claim)| claim.worktree == journal.worktree).filter_map(|(id, claim)| {
+            let task =
+                file.tasks.get(id).map(StoredTask::from).filter(|it| claim.is_overtaken_by(it))?;
+            let actor = Some(Holder::Person { name: task.assignee.unwrap_or_default() });
+            let release = TaskMove { actor, from_outside: true, ..TaskMove::of(id) };
+            Some(Event::new(&start.session_id, at, Kind::TaskRelease(release)))
+        });
+    Ok(releases.collect())
+}
+
+/// The file then says nothing of that moment, as when the event comes from the outbox.
+fn tasks_changed_after(project: &Project, at: Timestamp) -> bool {
+    let modified = project.path(FILE_NAME).metadata().and_then(|file| file.modified());
+    modified.ok().and_then(|modified| Timestamp::try_from(modified).ok()) > Some(at)
+}
+
+/// `path` from the root of the worktree that holds it. One worktree can be inside another.
+fn worktree_file(journal: &Journal, path: &Path) -> Option<String> {
+    let stores = journal.others.iter().map(|other| &other.store).chain([journal.project.store()]);
+    let holders = stores.filter(|store| path.starts_with(store.root()));
+    match holders.max_by_key(|store| store.root().components().count()) {
+        Some(store) => Project::new(store.clone()).own_file(path),
+        None => journal.project.own_file(path),
+    }
 }
 
 /// What the event says by itself.
-fn kinds(project: &Project, hook: &HookEvent, tool: &ToolUse) -> Vec<Kind> {
+fn kinds(journal: &Journal, hook: &HookEvent, tool: &ToolUse) -> Vec<Kind> {
     let cause = hook.cause.clone();
     match hook.kind() {
         HookEventKind::SessionStart => {
@@ -152,7 +207,7 @@ fn kinds(project: &Project, hook: &HookEvent, tool: &ToolUse) -> Vec<Kind> {
                 };
                 tool.files
                     .iter()
-                    .filter_map(|file| checkout_file(project, Path::new(file)))
+                    .filter_map(|file| worktree_file(journal, Path::new(file)))
                     .map(write)
                     .collect()
             }

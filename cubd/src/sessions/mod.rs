@@ -1,30 +1,20 @@
-//! The conversations that work in this checkout, and what each did for which task.
+//! The conversations that work in this repository, and what each did for which task.
 //!
-//! Hook events and task writes only append to a session's forensics. Everything else follows from
-//! those and the harness's transcript, and can be worked out again at any time.
+//! Hook events and task writes only add to the journal. Everything else follows from that and the
+//! harness's transcript, and can be worked out again at any time.
 
-mod attribution;
-mod binding;
-mod by_hand;
 mod changes;
-mod commits;
-mod event;
-mod forensics;
+pub mod commits;
 mod intake;
-mod lapses;
-mod live;
 mod moves;
 mod notes;
-mod reconcile;
 mod report;
 mod resets;
-mod tally;
-mod worktrees;
+mod tallies;
 
-pub use event::{Delivery, Event};
+pub use changes::changed_unseen;
 pub use intake::apply;
-pub use live::catch_up;
-pub use moves::after_task_write;
-pub use notes::{add_files, charge_to, end_charge, log_note};
-pub use reconcile::reconcile;
-pub use report::{get, is_recorded, last_events, latest_approved_plan, list, spent_on_no_task};
+pub use moves::{after_moves, is_in_run, session_of, was_alone};
+pub use notes::{charge_to, end_charge, log_note};
+pub use report::{get, last_events, latest_approved_plan, list, one_named};
+pub use tallies::{add_up, bring_up_to_date, prices};

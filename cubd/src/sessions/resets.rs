@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::event::{Event, Kind};
 use crate::Project;
+use crate::model::event::{Event, Kind};
 
 /// One move of HEAD by `git reset`.
 #[derive(Clone)]

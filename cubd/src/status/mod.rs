@@ -7,8 +7,9 @@ use cub_proto::v1::{
 };
 use jiff::Timestamp;
 
+use crate::ledger::Ledger;
 use crate::tasks::Backlog;
-use crate::{Project, exchange, hooks, ledger, run, tasks};
+use crate::{Project, exchange, run, tasks};
 
 pub fn status(
     project: &Project,
@@ -23,8 +24,9 @@ pub fn status(
         status.beads_drift = drift.summary;
     }
     if request.with_history {
-        status.warnings.extend(hooks::catch_up(project));
-        status.ledger = Some(spend(project, &backlog, request.with_task_costs)?);
+        let ledger = Ledger::current(project);
+        status.warnings.extend_from_slice(ledger.warnings());
+        status.ledger = Some(spend(&ledger, &backlog, request.with_task_costs)?);
         status.git = git_summary(project);
         let runs = run::list(project, &ListRunsRequest { past: 1, ..Default::default() });
         if let Some(run) = runs.unwrap_or_default().into_iter().next() {
@@ -37,8 +39,8 @@ pub fn status(
     Ok(status)
 }
 
-fn spend(project: &Project, backlog: &Backlog, with_tasks: bool) -> Result<SpendSummary> {
-    let totals = ledger::totals(project);
+fn spend(ledger: &Ledger, backlog: &Backlog, with_tasks: bool) -> Result<SpendSummary> {
+    let totals = ledger.totals()?;
     let mut spend = SpendSummary {
         entries: totals.entries,
         cost_usd: totals.cost_usd,
@@ -47,11 +49,12 @@ fn spend(project: &Project, backlog: &Backlog, with_tasks: bool) -> Result<Spend
         tasks: Vec::new(),
     };
     if with_tasks {
-        let rows = ledger::list(
-            project,
-            &ListLedgerRequest { order: LedgerOrder::Costliest.into(), ..Default::default() },
-        )?
-        .rows;
+        let rows = ledger
+            .list(&ListLedgerRequest {
+                order: LedgerOrder::Costliest.into(),
+                ..Default::default()
+            })?
+            .rows;
         spend.tasks.extend(rows.into_iter().map(|row| SpendOnTask {
             status: backlog.get(&row.id).map(|task| task.status).unwrap_or_default().into(),
             id: row.id,

@@ -15,6 +15,7 @@ use cub_proto::v1::{
 use jiff::Timestamp;
 
 use self::shown::Shown;
+use crate::ledger::Ledger;
 use crate::{Project, clock, files};
 
 const SHOWN_FILE: &str = "suggestions-shown.json";
@@ -24,8 +25,17 @@ pub fn suggest(
     request: &SuggestRequest,
     now: Timestamp,
 ) -> Result<SuggestResponse> {
+    suggest_from(project, &Ledger::current(project), request, now)
+}
+
+fn suggest_from(
+    project: &Project,
+    ledger: &Ledger,
+    request: &SuggestRequest,
+    now: Timestamp,
+) -> Result<SuggestResponse> {
     let caller = request.caller.clone().unwrap_or_default();
-    let (facts, warnings) = gather::facts(project, &caller, now)?;
+    let (facts, warnings) = gather::facts(project, ledger, &caller, now)?;
     let mut advice = rules::advise(&facts, now);
     advice.retain(|advice| {
         [SuggestionCategory::Unspecified, advice.kind.category()].contains(&request.category())
@@ -57,7 +67,8 @@ pub fn suggest(
 pub fn top(project: &Project, now: Timestamp) -> Option<Suggestion> {
     let request =
         SuggestRequest { caller: Some(Caller::default()), limit: 1, ..SuggestRequest::default() };
-    suggest(project, &request, now).ok()?.suggestions.pop()
+    let ledger = Ledger::without_reading_transcripts(project);
+    suggest_from(project, &ledger, &request, now).ok()?.suggestions.pop()
 }
 
 /// A record that is missing or damaged only makes all advice count as new.

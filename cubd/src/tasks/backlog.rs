@@ -10,13 +10,13 @@ use jiff::civil::Date;
 
 use super::store::TaskFile;
 use super::{TaskView, Tasks, ids};
-use crate::claims::Held;
 use crate::graph::{Blockage, Graph, States};
+use crate::model::claims::CurrentClaim;
 
 #[derive(Clone)]
 pub struct Backlog {
     pub(super) analysis: Arc<Analysis>,
-    pub(super) held: BTreeMap<usize, Held>,
+    pub(super) claims: BTreeMap<usize, CurrentClaim>,
     /// About lines and settings that could not be used.
     pub warnings: Vec<String>,
 }
@@ -158,7 +158,12 @@ impl Backlog {
 
     /// Tasks whose holder is gone.
     pub fn abandoned(&self) -> impl Iterator<Item = TaskView<'_>> {
-        self.held.iter().filter(|(_, held)| held.abandoned).map(|(position, _)| self.at(*position))
+        self.claimed().filter(|(_, claim)| claim.abandoned).map(|(task, _)| task)
+    }
+
+    /// The tasks whose claims the journal knows, with those claims.
+    pub fn claimed(&self) -> impl Iterator<Item = (TaskView<'_>, &CurrentClaim)> {
+        self.claims.iter().map(|(position, claim)| (self.at(*position), claim))
     }
 
     /// Unclosed epics: those with work in progress, then those with ready work, then by priority.

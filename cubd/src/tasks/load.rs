@@ -2,34 +2,37 @@
 
 use std::sync::{Arc, Mutex};
 
-use cub_proto::Result;
 use cub_proto::v1::{Caller, TaskStatus};
+use cub_proto::{Failure, Result};
 use jiff::{SignedDuration, Timestamp};
 
-use super::Backlog;
 use super::backlog::Analysis;
 use super::store::{FILE_NAME, TaskFile, TaskFileCache};
+use super::{Backlog, claims};
 use crate::config::Config;
 use crate::files::locked;
 use crate::graph::Graph;
-use crate::{Project, claims, clock};
+use crate::store::journal::Journal;
+use crate::{Project, clock};
 
 #[derive(Default)]
-pub(super) struct Caches {
-    pub file: TaskFileCache,
-    analysis: Mutex<Option<Arc<Analysis>>>,
+struct LastAnalysis(Mutex<Option<Arc<Analysis>>>);
+
+/// The tasks as the files have them now. It writes no tracked file.
+pub fn backlog(project: &Project, caller: &Caller, now: Timestamp) -> Result<Backlog> {
+    let journal = Journal::open(project);
+    backlog_of(project, journal.as_ref(), caller, now, task_file(project)?, None)
 }
 
-/// The tasks as the files have them now. It writes nothing.
-pub fn backlog(project: &Project, caller: &Caller, now: Timestamp) -> Result<Backlog> {
-    let caches = project.cache::<Caches>();
-    let file = caches.file.get(&project.path(FILE_NAME), || *locked(&caches.analysis) = None)?;
-    backlog_of(project, caller, now, file, None)
+pub fn task_file(project: &Project) -> Result<Arc<TaskFile>> {
+    let forget = || *locked(&project.cache::<LastAnalysis>().0) = None;
+    project.cache::<TaskFileCache>().get(&project.path(FILE_NAME), forget)
 }
 
 /// `prepared` is an analysis of `file`, if the caller has one, though perhaps with other claims.
 pub(super) fn backlog_of(
     project: &Project,
+    journal: Result<&Journal, &Failure>,
     caller: &Caller,
     now: Timestamp,
     file: Arc<TaskFile>,
@@ -45,16 +48,24 @@ pub(super) fn backlog_of(
     let patience = hours
         .and_then(|hours| SignedDuration::try_from_secs_f64(hours * 3600.0).ok())
         .unwrap_or(SignedDuration::MAX);
-    let held = claims::survey(project, &file.tasks, now, patience)?;
-    let taken: Vec<usize> = held
+    let silent_before = now.checked_sub(patience).unwrap_or(Timestamp::MIN);
+    let claims = journal
+        .map_err(Failure::clone)
+        .and_then(|journal| claims::current(journal, &file.tasks, silent_before))
+        .unwrap_or_else(|failure| {
+            // Nor must a broken journal.
+            warnings.push([vec![failure.message], failure.hints].concat().join(". "));
+            Default::default()
+        });
+    let taken: Vec<usize> = claims
         .keys()
         .copied()
         .filter(|task| file.tasks[*task].status != TaskStatus::InProgress)
         .collect();
     let today = clock::local_date(now);
 
-    let caches = project.cache::<Caches>();
-    let mut slot = locked(&caches.analysis);
+    let cache = project.cache::<LastAnalysis>();
+    let mut slot = locked(&cache.0);
     let analysis = match prepared.or(slot.take()).filter(|last| Arc::ptr_eq(&last.file, &file)) {
         Some(last) if last.today == today && last.taken == taken => last,
         last => {
@@ -66,5 +77,5 @@ pub(super) fn backlog_of(
         }
     };
     *slot = Some(Arc::clone(&analysis));
-    Ok(Backlog { analysis, held, warnings })
+    Ok(Backlog { analysis, claims, warnings })
 }

@@ -6,8 +6,8 @@ use cub_proto::time::to_wire;
 use cub_proto::v1::{self, EdgeKind, EpicProgress, StateCounts, TaskRef, TaskState, TaskStatus};
 
 use super::{Backlog, Details, Task};
-use crate::claims::Held;
 use crate::graph::{Hold, hold_of};
+use crate::model::claims::CurrentClaim;
 
 const WAITS_FOR_ON_WIRE: usize = 10;
 
@@ -100,10 +100,12 @@ impl<'a> TaskView<'a> {
     }
 
     /// Who holds it, here or in another worktree.
-    pub fn held(&self) -> Option<Held> {
-        let recorded = self.backlog.held.get(&self.position).cloned();
-        recorded
-            .or_else(|| (self.status == TaskStatus::InProgress).then(|| Held::by_assignee(self)))
+    pub fn claim(&self) -> Option<CurrentClaim> {
+        let recorded = self.backlog.claims.get(&self.position).cloned();
+        recorded.or_else(|| {
+            (self.status == TaskStatus::InProgress)
+                .then(|| CurrentClaim::by_assignee(&self.task().into()))
+        })
     }
 
     /// What would put it on hold, in words, whatever its status.
@@ -177,7 +179,7 @@ impl<'a> TaskView<'a> {
             notes: details.notes,
             state: self.state().into(),
             unblocks: self.unblocks(),
-            claim: self.held().map(|held| held.to_wire()),
+            claim: self.claim().map(|claim| claim.to_wire()),
             waits_for: waits_for
                 .into_iter()
                 .map(|task| self.backlog.tasks()[task].id.clone())

@@ -10,9 +10,9 @@ use crate::tasks::Backlog;
 /// The latest commit, or the latest creation, claim or close of a task.
 pub fn last(project: &Project, backlog: &Backlog, now: Timestamp) -> Option<String> {
     let created = backlog.all().filter_map(|task| Some((task.created_at?, "created", task)));
-    let claimed = backlog
-        .in_progress()
-        .filter_map(|task| Some((from_wire(task.held()?.to_wire().claimed_at?)?, "claimed", task)));
+    let claimed = backlog.in_progress().filter_map(|task| {
+        Some((from_wire(task.claim()?.to_wire().claimed_at?)?, "claimed", task))
+    });
     let closed = backlog.all().filter_map(|task| Some((task.closed_at?, "closed", task)));
     let of_task = created.chain(claimed).chain(closed).max_by_key(|(at, ..)| *at);
     let of_task = of_task

@@ -102,7 +102,7 @@ fn an_export_may_be_kept_in_the_store_under_a_name_of_its_own() {
         "backup/skills/cub.md",
         "branches.json",
         "ledger/by-task/x.json",
-        "local/owed.json",
+        "local/journal.db",
         "local/write.lock",
     ] {
         assert!(

@@ -18,8 +18,15 @@ pub enum Fault {
     DiskFull,
 }
 
-const ON_DESCRIPTORS: [libc::c_long; 5] =
-    [libc::SYS_write, libc::SYS_writev, libc::SYS_fsync, libc::SYS_fdatasync, libc::SYS_fchmod];
+const ON_DESCRIPTORS: [libc::c_long; 7] = [
+    libc::SYS_write,
+    libc::SYS_pwrite64,
+    libc::SYS_ftruncate,
+    libc::SYS_writev,
+    libc::SYS_fsync,
+    libc::SYS_fdatasync,
+    libc::SYS_fchmod,
+];
 #[cfg(target_arch = "x86_64")]
 const ON_PATHS: [libc::c_long; 6] = [
     libc::SYS_rename,

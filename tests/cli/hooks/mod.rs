@@ -44,7 +44,7 @@ pub fn send(sandbox: &Sandbox, payload: &Value) -> String {
 /// The contents of each event that waits in the spool.
 pub fn spooled(sandbox: &Sandbox) -> Vec<String> {
     let entries =
-        std::fs::read_dir(sandbox.root.join(".cub/local/spool")).into_iter().flatten().flatten();
+        std::fs::read_dir(sandbox.root.join(".cub/local/outbox")).into_iter().flatten().flatten();
     let events = entries
         .map(|entry| entry.path())
         .filter(|path| path.extension().is_some_and(|kind| kind == "event"));

@@ -115,7 +115,7 @@ fn an_event_that_was_applied_and_also_spooled_counts_once() {
     // No daemon can be reached, so the same event now goes to the spool, beside a damaged one.
     sandbox.set("CUB_RUNTIME_DIR", "/dev/null/run");
     run_hook(&sandbox, call.to_string().as_bytes()).ok();
-    sandbox.write(".cub/local/spool/0-damaged.event", [0xff; 9]);
+    sandbox.write(".cub/local/outbox/0-damaged.event", [0xff; 9]);
     assert_eq!(spooled(&sandbox).len(), 2);
 
     sandbox.set("CUB_DAEMON", "off");

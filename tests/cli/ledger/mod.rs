@@ -332,7 +332,7 @@ fn an_entry_points_only_to_the_sessions_and_runs_that_are_here() {
             let said = sandbox.cub(&format!("ledger show {what}")).ok();
             assert_eq!(said.contains(command), is_here, "{said}");
         }
-        sandbox.sh("rm -rf .cub/local .cub/ledger/forensics").ok();
+        sandbox.sh("rm -rf .git/cub .cub/local .cub/ledger/forensics").ok();
     }
     assert!(sandbox.cub("session show one").fails(1).contains("teammate"));
     assert!(sandbox.cub("session list").ok().contains("cub run status"));

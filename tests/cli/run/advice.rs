@@ -267,8 +267,7 @@ fn finishing_a_failed_attempt_by_hand_as_advised_keeps_its_cost() {
     let project = StandIn::new(tasks("a"), json!({}), "echo half > half; result");
     let hints = last_hints(&project.run("--task a", 1));
     project.git("switch -q cub/a-attempt-1");
-    let refusal = project.cub("ledger show a").fails(1);
-    assert!(refusal.contains("on the branch task/a"), "{refusal}");
+    assert_eq!(project.cub("ledger show a --json").json()["cost_usd"], 0.25);
     project.git("switch -q task/a");
     project.sh(&command_in(&hints, "git merge")).ok();
     project.sh(&command_in(&hints, "cub task close")).ok();

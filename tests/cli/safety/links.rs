@@ -176,7 +176,7 @@ fn every_change_to_a_file_goes_through_the_guard() {
         "cubd/src/files/atomic.rs",
         "cubd/src/files/lock.rs",
         "cubd/src/hooks/install/originals.rs",
-        "hook-shim/src/spool.rs",
+        "hook-shim/src/outbox.rs",
         "cubd/src/daemon",
         "proto/src/endpoint.rs",
     ];

@@ -1,5 +1,6 @@
 //! Claims follow their holders.
 
+use std::process::Stdio;
 use std::time::Instant;
 
 use jiff::{SignedDuration, Timestamp};
@@ -11,8 +12,7 @@ use crate::hooks::{payload, send};
 use crate::support::{Sandbox, Transport, finish};
 
 fn holder(sandbox: &Sandbox, id: &str) -> Value {
-    serde_json::from_str::<Value>(&sandbox.read(".cub/local/claims.json")).unwrap()[id]["holder"]
-        .take()
+    sandbox.cub(&format!("task show {id} --json")).json()["claim"]["holder"].take()
 }
 
 fn is_abandoned(sandbox: &Sandbox, id: &str) -> bool {
@@ -34,16 +34,34 @@ fn a_claim_is_abandoned_when_its_session_ends_and_held_again_on_resume() {
 }
 
 #[test]
-fn a_silent_session_loses_its_hold_and_a_claim_that_no_hook_saw_does_not() {
+fn a_silent_session_loses_its_hold_and_one_that_no_hook_saw_does_not() {
     let mut sandbox = project(Transport::Pipe);
     let claude = Conversation::start(&sandbox, "one");
     claude.shell("cub task claim a").run("cub task claim b").ok();
+    claude.run("CLAUDE_CODE_SESSION_ID=unhooked cub task claim c").ok();
     for (hours, abandoned) in [(3, false), (5, true)] {
         sandbox.set("CUB_NOW", (Timestamp::now() + SignedDuration::from_hours(hours)).to_string());
-        assert_eq!((is_abandoned(&sandbox, "a"), is_abandoned(&sandbox, "b")), (abandoned, false));
+        assert_eq!(
+            ["a", "b", "c"].map(|id| is_abandoned(&sandbox, id)),
+            [abandoned, abandoned, false]
+        );
     }
     assert_eq!(session(&sandbox, "one")["state"], "silent");
     sandbox.cub("task claim a").ok();
+}
+
+#[test]
+fn a_claim_is_abandoned_as_soon_as_its_sessions_process_is_gone() {
+    for transport in Transport::BOTH {
+        let mut sandbox = project(transport);
+        let mut harness = sandbox.command("cat").stdin(Stdio::piped()).spawn().unwrap();
+        sandbox.set("CLAUDE_PID", harness.id().to_string());
+        // On a busy machine the first hook can go to the outbox, and then proves no process.
+        Conversation::start(&sandbox, "one").next_turn().shell("cub task claim a");
+        assert!(!is_abandoned(&sandbox, "a"));
+        harness.wait().unwrap();
+        assert!(is_abandoned(&sandbox, "a"));
+    }
 }
 
 #[test]
@@ -53,7 +71,7 @@ fn a_claim_follows_its_process_through_clear() {
     let before = Conversation::start(&sandbox, "before");
     before.shell("cub task claim a").call(1).stop().end("clear");
     let after = Conversation::start_as(&sandbox, "after", "clear");
-    assert_eq!(holder(&sandbox, "demo-a")["id"], "after");
+    assert_eq!(holder(&sandbox, "demo-a"), "claude session after");
     assert!(!is_abandoned(&sandbox, "a"));
 
     after.call(2).shell("cub task close a").next_turn();
@@ -67,7 +85,7 @@ fn a_claim_follows_its_process_through_clear() {
         .call(4)
         .stop();
     assert_eq!([mills(&entry(&sandbox, "a")), mills(&entry(&sandbox, "b"))], [3, 4]);
-    assert_eq!(holder(&sandbox, "demo-b")["id"], "after");
+    assert_eq!(holder(&sandbox, "demo-b"), "claude session after");
 }
 
 #[test]
@@ -82,8 +100,11 @@ fn subagents_that_claim_at_once_each_get_their_own_task() {
     right.report_shell("cub task claim b", began, true).call(8);
     left.report_shell("cub task claim demo-a", began, true).call(16);
     assert_eq!(
-        (&holder(&sandbox, "demo-a")["agent"], &holder(&sandbox, "demo-b")["agent"]),
-        (&json!("left"), &json!("right"))
+        (&holder(&sandbox, "demo-a"), &holder(&sandbox, "demo-b")),
+        (
+            &json!("subagent left of claude session one"),
+            &json!("subagent right of claude session one")
+        )
     );
     assert!(right.run("cub task claim a").fails(1).contains("subagent left"));
 
@@ -182,8 +203,8 @@ fn the_next_hook_binds_a_claim_from_a_shell_without_a_session_id() {
     gemini("two", "AfterTool", shell("ls"));
     gemini("one", "AfterTool", shell("cub task claim a"));
     assert_eq!(
-        (&holder(&sandbox, "demo-a")["id"], &holder(&sandbox, "demo-b")["kind"]),
-        (&json!("one"), &json!("person"))
+        (&holder(&sandbox, "demo-a"), &holder(&sandbox, "demo-b")),
+        (&json!("gemini session one"), &json!("tester"))
     );
 
     run("cub task close a");
@@ -212,8 +233,8 @@ fn a_session_adopts_no_claim_that_a_person_made_just_before_its_own() {
     claude.shell("cub task claim --next").shell("cub task claim --next -l none; true");
     claude.event("PostToolUse", json!({ "tool_name": "mcp__cub__task_claim", "tool_use_id": "m" }));
     assert_eq!(
-        [&holder(&sandbox, "demo-a")["kind"], &holder(&sandbox, "demo-b")["kind"]],
-        ["person", "session"]
+        [&holder(&sandbox, "demo-a"), &holder(&sandbox, "demo-b")],
+        ["tester", "claude session one"]
     );
 }
 
@@ -230,8 +251,8 @@ fn an_mcp_call_from_a_server_without_the_harnesss_variables_binds_one_claim() {
     sandbox.sh("cub task claim a && cub task claim b").ok();
     codex("PostToolUse", json!({ "tool_name": "mcp__cub__task_claim", "tool_use_id": "m" }));
     assert_eq!(
-        [&holder(&sandbox, "demo-a")["kind"], &holder(&sandbox, "demo-b")["kind"]],
-        ["person", "session"]
+        [&holder(&sandbox, "demo-a"), &holder(&sandbox, "demo-b")],
+        ["tester", "codex session one"]
     );
 }
 
@@ -244,9 +265,10 @@ fn a_task_that_a_person_claimed_gets_the_cost_of_the_agent_that_finished_it() {
     claude.event("UserPromptSubmit", json!({ "prompt": "do demo-a", "prompt_id": "p" })).call(2);
     assert!(claude.run("cub task claim a").fails(1).contains("do the work and close it"));
     claude.next_turn().call(16).next_turn().call(4).shell("cub task close a").next_turn();
-    // Nobody was working on this one.
-    claude.call(8).shell("cub task close b").stop();
-    assert_eq!([&entry(&sandbox, "a"), &session(&sandbox, "one")["no_task"]].map(mills), [6, 25]);
+    // Nobody had claimed this one, so it gets only the turn of its close.
+    claude.call(32).next_turn().call(8).shell("cub task close b").stop();
+    let no_task = &session(&sandbox, "one")["no_task"];
+    assert_eq!([&entry(&sandbox, "a"), &entry(&sandbox, "b"), no_task].map(mills), [23, 8, 32]);
 }
 
 #[test]

@@ -244,17 +244,17 @@ fn the_next_turn_reads_only_what_is_new_in_a_huge_transcript() {
 }
 
 #[test]
-fn a_hook_does_not_wait_for_a_transcript_to_be_read() {
-    let sandbox = project(Transport::Socket);
+fn no_hook_reads_a_transcript_before_its_turn_has_ended() {
+    let mut sandbox = project(Transport::Pipe);
+    sandbox.set("CUB_DAEMON", "require");
+    sandbox.set("CUB_LOG", "debug");
+    sandbox.cub("task claim a").ok();
     let claude = Conversation::start(&sandbox, "one");
-    claude.shell("cub task claim a").call(1);
-    // Held, it stands for a read that takes for ever.
-    let reading = std::fs::File::create(sandbox.root.join(".cub/local/sessions.lock")).unwrap();
-    reading.lock().unwrap();
-    claude.next_turn().write("a.txt").event("SessionStart", json!({ "source": "compact" })).stop();
-    assert!(sandbox.read(".cub/ledger/forensics/one.jsonl").contains("a.txt"));
-    reading.unlock().unwrap();
-    assert_eq!(mills(&entry(&sandbox, "a")), 1);
+    claude.call(1).prompt().write("a.txt").event("SessionStart", json!({ "source": "compact" }));
+    let has_read = || sandbox.cub("daemon logs").ok().contains("read a transcript");
+    assert!(!has_read());
+    claude.stop();
+    crate::support::wait_until("the transcript is read", has_read);
 }
 
 #[test]

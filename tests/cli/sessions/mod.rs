@@ -1,11 +1,11 @@
 //! Work done directly in a harness: what lands in the ledger, and at what cost.
 
+mod checkouts;
 mod claims;
 mod commands;
 mod commits;
 mod conversation;
 mod costs;
-mod lapses;
 mod real;
 mod reconcile;
 mod samples;

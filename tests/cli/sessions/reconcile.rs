@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Conversation, entry, mills, project, subjects, tracked};
+use super::{Conversation, entry, mills, project, session, subjects, tracked};
 use crate::support::Transport;
 
 #[test]
@@ -15,7 +15,7 @@ fn entries_are_rebuilt_after_a_crash_and_twice_is_the_same_as_once() {
         .write("a.txt")
         .shell("git add a.txt && git commit -qm 'Do a'");
     claude.shell("cub task close a -r Done && cub task claim b").call(2);
-    sandbox.sh("rm -r .cub/local .cub/ledger/by-task").ok();
+    sandbox.sh("rm -r .git/cub .cub/local .cub/ledger/by-task").ok();
 
     let planned = sandbox.cub("reconcile --dry-run --json").json();
     assert_eq!(
@@ -46,7 +46,6 @@ fn a_dry_run_counts_as_the_real_one_does() {
     for id in ["one", "two"] {
         Conversation::start(&sandbox, id).shell("cub task claim a").call(1).end("other");
     }
-    sandbox.sh("rm -r .cub/ledger/by-task").ok();
     for command in ["reconcile --dry-run --json", "reconcile --json"] {
         let done = sandbox.cub(command).json();
         assert_eq!([&done["created"], &done["updated"]], [1, 1]);
@@ -126,7 +125,7 @@ fn a_cost_outlives_its_transcript() {
     claude.shell("cub task claim a").call(5).shell("cub task close a").stop().end("other");
     std::fs::remove_file(&claude.transcript).unwrap();
     sandbox.cub("reconcile --force").ok();
-    sandbox.sh("rm -r .cub/local").ok();
+    sandbox.sh("rm -r .git/cub").ok();
     sandbox.cub("reconcile").ok();
     assert_eq!(mills(&tracked(&sandbox, "demo-a")), 5);
 }
@@ -150,29 +149,35 @@ fn a_transcript_that_cannot_be_understood_takes_no_cost_away() {
     std::fs::write(&claude.transcript, "Some other format\n").unwrap();
     sandbox.cub("reconcile --force").ok();
     assert_eq!(mills(&tracked(&sandbox, "demo-a")), 3);
-    assert!(sandbox.cub("session show").ok().contains("no model call was found"));
+    assert_eq!(mills(&session(&sandbox, "one")), 3);
+
+    Conversation::start(&sandbox, "two").append("Some other format\n").stop();
+    assert!(sandbox.cub("session show two").ok().contains("no model call was found"));
 }
 
 #[test]
-fn forensics_that_ended_over_30_days_ago_are_archived_and_come_back_on_resume() {
+fn old_sessions_become_sums_by_themselves_and_go_on_from_there_on_resume() {
     let mut sandbox = project(Transport::Pipe);
-    Conversation::start(&sandbox, "ended").shell("cub task claim a").call(1).end("other");
-    Conversation::start(&sandbox, "killed");
-    for (days, archived) in [(29, json!([])), (31, json!(["ended"]))] {
-        sandbox.set(
-            "CUB_NOW",
-            (jiff::Timestamp::now() + jiff::SignedDuration::from_hours(days * 24)).to_string(),
-        );
-        assert_eq!(sandbox.cub("reconcile --json").json()["archived"], archived);
+    let claude = Conversation::start(&sandbox, "old");
+    claude.call(1).next_turn().shell("cub task claim a").call(2).write("a.txt").end("other");
+    let reports =
+        |sandbox: &crate::support::Sandbox| (session(sandbox, "old"), entry(sandbox, "a"));
+    let before = reports(&sandbox);
+    for (days, archived) in [(29, json!([])), (31, json!(["old"]))] {
+        let then = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(days * 24);
+        sandbox.set("CUB_NOW", then.to_string());
+        assert_eq!(sandbox.cub("reconcile --dry-run --json").json()["archived"], archived);
+        sandbox.cub(&format!("task update b --title {days}")).ok();
     }
-    assert_eq!(
-        sandbox.sh("cd .cub/ledger/forensics && ls *.jsonl archive/*").ok(),
-        "archive/ended.jsonl\nkilled.jsonl\n"
-    );
+    assert_eq!(sandbox.cub("reconcile --dry-run --json").json()["archived"], json!([]));
+    let packed = sandbox.sh("cd .cub/ledger/forensics && ls && gzip -dc archive/*.gz").ok();
+    assert!(packed.starts_with("archive\n{") && packed.contains("a.txt"), "{packed}");
+    assert_eq!(reports(&sandbox), before);
 
     sandbox.env.remove("CUB_NOW");
-    Conversation::start_as(&sandbox, "ended", "resume").call(2).stop();
-    assert_eq!(mills(&entry(&sandbox, "a")), 3);
+    Conversation::start_as(&sandbox, "old", "resume").call(4).shell("cub task close a").stop();
+    assert_eq!([&tracked(&sandbox, "demo-a"), &session(&sandbox, "old")].map(mills), [6, 7]);
+    assert_eq!(entry(&sandbox, "a")["files_changed"], json!(["a.txt"]));
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn a_subagent_in_its_own_worktree_works_for_its_parents_task() {
         (mills(&a), &a["files_changed"], subjects(&a)),
         (1, &json!(["a.txt", "b.txt"]), vec!["Do a"])
     );
-    assert_eq!(sandbox.cub_in(".claude/worktrees/side", "ledger show --json").json(), json!([]));
+    assert_eq!(mills(&sandbox.cub_in(".claude/worktrees/side", "ledger show a --json").json()), 1);
 }
 
 #[test]

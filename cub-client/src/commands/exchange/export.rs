@@ -83,9 +83,8 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
 /// The files and folders of the store that cub reads, even where they are not there yet.
 const OWN: &str = "tasks.jsonl deleted.jsonl config.json branches.json branches.yaml run-prompt.md \
     hooks learned-routes.md .gitignore .gitattributes route-log.jsonl session.log ledger/by-task \
-    ledger/forensics ledger/index.jsonl local/.gitignore local/claims.json local/closed.jsonl \
-    local/owed.json local/unbound.jsonl local/suggestions-shown.json local/ledger local/live \
-    local/retries local/runs local/sessions local/spool local/transcripts";
+    ledger/forensics ledger/index.jsonl local/.gitignore local/suggestions-shown.json local/retries \
+    local/runs local/outbox local/journal.db local/journal.db-wal local/journal.db-shm";
 
 /// `inside` is from the store. Any other file there is replaced only if it could be an export.
 fn is_cubs_own(store: &Path, inside: &Path) -> bool {

@@ -5,7 +5,7 @@ mod text;
 use cub_proto::v1::{Suggestion, TaskState};
 
 use self::text::{Text, inline, length};
-use crate::claims::Holder;
+use crate::model::claims::Holder;
 use crate::tasks::{Backlog, TaskView};
 
 const MAX_CHARACTERS: usize = 2000;
@@ -46,7 +46,7 @@ pub fn at_session_start(
 
     let (mut own, others): (Vec<_>, Vec<_>) =
         backlog.in_progress().partition(|task| is_held_by(task, session_id));
-    own.sort_by_cached_key(|task| std::cmp::Reverse(task.held().map(|held| held.claim.since)));
+    own.sort_by_cached_key(|task| std::cmp::Reverse(task.claim().map(|claim| claim.since)));
     if !own.is_empty() {
         text.add(&format!(
             "\nYou hold {}:",
@@ -176,20 +176,20 @@ fn held_line(task: &TaskView) -> String {
 }
 
 fn holder(task: &TaskView) -> String {
-    match task.held() {
-        Some(held) if held.closed_elsewhere => {
-            format!("closed on {}", held.elsewhere.unwrap_or_default())
+    match task.claim() {
+        Some(claim) if claim.closed_elsewhere => {
+            format!("closed on {}", claim.elsewhere.unwrap_or_default())
         }
-        Some(held) if held.abandoned => "abandoned, and free to claim".to_owned(),
-        Some(held) => format!("held by {}", held.claim.holder),
+        Some(claim) if claim.abandoned => "abandoned, and free to claim".to_owned(),
+        Some(claim) => format!("held by {}", claim.holder),
         None => "held by someone".to_owned(),
     }
 }
 
 fn is_held_by(task: &TaskView, session_id: &str) -> bool {
-    task.held().is_some_and(|held| {
-        !held.closed_elsewhere
-            && matches!(held.claim.holder, Holder::Session { id: Some(id), .. } if id == session_id)
+    task.claim().is_some_and(|claim| {
+        !claim.closed_elsewhere
+            && matches!(claim.holder, Holder::Session { id: Some(id), .. } if id == session_id)
     })
 }
 

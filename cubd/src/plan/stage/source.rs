@@ -154,7 +154,6 @@ fn slug_of_loose_file(
 fn document(project: &Project, caller: &Caller, request: &StagePlanRequest) -> Result<PathBuf> {
     let target = request.target.as_str();
     if request.approved {
-        crate::hooks::drain(project);
         return sessions::latest_approved_plan(project).ok_or_else(|| {
             Failure::not_found(
                 "cub's hooks have seen no plan approved in plan mode in this project",

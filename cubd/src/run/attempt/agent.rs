@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use super::Attempt;
 use crate::cost::Spend;
 use crate::harness::{Activity, Ending, Fault, FaultKind, Harness, Job, Progress, Trip};
+use crate::ledger::{self, Update};
 use crate::process::TICK;
 use crate::run::folder::Stop;
 use crate::run::machine::rate_limit_wait;
@@ -46,7 +47,7 @@ impl Attempt<'_> {
             ],
             time_limit: settings.time_limit,
             silence_limit: settings.silence_limit,
-            log: Some(self.journal.file(&self.run.folder, ".log")),
+            log: Some(self.state.file(&self.run.folder, ".log")),
             ..settings.setup.job(prompt, &workspace.folder())
         };
         let mut waited = Duration::ZERO;
@@ -58,7 +59,7 @@ impl Attempt<'_> {
                 Ending::Failed(fault) if fault.kind == FaultKind::RateLimit => {
                     let start = Instant::now();
                     let wait = self.wait_out(fault, waited);
-                    self.journal.waited += start.elapsed();
+                    self.state.waited += start.elapsed();
                     if let Some(wait) = wait? {
                         job.prompt.push_str(if waited.is_zero() { RESUMED } else { "" });
                         waited += wait;
@@ -82,7 +83,7 @@ impl Attempt<'_> {
 
     fn run_session(&mut self, job: &Job) -> Result<Ending, Setback> {
         let settings = self.run.settings;
-        let before = self.journal.spend.clone();
+        let before = self.state.spend.clone();
         let (mut shown, mut noted, mut noted_at, mut halt) = (0, 0, Instant::now(), None);
         let outcome =
             settings.setup.installed.run(job, &settings.prices, &mut |progress: Progress| {
@@ -103,7 +104,7 @@ impl Attempt<'_> {
                 }
                 if halt.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })?;
-        (self.journal.model, self.journal.session_id) = (outcome.model, outcome.session_id);
+        (self.state.model, self.state.session_id) = (outcome.model, outcome.session_id);
         self.last_words = outcome.text;
         self.note_spend(&before, &outcome.spend);
         self.report_denials(outcome.denied);
@@ -116,17 +117,24 @@ impl Attempt<'_> {
     /// Returns whether it was news.
     fn note_spend(&mut self, before: &Spend, session: &Spend) -> bool {
         let spend: Spend = before.models().iter().chain(session.models()).collect();
-        let is_news = spend != self.journal.spend;
+        let is_news = spend != self.state.spend;
         if is_news {
-            self.journal.spend = spend;
-            let _ = self.journal.save(&self.run.folder);
-            self.run.reporter.spent(
-                &self.task.id,
-                self.journal.serial,
-                (&self.journal.spend).into(),
-            );
+            self.state.spend = spend;
+            let _ = self.state.save(&self.run.folder);
+            let _ = self.record_spend();
+            self.run.reporter.spent(&self.task.id, self.state.serial, (&self.state.spend).into());
         }
         is_news
+    }
+
+    /// What was spent counts even if the run is killed and nobody tidies up after it.
+    fn record_spend(&self) -> cub_proto::Result<()> {
+        let run_id = &self.run.folder.id;
+        let attempt =
+            self.state.for_ledger(run_id, Some(&Setback::killed(run_id)), Timestamp::now());
+        let (id, title) = (self.task.id.clone(), self.task.title.clone());
+        let update = Update { id, title, attempt: Some(attempt), ..Update::default() };
+        ledger::record_provisionally(self.run.project, &update)
     }
 
     /// Returns how long it waited, or `None` if the bound does not allow the wait.

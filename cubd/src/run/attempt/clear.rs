@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use cub_proto::Result;
 
 use super::Attempt;
-use crate::run::journal::ATTIC;
+use crate::run::attempt_state::ATTIC;
 use crate::run::workspace::{Workspace, name_some};
 
 impl Attempt<'_> {
     /// For files that git could not keep, such as a repository that the agent cloned.
     pub(super) fn attic(&self) -> PathBuf {
-        self.journal.file(&self.run.folder, ATTIC)
+        self.state.file(&self.run.folder, ATTIC)
     }
 
     pub(super) fn report_attic(&self) {
@@ -58,7 +58,7 @@ impl Attempt<'_> {
 
     fn remove_worktree(&mut self, workspace: &Workspace) -> Result<()> {
         if workspace.exists() {
-            let folder = self.journal.file(&self.run.folder, ".ignored");
+            let folder = self.state.file(&self.run.folder, ".ignored");
             let ignored = workspace.move_ignored(&folder)?;
             let moved = format!("moved to {}", self.run.project.relative(&folder));
             let fates = [(ignored.moved, &*moved), (ignored.too_large, "too large to keep")];

@@ -13,8 +13,8 @@ use cub_proto::v1::{RunCheck, RunTaskStart, Task};
 use cub_proto::{Result, disk};
 use jiff::Timestamp;
 
+use super::attempt_state::{AttemptState, Landed};
 use super::history::History;
-use super::journal::{Journal, Landed};
 use super::machine::Report;
 use super::message::subject_line;
 use super::scripts::{Moment, Occasion};
@@ -36,7 +36,7 @@ const NOT_FOUND_HINT: &str =
 pub struct Attempt<'a> {
     run: &'a Run<'a>,
     task: Task,
-    journal: Journal,
+    state: AttemptState,
     denied: Vec<String>,
     /// The agent's last message.
     last_words: String,
@@ -49,15 +49,15 @@ pub struct Attempt<'a> {
 impl<'a> Attempt<'a> {
     /// Works on a task that the run has claimed, and lets go of it whatever happens.
     pub fn make(run: &'a Run<'a>, task: Task, serial: usize) -> Report {
-        let journal = Journal {
+        let state = AttemptState {
             task_id: task.id.clone(),
             serial,
             started_at: Timestamp::now(),
             harness: run.settings.harness().name().to_owned(),
             model: run.settings.setup.model(&task.labels).unwrap_or_default(),
-            ..Journal::default()
+            ..AttemptState::default()
         };
-        let mut attempt = Self::resume(run, task, journal);
+        let mut attempt = Self::resume(run, task, state);
         let work = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| attempt.work()));
         let crashed =
             || Setback::new(Cause::Runner, "cubd hit a fault of its own").hint("Please report it");
@@ -66,11 +66,11 @@ impl<'a> Attempt<'a> {
         report
     }
 
-    pub fn resume(run: &'a Run<'a>, task: Task, journal: Journal) -> Self {
+    pub fn resume(run: &'a Run<'a>, task: Task, state: AttemptState) -> Self {
         Self {
             run,
             task,
-            journal,
+            state,
             denied: Vec::new(),
             last_words: String::new(),
             ignored_files: Vec::new(),
@@ -82,10 +82,10 @@ impl<'a> Attempt<'a> {
     fn work(&mut self) -> Result<(), Setback> {
         let run = self.run;
         let history = History::of(run.project, &self.task.id)?;
-        self.journal.number = history.used + 1;
-        self.journal.save(&self.run.folder)?;
+        self.state.number = history.used + 1;
+        self.state.save(&self.run.folder)?;
         self.announce();
-        run.settings.require_price(Some(&*self.journal.model).filter(|model| !model.is_empty()))?;
+        run.settings.require_price(Some(&*self.state.model).filter(|model| !model.is_empty()))?;
 
         let mut workspace = self.open_workspace()?;
         let sent_back = history.previous.as_ref().filter(|previous| previous.sent_back);
@@ -102,7 +102,7 @@ impl<'a> Attempt<'a> {
             &history,
             conflicts.as_deref(),
         )?;
-        disk::write(&self.journal.file(&self.run.folder, ".prompt.md"), &prompt)?;
+        disk::write(&self.state.file(&self.run.folder, ".prompt.md"), &prompt)?;
 
         let reason = self.hear_agent(prompt, &workspace)?;
         self.require_no_merged_close()?;
@@ -128,19 +128,18 @@ impl<'a> Attempt<'a> {
         if workspace.place.worktree.is_some() {
             self.merge(&workspace, &work).inspect_err(|_| drop(workspace.leave_merge()))?;
         }
-        self.journal.landed = Some(landed);
-        let _ = self.journal.save(&self.run.folder);
+        self.state.landed = Some(landed);
+        let _ = self.state.save(&self.run.folder);
         Ok(())
     }
 
     fn worktree_folder(&self) -> PathBuf {
-        let name =
-            format!("{}-{}-{}", self.run.folder.id, self.journal.serial, slug(&self.task.id));
+        let name = format!("{}-{}-{}", self.run.folder.id, self.state.serial, slug(&self.task.id));
         self.run.project.store().local().join("worktrees").join(name)
     }
 
     fn announce(&self) {
-        let (task, journal) = (&self.task, &self.journal);
+        let (task, state) = (&self.task, &self.state);
         let folder = if self.run.in_worktrees {
             self.worktree_folder()
         } else {
@@ -148,9 +147,9 @@ impl<'a> Attempt<'a> {
         };
         let start = RunTaskStart {
             title: task.title.clone(),
-            attempt: journal.number,
-            max_attempts: self.run.settings.max_task_attempts.max(journal.number),
-            model: journal.model.clone(),
+            attempt: state.number,
+            max_attempts: self.run.settings.max_task_attempts.max(state.number),
+            model: state.model.clone(),
             folder: folder.display().to_string(),
         };
         let again = if start.attempt > 1 {
@@ -170,7 +169,7 @@ impl<'a> Attempt<'a> {
         if self.turn.is_none() {
             let start = Instant::now();
             let turn = self.run.take_turn(&self.task.id)?;
-            self.journal.waited += start.elapsed();
+            self.state.waited += start.elapsed();
             self.turn = Some(turn.ok_or_else(Setback::stopped)?);
         }
         Ok(())
@@ -187,7 +186,7 @@ impl<'a> Attempt<'a> {
             let workspace = Workspace::plan_worktree(
                 run.checkout,
                 &run.branch,
-                &self.journal.branch(),
+                &self.state.branch(),
                 self.worktree_folder(),
             )?;
             self.turn = None;
@@ -210,8 +209,8 @@ impl<'a> Attempt<'a> {
     }
 
     fn remember(&mut self, workspace: &Workspace) -> Result<()> {
-        self.journal.place = Some(workspace.place.clone());
-        self.journal.save(&self.run.folder)
+        self.state.place = Some(workspace.place.clone());
+        self.state.save(&self.run.folder)
     }
 
     /// Runs the checks up to the first that fails.
@@ -244,7 +243,7 @@ impl<'a> Attempt<'a> {
             Err(_) => "pending",
         };
         let checked_at = Some(Timestamp::now().into());
-        self.journal.verification = Some(Verification {
+        self.state.verification = Some(Verification {
             status: status.to_owned(),
             checked_at,
             notes,
@@ -269,7 +268,7 @@ impl<'a> Attempt<'a> {
                 .display()
                 .to_string()
         };
-        let commits = workspace.commits_up_to(work, &self.journal.branch_pattern())?;
+        let commits = workspace.commits_up_to(work, &self.state.branch_pattern())?;
         let only_merged = commits.is_empty() && !files.is_empty();
         let touched = workspace.touched_by(&commits)?;
         let files = files.iter().filter(|path| touched.contains(*path)).map(within).collect();

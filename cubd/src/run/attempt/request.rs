@@ -9,7 +9,6 @@ use cub_proto::{Result, disk};
 use super::Attempt;
 use crate::run::verdict::{self, Cause, Setback};
 use crate::run::workspace::{Workspace, name_some};
-use crate::tasks::write::Witness;
 use crate::tasks::{Backlog, Record};
 
 const LAST_WORDS_CHARS: usize = 2000;
@@ -24,9 +23,6 @@ impl Attempt<'_> {
         let before = self.run.tasks.backlog()?;
         // With the agent in a worktree, an edit of the checkout's task file is the user's.
         let is_in_place = workspace.place.worktree.is_none();
-        let witness = is_in_place
-            .then(|| Witness::begin(self.run.project, &self.run.folder.id))
-            .transpose()?;
         let stashes = workspace.stashes();
         // A worktree's bisection goes with the worktree, and one that was under way is the user's.
         let may_end_bisection = is_in_place && !workspace.is_bisecting();
@@ -40,9 +36,9 @@ impl Attempt<'_> {
             let hint = format!("See them with `git stash show --patch {stash:.12}`");
             self.run.reporter.warn(&self.task.id, message, [hint]);
         }
-        if let Some(witness) = witness {
+        if is_in_place {
             self.restore_records(workspace)?;
-            self.redo_lost_writes(&before, witness.end())?;
+            self.redo_lost_writes(&before, self.run.tasks.written_since_claim(&self.task.id)?)?;
             self.undo_edits_of_others(&before)?;
         }
         let request = self.run.tasks.request(
@@ -63,7 +59,7 @@ impl Attempt<'_> {
     pub(super) fn require_no_merged_close(&self) -> Result<(), Setback> {
         let (run, id) = (self.run, &self.task.id);
         let closes_it = |task: &Record| task.text("id") == *id && task.text("status") == "closed";
-        let is_merged = self.journal.place.as_ref().is_some_and(|place| place.worktree.is_some())
+        let is_merged = self.state.place.as_ref().is_some_and(|place| place.worktree.is_some())
             && run.tasks.get(id).is_ok_and(|task| task.status() == TaskStatus::Closed)
             && run.tasks.is_vouched(id)
             && run.checkout.tasks_in("HEAD").iter().any(closes_it);
@@ -77,7 +73,7 @@ impl Attempt<'_> {
     pub(super) fn recover_records(&self, workspace: &Workspace) -> Result<()> {
         self.restore_records(workspace)?;
         let mut written = self.run.checkout.tasks_in(&workspace.place.base);
-        written.extend(Witness::of(self.run.project, &self.run.folder.id).end());
+        written.extend(self.run.tasks.written_since_claim(&self.task.id)?);
         self.redo_lost_writes(&self.run.tasks.backlog()?, written)
     }
 
@@ -120,7 +116,7 @@ impl Attempt<'_> {
 
     /// A worktree's task file, if the agent edited it. It is never merged, so a copy is kept.
     fn edited_task_file(&self, workspace: &Workspace) -> Option<PathBuf> {
-        let copy = self.journal.file(&self.run.folder, ".tasks.jsonl");
+        let copy = self.state.file(&self.run.folder, ".tasks.jsonl");
         disk::write(&copy, fs_err::read(workspace.edited_task_file(&self.run.branch)?).ok()?)
             .ok()?;
         let message = format!(

@@ -22,7 +22,7 @@ const DYING_SECONDS: i64 = 5;
 impl Attempt<'_> {
     /// Settles an attempt of a run that ended at about `died_at` without doing so.
     pub fn recover(mut self, why: Setback, died_at: Timestamp) -> Result<Report> {
-        if self.journal.landed.is_some() {
+        if self.state.landed.is_some() {
             return Ok(self.settle_at(None, died_at));
         }
         let Some(workspace) =
@@ -40,7 +40,7 @@ impl Attempt<'_> {
                 workspace.place.base
             );
             self.run.reporter.warn(&self.task.id, message, [hint]);
-            self.journal.place = None;
+            self.state.place = None;
         } else {
             self.recover_records(&workspace)?;
         }
@@ -72,7 +72,7 @@ impl Attempt<'_> {
         let kept = set_aside.clone().ok().flatten();
         let hold = setback.as_ref().and_then(|setback| self.reason_to_hold(setback));
         let recorded = self.record(setback.as_ref(), ended_at);
-        let released = match (&setback, &self.journal.landed) {
+        let released = match (&setback, &self.state.landed) {
             (None, Some(landed)) => self.run.tasks.close(&self.task.id, &landed.reason),
             _ if stays_closed => self.run.tasks.let_go(&self.task.id).map(|()| Vec::new()),
             _ => self.run.tasks.release(&self.task.id, hold.as_deref()).map(|()| Vec::new()),
@@ -113,11 +113,11 @@ impl Attempt<'_> {
     }
 
     pub(super) fn workspace(&self) -> Option<Workspace> {
-        Some(Workspace::reopen(self.run.checkout, self.journal.place.clone()?))
+        Some(Workspace::reopen(self.run.checkout, self.state.place.clone()?))
     }
 
     fn failure_log(&self) -> PathBuf {
-        self.journal.file(&self.run.folder, ".failure.log")
+        self.state.file(&self.run.folder, ".failure.log")
     }
 
     fn set_aside(&mut self, setback: &Setback) -> Result<Option<String>> {
@@ -127,38 +127,37 @@ impl Attempt<'_> {
             subject_line(&self.task.id),
             subject_line(&setback.reason)
         );
-        workspace.set_aside(&self.journal.branch(), &message, &self.attic())
+        workspace.set_aside(&self.state.branch(), &message, &self.attic())
     }
 
     fn reason_to_hold(&self, setback: &Setback) -> Option<String> {
-        let Self { journal, run, .. } = self;
+        let Self { state, run, .. } = self;
         match setback.cause {
             // Ready again, it would spend its budget anew in every run.
             Cause::TaskBudget => Some(setback.reason.clone()),
-            cause if cause.counts() && journal.number >= run.settings.max_task_attempts => {
-                Some(format!("attempt {} was its last: {}", journal.number, setback.reason))
+            cause if cause.counts() && state.number >= run.settings.max_task_attempts => {
+                Some(format!("attempt {} was its last: {}", state.number, setback.reason))
             }
             _ => None,
         }
     }
 
     fn record(&self, setback: Option<&Setback>, ended_at: Timestamp) -> Result<()> {
-        let journal = &self.journal;
+        let state = &self.state;
         let is_no_attempt =
             setback.is_some_and(|setback| setback.cause.outcome() == RunTaskOutcome::Interrupted);
         // An attempt that is settled a second time keeps its first reason.
         if is_no_attempt
-            && (journal.spend.is_empty()
-                || journal.is_in_ledger(self.run.project, &self.run.folder.id))
+            && (state.spend.is_empty() || state.is_in_ledger(self.run.project, &self.run.folder.id))
         {
             return Ok(());
         }
-        let landed = journal.landed.clone().unwrap_or_default();
+        let landed = state.landed.clone().unwrap_or_default();
         let update = Update {
-            attempt: Some(journal.for_ledger(&self.run.folder.id, setback, ended_at)),
+            attempt: Some(state.for_ledger(&self.run.folder.id, setback, ended_at)),
             commits: landed.commits,
             // Checks that passed on work that then did not land verify nothing.
-            verification: journal
+            verification: state
                 .verification
                 .clone()
                 .filter(|checked| setback.is_none() || checked.status == "fail"),
@@ -169,7 +168,7 @@ impl Attempt<'_> {
             }),
             ..self.run.tasks.ledger_update(&self.task)
         };
-        ledger::record(self.run.project, &self.run.project.lock()?, update).map(drop)
+        ledger::record(self.run.project, update)
     }
 
     fn leave_note(&self, setback: Option<&Setback>, kept: Option<&str>) {
@@ -198,7 +197,7 @@ impl Attempt<'_> {
     /// Clears the workspace and commits the records. The run can go on without either. The worktree
     /// goes first, since nobody would remove it if the run were killed while it waits for its turn.
     fn tidy_up(&mut self, verb: &str) {
-        self.journal.discard(&self.run.folder);
+        self.state.discard(&self.run.folder);
         self.clear_workspace();
         // The attempt's time has ended, so this wait is not taken off it.
         let turn = self.turn.take().or_else(|| self.run.take_turn(&self.task.id).ok()?);
@@ -249,7 +248,7 @@ impl Attempt<'_> {
         {
             hints.push(format!("git said: {}", subject_line(&setback.output)));
         }
-        if let Some(landed) = self.journal.landed.as_ref().filter(|it| it.commits.is_empty()) {
+        if let Some(landed) = self.state.landed.as_ref().filter(|it| it.commits.is_empty()) {
             let did =
                 if landed.only_merged { "only merged another branch" } else { "changed no file" };
             hints.push(format!("The agent {did}"));
@@ -261,7 +260,7 @@ impl Attempt<'_> {
         if outcome == RunTaskOutcome::Failed {
             hints.push(format!(
                 "The agent's output is in {}",
-                self.run.project.relative(&self.journal.file(&self.run.folder, ".log"))
+                self.run.project.relative(&self.state.file(&self.run.folder, ".log"))
             ));
         }
         message.push_str(if hold.is_some() { "; it is now on hold" } else { "" });
@@ -273,24 +272,24 @@ impl Attempt<'_> {
             outcome: outcome.into(),
             category: setback.map_or("", |setback| setback.cause.category()).to_owned(),
             reason,
-            spend: Some(Used::from(&self.journal.spend).into()),
-            seconds: self.journal.seconds(ended_at),
+            spend: Some(Used::from(&self.state.spend).into()),
+            seconds: self.state.seconds(ended_at),
             commits: self
-                .journal
+                .state
                 .landed
                 .iter()
                 .flat_map(|landed| &landed.commits)
                 .map(|commit| commit.hash.clone())
                 .collect(),
             verification: self
-                .journal
+                .state
                 .verification
                 .as_ref()
                 .map_or("pending", |checked| &checked.status)
                 .to_owned(),
             kept_branch: kept.unwrap_or_default(),
             on_hold,
-            attempt: self.journal.number,
+            attempt: self.state.number,
             denied: self.denied.clone(),
         };
         self.run.reporter.emit(id, message, hints, Detail::TaskEnd(end));

@@ -5,14 +5,16 @@ use std::path::Path;
 
 use cub_proto::v1::{Task, TaskStatus};
 use cub_proto::{Failure, Result};
+use indexmap::IndexMap;
 
 use super::Tasks;
-use crate::claims::{self, Holder};
 use crate::clock;
 use crate::files::read_optional;
 use crate::ledger::{self, Update};
+use crate::model::claims::Holder;
 use crate::run::RunFolder;
 use crate::run::verdict::Request;
+use crate::store::journal::Journal;
 use crate::tasks::store::TaskFile;
 use crate::tasks::{self, Backlog, Edit, Edited, Record, TaskView};
 
@@ -36,12 +38,18 @@ impl Tasks<'_> {
 
     /// The ids that this run holds.
     pub fn held(&self) -> Result<Vec<String>> {
-        let claims = claims::read(self.project)?;
-        Ok(claims
-            .iter()
-            .filter(|(_, claim)| claim.holder == self.holder())
-            .map(|(id, _)| id.clone())
-            .collect())
+        let claims = Journal::open(self.project)?.claims()?;
+        let own = claims.by_task.iter().filter(|(_, claim)| claim.holder == self.holder());
+        Ok(own.map(|(id, _)| id.clone()).collect())
+    }
+
+    /// The last version of each task that cub has written here since `id` was claimed, which an
+    /// agent's `git restore .` would undo.
+    pub fn written_since_claim(&self, id: &str) -> Result<Vec<Record>> {
+        let lines = Journal::open(self.project)?.lines_since_claim(id)?;
+        let records = lines.iter().filter_map(|line| Record::parse(line).ok());
+        let latest: IndexMap<_, _> = records.map(|record| (record.text("id"), record)).collect();
+        Ok(latest.into_values().collect())
     }
 
     /// What the agent has asked for since `before`. `copy` is a worktree's task file, if it edited that.
@@ -59,12 +67,11 @@ impl Tasks<'_> {
             .flatten()
             .map(|bytes| TaskFile::parse(bytes.into()));
         let edited = copy.as_ref().and_then(|file| file.tasks.get(id));
-        let claims = claims::read(self.project)?;
         Ok(
-            match claims
-                .get(id)
+            match task
+                .claim()
                 .filter(|claim| claim.holder == self.holder())
-                .and_then(|claim| claim.close_request.clone())
+                .and_then(|claim| claim.close_request)
             {
                 _ if task.hold().is_some() => Request::Hold(why_held(&task, before)),
                 Some(reason) => Request::Close(reason),
@@ -123,7 +130,7 @@ impl Tasks<'_> {
     pub fn undo_hand_edits(&self, before: &Backlog, own: &str) -> Result<Vec<String>> {
         let is_suspect = |was: &TaskView, now: &Backlog| {
             now.get(&was.id).is_none_or(|task| {
-                let is_held = task.held().is_some_and(|held| held.is_by_live_run());
+                let is_held = task.claim().is_some_and(|claim| claim.is_by_live_run());
                 task.is_closed() && !was.is_closed() && task.id != own && !is_held
             })
         };
@@ -155,7 +162,7 @@ impl Tasks<'_> {
 
     /// Whether the ledger knows of the task's close, as it does of any that cub made.
     pub fn is_vouched(&self, id: &str) -> bool {
-        ledger::entry(self.project, id)
+        ledger::tracked_entry(self.project, id)
             .is_ok_and(|entry| entry.is_some_and(|entry| entry.outcome.is_some()))
     }
 
@@ -165,7 +172,7 @@ impl Tasks<'_> {
             edit.allow_cycles();
             let Some(task) = edit.before.get(id) else { return Ok(Vec::new()) };
             let is_held = |edit: &Edit, id: &str| {
-                edit.claims.get(id).is_some_and(|claim| matches!(claim.holder, Holder::Run { .. }))
+                edit.claim_here(id).is_some_and(|claim| matches!(claim.holder, Holder::Run { .. }))
             };
             if !task.is_closed() || is_held(edit, id) {
                 edit.close(id, reason)?;
@@ -195,9 +202,7 @@ impl Tasks<'_> {
     /// Ends the run's claim, and leaves the task as it is.
     pub fn let_go(&self, id: &str) -> Result<()> {
         let edited = self.edit(|edit| {
-            if edit.claims.get(id).is_some_and(|claim| claim.holder == self.holder()) {
-                edit.claims.remove(id);
-            }
+            edit.let_go(id, &self.holder());
             Ok(())
         });
         edited.map(drop)
@@ -210,12 +215,12 @@ impl Tasks<'_> {
         let is_live = RunFolder::named(self.project, run_id).is_live();
         let edited = self.edit(|edit| {
             let Some(task) = edit.before.get(id) else {
-                edit.claims.remove(id);
+                edit.let_go(id, &self.holder());
                 return Ok(());
             };
-            let is_ours = match edit.claims.get(id) {
+            let is_ours = match edit.claim_here(id) {
                 Some(claim) => claim.holder == self.holder(),
-                // The claim went with `local/`, or lapsed when a killed run's agent edited the task.
+                // The run's lock went with `local/`, or its claim ended when a killed run's agent edited the task.
                 None => {
                     is_live
                         || (task.is_closed() && !self.is_vouched(id))

@@ -14,7 +14,7 @@ use crate::harness::Setup;
 use crate::plan::links::LABEL_PREFIX;
 use crate::tasks::read::Filter;
 use crate::tasks::{self, Backlog, TaskView};
-use crate::{Project, claims, clock};
+use crate::{Project, clock};
 
 pub struct Tasks<'a> {
     project: &'a Project,
@@ -106,7 +106,7 @@ impl<'a> Tasks<'a> {
     /// Ready tasks, and one that was named even if its last holder abandoned it.
     fn can_start(&self, task: &TaskView) -> bool {
         let is_free = || {
-            task.held().is_some_and(|held| held.abandoned)
+            task.claim().is_some_and(|claim| claim.abandoned)
                 && task.hold().is_none()
                 && task.waits_for().is_empty()
         };
@@ -130,7 +130,7 @@ impl<'a> Tasks<'a> {
             return Ok(());
         };
         let id = &task.id;
-        let (problem, hint) = match (task.hold(), task.held().filter(|held| !held.abandoned)) {
+        let (problem, hint) = match (task.hold(), task.claim().filter(|claim| !claim.abandoned)) {
             _ if task.is_epic() => (
                 "is an epic".to_owned(),
                 format!("Work through its tasks with `cub run --epic {id}`"),
@@ -138,7 +138,7 @@ impl<'a> Tasks<'a> {
             _ if task.is_closed() => {
                 ("is closed".to_owned(), format!("Open it again with `cub task reopen {id}`"))
             }
-            (_, Some(held)) => return Err(held.refusal(id)),
+            (_, Some(claim)) => return Err(claim.refusal(id)),
             (Some(why), _) => (
                 format!("is on hold: {why}"),
                 format!("See `cub task show {id}`, then `cub task unhold {id}`"),
@@ -152,12 +152,10 @@ impl<'a> Tasks<'a> {
 
     /// The ids of the tasks that can start, best first.
     pub fn ready(&self) -> Result<Vec<String>> {
-        let (backlog, claims) = (self.backlog()?, claims::read(self.project)?);
+        let backlog = self.backlog()?;
         // An agent that closes its task by editing the file has only asked, and frees nothing yet.
-        let in_runs =
-            claims.iter().filter(|(_, claim)| claim.live_run(self.project.store()).is_some());
-        let unproven: Vec<_> =
-            in_runs.filter_map(|(id, _)| backlog.get(id)).filter(|task| task.is_closed()).collect();
+        let claimed = backlog.claimed().map(|(task, _)| task);
+        let unproven: Vec<_> = claimed.filter(|task| task.is_closed()).collect();
         let is_free = |task: &TaskView| !unproven.iter().any(|other| builds_on(task, other));
         Ok(self
             .startable(&backlog)?

@@ -112,7 +112,7 @@ fn describe(task: &Task) -> Value {
 }
 
 fn dependency(project: &Project, task: &Task) -> Value {
-    let entry = ledger::entry(project, &task.id).ok().flatten().unwrap_or_default();
+    let entry = ledger::tracked_entry(project, &task.id).ok().flatten().unwrap_or_default();
     json!({
         "id": task.id, "title": task.title, "summary": entry.approach,
         "files": Vec::from_iter(entry.files_changed.iter().take(MAX_FILES)),

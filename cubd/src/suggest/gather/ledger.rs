@@ -2,36 +2,35 @@
 
 use cub_proto::Result;
 use cub_proto::time::from_wire;
-use cub_proto::v1::{LedgerRow, ListLedgerRequest, TaskState};
+use cub_proto::v1::{LedgerFilter, LedgerRow, ListLedgerRequest, TaskState};
 use jiff::Timestamp;
 
-use crate::ledger::{self, Attempt};
+use crate::clock;
+use crate::ledger::{Attempt, Ledger};
 use crate::suggest::facts::{DailyCosts, Spend};
 use crate::tasks::Backlog;
-use crate::{Project, clock};
 
 pub fn facts(
-    project: &Project,
+    ledger: &Ledger,
     backlog: &Backlog,
     now: Timestamp,
 ) -> Result<(Vec<Spend>, DailyCosts)> {
-    let rows = ledger::list(project, &ListLedgerRequest::default())?.rows;
-    let days = ledger::stats(project, None)?.by_day;
+    let rows = ledger.list(&ListLedgerRequest::default())?.rows;
+    let days = ledger.groups(&LedgerFilter::default())?.by_day;
     let days = days.iter().filter_map(|day| Some((day.key.parse().ok()?, micro_usd(day.cost_usd))));
     let daily = DailyCosts { today: clock::local_date(now), micro_usd: days.collect() };
     Ok((
         rows.into_iter()
             .filter(|row| !row.planning)
-            .map(|row| spend(project, backlog, row))
+            .map(|row| spend(ledger, backlog, row))
             .collect(),
         daily,
     ))
 }
 
-fn spend(project: &Project, backlog: &Backlog, row: LedgerRow) -> Spend {
+fn spend(ledger: &Ledger, backlog: &Backlog, row: LedgerRow) -> Spend {
     let unfinished = backlog.get(&row.id).is_some_and(|task| task.state() != TaskState::Closed);
-    let entry =
-        (unfinished && row.attempts >= 2).then(|| ledger::entry(project, &row.id).ok()?).flatten();
+    let entry = (unfinished && row.attempts >= 2).then(|| ledger.entry(&row.id).ok()?).flatten();
     let attempts = entry.map(|entry| entry.attempts).unwrap_or_default();
     let failed: Vec<_> = attempts
         .iter()

@@ -13,6 +13,7 @@ use jiff::Timestamp;
 
 use super::facts::{BoundEpic, Facts, OpenPlan, Spec, UnmergedRun};
 use super::version::Changelog;
+use crate::ledger::Ledger;
 use crate::run::RunFolder;
 use crate::tasks::Backlog;
 use crate::{Project, branches, doctor, exchange, files, plan};
@@ -22,10 +23,15 @@ const CHANGELOGS: [&str; 6] =
 
 /// Also returns warnings. Only the tasks are indispensable: any other source that cannot be read
 /// gives a warning and no advice.
-pub fn facts(project: &Project, caller: &Caller, now: Timestamp) -> Result<(Facts, Vec<String>)> {
+pub fn facts(
+    project: &Project,
+    ledger: &Ledger,
+    caller: &Caller,
+    now: Timestamp,
+) -> Result<(Facts, Vec<String>)> {
     let backlog = crate::tasks::backlog(project, caller, now)?;
     let mut warnings = backlog.warnings.clone();
-    let (ledger, daily_costs) = or_warn(ledger::facts(project, &backlog, now), &mut warnings);
+    let (ledger, daily_costs) = or_warn(ledger::facts(ledger, &backlog, now), &mut warnings);
     let mut git = git::facts(project);
     if let Some(git) = &mut git {
         git.awaiting_pull_request =

@@ -28,7 +28,7 @@ pub fn facts(backlog: &Backlog, now: Timestamp) -> TaskFacts {
         ready: backlog.ready().map(work).collect(),
         in_progress: backlog.in_progress().filter_map(claimed).collect(),
         closed_elsewhere: (backlog.in_progress())
-            .find(|task| task.held().is_some_and(|held| held.closed_elsewhere))
+            .find(|task| task.claim().is_some_and(|claim| claim.closed_elsewhere))
             .map(work),
         held: if states.ready == 0 { most_holding(backlog).map(work) } else { None },
         finished_epics: stale.into_iter().map(finished_epic).collect(),
@@ -61,10 +61,10 @@ fn work(task: TaskView) -> Work {
 
 /// Work that another worktree has closed needs only a merge.
 fn claimed(task: TaskView) -> Option<Claimed> {
-    let held = task.held().filter(|held| !held.closed_elsewhere)?;
-    let holder = Some(held.claim.holder.to_string()).filter(|holder| !holder.is_empty());
-    let is_by_run = matches!(held.claim.holder, crate::claims::Holder::Run { .. });
-    Some(Claimed { work: work(task), holder, abandoned: held.abandoned, is_by_run })
+    let claim = task.claim().filter(|claim| !claim.closed_elsewhere)?;
+    let holder = Some(claim.holder.to_string()).filter(|holder| !holder.is_empty());
+    let is_by_run = matches!(claim.holder, crate::model::claims::Holder::Run { .. });
+    Some(Claimed { work: work(task), holder, abandoned: claim.abandoned, is_by_run })
 }
 
 fn most_holding(backlog: &Backlog) -> Option<TaskView<'_>> {

@@ -25,6 +25,7 @@ pub enum Field {
     ClosedAt,
     Criteria,
     Notes,
+    ClaimedAt,
 }
 
 impl Field {
@@ -53,6 +54,7 @@ impl Field {
             "closed_at" | "closedat" => Self::ClosedAt,
             "acceptanceCriteria" | "acceptance_criteria" | "acceptancecriteria" => Self::Criteria,
             "notes" => Self::Notes,
+            "claimed_at" => Self::ClaimedAt,
             _ => return None,
         })
     }
@@ -60,7 +62,7 @@ impl Field {
 
 /// The known fields of one line, still as JSON text.
 #[derive(Default)]
-pub struct Fields<'a>([Option<&'a RawValue>; 16]);
+pub struct Fields<'a>([Option<&'a RawValue>; 17]);
 
 impl<'a> Fields<'a> {
     pub fn insert(&mut self, field: Field, value: &'a RawValue) {

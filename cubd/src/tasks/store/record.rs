@@ -91,6 +91,9 @@ impl Record {
 
     pub fn set_status(&mut self, status: TaskStatus) {
         self.set("status", status.name());
+        if status != TaskStatus::InProgress {
+            self.remove("claimed_at");
+        }
     }
 
     pub fn set_priority(&mut self, priority: u8) {

@@ -40,6 +40,7 @@ pub struct Details {
     pub acceptance_criteria: Vec<String>,
     pub notes: String,
     pub updated_at: Option<Timestamp>,
+    pub claimed_at: Option<Timestamp>,
 }
 
 impl Task {
@@ -98,6 +99,7 @@ impl Task {
             acceptance_criteria: fields.list(Field::Criteria),
             notes: fields.string(Field::Notes).unwrap_or_default(),
             updated_at: fields.time(Field::UpdatedAt),
+            claimed_at: fields.time(Field::ClaimedAt),
         }
     }
 

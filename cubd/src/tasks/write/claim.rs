@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{Edit, edit};
 use crate::Project;
-use crate::claims::Holder;
+use crate::model::claims::Holder;
 use crate::tasks::TaskView;
 use crate::tasks::read::Filter;
 
@@ -27,7 +27,7 @@ pub fn claim_task(
         };
         let own_run = Holder::Run { id: caller.run_id.clone() };
         // An agent that follows the project's instructions claims what its run already holds for it.
-        if !task.held().is_some_and(|held| held.is_by_live_run() && held.claim.holder == own_run) {
+        if !task.claim().is_some_and(|claim| claim.is_by_live_run() && claim.holder == own_run) {
             edit.check_claimable(task, request.force)?;
             edit.claim_as(&task.id, Holder::of(caller))?;
         }
@@ -87,13 +87,13 @@ impl Edit<'_> {
 
     /// Fails if anyone holds the task, the caller included, unless that claim is abandoned.
     pub(super) fn check_unheld(&self, task: TaskView) -> Result<()> {
-        let Some(held) = task.held().filter(|held| !held.abandoned) else {
+        let Some(claim) = task.claim().filter(|claim| !claim.abandoned) else {
             return Ok(());
         };
         let user = Holder::Person { name: self.caller.user.clone() };
-        let is_own_users = !self.caller.harness.is_empty() && held.claim.holder == user;
-        let refusal = held.refusal(&task.id);
-        Err(if is_own_users && held.elsewhere.is_none() {
+        let is_own_users = !self.caller.harness.is_empty() && claim.holder == user;
+        let refusal = claim.refusal(&task.id);
+        Err(if is_own_users && claim.elsewhere.is_none() {
             refusal.hint("If your user claimed it for you, do the work and close it")
         } else {
             refusal
@@ -101,6 +101,6 @@ impl Edit<'_> {
     }
 
     pub(super) fn is_held_by_caller(&self, task: TaskView) -> bool {
-        task.held().is_some_and(|held| held.claim.holder == Holder::of(self.caller))
+        task.claim().is_some_and(|claim| claim.holder == Holder::of(self.caller))
     }
 }

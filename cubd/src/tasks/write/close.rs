@@ -9,6 +9,7 @@ use jiff::Timestamp;
 
 use super::{Edit, edit};
 use crate::Project;
+use crate::model::event::Kind;
 use crate::tasks::TaskView;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -84,7 +85,7 @@ pub fn reopen_task(
         if edit.withdraw_request(task) {
             return Ok(task.id.clone());
         }
-        if !task.is_closed() && !task.held().is_some_and(|held| held.closed_elsewhere) {
+        if !task.is_closed() && !task.claim().is_some_and(|claim| claim.closed_elsewhere) {
             return Err(Failure::conflict(format!("{} is not closed", task.id)).hint(format!(
                 "To free a task that is in progress, run `cub task update {} --status open`",
                 task.id
@@ -99,32 +100,34 @@ pub fn reopen_task(
 impl Edit<'_> {
     /// Takes back the request that a run close the task. Returns false if there is none.
     pub(super) fn withdraw_request(&mut self, task: TaskView) -> bool {
-        let claim = self.claims.get_mut(&task.id).filter(|_| !task.is_closed());
-        let was_asked = claim.and_then(|claim| claim.close_request.take()).is_some();
+        let claim = self.claim_here(&task.id).filter(|_| !task.is_closed());
+        let was_asked = claim.is_some_and(|claim| claim.close_request.is_some());
         if was_asked {
+            self.effects.push(Kind::CloseRequest { task_id: task.id.clone(), reason: None });
             self.warn(format!("the run that holds {} is no longer asked to close it", task.id));
         }
         was_asked
     }
 
     pub(super) fn close_or_ask(&mut self, task: TaskView, reason: &str) -> Result<Closing> {
-        if task.held().is_some_and(|held| held.is_by_live_run()) {
-            let reason = self.without_secrets(reason);
-            match self.claims.get_mut(&task.id) {
-                Some(claim) => claim.close_request = Some(reason),
-                None => self.check_unheld(task)?,
+        if task.claim().is_some_and(|claim| claim.is_by_live_run()) {
+            if self.claim_here(&task.id).is_none() {
+                self.check_unheld(task)?;
             }
+            let reason = Some(self.without_secrets(reason));
+            self.effects.push(Kind::CloseRequest { task_id: task.id.clone(), reason });
             return Ok(Closing::Asked);
         }
         if task.is_closed() {
             return Ok(Closing::Needless);
         }
-        if let Some(held) = task.held().filter(|held| !held.abandoned && !held.closed_elsewhere)
-            && let Some(branch) = &held.elsewhere
+        if let Some(claim) =
+            task.claim().filter(|claim| !claim.abandoned && !claim.closed_elsewhere)
+            && let Some(branch) = &claim.elsewhere
         {
             self.warn(format!(
                 "{} is still in progress on {branch} in another worktree, claimed by {}",
-                task.id, held.claim.holder
+                task.id, claim.holder
             ));
         }
         self.close(&task.id, reason)?;

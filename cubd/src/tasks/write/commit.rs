@@ -1,4 +1,4 @@
-//! Runs an edit: lock, read again, apply, check, write, tell the ledger.
+//! Runs an edit: lock, read again, apply, check, record, write, tell the ledger.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -8,16 +8,16 @@ use cub_proto::v1::Caller;
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
-use super::{ChangeKind, Edit, owed, run_agent, witness};
-use crate::Project;
-use crate::claims::{self, Claim, Claims};
+use super::{Edit, recording, run_agent};
 use crate::files::{Draft, FileLock, Stamp};
 use crate::graph::Graph;
 use crate::project::WriteLock;
+use crate::store::journal::Journal;
 use crate::tasks::backlog::Analysis;
-use crate::tasks::load::{Caches, backlog_of};
-use crate::tasks::store::{FILE_NAME, Problem, Staged, TaskFile, deleted};
-use crate::tasks::{Backlog, Task, backlog};
+use crate::tasks::load::backlog_of;
+use crate::tasks::store::{FILE_NAME, Problem, Staged, TaskFile, TaskFileCache, deleted};
+use crate::tasks::{Backlog, Task, task_file};
+use crate::{Project, clock, ledger, sessions};
 
 const CYCLE_IDS_NAMED: usize = 12;
 
@@ -29,22 +29,6 @@ pub struct Edited<T> {
     pub changed: bool,
 }
 
-/// What the ledger is told after each write.
-pub struct TaskWrite<'a> {
-    pub caller: &'a Caller,
-    pub now: Timestamp,
-    /// After the write.
-    pub backlog: &'a Backlog,
-    pub changes: Vec<TaskChange<'a>>,
-}
-
-pub struct TaskChange<'a> {
-    /// After the write, or before it if the task was deleted.
-    pub task: &'a Task,
-    pub kind: ChangeKind,
-    pub previous_claim: Option<Claim>,
-}
-
 /// Applies `change` to the tasks. If it fails, or would make a cycle, nothing is written.
 pub fn edit<T>(
     project: &Project,
@@ -52,55 +36,52 @@ pub fn edit<T>(
     now: Timestamp,
     change: impl FnOnce(&mut Edit) -> Result<T>,
 ) -> Result<Edited<T>> {
+    let repository = project.repository();
+    // Finding the branch can take git, which runs under no lock.
+    let branch = repository.as_ref().and_then(|repository| repository.branch());
     // A handle on git's common folder is the one thing that all worktrees can lock, even where a
     // sandbox makes that folder read-only.
-    let _worktrees = project
-        .repository()
-        .map(|repository| FileLock::acquire(&repository.common_dir))
-        .transpose()?;
+    let worktrees = repository.map(|it| FileLock::acquire(&it.common_dir)).transpose()?;
     let lock = project.lock()?;
-    let path = project.path(FILE_NAME);
+    // So that the times of writes are in their order, however long each waited.
+    let now = now.max(clock::now());
+    let (path, journal) = (project.path(FILE_NAME), Journal::open(project)?.on_branch(branch));
     let stamp = Stamp::of(&path)?;
-    let before = backlog(project, caller, now)?;
-    let mut edit = begin(project, caller, now, &before)?;
+    let before = backlog_of(project, Ok(&journal), caller, now, task_file(project)?, None)?;
+    let mut edit = begin(&journal, caller, now, &before)?;
     let value = change(&mut edit)?;
     let changed = !edit.staged.is_empty();
     let (analysis, draft) = apply(&edit, &path)?;
     let file = Arc::clone(&analysis.file);
     run_agent::check(&edit, &file.tasks)?;
 
-    // Whatever means nothing without the task file's agreement is written before it, so that a
-    // crash in between leaves no task in progress without a holder, and no deletion forgotten.
-    let mut held_either_way = Claims::clone(&*claims::read(project)?);
-    held_either_way.extend(edit.claims.clone());
-    claims::save(project, &lock, &held_either_way)?;
-    record_endings(project, &lock, &edit)?;
-    let mut owed = owed::settle(project, &lock, &before);
-    let owed_by_others = owed.len();
-    owed.extend(owed::by(&edit));
-    owed::remember(project, &owed)?;
-    if let Some(draft) = draft {
-        project.cache::<Caches>().file.save(&path, &file, draft, stamp)?;
-        witness::tell(&edit);
+    recording::finish_last_write(&journal, &lock, &before)?;
+    let effects = recording::effects(&journal, &edit)?;
+    let mut unfinished = Ok(());
+    match draft {
+        // The record comes first, and counts once the task file bears it.
+        Some(draft) => {
+            let write = recording::announce(&journal, &edit, &file.tasks, &effects)?;
+            remember_deletions(project, &lock, &edit)?;
+            project.cache::<TaskFileCache>().save(&path, &file, draft, stamp)?;
+            unfinished = journal.mark_saved(&write);
+        }
+        None => drop(journal.append(effects.clone())?),
     }
 
     // The write has happened, so what fails from here on is only a warning.
     let mut warnings = edit.warnings;
-    let kept = edit.dormant.into_iter().chain(edit.claims).collect();
-    warnings.extend(claims::save(project, &lock, &kept).err().map(|failure| failure.message));
-    let mut after = backlog_of(project, caller, now, file, Some(analysis))?;
-    let changes = edit.changes.into_iter().filter_map(|(id, kind, previous_claim)| {
-        Some(TaskChange {
-            task: after.tasks().get(&id).or(before.tasks().get(&id))?,
-            kind,
-            previous_claim,
-        })
-    });
-    let write = TaskWrite { caller, now, backlog: &after, changes: changes.collect() };
-    let told = crate::sessions::after_task_write(project, &lock, &write);
-    if let Err(failure) = told.and_then(|()| owed::remember(project, &owed[..owed_by_others])) {
+    let mut after = backlog_of(project, Ok(&journal), caller, now, file, Some(analysis))?;
+    unfinished = unfinished.and(ledger::show_moves(project, &lock, &after, &effects));
+    drop((lock, worktrees));
+    unfinished = unfinished
+        .and(sessions::after_moves(&journal, &effects, &after))
+        .and(ledger::record_work_by_hand(&journal, &effects, &before, &after))
+        .and(ledger::write_attempts(&journal, &after, now));
+    if let Err(failure) = unfinished {
         warnings.push(format!("the tasks were saved, and the ledger follows with the next change, since for now: {failure}"));
     }
+    let _ = journal.compact_daily(now);
     after.warnings.extend(warnings);
     Ok(Edited { value, before, after, changed })
 }
@@ -112,27 +93,34 @@ pub fn preview<T>(
     now: Timestamp,
     change: impl FnOnce(&mut Edit) -> Result<T>,
 ) -> Result<Edited<T>> {
-    let before = backlog(project, caller, now)?;
-    let mut edit = begin(project, caller, now, &before)?;
+    let journal = Journal::open(project)?;
+    let before = backlog_of(project, Ok(&journal), caller, now, task_file(project)?, None)?;
+    let mut edit = begin(&journal, caller, now, &before)?;
     let value = change(&mut edit)?;
     let file = Arc::new(before.file().spliced(&edit.staged)?);
     let graph = Arc::new(Graph::of(&file.tasks)?);
     refuse_new_cycle(&edit, &file, &graph)?;
-    let held: BTreeMap<_, _> = before
-        .held
+    let claims: BTreeMap<_, _> = before
+        .claims
         .iter()
-        .filter_map(|(task, held)| Some((file.tasks.position(&before.at(*task).id)?, held.clone())))
+        .filter_map(|(task, claim)| {
+            Some((file.tasks.position(&before.at(*task).id)?, claim.clone()))
+        })
         .collect();
-    let analysis =
-        Arc::new(Analysis::new(file, graph, before.analysis.today, held.keys().copied().collect()));
+    let analysis = Arc::new(Analysis::new(
+        file,
+        graph,
+        before.analysis.today,
+        claims.keys().copied().collect(),
+    ));
     let after =
-        Backlog { analysis, held, warnings: [before.warnings.clone(), edit.warnings].concat() };
+        Backlog { analysis, claims, warnings: [before.warnings.clone(), edit.warnings].concat() };
     let changed = !edit.staged.is_empty();
     Ok(Edited { value, before, after, changed })
 }
 
 fn begin<'a>(
-    project: &'a Project,
+    journal: &'a Journal<'a>,
     caller: &'a Caller,
     now: Timestamp,
     before: &'a Backlog,
@@ -140,19 +128,16 @@ fn begin<'a>(
     if let Some(refusal) = before.file().problems.iter().find_map(Problem::refusal) {
         return Err(refusal);
     }
-    let (claims, mut dormant): (Claims, Claims) = Claims::clone(&*claims::read(project)?)
-        .into_iter()
-        .partition(|(id, claim)| claim.is_in_force(before.tasks().get(id), project.store()));
-    dormant.retain(|_, claim| claim.may_return(now));
     Ok(Edit {
         before,
         caller,
         now,
-        claims,
-        dormant,
-        project,
+        recorded: journal.claims()?,
+        worktree: &journal.worktree,
+        project: journal.project,
         staged: Staged::default(),
-        changes: Vec::new(),
+        effects: Vec::new(),
+        freed: Default::default(),
         cycles_allowed: false,
         warnings: Vec::new(),
         prefix: None,
@@ -215,7 +200,7 @@ fn refuse_new_cycle(edit: &Edit, file: &TaskFile, graph: &Graph) -> Result<()> {
     Ok(())
 }
 
-fn record_endings(project: &Project, lock: &WriteLock, edit: &Edit) -> Result<()> {
+fn remember_deletions(project: &Project, lock: &WriteLock, edit: &Edit) -> Result<()> {
     let removed: Vec<&Task> = edit
         .staged
         .iter()
@@ -225,7 +210,5 @@ fn record_endings(project: &Project, lock: &WriteLock, edit: &Edit) -> Result<()
     if !removed.is_empty() {
         deleted::add(project, lock, &removed, edit.now)?;
     }
-    let mut closed =
-        edit.changes.iter().filter(|(_, kind, _)| matches!(kind, ChangeKind::Closed { .. }));
-    closed.try_for_each(|(id, ..)| claims::record_closed(project, id, edit.now))
+    Ok(())
 }

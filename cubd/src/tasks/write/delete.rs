@@ -27,7 +27,7 @@ pub fn delete_task(
         let reliant: Vec<TaskView> = others().filter(relies_on_it).collect();
         let naming_it: Vec<TaskView> = others().filter(|other| other.blocks.contains(id)).collect();
 
-        if task.held().is_some_and(|held| held.is_by_live_run()) {
+        if task.claim().is_some_and(|claim| claim.is_by_live_run()) {
             edit.check_unheld(task)?;
         }
         if !reliant.is_empty() && !request.force {
@@ -50,13 +50,14 @@ pub fn delete_task(
                 }
             })?;
         }
-        if let Some(held) = task.held().filter(|held| !held.abandoned && !held.closed_elsewhere)
-            && (held.elsewhere.is_some() || !edit.is_held_by_caller(task))
+        if let Some(claim) =
+            task.claim().filter(|claim| !claim.abandoned && !claim.closed_elsewhere)
+            && (claim.elsewhere.is_some() || !edit.is_held_by_caller(task))
         {
-            let place = held.elsewhere.map(|branch| format!(" on {branch} in another worktree"));
+            let place = claim.elsewhere.map(|branch| format!(" on {branch} in another worktree"));
             edit.warn(format!(
                 "{id} is deleted, but {} claimed it{} and may still be working on it",
-                held.claim.holder,
+                claim.holder,
                 place.unwrap_or_default()
             ));
         }

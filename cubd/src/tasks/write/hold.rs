@@ -18,22 +18,23 @@ pub fn hold_task(
     let until = checked_date(&request.until, clock::local_date(now))?;
     let edited = edit(project, caller, now, |edit| {
         let task = edit.before.resolve(&request.id)?;
-        let by_run = task.held().is_some_and(|held| held.is_by_live_run());
+        let by_run = task.claim().is_some_and(|claim| claim.is_by_live_run());
         if task.is_closed() && !by_run {
             return Err(Failure::conflict(format!("{} is closed", task.id))
                 .hint(format!("Open it first with `cub task reopen {}`", task.id)));
         }
-        if task.held().is_some_and(|held| held.elsewhere.is_some()) {
+        if task.claim().is_some_and(|claim| claim.elsewhere.is_some()) {
             edit.check_unheld(task)?;
         }
         // A run lets go by itself when it sees the label.
         if task.status == TaskStatus::InProgress && !by_run {
             edit.release(&task.id, TaskStatus::Open)?;
         }
-        let claimed = edit.claims.keys().filter_map(|id| edit.before.get(id));
+        let claimed = edit.before.claimed().map(|(task, _)| task);
+        let claimed = claimed.filter(|task| edit.claim_here(&task.id).is_some());
         let running = Vec::from_iter(claimed.filter(|other| {
             (other.id == task.id || other.ancestors().any(|above| above.id == task.id))
-                && other.held().is_some_and(|held| held.is_by_live_run())
+                && other.claim().is_some_and(|claim| claim.is_by_live_run())
         }));
         for running in running.iter().filter(|_| caller.run_id.is_empty()) {
             edit.warn(format!(

@@ -6,23 +6,21 @@ mod commit;
 mod create;
 mod delete;
 mod hold;
-mod owed;
+mod recording;
 mod run_agent;
 mod staging;
 mod update;
-mod witness;
 
 use cub_proto::v1::TaskResponse;
 
 pub use claim::claim_task;
 pub use close::{close_tasks, reopen_task};
-pub use commit::{Edited, TaskChange, TaskWrite, edit, preview};
+pub use commit::{Edited, edit, preview};
 pub use create::create_task;
 pub use delete::delete_task;
 pub use hold::{hold_task, unhold_task};
-pub use staging::{ChangeKind, Edit};
+pub use staging::Edit;
 pub use update::{release_task, update_task};
-pub use witness::Witness;
 
 impl Edited<String> {
     /// For an edit whose value is the id of the task that it was about.

@@ -3,6 +3,7 @@
 use cub_proto::{Failure, Result, env};
 
 use super::Edit;
+use crate::model::event::Kind;
 use crate::tasks::{Task, Tasks};
 
 /// No check would vouch for another task that it closed, nothing would end a claim that it made,
@@ -17,11 +18,11 @@ pub fn check(edit: &Edit, after: &Tasks) -> Result<()> {
         (Some(old), Some(new)) => old.status != new.status || is_held(old) && !is_held(new),
         (old, _) => old.is_some(),
     };
-    let asked_to_close = edit.claims.iter().filter(|(id, claim)| {
-        let held = edit.before.get(id).and_then(|task| task.held());
-        claim.close_request != held.and_then(|held| held.claim.close_request.clone())
+    let asked_to_close = edit.effects.iter().filter_map(|effect| match effect {
+        Kind::CloseRequest { task_id, .. } => Some(task_id),
+        _ => None,
     });
-    let mut touched = edit.staged.keys().filter(oversteps).chain(asked_to_close.map(|(id, _)| id));
+    let mut touched = edit.staged.keys().filter(oversteps).chain(asked_to_close);
     match touched.find(|id| *id != own) {
         None => Ok(()),
         Some(other) => Err(Failure::conflict(format!(

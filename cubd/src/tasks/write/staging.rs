@@ -1,26 +1,17 @@
 //! Collects the changes of one write.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use cub_proto::v1::{Caller, TaskStatus};
 use cub_proto::{Failure, Result};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::claims::{Claim, Claims, Holder};
+use crate::model::claims::{Claims, CurrentClaim, Holder};
+use crate::model::event::{Kind, TaskMove};
 use crate::tasks::store::{Staged, deleted};
 use crate::tasks::{Backlog, Record, Task, ids};
-use crate::{Project, secrets};
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum ChangeKind {
-    Claimed,
-    Closed {
-        reason: String,
-    },
-    /// It was in progress, and is now open, on hold or deleted.
-    Released,
-    Reopened,
-}
+use crate::{Project, secrets, sessions};
 
 /// Exists only while the store is locked and freshly read, so no edit starts from stale tasks.
 /// Its methods take whole ids, and leave it to the caller to decide whether a step is allowed.
@@ -29,13 +20,15 @@ pub struct Edit<'a> {
     pub before: &'a Backlog,
     pub caller: &'a Caller,
     pub now: Timestamp,
-    /// This worktree's claims.
-    pub claims: Claims,
-    /// Those that the task file does not agree with, as on a visit to another branch.
-    pub(super) dormant: Claims,
+    /// The journal's claims, which a task file need not bear.
+    pub(super) recorded: Arc<Claims>,
+    pub(super) worktree: &'a str,
     pub(super) project: &'a Project,
     pub(super) staged: Staged,
-    pub(super) changes: Vec<(String, ChangeKind, Option<Claim>)>,
+    /// What the journal gets once the task file bears the edit.
+    pub(super) effects: Vec<Kind>,
+    /// The tasks whose claims those have ended.
+    pub(super) freed: BTreeSet<String>,
     pub(super) cycles_allowed: bool,
     pub(super) warnings: Vec<String>,
     pub(super) prefix: Option<String>,
@@ -113,7 +106,7 @@ impl Edit<'_> {
     /// Deletes a task, and remembers that it was deleted.
     pub fn remove(&mut self, id: &str) {
         if self.status(id) == Some(TaskStatus::InProgress) {
-            self.note(id, ChangeKind::Released);
+            self.end_claim(Kind::TaskRelease, TaskMove::of(id));
         }
         self.staged.insert(id.to_owned(), None);
     }
@@ -143,14 +136,16 @@ impl Edit<'_> {
             _ => self.caller.user.clone(),
         };
         let assignee = Some(assignee).filter(|name| !name.is_empty());
+        let now = self.now;
         self.change(id, |record| {
             record.set_status(TaskStatus::InProgress);
+            record.set_time("claimed_at", Some(now));
             if let Some(assignee) = &assignee {
                 record.set("assignee", assignee);
             }
         })?;
-        self.note(id, ChangeKind::Claimed);
-        self.claims.insert(id.to_owned(), Claim { assignee, ..Claim::new(holder, self.now) });
+        let claim = TaskMove { actor: Some(holder), assignee, ..self.describe(TaskMove::of(id)) };
+        self.effects.push(Kind::TaskClaim(claim));
         Ok(())
     }
 
@@ -165,14 +160,15 @@ impl Edit<'_> {
                 record.add_event_note("Closed", now, reason);
             }
         })?;
-        self.note(id, ChangeKind::Closed { reason: reason.to_owned() });
+        let reason = secrets::redact(reason, self.project.root());
+        self.end_claim(Kind::TaskClose, TaskMove { reason, ..TaskMove::of(id) });
         Ok(())
     }
 
     /// Ends any claim and gives the task `status`, which is open or retry, whatever it had.
     pub fn release(&mut self, id: &str, status: TaskStatus) -> Result<()> {
         let was_held =
-            self.claims.contains_key(id) || self.status(id) == Some(TaskStatus::InProgress);
+            self.claim_here(id).is_some() || self.status(id) == Some(TaskStatus::InProgress);
         self.change(id, |record| {
             record.set_status(status);
             if was_held {
@@ -183,12 +179,12 @@ impl Edit<'_> {
             }
         })?;
         if was_held {
-            self.note(id, ChangeKind::Released);
+            self.end_claim(Kind::TaskRelease, TaskMove::of(id));
         }
         Ok(())
     }
 
-    /// Opens a closed task again. The note is always written: other worktrees go by its time.
+    /// Opens a closed task again.
     pub fn reopen(&mut self, id: &str, reason: &str) -> Result<()> {
         let now = self.now;
         self.change(id, |record| {
@@ -196,7 +192,7 @@ impl Edit<'_> {
             record.set_time("closed_at", None);
             record.add_event_note("Reopened", now, reason);
         })?;
-        self.note(id, ChangeKind::Reopened);
+        self.effects.push(Kind::TaskReopen(self.describe(TaskMove::of(id))));
         Ok(())
     }
 
@@ -224,18 +220,45 @@ impl Edit<'_> {
         TaskStatus::from_name(&self.record(id)?.text("status"))
     }
 
-    /// Every change that the ledger hears of also ends the claim that was there.
-    fn note(&mut self, id: &str, kind: ChangeKind) {
-        let dormant = (kind != ChangeKind::Reopened).then(|| self.dormant.remove(id)).flatten();
-        // Its session hears what became of the task, unless it knows that the task is another's.
-        let is_taken =
-            self.before.get(id).is_some_and(|task| task.status == TaskStatus::InProgress);
-        let told = dormant
-            .filter(|claim| {
-                matches!(claim.holder, Holder::Session { .. }) && !(claim.lapsed && is_taken)
-            })
-            .map(|claim| Claim { lapsed: false, ..claim });
-        let previous_claim = self.claims.remove(id).or(told);
-        self.changes.push((id.to_owned(), kind, previous_claim));
+    /// The task's claim, if the journal has one for this worktree that this edit has not ended.
+    pub fn claim_here(&self, id: &str) -> Option<&CurrentClaim> {
+        let claim = self.before.claims.get(&self.before.tasks().position(id)?)?;
+        Some(claim).filter(|claim| claim.elsewhere.is_none() && !self.freed.contains(id))
+    }
+
+    /// Ends `holder`'s claim, and leaves the task as it is.
+    pub fn let_go(&mut self, id: &str, holder: &Holder) {
+        if self.recorded.by_task.get(id).is_some_and(|claim| claim.holder == *holder) {
+            self.end_claim(Kind::TaskRelease, TaskMove::of(id));
+        }
+    }
+
+    /// Work that someone else does in another worktree goes on, whatever becomes of the task here.
+    fn end_claim(&mut self, kind: fn(TaskMove) -> Kind, moved: TaskMove) {
+        let id = moved.task_id.clone();
+        let leaves_claim = self.recorded.by_task.get(&id).is_some_and(|claim| {
+            claim.worktree != self.worktree
+                && self.claim_here(&id).is_none()
+                && claim.holder.session_id() != Some(&self.caller.session_id)
+        });
+        self.effects.push(kind(TaskMove { leaves_claim, ..self.describe(moved) }));
+        self.freed.insert(id);
+    }
+
+    fn describe(&self, moved: TaskMove) -> TaskMove {
+        let (id, caller) = (&moved.task_id, self.caller);
+        let task = self.before.get(id);
+        let run = Some(caller.run_id.clone()).filter(|id| !id.is_empty());
+        let is_claimed = task.is_some_and(|task| task.claim().is_some());
+        let claim = self.recorded.by_task.get(id).filter(|_| is_claimed);
+        TaskMove {
+            title: self.record(id).map(|record| record.text("title")).unwrap_or_default(),
+            epic_id: task.and_then(|task| task.epic()).map(|epic| epic.id.clone()),
+            is_epic: task.is_some_and(|task| task.is_epic()),
+            actor: Some(run.map_or_else(|| Holder::of(caller), |id| Holder::Run { id })),
+            in_run: sessions::is_in_run(caller),
+            claimed_at: claim.map(|claim| claim.since),
+            ..moved
+        }
     }
 }

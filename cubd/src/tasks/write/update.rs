@@ -9,7 +9,8 @@ use jiff::Timestamp;
 use super::create::{checked_labels, checked_priority, checked_title, whole_ids};
 use super::{Edit, edit};
 use crate::Project;
-use crate::claims::Holder;
+use crate::model::claims::Holder;
+use crate::model::event::Kind;
 use crate::tasks::TaskView;
 
 pub fn update_task(
@@ -69,10 +70,11 @@ fn change_status(edit: &mut Edit, task: TaskView, status: TaskStatus) -> Result<
         }
         TaskStatus::Open | TaskStatus::Retry if edit.withdraw_request(task) => Ok(()),
         TaskStatus::Open | TaskStatus::Retry => {
-            let held = task.held();
-            if task.is_closed() || held.as_ref().is_some_and(|held| held.closed_elsewhere) {
+            let claim = task.claim();
+            if task.is_closed() || claim.as_ref().is_some_and(|claim| claim.closed_elsewhere) {
                 edit.reopen(&task.id, "")?;
-            } else if held.is_some_and(|held| held.is_by_live_run() || held.elsewhere.is_some()) {
+            } else if claim.is_some_and(|claim| claim.is_by_live_run() || claim.elsewhere.is_some())
+            {
                 edit.check_unheld(task)?;
             }
             edit.release(&task.id, status)
@@ -122,8 +124,11 @@ fn change_fields(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -
         record.add_to_list("acceptanceCriteria", request.add_acceptance_criteria.iter().cloned());
     })?;
     // The holder here goes on working, whoever the task is for.
-    if let Some((claim, assignee)) = edit.claims.get_mut(&task.id).zip(request.assignee.as_ref()) {
-        claim.assignee = Some(assignee.clone()).filter(|name| !name.is_empty());
+    let is_claimed =
+        edit.claim_here(&task.id).is_some() || request.status() == TaskStatus::InProgress;
+    if let Some(assignee) = request.assignee.clone().filter(|_| is_claimed) {
+        let assignee = Some(assignee).filter(|name| !name.is_empty());
+        edit.effects.push(Kind::TaskAssign { task_id: task.id.clone(), assignee });
     }
     Ok(())
 }

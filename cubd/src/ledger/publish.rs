@@ -1,0 +1,185 @@
+//! Brings the tracked entries into line with a task write: what an entry takes from its task, its
+//! close, and the attempts that only the journal has.
+
+use cub_proto::Result;
+use cub_proto::v1::{Caller, FileAction};
+use jiff::Timestamp;
+
+use super::entry::{Entry, TaskSnapshot};
+use super::folder::Check;
+use super::read::{by_id, is_lacking, is_running, path_of, tracked};
+use super::row::is_planning;
+use super::update::{Finish, Update};
+use super::write::change;
+use crate::model::claims::Holder;
+use crate::model::event::{Event, Kind, TaskMove};
+use crate::project::WriteLock;
+use crate::store::journal::{Journal, RecordedAttempt};
+use crate::tasks::{self, Backlog};
+use crate::{Project, sessions};
+
+impl Update {
+    /// An update with the title, epic and snapshot of the task `id`, where there is one.
+    pub fn about(backlog: &Backlog, id: &str, now: Timestamp) -> Self {
+        let Some(task) = backlog.get(id) else {
+            return Self { id: id.to_owned(), title: id.to_owned(), ..Self::default() };
+        };
+        let description = task.details().description;
+        let links = crate::plan::links::read(&description);
+        let snapshot = TaskSnapshot {
+            title: task.title.clone(),
+            description,
+            kind: task.kind.name().to_owned(),
+            priority: task.priority.into(),
+            labels: task.labels.clone(),
+            created_at: task.created_at.map(Into::into),
+            captured_at: Some(now.into()),
+            ..TaskSnapshot::default()
+        };
+        Self {
+            id: id.to_owned(),
+            title: task.title.clone(),
+            task: Some(snapshot),
+            spec_file: links.spec,
+            plan_file: links.plan,
+            epic_id: task.epic().map(|epic| epic.id.clone()),
+            ..Self::default()
+        }
+    }
+}
+
+/// Makes each entry as finished as `effects` left its task. Doing it again changes nothing, and a
+/// failure with one entry does not keep the others from it.
+pub fn show_moves(
+    project: &Project,
+    lock: &WriteLock,
+    backlog: &Backlog,
+    effects: &[Event],
+) -> Result<()> {
+    let mut outcome = Ok(());
+    for event in effects {
+        let (at, task) = (event.timestamp, event.kind.task_id().and_then(|id| backlog.get(id)));
+        match &event.kind {
+            Kind::TaskClose(close) if task.is_some_and(|task| task.closed_at == Some(at)) => {
+                outcome = outcome.and(finish(project, lock, backlog, close, at));
+            }
+            // A claim shows that the task was reopened, even if an editor or another tool did that.
+            Kind::TaskReopen(moved) | Kind::TaskClaim(moved)
+                if task.is_some_and(|task| !task.is_closed()) =>
+            {
+                // Neither adds to the entry, so a damaged one is left for the reports to name.
+                let _ = change(project, Some(lock), &moved.task_id, |entry| {
+                    let mut entry = entry?;
+                    entry.reopen(at, closer(moved));
+                    Some(entry)
+                });
+            }
+            _ => {}
+        }
+    }
+    outcome
+}
+
+fn finish(
+    project: &Project,
+    lock: &WriteLock,
+    backlog: &Backlog,
+    close: &TaskMove,
+    at: Timestamp,
+) -> Result<()> {
+    let finish = Finish { at, by: closer(close).to_owned(), reason: close.reason.clone() };
+    let update = Update { finish: Some(finish), ..Update::about(backlog, &close.task_id, at) };
+    let update = update.redacted(project.root());
+    let edit = |entry: Option<Entry>| {
+        let mut entry = entry.unwrap_or_else(|| Entry::new(&update.id, &update.title));
+        // A merge or an editor reopened the task, and no claim has told its entry since. A run
+        // finishes the entry itself, just before its close.
+        let is_another_close = update.finish.as_ref().is_some_and(|it| it.reason != entry.approach);
+        if !close.in_run && entry.is_finished() && entry.time() < Some(at) && is_another_close {
+            entry.reopen(at, closer(close));
+        }
+        entry.apply(&update);
+        Some(entry)
+    };
+    change(project, Some(lock), &update.id, edit).map(drop)
+}
+
+/// As the Python cub names them.
+pub(super) fn closer(moved: &TaskMove) -> &'static str {
+    match moved.actor {
+        Some(Holder::Person { .. }) => "cli",
+        _ if moved.in_run => "cub-run",
+        _ => "direct-session",
+    }
+}
+
+/// Writes the attempts that the tracked entries lack, for the tasks that are closed here. It reads
+/// transcripts, so the caller holds no lock.
+pub fn write_attempts(journal: &Journal, backlog: &Backlog, now: Timestamp) -> Result<()> {
+    let project = journal.project;
+    sessions::bring_up_to_date(journal);
+    let mut keys = journal.attempt_keys(None)?;
+    keys.retain(|key| backlog.get(&key.task_id).is_none_or(|task| task.is_closed()));
+    if keys.is_empty() {
+        return Ok(());
+    }
+    let rows = tracked(project, Check::Quick);
+    let rows = by_id(project, &rows);
+    let mut due = Vec::new();
+    for key in keys.iter().filter(|key| is_lacking(&rows, key) && !is_running(journal, key)) {
+        due.extend(journal.attempt(key)?.filter(|attempt| is_due(journal, backlog, attempt)));
+    }
+    if due.is_empty() {
+        return Ok(());
+    }
+    // Attempts are numbered as they are written.
+    due.sort_by_key(|attempt| attempt.update.started_at());
+    let lock = project.lock()?;
+    let backlog = tasks::backlog(project, &Caller::default(), now)?;
+    let still_due = due.iter().filter(|attempt| is_due(journal, &backlog, attempt));
+    still_due
+        .map(|attempt| write_attempt(project, Some(&lock), &backlog, &attempt.update, now))
+        .fold(Ok(()), |outcome, written| outcome.and(written.map(drop)))
+}
+
+/// An entry written on a branch without the task's close would collide with the one that has it.
+/// A plan has no close, and goes where it was made.
+pub(super) fn is_due(journal: &Journal, backlog: &Backlog, attempt: &RecordedAttempt) -> bool {
+    let Update { id, title, .. } = &attempt.update;
+    match backlog.get(id) {
+        Some(task) => task.is_closed(),
+        None => {
+            path_of(journal.project, id).exists()
+                || is_planning(id, title) && attempt.place.is_same_branch(&journal.place())
+        }
+    }
+}
+
+/// Puts one attempt in its tracked entry. Without the lock, it only says what would happen.
+pub(super) fn write_attempt(
+    project: &Project,
+    lock: Option<&WriteLock>,
+    backlog: &Backlog,
+    update: &Update,
+    now: Timestamp,
+) -> Result<FileAction> {
+    let (id, update) = (&update.id, update.clone().redacted(project.root()));
+    change(project, lock, id, |entry| {
+        let (is_new, told) = (entry.is_none(), update.finish.clone());
+        let mut entry = update.laid_over(entry)?;
+        // The task has the last word: git may have discarded its close, or an editor made one.
+        let finish = match backlog.get(id) {
+            // A killed run's agent may have closed it by editing the file, which no check has seen.
+            Some(_) if update.attempt.as_ref().is_some_and(|it| it.error_category.is_some()) => {
+                None
+            }
+            Some(task) => task.is_closed().then(|| Finish {
+                at: task.closed_at.or(entry.time()).unwrap_or(now),
+                ..told.unwrap_or(Finish { at: now, by: "cli".to_owned(), reason: String::new() })
+            }),
+            None => told.filter(|_| is_new),
+        };
+        entry.apply(&Update { finish, ..Update::about(backlog, id, now) }.redacted(project.root()));
+        Some(entry)
+    })
+}

@@ -1,0 +1,149 @@
+//! Finding out who ran a `cub task claim` or `close`.
+//!
+//! The command knows its session at best, and never its subagent. The hook event that follows it
+//! knows both, and which cub commands its shell line ran.
+
+use cub_proto::v1::{ToolKind, ToolUse};
+use jiff::{SignedDuration, Timestamp};
+
+use super::claims::{Claims, Holder};
+use super::event::{Event, Kind};
+
+/// How long after a command's end its hook may start.
+const SLACK: SignedDuration = SignedDuration::from_secs(10);
+
+/// A cub command that can move a task.
+pub struct Call<'a> {
+    claims: bool,
+    ends: bool,
+    arguments: &'a [String],
+    failed: bool,
+    is_mcp: bool,
+    began: Option<Timestamp>,
+}
+
+impl<'a> Call<'a> {
+    /// Those of a tool call that ended at `at`.
+    pub fn all_of(tool: &'a ToolUse, at: Timestamp) -> Vec<Self> {
+        let ran = SignedDuration::from_millis(tool.duration_ms.min(u32::MAX.into()) as i64);
+        let began = at.checked_sub(ran + SLACK).ok().filter(|_| tool.duration_ms > 0);
+        let is_mcp = tool.kind() == ToolKind::Cub;
+        let call = |verb: &str, arguments| {
+            let claims = matches!(verb, "claim" | "wip" | "update");
+            let ends = matches!(verb, "close" | "done" | "update" | "release" | "hold");
+            let failed = tool.failed;
+            (claims || ends).then_some(Self { claims, ends, arguments, failed, is_mcp, began })
+        };
+        if is_mcp {
+            return tool.name.split('_').find_map(|verb| call(verb, &[])).into_iter().collect();
+        }
+        let typed = |words: &'a [String]| {
+            let group = words
+                .iter()
+                .position(|word| !word.starts_with('-'))
+                .filter(|&group| matches!(&*words[group], "task" | "session"))?;
+            call(words.get(group + 1)?, &words[group + 2..])
+        };
+        tool.cub_calls.iter().filter_map(|call| typed(&call.words)).collect()
+    }
+
+    fn could_make(&self, event: &Event) -> bool {
+        let is_claim = matches!(event.kind, Kind::TaskClaim(_));
+        event.task_move().is_some_and(|task| !task.from_outside)
+            && (if is_claim { self.claims } else { self.ends })
+            && Some(event.timestamp) >= self.began
+    }
+
+    fn names(&self, event: &Event) -> bool {
+        let is_named =
+            |id: &str| self.arguments.iter().any(|word| crate::ledger::is_named(id, word));
+        event.task_move().is_some_and(|task| is_named(&task.task_id))
+    }
+
+    /// It lets cub or the shell choose the task.
+    fn is_open(&self) -> bool {
+        let chooses = |word: &String| word == "--next" || word == "…";
+        !self.failed && (self.arguments.is_empty() || self.arguments.iter().any(chooses))
+    }
+}
+
+/// Says which of the session's moves the agent behind `hook` made with `calls`.
+pub fn bind(calls: &[Call], events: &[Event], hook: &Event) -> Vec<Event> {
+    // Without subagents there is nothing to tell apart.
+    if hook.agent_id.is_none() && events.iter().all(|event| event.agent_id.is_none()) {
+        return Vec::new();
+    }
+    let started = events
+        .iter()
+        .rfind(|event| event.kind == Kind::SubagentStart && event.agent_id == hook.agent_id);
+    let mut binds: Vec<Event> = Vec::new();
+    for call in calls {
+        let is_bound = |event: &Event, surely: bool| {
+            events.iter().chain(&binds).any(|bind| {
+                matches!(&bind.kind, Kind::TaskBind { task_id, of, named }
+                    if *of == event.timestamp && *task_id == event.kind.summary() && (*named || !surely))
+            })
+        };
+        let possible = || {
+            let since = started.map(|started| started.timestamp);
+            events.iter().filter(move |event| {
+                call.could_make(event)
+                    && Some(event.timestamp) >= since
+                    && event.timestamp <= hook.timestamp
+            })
+        };
+        let mut made: Vec<(&Event, bool)> = possible()
+            .filter(|event| call.names(event) && !is_bound(event, !call.failed))
+            .map(|event| (event, !call.failed))
+            .collect();
+        if call.is_open() && !possible().any(|event| call.names(event)) {
+            made.extend(
+                possible().find(|event| !is_bound(event, false)).map(|event| (event, false)),
+            );
+        }
+        let bind = |(event, named): (&Event, bool)| {
+            hook.with_kind(Kind::TaskBind {
+                task_id: event.kind.summary(),
+                of: event.timestamp,
+                named,
+            })
+        };
+        binds.extend(made.into_iter().map(bind));
+    }
+    binds
+}
+
+/// Says which of the moves that knew no session were made by the one behind `hook`.
+pub fn adopt(calls: &[Call], claims: &Claims, hook: &Event, harness: &str) -> Vec<Event> {
+    let worktree = &hook.place.worktree;
+    let earlier = || {
+        let all = claims.unbound.iter();
+        all.filter(|event| event.timestamp <= hook.timestamp && event.place.worktree == *worktree)
+    };
+    let is_only_candidate = !hook.begins_turn()
+        && claims.others_in(worktree, &hook.session_id).all(|other| other.harness != harness);
+    // Claude Code gives its MCP servers its variables. In other harnesses they look like a person.
+    let is_unmarked_mcp = |call: &Call, event: &Event| {
+        let last = earlier().rfind(|event| call.could_make(event));
+        call.is_mcp
+            && harness != "claude"
+            && last.is_some_and(|last| last.timestamp == event.timestamp)
+    };
+    let is_ours = |event: &&Event| {
+        let ran_it = |call: &Call| call.could_make(event) && (call.names(event) || call.is_open());
+        match event.task_move().and_then(|task| task.actor.as_ref()) {
+            Some(Holder::Session { harness: theirs, .. }) => {
+                theirs == harness && (calls.iter().any(ran_it) || is_only_candidate)
+            }
+            // It looked like a person's, but a harness can be told to hide its variables.
+            _ => calls.iter().any(|call| {
+                ran_it(call) && !call.failed && (call.names(event) || is_unmarked_mcp(call, event))
+            }),
+        }
+    };
+    let bind = |event: &Event| {
+        let (task_id, of) = (event.kind.summary(), event.timestamp);
+        hook.with_kind(Kind::TaskBind { task_id, of, named: true })
+    };
+    earlier().filter(is_ours).map(bind).collect()
+}

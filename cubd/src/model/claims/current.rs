@@ -1,0 +1,190 @@
+//! Whether a recorded claim counts now. The task files have the last word, since a reset or a
+//! checkout undoes a claim without telling anyone.
+
+use cub_proto::time::to_wire;
+use cub_proto::v1::TaskStatus;
+use cub_proto::{Failure, v1};
+use jiff::Timestamp;
+
+use super::{Claim, Claims, Holder};
+use crate::process::Identity;
+use crate::tasks::Task;
+
+/// What a task file says of who has a task.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct StoredTask {
+    pub status: TaskStatus,
+    pub assignee: Option<String>,
+    pub claimed_at: Option<Timestamp>,
+    pub updated_at: Option<Timestamp>,
+}
+
+/// What can be seen outside the journal.
+pub trait Observed {
+    /// `None` if the worktree or the task is gone.
+    fn task(&self, worktree: &str, id: &str) -> Option<StoredTask>;
+    /// How to name a worktree to a user.
+    fn branch(&self, worktree: &str) -> String;
+    fn is_run_live(&self, worktree: &str, run_id: &str) -> bool;
+    fn is_gone(&self, process: &Identity) -> bool;
+}
+
+/// A claim as it stands now.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CurrentClaim {
+    pub holder: Holder,
+    pub since: Timestamp,
+    pub close_request: Option<String>,
+    /// The holder is gone, and the task can be claimed by id.
+    pub abandoned: bool,
+    /// The branch of the other worktree that has the claim.
+    pub elsewhere: Option<String>,
+    /// That worktree has closed the task.
+    pub closed_elsewhere: bool,
+}
+
+impl From<&Task> for StoredTask {
+    fn from(task: &Task) -> Self {
+        let details = task.details();
+        Self {
+            status: task.status,
+            assignee: task.assignee.clone(),
+            claimed_at: details.claimed_at,
+            updated_at: details.updated_at,
+        }
+    }
+}
+
+impl Claim {
+    /// Other tools drop `claimed_at`, and then the assignee has to do.
+    pub fn is_borne_by(&self, task: &StoredTask) -> bool {
+        let assignees = self.assignee.as_ref().zip(task.assignee.as_ref());
+        task.status == TaskStatus::InProgress
+            && assignees.is_none_or(|(was, is)| was == is)
+            && task.claimed_at.is_none_or(|at| at == self.since)
+    }
+
+    /// Whether someone has closed or claimed the task since, in another clone or with an editor.
+    /// An older line, as a checkout brings back, takes nothing away.
+    pub fn is_overtaken_by(&self, task: &StoredTask) -> bool {
+        matches!(task.status, TaskStatus::Closed | TaskStatus::InProgress)
+            && !self.is_borne_by(task)
+            && task.updated_at.is_none_or(|at| at >= self.since)
+    }
+}
+
+impl Claims {
+    /// The task's claim as the worktree `here` sees it. A session whose last event is older than
+    /// `silent_before` has abandoned it.
+    pub fn current(
+        &self,
+        id: &str,
+        here: &str,
+        observed: &impl Observed,
+        silent_before: Timestamp,
+    ) -> Option<CurrentClaim> {
+        let claim = self.by_task.get(id)?;
+        let is_by_live_run = matches!(&claim.holder, Holder::Run { id } if observed.is_run_live(&claim.worktree, id));
+        let bears = |worktree| observed.task(worktree, id).is_some_and(|it| claim.is_borne_by(&it));
+        // A run keeps its task whatever its agent does to the file.
+        let elsewhere = if is_by_live_run || bears(&claim.worktree) {
+            (claim.worktree != here).then(|| observed.branch(&claim.worktree))
+        } else if claim.worktree != here && bears(here) {
+            None
+        } else {
+            return None;
+        };
+        let abandoned = match &claim.holder {
+            Holder::Person { .. } => false,
+            Holder::Run { .. } => !is_by_live_run,
+            // A session that no hook has seen cannot be told from one that is at work.
+            Holder::Session { id, .. } => {
+                id.as_ref().and_then(|id| self.sessions.get(id)).is_some_and(|session| {
+                    session.ended
+                        || session.last_seen.max(claim.since) < silent_before
+                        || session.process.as_ref().is_some_and(|it| observed.is_gone(it))
+                })
+            }
+        };
+        Some(CurrentClaim {
+            close_request: claim.close_request.clone(),
+            abandoned,
+            elsewhere,
+            ..CurrentClaim::new(claim.holder.clone(), claim.since)
+        })
+    }
+}
+
+impl CurrentClaim {
+    fn new(holder: Holder, since: Timestamp) -> Self {
+        Self {
+            holder,
+            since,
+            close_request: None,
+            abandoned: false,
+            elsewhere: None,
+            closed_elsewhere: false,
+        }
+    }
+
+    /// For a task that is in progress with no record of a claim, as one that a teammate committed is.
+    pub fn by_assignee(task: &StoredTask) -> Self {
+        let holder = Holder::Person { name: task.assignee.clone().unwrap_or_default() };
+        Self::new(holder, task.claimed_at.or(task.updated_at).unwrap_or_default())
+    }
+
+    /// For a task that another worktree has closed, on `branch`.
+    pub fn closed_on(branch: String, task: &StoredTask, at: Timestamp) -> Self {
+        Self {
+            since: at,
+            elsewhere: Some(branch),
+            closed_elsewhere: true,
+            ..Self::by_assignee(task)
+        }
+    }
+
+    pub fn is_by_live_run(&self) -> bool {
+        matches!(self.holder, Holder::Run { .. }) && !self.abandoned
+    }
+
+    /// Why nobody else can have the task, and how to free it.
+    pub fn refusal(&self, id: &str) -> Failure {
+        let claimed = format!("{id} is already claimed by {}", self.holder);
+        let free = format!("`cub task update {id} --status open`");
+        let (message, way_out) = match &self.elsewhere {
+            Some(branch) if self.closed_elsewhere => {
+                let message = format!("{id} was closed on {branch}, in another worktree");
+                return Failure::conflict(message).hint(format!(
+                    "Merge that branch, or work on it here again after `cub task reopen {id}`"
+                ));
+            }
+            Some(branch) => (
+                format!("{claimed}, on {branch} in another worktree"),
+                format!("If its holder has given it up, run {free} in that worktree"),
+            ),
+            None if self.is_by_live_run() => (claimed, "End that run with `cub run stop`".into()),
+            None => (claimed, format!("If its holder has given it up, free it with {free}")),
+        };
+        Failure::conflict(message).hint("Take another with `cub task claim --next`").hint(way_out)
+    }
+
+    pub fn to_wire(&self) -> v1::Claim {
+        let mut wire = v1::Claim {
+            holder: self.holder.to_string(),
+            claimed_at: Some(self.since).filter(|since| !since.is_zero()).map(to_wire),
+            abandoned: self.abandoned,
+            branch: self.elsewhere.clone().unwrap_or_default(),
+            closed_elsewhere: self.closed_elsewhere,
+            ..v1::Claim::default()
+        };
+        match self.holder.clone() {
+            Holder::Person { .. } => {}
+            Holder::Run { id } => wire.run_id = id,
+            Holder::Session { id, agent, .. } => {
+                (wire.session_id, wire.agent_id) =
+                    (id.unwrap_or_default(), agent.unwrap_or_default());
+            }
+        }
+        wire
+    }
+}

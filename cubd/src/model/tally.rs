@@ -1,0 +1,190 @@
+//! A session added up, from its history and its transcript.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::attribution::{Share, attribute, is_default};
+use super::event::{Event, GitCommit, Kind, category};
+use crate::cost::transcript::Transcript;
+use crate::cost::{Charge, Lifetime, Prices, Spend, settle};
+use crate::ledger::{Attempt, Commit, Finish, Update};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tally {
+    pub id: String,
+    pub harness: String,
+    /// Where the harness was started.
+    pub cwd: String,
+    /// The last is the one that the main agent named last.
+    pub transcripts: Vec<String>,
+    pub transcript_found: bool,
+    /// Its history goes back to its first start.
+    pub seen_from_start: bool,
+    /// Only the Python cub saw it, and wrote its entries.
+    #[serde(skip_serializing_if = "is_default")]
+    pub imported: bool,
+    pub started_at: Option<Timestamp>,
+    pub last_seen_at: Option<Timestamp>,
+    /// Its kind, and what it was about.
+    pub last_event: (String, String),
+    pub ended: bool,
+    pub tasks: Vec<Share>,
+    pub no_task: Share,
+    #[serde(skip_serializing_if = "is_default")]
+    pub approved_plans: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub notes: Vec<String>,
+}
+
+/// A tally that still lacks what only the transcript shows.
+pub struct Outline {
+    pub tally: Tally,
+    events: Vec<Event>,
+    lifetime: Lifetime,
+    /// Up to this time the session was added up before its events were dropped.
+    summed_until: Option<Timestamp>,
+}
+
+impl Outline {
+    /// `sum` is the tally of the session's old events, if the journal has dropped those.
+    pub fn new(id: &str, sum: Option<Tally>, mut events: Vec<Event>) -> Self {
+        let summed_until = sum.as_ref().and_then(|sum| sum.last_seen_at);
+        events.retain(|event| Some(event.timestamp) > summed_until);
+        let mut tally = sum.unwrap_or_else(|| Tally { id: id.to_owned(), ..Tally::default() });
+        let mut lifetime = Lifetime::default();
+        for event in &events {
+            tally.note(event, &mut lifetime);
+        }
+        Self { tally, events, lifetime, summed_until }
+    }
+
+    /// Whether the session has done nothing since its sum.
+    pub fn is_only_its_sum(&self) -> bool {
+        self.summed_until.is_some() && !self.events.iter().any(Event::is_activity)
+    }
+
+    /// Divides the session's calls, files, commits and time among its tasks.
+    pub fn add_up(self, transcript: &Transcript, prices: &Prices) -> Tally {
+        let charges = self.new_charges(transcript, prices);
+        let Self { mut tally, events, summed_until, .. } = self;
+        let (tasks, no_task) = attribute(&events, transcript, &charges);
+        if summed_until.is_some() {
+            tally.no_task.add(no_task);
+            for share in tasks {
+                match tally.tasks.iter_mut().find(|known| known.task_id == share.task_id) {
+                    Some(known) => known.add(share),
+                    None => tally.tasks.push(share),
+                }
+            }
+        } else {
+            (tally.tasks, tally.no_task) = (tasks, no_task);
+        }
+        tally.transcript_found |= transcript.was_found();
+        tally.last_seen_at =
+            charges.iter().map(|charge| charge.at).fold(tally.last_seen_at, Option::max);
+        tally
+    }
+
+    fn new_charges(&self, transcript: &Transcript, prices: &Prices) -> Vec<Charge> {
+        let charges = settle(transcript, &self.lifetime, prices);
+        let Some(until) = self.summed_until else { return charges };
+        // What only a stated total shows has no time, and comes in the order of those totals.
+        let mut old = transcript.clone();
+        let resumed = self.events.first().map(|event| event.timestamp);
+        old.totals.retain(|total| total.after <= until || Some(total.after) < resumed);
+        let timeless = |charge: &Charge| charge.at.is_none();
+        let summed = settle(&old, &self.lifetime, prices).into_iter().filter(timeless).count();
+        let (timeless, timed): (Vec<_>, Vec<_>) = charges.into_iter().partition(timeless);
+        let timed = timed.into_iter().filter(|charge| charge.at > Some(until));
+        timed.chain(timeless.into_iter().skip(summed)).collect()
+    }
+}
+
+impl Tally {
+    fn note(&mut self, event: &Event, lifetime: &mut Lifetime) {
+        if let Some(harness) = &event.harness {
+            self.harness.clone_from(harness);
+        }
+        if let Some(path) = &event.transcript_path {
+            let is_main = event.agent_id.is_none();
+            self.transcripts.retain(|known| !is_main || known != path);
+            if !self.transcripts.contains(path) {
+                self.transcripts
+                    .insert(if is_main { self.transcripts.len() } else { 0 }, path.clone());
+            }
+        }
+        match &event.kind {
+            Kind::SessionStart { cwd, source } if source != "compact" => {
+                if self.cwd.is_empty() && lifetime.starts.is_empty() {
+                    self.cwd.clone_from(cwd);
+                    self.seen_from_start = source != "resume";
+                    lifetime.forked_at = (source == "fork").then_some(event.timestamp);
+                }
+                lifetime.starts.push(event.timestamp);
+            }
+            Kind::PlanApproved { file_path } => self.approved_plans.push(file_path.clone()),
+            Kind::Note { message } => self.notes.push(message.clone()),
+            _ => {}
+        }
+        self.started_at.get_or_insert(event.timestamp);
+        self.imported =
+            event.kind == Kind::SessionImport || (self.imported && !event.is_activity());
+        if event.is_activity() {
+            self.ended = matches!(event.kind, Kind::SessionEnd { .. })
+                || (self.ended && !event.begins_turn());
+            self.last_seen_at = Some(event.timestamp);
+            self.last_event = (event.kind.name(), event.kind.summary());
+        }
+    }
+
+    pub fn spend(&self) -> Spend {
+        self.tasks.iter().chain([&self.no_task]).flat_map(|share| share.spend.models()).collect()
+    }
+
+    /// What the session has to say about one task's entry.
+    pub fn update(&self, share: &Share) -> Update {
+        let first_of = |wanted| share.files.iter().find(|file| category(file) == wanted).cloned();
+        let delivered = share.delivered.clone().unwrap_or_default();
+        let attempt = Attempt {
+            run_id: self.id.clone(),
+            session_id: Some(self.id.clone()),
+            started_at: share.started_at.map(Into::into),
+            completed_at: share.ended_at.map(Into::into),
+            harness: self.harness.clone(),
+            success: share.closed.is_some() || share.delivered.is_some(),
+            duration_seconds: share.seconds,
+            files: share.files.iter().cloned().collect(),
+            ..Attempt::default()
+        };
+        Update {
+            id: share.task_id.clone(),
+            title: if share.title.is_empty() { share.task_id.clone() } else { share.title.clone() },
+            epic_id: share.epic_id.clone(),
+            spec_file: delivered.spec_file.or_else(|| first_of("spec")),
+            plan_file: delivered.plan_file.or_else(|| first_of("plan")),
+            attempt: Some(attempt.with_spend(share.spend.clone())),
+            uncosted: self.spend().is_empty(),
+            incomplete: !self.seen_from_start,
+            commits: share.commits.iter().map(Commit::from).collect(),
+            finish: share.closed.clone().map(|(at, reason)| Finish {
+                at,
+                by: "direct-session".to_owned(),
+                reason,
+            }),
+            ..Update::default()
+        }
+    }
+}
+
+impl From<&GitCommit> for Commit {
+    fn from(commit: &GitCommit) -> Self {
+        Self {
+            hash: commit.hash.clone(),
+            message: commit.message.clone(),
+            author: commit.author.clone(),
+            timestamp: commit.committed_at.map(Into::into),
+            ..Self::default()
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! What is on disk about an attempt while it is under way, so that the next run can settle it
+//! if this one is killed.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use cub_proto::v1::Task;
+use cub_proto::{Result, disk};
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::RunFolder;
+use super::verdict::Setback;
+use super::workspace::Place;
+use crate::Project;
+use crate::branches::slug;
+use crate::cost::Spend;
+use crate::files::{read_optional, write_atomic_unsynced};
+use crate::ledger::{self, Commit, Verification};
+
+const ENDING: &str = ".attempt.json";
+/// Ends the name of a folder with work that exists nowhere else.
+pub const ATTIC: &str = ".kept";
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct AttemptState {
+    pub task_id: String,
+    /// Its place in the run, from 1.
+    pub serial: usize,
+    /// Its place among the task's attempts, from 1.
+    pub number: u32,
+    pub started_at: Timestamp,
+    /// Spent waiting for the checkout or a rate limit, which is not the task's time.
+    #[serde(default)]
+    pub waited: Duration,
+    pub harness: String,
+    pub model: String,
+    pub session_id: String,
+    pub spend: Spend,
+    pub place: Option<Place>,
+    pub verification: Option<Verification>,
+    /// Set once the work is on the run's branch. Only the close is then left to do.
+    pub landed: Option<Landed>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Landed {
+    pub reason: String,
+    pub commits: Vec<Commit>,
+    pub files: Vec<String>,
+    /// The branch changed, but by others' commits alone.
+    #[serde(default)]
+    pub only_merged: bool,
+}
+
+impl AttemptState {
+    /// One of the attempt's files in the run's folder.
+    pub fn file(&self, folder: &RunFolder, ending: &str) -> PathBuf {
+        folder.path.join(format!("{:03}-{}{ending}", self.serial, slug(&self.task_id)))
+    }
+
+    /// The name for a branch that holds the attempt's changes.
+    pub fn branch(&self) -> String {
+        format!("cub/{}-attempt-{}", slug(&self.task_id), self.number)
+    }
+
+    /// Matches that branch of any attempt at the task, whichever name was free for it.
+    pub fn branch_pattern(&self) -> String {
+        format!("cub?{}-attempt-*", slug(&self.task_id))
+    }
+
+    /// Takes the place of a task that has been deleted since.
+    pub fn stand_in(&self) -> Task {
+        Task { id: self.task_id.clone(), title: self.task_id.clone(), ..Task::default() }
+    }
+
+    /// The attempt as the ledger keeps it. With no setback, it closed its task.
+    pub fn for_ledger(
+        &self,
+        run_id: &str,
+        setback: Option<&Setback>,
+        ended_at: Timestamp,
+    ) -> ledger::Attempt {
+        let attempt = ledger::Attempt {
+            run_id: run_id.to_owned(),
+            started_at: Some(self.started_at.into()),
+            completed_at: Some(ended_at.into()),
+            duration_seconds: self.seconds(ended_at).round() as u64,
+            harness: self.harness.clone(),
+            model: self.model.clone(),
+            session_id: Some(self.session_id.clone()).filter(|id| !id.is_empty()),
+            success: setback.is_none(),
+            error_category: setback.map(|setback| setback.cause.category().to_owned()),
+            error_summary: setback.map(|setback| setback.reason.clone()),
+            files: self.landed.iter().flat_map(|landed| landed.files.clone()).collect(),
+            ..ledger::Attempt::default()
+        };
+        attempt.with_spend(self.spend.clone())
+    }
+
+    pub fn is_in_ledger(&self, project: &Project, run_id: &str) -> bool {
+        let attempt = self.for_ledger(run_id, None, self.started_at);
+        let entry = ledger::tracked_entry(project, &self.task_id).ok().flatten();
+        entry.is_some_and(|entry| entry.attempts.iter().any(|known| known.is_same_as(&attempt)))
+    }
+
+    pub fn seconds(&self, ended_at: Timestamp) -> f64 {
+        (ended_at.duration_since(self.started_at).as_secs_f64() - self.waited.as_secs_f64())
+            .max(0.0)
+    }
+
+    pub fn save(&self, folder: &RunFolder) -> Result<()> {
+        save(&self.file(folder, ENDING), self)
+    }
+
+    pub fn discard(&self, folder: &RunFolder) {
+        let _ = disk::remove_file(&self.file(folder, ENDING));
+    }
+
+    pub fn all_in(folder: &RunFolder) -> Vec<Self> {
+        let paths = fs_err::read_dir(&folder.path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        paths
+            .filter(|path| path.to_string_lossy().ends_with(ENDING))
+            .filter_map(|path| load(&path))
+            .collect()
+    }
+}
+
+/// For the runner's own notes under `local/`.
+pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
+    write_atomic_unsynced(path, &serde_json::to_vec(value).map_err(std::io::Error::from)?)
+}
+
+/// `None` for a note that is missing or damaged.
+pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&read_optional(path).ok()??).ok()
+}

@@ -1,0 +1,258 @@
+//! The repository's one record of work in progress. Claims and costs are functions of it.
+//!
+//! Events are only ever added. The other tables hold what was worked out from them, and after 30
+//! days those sums are all that is kept.
+
+mod attempts;
+mod compact;
+mod database;
+mod events;
+mod import;
+pub mod outbox;
+mod sessions;
+mod sums;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use cub_proto::{Result, Store};
+use rusqlite::types::Type;
+use rusqlite::{Params, Row};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use attempts::{AttemptKey, RecordedAttempt};
+pub use sessions::Watch;
+
+use self::database::Database;
+use self::sums::Sum;
+use super::worktree_tasks;
+use crate::Project;
+use crate::files::locked;
+use crate::git::Sibling;
+use crate::model::claims::{Claims, Closes};
+use crate::model::event::{Event, Kind, Place};
+
+/// The journal with all that any worktree had added to it when it was opened.
+pub struct Journal<'a> {
+    pub project: &'a Project,
+    /// This worktree's name.
+    pub worktree: String,
+    pub others: Vec<Sibling>,
+    branch: OnceLock<Option<String>>,
+    open: Arc<Open>,
+}
+
+/// What a daemon keeps between calls.
+struct Open {
+    database: Mutex<Database>,
+    claims: Mutex<Sum<Claims>>,
+    closes: Mutex<Sum<Closes>>,
+}
+
+#[derive(Default)]
+struct Cache(Mutex<Option<Arc<Open>>>);
+
+/// The folder that holds a project's journal.
+pub fn folder(project: &Project) -> PathBuf {
+    database::folder(project, project.repository().as_ref())
+}
+
+impl<'a> Journal<'a> {
+    pub fn open(project: &'a Project) -> Result<Self> {
+        let repository = project.repository();
+        let worktree = repository.as_ref().map(|it| it.worktree_name()).unwrap_or_default();
+        let others = repository.as_ref().map(|it| it.siblings(project.store())).unwrap_or_default();
+        let stores = (others.iter().map(|other| (other.worktree.as_str(), &other.store)))
+            .chain([(worktree.as_str(), project.store())]);
+        // Before the database, since another process may be moving these into it.
+        let (mut waiting, mut old) = (Vec::new(), Vec::new());
+        for (worktree, store) in stores {
+            waiting.extend(outbox::read_events(store));
+            old.extend(import::is_needed(store).then(|| (worktree.to_owned(), store.clone())));
+        }
+
+        let folder = database::folder(project, repository.as_ref());
+        let cache = project.cache::<Cache>();
+        let mut kept = locked(&cache.0);
+        let open = match kept.take().filter(|open| locked(&open.database).is_current(&folder)) {
+            Some(open) => open,
+            None => {
+                let database = Database::open(project, &folder)?;
+                let (claims, closes) = Default::default();
+                Arc::new(Open { database: Mutex::new(database), claims, closes })
+            }
+        };
+        *kept = (!locked(&open.database).is_overlaid()).then(|| Arc::clone(&open));
+        drop(kept);
+
+        let journal = Self { project, worktree, others, branch: OnceLock::new(), open };
+        old.iter().try_for_each(|(worktree, store)| journal.import_format_1(worktree, store))?;
+        journal.take_in(waiting)?;
+        journal.finish_cut_writes()?;
+        Ok(journal)
+    }
+
+    /// Adds the events whose ids are new, all or none. Those without an id or a place get one.
+    pub fn append(&self, events: impl IntoIterator<Item = Event>) -> Result<Vec<Event>> {
+        let events: Vec<Event> = events.into_iter().map(|event| self.completed(event)).collect();
+        if events.is_empty() {
+            return Ok(events);
+        }
+        locked(&self.open.database).prepare(self.project)?;
+        if !self.is_writable() {
+            outbox::keep_events(self.project.store(), &events)?;
+        }
+        self.change(|database| events::insert(database, events))
+    }
+
+    /// The event as [`Self::append`] would add it.
+    pub fn completed(&self, mut event: Event) -> Event {
+        if event.id.is_empty() {
+            event.id = format!("{:016x}", uuid::Uuid::new_v4().as_u64_pair().1);
+        }
+        if event.place == Place::default() {
+            event.place = self.place();
+        }
+        event
+    }
+
+    /// For a caller that has already asked which branch this worktree has.
+    #[must_use]
+    pub fn on_branch(self, branch: Option<String>) -> Self {
+        Self { branch: branch.into(), ..self }
+    }
+
+    pub fn place(&self) -> Place {
+        let branch = self.branch.get_or_init(|| self.project.repository()?.branch());
+        Place { worktree: self.worktree.clone(), branch: branch.clone() }
+    }
+
+    /// The project's store in a worktree, unless that has been removed.
+    pub fn store_in(&self, worktree: &str) -> Option<&Store> {
+        if worktree == self.worktree {
+            return Some(self.project.store());
+        }
+        self.others.iter().find(|other| other.worktree == worktree).map(|other| &other.store)
+    }
+
+    /// Whether it has rows that only this process sees, since it may not write the file.
+    pub fn is_overlaid(&self) -> bool {
+        locked(&self.open.database).is_overlaid()
+    }
+
+    fn is_writable(&self) -> bool {
+        locked(&self.open.database).is_writable()
+    }
+
+    fn take_in(&self, mut waiting: Vec<(PathBuf, Vec<Event>)>) -> Result<()> {
+        if waiting.is_empty() {
+            return Ok(());
+        }
+        waiting.sort_by(|a, b| a.0.file_name().cmp(&b.0.file_name()));
+        let (files, events): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
+        self.change(|database| events::insert(database, events.into_iter().flatten()))?;
+        if self.is_writable() {
+            files.iter().for_each(|file| drop(cub_proto::disk::remove_file(file)));
+        }
+        Ok(())
+    }
+
+    /// A writer that was killed between the task file and the journal left a write that counts.
+    /// One that is still at work adds the same events, so it does no harm to be quicker.
+    fn finish_cut_writes(&self) -> Result<()> {
+        for (worktree, write) in self.claims()?.last_writes.iter().filter(|(_, it)| !it.saved) {
+            let (Some(store), Some(event)) = (self.store_in(worktree), self.event(&write.id)?)
+            else {
+                continue;
+            };
+            let Kind::TaskWrite { proof: (task_id, updated_at), .. } = &event.kind else {
+                continue;
+            };
+            let Ok(stored) = worktree_tasks::read(self.project, store, &[task_id]) else {
+                continue;
+            };
+            if stored.get(task_id).and_then(|task| task.as_ref()?.updated_at) == *updated_at {
+                // In a read-only checkout it waits for a process that can write.
+                let _ = self.mark_saved(&event);
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes a [`Kind::TaskWrite`] count, now that the task file bears it.
+    pub fn mark_saved(&self, write: &Event) -> Result<()> {
+        let Kind::TaskWrite { effects, .. } = &write.kind else { return Ok(()) };
+        let saved = write.with_kind(Kind::TaskSaved { write_id: write.id.clone() });
+        let saved = Event { id: format!("{}.saved", write.id), ..saved };
+        self.append(effects.iter().cloned().chain([saved])).map(drop)
+    }
+
+    fn read<T>(&self, read: impl FnOnce(&Database) -> rusqlite::Result<T>) -> Result<T> {
+        let database = locked(&self.open.database);
+        read(&database).map_err(|error| database::failure(&database.path, &error))
+    }
+
+    /// One transaction.
+    fn change<T>(&self, change: impl FnOnce(&Database) -> rusqlite::Result<T>) -> Result<T> {
+        locked(&self.open.database).prepare(self.project)?;
+        self.read(|database| {
+            if !database.is_writable() {
+                return change(database);
+            }
+            let immediately = rusqlite::TransactionBehavior::Immediate;
+            let transaction =
+                rusqlite::Transaction::new_unchecked(&database.connection, immediately)?;
+            let outcome = change(database)?;
+            transaction.commit()?;
+            database.trim_log();
+            Ok(outcome)
+        })
+    }
+}
+
+impl Database {
+    fn rows<T>(
+        &self,
+        query: &str,
+        values: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<Vec<T>> {
+        self.connection.prepare_cached(query)?.query_map(values, read)?.collect()
+    }
+
+    fn row<T>(
+        &self,
+        query: &str,
+        values: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<Option<T>> {
+        self.connection.prepare_cached(query)?.query_map(values, read)?.next().transpose()
+    }
+
+    /// `{}` in the statement comes before the name of the table that it changes.
+    fn run(&self, statement: &str, values: impl Params) -> rusqlite::Result<usize> {
+        self.connection.prepare_cached(&statement.replace("{}", self.target()))?.execute(values)
+    }
+
+    /// The highest `seq` of a table, or 0.
+    fn head(&self, table: &str) -> rusqlite::Result<i64> {
+        let highest = |prefix: &str| {
+            let query = format!("SELECT coalesce(max(seq), 0) FROM {prefix}{table}");
+            self.row(&query, [], |row| row.get::<_, i64>(0)).map(Option::unwrap_or_default)
+        };
+        let in_file = highest("main.")?;
+        Ok(if self.is_overlaid() { in_file.max(highest(self.target())?) } else { in_file })
+    }
+}
+
+fn to_json(value: &impl Serialize) -> rusqlite::Result<String> {
+    serde_json::to_string(value).map_err(|it| rusqlite::Error::ToSqlConversionFailure(it.into()))
+}
+
+/// A null is `None`.
+fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    serde_json::from_str(row.get_ref(column)?.as_str_or_null()?.unwrap_or("null")).map_err(
+        |error| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into()),
+    )
+}
