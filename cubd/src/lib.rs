@@ -11,7 +11,6 @@ pub mod doctor;
 pub mod exchange;
 pub mod files;
 pub mod git;
-pub mod graph;
 pub mod harness;
 pub mod hooks;
 pub mod ledger;

@@ -7,11 +7,12 @@ use cub_proto::v1::{BacklogFile, ImportRequest, MergeFileRequest};
 use cubd::cost::transcript::Transcript;
 use cubd::cost::{Lifetime, Prices, settle};
 use cubd::git::Git;
-use cubd::graph::{Blockage, Graph, States};
 use cubd::harness::{Harness, replay};
 use cubd::ledger::{Entry, merge_entries};
-use cubd::tasks::store::TaskFile;
-use cubd::{Project, exchange, files, plan, routes};
+use cubd::model::graph::{Blockage, Graph, States};
+use cubd::model::routes;
+use cubd::store::tasks::TaskFile;
+use cubd::{Project, exchange, files, plan};
 use jiff::Timestamp;
 
 pub type Parser = fn(&[u8]);

@@ -7,7 +7,7 @@ use cub_proto::words;
 
 use crate::cost::{Spend, Usd};
 use crate::ledger::Entry;
-use crate::plan::links;
+use crate::model::task::links;
 use crate::secrets;
 use crate::tasks::{Backlog, TaskView};
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use cub_proto::Failure;
 
+use crate::model::task::Field;
 use crate::run::Checkout;
 
 pub struct Lacking {
@@ -20,7 +21,8 @@ impl Lacking {
     /// Nothing, for a name that git does not know.
     pub fn on(checkout: &Checkout, there: &str) -> Self {
         let repo = &checkout.repo;
-        let ids_in = |commit| checkout.tasks_in(commit).into_iter().map(|task| task.text("id"));
+        let ids_in =
+            |commit| checkout.tasks_in(commit).into_iter().map(|task| task.text(Field::Id));
         let theirs = repo.resolve(there);
         let theirs: Option<HashSet<String>> = theirs.as_deref().map(|tip| ids_in(tip).collect());
         let is_lacking = |id: &String| theirs.as_ref().is_some_and(|theirs| !theirs.contains(id));

@@ -6,7 +6,7 @@ use super::finding::{Finding, command, edit, or_ok};
 use super::mend::Mend;
 use crate::hooks::install::section::{self, State};
 use crate::hooks::install::{self, Target};
-use crate::tasks::store::FILE_NAME;
+use crate::store::tasks::FILE_NAME;
 use crate::{Project, merge, setup, skills};
 
 const IGNORE: &str = "ignore rules";

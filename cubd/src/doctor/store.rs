@@ -12,8 +12,8 @@ use super::mend::Mend;
 use super::programs;
 use crate::config::{FORMAT_VERSION, OLDER_FILE, user_file};
 use crate::cost::Prices;
+use crate::store::tasks::{FILE_NAME, ProblemKind};
 use crate::tasks::Backlog;
-use crate::tasks::store::{FILE_NAME, ProblemKind};
 use crate::{Project, checks, exchange, files, ledger, merge, run};
 
 const CONFIG: &str = "config";

@@ -3,9 +3,9 @@
 
 use cub_proto::{Failure, Result};
 
-use super::json;
 use super::sources::Source;
-use crate::tasks::Tasks;
+use crate::model::json;
+use crate::model::task::Tasks;
 
 /// One clash may be a task that was retitled, and gives a warning. More are another backlog.
 pub fn check(source: &Source, tasks: &Tasks) -> Result<Option<String>> {

@@ -9,12 +9,13 @@ use indexmap::map::Entry;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::json::{self, Object};
-use super::last_import::{IMPORTED_KEY, LastImport};
+use super::beads;
 use super::sources::{Found, Source, refusal};
 use super::update::update;
-use super::{beads, canonical};
-use crate::tasks::{Record, Tasks};
+use crate::model::digest::stable_id;
+use crate::model::json::{self, Object};
+use crate::model::task::imported::LastImport;
+use crate::model::task::{Field, Record, Shape, Task, Tasks, canonical, priority};
 
 pub const DELETED_HERE: &str = "deleted here";
 pub const NEWER_HERE: &str = "changed here more recently";
@@ -69,7 +70,7 @@ pub fn compare(source: &Source, ours: &Ours, now: Timestamp) -> Result<Vec<(Stri
     }
     for (id, places) in namesakes.into_iter().filter(|(_, places)| places.len() > 1) {
         // The plain id stays with the one that has it here. cub 1.0 imported only the latest.
-        let stored = (ours.record)(&id).map(|stored| stored.text("description"));
+        let stored = (ours.record)(&id).map(|stored| stored.text(Field::Description));
         let keeper = places.iter().max_by_key(|&&at| {
             let fields = &source.records[at].fields;
             (stored == Some(name(fields, "description").unwrap_or_default()), changed_at(fields))
@@ -103,7 +104,7 @@ pub fn compare(source: &Source, ours: &Ours, now: Timestamp) -> Result<Vec<(Stri
         let their_time = changed_at(&found.fields);
         let verdict = match (skip_reason(found), stored) {
             (Some(reason), Some(stored)) if reason == beads::TOMBSTONE => {
-                if their_time <= stored.time("updated_at") {
+                if their_time <= stored.time(Field::UpdatedAt) {
                     Verdict::NewerHere(None)
                 } else if is_as_imported(&canonical(&stored)) {
                     Verdict::Delete
@@ -142,7 +143,7 @@ pub fn compare(source: &Source, ours: &Ours, now: Timestamp) -> Result<Vec<(Stri
                     Some(stored) => update(stored, theirs, is_beads.then_some(&as_theirs)),
                     None => {
                         let mut record = Record::from_map(&theirs);
-                        record.set(IMPORTED_KEY, LastImport::of(&theirs).as_stored());
+                        record.set(Field::Imported, LastImport::of(&theirs).as_stored());
                         Verdict::Create(record)
                     }
                 }
@@ -157,14 +158,14 @@ pub fn compare(source: &Source, ours: &Ours, now: Timestamp) -> Result<Vec<(Stri
 pub fn came_from_beads(source: &Source, ours: &Ours) -> bool {
     source.records.iter().any(|Found { fields, .. }| {
         let stored = (ours.record)(&name(fields, "id").unwrap_or_else(|| made_id(fields, ours)));
-        stored.is_some_and(|stored| stored.get::<Value>(beads::KEPT).is_some())
+        stored.is_some_and(|stored| stored.get::<Value>(Field::Beads).is_some())
     })
 }
 
 /// For a record that has no id: from what does not change, so that a second import finds it again.
 fn made_id(record: &Object, ours: &Ours) -> String {
     let title = name(record, "title").unwrap_or_default();
-    super::stable_id(ours.prefix, &[&title, json::text(record, "created_at")])
+    stable_id(ours.prefix, &[&title, json::text(record, "created_at")])
 }
 
 /// Whether nothing was done to the task here, as far as is known.
@@ -201,32 +202,30 @@ fn changed_at(record: &Object) -> Option<Timestamp> {
 /// A task in cub's own shape, within the values that the Python cub accepts.
 fn from_cub(id: &str, fields: &Object) -> Result<Object, String> {
     let mut record = Record::from_map(fields);
-    record.set("id", id);
+    record.set(Field::Id, id);
     // What `cub task list --json` adds is worked out, not stored.
     ["state", "unblocks", "claim", "waits_for"].into_iter().for_each(|key| record.remove(key));
-    // It tells of another backlog's imports.
-    record.remove(IMPORTED_KEY);
+    // These tell of another backlog's imports and claims.
+    record.remove_claim();
+    record.remove(Field::Imported);
     if let Some(needed) = record
         .get::<Vec<Value>>("dependencies")
         .filter(|needed| !needed.iter().any(Value::is_object))
     {
-        record.add_to_list(
-            "dependsOn",
-            needed.iter().map(|id| id.as_str().map_or_else(|| id.to_string(), str::to_owned)),
-        );
+        record.add_to_list(Field::DependsOn, needed.iter().map(json::plain));
         record.remove("dependencies");
     }
     // The Python cub hides a task that has a time it cannot read.
-    for key in ["created_at", "updated_at", "closed_at"] {
-        let written = record.text(key);
-        if !written.is_empty() && record.time(key).is_none() {
-            record.set_time(key, None);
-            record.add_note(&format!("[Imported] Its {key} was {written}"));
+    for &field in Field::ALL.iter().filter(|field| field.shape() == Shape::Time) {
+        let written = record.text(field);
+        if !written.is_empty() && record.time(field).is_none() {
+            record.set_time(field, None);
+            record.add_note(&format!("[Imported] Its {} was {written}", field.key()));
         }
     }
     record.normalise();
 
-    let status = record.text("status").trim().to_lowercase();
+    let status = record.text(Field::Status).trim().to_lowercase();
     match status.as_str() {
         known if known.is_empty() || TaskStatus::from_name(known).is_some() => {}
         "done" | "complete" | "completed" => record.set_status(TaskStatus::Closed),
@@ -234,19 +233,19 @@ fn from_cub(id: &str, fields: &Object) -> Result<Object, String> {
         _ => {
             record.set_status(TaskStatus::Open);
             record.add_to_list(
-                "labels",
-                [format!("status:{status}"), crate::tasks::Task::HOLD_LABEL.to_owned()],
+                Field::Labels,
+                [format!("status:{status}"), Task::HOLD_LABEL.to_owned()],
             );
         }
     }
-    let kind = record.text("issue_type").to_lowercase();
+    let kind = record.text(Field::Type).to_lowercase();
     if !kind.is_empty() && TaskType::from_name(&kind).is_none() {
-        record.set("issue_type", "task");
-        record.add_to_list("labels", [format!("type:{kind}")]);
+        record.set(Field::Type, "task");
+        record.add_to_list(Field::Labels, [format!("type:{kind}")]);
     }
-    let priority = record.text("priority");
+    let priority = record.text(Field::Priority);
     if !priority.is_empty() {
-        let known = crate::plan::parse::priority(&priority);
+        let known = priority::from_words(&priority);
         record.set_priority(
             known.ok_or_else(|| format!("its priority `{priority}` is not one of P0 to P4"))?,
         );

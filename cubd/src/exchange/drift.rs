@@ -13,8 +13,9 @@ use super::compare::{DELETED_HERE, KEPT_HERE, Ours, Verdict, compare};
 use super::{import, sources};
 use crate::Project;
 use crate::files::{Stamp, locked};
-use crate::tasks::store::{FILE_NAME, deleted};
-use crate::tasks::{self, Task};
+use crate::model::task::Task;
+use crate::store::tasks::{FILE_NAME, deleted};
+use crate::tasks;
 
 const IDS_NAMED: usize = 3;
 

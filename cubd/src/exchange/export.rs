@@ -5,11 +5,12 @@ use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::beads;
 use super::compare::blocked_by;
-use super::{beads, canonical};
 use crate::Project;
-use crate::tasks::store::Problem;
-use crate::tasks::{self, Task};
+use crate::model::task::{Task, canonical};
+use crate::store::tasks::Problem;
+use crate::tasks;
 
 /// Well under the 4 MiB that a gRPC client accepts unless it is told otherwise.
 const CHUNK_BYTES: usize = 1 << 20;
@@ -37,7 +38,11 @@ pub fn export(
     };
     let line: &dyn Fn(&Task) -> String = match request.format() {
         BacklogFormat::Beads => &as_beads,
-        BacklogFormat::Cub => &|task| task.record().to_line(),
+        BacklogFormat::Cub => &|task| {
+            let mut record = task.record();
+            record.remove_claim();
+            record.to_line()
+        },
         _ => return Err(Failure::usage("cub exports only beads JSONL and cub JSONL")),
     };
 

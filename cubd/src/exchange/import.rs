@@ -9,7 +9,7 @@ use super::clashes;
 use super::compare::{NEWER_HERE, Ours, Verdict, came_from_beads, compare};
 use super::losses::Losses;
 use super::sources::{self, Source};
-use crate::tasks::store::{MAX_FILE_BYTES, deleted};
+use crate::store::tasks::{MAX_FILE_BYTES, deleted};
 use crate::tasks::{self, Edit};
 use crate::{Project, files};
 

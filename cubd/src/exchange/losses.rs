@@ -3,12 +3,10 @@
 use cub_proto::v1::BacklogFormat;
 use cub_proto::words::some_of;
 use indexmap::IndexSet;
-use jiff::Timestamp;
 
 use super::sources::Source;
-use super::{IMPORTED_KEY, beads};
-use crate::plan::stage::SNAPSHOT_KEY;
-use crate::tasks::{Edit, Record};
+use crate::model::task::{Field, Record};
+use crate::tasks::Edit;
 
 const NAMED: usize = 5;
 
@@ -26,24 +24,20 @@ pub struct Losses {
 impl Losses {
     pub fn note(&mut self, source: &Source, before: Option<&Record>, after: &Record) {
         if let Some(before) = before {
-            let (id, kept) = (after.text("id"), after.list("labels"));
-            let lost = before.list("labels").into_iter().filter(|label| !kept.contains(label));
+            let (id, kept) = (after.text(Field::Id), after.list(Field::Labels));
+            let lost = before.list(Field::Labels).into_iter().filter(|label| !kept.contains(label));
             self.labels.extend(lost.map(|label| format!("`{label}` from {id}")));
-            if before.text("status") == "closed" && after.text("status") != "closed" {
+            if before.is_closed() && !after.is_closed() {
                 self.reopened.insert(id);
             }
         }
         // Beads has one shape, whose every part has its place.
         if source.format != BacklogFormat::Beads {
-            let known = before.cloned().unwrap_or_else(|| Record::new("", "", Timestamp::MIN));
-            let mut unread = after.clone();
-            known.to_map().keys().for_each(|key| unread.remove(key));
-            [beads::KEPT, IMPORTED_KEY, SNAPSHOT_KEY]
-                .into_iter()
-                .for_each(|key| unread.remove(key));
-            self.unread_keys.extend(unread.to_map().keys().map(|key| format!("`{key}`")));
-            self.named
-                .extend(["dependsOn", "blocks", "parent"].iter().flat_map(|key| after.list(key)));
+            let is_new = |key| before.is_none_or(|before| before.keys().all(|old| old != key));
+            let unread = after.keys().filter(|key| Field::of_key(key).is_none() && is_new(*key));
+            self.unread_keys.extend(unread.map(|key| format!("`{key}`")));
+            let links = [Field::DependsOn, Field::Blocks, Field::Parent];
+            self.named.extend(links.into_iter().flat_map(|field| after.list(field)));
         }
     }
 

@@ -6,9 +6,10 @@ use cub_proto::v1::BacklogFormat;
 use cub_proto::{Failure, Result};
 use serde_json::Value;
 
-use super::json::{self, Object};
 use crate::files;
-use crate::tasks::store::{MAX_RECORD_BYTES, text_of};
+use crate::model::json::{self, Object};
+use crate::model::task::MAX_RECORD_BYTES;
+use crate::store::tasks::text_of;
 
 pub struct Source {
     pub name: String,

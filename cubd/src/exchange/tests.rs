@@ -5,7 +5,7 @@ use proptest::prelude::*;
 
 use super::compare::{Ours, Verdict, compare};
 use super::sources;
-use crate::tasks::{Record, Task, Tasks};
+use crate::model::task::{Field, Record, Task, Tasks};
 
 const FILES: [&str; 4] = [
     r#"{"id":"b-1","title":"A","status":"open","priority":1,"issue_type":"chore","owner":"o"}
@@ -35,11 +35,11 @@ fn created(content: &[u8]) -> cub_proto::Result<Vec<Record>> {
 fn a_list_written_by_hand_is_not_taken_for_beads() {
     let file = br#"[{"id":1,"title":"A","priority":1,"status":"done"},{"id":2,"title":"B","status":"open"}]"#;
     let tasks = created(file).unwrap();
-    assert_eq!([tasks[0].text("status"), tasks[1].text("priority")], ["closed", "P2"]);
+    assert_eq!([tasks[0].text(Field::Status), tasks[1].text(Field::Priority)], ["closed", "P2"]);
 
     let file = br#"[{"id":1,"title":"A","owner":"sam"},{"id":2,"title":"B","Status":" Done "}]"#;
     let tasks = created(file).unwrap();
-    assert_eq!([tasks[0].text("priority"), tasks[1].text("status")], ["P2", "closed"]);
+    assert_eq!([tasks[0].text(Field::Priority), tasks[1].text(Field::Status)], ["P2", "closed"]);
 }
 
 #[test]
@@ -51,8 +51,8 @@ fn two_tasks_with_one_title_and_no_id_are_two() {
 #[test]
 fn a_time_that_cannot_be_read_moves_to_the_notes() {
     let tasks = created(br#"{"id":"a","title":"A","blocks":[],"closed_at":"last week"}"#).unwrap();
-    assert_eq!(tasks[0].text("closed_at"), "");
-    assert_eq!(tasks[0].text("notes"), "[Imported] Its closed_at was last week");
+    assert_eq!(tasks[0].text(Field::ClosedAt), "");
+    assert_eq!(tasks[0].text(Field::Notes), "[Imported] Its closed_at was last week");
 }
 
 #[test]

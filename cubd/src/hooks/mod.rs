@@ -16,6 +16,7 @@ use cub_proto::v1::{
 use jiff::Timestamp;
 
 use crate::files::locked;
+use crate::model::routes::shell;
 use crate::store::journal::Journal;
 use crate::store::journal::outbox::hook_events;
 use crate::{Project, clock, routes, sessions, tasks};
@@ -120,7 +121,7 @@ pub fn finish_turn(project: &Project) {
 
 fn record(project: &Project, mut event: HookEvent, is_live: bool) -> Result<()> {
     if let Some(tool) = &mut event.tool {
-        let calls = routes::shell::invocations(&std::mem::take(&mut tool.command));
+        let calls = shell::invocations(&std::mem::take(&mut tool.command));
         tool.cub_calls = calls.into_iter().map(|words| CubCall { words }).collect();
     }
     // Neither is kept from its part by the other's failure, and both skip a repeat.

@@ -25,7 +25,7 @@ impl Update {
             return Self { id: id.to_owned(), title: id.to_owned(), ..Self::default() };
         };
         let description = task.details().description;
-        let links = crate::plan::links::read(&description);
+        let links = crate::model::task::links::read(&description);
         let snapshot = TaskSnapshot {
             title: task.title.clone(),
             description,

@@ -11,7 +11,8 @@ use std::path::Path;
 use super::keyed::{self, Key};
 use super::{Side, Versions, task};
 use crate::git::Git;
-use crate::tasks::store::deleted::{self, Deletions};
+use crate::model::task::merge::is_as_staged;
+use crate::store::tasks::deleted::{self, Deletions};
 
 /// The line becomes an argument of git's.
 const LONGEST_LINE: usize = 100_000;
@@ -40,14 +41,14 @@ impl<'a> History<'a> {
         };
         let (holder, other) = if holder == Side::Ours { (ours, theirs) } else { (theirs, ours) };
         // A holder that knew of the deletion has brought the task back on purpose.
-        let is_news = other.deleted.contains_key(id)
+        let is_newly_deleted = other.deleted.contains_key(id)
             && !base.deleted.contains_key(id)
             && !holder.deleted.contains_key(id);
         // Two stagings of one plan write different times, so no line would be found.
-        if is_news && task::is_as_staged(line) {
+        if is_newly_deleted && is_as_staged(line) {
             return true;
         }
-        is_news && line.len() < LONGEST_LINE && {
+        is_newly_deleted && line.len() < LONGEST_LINE && {
             let path = self.pathspec();
             let search = [
                 "log",

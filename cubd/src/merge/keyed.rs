@@ -8,8 +8,9 @@ use indexmap::map::Entry;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Side, Versions, WasDeleted, value};
-use crate::tasks::Record;
+use super::{Side, WasDeleted};
+use crate::model::merge::{Versions, merge_values};
+use crate::model::task::{Field, Record};
 
 /// A record's id, or the whole of a line that is no record.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -35,7 +36,7 @@ pub trait Policy {
     }
 
     /// The line, if it names the id `from` and now names `to`.
-    fn follow(&self, _line: &str, _from: &str, _to: &str) -> Option<String> {
+    fn relink(&self, _line: &str, _from: &str, _to: &str) -> Option<String> {
         None
     }
 }
@@ -49,12 +50,8 @@ impl Policy for Plain {
     }
 
     fn combine(&self, lines: Versions<&str>, _: &mut Vec<String>) -> String {
-        value::merge_values(
-            lines.base.map(parse).as_ref(),
-            &parse(lines.ours),
-            &parse(lines.theirs),
-        )
-        .to_string()
+        merge_values(lines.base.map(parse).as_ref(), &parse(lines.ours), &parse(lines.theirs))
+            .to_string()
     }
 }
 
@@ -71,7 +68,7 @@ pub fn key(line: &str) -> Key<'_> {
     let record =
         line.trim_start().starts_with('{').then(|| serde_json::from_str::<Identified>(line).ok());
     // The store also reads `"ID"` and a number, so those must merge by id too.
-    let loosely = || Some(Record::parse(line).ok()?.text("id")).filter(|id| !id.is_empty());
+    let loosely = || Some(Record::parse(line).ok()?.text(Field::Id)).filter(|id| !id.is_empty());
     let id = record.flatten().map(|record| record.id).or_else(|| loosely().map(Cow::Owned));
     id.map_or(Key::Other(line), Key::Id)
 }
@@ -215,8 +212,8 @@ fn rename<'a>(lines: &mut Lines<'a>, old: &Key<'a>, id: &str, line: String, poli
     lines.shift_remove_index(at);
     lines.insert_before(at, Key::Id(id.to_owned().into()), line.into());
     for line in lines.values_mut().filter(|line| line.contains(&**from)) {
-        if let Some(followed) = policy.follow(line, from, id) {
-            *line = followed.into();
+        if let Some(relinked) = policy.relink(line, from, id) {
+            *line = relinked.into();
         }
     }
 }

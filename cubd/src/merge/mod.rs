@@ -10,7 +10,6 @@ pub mod setup;
 mod task;
 #[cfg(test)]
 mod tests;
-mod value;
 
 use std::path::Path;
 
@@ -18,20 +17,10 @@ use cub_proto::v1::{MergeFileRequest, MergeFileResponse};
 use cub_proto::{Failure, Result};
 
 use crate::git::Git;
-use crate::tasks::store::text_of;
+use crate::model::merge::{Versions, merge_documents};
+use crate::store::tasks::text_of;
 use crate::{files, ledger};
 use history::History;
-
-pub use task::{SETS, merge_task};
-pub use value::{merge_sets, pick};
-
-/// Three versions of one thing. There is no base when both sides added it.
-#[derive(Debug, Clone, Copy)]
-pub struct Versions<T> {
-    pub base: Option<T>,
-    pub ours: T,
-    pub theirs: T,
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Side {
@@ -92,7 +81,7 @@ impl Kind {
             Self::Tasks => Ok(keyed::merge(texts, &task::Tasks, was_deleted, decisions)),
             Self::Records => Ok(keyed::merge(texts, &keyed::Plain, &|_, _, _| false, decisions)),
             Self::Routes => Ok(routes::merge(texts)),
-            Self::Json => value::merge_documents(texts),
+            Self::Json => merge_documents(texts),
             Self::LedgerEntry => {
                 let merged = ledger::merge_entries(
                     texts.base.map(str::as_bytes),

@@ -10,13 +10,13 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{markers, task};
-use crate::exchange::json::{self, Object};
 use crate::ledger::{self, Entry};
-use crate::plan::links::LABEL_PREFIX;
+use crate::model::json::{self, Object};
+use crate::model::task::links::LABEL_PREFIX;
+use crate::model::task::{Field, Record};
 use crate::project::WriteLock;
 use crate::store::journal::Journal;
-use crate::tasks::Record;
-use crate::tasks::store::{FILE_NAME, text_of};
+use crate::store::tasks::{FILE_NAME, text_of};
 use crate::{Project, files};
 
 /// For each such task: the name of the file for its old id, the task, and the title of the one
@@ -40,8 +40,8 @@ impl Renumbered {
         };
         let moved = naming(task::RENUMBERED).into_iter().filter_map(|record| {
             let old = task::former_id(&record)?;
-            let keeper = naming(&old).into_iter().find(|other| other.text("id") == old);
-            let title = keeper.map(|keeper| keeper.text("title")).unwrap_or_default();
+            let keeper = naming(&old).into_iter().find(|other| other.text(Field::Id) == old);
+            let title = keeper.map(|keeper| keeper.text(Field::Title)).unwrap_or_default();
             Some((file_name(&old), record, title))
         });
         Self(moved.collect())
@@ -55,8 +55,8 @@ impl Renumbered {
             let is_its = |text: &String| {
                 Entry::parse(text.as_bytes()).is_ok_and(|entry| {
                     entry.title != *keepers_title
-                        && (entry.title == record.text("title")
-                            || task_created_at(&entry) == record.time("created_at"))
+                        && (entry.title == record.text(Field::Title)
+                            || task_created_at(&entry) == record.time(Field::CreatedAt))
                 })
             };
             let versions = match markers::split(text).ok()? {
@@ -66,7 +66,7 @@ impl Renumbered {
             let (its, mut others): (Vec<_>, Vec<_>) = versions.into_iter().partition(is_its);
             let [its] = &its[..] else { return None };
             let entry = serde_json::from_str(its).ok()?;
-            Some(Stray { id: record.text("id"), entry, staying: others.pop() })
+            Some(Stray { id: record.text(Field::Id), entry, staying: others.pop() })
         })
     }
 }

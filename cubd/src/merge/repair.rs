@@ -11,9 +11,9 @@ use cub_proto::{Failure, Result};
 use super::keyed::{self, Key};
 use super::renumbered::Renumbered;
 use super::{Kind, Versions, markers};
-use crate::exchange::json::{self, Object};
-use crate::tasks::store::{deleted, text_of};
-use crate::tasks::{Task, Tasks};
+use crate::model::json::{self, Object};
+use crate::model::task::{Task, Tasks};
+use crate::store::tasks::{deleted, text_of};
 use crate::{Project, files};
 
 /// A file that [`fix`] would rewrite.

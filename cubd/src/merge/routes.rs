@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Versions, merge_sets, pick};
-use crate::routes::table::{self, Row};
+use crate::model::merge::{Versions, merge_sets, pick};
+use crate::model::routes::table::{self, Row};
 
 pub fn merge(texts: Versions<&str>) -> String {
     let by_command = |text| -> BTreeMap<String, Row> {

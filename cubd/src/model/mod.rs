@@ -3,6 +3,12 @@
 pub mod attribution;
 pub mod binding;
 pub mod claims;
+pub mod digest;
 pub mod event;
+pub mod graph;
 pub mod history;
+pub mod json;
+pub mod merge;
+pub mod routes;
 pub mod tally;
+pub mod task;

@@ -10,8 +10,9 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::document::{self, STAGES};
-use super::{links, locate, parse, specs};
-use crate::exchange::json::{self, Object};
+use super::{locate, parse, specs};
+use crate::model::json::{self, Object};
+use crate::model::task::links;
 use crate::{Project, clock, files, tasks};
 
 const MANIFEST: &str = "plan.json";

@@ -4,7 +4,6 @@ mod brief;
 mod document;
 mod folder;
 pub mod headless;
-pub mod links;
 mod locate;
 pub mod parse;
 mod specs;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use cub_proto::v1::Caller;
 
-use super::links;
+use crate::model::task::links;
 use crate::{Project, clock, tasks};
 
 /// The folders to which the Python cub moves a spec that needs no plan any more.

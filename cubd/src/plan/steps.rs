@@ -10,9 +10,9 @@ use jiff::Timestamp;
 use super::brief::{self, Reader};
 use super::document::{self, STAGES};
 use super::folder::{self, Folder};
-use super::links::Links;
 use super::{locate, specs, stage};
 use crate::harness::Setup;
+use crate::model::task::links::Links;
 use crate::{Project, files, sessions};
 
 /// A failure travels in headers, which have little room.

@@ -1,17 +1,12 @@
 //! Route learning: logs the cub commands that agents run, and compiles the frequent ones into a table.
 
-pub mod commands;
-mod compile;
-mod log;
-pub mod shell;
-pub mod table;
-
 use cub_proto::Result;
 use cub_proto::time::from_wire;
 use cub_proto::v1::{ClearRoutesResponse, HookEvent, Route, RouteTable};
 
-use self::log::Log;
-use self::table::Row;
+use crate::model::routes::compile;
+use crate::model::routes::table::{self, Row};
+use crate::store::route_log::{self, Log};
 use crate::{Project, clock, files};
 
 pub const TABLE_FILE: &str = "learned-routes.md";
@@ -28,7 +23,7 @@ pub fn record(project: &Project, event: &HookEvent) -> Result<()> {
 
 pub fn show(project: &Project) -> Result<RouteTable> {
     let text = read_table(project)?;
-    let mut answer = describe(table::parse(&text), log::usage(project)?.invocations);
+    let mut answer = describe(table::parse(&text), route_log::usage(project)?.invocations);
     if table::has_conflict(&text) {
         answer.warnings.push(format!(
             "{TABLE_FILE} has conflict markers; `cub routes compile` joins both sides"
@@ -39,7 +34,7 @@ pub fn show(project: &Project) -> Result<RouteTable> {
 
 /// Writes the table, whatever has changed.
 pub fn compile(project: &Project, min_uses: Option<u64>) -> Result<RouteTable> {
-    log::forget(project);
+    route_log::forget(project);
     let usage = Log::lock(project)?.trim()?;
     let _lock = project.lock()?;
     let text = read_table(project)?;
@@ -70,7 +65,7 @@ pub fn compile_quietly(project: &Project) -> Result<()> {
 pub fn clear(project: &Project) -> Result<ClearRoutesResponse> {
     let _lock = project.lock()?;
     let log = Log::lock(project)?;
-    let (text, logged) = (read_table(project)?, log::usage(project)?.invocations);
+    let (text, logged) = (read_table(project)?, route_log::usage(project)?.invocations);
     log.clear()?;
     let routes = table::parse(&text).len();
     if routes > 0 {

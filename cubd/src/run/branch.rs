@@ -11,7 +11,7 @@ use super::message::Messages;
 use super::workspace::Checkout;
 use crate::Project;
 use crate::branches::{self, Lacking, Repo, slug};
-use crate::tasks::Record;
+use crate::model::task::{Field, Record};
 
 /// Checks that the run can start, and puts the checkout on its branch.
 pub fn prepare(
@@ -64,21 +64,22 @@ pub fn require_current_tasks(
         return require_work_at(checkout, tasks, &request.from_branch);
     }
     let theirs = checkout.tasks_in(&format!("refs/heads/{branch}"));
-    let theirs: HashMap<_, _> = theirs.into_iter().map(|task| (task.text("id"), task)).collect();
-    let is_open = |task: &Record| !task.text("status").eq_ignore_ascii_case("closed");
+    let theirs: HashMap<_, _> =
+        theirs.into_iter().map(|task| (task.text(Field::Id), task)).collect();
+    let is_open = |task: &Record| !task.is_closed();
     let selected = tasks.selected()?;
     let mut behind = checkout.tasks_in("HEAD");
     behind.retain(|ours| {
-        let id = ours.text("id");
+        let id = ours.text(Field::Id);
         selected.contains(&id)
             && theirs.get(&id).map_or(is_open(ours), |theirs| {
-                is_open(theirs) && theirs.time("updated_at") < ours.time("updated_at")
+                is_open(theirs) && theirs.time(Field::UpdatedAt) < ours.time(Field::UpdatedAt)
             })
     });
     if behind.is_empty() {
         return Ok(());
     }
-    let ids = some_of(behind.iter().map(|task| task.text("id")), 5, behind.len());
+    let ids = some_of(behind.iter().map(|task| task.text(Field::Id)), 5, behind.len());
     let here = current.or_else(|| checkout.repo.resolve("HEAD")).unwrap_or_default();
     Err(Failure::conflict(format!("{branch} lacks the changes that {here} has for {ids}")).hint(
         format!(

@@ -24,9 +24,9 @@ use super::{Run, RunFolder, attempt_state, branch, notices, recover};
 use crate::Project;
 use crate::checks;
 use crate::files::FileLock;
+use crate::model::task::{Field, Record};
 use crate::process::{TICK, Tag};
-use crate::tasks::Record;
-use crate::tasks::store::FILE_NAME;
+use crate::store::tasks::FILE_NAME;
 
 const UNCOMMITTED_HINT: &str = "The tasks and the ledger are not committed. Commit .cub on the run's branch before you merge it";
 const MAX_PARALLEL: u32 = 32;
@@ -215,7 +215,7 @@ impl Run<'_> {
             [branch, earlier].map(|name| self.checkout.tasks_in(&format!("refs/heads/{name}")));
         let count_lacking = |counts: fn(&Record) -> bool| {
             let ids = |tasks: &[Record]| -> HashSet<String> {
-                tasks.iter().filter(|task| counts(task)).map(|task| task.text("id")).collect()
+                tasks.iter().filter(|task| counts(task)).map(|task| task.text(Field::Id)).collect()
             };
             ids(&there).difference(&ids(&here)).count()
         };
@@ -225,7 +225,7 @@ impl Run<'_> {
             count(missing, "task")
         );
         // A copy of a close would come without its work.
-        if count_lacking(|task| task.text("status") == "closed") == 0 {
+        if count_lacking(|task| task.is_closed()) == 0 {
             let file = self.checkout.layout.store.as_ref()?.join(FILE_NAME);
             let file = format!("{branch}:{}", file.display());
             let file = shlex::try_quote(&file).ok()?;

@@ -17,7 +17,7 @@ use crate::model::event::{Event, Kind, TaskMove, category};
 use crate::process::Identity;
 use crate::store::forensics;
 use crate::store::journal::Journal;
-use crate::tasks::store::FILE_NAME;
+use crate::store::tasks::FILE_NAME;
 use crate::{Project, clock, tasks};
 
 /// Events come in bursts, and a claim lasts for hours.

@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use crate::files::{write_atomic, write_if_changed};
 use crate::git::sparse;
 use crate::hooks::install::{CLAUDE, Harness};
-use crate::tasks::store::FILE_NAME;
+use crate::store::tasks::FILE_NAME;
 use crate::{Project, config, exchange, hooks, merge, skills, tasks};
 
 pub fn init(

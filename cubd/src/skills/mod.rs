@@ -12,7 +12,7 @@ use cub_proto::v1::{
     FileAction, FileChange, InstalledSkill, UpdateSkillsRequest, UpdateSkillsResponse,
 };
 
-pub use install::{InstallOptions, back_up, install};
+pub use install::{InstallOptions, install};
 
 use crate::hooks::install::section;
 use crate::{Project, files, hooks};

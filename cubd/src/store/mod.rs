@@ -1,5 +1,8 @@
 //! What cub keeps on disk. Old formats end here.
 
+pub mod backup;
 pub mod forensics;
 pub mod journal;
+pub mod route_log;
+pub mod tasks;
 pub mod worktree_tasks;

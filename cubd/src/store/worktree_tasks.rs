@@ -11,7 +11,7 @@ use crate::Project;
 use crate::files::{Stamp, locked};
 use crate::git::Sibling;
 use crate::model::claims::StoredTask;
-use crate::tasks::store::{FILE_NAME, TaskFileCache};
+use crate::store::tasks::{FILE_NAME, TaskFileCache};
 
 /// By id. `None` for a task that the file lacks.
 pub type Found = HashMap<String, Option<StoredTask>>;

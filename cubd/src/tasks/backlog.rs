@@ -8,10 +8,11 @@ use cub_proto::Result;
 use cub_proto::v1::{StateCounts, TaskCounts, TaskState};
 use jiff::civil::Date;
 
-use super::store::TaskFile;
-use super::{TaskView, Tasks, ids};
-use crate::graph::{Blockage, Graph, States};
+use super::{TaskView, ids};
 use crate::model::claims::CurrentClaim;
+use crate::model::graph::{Blockage, Graph, States};
+use crate::model::task::Tasks;
+use crate::store::tasks::TaskFile;
 
 #[derive(Clone)]
 pub struct Backlog {

@@ -7,9 +7,9 @@ use cub_proto::Result;
 use cub_proto::v1::TaskStatus;
 use jiff::Timestamp;
 
-use super::{Task, Tasks};
 use crate::ledger;
 use crate::model::claims::{CurrentClaim, Observed, StoredTask};
+use crate::model::task::{Task, Tasks};
 use crate::process::Identity;
 use crate::run::RunFolder;
 use crate::store::journal::Journal;

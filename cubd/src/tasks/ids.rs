@@ -3,8 +3,8 @@
 use cub_proto::v1::Caller;
 use cub_proto::{Failure, Result};
 
-use super::Tasks;
 use crate::Project;
+use crate::model::task::Tasks;
 
 /// A new id is this many times likelier to miss than to hit one that another branch made.
 const ODDS: u64 = 20_000;

@@ -7,12 +7,12 @@ use cub_proto::{Failure, Result};
 use jiff::{SignedDuration, Timestamp};
 
 use super::backlog::Analysis;
-use super::store::{FILE_NAME, TaskFile, TaskFileCache};
 use super::{Backlog, claims};
 use crate::config::Config;
 use crate::files::locked;
-use crate::graph::Graph;
+use crate::model::graph::Graph;
 use crate::store::journal::Journal;
+use crate::store::tasks::{FILE_NAME, TaskFile, TaskFileCache};
 use crate::{Project, clock};
 
 #[derive(Default)]

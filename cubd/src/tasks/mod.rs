@@ -1,17 +1,15 @@
-//! Tasks: their file, what the graph makes of them, and every way to read or change them.
+//! Tasks: what the graph makes of them, and every way to read or change them.
 
 mod backlog;
 mod claims;
 mod ids;
 mod load;
 pub mod read;
-pub mod store;
 mod view;
 pub mod write;
 
 pub use backlog::Backlog;
 pub use ids::{id_prefix, prefix_from_name};
 pub use load::{backlog, task_file};
-pub use store::{Details, Record, Task, Tasks};
 pub use view::TaskView;
 pub use write::{Edit, Edited, edit, preview};

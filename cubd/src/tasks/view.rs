@@ -5,9 +5,10 @@ use std::ops::Deref;
 use cub_proto::time::to_wire;
 use cub_proto::v1::{self, EdgeKind, EpicProgress, StateCounts, TaskRef, TaskState, TaskStatus};
 
-use super::{Backlog, Details, Task};
-use crate::graph::{Hold, hold_of};
+use super::Backlog;
 use crate::model::claims::CurrentClaim;
+use crate::model::graph::{Hold, hold_of};
+use crate::model::task::{Details, Task};
 
 const WAITS_FOR_ON_WIRE: usize = 10;
 

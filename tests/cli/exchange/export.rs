@@ -138,3 +138,30 @@ fn notes_that_follow_a_close_stay_notes_and_keep_their_order() {
     }
     assert_eq!(records(&to.cub("export").ok()), records(&exported));
 }
+
+#[test]
+fn the_time_of_a_claim_is_neither_exported_nor_imported() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let import = |status: &str, title: &str, day: u8| {
+        let time = format!("2036-01-0{day}T00:00:00Z");
+        let line = json!({ "id": "a", "title": title, "status": status, "updated_at": time, "claimed_at": time });
+        sandbox.write("in.jsonl", line.to_string());
+        sandbox.cub("import in.jsonl").ok();
+    };
+    let claimed_at = || records(&sandbox.read(".cub/tasks.jsonl"))[0].get("claimed_at").cloned();
+    sandbox.write_tasks([]);
+    import("in_progress", "Some work", 1);
+    assert_eq!(claimed_at(), None);
+
+    sandbox.cub("task update a --status open").ok();
+    sandbox.cub("task claim a").ok();
+    let ours = claimed_at();
+    assert!(ours.is_some());
+    for format in ["beads", "cub"] {
+        assert!(!sandbox.cub(&format!("export --format {format}")).ok().contains("claimed_at"));
+    }
+    import("in_progress", "Some more work", 2);
+    assert_eq!((&show(&sandbox, "a")["title"], claimed_at()), (&json!("Some more work"), ours));
+    import("closed", "Some more work", 3);
+    assert_eq!((&show(&sandbox, "a")["status"], claimed_at()), (&json!("closed"), None));
+}

@@ -5,10 +5,11 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{
-    HOLD, KEPT, PARENT_EDGE, SHARED_TEXT, SHARED_TIMES, criteria, edge, flag, import, is_blocking,
+    HOLD, PARENT_EDGE, SHARED_TEXT, SHARED_TIMES, criteria, edge, flag, import, is_blocking,
     is_hold, last_close, note, remarks, state, type_label, unread_waits, word,
 };
-use crate::exchange::json::{self, Object};
+use crate::model::json::{self, Object};
+use crate::model::task::Field;
 
 /// `task` has the keys and spellings that cub writes. `blocked_by` are the tasks that name it in
 /// their `blocks`, and `is_task` says whether the backlog holds an id.
@@ -18,10 +19,11 @@ pub fn to_beads(
     is_task: &dyn Fn(&str) -> bool,
     now: Timestamp,
 ) -> Object {
-    let mut kept = task.get(KEPT).and_then(Value::as_object).cloned().unwrap_or_default();
-    let labels = json::strings(task, "labels");
-    let priority = json::text(task, "priority").trim_start_matches('P').parse().unwrap_or(2);
-    let issue_type = match json::text(task, "issue_type") {
+    let mut kept =
+        task.get(Field::Beads.key()).and_then(Value::as_object).cloned().unwrap_or_default();
+    let labels = json::strings(task, Field::Labels);
+    let priority = json::text(task, Field::Priority).trim_start_matches('P').parse().unwrap_or(2);
+    let issue_type = match json::text(task, Field::Type) {
         "bugfix" => "bug",
         other => other,
     };
@@ -37,7 +39,7 @@ pub fn to_beads(
     for key in SHARED_TIMES {
         put(&mut record, key, with_zone(task, key));
     }
-    let listed = json::strings(task, "acceptanceCriteria");
+    let listed = json::strings(task, Field::Criteria);
     put(
         &mut record,
         "acceptance_criteria",
@@ -48,7 +50,7 @@ pub fn to_beads(
     let type_label =
         type_label(&kept).filter(|label| issue_type == "task" && labels.contains(&label.as_str()));
     // Beads can only defer what is open, so on any other task a hold stays a label.
-    let is_open = matches!(json::text(task, "status"), "open" | "retry");
+    let is_open = matches!(json::text(task, Field::Status), "open" | "retry");
     let is_own =
         |label: &&str| !(is_open && is_hold(label)) && Some(*label) != type_label.as_deref();
     let own_labels: Vec<&str> = labels.iter().copied().filter(is_own).collect();
@@ -104,12 +106,12 @@ fn with_zone(task: &Object, key: &str) -> String {
 }
 
 fn put_state(record: &mut Object, task: &Object, kept: &mut Object, now: Timestamp) {
-    let status = match json::text(task, "status") {
+    let status = match json::text(task, Field::Status) {
         "retry" => "open",
         other => other,
     };
     let all_holds: Vec<&str> =
-        json::strings(task, "labels").into_iter().filter(|label| is_hold(label)).collect();
+        json::strings(task, Field::Labels).into_iter().filter(|label| is_hold(label)).collect();
     let mut holds = all_holds.clone();
     holds.retain(|hold| !json::strings(record, "labels").contains(hold));
     let is_held = holds.contains(&HOLD);
@@ -139,18 +141,18 @@ fn put_state(record: &mut Object, task: &Object, kept: &mut Object, now: Timesta
 }
 
 fn put_notes(record: &mut Object, task: &Object, kept: &mut Object) {
-    let all = json::text(task, "notes");
+    let all = json::text(task, Field::Notes);
     let mut notes = all.to_owned();
     remarks(kept).iter().rev().for_each(|remark| cut(&mut notes, remark));
     let reason = json::text(kept, "close_reason");
-    let closing = note("Closed", json::text(task, "closed_at"), reason);
+    let closing = note("Closed", json::text(task, Field::ClosedAt), reason);
     let reason = if !reason.is_empty() && notes.ends_with(&closing) {
         cut(&mut notes, &closing);
         reason.to_owned()
-    } else if json::text(task, "status") == "closed" {
+    } else if json::text(task, Field::Status) == "closed" {
         // What beads gave as the reason is not cut short by a later edit.
-        let may_have_later_notes =
-            kept.is_empty() && json::time(task, "updated_at") > json::time(task, "closed_at");
+        let may_have_later_notes = kept.is_empty()
+            && json::time(task, Field::UpdatedAt) > json::time(task, Field::ClosedAt);
         take_close_reason(&mut notes, may_have_later_notes)
     } else {
         String::new()
@@ -199,11 +201,11 @@ fn edges(
     blocked_by: &[&str],
     is_task: &dyn Fn(&str) -> bool,
 ) -> Vec<Value> {
-    let id = json::text(task, "id");
-    let mut waits_for: IndexSet<&str> = json::strings(task, "dependsOn").into_iter().collect();
+    let id = json::text(task, Field::Id);
+    let mut waits_for: IndexSet<&str> = json::strings(task, Field::DependsOn).into_iter().collect();
     waits_for.extend(blocked_by);
     waits_for.extend(unread_waits(task));
-    let parent = json::text(task, "parent");
+    let parent = json::text(task, Field::Parent);
     let original = json::list(kept, "dependencies");
     let parents =
         original.iter().map(edge).filter(|(kind, target)| kind == PARENT_EDGE && *target != id);
@@ -226,7 +228,7 @@ fn edges(
     let new = |kind: &str, target: &str| {
         let mut edge =
             json::object(json!({ "issue_id": id, "depends_on_id": target, "type": kind }));
-        put(&mut edge, "created_at", with_zone(task, "created_at"));
+        put(&mut edge, "created_at", with_zone(task, Field::CreatedAt.key()));
         Value::Object(edge)
     };
     let kept_edges = edges.len();

@@ -5,10 +5,11 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{
-    KEPT, PARENT_EDGE, SHARED_TEXT, SHARED_TIMES, SHARED_TYPES, TOMBSTONE, criteria, edge, export,
-    flag, is_blocking, last_close, note, remarks, state, type_label, word,
+    PARENT_EDGE, SHARED_TEXT, SHARED_TIMES, SHARED_TYPES, TOMBSTONE, criteria, edge, export, flag,
+    is_blocking, last_close, note, remarks, state, type_label, word,
 };
-use crate::exchange::json::{self, Object};
+use crate::model::json::{self, Object};
+use crate::model::task::{Field, priority};
 
 const MACHINERY: [&str; 8] =
     ["molecule", "message", "event", "merge-request", "agent", "role", "rig", "convoy"];
@@ -53,16 +54,16 @@ pub fn from_beads(
         edges().find(|(kind, target)| kind == PARENT_EDGE && *target != id && is_task(target));
 
     let mut task = json::object(json!({
-        "id": id,
-        "title": json::text(record, "title"),
-        "status": status,
-        "priority": format!("P{}", priority(record).unwrap_or(2)),
-        "issue_type": SHARED_TYPES.iter().find(|name| **name == issue_type).unwrap_or(&"task"),
-        "labels": labels,
-        "dependsOn": depends_on,
-        "parent": parent.map(|edge| edge.1),
-        "acceptanceCriteria": criteria(record),
-        "notes": notes(record),
+        Field::Id: id,
+        Field::Title: json::text(record, "title"),
+        Field::Status: status,
+        Field::Priority: format!("P{}", priority(record).unwrap_or(2)),
+        Field::Type: SHARED_TYPES.iter().find(|name| **name == issue_type).unwrap_or(&"task"),
+        Field::Labels: labels,
+        Field::DependsOn: depends_on,
+        Field::Parent: parent.map(|edge| edge.1),
+        Field::Criteria: criteria(record),
+        Field::Notes: notes(record),
     }));
     let texts = SHARED_TEXT.into_iter().filter(|key| !json::text(record, key).is_empty());
     for key in texts.chain(SHARED_TIMES.into_iter().filter(|key| json::time(record, key).is_some()))
@@ -77,7 +78,7 @@ pub fn from_beads(
 pub fn priority(record: &Object) -> Option<u8> {
     match record.get("priority") {
         None | Some(Value::Null) => Some(0),
-        Some(Value::String(text)) => crate::plan::parse::priority(text),
+        Some(Value::String(text)) => priority::from_words(text),
         Some(other) => other.as_f64().map(|number| number.clamp(0.0, 4.0) as u8),
     }
 }
@@ -113,7 +114,7 @@ fn keep_the_rest(task: &mut Object, record: &Object, now: Timestamp) {
         let due = differing.into_iter().filter(|(key, _)| !not_yet.contains(&key.as_str()));
         kept.extend(due.map(|(key, value)| (key.clone(), value.clone())));
         if !kept.is_empty() {
-            task.insert(KEPT.to_owned(), Value::Object(kept.clone()));
+            task.insert(Field::Beads.into(), Value::Object(kept.clone()));
         }
     }
 }

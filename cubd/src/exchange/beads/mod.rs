@@ -19,11 +19,9 @@ pub use export::to_beads;
 pub use import::{from_beads, priority, skip_reason};
 
 use crate::clock;
-use crate::exchange::IMPORTED_KEY;
-use crate::exchange::json::{self, Object};
+use crate::model::json::{self, Object};
+use crate::model::task::Field;
 
-/// The key of a task that holds what is left of its beads record.
-pub const KEPT: &str = "beads";
 pub const TOMBSTONE: &str = "deleted in beads";
 
 const HOLD: &str = "on-hold";
@@ -42,10 +40,12 @@ fn is_blocking(edge_type: &str) -> bool {
 /// The targets of `waits-for` edges that a task keeps but never waited for. An import that left no
 /// record of itself did not read them, so nobody has removed them from `dependsOn`.
 pub fn unread_waits(task: &Object) -> impl Iterator<Item = &str> {
-    let kept =
-        task.get(KEPT).and_then(Value::as_object).filter(|_| !task.contains_key(IMPORTED_KEY));
+    let kept = task
+        .get(Field::Beads.key())
+        .and_then(Value::as_object)
+        .filter(|_| !task.contains_key(Field::Imported.key()));
     let edges = kept.into_iter().flat_map(|kept| json::list(kept, "dependencies")).map(edge);
-    let waits = json::strings(task, "dependsOn");
+    let waits = json::strings(task, Field::DependsOn);
     edges
         .filter(move |(kind, target)| {
             kind == WAITS_EDGE && !target.is_empty() && !waits.contains(target)

@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
+use crate::model::task::Field;
 
 fn now() -> Timestamp {
     "2026-06-15T12:00:00Z".parse().unwrap()
@@ -77,7 +78,8 @@ fn text_comes_along_in_fields_that_last() {
         (&json!("task"), &json!(["type:chore"]), &json!("P0"))
     );
     assert!(
-        task[KEPT].get("notes").is_none() && task[KEPT].get("close_reason").is_none(),
+        task[Field::Beads.key()].get("notes").is_none()
+            && task[Field::Beads.key()].get("close_reason").is_none(),
         "stored once"
     );
 }

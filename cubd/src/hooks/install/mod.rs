@@ -245,7 +245,7 @@ fn write_section(project: &Project, name: &str, import: bool, force: bool) -> Re
             let mut detail = "managed section".to_owned();
             if state == State::Edited {
                 let backup =
-                    crate::skills::back_up(project, &target.path(), "instructions", false)?;
+                    crate::store::backup::back_up(project, &target.path(), "instructions", false)?;
                 detail += &format!("; yours is in {backup}");
             }
             target

@@ -7,8 +7,8 @@ use cub_proto::{Failure, v1};
 use jiff::Timestamp;
 
 use super::{Claim, Claims, Holder};
+use crate::model::task::Task;
 use crate::process::Identity;
-use crate::tasks::Task;
 
 /// What a task file says of who has a task.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

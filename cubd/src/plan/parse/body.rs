@@ -4,6 +4,7 @@ use super::field::{self, Field};
 use super::heading::Heading;
 use super::lines::{Bullet, Kind, Line};
 use super::{Item, Problem, Reference, mention};
+use crate::model::task::priority;
 
 pub struct Body {
     pub item: Item,
@@ -122,8 +123,8 @@ impl Body {
         }
         for (field, value) in fields {
             match field {
-                Field::Priority if field::priority(value).is_some() => {
-                    self.item.priority = self.item.priority.or(field::priority(value));
+                Field::Priority if priority::from_words(value).is_some() => {
+                    self.item.priority = self.item.priority.or(priority::from_words(value));
                 }
                 Field::DependsOn | Field::Blocks => self.link(field, value, line.number, true),
                 Field::Labels | Field::Complexity if self.item.priority.is_some() => {
@@ -233,7 +234,7 @@ impl Body {
             Field::Model => at_top || ["haiku", "sonnet", "opus"].contains(&value.as_str()),
             Field::Complexity => ["low", "medium", "high"].contains(&value.as_str()),
             Field::Tasks => value.is_empty() && self.item.is_epic,
-            Field::Priority if self.is_free => field::priority(&value).is_some(),
+            Field::Priority if self.is_free => priority::from_words(&value).is_some(),
             Field::DependsOn | Field::Blocks => !self.is_free,
             _ => true,
         }
@@ -272,7 +273,7 @@ impl Body {
             }
             Field::Status if field::is_done(value) => item.done = true,
             Field::Status => self.text.push(format!("Status: {value}")),
-            Field::Priority => match (field::priority(value), item.priority) {
+            Field::Priority => match (priority::from_words(value), item.priority) {
                 (None, _) => problems
                     .push(Problem::new(line, format!("priority `{bare}` is not one of P0 to P4"))),
                 (Some(new), Some(old)) if new != old => {

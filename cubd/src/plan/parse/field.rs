@@ -84,7 +84,7 @@ pub fn split_off(text: &str) -> (&str, Vec<(Field, String)>) {
     let fields = NEXT_FIELD.captures_iter(text).take(MAX_TRIES).find_map(|found| {
         let fields = read(&text[found.get(1)?.start()..]);
         let is_meant = |(field, value): &(Field, String)| match field {
-            Field::Priority => priority(value).is_some(),
+            Field::Priority => crate::model::task::priority::from_words(value).is_some(),
             _ => field.orders_work(),
         };
         fields.first().is_some_and(is_meant).then_some((&text[..found.get(0)?.start()], fields))
@@ -155,27 +155,6 @@ pub fn is_nothing(value: &str) -> bool {
         )
     });
     NOTHING.is_match(bare(value))
-}
-
-pub fn priority(value: &str) -> Option<u8> {
-    let first =
-        value.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty())?.to_lowercase();
-    if bare(value).starts_with('-') {
-        return None;
-    }
-    match first.as_str() {
-        "critical" | "urgent" | "highest" => Some(0),
-        "high" => Some(1),
-        "medium" | "normal" => Some(2),
-        "low" => Some(3),
-        "lowest" | "backlog" => Some(4),
-        number => number
-            .strip_prefix('p')
-            .unwrap_or(number)
-            .parse()
-            .ok()
-            .filter(|priority| *priority <= 4),
-    }
 }
 
 pub fn task_type(value: &str) -> Option<&'static str> {

@@ -26,7 +26,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub use field::priority;
 pub use lines::{sections, unfence};
 pub use references::{Links, Target, resolve};
 

@@ -8,14 +8,14 @@ use indexmap::IndexSet;
 use jiff::SignedDuration;
 use serde_json::json;
 
-use super::snapshot::{Snapshot, bring_over};
 use super::{Faults, identity};
 use crate::Project;
-use crate::exchange::json;
-use crate::plan::links::{LABEL_PREFIX, Links};
+use crate::model::task::links::{LABEL_PREFIX, Links};
+use crate::model::task::staged::{Snapshot, bring_over};
+use crate::model::task::{Field, Record, Task, priority};
 use crate::plan::parse::{self, Item, Plan, Target};
-use crate::tasks::store::deleted;
-use crate::tasks::{self, Edit, Record, Task};
+use crate::store::tasks::deleted;
+use crate::tasks::{self, Edit};
 
 pub const DEFAULT_PRIORITY: u8 = 2;
 
@@ -72,17 +72,39 @@ impl Staging<'_> {
             // An epic that is marked as done must not close over tasks that are not.
             let is_done = item.done && !item.is_epic;
             let parent = links[at].epic.as_ref().map(id_of).filter(|epic| !is_gone(epic));
-            let planned = json::object(json!({
-                "title": item.title,
-                "priority": format!("P{}", priorities[at]),
-                "issue_type": if item.is_epic { "epic" } else { item.task_type.unwrap_or("task") },
-                "description": self.links.append_to(&item.description),
-                "labels": item.labels.iter().chain([&label]).collect::<IndexSet<_>>(),
-                "dependsOn": links[at].depends_on.iter().map(id_of).filter(|id| !is_gone(id)).collect::<IndexSet<_>>(),
-                "blocks": links[at].blocks_existing.iter().filter(|id| !is_gone(id)).collect::<IndexSet<_>>(),
-                "parent": parent,
-                "acceptanceCriteria": item.criteria.iter().collect::<IndexSet<_>>(),
-            }));
+            let planned = [
+                (Field::Title, json!(item.title)),
+                (Field::Priority, json!(priority::name(priorities[at]))),
+                (
+                    Field::Type,
+                    json!(if item.is_epic { "epic" } else { item.task_type.unwrap_or("task") }),
+                ),
+                (Field::Description, json!(self.links.append_to(&item.description))),
+                (Field::Labels, json!(item.labels.iter().chain([&label]).collect::<IndexSet<_>>())),
+                (
+                    Field::DependsOn,
+                    json!(
+                        links[at]
+                            .depends_on
+                            .iter()
+                            .map(id_of)
+                            .filter(|id| !is_gone(id))
+                            .collect::<IndexSet<_>>()
+                    ),
+                ),
+                (
+                    Field::Blocks,
+                    json!(
+                        links[at]
+                            .blocks_existing
+                            .iter()
+                            .filter(|id| !is_gone(id))
+                            .collect::<IndexSet<_>>()
+                    ),
+                ),
+                (Field::Parent, json!(parent)),
+                (Field::Criteria, json!(item.criteria.iter().collect::<IndexSet<_>>())),
+            ];
             actions.push(if is_gone(id) {
                 StagedAction::Skipped
             } else if !edit.exists(id) {
@@ -113,7 +135,7 @@ impl Staging<'_> {
             } else {
                 let doubt = tasks.get(id).and_then(|old| doubt(old, item, parent.as_deref()));
                 doubt.into_iter().for_each(|doubt| edit.warn(doubt));
-                let derived = item.priority.is_none().then_some("priority");
+                let derived = item.priority.is_none().then_some(Field::Priority);
                 match edit.change(id, |record| bring_over(record, &planned, derived.as_slice()))? {
                     true => StagedAction::Updated,
                     false => StagedAction::Unchanged,
@@ -163,9 +185,9 @@ fn doubt(old: &Task, item: &Item, parent: Option<&str>) -> Option<String> {
         });
     }
     let last = Snapshot::of(old);
-    let place = if old.title != item.title && !last.says("title", &*item.title) {
+    let place = if old.title != item.title && !last.says(Field::Title, &*item.title) {
         "under its new title"
-    } else if old.parent.as_deref() != parent && !last.says("parent", parent) {
+    } else if old.parent.as_deref() != parent && !last.says(Field::Parent, parent) {
         "in its new epic"
     } else {
         return None;

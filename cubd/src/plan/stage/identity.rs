@@ -10,12 +10,13 @@ use cub_proto::v1::TaskStatus;
 
 use super::Faults;
 use super::likeness::{self, Profile, is_telling};
-use super::snapshot::{Snapshot, fingerprint};
-use crate::exchange::{json, stable_id};
-use crate::plan::links::{self, LABEL_PREFIX};
+use crate::model::digest::stable_id;
+use crate::model::json;
+use crate::model::task::links::{self, LABEL_PREFIX};
+use crate::model::task::staged::{Snapshot, fingerprint};
+use crate::model::task::{Field, Task, Tasks};
 use crate::plan::parse::{Item, Links, Problem, Target};
-use crate::tasks::store::deleted::Deletions;
-use crate::tasks::{Task, Tasks};
+use crate::store::tasks::deleted::Deletions;
 
 /// In a large plan, all the tasks that an item was compared with may go to other items.
 const LIKENESS_ROUNDS: usize = 4;
@@ -180,7 +181,7 @@ impl Matching<'_> {
             ((task.title.clone(), task.parent.clone(), task.is_epic()), task.id.as_str())
         }));
         let mut gone = Queues::new(self.gone.iter().map(|(id, last)| {
-            (["title", "parent"].map(|key| last.fingerprint(key).to_owned()), *id)
+            ([Field::Title, Field::Parent].map(|key| last.fingerprint(key).to_owned()), *id)
         }));
         let is_gone: HashSet<&str> = self.gone.iter().map(|(id, _)| *id).collect();
         for &at in open {
@@ -206,7 +207,9 @@ impl Matching<'_> {
     /// Mistaking new work for a deleted task would lose it, so no likeness of titles counts.
     fn among_the_deleted(&mut self, open: &[usize]) {
         let mut gone = Queues::new(
-            self.gone.iter().map(|(id, last)| (last.fingerprint("description").to_owned(), *id)),
+            self.gone
+                .iter()
+                .map(|(id, last)| (last.fingerprint(Field::Description).to_owned(), *id)),
         );
         let mut uses: HashMap<&str, usize> = HashMap::new();
         self.items.iter().for_each(|item| *uses.entry(&item.description).or_default() += 1);
@@ -292,5 +295,5 @@ impl<'a, K: Eq + Hash> Queues<'a, K> {
 }
 
 fn was_staged_as(task: &Task, title: &str) -> bool {
-    Snapshot::of(task).says("title", title)
+    Snapshot::of(task).says(Field::Title, title)
 }

@@ -4,10 +4,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::snapshot::{Snapshot, fingerprint};
-use crate::plan::links::without_links;
+use crate::model::task::links::without_links;
+use crate::model::task::staged::{Snapshot, fingerprint};
+use crate::model::task::{Field, Task};
 use crate::plan::parse::Item;
-use crate::tasks::Task;
 
 /// If no more tasks than this share a thing with an item, it is compared with them all.
 const FEW: usize = 32;
@@ -56,7 +56,7 @@ impl Profile {
         let child = |child: &&Task| child_marks(Some(&child.id), &child.title, &description(child));
         let children = children.iter().map(child).collect();
         Self {
-            planned_title: Snapshot::of(task).fingerprint("title").to_owned(),
+            planned_title: Snapshot::of(task).fingerprint(Field::Title).to_owned(),
             is_closed: task.is_closed(),
             ..Self::new(&task.title, &description(task), task.parent.as_deref(), children)
         }

@@ -3,7 +3,6 @@
 mod apply;
 mod identity;
 mod likeness;
-mod snapshot;
 mod source;
 
 use std::path::Path;
@@ -12,16 +11,14 @@ use cub_proto::Result;
 use cub_proto::v1::{Caller, StagePlanRequest, StagePlanResponse, StagedItem};
 use jiff::Timestamp;
 
-use super::links::Links;
 use super::parse::{self, Plan, Problem};
 use super::steps::{end_charge, refusal};
 use crate::Project;
-use crate::exchange::stable_id;
+use crate::model::digest::stable_id;
+use crate::model::task::links::Links;
 use crate::tasks::{self, Edit, Edited};
 use apply::{Applied, Staging};
 use source::Source;
-
-pub use snapshot::{SNAPSHOT_KEY, Snapshot};
 
 /// What the plan's author has to mend.
 type Faults = Vec<Problem>;

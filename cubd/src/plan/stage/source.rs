@@ -6,9 +6,9 @@ use cub_proto::v1::{Caller, PlanStage, PlanStatus, StagePlanRequest};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
-use crate::exchange::digest;
+use crate::model::digest::digest;
+use crate::model::task::links::{self, Links};
 use crate::plan::folder::{self, Folder, plans_folder};
-use crate::plan::links::{self, Links};
 use crate::plan::parse::Plan;
 use crate::plan::{document, locate, specs};
 use crate::{Project, clock, files, sessions, tasks};

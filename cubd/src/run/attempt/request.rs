@@ -7,9 +7,10 @@ use cub_proto::words::{clip, some_of};
 use cub_proto::{Result, disk};
 
 use super::Attempt;
+use crate::model::task::{Field, Record};
 use crate::run::verdict::{self, Cause, Setback};
 use crate::run::workspace::{Workspace, name_some};
-use crate::tasks::{Backlog, Record};
+use crate::tasks::Backlog;
 
 const LAST_WORDS_CHARS: usize = 2000;
 
@@ -58,7 +59,7 @@ impl Attempt<'_> {
     /// agent's, which cannot commit there from its worktree.
     pub(super) fn require_no_merged_close(&self) -> Result<(), Setback> {
         let (run, id) = (self.run, &self.task.id);
-        let closes_it = |task: &Record| task.text("id") == *id && task.text("status") == "closed";
+        let closes_it = |task: &Record| task.text(Field::Id) == *id && task.is_closed();
         let is_merged = self.state.place.as_ref().is_some_and(|place| place.worktree.is_some())
             && run.tasks.get(id).is_ok_and(|task| task.status() == TaskStatus::Closed)
             && run.tasks.is_vouched(id)

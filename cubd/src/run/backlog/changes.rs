@@ -12,11 +12,12 @@ use crate::clock;
 use crate::files::read_optional;
 use crate::ledger::{self, Update};
 use crate::model::claims::Holder;
+use crate::model::task::{Field, Record};
 use crate::run::RunFolder;
 use crate::run::verdict::Request;
 use crate::store::journal::Journal;
-use crate::tasks::store::TaskFile;
-use crate::tasks::{self, Backlog, Edit, Edited, Record, TaskView};
+use crate::store::tasks::TaskFile;
+use crate::tasks::{self, Backlog, Edit, Edited, TaskView};
 
 impl Tasks<'_> {
     fn holder(&self) -> Holder {
@@ -48,7 +49,8 @@ impl Tasks<'_> {
     pub fn written_since_claim(&self, id: &str) -> Result<Vec<Record>> {
         let lines = Journal::open(self.project)?.lines_since_claim(id)?;
         let records = lines.iter().filter_map(|line| Record::parse(line).ok());
-        let latest: IndexMap<_, _> = records.map(|record| (record.text("id"), record)).collect();
+        let latest: IndexMap<_, _> =
+            records.map(|record| (record.text(Field::Id), record)).collect();
         Ok(latest.into_values().collect())
     }
 
@@ -92,7 +94,7 @@ impl Tasks<'_> {
         own: &str,
     ) -> Result<Vec<String>> {
         let now = self.backlog()?;
-        let ids: HashSet<String> = written.iter().map(|record| record.text("id")).collect();
+        let ids: HashSet<String> = written.iter().map(|record| record.text(Field::Id)).collect();
         let is_set_back = |was: &TaskView| {
             now.get(&was.id).is_some_and(|task| {
                 let is_request = was.id == own && task.is_closed();
@@ -109,9 +111,9 @@ impl Tasks<'_> {
             edit.allow_cycles();
             let mut redone = Vec::new();
             for record in written {
-                let id = record.text("id");
+                let id = record.text(Field::Id);
                 let is_lost = match edit.record(&id) {
-                    Some(stored) => stored.time("updated_at") < record.time("updated_at"),
+                    Some(stored) => stored.time(Field::UpdatedAt) < record.time(Field::UpdatedAt),
                     None => !edit.is_deleted(&id)?,
                 };
                 if is_lost {
@@ -148,7 +150,7 @@ impl Tasks<'_> {
                 if edit.exists(&was.id) {
                     edit.change(&was.id, |record| {
                         record.set_status(was.status);
-                        record.set_time("closed_at", None);
+                        record.set_time(Field::ClosedAt, None);
                     })?;
                 } else {
                     edit.put(was.record());

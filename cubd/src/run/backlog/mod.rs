@@ -11,7 +11,7 @@ use cub_proto::{Failure, Result};
 
 use super::machine::End;
 use crate::harness::Setup;
-use crate::plan::links::LABEL_PREFIX;
+use crate::model::task::links::LABEL_PREFIX;
 use crate::tasks::read::Filter;
 use crate::tasks::{self, Backlog, TaskView};
 use crate::{Project, clock};

@@ -15,7 +15,8 @@ use super::backlog::Tasks;
 use super::history::History;
 use super::settings::Settings;
 use crate::files::read_text;
-use crate::{Project, ledger, plan};
+use crate::model::task::links;
+use crate::{Project, ledger};
 
 const BUILT_IN: &str = include_str!("template.md");
 const OVERRIDE: &str = "run-prompt.md";
@@ -81,8 +82,8 @@ pub fn build(
     conflicts: Option<&[PathBuf]>,
 ) -> Result<String> {
     let (epic, finished) = tasks.surroundings(&task.id, MAX_DEPENDENCIES)?;
-    let own = plan::links::read(&task.description);
-    let inherited = plan::links::read(epic.as_ref().map_or("", |epic| &epic.description));
+    let own = links::read(&task.description);
+    let inherited = links::read(epic.as_ref().map_or("", |epic| &epic.description));
     let document = |path: Option<String>| documents::read(project.root(), &path?);
     let checks =
         settings.checks.iter().map(|check| json!({"name": check.name, "command": check.command}));

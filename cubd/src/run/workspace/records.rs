@@ -6,8 +6,8 @@ use cub_proto::Result;
 
 use super::tree::{self, Kind};
 use super::{Checkout, Workspace};
-use crate::tasks::Record;
-use crate::tasks::store::FILE_NAME;
+use crate::model::task::Record;
+use crate::store::tasks::FILE_NAME;
 
 impl Workspace {
     /// Whether the attempt has taken in commits of another branch that change the records. To put

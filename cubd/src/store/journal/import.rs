@@ -19,7 +19,7 @@ use crate::model::event::{Event, Kind, Place, TaskMove};
 use crate::model::tally::Tally;
 use crate::process::Identity;
 use crate::store::forensics;
-use crate::tasks::store::{FILE_NAME, TaskFile};
+use crate::store::tasks::{FILE_NAME, TaskFile};
 use crate::{Project, clock, files};
 
 /// In `local/`, in the order in which they are removed.

@@ -4,7 +4,7 @@ use cub_proto::Result;
 use cub_proto::v1::{self, ListBlockedRequest, ListBlockedResponse, TaskState};
 
 use super::{Filter, rows};
-use crate::graph::{Blockage, Chain};
+use crate::model::graph::{Blockage, Chain};
 use crate::tasks::{Backlog, TaskView};
 
 const CHAIN_IDS: usize = 8;

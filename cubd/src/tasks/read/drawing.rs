@@ -5,7 +5,7 @@ use cub_proto::v1::{GetGraphRequest, GetGraphResponse, GraphEdge, GraphNode, Tas
 
 use super::blocked::cycle_to_wire;
 use super::rows;
-use crate::graph::Blockage;
+use crate::model::graph::Blockage;
 use crate::tasks::{Backlog, TaskView};
 
 const ROOTS_FIRST: usize = 12;

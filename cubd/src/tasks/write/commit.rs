@@ -10,13 +10,14 @@ use jiff::Timestamp;
 
 use super::{Edit, recording, run_agent};
 use crate::files::{Draft, FileLock, Stamp};
-use crate::graph::Graph;
+use crate::model::graph::Graph;
+use crate::model::task::Task;
 use crate::project::WriteLock;
 use crate::store::journal::Journal;
+use crate::store::tasks::{FILE_NAME, Problem, Staged, TaskFile, TaskFileCache, deleted};
 use crate::tasks::backlog::Analysis;
 use crate::tasks::load::backlog_of;
-use crate::tasks::store::{FILE_NAME, Problem, Staged, TaskFile, TaskFileCache, deleted};
-use crate::tasks::{Backlog, Task, task_file};
+use crate::tasks::{Backlog, task_file};
 use crate::{Project, clock, ledger, sessions};
 
 const CYCLE_IDS_NAMED: usize = 12;

@@ -6,7 +6,8 @@ use jiff::Timestamp;
 
 use super::edit;
 use crate::Project;
-use crate::tasks::{Backlog, Record};
+use crate::model::task::{Field, Record};
+use crate::tasks::Backlog;
 
 pub fn create_task(
     project: &Project,
@@ -23,15 +24,15 @@ pub fn create_task(
             record.set_priority(priority);
         }
         if request.r#type() != TaskType::Unspecified {
-            record.set("issue_type", request.r#type().name());
+            record.set(Field::Type, request.r#type().name());
         }
         if !request.parent.is_empty() {
-            record.set("parent", &edit.before.resolve(&request.parent)?.id);
+            record.set(Field::Parent, &edit.before.resolve(&request.parent)?.id);
         }
-        record.set("description", &request.description);
-        record.add_to_list("labels", checked_labels(&request.labels)?);
-        record.add_to_list("dependsOn", whole_ids(edit.before, &request.depends_on)?);
-        record.add_to_list("acceptanceCriteria", request.acceptance_criteria.iter().cloned());
+        record.set(Field::Description, &request.description);
+        record.add_to_list(Field::Labels, checked_labels(&request.labels)?);
+        record.add_to_list(Field::DependsOn, whole_ids(edit.before, &request.depends_on)?);
+        record.add_to_list(Field::Criteria, request.acceptance_criteria.iter().cloned());
         edit.put(record);
         Ok(id)
     })?;

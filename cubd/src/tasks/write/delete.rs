@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::edit;
 use crate::Project;
+use crate::model::task::Field;
 use crate::tasks::TaskView;
 
 pub fn delete_task(
@@ -40,11 +41,11 @@ pub fn delete_task(
         }
         for other in reliant.iter().chain(&naming_it) {
             edit.change(&other.id, |record| {
-                record.remove_from_list("dependsOn", |named| named == id);
-                record.remove_from_list("blocks", |named| named == id);
+                record.remove_from_list(Field::DependsOn, |named| named == id);
+                record.remove_from_list(Field::Blocks, |named| named == id);
                 if other.parent.as_ref() == Some(id) {
                     record.set(
-                        "parent",
+                        Field::Parent,
                         task.parent.as_ref().filter(|above| ![id, &other.id].contains(above)),
                     );
                 }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 use super::edit;
-use crate::tasks::Task;
+use crate::model::task::{Field, Task};
 use crate::{Project, clock};
 
 pub fn hold_task(
@@ -57,7 +57,7 @@ pub fn unhold_task(
     let mut edited = edit(project, caller, now, |edit| {
         let task = edit.before.resolve(&request.id)?;
         edit.change(&task.id, |record| {
-            record.remove_from_list("labels", |label| Task::hold_suffix(label).is_some())
+            record.remove_from_list(Field::Labels, |label| Task::hold_suffix(label).is_some())
         })?;
         Ok(task.id.clone())
     })?;

@@ -5,9 +5,10 @@ use cub_proto::Result;
 use super::Edit;
 use crate::model::claims::Holder;
 use crate::model::event::{ChangedLine, Event, Kind};
+use crate::model::task::{Record, Tasks};
 use crate::project::WriteLock;
 use crate::store::journal::Journal;
-use crate::tasks::{Backlog, Record, Tasks};
+use crate::tasks::Backlog;
 use crate::{ledger, sessions};
 
 /// The edit's claims, closes and so on, each with the session that made it.

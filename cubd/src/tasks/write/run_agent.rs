@@ -4,7 +4,7 @@ use cub_proto::{Failure, Result, env};
 
 use super::Edit;
 use crate::model::event::Kind;
-use crate::tasks::{Task, Tasks};
+use crate::model::task::{Task, Tasks};
 
 /// No check would vouch for another task that it closed, nothing would end a claim that it made,
 /// and a hold that it lifted may be the cap on a task's attempts.

@@ -9,8 +9,9 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::model::claims::{Claims, CurrentClaim, Holder};
 use crate::model::event::{Kind, TaskMove};
-use crate::tasks::store::{Staged, deleted};
-use crate::tasks::{Backlog, Record, Task, ids};
+use crate::model::task::{Field, Record, Task};
+use crate::store::tasks::{Staged, deleted};
+use crate::tasks::{Backlog, ids};
 use crate::{Project, secrets, sessions};
 
 /// Exists only while the store is locked and freshly read, so no edit starts from stale tasks.
@@ -75,7 +76,7 @@ impl Edit<'_> {
     /// hears nothing of it.
     pub fn put(&mut self, mut record: Record) {
         record.normalise();
-        self.staged.insert(record.text("id"), Some(record));
+        self.staged.insert(record.text(Field::Id), Some(record));
     }
 
     /// Changes a record and stamps it as updated. Returns false if `change` left it as it was.
@@ -86,9 +87,9 @@ impl Edit<'_> {
         let unchanged = record.clone();
         change(&mut record);
         // Every reason and note comes this way.
-        let notes = record.text("notes");
-        if notes != unchanged.text("notes") {
-            record.set("notes", self.without_secrets(&notes));
+        let notes = record.text(Field::Notes);
+        if notes != unchanged.text(Field::Notes) {
+            record.set(Field::Notes, self.without_secrets(&notes));
         }
         if record == unchanged {
             return Ok(false);
@@ -97,7 +98,7 @@ impl Edit<'_> {
         let stored = self.before.tasks().get(id).and_then(|task| task.details().updated_at);
         let next =
             stored.and_then(|stored| stored.checked_add(SignedDuration::from_micros(1)).ok());
-        record.set_time("updated_at", next.max(Some(self.now)));
+        record.set_time(Field::UpdatedAt, next.max(Some(self.now)));
         record.normalise();
         self.staged.insert(id.to_owned(), Some(record));
         Ok(true)
@@ -139,9 +140,9 @@ impl Edit<'_> {
         let now = self.now;
         self.change(id, |record| {
             record.set_status(TaskStatus::InProgress);
-            record.set_time("claimed_at", Some(now));
+            record.set_time(Field::ClaimedAt, Some(now));
             if let Some(assignee) = &assignee {
-                record.set("assignee", assignee);
+                record.set(Field::Assignee, assignee);
             }
         })?;
         let claim = TaskMove { actor: Some(holder), assignee, ..self.describe(TaskMove::of(id)) };
@@ -155,7 +156,7 @@ impl Edit<'_> {
         let now = self.now;
         self.change(id, |record| {
             record.set_status(TaskStatus::Closed);
-            record.set_time("closed_at", Some(now));
+            record.set_time(Field::ClosedAt, Some(now));
             if !reason.is_empty() {
                 record.add_event_note("Closed", now, reason);
             }
@@ -172,10 +173,10 @@ impl Edit<'_> {
         self.change(id, |record| {
             record.set_status(status);
             if was_held {
-                record.set("assignee", ());
+                record.set(Field::Assignee, ());
             }
-            if !record.text("closed_at").is_empty() {
-                record.set_time("closed_at", None);
+            if !record.text(Field::ClosedAt).is_empty() {
+                record.set_time(Field::ClosedAt, None);
             }
         })?;
         if was_held {
@@ -189,7 +190,7 @@ impl Edit<'_> {
         let now = self.now;
         self.change(id, |record| {
             record.set_status(TaskStatus::Open);
-            record.set_time("closed_at", None);
+            record.set_time(Field::ClosedAt, None);
             record.add_event_note("Reopened", now, reason);
         })?;
         self.effects.push(Kind::TaskReopen(self.describe(TaskMove::of(id))));
@@ -205,10 +206,10 @@ impl Edit<'_> {
             format!("{}:{until}", Task::HOLD_LABEL)
         };
         self.change(id, |record| {
-            record.remove_from_list("labels", |other| {
+            record.remove_from_list(Field::Labels, |other| {
                 other != label && Task::hold_suffix(other).is_some()
             });
-            record.add_to_list("labels", [label]);
+            record.add_to_list(Field::Labels, [label]);
             if !reason.is_empty() {
                 record.add_event_note("Held", now, reason);
             }
@@ -217,7 +218,7 @@ impl Edit<'_> {
     }
 
     fn status(&self, id: &str) -> Option<TaskStatus> {
-        TaskStatus::from_name(&self.record(id)?.text("status"))
+        self.record(id)?.status()
     }
 
     /// The task's claim, if the journal has one for this worktree that this edit has not ended.
@@ -252,7 +253,7 @@ impl Edit<'_> {
         let is_claimed = task.is_some_and(|task| task.claim().is_some());
         let claim = self.recorded.by_task.get(id).filter(|_| is_claimed);
         TaskMove {
-            title: self.record(id).map(|record| record.text("title")).unwrap_or_default(),
+            title: self.record(id).map(|record| record.text(Field::Title)).unwrap_or_default(),
             epic_id: task.and_then(|task| task.epic()).map(|epic| epic.id.clone()),
             is_epic: task.is_some_and(|task| task.is_epic()),
             actor: Some(run.map_or_else(|| Holder::of(caller), |id| Holder::Run { id })),

@@ -11,6 +11,7 @@ use super::{Edit, edit};
 use crate::Project;
 use crate::model::claims::Holder;
 use crate::model::event::Kind;
+use crate::model::task::Field;
 use crate::tasks::TaskView;
 
 pub fn update_task(
@@ -93,35 +94,35 @@ fn change_fields(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -
     };
     edit.change(&task.id, |record| {
         let texts = [
-            ("title", title),
-            ("description", request.description.as_deref()),
-            ("notes", request.notes.as_deref()),
+            (Field::Title, title),
+            (Field::Description, request.description.as_deref()),
+            (Field::Notes, request.notes.as_deref()),
         ];
-        for (key, text) in texts {
+        for (field, text) in texts {
             if let Some(text) = text {
-                record.set(key, text);
+                record.set(field, text);
             }
         }
         if let Some(priority) = priority {
             record.set_priority(priority);
         }
         if request.r#type() != TaskType::Unspecified {
-            record.set("issue_type", request.r#type().name());
+            record.set(Field::Type, request.r#type().name());
         }
         if let Some(assignee) = &request.assignee {
-            record.set("assignee", Some(assignee).filter(|assignee| !assignee.is_empty()));
+            record.set(Field::Assignee, Some(assignee).filter(|assignee| !assignee.is_empty()));
         }
         if let Some(parent) = parent {
-            record.set("parent", parent);
+            record.set(Field::Parent, parent);
         }
         if !request.append_notes.is_empty() {
             record.add_note(&request.append_notes);
         }
-        record.remove_from_list("labels", |label| {
+        record.remove_from_list(Field::Labels, |label| {
             request.remove_labels.iter().any(|unwanted| unwanted == label)
         });
-        record.add_to_list("labels", labels);
-        record.add_to_list("acceptanceCriteria", request.add_acceptance_criteria.iter().cloned());
+        record.add_to_list(Field::Labels, labels);
+        record.add_to_list(Field::Criteria, request.add_acceptance_criteria.iter().cloned());
     })?;
     // The holder here goes on working, whoever the task is for.
     let is_claimed =
@@ -149,13 +150,15 @@ fn change_dependencies(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequ
     // The same link may be written on the other task, as `blocks`.
     for other in &removed {
         if edit.exists(other) {
-            edit.change(other, |record| record.remove_from_list("blocks", |id| id == task.id))?;
+            edit.change(other, |record| {
+                record.remove_from_list(Field::Blocks, |id| id == task.id)
+            })?;
         }
     }
     edit.change(&task.id, |record| {
-        record.remove_from_list("dependsOn", |id| removed.iter().any(|other| other == id));
-        record.remove_from_list("blocks", |id| dangling.iter().any(|other| *other == id));
-        record.add_to_list("dependsOn", added);
+        record.remove_from_list(Field::DependsOn, |id| removed.iter().any(|other| other == id));
+        record.remove_from_list(Field::Blocks, |id| dangling.iter().any(|other| *other == id));
+        record.add_to_list(Field::DependsOn, added);
     })?;
     Ok(())
 }

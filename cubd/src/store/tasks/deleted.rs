@@ -7,11 +7,10 @@ use cub_proto::Result;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::exchange::json::{self, Object};
 use crate::files::{read_text, write_atomic};
-use crate::plan::stage::SNAPSHOT_KEY;
+use crate::model::json::{self, Object};
+use crate::model::task::{Field, Task};
 use crate::project::WriteLock;
-use crate::tasks::Task;
 use crate::{Project, clock};
 
 pub const FILE_NAME: &str = "deleted.jsonl";
@@ -45,8 +44,8 @@ pub fn add(project: &Project, _lock: &WriteLock, tasks: &[&Task], now: Timestamp
     for task in tasks {
         let id = task.id.as_str();
         let mut line = json!({ "id": id, "deleted_at": clock::format(now) });
-        if let Some(staged) = task.record().get(SNAPSHOT_KEY) {
-            line[SNAPSHOT_KEY] = staged;
+        if let Some(staged) = task.record().get(Field::Staged) {
+            line[Field::Staged.key()] = staged;
         }
         lines.retain(|(found, _)| found.as_deref() != Some(id));
         let place =
@@ -61,7 +60,7 @@ pub fn add(project: &Project, _lock: &WriteLock, tasks: &[&Task], now: Timestamp
 
 fn parse_line(line: &str) -> Option<(String, Deletion)> {
     let mut line: Object = serde_json::from_str(line).ok()?;
-    let staged = json::object(line.shift_remove(SNAPSHOT_KEY).unwrap_or(Value::Null));
+    let staged = json::object(line.shift_remove(Field::Staged.key()).unwrap_or(Value::Null));
     let deletion = Deletion { at: json::time(&line, "deleted_at"), staged };
     Some((line.get("id")?.as_str()?.to_owned(), deletion))
 }

@@ -2,7 +2,7 @@
 
 use cub_proto::{Failure, Result};
 
-use crate::tasks::Tasks;
+use crate::model::task::Tasks;
 
 const MAX_DEPTH: u32 = 100;
 

@@ -1,18 +1,14 @@
 //! The task file as it was read: every byte of it, and the tasks in it.
 
-use std::borrow::Borrow;
-use std::hash::{Hash, Hasher};
-use std::ops::Index;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use cub_proto::words::count;
-use indexmap::IndexSet;
 
 use super::encoding::converted;
-use super::{Problem, ProblemKind, Task};
+use super::{Problem, ProblemKind};
+use crate::model::task::{BYTE_ORDER_MARK, Task, Tasks};
 
-pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const MARKERS: [&[u8]; 4] = [b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>"];
 /// A file that is no task file at all must not fill memory with complaints.
 const MAX_PROBLEMS: usize = 1000;
@@ -48,13 +44,6 @@ impl Piece {
         }
     }
 }
-
-/// Tasks in file order, each id once.
-#[derive(Debug, Default, Clone)]
-pub struct Tasks(IndexSet<ById, foldhash::fast::RandomState>);
-
-#[derive(Debug, Clone)]
-struct ById(Arc<Task>);
 
 impl TaskFile {
     /// Never fails: what is no task becomes a problem, and is kept.
@@ -150,14 +139,14 @@ impl TaskFile {
             self.report(number, ProblemKind::UnknownPriority(task.id.clone()));
         }
         self.pieces.push(Piece::Task(Arc::clone(&task)));
-        let (index, new) = self.tasks.0.insert_full(ById(Arc::clone(&task)));
+        let (index, new) = self.tasks.insert(Arc::clone(&task));
         if new {
             line_numbers.push(number);
             return;
         }
         let (id, mut loser) = (task.id.clone(), number);
         if task.details().updated_at >= self.tasks[index].details().updated_at {
-            self.tasks.0.replace(ById(task));
+            self.tasks.replace(task);
             std::mem::swap(&mut loser, &mut line_numbers[index]);
         }
         self.report(loser, ProblemKind::Duplicate(id));
@@ -195,69 +184,3 @@ fn joined(pieces: &[Piece], base: &Bytes) -> Vec<Bytes> {
     spans.retain(|span| !span.is_empty());
     spans
 }
-
-impl Tasks {
-    pub(super) fn among(pieces: &[Piece]) -> Self {
-        let mut set = IndexSet::with_capacity_and_hasher(pieces.len(), Default::default());
-        set.extend(pieces.iter().filter_map(|piece| match piece {
-            Piece::Task(task) => Some(ById(Arc::clone(task))),
-            Piece::Other(_) => None,
-        }));
-        Self(set)
-    }
-
-    /// Cheaper than [`Self::among`], since no other id is hashed again.
-    pub(super) fn with_replaced(&self, tasks: impl Iterator<Item = Arc<Task>>) -> Self {
-        let mut set = self.0.clone();
-        tasks.for_each(|task| drop(set.replace(ById(task))));
-        Self(set)
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Task> + ExactSizeIterator {
-        self.0.iter().map(|task| &*task.0)
-    }
-
-    pub fn get(&self, id: &str) -> Option<&Task> {
-        self.0.get(id).map(|task| &*task.0)
-    }
-
-    pub fn position(&self, id: &str) -> Option<usize> {
-        self.0.get_index_of(id)
-    }
-}
-
-impl Index<usize> for Tasks {
-    type Output = Task;
-
-    fn index(&self, index: usize) -> &Task {
-        &self.0[index].0
-    }
-}
-
-impl Borrow<str> for ById {
-    fn borrow(&self) -> &str {
-        &self.0.id
-    }
-}
-
-impl Hash for ById {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.0.id.hash(hasher);
-    }
-}
-
-impl PartialEq for ById {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.id == other.0.id
-    }
-}
-
-impl Eq for ById {}

@@ -7,8 +7,25 @@ use cub_proto::{Failure, Result};
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::Versions;
-use crate::exchange::json::Object;
+use super::json::Object;
+
+/// Three versions of one thing. There is no base when both sides added it.
+#[derive(Debug, Clone, Copy)]
+pub struct Versions<T> {
+    pub base: Option<T>,
+    pub ours: T,
+    pub theirs: T,
+}
+
+impl<T> Versions<T> {
+    pub fn map<U>(self, convert: impl Fn(T) -> U) -> Versions<U> {
+        Versions {
+            base: self.base.map(&convert),
+            ours: convert(self.ours),
+            theirs: convert(self.theirs),
+        }
+    }
+}
 
 /// The value that a change on one side gives. `None` when the sides changed it differently.
 pub fn pick<T: PartialEq>(versions: Versions<T>) -> Option<T> {

@@ -1,5 +1,17 @@
 //! A task as the graph needs it. Its long texts stay in its line until someone asks.
 
+mod field;
+pub mod imported;
+pub mod links;
+pub mod merge;
+pub mod priority;
+mod record;
+pub mod staged;
+mod tasks;
+#[cfg(test)]
+mod tests;
+mod values;
+
 use std::borrow::Cow;
 
 use bytes::Bytes;
@@ -7,11 +19,15 @@ use cub_proto::v1::{TaskStatus, TaskType};
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use super::fields::{self, Field, Fields};
-use super::{MAX_RECORD_BYTES, Record};
 use crate::files::decode;
+use values::Values;
 
-pub const DEFAULT_PRIORITY: u8 = 2;
+pub use field::{Field, Merge, Role, Shape};
+pub use record::{Record, canonical};
+pub use tasks::Tasks;
+
+pub const MAX_RECORD_BYTES: usize = 4 << 20;
+pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 #[derive(Debug, Clone)]
 pub struct Task {
@@ -29,9 +45,9 @@ pub struct Task {
     pub closed_at: Option<Timestamp>,
     /// The file gives it a status that cub does not know, so it is not offered as work.
     pub odd_status: bool,
-    pub(super) odd_priority: bool,
+    pub(crate) odd_priority: bool,
     /// With its line ending.
-    pub(super) line: Bytes,
+    pub(crate) line: Bytes,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -53,7 +69,7 @@ impl Task {
         }
         let kept = line.clone();
         let text = text_of(&line);
-        let fields: Fields = serde_json::from_str(&text).map_err(|error| {
+        let values: Values = serde_json::from_str(&text).map_err(|error| {
             // Its position is within the line, and the caller names the line.
             let reason = error.to_string().replace(" at line 1 column ", " at column ");
             format!(
@@ -61,30 +77,30 @@ impl Task {
                 reason.split(" at line ").next().unwrap_or_default()
             )
         })?;
-        let required = |field, name| {
-            fields
+        let required = |field: Field| {
+            values
                 .string(field)
                 .filter(|text| !text.trim().is_empty())
-                .ok_or_else(|| format!("it has no {name}"))
+                .ok_or_else(|| format!("it has no {}", field.key()))
         };
-        let status = fields.text(Field::Status).map(|status| TaskStatus::from_name(&status));
-        let priority = fields.text(Field::Priority).map(|priority| fields::priority(&priority));
+        let status = values.text(Field::Status).map(|status| TaskStatus::from_name(&status));
+        let priority = values.text(Field::Priority).map(|priority| priority::parse(&priority));
         Ok(Self {
-            id: required(Field::Id, "id")?,
-            title: required(Field::Title, "title")?,
+            id: required(Field::Id)?,
+            title: required(Field::Title)?,
             status: status.flatten().unwrap_or(TaskStatus::Open),
-            priority: priority.flatten().unwrap_or(DEFAULT_PRIORITY),
-            kind: fields
+            priority: priority.flatten().unwrap_or(priority::DEFAULT),
+            kind: values
                 .text(Field::Type)
                 .and_then(|kind| TaskType::from_name(&kind))
                 .unwrap_or(TaskType::Task),
-            assignee: fields.string(Field::Assignee),
-            labels: fields.list(Field::Labels),
-            depends_on: fields.list(Field::DependsOn),
-            blocks: fields.list(Field::Blocks),
-            parent: fields.string(Field::Parent),
-            created_at: fields.time(Field::CreatedAt),
-            closed_at: fields.time(Field::ClosedAt),
+            assignee: values.string(Field::Assignee),
+            labels: values.list(Field::Labels),
+            depends_on: values.list(Field::DependsOn),
+            blocks: values.list(Field::Blocks),
+            parent: values.string(Field::Parent),
+            created_at: values.time(Field::CreatedAt),
+            closed_at: values.time(Field::ClosedAt),
             odd_status: status == Some(None),
             odd_priority: priority == Some(None),
             line: kept,
@@ -93,13 +109,13 @@ impl Task {
 
     pub fn details(&self) -> Details {
         let text = text_of(&self.line);
-        let fields: Fields = serde_json::from_str(&text).unwrap_or_default();
+        let values: Values = serde_json::from_str(&text).unwrap_or_default();
         Details {
-            description: fields.string(Field::Description).unwrap_or_default(),
-            acceptance_criteria: fields.list(Field::Criteria),
-            notes: fields.string(Field::Notes).unwrap_or_default(),
-            updated_at: fields.time(Field::UpdatedAt),
-            claimed_at: fields.time(Field::ClaimedAt),
+            description: values.string(Field::Description).unwrap_or_default(),
+            acceptance_criteria: values.list(Field::Criteria),
+            notes: values.string(Field::Notes).unwrap_or_default(),
+            updated_at: values.time(Field::UpdatedAt),
+            claimed_at: values.time(Field::ClaimedAt),
         }
     }
 
@@ -142,6 +158,6 @@ impl Task {
 
 fn text_of(line: &[u8]) -> Cow<'_, str> {
     // Joining files that each have a byte order mark leaves one in the middle.
-    let line = line.strip_prefix(super::file::BYTE_ORDER_MARK).unwrap_or(line).trim_ascii_end();
+    let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii_end();
     std::str::from_utf8(line).map_or_else(|_| decode(line), Cow::Borrowed)
 }

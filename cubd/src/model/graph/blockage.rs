@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::Graph;
-use crate::tasks::Tasks;
+use crate::model::task::Tasks;
 
 pub struct Blockage {
     /// They wait for nothing themselves. By what they unblock, then by priority.

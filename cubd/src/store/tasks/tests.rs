@@ -3,6 +3,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
+use crate::model::task::{BYTE_ORDER_MARK, Field, MAX_RECORD_BYTES, Record, Task};
 
 fn parse(text: impl AsRef<[u8]>) -> TaskFile {
     TaskFile::parse(text.as_ref().to_vec().into())
@@ -92,7 +93,7 @@ fn file_bytes() -> impl Strategy<Value = Vec<u8>> {
         |(lines, [marked, crlf, unfinished])| {
             let ending: &[u8] = if crlf { b"\r\n" } else { b"\n" };
             [
-                if marked { file::BYTE_ORDER_MARK } else { b"" },
+                if marked { BYTE_ORDER_MARK } else { b"" },
                 &lines.join(ending),
                 if unfinished { b"" } else { ending },
             ]
@@ -114,7 +115,7 @@ proptest! {
         let before = parse(&bytes);
         let mut record = before.tasks.get(&id).map_or_else(|| Record::new(&id, "t", jiff::Timestamp::UNIX_EPOCH), Task::record);
         let extra: Option<serde_json::Value> = record.get("extra");
-        record.set("title", &title);
+        record.set(Field::Title, &title);
         let after = before.spliced(&[(id.clone(), Some(record))].into_iter().collect()).unwrap();
 
         let reread = parse(content(&after));
@@ -122,7 +123,7 @@ proptest! {
         prop_assert_eq!(&reread.tasks.get(&id).unwrap().title, &title);
         prop_assert_eq!(reread.tasks.get(&id).unwrap().record().get("extra"), extra);
         let others = |bytes: &[u8]| -> Vec<Vec<u8>> {
-            let lines = bytes.strip_prefix(file::BYTE_ORDER_MARK).unwrap_or(bytes).split(|byte| *byte == b'\n');
+            let lines = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes).split(|byte| *byte == b'\n');
             lines.map(|line| line.trim_ascii().to_vec()).filter(|line| !line.is_empty() && parse(line).tasks.get(&id).is_none()).collect()
         };
         prop_assert_eq!(others(&content(&after)), others(&bytes));
@@ -136,7 +137,7 @@ proptest! {
         }
         let file = parse(&bytes);
         for task in file.tasks.iter() {
-            prop_assert_eq!(&task.record().text("id"), &task.id);
+            prop_assert_eq!(&task.record().text(Field::Id), &task.id);
         }
         prop_assert_eq!(parse(content(&put(&file, &["new"]))).tasks.len(), file.tasks.len() + 1);
     }

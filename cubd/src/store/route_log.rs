@@ -9,9 +9,9 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::compile::Usage;
-use super::{commands, shell};
 use crate::files::{self, FileLock, Stamp, locked};
+use crate::model::routes::compile::Usage;
+use crate::model::routes::{commands, shell};
 use crate::secrets::redact;
 use crate::{Project, clock};
 

@@ -9,12 +9,10 @@ use indexmap::IndexSet;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::json::{self, Object};
-use super::{DERIVED_KEYS, digest};
-use crate::merge::SETS;
+use super::{Field, Merge, Role};
+use crate::model::digest::digest;
+use crate::model::json::{self, Object};
 
-pub const IMPORTED_KEY: &str = "imported";
-const TIME: &str = "updated_at";
 /// Stands for a value that neither side has any more.
 const REPLACED: &str = "\0";
 
@@ -26,19 +24,27 @@ impl LastImport {
     /// What there is to remember of a task in its canonical form.
     pub fn of(task: &Object) -> Self {
         let is_remembered = |(key, value): &(&String, &Value)| {
-            let key = key.as_str();
-            !(json::is_empty(value)
-                || DERIVED_KEYS.contains(&key)
-                || ["id", IMPORTED_KEY].contains(&key))
+            !json::is_empty(value)
+                && Field::of_key(key).is_none_or(|field| {
+                    !matches!(field, Field::Id | Field::Imported)
+                        && !matches!(field.role(), Role::Derived | Role::Claim)
+                })
         };
         let remember = |(key, value): (&String, &Value)| {
-            (key.clone(), if key == TIME { value.clone() } else { digests(key, value).into() })
+            (
+                key.clone(),
+                if key == Field::UpdatedAt.key() {
+                    value.clone()
+                } else {
+                    digests(key, value).into()
+                },
+            )
         };
         Self(task.iter().filter(is_remembered).map(remember).collect())
     }
 
     pub fn stored_in(task: &Object) -> Option<Self> {
-        task.get(IMPORTED_KEY)?.as_object().cloned().map(Self)
+        task.get(Field::Imported.key())?.as_object().cloned().map(Self)
     }
 
     pub fn as_stored(&self) -> &Object {
@@ -46,15 +52,15 @@ impl LastImport {
     }
 
     pub fn updated_at(&self) -> Option<Timestamp> {
-        json::time(&self.0, TIME)
+        json::time(&self.0, Field::UpdatedAt)
     }
 
     /// Whether the task is still all that the import made it.
     pub fn describes(&self, task: &Object) -> bool {
         let mut current = Self::of(task).0;
         let mut last = self.0.clone();
-        current.shift_remove(TIME);
-        last.shift_remove(TIME);
+        current.shift_remove(Field::UpdatedAt.key());
+        last.shift_remove(Field::UpdatedAt.key());
         current == last
     }
 
@@ -71,21 +77,23 @@ impl LastImport {
             let left = Vec::from_iter(left);
             let value = match sides.find(|value| digests(key, value) == remembered) {
                 Some(unchanged) => unchanged.clone(),
-                None if SETS.contains(&key.as_str()) => left.into(),
-                None if key == "notes" => left.join("\n\n").into(),
-                None => REPLACED.into(),
+                None => match Merge::of_key(key) {
+                    Merge::Set | Merge::Items => left.into(),
+                    Merge::Paragraphs => left.join("\n\n").into(),
+                    _ => REPLACED.into(),
+                },
             };
             (key.clone(), value)
         };
-        self.0.keys().filter(|key| *key != TIME).map(restore).collect()
+        self.0.keys().filter(|key| *key != Field::UpdatedAt.key()).map(restore).collect()
     }
 }
 
 /// The pieces of a field that is merged piece by piece.
 fn parts<'a>(key: &str, value: &'a Value) -> Option<Vec<&'a str>> {
-    match value {
-        Value::String(notes) if key == "notes" => Some(notes.split("\n\n").collect()),
-        Value::Array(items) if SETS.contains(&key) => {
+    match (Merge::of_key(key), value) {
+        (Merge::Paragraphs, Value::String(text)) => Some(text.split("\n\n").collect()),
+        (Merge::Set | Merge::Items, Value::Array(items)) => {
             Some(items.iter().filter_map(Value::as_str).collect())
         }
         _ => None,

@@ -7,8 +7,9 @@ use bytes::Bytes;
 use cub_proto::{Failure, Result};
 use indexmap::IndexMap;
 
-use super::file::{BYTE_ORDER_MARK, Piece};
-use super::{MAX_FILE_BYTES, Record, Task, TaskFile, Tasks};
+use super::file::Piece;
+use super::{MAX_FILE_BYTES, TaskFile};
+use crate::model::task::{BYTE_ORDER_MARK, Record, Task, Tasks};
 
 /// The new record for each id, or `None` to delete it.
 pub type Staged = IndexMap<String, Option<Record>, foldhash::fast::RandomState>;
@@ -32,7 +33,7 @@ impl TaskFile {
             }
         }
         let keeps_ids = added.is_empty() && deleted.is_empty();
-        let mut followers = self.anchor(added);
+        let mut added_after = self.anchor(added);
 
         let mut pieces = Vec::with_capacity(self.pieces.len() + staged.len());
         let mut rest = &self.pieces[..];
@@ -42,7 +43,7 @@ impl TaskFile {
             pieces.push(mark.clone());
             rest = after;
         }
-        append(&mut pieces, followers.remove(&None).unwrap_or_default(), ending);
+        append(&mut pieces, added_after.remove(&None).unwrap_or_default(), ending);
         for piece in rest {
             let Piece::Task(task) = piece else {
                 pieces.push(piece.clone());
@@ -52,20 +53,27 @@ impl TaskFile {
                 let current = replacements.get(&Arc::as_ptr(task)).unwrap_or(task);
                 pieces.push(Piece::Task(Arc::clone(current)));
             }
-            if !followers.is_empty() {
+            if !added_after.is_empty() {
                 append(
                     &mut pieces,
-                    followers.remove(&Some(task.id.as_str())).unwrap_or_default(),
+                    added_after.remove(&Some(task.id.as_str())).unwrap_or_default(),
                     ending,
                 );
             }
         }
 
-        let tasks = if keeps_ids {
-            self.tasks.with_replaced(replacements.into_values())
+        // Replacing is cheaper, since no other id is hashed again.
+        let mut tasks =
+            if keeps_ids { self.tasks.clone() } else { Tasks::with_capacity(pieces.len()) };
+        if keeps_ids {
+            replacements.into_values().for_each(|task| tasks.replace(task));
         } else {
-            Tasks::among(&pieces)
-        };
+            for piece in &pieces {
+                if let Piece::Task(task) = piece {
+                    tasks.insert(Arc::clone(task));
+                }
+            }
+        }
         let file = self.edited(pieces, tasks);
         if file.chunks().map(|chunk| chunk.len() as u64).sum::<u64>() > MAX_FILE_BYTES {
             return Err(Failure::invalid("tasks.jsonl would pass its limit of 1 GiB")
@@ -91,13 +99,13 @@ impl TaskFile {
                 }
             }
         }
-        let mut followers: HashMap<_, Vec<_>> = HashMap::new();
+        let mut added_after: HashMap<_, Vec<_>> = HashMap::new();
         let mut anchor = None;
         for (task, nearest) in added.into_iter().zip(nearest) {
             anchor = nearest.or(anchor);
-            followers.entry(anchor).or_default().push(task);
+            added_after.entry(anchor).or_default().push(task);
         }
-        followers
+        added_after
     }
 }
 

@@ -6,7 +6,7 @@ use cub_proto::v1::{StateCounts, TaskCounts, TaskState, TaskStatus, TaskType};
 use jiff::civil::Date;
 
 use super::Graph;
-use crate::tasks::Tasks;
+use crate::model::task::Tasks;
 
 pub struct States {
     /// By task. An epic's is unspecified.

@@ -29,7 +29,7 @@ use order::Order;
 pub use states::{Hold, States, hold_of};
 use waiters::Waiters;
 
-use crate::tasks::Tasks;
+use crate::model::task::Tasks;
 
 pub struct Graph {
     pub family: Family,

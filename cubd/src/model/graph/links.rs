@@ -1,7 +1,7 @@
 //! The ids that tasks name, as positions. Looking them up is half the cost of a graph, and most
 //! edits change none.
 
-use crate::tasks::Tasks;
+use crate::model::task::Tasks;
 
 pub struct Links {
     /// By task.

@@ -6,15 +6,16 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::tasks::store::TaskFile;
+use crate::model::task::Task;
 
 const TODAY: Date = date(2026, 6, 1);
 
 fn tasks_of(records: impl IntoIterator<Item = Value>) -> Tasks {
-    TaskFile::parse(
-        records.into_iter().map(|record| format!("{record}\n")).collect::<String>().into(),
-    )
-    .tasks
+    let mut tasks = Tasks::default();
+    for record in records {
+        tasks.insert(Task::parse(record.to_string().into()).unwrap().into());
+    }
+    tasks
 }
 
 /// `a<b,c` waits for b and c, `a^e` has the parent e, and `:closed` or `:epic` follow the id.

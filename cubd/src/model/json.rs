@@ -1,0 +1,45 @@
+//! Reads loosely typed records: a value of the wrong type counts as missing.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::clock;
+
+pub type Object = serde_json::Map<String, Value>;
+
+pub fn object(value: Value) -> Object {
+    match value {
+        Value::Object(object) => object,
+        _ => Object::new(),
+    }
+}
+
+pub fn text(object: &Object, key: impl AsRef<str>) -> &str {
+    object.get(key.as_ref()).and_then(Value::as_str).unwrap_or_default()
+}
+
+pub fn time(object: &Object, key: impl AsRef<str>) -> Option<Timestamp> {
+    clock::parse(object.get(key.as_ref())?.as_str()?)
+}
+
+pub fn list(object: &Object, key: impl AsRef<str>) -> &[Value] {
+    object.get(key.as_ref()).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}
+
+pub fn strings(object: &Object, key: impl AsRef<str>) -> Vec<&str> {
+    list(object, key).iter().filter_map(Value::as_str).collect()
+}
+
+pub fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        _ => false,
+    }
+}
+
+/// A string without its quotes, and any other value as JSON.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}

@@ -1,0 +1,169 @@
+//! Finds the known fields of a task line under any spelling, and reads their values loosely.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use cub_proto::labels::complexity_and_model;
+use cub_proto::v1::{TaskStatus, TaskType};
+use jiff::Timestamp;
+use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::{Field, Shape, priority};
+use crate::clock;
+
+/// The known fields of one line, still as JSON text.
+#[derive(Default)]
+pub struct Values<'a>([Option<&'a RawValue>; Field::ALL.len()]);
+
+impl<'a> Values<'a> {
+    pub fn insert(&mut self, field: Field, value: &'a RawValue) {
+        // Of two spellings, the one that says something counts.
+        if !matches!(value.get(), "null" | "[]" | "\"\"") {
+            self.0[field as usize] = Some(value);
+        }
+    }
+
+    /// A string, or any other value as it is written.
+    pub fn text(&self, field: Field) -> Option<Cow<'a, str>> {
+        self.0[field as usize].map(text)
+    }
+
+    pub fn string(&self, field: Field) -> Option<String> {
+        self.text(field).map(Cow::into_owned)
+    }
+
+    pub fn time(&self, field: Field) -> Option<Timestamp> {
+        clock::parse(&self.text(field)?)
+    }
+
+    /// A list, or one string with its items on lines (criteria) or between commas.
+    pub fn list(&self, field: Field) -> Vec<String> {
+        let Some(raw) = self.0[field as usize] else {
+            return Vec::new();
+        };
+        if raw.get().starts_with('[') {
+            let items: Vec<Option<&RawValue>> = serde_json::from_str(raw.get()).unwrap_or_default();
+            return items.iter().flatten().map(|item| text(item).into_owned()).collect();
+        }
+        let separator = if field.shape() == Shape::Lines { '\n' } else { ',' };
+        text(raw)
+            .split(separator)
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// A [`Shape::Word`] as cub spells it, or its default. `None` if cub does not know the word.
+    pub fn word(&self, field: Field) -> Option<&'static str> {
+        let text = self.text(field);
+        match field {
+            Field::Status => {
+                text.map_or(Some("open"), |it| Some(TaskStatus::from_name(&it)?.name()))
+            }
+            Field::Type => text.map_or(Some("task"), |it| Some(TaskType::from_name(&it)?.name())),
+            _ => {
+                text.map_or(Some(priority::DEFAULT), |it| priority::parse(&it)).map(priority::name)
+            }
+        }
+    }
+
+    /// A standard field as cub writes it.
+    pub fn normal(&self, field: Field) -> Value {
+        match field.shape() {
+            Shape::Text => self.string(field).unwrap_or_default().into(),
+            Shape::Word => self.word(field).map_or_else(|| self.string(field).into(), Value::from),
+            Shape::Time => self.repaired_time(field).or_else(|| self.string(field)).into(),
+            Shape::Optional => self.string(field).into(),
+            Shape::List | Shape::Lines => self.list(field).into(),
+            Shape::Json => self.derived(field),
+        }
+    }
+
+    /// The Python cub has written times that it cannot read, with `.%f` for the fraction.
+    pub fn repaired_time(&self, field: Field) -> Option<String> {
+        self.text(field).filter(|text| text.ends_with(".%f"))?;
+        self.time(field).map(clock::format)
+    }
+
+    fn derived(&self, field: Field) -> Value {
+        match field {
+            Field::ComplexityLabel => complexity_and_model(&self.list(Field::Labels)).0.into(),
+            Field::ModelLabel => complexity_and_model(&self.list(Field::Labels)).1.into(),
+            Field::IsReady => Value::Bool(
+                matches!(self.word(Field::Status), None | Some("open" | "retry"))
+                    && !matches!(self.word(Field::Type), Some("epic" | "gate"))
+                    && self.list(Field::DependsOn).is_empty(),
+            ),
+            Field::PriorityNumeric => {
+                let written = self.text(Field::Priority).and_then(|text| priority::parse(&text));
+                written.unwrap_or(priority::DEFAULT).into()
+            }
+            _ => Value::Null,
+        }
+    }
+}
+
+fn text(raw: &RawValue) -> Cow<'_, str> {
+    let json = raw.get();
+    match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        // Half of a surrogate pair cannot be decoded, and stays as it is written.
+        Some(inner) if inner.contains('\\') => {
+            serde_json::from_str(json).map_or(Cow::Borrowed(inner), Cow::Owned)
+        }
+        Some(inner) => Cow::Borrowed(inner),
+        None => Cow::Borrowed(json),
+    }
+}
+
+/// A field that a task is read from, or `None` for a key to skip.
+struct Key(Option<Field>);
+
+impl<'de> Deserialize<'de> for Key {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct KeyVisitor;
+
+        impl Visitor<'_> for KeyVisitor {
+            type Value = Key;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str("a key")
+            }
+
+            fn visit_str<E>(self, key: &str) -> Result<Key, E> {
+                Ok(Key(Field::of_key(key).filter(|field| field.shape() != Shape::Json)))
+            }
+        }
+
+        deserializer.deserialize_str(KeyVisitor)
+    }
+}
+
+impl<'de> Deserialize<'de> for Values<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct ValuesVisitor;
+
+        impl<'de> Visitor<'de> for ValuesVisitor {
+            type Value = Values<'de>;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str("one JSON object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Values<'de>, A::Error> {
+                let mut values = Values::default();
+                while let Some(Key(field)) = map.next_key()? {
+                    match field {
+                        Some(field) => values.insert(field, map.next_value()?),
+                        None => drop(map.next_value::<IgnoredAny>()?),
+                    }
+                }
+                Ok(values)
+            }
+        }
+
+        deserializer.deserialize_map(ValuesVisitor)
+    }
+}
