@@ -1,19 +1,14 @@
 //! Serves `AuditService`.
 
 use cub_proto::v1::audit_event::Event;
-use cub_proto::v1::audit_service_server::{AuditService, AuditServiceServer};
+use cub_proto::v1::audit_service_server::AuditService;
 use cub_proto::v1::{AuditEvent, RunAuditRequest};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
-use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
 use crate::{audit, clock};
-
-pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
-    routes.add_service(AuditServiceServer::new(backend.clone()));
-}
 
 #[tonic::async_trait]
 impl AuditService for Backend {

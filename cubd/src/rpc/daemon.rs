@@ -1,21 +1,16 @@
 //! Serves `DaemonService`.
 
 use cub_proto::time::to_wire;
-use cub_proto::v1::daemon_service_server::{DaemonService, DaemonServiceServer};
+use cub_proto::v1::daemon_service_server::DaemonService;
 use cub_proto::v1::{
     Change, DaemonInfo, GetDaemonRequest, StopDaemonRequest, StopDaemonResponse, WatchRequest,
 };
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
 use crate::daemon::EVERYTHING;
-
-pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
-    routes.add_service(DaemonServiceServer::new(backend.clone()));
-}
 
 #[tonic::async_trait]
 impl DaemonService for Backend {

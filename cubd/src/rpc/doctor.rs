@@ -1,16 +1,11 @@
 //! Serves `DoctorService`.
 
-use cub_proto::v1::doctor_service_server::{DoctorService, DoctorServiceServer};
+use cub_proto::v1::doctor_service_server::DoctorService;
 use cub_proto::v1::{DiagnoseRequest, DiagnoseResponse};
-use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
 use crate::{clock, doctor};
-
-pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
-    routes.add_service(DoctorServiceServer::new(backend.clone()));
-}
 
 #[tonic::async_trait]
 impl DoctorService for Backend {

@@ -1,19 +1,11 @@
 //! Serves `ExchangeService`.
 
-use cub_proto::MAX_MESSAGE_BYTES;
-use cub_proto::v1::exchange_service_server::{ExchangeService, ExchangeServiceServer};
+use cub_proto::v1::exchange_service_server::ExchangeService;
 use cub_proto::v1::{ExportChunk, ExportRequest, ImportRequest, ImportResponse};
-use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
 use crate::{clock, exchange};
-
-pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
-    routes.add_service(
-        ExchangeServiceServer::new(backend.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES),
-    );
-}
 
 #[tonic::async_trait]
 impl ExchangeService for Backend {

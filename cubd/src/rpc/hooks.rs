@@ -3,12 +3,11 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
-use cub_proto::v1::hook_service_server::{HookService, HookServiceServer};
+use cub_proto::v1::hook_service_server::HookService;
 use cub_proto::v1::{
     DeliverEventRequest, DeliverEventResponse, HookChanges, InstallHooksRequest,
     ListHookEventsRequest, ListHookEventsResponse, Suggestion, UninstallHooksRequest,
 };
-use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
@@ -16,10 +15,6 @@ use crate::hooks::{self, history, install};
 use crate::{clock, suggest};
 
 const TIME_FOR_SUGGESTION: Duration = Duration::from_secs(2);
-
-pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
-    routes.add_service(HookServiceServer::new(backend.clone()).max_decoding_message_size(64 << 20));
-}
 
 #[tonic::async_trait]
 impl HookService for Backend {

@@ -2,61 +2,26 @@
 
 use std::ops::ControlFlow;
 
-use cub_proto::v1::plan_service_server::{PlanService, PlanServiceServer};
 use cub_proto::v1::run_stage_event::Event;
-use cub_proto::v1::{
-    BeginStageRequest, BeginStageResponse, CompleteStageRequest, ListPlansRequest,
-    ListPlansResponse, Plan, PlanRequest, RunStageEvent, RunStageRequest, StagePlanRequest,
-    StagePlanResponse,
-};
+use cub_proto::v1::{RunStageEvent, RunStageRequest};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
-use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
-use super::Backend;
-use crate::{clock, plan};
+use super::service::service;
+use crate::plan;
 
-pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
-    routes.add_service(PlanServiceServer::new(backend.clone()));
-}
-
-#[tonic::async_trait]
-impl PlanService for Backend {
-    async fn list_plans(
-        &self,
-        _: Request<ListPlansRequest>,
-    ) -> Result<Response<ListPlansResponse>, Status> {
-        self.answer(|project| Ok(plan::list(project))).await
-    }
-
-    async fn get_plan(&self, request: Request<PlanRequest>) -> Result<Response<Plan>, Status> {
-        self.answer(move |project| plan::get(project, request.get_ref(), clock::now())).await
-    }
-
-    async fn ensure_plan(&self, request: Request<PlanRequest>) -> Result<Response<Plan>, Status> {
-        self.require_private()?;
-        self.answer(move |project| plan::ensure(project, request.get_ref(), clock::now())).await
-    }
-
-    async fn begin_stage(
-        &self,
-        request: Request<BeginStageRequest>,
-    ) -> Result<Response<BeginStageResponse>, Status> {
-        self.require_private()?;
-        self.answer(move |project| plan::begin_stage(project, request.get_ref(), clock::now()))
-            .await
-    }
-
-    async fn complete_stage(
-        &self,
-        request: Request<CompleteStageRequest>,
-    ) -> Result<Response<Plan>, Status> {
-        self.require_private()?;
-        self.answer(move |project| plan::complete_stage(project, request.get_ref(), clock::now()))
-            .await
-    }
-
+service!(plan_service_server::PlanService |project, request, now| {
+    list_plans(ListPlansRequest) -> ListPlansResponse = Ok(plan::list(project));
+    get_plan(PlanRequest) -> Plan = plan::get(project, &request, now);
+    ensure_plan(PlanRequest) -> Plan, private = plan::ensure(project, &request, now);
+    begin_stage(BeginStageRequest) -> BeginStageResponse, private =
+        plan::begin_stage(project, &request, now);
+    complete_stage(CompleteStageRequest) -> Plan, private =
+        plan::complete_stage(project, &request, now);
+    stage_plan(StagePlanRequest) -> StagePlanResponse, private =
+        plan::stage::run(project, &request, now);
+} {
     type RunStageStream = UnboundedReceiverStream<Result<RunStageEvent, Status>>;
 
     async fn run_stage(
@@ -80,12 +45,4 @@ impl PlanService for Backend {
         });
         Ok(Response::new(UnboundedReceiverStream::new(receiver)))
     }
-
-    async fn stage_plan(
-        &self,
-        request: Request<StagePlanRequest>,
-    ) -> Result<Response<StagePlanResponse>, Status> {
-        self.require_private()?;
-        self.answer(move |project| plan::stage::run(project, request.get_ref(), clock::now())).await
-    }
-}
+});

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use cub_proto::Failure;
-use cub_proto::v1::run_service_server::{RunService, RunServiceServer};
+use cub_proto::v1::run_service_server::RunService;
 use cub_proto::v1::{
     ListRunsRequest, ListRunsResponse, PreviewRunResponse, ReadRunLogRequest, RunEvent,
     StartRunRequest, StopRunsRequest, StopRunsResponse,
@@ -13,7 +13,6 @@ use cub_proto::v1::{
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::{ReceiverStream, UnboundedReceiverStream};
-use tonic::service::RoutesBuilder;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
@@ -22,10 +21,6 @@ use crate::run::{self, RunFolder};
 const FOLLOW_EVERY: Duration = Duration::from_millis(100);
 
 type Answer<T> = Result<Response<T>, Status>;
-
-pub fn add_to(routes: &mut RoutesBuilder, backend: &Backend) {
-    routes.add_service(RunServiceServer::new(backend.clone()));
-}
 
 #[tonic::async_trait]
 impl RunService for Backend {

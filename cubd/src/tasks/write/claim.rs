@@ -1,39 +1,29 @@
 //! Claims a task, by id or as the best one that is ready.
 
-use cub_proto::v1::{Caller, ClaimTaskRequest, TaskResponse, TaskState};
+use cub_proto::v1::{ClaimTaskRequest, TaskState};
 use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
-use jiff::Timestamp;
 
-use super::{Edit, edit};
-use crate::Project;
+use super::Edit;
 use crate::model::claims::Holder;
 use crate::tasks::TaskView;
 use crate::tasks::read::Filter;
 
 const BLOCKERS_NAMED: usize = 5;
 
-pub fn claim_task(
-    project: &Project,
-    caller: &Caller,
-    now: Timestamp,
-    request: &ClaimTaskRequest,
-) -> Result<TaskResponse> {
-    let edited = edit(project, caller, now, |edit| {
-        let task = if request.id.is_empty() {
-            next(edit, request)?
-        } else {
-            edit.before.resolve(&request.id)?
-        };
-        let own_run = Holder::Run { id: caller.run_id.clone() };
-        // An agent that follows the project's instructions claims what its run already holds for it.
-        if !task.claim().is_some_and(|claim| claim.is_by_live_run() && claim.holder == own_run) {
-            edit.check_claimable(task, request.force)?;
-            edit.claim_as(&task.id, Holder::of(caller))?;
-        }
-        Ok(task.id.clone())
-    })?;
-    Ok(edited.into_response())
+pub fn claim_task(edit: &mut Edit, request: &ClaimTaskRequest) -> Result<String> {
+    let task = if request.id.is_empty() {
+        next(edit, request)?
+    } else {
+        edit.before.resolve(&request.id)?
+    };
+    let own_run = Holder::Run { id: edit.caller.run_id.clone() };
+    // An agent that follows the project's instructions claims what its run already holds for it.
+    if !task.claim().is_some_and(|claim| claim.is_by_live_run() && claim.holder == own_run) {
+        edit.check_claimable(task, request.force)?;
+        edit.claim_as(&task.id, Holder::of(edit.caller))?;
+    }
+    Ok(task.id.clone())
 }
 
 fn next<'a>(edit: &Edit<'a>, request: &ClaimTaskRequest) -> Result<TaskView<'a>> {

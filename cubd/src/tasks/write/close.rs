@@ -1,8 +1,6 @@
 //! Closes and reopens tasks.
 
-use cub_proto::v1::{
-    Caller, CloseTasksRequest, CloseTasksResponse, ReopenTaskRequest, TaskResponse, TaskState,
-};
+use cub_proto::v1::{Caller, CloseTasksRequest, CloseTasksResponse, ReopenTaskRequest, TaskState};
 use cub_proto::{Failure, Result};
 use indexmap::{IndexMap, IndexSet};
 use jiff::Timestamp;
@@ -74,27 +72,19 @@ pub fn close_tasks(
     })
 }
 
-pub fn reopen_task(
-    project: &Project,
-    caller: &Caller,
-    now: Timestamp,
-    request: &ReopenTaskRequest,
-) -> Result<TaskResponse> {
-    let edited = edit(project, caller, now, |edit| {
-        let task = edit.before.resolve(&request.id)?;
-        if edit.withdraw_request(task) {
-            return Ok(task.id.clone());
-        }
-        if !task.is_closed() && !task.claim().is_some_and(|claim| claim.closed_elsewhere) {
-            return Err(Failure::conflict(format!("{} is not closed", task.id)).hint(format!(
-                "To free a task that is in progress, run `cub task update {} --status open`",
-                task.id
-            )));
-        }
-        edit.reopen(&task.id, &request.reason)?;
-        Ok(task.id.clone())
-    })?;
-    Ok(edited.into_response())
+pub fn reopen_task(edit: &mut Edit, request: &ReopenTaskRequest) -> Result<String> {
+    let task = edit.before.resolve(&request.id)?;
+    if edit.withdraw_request(task) {
+        return Ok(task.id.clone());
+    }
+    if !task.is_closed() && !task.claim().is_some_and(|claim| claim.closed_elsewhere) {
+        return Err(Failure::conflict(format!("{} is not closed", task.id)).hint(format!(
+            "To free a task that is in progress, run `cub task update {} --status open`",
+            task.id
+        )));
+    }
+    edit.reopen(&task.id, &request.reason)?;
+    Ok(task.id.clone())
 }
 
 impl Edit<'_> {

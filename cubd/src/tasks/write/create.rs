@@ -1,42 +1,32 @@
 //! Creates a task.
 
-use cub_proto::v1::{Caller, CreateTaskRequest, TaskResponse, TaskType};
+use cub_proto::v1::{CreateTaskRequest, TaskType};
 use cub_proto::{Failure, Result};
-use jiff::Timestamp;
 
-use super::edit;
-use crate::Project;
+use super::Edit;
 use crate::model::task::{Field, Record};
 use crate::tasks::Backlog;
 
-pub fn create_task(
-    project: &Project,
-    caller: &Caller,
-    now: Timestamp,
-    request: &CreateTaskRequest,
-) -> Result<TaskResponse> {
+pub fn create_task(edit: &mut Edit, request: &CreateTaskRequest) -> Result<String> {
     let title = checked_title(&request.title)?;
     let priority = request.priority.map(checked_priority).transpose()?;
-    let edited = edit(project, caller, now, |edit| {
-        let id = edit.new_id()?;
-        let mut record = Record::new(&id, title, now);
-        if let Some(priority) = priority {
-            record.set_priority(priority);
-        }
-        if request.r#type() != TaskType::Unspecified {
-            record.set(Field::Type, request.r#type().name());
-        }
-        if !request.parent.is_empty() {
-            record.set(Field::Parent, &edit.before.resolve(&request.parent)?.id);
-        }
-        record.set(Field::Description, &request.description);
-        record.add_to_list(Field::Labels, checked_labels(&request.labels)?);
-        record.add_to_list(Field::DependsOn, whole_ids(edit.before, &request.depends_on)?);
-        record.add_to_list(Field::Criteria, request.acceptance_criteria.iter().cloned());
-        edit.put(record);
-        Ok(id)
-    })?;
-    Ok(edited.into_response())
+    let id = edit.new_id()?;
+    let mut record = Record::new(&id, title, edit.now);
+    if let Some(priority) = priority {
+        record.set_priority(priority);
+    }
+    if request.r#type() != TaskType::Unspecified {
+        record.set(Field::Type, request.r#type().name());
+    }
+    if !request.parent.is_empty() {
+        record.set(Field::Parent, &edit.before.resolve(&request.parent)?.id);
+    }
+    record.set(Field::Description, &request.description);
+    record.add_to_list(Field::Labels, checked_labels(&request.labels)?);
+    record.add_to_list(Field::DependsOn, whole_ids(edit.before, &request.depends_on)?);
+    record.add_to_list(Field::Criteria, request.acceptance_criteria.iter().cloned());
+    edit.put(record);
+    Ok(id)
 }
 
 pub(super) fn checked_title(title: &str) -> Result<&str> {

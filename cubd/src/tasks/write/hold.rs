@@ -5,47 +5,39 @@ use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use super::edit;
+use super::{Edit, edit};
 use crate::model::task::{Field, Task};
 use crate::{Project, clock};
 
-pub fn hold_task(
-    project: &Project,
-    caller: &Caller,
-    now: Timestamp,
-    request: &HoldTaskRequest,
-) -> Result<TaskResponse> {
-    let until = checked_date(&request.until, clock::local_date(now))?;
-    let edited = edit(project, caller, now, |edit| {
-        let task = edit.before.resolve(&request.id)?;
-        let by_run = task.claim().is_some_and(|claim| claim.is_by_live_run());
-        if task.is_closed() && !by_run {
-            return Err(Failure::conflict(format!("{} is closed", task.id))
-                .hint(format!("Open it first with `cub task reopen {}`", task.id)));
-        }
-        if task.claim().is_some_and(|claim| claim.elsewhere.is_some()) {
-            edit.check_unheld(task)?;
-        }
-        // A run lets go by itself when it sees the label.
-        if task.status == TaskStatus::InProgress && !by_run {
-            edit.release(&task.id, TaskStatus::Open)?;
-        }
-        let claimed = edit.before.claimed().map(|(task, _)| task);
-        let claimed = claimed.filter(|task| edit.claim_here(&task.id).is_some());
-        let running = Vec::from_iter(claimed.filter(|other| {
-            (other.id == task.id || other.ancestors().any(|above| above.id == task.id))
-                && other.claim().is_some_and(|claim| claim.is_by_live_run())
-        }));
-        for running in running.iter().filter(|_| caller.run_id.is_empty()) {
-            edit.warn(format!(
+pub fn hold_task(edit: &mut Edit, request: &HoldTaskRequest) -> Result<String> {
+    let until = checked_date(&request.until, clock::local_date(edit.now))?;
+    let task = edit.before.resolve(&request.id)?;
+    let by_run = task.claim().is_some_and(|claim| claim.is_by_live_run());
+    if task.is_closed() && !by_run {
+        return Err(Failure::conflict(format!("{} is closed", task.id))
+            .hint(format!("Open it first with `cub task reopen {}`", task.id)));
+    }
+    if task.claim().is_some_and(|claim| claim.elsewhere.is_some()) {
+        edit.check_unheld(task)?;
+    }
+    // A run lets go by itself when it sees the label.
+    if task.status == TaskStatus::InProgress && !by_run {
+        edit.release(&task.id, TaskStatus::Open)?;
+    }
+    let claimed = edit.before.claimed().map(|(task, _)| task);
+    let claimed = claimed.filter(|task| edit.claim_here(&task.id).is_some());
+    let running = Vec::from_iter(claimed.filter(|other| {
+        (other.id == task.id || other.ancestors().any(|above| above.id == task.id))
+            && other.claim().is_some_and(|claim| claim.is_by_live_run())
+    }));
+    for running in running.iter().filter(|_| edit.caller.run_id.is_empty()) {
+        edit.warn(format!(
                 "the run's agent goes on with {} until its attempt ends, and its work is then set aside. To stop the run at once, use `cub run stop --now`",
                 running.id
             ));
-        }
-        edit.hold(&task.id, &until, &request.reason)?;
-        Ok(task.id.clone())
-    })?;
-    Ok(edited.into_response())
+    }
+    edit.hold(&task.id, &until, &request.reason)?;
+    Ok(task.id.clone())
 }
 
 pub fn unhold_task(

@@ -11,7 +11,11 @@ mod run_agent;
 mod staging;
 mod update;
 
-use cub_proto::v1::TaskResponse;
+use cub_proto::Result;
+use cub_proto::v1::{Caller, TaskResponse};
+use jiff::Timestamp;
+
+use crate::Project;
 
 pub use claim::claim_task;
 pub use close::{close_tasks, reopen_task};
@@ -22,8 +26,17 @@ pub use hold::{hold_task, unhold_task};
 pub use staging::Edit;
 pub use update::{release_task, update_task};
 
+/// Makes a change that returns the id of the task that it was about, and answers with that task.
+pub fn one(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    change: impl FnOnce(&mut Edit) -> Result<String>,
+) -> Result<TaskResponse> {
+    edit(project, caller, now, change).map(Edited::into_response)
+}
+
 impl Edited<String> {
-    /// For an edit whose value is the id of the task that it was about.
     fn into_response(self) -> TaskResponse {
         let task = self.after.get(&self.value).or_else(|| self.before.get(&self.value));
         TaskResponse {

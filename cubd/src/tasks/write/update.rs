@@ -1,51 +1,32 @@
 //! Changes a task's fields, labels, dependencies and status.
 
-use cub_proto::v1::{
-    Caller, ReleaseTaskRequest, TaskResponse, TaskStatus, TaskType, UpdateTaskRequest,
-};
+use cub_proto::v1::{ReleaseTaskRequest, TaskStatus, TaskType, UpdateTaskRequest};
 use cub_proto::{Failure, Result};
-use jiff::Timestamp;
 
+use super::Edit;
 use super::create::{checked_labels, checked_priority, checked_title, whole_ids};
-use super::{Edit, edit};
-use crate::Project;
 use crate::model::claims::Holder;
 use crate::model::event::Kind;
 use crate::model::task::Field;
 use crate::tasks::TaskView;
 
-pub fn update_task(
-    project: &Project,
-    caller: &Caller,
-    now: Timestamp,
-    request: &UpdateTaskRequest,
-) -> Result<TaskResponse> {
-    let edited = edit(project, caller, now, |edit| {
-        let task = edit.before.resolve(&request.id)?;
-        change_status(edit, task, request.status())?;
-        change_fields(edit, task, request)?;
-        change_dependencies(edit, task, request)?;
-        Ok(task.id.clone())
-    })?;
-    Ok(edited.into_response())
+pub fn update_task(edit: &mut Edit, request: &UpdateTaskRequest) -> Result<String> {
+    let task = edit.before.resolve(&request.id)?;
+    change_status(edit, task, request.status())?;
+    change_fields(edit, task, request)?;
+    change_dependencies(edit, task, request)?;
+    Ok(task.id.clone())
 }
 
-pub fn release_task(
-    project: &Project,
-    caller: &Caller,
-    now: Timestamp,
-    request: &ReleaseTaskRequest,
-) -> Result<TaskResponse> {
-    let edited = edit(project, caller, now, |edit| {
-        let task = edit.before.resolve(&request.id)?;
-        if task.is_closed() {
-            return Err(Failure::conflict(format!("{} is closed", task.id))
-                .hint("Reopen it if it is not done"));
-        }
-        change_status(edit, task, TaskStatus::Open)?;
-        Ok(task.id.clone())
-    })?;
-    Ok(edited.into_response())
+pub fn release_task(edit: &mut Edit, request: &ReleaseTaskRequest) -> Result<String> {
+    let task = edit.before.resolve(&request.id)?;
+    if task.is_closed() {
+        return Err(
+            Failure::conflict(format!("{} is closed", task.id)).hint("Reopen it if it is not done")
+        );
+    }
+    change_status(edit, task, TaskStatus::Open)?;
+    Ok(task.id.clone())
 }
 
 fn change_status(edit: &mut Edit, task: TaskView, status: TaskStatus) -> Result<()> {

@@ -1,0 +1,129 @@
+//! The services whose every call is one request and one answer.
+
+use std::sync::LazyLock;
+
+use cub_proto::v1::{Caller, GetConfigResponse};
+
+use super::service::service;
+use crate::ledger::{self, Ledger};
+use crate::tasks::{backlog, read, write};
+use crate::{branches, merge, routes, sessions, setup, skills, status, suggest, welcome};
+
+/// A request may leave its caller out.
+fn who(caller: &Option<Caller>) -> &Caller {
+    static NOBODY: LazyLock<Caller> = LazyLock::new(Caller::default);
+    caller.as_ref().unwrap_or(&NOBODY)
+}
+
+service!(task_service_server::TaskService |project, request, now| {
+    get_task(GetTaskRequest) -> GetTaskResponse =
+        read::get_task(&backlog(project, who(&request.caller), now)?, &request);
+    list_tasks(ListTasksRequest) -> ListTasksResponse =
+        read::list_tasks(&backlog(project, who(&request.caller), now)?, &request);
+    list_ready(ListReadyRequest) -> ListReadyResponse =
+        read::list_ready(&backlog(project, who(&request.caller), now)?, &request);
+    list_blocked(ListBlockedRequest) -> ListBlockedResponse =
+        read::list_blocked(&backlog(project, who(&request.caller), now)?, &request);
+    count_tasks(CountTasksRequest) -> CountTasksResponse =
+        Ok(read::count_tasks(&backlog(project, who(&request.caller), now)?, &request));
+    list_labels(ListLabelsRequest) -> ListLabelsResponse =
+        Ok(read::list_labels(&backlog(project, who(&request.caller), now)?));
+    create_task(CreateTaskRequest) -> TaskResponse =
+        write::one(project, who(&request.caller), now, |edit| write::create_task(edit, &request));
+    update_task(UpdateTaskRequest) -> TaskResponse =
+        write::one(project, who(&request.caller), now, |edit| write::update_task(edit, &request));
+    claim_task(ClaimTaskRequest) -> TaskResponse =
+        write::one(project, who(&request.caller), now, |edit| write::claim_task(edit, &request));
+    release_task(ReleaseTaskRequest) -> TaskResponse =
+        write::one(project, who(&request.caller), now, |edit| write::release_task(edit, &request));
+    reopen_task(ReopenTaskRequest) -> TaskResponse =
+        write::one(project, who(&request.caller), now, |edit| write::reopen_task(edit, &request));
+    hold_task(HoldTaskRequest) -> TaskResponse =
+        write::one(project, who(&request.caller), now, |edit| write::hold_task(edit, &request));
+    unhold_task(UnholdTaskRequest) -> TaskResponse =
+        write::unhold_task(project, who(&request.caller), now, &request);
+    delete_task(DeleteTaskRequest) -> TaskResponse =
+        write::one(project, who(&request.caller), now, |edit| write::delete_task(edit, &request));
+    close_tasks(CloseTasksRequest) -> CloseTasksResponse =
+        write::close_tasks(project, who(&request.caller), now, &request);
+});
+
+service!(graph_service_server::GraphService |project, request, now| {
+    get_graph(GetGraphRequest) -> GetGraphResponse =
+        read::get_graph(&backlog(project, who(&request.caller), now)?, &request);
+});
+
+service!(project_service_server::ProjectService |project, request, now| {
+    get_status(GetStatusRequest) -> GetStatusResponse =
+        status::status(project, who(&request.caller), now, &request);
+    get_config(GetConfigRequest) -> GetConfigResponse = {
+        let settings = project.config(who(&request.caller))?.settings();
+        Ok(GetConfigResponse { settings, warnings: Vec::new() })
+    };
+    init_project(InitProjectRequest) -> InitProjectResponse, private =
+        setup::init(project, who(&request.caller), now, &request);
+    trust_project(TrustProjectRequest) -> TrustProjectResponse, private = {
+        let config = project.config(who(&request.caller))?;
+        if request.revoke { config.revoke_trust() } else { config.trust(who(&request.caller)) }
+    };
+});
+
+service!(ledger_service_server::LedgerService |project, request, now| {
+    get_ledger_entry(GetLedgerEntryRequest) -> LedgerEntry =
+        Ledger::current(project).show(&request.id);
+    list_ledger(ListLedgerRequest) -> ListLedgerResponse = Ledger::current(project).list(&request);
+    get_ledger_stats(GetLedgerStatsRequest) -> LedgerStats =
+        Ledger::current(project).stats(request.filter.as_ref());
+    export_ledger(ExportLedgerRequest) -> ExportLedgerResponse =
+        Ledger::current(project).export(request.filter.as_ref());
+    set_ledger_stage(SetLedgerStageRequest) -> LedgerEntry =
+        ledger::set_stage(project, &request, now);
+});
+
+service!(session_service_server::SessionService |project, request, now| {
+    list_sessions(ListSessionsRequest) -> ListSessionsResponse =
+        sessions::list(project, &request, now);
+    get_session(GetSessionRequest) -> Session =
+        sessions::get(project, who(&request.caller), &request.id, now);
+    log_note(LogNoteRequest) -> LogNoteResponse =
+        sessions::log_note(project, who(&request.caller), &request.message, now);
+    add_files(AddFilesRequest) -> AddFilesResponse = ledger::add_files(project, request, now);
+    reconcile(ReconcileRequest) -> ReconcileResponse = ledger::reconcile(project, &request, now);
+});
+
+service!(branch_service_server::BranchService |project, request, now| {
+    bind_branch(BindBranchRequest) -> BindBranchResponse, private =
+        branches::bind(project, request);
+    list_branches(ListBranchesRequest) -> ListBranchesResponse = branches::list(project, request);
+    unbind_branch(UnbindBranchRequest) -> BranchBinding = branches::unbind(project, request);
+    sync_branches(SyncBranchesRequest) -> SyncBranchesResponse, private =
+        branches::sync(project, request);
+    open_pull_request(OpenPullRequestRequest) -> OpenPullRequestResponse, private =
+        branches::open_pull_request(project, request);
+});
+
+service!(route_service_server::RouteService |project, request, now| {
+    get_routes(GetRoutesRequest) -> RouteTable = routes::show(project);
+    compile_routes(CompileRoutesRequest) -> RouteTable =
+        routes::compile(project, request.min_uses.map(u64::from));
+    clear_routes(ClearRoutesRequest) -> ClearRoutesResponse = routes::clear(project);
+});
+
+service!(welcome_service_server::WelcomeService |project, request, now| {
+    get_welcome(GetWelcomeRequest) -> GetWelcomeResponse = welcome::welcome(project, &request, now);
+    prepare_launch(PrepareLaunchRequest) -> PrepareLaunchResponse =
+        welcome::prepare_launch(project, &request);
+});
+
+service!(suggest_service_server::SuggestService |project, request, now| {
+    suggest(SuggestRequest) -> SuggestResponse = suggest::suggest(project, &request, now);
+});
+
+service!(skill_service_server::SkillService |project, request, now| {
+    update_skills(UpdateSkillsRequest) -> UpdateSkillsResponse, private =
+        skills::update(project, &request);
+});
+
+service!(merge_service_server::MergeService |project, request, now| {
+    merge_file(MergeFileRequest) -> MergeFileResponse = merge::merge_file(&project.git(), &request);
+});
