@@ -114,9 +114,9 @@ fn put_state(record: &mut Object, task: &Object, kept: &mut Object, now: Timesta
         json::strings(task, Field::Labels).into_iter().filter(|label| is_hold(label)).collect();
     let mut holds = all_holds.clone();
     holds.retain(|hold| !json::strings(record, "labels").contains(hold));
-    let is_held = holds.contains(&HOLD);
+    let is_on_hold = holds.contains(&HOLD);
     let until = holds.iter().filter_map(|hold| hold.strip_prefix(HOLD)?.strip_prefix(':')).max();
-    record.insert("status".to_owned(), if is_held { "deferred" } else { status }.into());
+    record.insert("status".to_owned(), if is_on_hold { "deferred" } else { status }.into());
     if let Some(date) = until.filter(|date| date.parse::<jiff::civil::Date>().is_ok()) {
         record.insert("defer_until".to_owned(), format!("{date}T00:00:00Z").into());
     }
@@ -135,7 +135,7 @@ fn put_state(record: &mut Object, task: &Object, kept: &mut Object, now: Timesta
     // A hold that has run out since the import is still the same hold.
     if is_true_at(now) || is_true_at(Timestamp::UNIX_EPOCH) {
         *record = restored;
-    } else if is_held && flag(&original, "pinned") {
+    } else if is_on_hold && flag(&original, "pinned") {
         record.insert("pinned".to_owned(), true.into());
     }
 }

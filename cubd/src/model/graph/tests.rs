@@ -154,7 +154,7 @@ impl Model<'_> {
     }
 
     fn state(&self, task: usize) -> TaskState {
-        let held = |task: &usize| {
+        let is_on_hold = |task: &usize| {
             self.0[*task]
                 .labels
                 .iter()
@@ -165,8 +165,8 @@ impl Model<'_> {
             "closed" => TaskState::Closed,
             "in_progress" => TaskState::InProgress,
             _ if self.0[task].kind == TaskType::Gate
-                || held(&task)
-                || self.ancestors(task).iter().any(held) =>
+                || is_on_hold(&task)
+                || self.ancestors(task).iter().any(is_on_hold) =>
             {
                 TaskState::OnHold
             }
