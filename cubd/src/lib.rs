@@ -1,17 +1,16 @@
 //! All of cub's rules and state: a folder per capability, under a thin RPC layer.
 
+pub mod agents;
 pub mod audit;
 pub mod branches;
 pub mod checks;
 pub mod clock;
 pub mod config;
-pub mod cost;
 mod daemon;
 pub mod doctor;
 pub mod exchange;
 pub mod files;
 pub mod git;
-pub mod harness;
 pub mod hooks;
 pub mod ledger;
 pub mod merge;

@@ -1,42 +1,22 @@
 //! The adapters: each harness's names for the events and tools that cub cares about.
 
+use cub_proto::harnesses::{self, Identity};
 use cub_proto::v1::{HookEventKind, ToolKind};
 
 use crate::payload::Payload;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Harness {
-    Claude,
-    Codex,
-    Gemini,
-}
-
-impl Harness {
-    pub fn named(name: &str) -> Option<Self> {
-        [Self::Claude, Self::Codex, Self::Gemini].into_iter().find(|harness| harness.name() == name)
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-        }
-    }
-
-    /// For a hook that was set up without the harness's name. The environment is no guide, since
-    /// harnesses start each other and Gemini CLI sets some of Claude Code's variables.
-    pub fn guess(payload: &Payload) -> Self {
-        let transcript = payload.transcript_path.0.rsplit('/').next().unwrap_or_default();
-        let gemini_event =
-            matches!(&*payload.hook_event_name.0, "BeforeAgent" | "AfterAgent" | "AfterTool");
-        if gemini_event || transcript.starts_with("session-") && !payload.timestamp.0.is_empty() {
-            Self::Gemini
-        } else if transcript.starts_with("rollout-") || !payload.turn_id.0.is_empty() {
-            Self::Codex
-        } else {
-            Self::Claude
-        }
+/// For a hook that names no harness, as Claude Code's does not. The environment is no guide, since
+/// harnesses start each other and Gemini CLI sets some of Claude Code's variables.
+pub(crate) fn guess(payload: &Payload) -> &'static Identity {
+    let transcript = payload.transcript_path.0.rsplit('/').next().unwrap_or_default();
+    let gemini_event =
+        matches!(&*payload.hook_event_name.0, "BeforeAgent" | "AfterAgent" | "AfterTool");
+    if gemini_event || transcript.starts_with("session-") && !payload.timestamp.0.is_empty() {
+        &harnesses::GEMINI
+    } else if transcript.starts_with("rollout-") || !payload.turn_id.0.is_empty() {
+        &harnesses::CODEX
+    } else {
+        &harnesses::CLAUDE
     }
 }
 

@@ -17,20 +17,22 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use cub_proto::v1::{Caller, DeliverEventRequest};
-use cub_proto::{Store, env};
+use cub_proto::{Store, env, harnesses};
 use serde_json::json;
 
-use crate::harness::Harness;
 use crate::narrow::Delivery;
 use crate::payload::Payload;
 
 /// How long the agent waits for the payload to be read and for a sign of life from the daemon.
 const DEADLINE: Duration = Duration::from_millis(700);
 
-const HELP: &str = "\
-Usage: cub-hook [claude|codex|gemini] < payload.json
-
-Reports an agent's hook event to cub. Harnesses call it; set that up with `cub hooks install`.";
+fn help() -> String {
+    format!(
+        "Usage: cub-hook [{}] < payload.json\n\n\
+         Reports an agent's hook event to cub. Harnesses call it; set that up with `cub hooks install`.",
+        harnesses::names_with_hooks().join("|")
+    )
+}
 
 pub fn main() -> ExitCode {
     // A panic has said its piece on stderr. It must not become an exit code that the harness acts on.
@@ -51,12 +53,18 @@ fn respond() -> Option<String> {
     let argument = std::env::args_os().nth(1).unwrap_or_default();
     let harness = match argument.to_str().unwrap_or_default() {
         "-V" | "--version" => return Some(format!("cub-hook {}", env!("CARGO_PKG_VERSION"))),
-        "-h" | "--help" => return Some(HELP.to_owned()),
-        _ if io::stdin().is_terminal() => return Some(HELP.to_owned()),
-        name => Harness::named(name),
+        "-h" | "--help" => return Some(help()),
+        _ if io::stdin().is_terminal() => return Some(help()),
+        name => harnesses::named(name).filter(|harness| harness.has_hooks),
     };
     // Read even when silenced, so that the harness never writes to a closed pipe.
     let payload = Payload::parse(&input::read(deadline)?)?;
+    if harness.is_none() && !argument.is_empty() {
+        // A guess would record its work as another agent's.
+        let (name, known) = (argument.display(), harnesses::one_of(&harnesses::names_with_hooks()));
+        let _ = writeln!(io::stderr(), "cub-hook: cub has no hooks for {name}. Name {known}");
+        return None;
+    }
     let Delivery { event_name, cwd, event, possible_ids } = narrow::narrow(payload, harness)?;
     if event.is_some() && env::text(env::RUN_ACTIVE).is_some() {
         return None;

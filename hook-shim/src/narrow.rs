@@ -3,11 +3,11 @@
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
-use cub_proto::env;
+use cub_proto::harnesses::Identity;
 use cub_proto::v1::{HookEvent, HookEventKind, ToolKind, ToolUse};
 use sha2::{Digest, Sha256};
 
-use crate::harness::{self, Harness};
+use crate::harness;
 use crate::mentions;
 use crate::payload::Payload;
 
@@ -26,14 +26,14 @@ pub(crate) struct Delivery {
     pub possible_ids: Vec<String>,
 }
 
-pub(crate) fn narrow(payload: Payload, harness: Option<Harness>) -> Option<Delivery> {
+pub(crate) fn narrow(payload: Payload, harness: Option<&Identity>) -> Option<Delivery> {
     let event_name = payload.hook_event_name.0.clone();
     let cwd = absolute(Path::new(""), &payload.cwd.0)?;
     if event_name == PROBE {
         return Some(Delivery { event_name, cwd, event: None, possible_ids: Vec::new() });
     }
     let kind = harness::event_kind(&event_name)?;
-    let harness = harness.unwrap_or_else(|| Harness::guess(&payload));
+    let harness = harness.unwrap_or_else(|| harness::guess(&payload));
     let tool = match kind {
         HookEventKind::ToolUse => Some(tool_use(&payload, Path::new(&cwd))?),
         _ => None,
@@ -56,7 +56,7 @@ pub(crate) fn narrow(payload: Payload, harness: Option<Harness>) -> Option<Deliv
         id: event_id(&payload, kind),
         at: Some(SystemTime::now().into()),
         kind: kind.into(),
-        harness: harness.name().to_owned(),
+        harness: harness.name.to_owned(),
         session_id: name(&payload.session_id.0),
         turn_id: name(either(&payload.prompt_id.0, &payload.turn_id.0)),
         agent_id: name(&payload.agent_id.0),
@@ -65,12 +65,7 @@ pub(crate) fn narrow(payload: Payload, harness: Option<Harness>) -> Option<Deliv
         agent_transcript_path: name(&payload.agent_transcript_path.0),
         cwd: cwd.clone(),
         model: name(&payload.model.0),
-        harness_pid: match harness {
-            Harness::Claude => {
-                env::text("CLAUDE_PID").and_then(|pid| pid.parse().ok()).unwrap_or(0)
-            }
-            Harness::Codex | Harness::Gemini => 0,
-        },
+        harness_pid: harness.process_id(),
         cause: name(cause),
         tool,
         ..HookEvent::default()

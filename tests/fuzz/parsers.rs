@@ -4,11 +4,11 @@ use std::path::Path;
 
 use cub_proto::Store;
 use cub_proto::v1::{BacklogFile, ImportRequest, MergeFileRequest};
-use cubd::cost::transcript::Transcript;
-use cubd::cost::{Lifetime, Prices, settle};
+use cubd::agents::{self, replay};
 use cubd::git::Git;
-use cubd::harness::{Harness, replay};
 use cubd::ledger::{Entry, merge_entries};
+use cubd::model::cost::transcript::Transcript;
+use cubd::model::cost::{Lifetime, Prices, charges};
 use cubd::model::graph::{Blockage, Graph, States};
 use cubd::model::routes;
 use cubd::store::tasks::TaskFile;
@@ -85,20 +85,20 @@ fn shell(bytes: &[u8]) {
 fn transcript(bytes: &[u8]) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("own.jsonl");
-    for harness in ["claude", "codex", "gemini"] {
+    for harness in agents::ALL.iter().map(|harness| harness.name()) {
         let [mut whole, mut in_steps] = [(); 2].map(|()| Transcript::default());
         for part in [&bytes[..bytes.len() / 2], bytes] {
             std::fs::write(&path, part).unwrap();
-            in_steps.read(harness, &path);
+            agents::transcript::read(&mut in_steps, harness, &path);
         }
-        whole.read(harness, &path);
+        agents::transcript::read(&mut whole, harness, &path);
         assert!(whole.calls.len() <= in_steps.calls.len());
-        settle(&whole, &Lifetime::default(), &Prices::default());
+        charges(&whole, &Lifetime::default(), &Prices::default());
     }
 }
 
 fn stream(bytes: &[u8]) {
-    for harness in [Harness::Claude, Harness::Codex, Harness::Gemini, Harness::OpenCode] {
+    for harness in agents::ALL {
         let (spend, _) = replay(harness, bytes).unwrap();
         assert!(spend.cost().dollars() >= 0.0);
     }

@@ -5,8 +5,8 @@ use std::fmt::Write;
 
 use cub_proto::words;
 
-use crate::cost::{Spend, Usd};
 use crate::ledger::Entry;
+use crate::model::cost::{Spend, Usd};
 use crate::model::task::links;
 use crate::secrets;
 use crate::tasks::{Backlog, TaskView};

@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::Repo;
 use super::remotes::{Address, Remotes};
-use crate::harness::find_program;
 use crate::process::complaint;
+use crate::process::find_program;
 
 pub struct Forge<'a> {
     repo: &'a Repo,

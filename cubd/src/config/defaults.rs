@@ -14,7 +14,7 @@ pub fn defaults() -> Value {
         "check_timeout_minutes": 15,
         "harness": {
             "name": null,
-            "priority": ["claude", "codex", "gemini", "opencode"],
+            "priority": cub_proto::harnesses::names(),
             "model": null,
             "models": {},
             "skip_permissions": false,

@@ -69,7 +69,7 @@ fn run() -> Result<()> {
             "--guard" => {
                 let folder =
                     arguments.next().ok_or_else(|| misused("--guard needs a folder".into()))?;
-                return crate::harness::guard(folder.as_ref(), std::io::stdin().lock());
+                return crate::agents::guard(folder.as_ref(), std::io::stdin().lock());
             }
             "-h" | "--help" => return Ok(write!(std::io::stdout(), "{USAGE}")?),
             "-V" | "--version" => {

@@ -12,7 +12,8 @@ use serde_json::json;
 use super::finding::{Finding, edit};
 use super::mend::Mend;
 use super::programs;
-use crate::hooks::install::{self, CLAUDE, Harness};
+use crate::agents::hooks::Hooks;
+use crate::hooks::install;
 use crate::store::journal::outbox;
 use crate::{Project, sessions};
 
@@ -22,33 +23,29 @@ const EVENTS: &str = "hook events";
 
 pub fn settings(project: &Project) -> Vec<Finding> {
     let mut findings: Vec<_> =
-        Harness::ALL.into_iter().filter_map(|harness| settings_of(project, harness)).collect();
+        Hooks::all().filter_map(|harness| settings_of(project, harness)).collect();
     if findings.is_empty() {
         let message =
             "no hooks are installed, so work done with an agent does not reach the ledger";
-        findings.push(
-            Finding::new(Warning, NAME, message, CLAUDE.install_command()).or_by(Mend::Hooks),
-        );
+        findings.push(Finding::new(Warning, NAME, message, "cub hooks install").or_by(Mend::Hooks));
     }
     findings
 }
 
 /// `None` for a harness that this project does not use with cub.
-fn settings_of(project: &Project, harness: &Harness) -> Option<Finding> {
+fn settings_of(project: &Project, harness: &Hooks) -> Option<Finding> {
     let title = harness.title;
     let reinstall = |message: String| {
         Some(Finding::new(Warning, NAME, message, harness.install_command()).or_by(Mend::Hooks))
     };
-    let outer = install::outer_settings(project).filter(|_| *harness == CLAUDE);
+    let outer = install::outer_settings(project, harness);
     let mut files = Vec::new();
-    for name in
-        [Some(harness.settings), harness.local_settings, outer.as_deref()].into_iter().flatten()
-    {
+    for name in harness.settings_files().chain(outer.as_deref()) {
         match install::read_settings(project, name) {
             Ok(settings) => files.push((name, settings)),
             // The file of an agent CLI that this project does not use with cub is not ours to judge.
             Err(_)
-                if *harness != CLAUDE
+                if !harness.is_default()
                     && !install::Target::read(project, name).ok()?.text().contains("cub-hook") => {}
             Err(failure) => {
                 return Some(Finding::new(Error, NAME, failure.message, edit(name, None)));
@@ -87,7 +84,7 @@ pub fn activity(project: &Project, now: Timestamp) -> Vec<Finding> {
     let mut findings: Vec<_> =
         installed.first().map(|harness| probe(project, harness)).into_iter().collect();
     let last_events = sessions::last_events(project);
-    findings.extend(installed.iter().map(|harness| match last_events.get(harness.name) {
+    findings.extend(installed.iter().map(|harness| match last_events.get(harness.name()) {
         Some(at) => {
             Finding::ok(EVENTS, format!("{} last reported {}", harness.title, ago(*at, now)))
         }
@@ -96,7 +93,7 @@ pub fn activity(project: &Project, now: Timestamp) -> Vec<Finding> {
                 "{} has not reported yet; start it here and trust the project",
                 harness.title
             );
-            Finding::new(Info, EVENTS, message, harness.name)
+            Finding::new(Info, EVENTS, message, harness.name())
         }
     }));
     if env::text(env::RUN_ACTIVE).is_some() && env::text(env::RUN_ID).is_none() {
@@ -123,7 +120,7 @@ struct Answer {
 }
 
 /// Runs the line that cub installs, as a harness would. It never runs a line that it read from the project.
-fn probe(project: &Project, harness: &Harness) -> Finding {
+fn probe(project: &Project, harness: &Hooks) -> Finding {
     let fire = || -> Option<Answer> {
         let mut shell = Command::new("/bin/sh");
         shell

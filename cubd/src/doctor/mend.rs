@@ -7,7 +7,7 @@ use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
 use super::finding::{FIX, Finding};
-use crate::hooks::install::{self, CLAUDE};
+use crate::hooks::install;
 use crate::{Project, ledger, merge, setup, skills, tasks};
 
 /// In the order in which they are made: conflicts stop other writes, so they go first.
@@ -65,10 +65,10 @@ fn reinstall_hooks(project: &Project) -> Result<()> {
         return setup::install_hooks(project, &InstallHooksRequest::default()).map(drop);
     }
     installed.into_iter().try_for_each(|harness| {
-        let local =
-            *harness == CLAUDE && !install::read_settings(project, CLAUDE.settings)?.has_hooks();
+        let local = harness.local_settings.is_some()
+            && !install::read_settings(project, harness.settings)?.has_hooks();
         let request =
-            InstallHooksRequest { harnesses: vec![harness.name.to_owned()], local, force: false };
+            InstallHooksRequest { harnesses: vec![harness.name().to_owned()], local, force: false };
         setup::install_hooks(project, &request).map(drop)
     })
 }

@@ -71,5 +71,5 @@ pub fn missing_for<'a>(line: &'a str, folder: &Path) -> Option<&'a str> {
 }
 
 fn on_path(name: &str) -> Option<PathBuf> {
-    crate::harness::find_program(name, &std::env::var_os("PATH").unwrap_or_default())
+    crate::process::find_program(name, &std::env::var_os("PATH").unwrap_or_default())
 }

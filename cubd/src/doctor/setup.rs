@@ -4,6 +4,7 @@ use cub_proto::v1::Severity::{Info, Warning};
 
 use super::finding::{Finding, command, edit, or_ok};
 use super::mend::Mend;
+use crate::agents::hooks::Hooks;
 use crate::hooks::install::section::{self, State};
 use crate::hooks::install::{self, Target};
 use crate::store::tasks::FILE_NAME;
@@ -85,7 +86,7 @@ fn ignored_tasks(project: &Project) -> Option<Finding> {
 
 /// A section that the user edited or removed is their choice.
 fn instructions(project: &Project) -> Vec<Finding> {
-    let names = install::instruction_files(&install::Harness::ALL);
+    let names = install::instruction_files(Hooks::all());
     let findings = names.into_iter().filter_map(|name| {
         match section::state(Target::read(project, name).ok()?.text()) {
             State::Outdated => {

@@ -11,7 +11,7 @@ use super::finding::{Finding, command, edit, or_ok, task_command};
 use super::mend::Mend;
 use super::programs;
 use crate::config::{FORMAT_VERSION, OLDER_FILE, user_file};
-use crate::cost::Prices;
+use crate::model::cost::Prices;
 use crate::store::tasks::{FILE_NAME, ProblemKind};
 use crate::tasks::Backlog;
 use crate::{Project, checks, exchange, files, ledger, merge, run};

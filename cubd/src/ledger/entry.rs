@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::cost::{ModelSpend, Spend, Tokens, Usd};
+use crate::model::cost::{ModelSpend, Spend, Tokens, Usd};
 
 /// Keys that cub does not know, which it keeps.
 type Other = Map<String, Value>;

@@ -13,8 +13,8 @@ use super::folder::Check;
 use super::read::tracked;
 use super::row::Row;
 use crate::Project;
-use crate::cost::Usd;
 use crate::files::{read_text, write_if_changed};
+use crate::model::cost::Usd;
 use crate::project::WriteLock;
 
 #[derive(Deserialize)]

@@ -16,7 +16,7 @@ use super::read::{Ledger, View, path_of};
 use super::row::{Row, day_text};
 use super::stats::add_up;
 use super::wire;
-use crate::cost::Usd;
+use crate::model::cost::Usd;
 use crate::run::RunFolder;
 use crate::tasks::{self, TaskView};
 use crate::{Project, clock};

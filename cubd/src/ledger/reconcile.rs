@@ -12,7 +12,7 @@ use super::read::{is_running, tracked_where};
 use super::update::{Finish, Update};
 use super::write::apply;
 use super::{by_hand, run_prices};
-use crate::cost::{ModelSpend, Prices};
+use crate::model::cost::{ModelSpend, Prices};
 use crate::model::tally::Tally;
 use crate::project::WriteLock;
 use crate::store::journal::{Journal, RecordedAttempt};

@@ -9,7 +9,7 @@ use jiff::civil::Date;
 
 use super::entry::{Entry, STAGES};
 use crate::clock::local_date;
-use crate::cost::{ModelSpend, Usd};
+use crate::model::cost::{ModelSpend, Usd};
 
 pub struct Row {
     pub id: String,

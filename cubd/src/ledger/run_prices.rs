@@ -7,7 +7,7 @@ use cub_proto::v1::{RunSpend, RunState};
 
 use super::Ledger;
 use crate::Project;
-use crate::cost::Usd;
+use crate::model::cost::Usd;
 use crate::run::RunFolder;
 
 /// Gives a finished run that had unpriced tokens the cost that the ledger has for it by now.

@@ -14,7 +14,7 @@ use super::folder::Check;
 use super::query::{select, since};
 use super::read::Ledger;
 use super::row::{Row, day_text};
-use crate::cost::{ModelSpend, Spend, Usd};
+use crate::model::cost::{ModelSpend, Spend, Usd};
 use crate::{clock, tasks};
 
 impl Ledger<'_> {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::cost::{ModelSpend, Spend, Tokens};
+use crate::model::cost::{ModelSpend, Spend, Tokens};
 
 fn attempt(run_id: &str, second: i64, dollars: u32) -> Update {
     let tokens = Tokens { input: dollars.into(), ..Tokens::default() };

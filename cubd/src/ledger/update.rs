@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::entry::{
     Attempt, Commit, Entry, STAGES, StageChange, TaskChanged, TaskSnapshot, Verification, read_time,
 };
-use crate::cost::{ModelSpend, Spend, Tokens, Usd};
 use crate::files;
+use crate::model::cost::{ModelSpend, Spend, Tokens, Usd};
 use crate::secrets::redact;
 
 const CLOSED: &str = "Task closed";

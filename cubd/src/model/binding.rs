@@ -3,6 +3,7 @@
 //! The command knows its session at best, and never its subagent. The hook event that follows it
 //! knows both, and which cub commands its shell line ran.
 
+use cub_proto::harnesses;
 use cub_proto::v1::{ToolKind, ToolUse};
 use jiff::{SignedDuration, Timestamp};
 
@@ -122,11 +123,11 @@ pub fn adopt(calls: &[Call], claims: &Claims, hook: &Event, harness: &str) -> Ve
     };
     let is_only_candidate = !hook.begins_turn()
         && claims.others_in(worktree, &hook.session_id).all(|other| other.harness != harness);
-    // Claude Code gives its MCP servers its variables. In other harnesses they look like a person.
+    let marks_mcp_servers = harnesses::named(harness).is_some_and(|it| it.marks_mcp_servers);
     let is_unmarked_mcp = |call: &Call, event: &Event| {
         let last = earlier().rfind(|event| call.could_make(event));
         call.is_mcp
-            && harness != "claude"
+            && !marks_mcp_servers
             && last.is_some_and(|last| last.timestamp == event.timestamp)
     };
     let is_ours = |event: &&Event| {

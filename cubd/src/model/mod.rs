@@ -3,6 +3,7 @@
 pub mod attribution;
 pub mod binding;
 pub mod claims;
+pub mod cost;
 pub mod digest;
 pub mod event;
 pub mod graph;

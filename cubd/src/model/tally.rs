@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::attribution::{Share, attribute, is_default};
 use super::event::{Event, GitCommit, Kind, category};
-use crate::cost::transcript::Transcript;
-use crate::cost::{Charge, Lifetime, Prices, Spend, settle};
 use crate::ledger::{Attempt, Commit, Finish, Update};
+use crate::model::cost::transcript::Transcript;
+use crate::model::cost::{self, Charge, Lifetime, Prices, Spend};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -87,14 +87,15 @@ impl Outline {
     }
 
     fn new_charges(&self, transcript: &Transcript, prices: &Prices) -> Vec<Charge> {
-        let charges = settle(transcript, &self.lifetime, prices);
+        let charges = cost::charges(transcript, &self.lifetime, prices);
         let Some(until) = self.summed_until else { return charges };
         // What only a stated total shows has no time, and comes in the order of those totals.
         let mut old = transcript.clone();
         let resumed = self.events.first().map(|event| event.timestamp);
         old.totals.retain(|total| total.after <= until || Some(total.after) < resumed);
         let timeless = |charge: &Charge| charge.at.is_none();
-        let summed = settle(&old, &self.lifetime, prices).into_iter().filter(timeless).count();
+        let summed =
+            cost::charges(&old, &self.lifetime, prices).into_iter().filter(timeless).count();
         let (timeless, timed): (Vec<_>, Vec<_>) = charges.into_iter().partition(timeless);
         let timed = timed.into_iter().filter(|charge| charge.at > Some(until));
         timed.chain(timeless.into_iter().skip(summed)).collect()

@@ -11,11 +11,11 @@ use jiff::Timestamp;
 use super::brief::{self, Reader};
 use super::folder::{self, Folder};
 use super::{document, locate, parse, stage, steps};
+use crate::agents::{Activity, Ending, Job, Outcome, Setup};
 use crate::config::Config;
-use crate::cost::{Prices, Spend};
 use crate::files::{self, FileLock, Stamp};
-use crate::harness::{Activity, Ending, Job, Outcome, Setup};
 use crate::ledger::{self, Attempt, Update};
+use crate::model::cost::{Prices, Spend};
 use crate::{Project, clock};
 
 /// Takes the events of a stage. It breaks once nobody listens, which stops the agent.

@@ -11,7 +11,7 @@ use super::brief::{self, Reader};
 use super::document::{self, STAGES};
 use super::folder::{self, Folder};
 use super::{locate, specs, stage};
-use crate::harness::Setup;
+use crate::agents::{Setup, Start};
 use crate::model::task::links::Links;
 use crate::{Project, files, sessions};
 
@@ -135,7 +135,12 @@ pub fn begin_stage(
             let session_id = uuid::Uuid::new_v4().to_string();
             reply.program = setup.installed.program.display().to_string();
             reply.arguments.extend(setup.model(&[]).map(|model| format!("--model={model}")));
-            reply.arguments.extend(setup.installed.harness.interactive_args(&brief, &session_id));
+            reply.arguments.extend(
+                setup
+                    .installed
+                    .harness
+                    .interactive_args(Start::Prompt { id: &session_id, text: &brief }),
+            );
             Some(session_id).filter(|id| reply.arguments.contains(id)).unwrap_or_default()
         }
         None => caller.session_id,

@@ -2,6 +2,7 @@
 
 mod identity;
 mod lines;
+mod programs;
 mod sweep;
 
 use std::io::{self, Read, Write};
@@ -17,6 +18,7 @@ use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 pub use identity::Identity;
 use lines::Recording;
 pub use lines::{Lines, Tail};
+pub use programs::{find_program, is_executable};
 pub use sweep::Tag;
 
 /// The longest that a watcher goes without being called.

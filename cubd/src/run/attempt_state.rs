@@ -15,9 +15,9 @@ use super::verdict::Setback;
 use super::workspace::Place;
 use crate::Project;
 use crate::branches::slug;
-use crate::cost::Spend;
 use crate::files::{read_optional, write_atomic_unsynced};
 use crate::ledger::{self, Commit, Verification};
+use crate::model::cost::Spend;
 
 const ENDING: &str = ".attempt.json";
 /// Ends the name of a folder with work that exists nowhere else.

@@ -3,7 +3,7 @@
 use cub_proto::v1::{RunBudget, RunSpend};
 
 use super::verdict::{Cause, Setback};
-use crate::cost::{Spend, Tokens, Usd};
+use crate::model::cost::{Spend, Tokens, Usd};
 
 /// A sum of spend.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -10,9 +10,9 @@ use super::RunFolder;
 use super::backlog::Tasks;
 use super::settings::Settings;
 use crate::Project;
+use crate::agents::Permissions;
 use crate::branches::{self, Binding, Repo};
 use crate::checks::Check;
-use crate::harness::Permissions;
 
 const NO_CHECKS: &str =
     "no checks are configured, so tasks close on the agent's word and are recorded as skip";

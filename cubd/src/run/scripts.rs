@@ -13,7 +13,7 @@ use super::verdict::{Cause, Setback};
 use crate::Project;
 use crate::checks::minutes;
 use crate::config::Config;
-use crate::harness::is_executable;
+use crate::process::is_executable;
 use crate::process::{self, Leftovers};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -12,10 +12,10 @@ use super::message::Messages;
 use super::prompt::Template;
 use super::scripts::Scripts;
 use crate::Project;
+use crate::agents::{Harness, Permissions, Setup};
 use crate::checks::{self, Check, minutes};
 use crate::config::Config;
-use crate::cost::{Prices, Tokens, Usd};
-use crate::harness::{Harness, Permissions, Setup};
+use crate::model::cost::{Prices, Tokens, Usd};
 
 pub struct Settings {
     pub setup: Setup,
@@ -77,7 +77,7 @@ impl Settings {
         })
     }
 
-    pub fn harness(&self) -> Harness {
+    pub fn harness(&self) -> &'static Harness {
         self.setup.installed.harness
     }
 

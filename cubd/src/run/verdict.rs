@@ -3,7 +3,7 @@
 use cub_proto::Failure;
 use cub_proto::v1::{RunEnd, RunTaskOutcome};
 
-use crate::harness::{Ending, FaultKind, Harness};
+use crate::agents::{Ending, FaultKind, Harness};
 use crate::process::{Exit, Finished};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -150,7 +150,7 @@ pub enum Request {
 }
 
 /// Fails if the harness ended in any way but well.
-pub fn of_ending(harness: Harness, ending: Ending) -> Result<(), Setback> {
+pub fn of_ending(harness: &Harness, ending: Ending) -> Result<(), Setback> {
     let name = harness.name();
     let fault = match ending {
         Ending::Finished => return Ok(()),

@@ -12,9 +12,10 @@ use jiff::Timestamp;
 
 use super::tallies::bring_up_to_date;
 use crate::Project;
-use crate::cost::Spend;
+use crate::agents::{Harness, Start};
 use crate::ledger::Commit;
 use crate::model::attribution::Share;
+use crate::model::cost::Spend;
 use crate::model::event::{Event, Kind};
 use crate::model::tally::Tally;
 use crate::store::journal::Journal;
@@ -157,18 +158,15 @@ fn to_share(share: &Share, held: bool) -> SessionShare {
 }
 
 fn resume_command(project: &Project, tally: &Tally) -> Option<String> {
-    let program = match tally.harness.as_str() {
-        "claude" => "claude --resume",
-        "codex" => "codex resume",
-        "gemini" => "gemini --resume",
-        _ => return None,
-    };
+    let harness = Harness::named(&tally.harness).filter(|harness| harness.hooks.is_some())?;
     let id = shlex::try_quote(&tally.id).ok().filter(|_| !tally.id.starts_with('-'))?;
+    let line =
+        format!("{} {}", harness.name(), harness.interactive_args(Start::Resume(&id)).join(" "));
     // A harness looks for a conversation under the folder where it began.
     if Path::new(&tally.cwd).canonicalize().is_ok_and(|folder| folder != project.root()) {
-        return Some(format!("cd {} && {program} {id}", shlex::try_quote(&tally.cwd).ok()?));
+        return Some(format!("cd {} && {line}", shlex::try_quote(&tally.cwd).ok()?));
     }
-    Some(format!("{program} {id}"))
+    Some(line)
 }
 
 fn latest(project: &Project, kinds: &[&str]) -> Vec<Event> {

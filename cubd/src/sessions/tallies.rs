@@ -7,9 +7,10 @@ use cub_proto::Result;
 use cub_proto::v1::{Caller, FailureKind};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::cost::Prices;
-use crate::cost::transcript::{self, Transcript};
+use crate::agents::transcript;
 use crate::files::locked;
+use crate::model::cost::Prices;
+use crate::model::cost::transcript::Transcript;
 use crate::model::tally::{Outline, Tally};
 use crate::store::journal::{Journal, Watch};
 use crate::{Project, clock};
@@ -75,12 +76,13 @@ pub fn add_up(journal: &Journal, id: &str, prices: &Prices, afresh: bool) -> Res
 
     let read_on = |mut transcript: Transcript| {
         let files = transcripts.iter().map(Path::new);
-        let read: u64 = files.map(|main| transcript.read(&harness, main)).sum();
+        let read: u64 = files.map(|main| transcript::read(&mut transcript, &harness, main)).sum();
         (transcript, read)
     };
     let known = journal.transcript(id)?.unwrap_or_default();
     // A file that is gone, or that shows no call any more, must not take its cost with it.
-    let again = (afresh && known.can_be_read_again()).then(|| read_on(Transcript::default()));
+    let again =
+        (afresh && transcript::can_be_read_again(&known)).then(|| read_on(Transcript::default()));
     let again = again.filter(|(transcript, _)| !transcript.calls.is_empty());
     let (transcript, read) = again.unwrap_or_else(|| read_on(known));
     tracing::debug!(session = id, bytes = read, "read a transcript");

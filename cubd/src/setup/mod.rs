@@ -10,9 +10,9 @@ use cub_proto::v1::{
 use cub_proto::{Failure, Result, disk};
 use jiff::Timestamp;
 
+use crate::agents::hooks::Hooks;
 use crate::files::{write_atomic, write_if_changed};
 use crate::git::sparse;
-use crate::hooks::install::{CLAUDE, Harness};
 use crate::store::tasks::FILE_NAME;
 use crate::{Project, config, exchange, hooks, merge, skills, tasks};
 
@@ -64,11 +64,9 @@ pub fn init(
 
 /// Installs hooks, unless that would replace a tracked file that is not checked out.
 pub fn install_hooks(project: &Project, request: &InstallHooksRequest) -> Result<HookChanges> {
-    let named =
-        request.harnesses.iter().map(|name| Harness::named(name)).collect::<Result<Vec<_>>>()?;
-    let harnesses = if named.is_empty() { vec![&CLAUDE] } else { named };
+    let harnesses = hooks::install::chosen(&request.harnesses, request.local, Hooks::is_default)?;
     for harness in harnesses.into_iter().filter(|_| !request.local) {
-        for name in [harness.settings].iter().chain(harness.instructions) {
+        for name in [harness.settings].iter().chain(harness.harness.instruction_files) {
             sparse::require_checked_out(&project.root().join(name))?;
         }
     }

@@ -14,10 +14,10 @@ use cub_proto::v1::{
 
 pub use install::{InstallOptions, install};
 
+use crate::agents::SKILLS_FOLDER;
 use crate::hooks::install::section;
 use crate::{Project, files, hooks};
 
-const COMMANDS: &str = ".claude/commands";
 const ROUTER: &str = "cub";
 
 /// A file of the `skills/` folder.
@@ -42,7 +42,7 @@ impl Skill {
     /// In a folder, since Windows cannot check out a name with a colon.
     fn path(&self, project: &Project) -> PathBuf {
         let folder = if self.name == ROUTER { "" } else { ROUTER };
-        project.root().join(COMMANDS).join(folder).join(format!("{}.md", self.name))
+        project.root().join(SKILLS_FOLDER).join(folder).join(format!("{}.md", self.name))
     }
 
     fn slash_command(&self) -> String {

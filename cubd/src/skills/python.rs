@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::COMMANDS;
 use crate::Project;
+use crate::agents::SKILLS_FOLDER;
 
 const NAMES: [&str; 16] = [
     "architect",
@@ -27,7 +27,7 @@ const NAMES: [&str; 16] = [
 /// Its `cub:NAME.md` files, which answer to the same slash commands as ours, or call commands
 /// that only it has.
 pub fn skills(project: &Project) -> Vec<PathBuf> {
-    let paths = NAMES.map(|name| project.root().join(COMMANDS).join(format!("cub:{name}.md")));
+    let paths = NAMES.map(|name| project.root().join(SKILLS_FOLDER).join(format!("cub:{name}.md")));
     paths.into_iter().filter(|path| path.is_file()).collect()
 }
 

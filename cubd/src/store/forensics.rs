@@ -80,8 +80,8 @@ pub fn read(project: &Project, path: &Path) -> Vec<Event> {
     for mut event in lines {
         event.session_id.clone_from(&session_id);
         if is_pythons && event.transcript_path.is_some() {
-            // It had hooks for no other.
-            event.harness = Some("claude".to_owned());
+            // It had hooks only for the first.
+            event.harness = Some(cub_proto::harnesses::ALL[0].name.to_owned());
         }
         let mut files = None;
         match &mut event.kind {

@@ -1,7 +1,6 @@
 //! What bare `cub` shows, and how it starts an agent.
 
 mod activity;
-mod launch;
 
 use std::ffi::OsStr;
 
@@ -12,8 +11,8 @@ use cub_proto::v1::{
 };
 use jiff::Timestamp;
 
-use self::launch::Session;
-use crate::{Project, harness, skills, suggest, tasks};
+use crate::agents::{self, Start};
+use crate::{Project, skills, suggest, tasks};
 
 const SUGGESTIONS: u32 = 3;
 
@@ -41,32 +40,28 @@ pub fn welcome(
     })
 }
 
-/// A repository's configuration can choose among the four harnesses, but can name no other
+/// A repository's configuration can choose among the harnesses, but can name no other
 /// program and add no argument.
 pub fn prepare_launch(
     project: &Project,
     request: &PrepareLaunchRequest,
 ) -> Result<PrepareLaunchResponse> {
     let config = project.config(&request.caller.clone().unwrap_or_default())?;
-    let configured: Option<String> = config.get("harness.name")?;
-    let priority: Option<Vec<String>> = config.get("harness.priority")?;
-    let named =
-        Some(request.harness.as_str()).filter(|name| !name.is_empty()).or(configured.as_deref());
-    let installed =
-        harness::choose(named, &priority.unwrap_or_default(), OsStr::new(&request.search_path))?;
+    let installed = agents::choose(&config, &request.harness, OsStr::new(&request.search_path))?;
 
     let fresh = uuid::Uuid::new_v4().to_string();
+    // An earlier conversation gets no context here, since the session-start hook brings it.
     let session = match request.resume.as_deref() {
-        Some("") => Session::Pick,
-        Some(id) => Session::Resume(id),
-        None if request.continue_last => Session::Latest,
-        None => Session::New(&fresh),
+        Some("") => Start::Pick,
+        Some(id) => Start::Resume(id),
+        None if request.continue_last => Start::Latest,
+        None => Start::Context { id: &fresh, text: &request.context },
     };
-    let id = if let Session::Resume(id) = session { id } else { &fresh };
+    let id = if let Start::Resume(id) = session { id } else { &fresh };
     Ok(PrepareLaunchResponse {
         harness: installed.harness.name().to_owned(),
         program: installed.program.display().to_string(),
-        arguments: launch::arguments(installed.harness, session, &request.context),
+        arguments: installed.harness.interactive_args(session),
         directory: project.root().display().to_string(),
         environment: [("CUB_SESSION_ACTIVE", "1"), ("CUB_SESSION_ID", id)]
             .map(|(name, value)| (name.into(), value.into()))

@@ -7,7 +7,7 @@ use rustix::process::{Signal, kill_process};
 use serde_json::json;
 
 use super::{logged, payload, run_hook, send, shell_call, spooled};
-use crate::support::{Sandbox, Transport, wait_until};
+use crate::support::{Sandbox, Transport, finish, wait_until};
 
 /// The best of several tries, since a busy machine can delay any one process.
 #[track_caller]
@@ -52,6 +52,16 @@ fn a_run_silences_the_hook() {
     sandbox.set("CUB_RUN_ACTIVE", "1");
     assert_eq!(send(&sandbox, &payload(&sandbox, "SessionStart", json!({}))), "");
     assert!(!sandbox.runtime.exists() && !sandbox.root.join(".cub/local").exists());
+}
+
+#[test]
+fn the_event_of_an_unknown_harness_is_not_recorded_as_another_ones() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let event = shell_call(&sandbox, "cub status").to_string();
+    let outcome = finish(sandbox.command("cub-hook").arg("cursor"), event.as_bytes());
+    assert!(outcome.stderr.contains("no hooks for cursor. Name claude, codex or gemini"));
+    assert_eq!((outcome.code, &*outcome.stdout), (0, ""));
+    assert!(logged(&sandbox).is_empty() && spooled(&sandbox).is_empty());
 }
 
 #[test]

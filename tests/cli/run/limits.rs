@@ -197,6 +197,8 @@ fn bad_flags_and_settings_are_refused_by_name() {
     ] {
         assert!(project.cub(&format!("run {flags}")).fails(2).contains(words), "{flags}");
     }
+    project.write(".cub/config.json", r#"{"harness": {"priority": ["cursor"]}}"#);
+    assert!(project.cub("run").fails(2).contains("in harness.priority"));
     project.write(".cub/config.json", r#"{"loop": {"on_task_failure": "ignore"}}"#);
     assert!(project.cub("run").fails(1).contains("loop.on_task_failure"));
     assert_eq!(project.started(), "");

@@ -120,7 +120,10 @@ fn each_skill_grants_the_commands_that_it_names_and_none_grants_all_of_cub() {
                     .strip_suffix('*')
                     .map_or(mention.line == *grant, |start| mention.line.starts_with(start))
             };
-            assert!(grants.iter().any(covers), "{name} does not grant `{}`", mention.line);
+            // A pattern for a run with a value would also match `--skip-permissions`.
+            let must_ask =
+                mention.line.starts_with("cub run ") && mention.line != "cub run --once --agent";
+            assert_eq!(grants.iter().any(covers), !must_ask, "{name}: `{}`", mention.line);
         }
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use cub_proto::methods::{INSTALL_HOOKS, UNINSTALL_HOOKS};
 use cub_proto::v1::{FileAction, HookChanges, InstallHooksRequest, UninstallHooksRequest};
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, harnesses};
 use serde_json::{Value, json};
 
 use crate::context::Context;
@@ -33,7 +33,7 @@ pub enum Action {
     /// Add cub's hooks to a harness's settings, and its instructions to CLAUDE.md and the like
     Install {
         /// For which harnesses
-        #[arg(short = 'H', long, value_delimiter = ',', value_parser = HARNESSES, default_value = "claude")]
+        #[arg(short = 'H', long, value_delimiter = ',', value_parser = harnesses::names_with_hooks(), default_value = harnesses::ALL[0].name)]
         harness: Vec<String>,
         /// Write only .claude/settings.local.json, which git ignores
         #[arg(long)]
@@ -45,7 +45,7 @@ pub enum Action {
     /// Take cub's hooks and instructions out again, and give back what was there
     Uninstall {
         /// Only for these harnesses
-        #[arg(short = 'H', long, value_delimiter = ',', value_parser = HARNESSES)]
+        #[arg(short = 'H', long, value_delimiter = ',', value_parser = harnesses::names_with_hooks())]
         harness: Vec<String>,
         /// Change only .claude/settings.local.json
         #[arg(long)]
@@ -56,8 +56,6 @@ pub enum Action {
     /// List the events that the hooks recorded, newest first
     Log(log::Args),
 }
-
-const HARNESSES: [&str; 3] = ["claude", "codex", "gemini"];
 
 pub async fn run(Command::Hooks { project, action }: Command, context: &Context) -> Result<Output> {
     if let Some(folder) = project {

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use cub_proto::harnesses;
 use cub_proto::v1::{PlanOptions, PlanStage};
 
 #[derive(Debug, clap::Args)]
@@ -126,8 +127,7 @@ pub struct AgentOptions {
     /// Run the agent headless, asking nothing. This is the default without a terminal
     #[arg(long, visible_alias = "auto", alias = "headless")]
     pub non_interactive: bool,
-    /// claude, codex, gemini or opencode [default: as configured]
-    #[arg(short = 'H', long)]
+    #[arg(short = 'H', long, help = format!("{} [default: as configured]", harnesses::one_of(&harnesses::names())))]
     pub harness: Option<String>,
     /// The model [default: as configured]
     #[arg(long)]

@@ -1,7 +1,7 @@
 //! The flags that start a run.
 
 use cub_proto::v1::StartRunRequest;
-use cub_proto::{Failure, Result};
+use cub_proto::{Failure, Result, harnesses};
 
 use crate::context::Context;
 
@@ -29,8 +29,10 @@ pub struct StartArgs {
     #[arg(short, long, help_heading = "Tasks")]
     pub ready: bool,
 
-    /// claude, codex, gemini or opencode. By default the configured one, or the first installed
-    #[arg(short = 'H', long, help_heading = "Agent")]
+    #[arg(short = 'H', long, help_heading = "Agent", help = format!(
+        "{}. By default the configured one, or the first installed",
+        harnesses::one_of(&harnesses::names())
+    ))]
     harness: Option<String>,
     /// The model for every task, whatever its labels say
     #[arg(short, long, help_heading = "Agent")]

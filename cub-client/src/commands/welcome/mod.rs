@@ -5,7 +5,7 @@ use std::os::unix::process::CommandExt;
 
 use cub_proto::methods::{GET_WELCOME, PREPARE_LAUNCH};
 use cub_proto::v1::{GetWelcomeRequest, GetWelcomeResponse, PrepareLaunchRequest};
-use cub_proto::{Failure, Result, env};
+use cub_proto::{Failure, Result, env, harnesses};
 use serde_json::json;
 
 use super::suggest;
@@ -26,8 +26,7 @@ pub struct Args {
     /// Continue the agent's most recent session
     #[arg(long = "continue", conflicts_with = "resume")]
     continue_last: bool,
-    /// Start this agent: claude, codex, gemini or opencode
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help = format!("Start this agent: {}", harnesses::one_of(&harnesses::names())))]
     harness: Option<String>,
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::harness::{self, Harness};
+use crate::agents::hooks::{Event, Hooks};
 use crate::files::jsonc;
 
 /// Commands that cannot start another program, so the agent may run them unasked.
@@ -33,7 +33,7 @@ impl Settings {
         settings.expect(&["hooks"], Value::is_object, "an object")?;
         settings.expect(&["permissions"], Value::is_object, "an object")?;
         settings.expect(&["permissions", "allow"], Value::is_array, "a list")?;
-        for event in Harness::ALL.iter().flat_map(|harness| harness.events) {
+        for event in Hooks::all().flat_map(|harness| harness.events) {
             settings.expect(&["hooks", event.name], Value::is_array, "a list")?;
         }
         Ok(settings)
@@ -76,20 +76,20 @@ impl Settings {
 
     /// Whether any of cub's hooks is here, in whatever version.
     pub fn has_hooks(&self) -> bool {
-        self.hook_commands().any(harness::is_cub_hook)
+        self.hook_commands().any(is_cub_hook)
     }
 
     pub fn has_python_hooks(&self) -> bool {
-        self.hook_commands().any(harness::is_python_hook)
+        self.hook_commands().any(is_python_hook)
     }
 
     /// The events that have no current hook of cub's, or one too many.
-    pub fn faulty_events(&self, harness: &Harness) -> Vec<&'static str> {
+    pub fn faulty_events(&self, harness: &Hooks) -> Vec<&'static str> {
         let faulty = harness.events.iter().filter(|event| !self.is_current(harness, event));
         faulty.map(|event| event.name).collect()
     }
 
-    fn is_current(&self, harness: &Harness, event: &harness::Event) -> bool {
+    fn is_current(&self, harness: &Hooks, event: &Event) -> bool {
         self.list(&["hooks", event.name])
             .iter()
             .filter(|group| holds_cub_hook(group))
@@ -108,7 +108,7 @@ impl Settings {
         self.has_status_line() && !is_cub_status_line(self.at(&["statusLine"]))
     }
 
-    pub fn add_hooks(&mut self, harness: &Harness) {
+    pub fn add_hooks(&mut self, harness: &Hooks) {
         let current: Vec<&str> = harness
             .events
             .iter()
@@ -176,7 +176,7 @@ impl Settings {
             }
             groups.retain_mut(|group| {
                 !holds_cub_hook(group)
-                    || !empties(&mut group["hooks"], |hook| harness::is_cub_hook(command(hook)))
+                    || !empties(&mut group["hooks"], |hook| is_cub_hook(command(hook)))
             });
             !groups.is_empty()
         });
@@ -203,18 +203,29 @@ fn command(entry: &Value) -> &str {
 }
 
 fn holds_cub_hook(group: &Value) -> bool {
-    group["hooks"]
-        .as_array()
-        .is_some_and(|hooks| hooks.iter().map(command).any(harness::is_cub_hook))
+    group["hooks"].as_array().is_some_and(|hooks| hooks.iter().map(command).any(is_cub_hook))
 }
 
 fn is_cub_status_line(entry: &Value) -> bool {
     command(entry) == STATUS_LINE || command(entry).contains(PYTHON_STATUS_LINE)
 }
 
+fn is_cub_hook(command: &str) -> bool {
+    command.starts_with("command -v cub-hook ")
+        || program(command) == "cub-hook"
+        || is_python_hook(command)
+}
+
+fn is_python_hook(command: &str) -> bool {
+    command.contains("/cub-hook.sh") || matches!(program(command), "cub-hook.sh" | "cub-hooks")
+}
+
+fn program(command: &str) -> &str {
+    command.split_whitespace().next().and_then(|path| path.rsplit('/').next()).unwrap_or_default()
+}
+
 #[cfg(test)]
 mod tests {
-    use super::harness::CLAUDE;
     use super::*;
 
     fn settings(value: Value) -> Settings {
@@ -222,7 +233,7 @@ mod tests {
     }
 
     fn installed(mut settings: Settings) -> Settings {
-        settings.add_hooks(&CLAUDE);
+        settings.add_hooks(Hooks::named("claude").unwrap());
         settings.add_permissions();
         settings.add_status_line();
         settings
@@ -238,7 +249,7 @@ mod tests {
         ] {
             let original = settings(original);
             let mut edited = installed(original.clone());
-            assert!(edited.faulty_events(&CLAUDE).is_empty());
+            assert!(edited.faulty_events(Hooks::named("claude").unwrap()).is_empty());
             assert_eq!(installed(edited.clone()), edited);
             edited.remove_all(&original);
             assert_eq!(edited, original);
@@ -269,7 +280,7 @@ mod tests {
             let text = if random.bool() { format!("{document:#}") } else { document.to_string() };
             let Ok(original) = Settings::parse(&text) else { continue };
             let mut edited = installed(original.clone());
-            assert!(edited.faulty_events(&CLAUDE).is_empty(), "{text}");
+            assert!(edited.faulty_events(Hooks::named("claude").unwrap()).is_empty(), "{text}");
             let text = jsonc::rewrite(&text, edited.fields()).unwrap();
             assert_eq!(Settings::parse(&text).as_ref(), Ok(&edited));
             edited.remove_all(&original);

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use self::timeline::{AgentId, Timeline};
 use super::event::{Delivery, Event, GitCommit, Kind, Place, names_task};
-use crate::cost::transcript::Transcript;
-use crate::cost::{Charge, Spend};
+use crate::model::cost::transcript::Transcript;
+use crate::model::cost::{Charge, Spend};
 
 /// Claude Code credits this tool with every file that changed while it ran, even one that
 /// another agent wrote meanwhile.

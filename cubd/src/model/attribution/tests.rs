@@ -1,8 +1,8 @@
 //! The rules of attribution, each as a short story.
 
 use super::*;
-use crate::cost::transcript::Subagent;
-use crate::cost::{ModelSpend, Tokens};
+use crate::model::cost::transcript::Subagent;
+use crate::model::cost::{ModelSpend, Tokens};
 use crate::model::event::TaskMove;
 
 /// A word a second: `|` begins a turn, `.` ends it, `+a` claims, `-a` closes, `~a` lets go,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use super::agent::Agent;
-use crate::cost::transcript::Transcript;
+use crate::model::cost::transcript::Transcript;
 use crate::model::event::{Delivery, Event, Kind, TaskMove};
 
 /// A subagent's id, or `None` for the main agent.

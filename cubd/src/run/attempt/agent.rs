@@ -10,9 +10,9 @@ use cub_proto::v1::{RunActivity, RunStagnation, RunWait};
 use jiff::Timestamp;
 
 use super::Attempt;
-use crate::cost::Spend;
-use crate::harness::{Activity, Ending, Fault, FaultKind, Harness, Job, Progress, Trip};
+use crate::agents::{Activity, Ending, Fault, FaultKind, Job, Progress, Trip};
 use crate::ledger::{self, Update};
+use crate::model::cost::Spend;
 use crate::process::TICK;
 use crate::run::folder::Stop;
 use crate::run::machine::rate_limit_wait;
@@ -201,14 +201,7 @@ impl Attempt<'_> {
             return;
         }
         let harness = self.run.settings.harness();
-        let mut hints = Vec::new();
-        // Codex has a sandbox in place of a list.
-        if harness != Harness::Codex {
-            hints.push(r#"Allow commands by their first words in .cub/config.json: "harness": {"allowed_commands": ["npm install"]}, then run `cub trust`"#.to_owned());
-        }
-        if harness == Harness::Claude {
-            hints.push(r#"Allow other tools with "harness": {"args": {"claude": ["--allowedTools", "WebFetch"]}}"#.to_owned());
-        }
+        let mut hints: Vec<_> = harness.denial_hints.iter().map(|&hint| hint.to_owned()).collect();
         hints.push("Allow everything by adding `--skip-permissions`".to_owned());
         self.run.reporter.warn(
             &self.task.id,

@@ -10,7 +10,7 @@ use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
 
 use super::machine::End;
-use crate::harness::Setup;
+use crate::agents::Setup;
 use crate::model::task::links::LABEL_PREFIX;
 use crate::tasks::read::Filter;
 use crate::tasks::{self, Backlog, TaskView};

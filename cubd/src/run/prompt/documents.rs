@@ -4,13 +4,13 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::agents::{self, Harness};
 use crate::files::read_text;
-use crate::harness::Harness;
 use crate::hooks::install::section::without_section;
 
 const MAX_BYTES: usize = 16_000;
-/// The last is the Python cub's place for instructions to a run.
-const INSTRUCTION_FILES: [&str; 4] = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".cub/runloop.md"];
+/// The Python cub's place for instructions to a run.
+const RUN_INSTRUCTIONS: &str = ".cub/runloop.md";
 
 #[derive(Debug, PartialEq, Eq, Serialize)]
 pub struct Document {
@@ -35,12 +35,13 @@ pub fn read(root: &Path, path: &str) -> Option<Document> {
 }
 
 /// The project's instructions that the harness will not load by itself when it starts in `folder`.
-pub fn instructions(harness: Harness, root: &Path, folder: &Path) -> Vec<Document> {
-    let own = harness.instruction_files().iter().find(|name| folder.join(name).exists());
+pub fn instructions(harness: &Harness, root: &Path, folder: &Path) -> Vec<Document> {
+    let own = harness.instruction_files.iter().find(|name| folder.join(name).exists());
     let loaded =
         own.and_then(|name| read(folder, name)).map(|document| document.text).unwrap_or_default();
     let mut missing: Vec<Document> = Vec::new();
-    for document in INSTRUCTION_FILES.into_iter().filter_map(|name| read(root, name)) {
+    let names = agents::instruction_files().into_iter().chain([RUN_INSTRUCTIONS]);
+    for document in names.filter_map(|name| read(root, name)) {
         let imports = |text: &str| {
             text.lines().any(|line| line.trim().strip_prefix('@') == Some(&document.path))
         };
@@ -60,27 +61,27 @@ pub fn instructions(harness: Harness, root: &Path, folder: &Path) -> Vec<Documen
 mod tests {
     use super::*;
 
-    fn paths(harness: Harness, files: &[(&str, &str)]) -> Vec<String> {
+    fn paths(harness: &str, files: &[(&str, &str)]) -> Vec<String> {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
         files.iter().for_each(|(name, text)| fs_err::write(root.join(name), text).unwrap());
-        instructions(harness, &root, &root).into_iter().map(|document| document.path).collect()
+        instructions(Harness::named(harness).unwrap(), &root, &root)
+            .into_iter()
+            .map(|document| document.path)
+            .collect()
     }
 
     #[test]
     fn only_what_the_harness_would_miss_is_included_and_only_once() {
         let both = [("CLAUDE.md", "Use tabs."), ("AGENTS.md", "Use spaces.")];
-        assert_eq!(paths(Harness::Claude, &both), ["AGENTS.md"]);
-        assert_eq!(paths(Harness::Codex, &both), ["CLAUDE.md"]);
+        assert_eq!(paths("claude", &both), ["AGENTS.md"]);
+        assert_eq!(paths("codex", &both), ["CLAUDE.md"]);
         assert_eq!(
-            paths(Harness::Gemini, &[("CLAUDE.md", "Same."), ("AGENTS.md", "Same.")]),
+            paths("gemini", &[("CLAUDE.md", "Same."), ("AGENTS.md", "Same.")]),
             ["AGENTS.md"]
         );
         let imported = [("CLAUDE.md", "@AGENTS.md"), ("AGENTS.md", "Use spaces.")];
-        assert!(
-            paths(Harness::Claude, &imported).is_empty()
-                && paths(Harness::Codex, &imported).is_empty()
-        );
+        assert!(paths("claude", &imported).is_empty() && paths("codex", &imported).is_empty());
     }
 
     #[test]

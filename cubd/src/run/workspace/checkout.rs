@@ -8,6 +8,7 @@ use cub_proto::words::some_of;
 use cub_proto::{Failure, Result, Store};
 
 use super::tree::{self, Change, Kind, Layout, Status};
+use crate::agents::{self, hooks::Hooks};
 use crate::branches::Repo;
 use crate::files::decode;
 use crate::hooks::install::section::without_section;
@@ -20,11 +21,6 @@ const HOOKED_LIMIT: Duration = Duration::from_secs(30 * 60);
 /// The store's files that belong in git, beside the records. It may hold others, such as `.env`.
 const SETTINGS: &[&str] =
     &["config.json", ".gitignore", ".gitattributes", "run-prompt.md", "hooks"];
-/// What cub writes outside the store, relative to the project.
-const SKILLS: &[&str] = &[".claude/commands/cub", ".claude/commands/cub.md"];
-const INSTRUCTIONS: &[&str] = &["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
-const HOOK_SETTINGS: &[&str] =
-    &[".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"];
 
 #[derive(Debug, Clone)]
 pub struct Checkout {
@@ -54,11 +50,12 @@ impl Checkout {
         let just_set_up =
             changes.iter().any(|change| change.untracked && Some(&change.path) == config.as_ref());
         let is_own = |path: &Path| {
-            let among = |names| is_among(path, &self.layout.project, names);
+            let among = |names: &[&str]| is_among(path, &self.layout.project, names);
+            let skills = self.layout.project.join(agents::SKILLS_FOLDER);
             self.layout.kind(path) != Kind::Project
-                || among(SKILLS)
-                || (among(HOOK_SETTINGS) && just_set_up)
-                || (among(INSTRUCTIONS) && self.only_our_section_changed(path))
+                || is_among(path, &skills, &["cub", "cub.md"])
+                || (just_set_up && Hooks::all().any(|hooks| among(&[hooks.settings])))
+                || (among(&agents::instruction_files()) && self.only_our_section_changed(path))
         };
         let (own, others): (Vec<_>, Vec<_>) =
             changes.into_iter().partition(|change| is_own(&change.path));

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::database::Database;
 use super::{Journal, attempts, from_json, sums, to_json};
-use crate::cost::Spend;
-use crate::cost::transcript::Transcript;
+use crate::model::cost::Spend;
+use crate::model::cost::transcript::Transcript;
 use crate::model::tally::Tally;
 
 /// Names the last event that every tally has taken in.

@@ -1,0 +1,40 @@
+//! The agent CLIs, a folder each. No code outside this one tells them apart by name.
+
+mod claude;
+mod codex;
+mod fault;
+mod gemini;
+mod harness;
+mod headless;
+pub mod hooks;
+mod opencode;
+mod permissions;
+mod reading;
+mod session;
+mod settings;
+#[cfg(test)]
+mod tests;
+pub mod transcript;
+
+pub use claude::SKILLS_FOLDER;
+pub use claude::guard::guard;
+pub use fault::{Fault, FaultKind};
+pub use harness::{Harness, Start};
+pub use headless::{Ending, Job, Outcome, Progress, Trip};
+pub use permissions::Permissions;
+pub use reading::Activity;
+pub use session::replay;
+pub use settings::{Installed, Setup, choose};
+
+/// In order of preference.
+pub static ALL: &[&Harness] =
+    &[&claude::HARNESS, &codex::HARNESS, &gemini::HARNESS, &opencode::HARNESS];
+
+/// The one whose hooks are installed when none is named.
+pub static DEFAULT: &Harness = &claude::HARNESS;
+
+/// Every file that some harness takes instructions from, by name.
+pub fn instruction_files() -> Vec<&'static str> {
+    let names = ALL.iter().flat_map(|harness| harness.instruction_files).copied();
+    std::collections::BTreeSet::from_iter(names).into_iter().collect()
+}

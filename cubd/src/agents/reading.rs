@@ -1,0 +1,131 @@
+//! What is learnt from a harness's output, and the helpers that read it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::Fault;
+use crate::model::cost::{ModelSpend, Prices, Spend, Tokens, Usd};
+
+const MAX_DENIED: usize = 20;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Activity {
+    Tool { name: String, subject: String },
+    Text(String),
+}
+
+/// What a harness has said so far.
+#[derive(Default)]
+pub(super) struct Reading {
+    pub session_id: String,
+    pub model: String,
+    /// By model. The empty name stands for `model`.
+    pub tokens: BTreeMap<String, Tokens>,
+    /// The stream has given the session's totals, which win over the transcript's.
+    pub has_totals: bool,
+    pub reported_cost: Option<f64>,
+    /// How the harness divides that cost among models.
+    pub cost_shares: BTreeMap<String, f64>,
+    /// The agent has said its last word, so stopping it would save nothing.
+    pub finished: bool,
+    pub fault: Option<Fault>,
+    /// The harness is retrying something that cannot succeed.
+    pub hopeless: bool,
+    pub last_text: String,
+    pub denied: Vec<String>,
+    /// Not yet passed on.
+    pub activity: Vec<Activity>,
+}
+
+impl Reading {
+    pub fn say(&mut self, text: &str) {
+        if !text.trim().is_empty() {
+            text.clone_into(&mut self.last_text);
+            self.activity.push(Activity::Text(text.to_owned()));
+        }
+    }
+
+    pub fn call(&mut self, tool: &str, input: &Value) {
+        self.activity.push(Activity::Tool { name: tool.to_owned(), subject: subject(input) });
+    }
+
+    pub fn deny(&mut self, tool: &str, input: &Value) {
+        let call = format!("{tool} {}", subject(input)).trim().to_owned();
+        if self.denied.len() < MAX_DENIED && !self.denied.contains(&call) {
+            self.denied.push(call);
+        }
+    }
+
+    pub fn add_tokens(&mut self, model: &str, tokens: Tokens) {
+        *self.tokens.entry(model.to_owned()).or_default() += tokens;
+    }
+
+    /// The harness's own figure for the cost where it gives one, and otherwise our table's.
+    pub fn spend(&self, prices: &Prices) -> Spend {
+        let used = || self.tokens.iter().filter(|(_, tokens)| tokens.total() > 0);
+        let priced = |(model, &tokens): (&String, &Tokens)| {
+            prices.spend(if model.is_empty() { &self.model } else { model }, tokens)
+        };
+        let mut parts: Vec<ModelSpend> = used().map(priced).collect();
+        // OpenCode says zero for a model that it cannot price.
+        if let Some(dollars) = self.reported_cost.filter(|&dollars| dollars > 0.0) {
+            if parts.is_empty() {
+                parts.push(prices.spend(&self.model, Tokens::default()));
+            }
+            let share = |part: &ModelSpend| {
+                self.cost_shares
+                    .get(&part.model)
+                    .map_or(0, |dollars| (dollars * 1e9).round() as u64)
+            };
+            let costs = Usd::from(dollars).split(&parts.iter().map(share).collect::<Vec<_>>());
+            parts.iter_mut().zip(costs).for_each(|(part, cost)| part.cost = Some(cost));
+        }
+        parts.iter().collect()
+    }
+}
+
+/// The string, or nothing.
+pub(super) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// The count, or zero. The cap keeps sums of nonsense from overflowing.
+pub(super) fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or(0).min(1 << 36)
+}
+
+pub(super) fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The one line of a tool's input that says most about the call.
+fn subject(input: &Value) -> String {
+    const KEYS: &[&str] = &[
+        "command",
+        "file_path",
+        "filePath",
+        "notebook_path",
+        "pattern",
+        "path",
+        "url",
+        "query",
+        "description",
+    ];
+    let subject = KEYS.iter().find_map(|&key| input[key].as_str()).unwrap_or_default();
+    let line = subject.trim().lines().next().unwrap_or_default();
+    line[..line.floor_char_boundary(300)].to_owned()
+}
+
+/// What a folder holds, last name first.
+pub(super) fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs_err::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+    paths.sort_unstable_by(|first, second| second.cmp(first));
+    paths
+}
+
+pub(super) fn file_ending_in(folder: &Path, ending: &str) -> Option<PathBuf> {
+    entries(folder).into_iter().find(|path| path.to_string_lossy().ends_with(ending))
+}

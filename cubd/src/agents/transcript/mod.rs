@@ -1,0 +1,74 @@
+//! Reads a harness's transcript a piece at a time. One that cub does not know has none to read.
+
+mod lines;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use super::Harness;
+use crate::model::cost::transcript::{Cursor, Transcript};
+
+/// How one harness records a conversation.
+pub(super) struct Format {
+    /// Takes in a line of the main agent's, or of the subagent that is named.
+    pub read_line: fn(&mut Transcript, &mut Cursor, Option<&str>, &[u8]),
+    /// The other files of the conversation whose main file is given.
+    pub side_files: fn(&Path) -> Vec<Source>,
+    /// Adds what no line says, once the files are read. The main file is the first.
+    pub finish: fn(&mut Transcript, &[Source]),
+}
+
+/// One file of a transcript.
+pub(super) struct Source {
+    pub path: PathBuf,
+    /// The subagent whose records it holds.
+    pub agent: Option<String>,
+}
+
+fn files(harness: &str, main: &Path) -> Option<(&'static Format, Vec<Source>)> {
+    let format = Harness::named(harness)?.transcript?;
+    let mut sources = (format.side_files)(main);
+    sources.insert(0, Source { path: main.to_owned(), agent: None });
+    Some((format, sources))
+}
+
+/// The size of the transcript at `main` with its side files, which grows with every new record.
+pub fn size(harness: &str, main: &Path) -> u64 {
+    let sources = files(harness, main).into_iter().flat_map(|(_, sources)| sources);
+    sources.filter_map(|source| source.path.metadata().ok()).map(|file| file.len()).sum()
+}
+
+/// Reads what `harness` has added at `main` and beside it, and returns how many bytes that was.
+/// A file that is missing or unreadable adds nothing.
+pub fn read(transcript: &mut Transcript, harness: &str, main: &Path) -> u64 {
+    let Some((format, sources)) = files(harness, main) else { return 0 };
+    let read = sources.iter().map(|source| format.read_file(transcript, source)).sum();
+    (format.finish)(transcript, &sources);
+    read
+}
+
+/// Whether each file that was read is still there, so that starting afresh loses nothing.
+pub fn can_be_read_again(transcript: &Transcript) -> bool {
+    transcript.cursors.keys().all(|path| Path::new(path).exists())
+}
+
+impl Format {
+    pub fn read_file(&self, transcript: &mut Transcript, source: &Source) -> u64 {
+        let key = source.path.to_string_lossy().into_owned();
+        let mut cursor = transcript.cursors.get(&key).cloned().unwrap_or_default();
+        let mut position = cursor.position;
+        let visit =
+            |line: &[u8]| (self.read_line)(transcript, &mut cursor, source.agent.as_deref(), line);
+        match lines::read_new(&source.path, &mut position, visit) {
+            Ok(bytes) => {
+                transcript.cursors.insert(key, Cursor { position, ..cursor });
+                bytes
+            }
+            Err(error) => {
+                tracing::debug!(path = %source.path.display(), %error, "transcript not read");
+                0
+            }
+        }
+    }
+}

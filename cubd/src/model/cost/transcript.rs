@@ -1,0 +1,107 @@
+//! The model calls of one conversation, as far as its transcript has been read.
+//!
+//! Only usage, ids and times are kept: no prompt, reply or tool output. Journals hold it as JSON.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Tokens, Usd};
+
+/// One request to a model, with its final usage.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    /// When the answer began, which is before any tool that it asked for ran.
+    pub at: Timestamp,
+    /// The subagent that made it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    pub model: String,
+    pub tokens: Tokens,
+    /// The conversation that paid for it, if it is here as part of a fork's history.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub copied_from: Option<String>,
+}
+
+/// A running total that the harness wrote as it left the conversation.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StatedTotal {
+    /// The time of the last record before it; it has none of its own.
+    pub after: Timestamp,
+    /// The time of the earliest record after it.
+    pub before: Option<Timestamp>,
+    /// When the counting began. Totals that share this continue one another.
+    pub counted_since: Option<Timestamp>,
+    pub cost: Usd,
+    pub models: BTreeMap<String, (Tokens, Usd)>,
+    /// The harness guessed the price of some model.
+    pub guessed: bool,
+}
+
+/// What has been read so far, and where to go on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Transcript {
+    pub cursors: BTreeMap<String, Cursor>,
+    /// By message id, so that each counts once however often it is written.
+    pub calls: IndexMap<String, Call>,
+    /// When each of the main agent's turns began, by its id.
+    pub turns: BTreeMap<String, Timestamp>,
+    pub subagents: BTreeMap<String, Subagent>,
+    pub totals: Vec<StatedTotal>,
+    /// The totals of the conversation that this one was forked from, once looked for.
+    pub parent_totals: Option<Vec<StatedTotal>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Subagent {
+    /// When it was first given work.
+    pub started: Option<Timestamp>,
+    /// The subagent that started it; `None` for the main agent.
+    pub parent: Option<String>,
+}
+
+/// A place in one file, with what earlier lines said that later ones need.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cursor {
+    pub position: Position,
+    pub latest: Option<Timestamp>,
+    /// The model of the request whose usage is still to come.
+    pub model: Option<String>,
+    /// The model and subagent of each side call that is under way, by its latest record.
+    pub unanswered: BTreeMap<String, (Option<String>, Option<String>)>,
+    /// When the answer whose usage is still to come began.
+    pub answer_began: Option<Timestamp>,
+    /// The conversation that the file says it holds.
+    pub conversation: Option<String>,
+}
+
+/// Just after the last whole line that was read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Position {
+    pub inode: u64,
+    pub offset: u64,
+}
+
+impl Transcript {
+    /// Whether any file was ever found.
+    pub fn was_found(&self) -> bool {
+        !self.cursors.is_empty()
+    }
+
+    /// Keeps a call's first time and its last usage.
+    pub fn note_call(&mut self, id: String, call: Call) {
+        match self.calls.get_mut(&id) {
+            // Output only grows as a message streams, so a lower count is an earlier snapshot.
+            Some(known) if call.tokens.output >= known.tokens.output => known.tokens = call.tokens,
+            Some(_) => {}
+            None => drop(self.calls.insert(id, call)),
+        }
+    }
+
+    pub fn note_turn(&mut self, id: String, at: Timestamp) {
+        let began = self.turns.entry(id).or_insert(at);
+        *began = at.min(*began);
+    }
+}
