@@ -1,7 +1,6 @@
 //! Reads, writes and locks files so that no crash, race or editor loses data.
 
 mod atomic;
-mod cached;
 pub mod jsonc;
 mod lock;
 mod stamp;
@@ -14,7 +13,6 @@ use sha2::{Digest, Sha256};
 pub use atomic::{
     Draft, append_line, write_atomic, write_atomic_unsynced, write_atomic_with, write_if_changed,
 };
-pub use cached::Cached;
 pub use lock::FileLock;
 pub use stamp::{Stamp, read_stamped};
 pub use text::{decode, parse_json, read_optional, read_text};
