@@ -6,11 +6,11 @@ use cub_proto::Store;
 use cub_proto::v1::{BacklogFile, ImportRequest, MergeFileRequest};
 use cubd::agents::{self, replay};
 use cubd::git::Git;
-use cubd::ledger::{Entry, merge_entries};
 use cubd::model::cost::transcript::Transcript;
 use cubd::model::cost::{Lifetime, Prices, charges};
 use cubd::model::graph::{Blockage, Graph, States};
 use cubd::model::routes;
+use cubd::store::ledger::{merge_entries, parse_entry};
 use cubd::store::tasks::TaskFile;
 use cubd::{Project, exchange, files, plan};
 use jiff::Timestamp;
@@ -136,7 +136,7 @@ fn merge(bytes: &[u8]) {
 }
 
 fn ledger(bytes: &[u8]) {
-    if Entry::parse(bytes).is_ok() {
-        Entry::parse(&merge_entries(None, bytes, bytes).unwrap()).unwrap();
+    if parse_entry(bytes).is_ok() {
+        parse_entry(&merge_entries(None, bytes, bytes).unwrap()).unwrap();
     }
 }

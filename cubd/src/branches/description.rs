@@ -5,8 +5,8 @@ use std::fmt::Write;
 
 use cub_proto::words;
 
-use crate::ledger::Entry;
 use crate::model::cost::{Spend, Usd};
+use crate::model::ledger::Entry;
 use crate::model::task::links;
 use crate::secrets;
 use crate::tasks::{Backlog, TaskView};
@@ -71,7 +71,7 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
     }
     let rows = entries.iter().map(|entry| {
         let checks =
-            if entry.outcome.is_some() { &entry.verification_status } else { "unfinished" };
+            if entry.outcome.is_some() { &entry.verification.status } else { "unfinished" };
         format!(
             "| {} | {} | {} | {} | {} |",
             plain(&entry.id),
@@ -92,7 +92,7 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
     done.iter()
         .flat_map(|entry| &entry.verification.notes)
         .for_each(|note| *notes.entry(note).or_default() += 1);
-    let unchecked = done.iter().filter(|entry| entry.verification_status != "pass").count();
+    let unchecked = done.iter().filter(|entry| entry.verification.status != "pass").count();
     let notes = notes
         .into_iter()
         .chain((unchecked > 0).then_some(("No passing checks are on record", unchecked)));

@@ -12,7 +12,9 @@ use super::remotes::Remotes;
 use super::{Binding, Repo, bindings, load, remember};
 use crate::Project;
 use crate::git::Git;
-use crate::ledger::{self, Entry};
+use crate::ledger;
+use crate::model::ledger::Entry;
+use crate::store::ledger::parse_entry;
 use crate::tasks::{Backlog, TaskView};
 
 pub fn open_pull_request(
@@ -260,7 +262,7 @@ fn entries(project: &Project, repo: &Repo, base: &str, tip: &str) -> Result<Vec<
     ])?;
     let read = |commit: &str, path: &str| {
         let file = format!("{commit}:{path}");
-        Entry::parse(&repo.bytes(&["cat-file", "blob", &file], &[]).ok()?).ok()
+        parse_entry(&repo.bytes(&["cat-file", "blob", &file], &[]).ok()?).ok()
     };
     // A task's last figures go out with a later commit, which may be on the next task's branch.
     let worked_on = |path: &str| {

@@ -162,7 +162,7 @@ impl Shared {
             }
             // Any other change to an entry shows in its folder's stamp.
             if entry_edited {
-                crate::ledger::warm(&self.project);
+                crate::store::ledger::warm(&self.project);
             }
             if change != Change::default() {
                 let _ = self.changes.send(change);

@@ -8,7 +8,8 @@ use jiff::Timestamp;
 
 use super::finding::{FIX, Finding};
 use crate::hooks::install;
-use crate::{Project, ledger, merge, setup, skills, tasks};
+use crate::store::ledger::index;
+use crate::{Project, merge, setup, skills, tasks};
 
 /// In the order in which they are made: conflicts stop other writes, so they go first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,7 +34,7 @@ impl Mend {
             Self::Instructions => install::refresh_sections(project, false, false).map(drop),
             Self::Skills => skills::install(project, skills::InstallOptions::default()).map(drop),
             Self::FinishedEpics => close_finished_epics(project, caller, now),
-            Self::LedgerIndex => ledger::index::rebuild(project),
+            Self::LedgerIndex => index::rebuild(project),
         }
     }
 

@@ -12,9 +12,10 @@ use super::mend::Mend;
 use super::programs;
 use crate::config::{FORMAT_VERSION, OLDER_FILE, user_file};
 use crate::model::cost::Prices;
+use crate::store::ledger::index;
 use crate::store::tasks::{FILE_NAME, ProblemKind};
 use crate::tasks::Backlog;
-use crate::{Project, checks, exchange, files, ledger, merge, run};
+use crate::{Project, checks, exchange, files, merge, run};
 
 const CONFIG: &str = "config";
 const STORE: &str = "store";
@@ -164,7 +165,7 @@ pub fn beads_drift(project: &Project, caller: &Caller, now: Timestamp) -> Option
 }
 
 pub fn ledger(project: &Project) -> Vec<Finding> {
-    let found = match ledger::index::check(project) {
+    let found = match index::check(project) {
         Ok(found) => found,
         Err(failure) => return vec![Finding::failed(LEDGER, failure)],
     };

@@ -5,12 +5,13 @@ use indexmap::IndexSet;
 use jiff::Timestamp;
 
 use super::write::apply;
-use super::{Attempt, Commit, Entry, Update, tracked_entry};
 use crate::Project;
 use crate::model::claims::Holder;
 use crate::model::event::{Event, GitCommit, Kind};
+use crate::model::ledger::{Attempt, Commit, Entry, Update};
 use crate::sessions::{changed_unseen, commits, was_alone};
 use crate::store::journal::Journal;
+use crate::store::ledger::tracked_entry;
 use crate::tasks::Backlog;
 
 const RUN_ID: &str = "by hand";

@@ -5,16 +5,13 @@ use cub_proto::Result;
 use cub_proto::v1::{Caller, FileAction};
 use jiff::Timestamp;
 
-use super::entry::{Entry, TaskSnapshot};
-use super::folder::Check;
-use super::read::{by_id, is_lacking, is_running, path_of, tracked};
-use super::row::is_planning;
-use super::update::{Finish, Update};
-use super::write::change;
+use super::read::{is_lacking, is_running};
 use crate::model::claims::Holder;
 use crate::model::event::{Event, Kind, TaskMove};
+use crate::model::ledger::{Entry, Finish, TaskSnapshot, Update, is_planning};
 use crate::project::WriteLock;
 use crate::store::journal::{Journal, RecordedAttempt};
+use crate::store::ledger::{Check, by_id, change, path_of, tracked};
 use crate::tasks::{self, Backlog};
 use crate::{Project, sessions};
 

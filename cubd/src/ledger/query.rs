@@ -10,14 +10,13 @@ use cub_proto::v1::{
 use cub_proto::{Failure, Result};
 use jiff::civil::Date;
 
-use super::entry::{STAGES, VERIFICATIONS};
-use super::folder::{Check, file_stem};
-use super::read::{Ledger, View, path_of};
-use super::row::{Row, day_text};
+use super::read::{Ledger, View};
 use super::stats::add_up;
 use super::wire;
 use crate::model::cost::Usd;
+use crate::model::ledger::{STAGES, VERIFICATIONS, is_named};
 use crate::run::RunFolder;
+use crate::store::ledger::{Check, Row, day_text, file_stem, path_of};
 use crate::tasks::{self, TaskView};
 use crate::{Project, clock};
 
@@ -111,11 +110,6 @@ fn find<'a>(view: &'a View, typed: &str, warnings: Vec<String>) -> Result<&'a Ro
 fn no_entry(id: &str) -> Failure {
     Failure::not_found(format!("the ledger has no entry for {id}"))
         .hint("A task gets one when it is worked on or closed with cub, and not by an import. `cub ledger show` lists the latest")
-}
-
-/// Whether `typed` is `id`, or `id` without its prefix.
-pub fn is_named(id: &str, typed: &str) -> bool {
-    id.strip_suffix(typed).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('-'))
 }
 
 /// The rows that pass `filter`, the latest first.

@@ -1,22 +1,18 @@
 //! The entries as every report sees them: the tracked files, with the attempts that they lack.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use cub_proto::Result;
 use cub_proto::v1::{LedgerStats, LedgerTotals};
-use cub_proto::{Failure, Result};
 
-use super::entry::Entry;
-use super::folder::{Check, Contents, Folder, file_stem};
-use super::row::Row;
-use super::update::{Update, with_attempts};
-use crate::files::{locked, read_optional};
+use crate::files::locked;
+use crate::model::ledger::{Entry, Update, with_attempts};
 use crate::run::RunFolder;
 use crate::store::journal::{AttemptKey, Journal};
+use crate::store::ledger::{Check, Contents, Row, by_id, load, path_of, tracked};
 use crate::{Project, sessions};
-
-const FOLDER: &str = "ledger/by-task";
 
 /// The way to every report, so that none can show figures that are behind.
 pub struct Ledger<'a> {
@@ -28,10 +24,7 @@ pub struct Ledger<'a> {
 }
 
 #[derive(Default)]
-struct Cache {
-    tracked: Folder<Row>,
-    view: Mutex<Option<Arc<View>>>,
-}
+struct Cache(Mutex<Option<Arc<View>>>);
 
 /// The whole ledger at one moment.
 pub(super) struct View {
@@ -43,50 +36,6 @@ pub(super) struct View {
     revision: i64,
     /// Those that it leaves out, since their runs were alive.
     running: Vec<AttemptKey>,
-}
-
-pub fn path_of(project: &Project, id: &str) -> PathBuf {
-    project.path(FOLDER).join(format!("{}.json", file_stem(id)))
-}
-
-/// The entry in a file, if there is such a file.
-pub(super) fn load(path: &Path) -> Result<Option<Entry>> {
-    let parse = |bytes: Vec<u8>| {
-        Entry::parse(&bytes).map_err(|problem| {
-            Failure::invalid(format!("cannot read {}: {problem}", path.display()))
-                .hint("Mend that file or restore it from git, then run `cub reconcile`")
-        })
-    };
-    read_optional(path)?.map(parse).transpose()
-}
-
-/// The entry as this branch has it.
-pub fn tracked_entry(project: &Project, id: &str) -> Result<Option<Entry>> {
-    load(&path_of(project, id))
-}
-
-pub(super) fn tracked(project: &Project, check: Check) -> Arc<Contents<Row>> {
-    let parse = |path: &Path, bytes: &[u8]| Ok(Row::new(path.to_owned(), Entry::parse(bytes)?));
-    project.cache::<Cache>().tracked.read(&project.path(FOLDER), check, parse)
-}
-
-/// The tracked entries whose rows pass `test`. A copy under another name is none.
-pub(super) fn tracked_where(project: &Project, test: impl Fn(&Row) -> bool) -> Vec<Entry> {
-    let rows = tracked(project, Check::EveryFile);
-    let wanted = rows.items.iter().filter(|row| test(row) && row.path == path_of(project, &row.id));
-    wanted.filter_map(|row| load(&row.path).ok()?).collect()
-}
-
-/// A copy of an entry's file, such as an editor or a sync tool leaves, counts for nothing.
-pub(super) fn by_id<'a>(project: &Project, rows: &'a Contents<Row>) -> HashMap<&'a str, Arc<Row>> {
-    let mut by_id = HashMap::<&str, Arc<Row>>::with_capacity(rows.items.len());
-    for row in &rows.items {
-        let kept = by_id.entry(&row.id).or_insert_with(|| Arc::clone(row));
-        if !Arc::ptr_eq(kept, row) && row.path == path_of(project, &row.id) {
-            *kept = Arc::clone(row);
-        }
-    }
-    by_id
 }
 
 /// Whether it is the attempt of a run that is still at it, and will record it when it ends.
@@ -152,7 +101,7 @@ impl<'a> Ledger<'a> {
         let revision = journal.map_or(Ok(0), Journal::attempts_revision)?;
         let tracked = tracked(project, check);
         let cache = project.cache::<Cache>();
-        let mut known = locked(&cache.view);
+        let mut known = locked(&cache.0);
         if let Some(view) = known.as_ref()
             && Arc::ptr_eq(&view.tracked, &tracked)
             && view.revision == revision
@@ -182,12 +131,5 @@ impl<'a> Ledger<'a> {
         let (totals, stats) = Default::default();
         let view = View { rows, totals, stats, tracked, revision, running };
         Ok(Arc::clone(known.insert(Arc::new(view))))
-    }
-}
-
-/// Reads the entries that changed, if any were ever asked for.
-pub fn warm(project: &Project) {
-    if !project.cache::<Cache>().tracked.is_empty() {
-        tracked(project, Check::EveryFile);
     }
 }

@@ -6,16 +6,16 @@ use cub_proto::v1::{
 };
 use jiff::Timestamp;
 
-use super::entry::Entry;
 use super::publish::{is_due, write_attempt};
-use super::read::{is_running, tracked_where};
-use super::update::{Finish, Update};
+use super::read::is_running;
 use super::write::apply;
 use super::{by_hand, run_prices};
 use crate::model::cost::{ModelSpend, Prices};
+use crate::model::ledger::{Entry, Finish, Update};
 use crate::model::tally::Tally;
 use crate::project::WriteLock;
 use crate::store::journal::{Journal, RecordedAttempt};
+use crate::store::ledger::tracked_where;
 use crate::tasks::{self, Backlog};
 use crate::{Project, sessions};
 

@@ -10,11 +10,10 @@ use cub_proto::v1::{
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use super::folder::Check;
 use super::query::{select, since};
 use super::read::Ledger;
-use super::row::{Row, day_text};
 use crate::model::cost::{ModelSpend, Spend, Usd};
+use crate::store::ledger::{Check, Row, day_text};
 use crate::{clock, tasks};
 
 impl Ledger<'_> {

@@ -1,12 +1,10 @@
 //! An entry as the API sends it.
 
+use crate::model::ledger::{Attempt, Commit, Entry, Time, read_time};
 use cub_proto::time::to_wire;
 use cub_proto::v1 as api;
 use prost_types::value::Kind;
 use serde_json::{Map, Value};
-
-use super::entry::{Attempt, Commit, Entry, Time, read_time};
-use super::row::is_planning_entry;
 
 /// A decoder refuses a whole reply for one message that is nested too deeply.
 const DEEPEST_JSON: usize = 20;
@@ -18,7 +16,7 @@ fn time(time: &Option<Time>) -> Option<prost_types::Timestamp> {
 pub(super) fn entry(entry: Entry, waiting: bool) -> api::LedgerEntry {
     api::LedgerEntry {
         warnings: Vec::new(),
-        planning: is_planning_entry(&entry),
+        planning: entry.is_planning(),
         spend: Some((&entry.spend()).into()),
         started_at: time(&entry.started_at),
         completed_at: entry.time().map(to_wire),
@@ -54,13 +52,13 @@ pub(super) fn entry(entry: Entry, waiting: bool) -> api::LedgerEntry {
         iterations: entry.iterations,
         files: entry.files_changed,
         commits: entry.commits.into_iter().map(Into::into).collect(),
-        harness: entry.harness_name,
-        model: entry.harness_model,
+        harness: entry.harness,
+        model: entry.model,
         approach: entry.approach,
         decisions: entry.decisions,
         lessons_learned: entry.lessons_learned,
         verification: Some(api::LedgerVerification {
-            status: entry.verification_status,
+            status: entry.verification.status,
             checked_at: time(&entry.verification.checked_at),
             tests_passed: entry.verification.tests_passed,
             typecheck_passed: entry.verification.typecheck_passed,

@@ -8,17 +8,33 @@ use cub_proto::v1::{
 };
 use jiff::Timestamp;
 
-use super::entry::{Entry, STAGES};
+use super::Ledger;
 use super::query::one_of;
-use super::read::{load, path_of};
-use super::update::{Finish, Update, with_attempts};
-use super::{Ledger, index};
-use crate::files::write_atomic;
 use crate::model::event::{Event, Kind};
+use crate::model::ledger::{Entry, Finish, STAGES, Update, with_attempts};
 use crate::project::WriteLock;
 use crate::secrets::{self, redact};
 use crate::store::journal::Journal;
+use crate::store::ledger::change;
 use crate::{Project, clock, tasks};
+
+impl Update {
+    /// The same update, fit for a tracked file.
+    pub(super) fn redacted(mut self, root: &Path) -> Self {
+        let mut texts = vec![&mut self.title];
+        texts.extend(self.spec_file.iter_mut().chain(&mut self.plan_file));
+        texts
+            .extend(self.task.iter_mut().flat_map(|task| [&mut task.title, &mut task.description]));
+        texts.extend(self.attempt.iter_mut().flat_map(|attempt| &mut attempt.error_summary));
+        texts.extend(self.commits.iter_mut().map(|commit| &mut commit.message));
+        texts.extend(self.verification.iter_mut().flat_map(|verification| &mut verification.notes));
+        texts.extend(self.finish.iter_mut().map(|finish| &mut finish.reason));
+        for text in texts {
+            *text = redact(text, root);
+        }
+        self
+    }
+}
 
 /// Records the attempt of a run or a headless plan, in the journal and then in its entry.
 pub fn record(project: &Project, update: Update) -> Result<()> {
@@ -49,28 +65,6 @@ pub(super) fn apply(
         entry.apply(&update);
         Some(entry)
     })
-}
-
-/// Rewrites an entry if `edit` changes it, and says whether it did. Without the lock it only says.
-/// A file that cannot be read is never overwritten.
-pub(super) fn change(
-    project: &Project,
-    lock: Option<&WriteLock>,
-    id: &str,
-    edit: impl FnOnce(Option<Entry>) -> Option<Entry>,
-) -> Result<FileAction> {
-    let path = path_of(project, id);
-    let before = load(&path)?;
-    let Some(after) = edit(before.clone()).filter(|after| before.as_ref() != Some(after)) else {
-        return Ok(FileAction::Unchanged);
-    };
-    if let Some(lock) = lock {
-        write_atomic(&path, &after.to_bytes())?;
-        if let Err(failure) = index::put(project, lock, after) {
-            tracing::warn!(%failure, "the ledger's index is behind");
-        }
-    }
-    Ok(if before.is_some() { FileAction::Updated } else { FileAction::Created })
 }
 
 pub fn set_stage(

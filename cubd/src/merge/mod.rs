@@ -16,10 +16,11 @@ use std::path::Path;
 use cub_proto::v1::{MergeFileRequest, MergeFileResponse};
 use cub_proto::{Failure, Result};
 
+use crate::files;
 use crate::git::Git;
 use crate::model::merge::{Versions, merge_documents};
+use crate::store::ledger::merge_entries;
 use crate::store::tasks::text_of;
-use crate::{files, ledger};
 use history::History;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -83,7 +84,7 @@ impl Kind {
             Self::Routes => Ok(routes::merge(texts)),
             Self::Json => merge_documents(texts),
             Self::LedgerEntry => {
-                let merged = ledger::merge_entries(
+                let merged = merge_entries(
                     texts.base.map(str::as_bytes),
                     texts.ours.as_bytes(),
                     texts.theirs.as_bytes(),

@@ -10,12 +10,13 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{markers, task};
-use crate::ledger::{self, Entry};
 use crate::model::json::{self, Object};
+use crate::model::ledger::{Attempt, Entry};
 use crate::model::task::links::LABEL_PREFIX;
 use crate::model::task::{Field, Record};
 use crate::project::WriteLock;
 use crate::store::journal::Journal;
+use crate::store::ledger::{file_stem, index, merge_entries, parse_entry};
 use crate::store::tasks::{FILE_NAME, text_of};
 use crate::{Project, files};
 
@@ -53,7 +54,7 @@ impl Renumbered {
             self.0.iter().filter(|(name, ..)| path.ends_with(format!("by-task/{name}")));
         moved.find_map(|(_, record, keepers_title)| {
             let is_its = |text: &String| {
-                Entry::parse(text.as_bytes()).is_ok_and(|entry| {
+                parse_entry(text.as_bytes()).is_ok_and(|entry| {
                     entry.title != *keepers_title
                         && (entry.title == record.text(Field::Title)
                             || task_created_at(&entry) == record.time(Field::CreatedAt))
@@ -82,21 +83,21 @@ impl Stray {
         let old_id = json::text(&self.entry, "id").to_owned();
         self.entry.insert("id".to_owned(), self.id.clone().into());
         let mut entry = format!("{:#}\n", Value::from(self.entry)).into_bytes();
-        let attempts = Entry::parse(&entry).map(|entry| entry.attempts).unwrap_or_default();
-        let sources: Vec<String> = attempts.iter().map(ledger::Attempt::source).collect();
+        let attempts = parse_entry(&entry).map(|entry| entry.attempts).unwrap_or_default();
+        let sources: Vec<String> = attempts.iter().map(Attempt::source).collect();
         Journal::open(project)?.rename_task(&old_id, &self.id, &sources)?;
         if let Some(since) = files::read_optional(&new)? {
-            entry = ledger::merge_entries(None, &since, &entry)?;
+            entry = merge_entries(None, &since, &entry)?;
         }
         let write = |path: &Path, entry: &[u8]| {
             files::write_atomic(path, entry)?;
-            Entry::parse(entry).map_or(Ok(()), |entry| ledger::index::put(project, lock, entry))
+            parse_entry(entry).map_or(Ok(()), |entry| index::put(project, lock, entry))
         };
         write(&new, &entry)?;
         match self.staying {
             Some(text) => write(old, text.as_bytes()),
             None => {
-                ledger::index::forget(project, lock, &old_id)?;
+                index::forget(project, lock, &old_id)?;
                 disk::remove_file(old)
             }
         }
@@ -106,7 +107,7 @@ impl Stray {
 /// Whether two entries with one id are for different tasks, whose costs must not be added up.
 pub fn are_of_two_tasks(ours: &str, theirs: &str) -> bool {
     let [ours, theirs] = [ours, theirs].map(|text| {
-        let entry = Entry::parse(text.as_bytes()).ok()?;
+        let entry = parse_entry(text.as_bytes()).ok()?;
         // An entry has no `staged` key, but it has the label that staging gave its task.
         let labels = &entry.task.as_ref()?.labels;
         let is_staged = labels.iter().any(|label| label.starts_with(LABEL_PREFIX));
@@ -120,5 +121,5 @@ fn task_created_at(entry: &Entry) -> Option<Timestamp> {
 }
 
 fn file_name(id: &str) -> String {
-    format!("{}.json", ledger::file_stem(id))
+    format!("{}.json", file_stem(id))
 }

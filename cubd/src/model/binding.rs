@@ -9,6 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::claims::{Claims, Holder};
 use super::event::{Event, Kind};
+use crate::model::ledger::is_named;
 
 /// How long after a command's end its hook may start.
 const SLACK: SignedDuration = SignedDuration::from_secs(10);
@@ -56,8 +57,7 @@ impl<'a> Call<'a> {
     }
 
     fn names(&self, event: &Event) -> bool {
-        let is_named =
-            |id: &str| self.arguments.iter().any(|word| crate::ledger::is_named(id, word));
+        let is_named = |id: &str| self.arguments.iter().any(|word| is_named(id, word));
         event.task_move().is_some_and(|task| is_named(&task.task_id))
     }
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::claims::{Claim, Holder};
-use crate::ledger::Update;
+use crate::model::ledger::Update;
 use crate::process::Identity;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

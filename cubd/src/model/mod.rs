@@ -9,6 +9,7 @@ pub mod event;
 pub mod graph;
 pub mod history;
 pub mod json;
+pub mod ledger;
 pub mod merge;
 pub mod routes;
 pub mod tally;

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::attribution::{Share, attribute, is_default};
 use super::event::{Event, GitCommit, Kind, category};
-use crate::ledger::{Attempt, Commit, Finish, Update};
 use crate::model::cost::transcript::Transcript;
 use crate::model::cost::{self, Charge, Lifetime, Prices, Spend};
+use crate::model::ledger::{Attempt, Commit, Finish, Update};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -14,8 +14,9 @@ use super::{document, locate, parse, stage, steps};
 use crate::agents::{Activity, Ending, Job, Outcome, Setup};
 use crate::config::Config;
 use crate::files::{self, FileLock, Stamp};
-use crate::ledger::{self, Attempt, Update};
+use crate::ledger;
 use crate::model::cost::{Prices, Spend};
+use crate::model::ledger::{Attempt, Update, planning_entry};
 use crate::{Project, clock};
 
 /// Takes the events of a stage. It breaks once nobody listens, which stops the agent.
@@ -216,7 +217,7 @@ impl Stage<'_> {
             error_summary: fault.map(|(_, summary)| summary),
             ..Attempt::default()
         };
-        let (id, title) = ledger::planning_entry(&folder.slug);
+        let (id, title) = planning_entry(&folder.slug);
         let update = Update {
             id,
             title,

@@ -12,6 +12,7 @@ use super::document::{self, STAGES};
 use super::folder::{self, Folder};
 use super::{locate, specs, stage};
 use crate::agents::{Setup, Start};
+use crate::model::ledger::planning_entry;
 use crate::model::task::links::Links;
 use crate::{Project, files, sessions};
 
@@ -209,7 +210,7 @@ pub(super) fn refusal(what: &str, problems: &[impl ToString]) -> Failure {
 
 /// The session's hooks then put its cost down to the plan.
 fn charge(project: &Project, folder: &Folder, session_id: &str, now: Timestamp) {
-    let (id, title) = crate::ledger::planning_entry(&folder.slug);
+    let (id, title) = planning_entry(&folder.slug);
     if let Err(failure) = sessions::charge_to(project, session_id, &id, &title, now) {
         tracing::warn!(%failure, "the session's cost will not reach the plan");
     }
@@ -225,7 +226,7 @@ pub(super) fn end_charge(
     now: Timestamp,
 ) {
     let delivery = crate::model::event::Delivery {
-        entry_id: crate::ledger::planning_entry(slug).0,
+        entry_id: planning_entry(slug).0,
         files: vec![document],
         spec_file: links.spec.clone(),
         plan_file: links.plan.clone(),

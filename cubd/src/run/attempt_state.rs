@@ -16,8 +16,9 @@ use super::workspace::Place;
 use crate::Project;
 use crate::branches::slug;
 use crate::files::{read_optional, write_atomic_unsynced};
-use crate::ledger::{self, Commit, Verification};
 use crate::model::cost::Spend;
+use crate::model::ledger::{Attempt, Commit, Verification};
+use crate::store::ledger::tracked_entry;
 
 const ENDING: &str = ".attempt.json";
 /// Ends the name of a folder with work that exists nowhere else.
@@ -81,8 +82,8 @@ impl AttemptState {
         run_id: &str,
         setback: Option<&Setback>,
         ended_at: Timestamp,
-    ) -> ledger::Attempt {
-        let attempt = ledger::Attempt {
+    ) -> Attempt {
+        let attempt = Attempt {
             run_id: run_id.to_owned(),
             started_at: Some(self.started_at.into()),
             completed_at: Some(ended_at.into()),
@@ -94,14 +95,14 @@ impl AttemptState {
             error_category: setback.map(|setback| setback.cause.category().to_owned()),
             error_summary: setback.map(|setback| setback.reason.clone()),
             files: self.landed.iter().flat_map(|landed| landed.files.clone()).collect(),
-            ..ledger::Attempt::default()
+            ..Attempt::default()
         };
         attempt.with_spend(self.spend.clone())
     }
 
     pub fn is_in_ledger(&self, project: &Project, run_id: &str) -> bool {
         let attempt = self.for_ledger(run_id, None, self.started_at);
-        let entry = ledger::tracked_entry(project, &self.task_id).ok().flatten();
+        let entry = tracked_entry(project, &self.task_id).ok().flatten();
         entry.is_some_and(|entry| entry.attempts.iter().any(|known| known.is_same_as(&attempt)))
     }
 

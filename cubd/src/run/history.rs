@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::attempt_state;
 use super::verdict::Cause;
+use crate::model::ledger::Attempt;
+use crate::store::ledger::file_stem;
 use crate::{Project, ledger};
 
 /// How the last attempt ended. It stays out of git, since a check may print anything.
@@ -35,7 +37,7 @@ impl History {
     pub fn of(project: &Project, task_id: &str) -> Result<Self> {
         let entry = ledger::Ledger::current(project).entry(task_id)?;
         let attempts = entry.as_ref().map_or(&[][..], |entry| &entry.attempts);
-        let counts = |attempt: &&ledger::Attempt| {
+        let counts = |attempt: &&Attempt| {
             attempt.error_category.as_deref().is_some_and(Cause::category_counts)
         };
         let last = attempts.last().filter(counts).and_then(|attempt| attempt.error_summary.clone());
@@ -70,5 +72,5 @@ impl Previous {
 }
 
 fn path(project: &Project, task_id: &str) -> PathBuf {
-    project.store().local().join("retries").join(format!("{}.json", ledger::file_stem(task_id)))
+    project.store().local().join("retries").join(format!("{}.json", file_stem(task_id)))
 }

@@ -13,10 +13,10 @@ use jiff::Timestamp;
 use super::tallies::bring_up_to_date;
 use crate::Project;
 use crate::agents::{Harness, Start};
-use crate::ledger::Commit;
 use crate::model::attribution::Share;
 use crate::model::cost::Spend;
 use crate::model::event::{Event, Kind};
+use crate::model::ledger::Commit;
 use crate::model::tally::Tally;
 use crate::store::journal::Journal;
 

@@ -13,8 +13,8 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use crate::files::{append_line, read_optional, read_text, write_atomic};
-use crate::ledger::file_stem;
 use crate::model::event::{Event, Kind};
+use crate::store::ledger::file_stem;
 use crate::{Project, clock, secrets};
 
 const FOLDER: &str = "ledger/forensics";

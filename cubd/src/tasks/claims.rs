@@ -7,12 +7,12 @@ use cub_proto::Result;
 use cub_proto::v1::TaskStatus;
 use jiff::Timestamp;
 
-use crate::ledger;
 use crate::model::claims::{CurrentClaim, Observed, StoredTask};
 use crate::model::task::{Task, Tasks};
 use crate::process::Identity;
 use crate::run::RunFolder;
 use crate::store::journal::Journal;
+use crate::store::ledger::tracked_entry;
 use crate::store::worktree_tasks::{self, Found};
 
 struct Worktrees<'a> {
@@ -78,7 +78,7 @@ pub fn current(
 /// A reopening in another clone is not in the journal, but its entry comes with it.
 fn was_reopened_since(journal: &Journal, task: &Task, closed_at: Timestamp) -> bool {
     task.details().updated_at > Some(closed_at)
-        && ledger::tracked_entry(journal.project, &task.id)
+        && tracked_entry(journal.project, &task.id)
             .is_ok_and(|entry| entry.is_some_and(|entry| entry.decided_at() >= Some(closed_at)))
 }
 

@@ -11,8 +11,9 @@ use jiff::Timestamp;
 
 use super::Attempt;
 use crate::agents::{Activity, Ending, Fault, FaultKind, Job, Progress, Trip};
-use crate::ledger::{self, Update};
+use crate::ledger;
 use crate::model::cost::Spend;
+use crate::model::ledger::Update;
 use crate::process::TICK;
 use crate::run::folder::Stop;
 use crate::run::machine::rate_limit_wait;

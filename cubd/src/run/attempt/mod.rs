@@ -23,7 +23,7 @@ use super::workspace::Workspace;
 use super::{Run, prompt};
 use crate::branches::slug;
 use crate::files::FileLock;
-use crate::ledger::Verification;
+use crate::model::ledger::Verification;
 use crate::process::Exit;
 
 /// How often a merge is redone because someone committed to the branch meanwhile.

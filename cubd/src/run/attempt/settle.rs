@@ -9,7 +9,8 @@ use cub_proto::{Result, disk};
 use jiff::Timestamp;
 
 use super::{Attempt, subject_line};
-use crate::ledger::{self, Finish, Update};
+use crate::ledger;
+use crate::model::ledger::{Finish, Update};
 use crate::run::budget::Used;
 use crate::run::history::{History, Previous};
 use crate::run::machine::Report;

@@ -10,12 +10,13 @@ use indexmap::IndexMap;
 use super::Tasks;
 use crate::clock;
 use crate::files::read_optional;
-use crate::ledger::{self, Update};
 use crate::model::claims::Holder;
+use crate::model::ledger::Update;
 use crate::model::task::{Field, Record};
 use crate::run::RunFolder;
 use crate::run::verdict::Request;
 use crate::store::journal::Journal;
+use crate::store::ledger::tracked_entry;
 use crate::store::tasks::TaskFile;
 use crate::tasks::{self, Backlog, Edit, Edited, TaskView};
 
@@ -164,7 +165,7 @@ impl Tasks<'_> {
 
     /// Whether the ledger knows of the task's close, as it does of any that cub made.
     pub fn is_vouched(&self, id: &str) -> bool {
-        ledger::tracked_entry(self.project, id)
+        tracked_entry(self.project, id)
             .is_ok_and(|entry| entry.is_some_and(|entry| entry.outcome.is_some()))
     }
 

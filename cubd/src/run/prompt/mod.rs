@@ -14,9 +14,10 @@ use serde_json::{Value, json};
 use super::backlog::Tasks;
 use super::history::History;
 use super::settings::Settings;
+use crate::Project;
 use crate::files::read_text;
 use crate::model::task::links;
-use crate::{Project, ledger};
+use crate::store::ledger::tracked_entry;
 
 const BUILT_IN: &str = include_str!("template.md");
 const OVERRIDE: &str = "run-prompt.md";
@@ -113,7 +114,7 @@ fn describe(task: &Task) -> Value {
 }
 
 fn dependency(project: &Project, task: &Task) -> Value {
-    let entry = ledger::tracked_entry(project, &task.id).ok().flatten().unwrap_or_default();
+    let entry = tracked_entry(project, &task.id).ok().flatten().unwrap_or_default();
     json!({
         "id": task.id, "title": task.title, "summary": entry.approach,
         "files": Vec::from_iter(entry.files_changed.iter().take(MAX_FILES)),

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use cub_proto::Result;
 
 use super::{Workspace, tree};
-use crate::ledger::Commit;
+use crate::model::ledger::Commit;
 
 /// How far back in the reflog an attempt may have begun.
 const REFLOG_ENTRIES: &str = "--max-count=1000";

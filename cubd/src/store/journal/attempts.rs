@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::database::Database;
 use super::{Journal, from_json, sessions, to_json};
 use crate::clock;
-use crate::ledger::Update;
 use crate::model::event::{Event, Kind, Place};
+use crate::model::ledger::Update;
 use crate::model::tally::Tally;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use rustix::fs::Access;
 use crate::Project;
 use crate::files::FileLock;
 use crate::git::Repository;
-use crate::ledger::file_stem;
+use crate::store::ledger::file_stem;
 
 const FILE: &str = "journal.db";
 const VERSION: u32 = 1;

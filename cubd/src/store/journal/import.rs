@@ -13,12 +13,13 @@ use serde::de::DeserializeOwned;
 
 use super::database::Database;
 use super::{Journal, events, outbox, sessions};
-use crate::ledger::{Update, file_stem};
 use crate::model::claims::{Claim, Holder};
 use crate::model::event::{Event, Kind, Place, TaskMove};
+use crate::model::ledger::Update;
 use crate::model::tally::Tally;
 use crate::process::Identity;
 use crate::store::forensics;
+use crate::store::ledger::file_stem;
 use crate::store::tasks::{FILE_NAME, TaskFile};
 use crate::{Project, clock, files};
 

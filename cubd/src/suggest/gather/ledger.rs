@@ -6,7 +6,8 @@ use cub_proto::v1::{LedgerFilter, LedgerRow, ListLedgerRequest, TaskState};
 use jiff::Timestamp;
 
 use crate::clock;
-use crate::ledger::{Attempt, Ledger};
+use crate::ledger::Ledger;
+use crate::model::ledger::Attempt;
 use crate::suggest::facts::{DailyCosts, Spend};
 use crate::tasks::Backlog;
 

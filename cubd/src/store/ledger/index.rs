@@ -8,13 +8,13 @@ use cub_proto::Result;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::entry::Entry;
 use super::folder::Check;
-use super::read::tracked;
 use super::row::Row;
+use super::tracked;
 use crate::Project;
 use crate::files::{read_text, write_if_changed};
 use crate::model::cost::Usd;
+use crate::model::ledger::Entry;
 use crate::project::WriteLock;
 
 #[derive(Deserialize)]

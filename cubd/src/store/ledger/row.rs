@@ -7,9 +7,9 @@ use cub_proto::v1::LedgerRow;
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use super::entry::{Entry, STAGES};
 use crate::clock::local_date;
 use crate::model::cost::{ModelSpend, Usd};
+use crate::model::ledger::{Entry, STAGES};
 
 pub struct Row {
     pub id: String,
@@ -53,7 +53,7 @@ impl Row {
         Self {
             path,
             finished,
-            is_planning: is_planning_entry(&entry),
+            is_planning: entry.is_planning(),
             digests: entry.attempts.iter().map(|it| it.digest(&it.commits)).collect(),
             is_epic_closing: finished
                 && entry.task.is_some_and(|task| task.kind == "epic")
@@ -77,9 +77,9 @@ impl Row {
                 .collect(),
             spec: entry.lineage.spec_file,
             epic: entry.lineage.epic_id,
-            verification: entry.verification_status,
+            verification: entry.verification.status,
             stage: entry.workflow.stage,
-            model: entry.harness_model,
+            model: entry.model,
         }
     }
 
@@ -122,19 +122,6 @@ impl Row {
             planning: self.is_planning,
         }
     }
-}
-
-/// The id and title of the entry that holds what a plan cost.
-pub fn planning_entry(slug: &str) -> (String, String) {
-    (format!("plan-{slug}"), format!("Plan {slug}"))
-}
-
-pub(super) fn is_planning_entry(entry: &Entry) -> bool {
-    entry.task.is_none() && is_planning(&entry.id, &entry.title)
-}
-
-pub(super) fn is_planning(id: &str, title: &str) -> bool {
-    id.strip_prefix("plan-").is_some_and(|slug| title == planning_entry(slug).1)
 }
 
 pub fn day_text(day: Option<Date>) -> String {

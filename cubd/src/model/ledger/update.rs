@@ -2,7 +2,6 @@
 //! applying one update twice changes nothing.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -12,12 +11,11 @@ use super::entry::{
 };
 use crate::files;
 use crate::model::cost::{ModelSpend, Spend, Tokens, Usd};
-use crate::secrets::redact;
 
 const CLOSED: &str = "Task closed";
 const REOPENED: &str = "Task reopened";
 
-/// News about one task. The id need not be a task's.
+/// What to add to one task's entry. The id need not be a task's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Update {
@@ -43,24 +41,6 @@ pub struct Update {
     pub finish: Option<Finish>,
 }
 
-impl Update {
-    /// The same news, fit for a tracked file.
-    pub(super) fn redacted(mut self, root: &Path) -> Self {
-        let mut texts = vec![&mut self.title];
-        texts.extend(self.spec_file.iter_mut().chain(&mut self.plan_file));
-        texts
-            .extend(self.task.iter_mut().flat_map(|task| [&mut task.title, &mut task.description]));
-        texts.extend(self.attempt.iter_mut().flat_map(|attempt| &mut attempt.error_summary));
-        texts.extend(self.commits.iter_mut().map(|commit| &mut commit.message));
-        texts.extend(self.verification.iter_mut().flat_map(|verification| &mut verification.notes));
-        texts.extend(self.finish.iter_mut().map(|finish| &mut finish.reason));
-        for text in texts {
-            *text = redact(text, root);
-        }
-        self
-    }
-}
-
 /// The closing of a task.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finish {
@@ -72,10 +52,23 @@ pub struct Finish {
 
 /// The figures that an entry adds up over its attempts.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Totals {
+pub struct Totals {
     pub cost: Usd,
     pub tokens: Tokens,
     pub seconds: u64,
+}
+
+impl Totals {
+    pub fn of(attempts: &[Attempt]) -> Self {
+        Self {
+            cost: attempts.iter().map(|attempt| Usd::from(attempt.cost_usd)).sum(),
+            tokens: attempts.iter().map(|attempt| attempt.tokens).sum(),
+            seconds: attempts
+                .iter()
+                .map(|attempt| attempt.duration_seconds)
+                .fold(0, u64::saturating_add),
+        }
+    }
 }
 
 impl Update {
@@ -99,7 +92,7 @@ impl Update {
     }
 
     /// The entry with this attempt in it, but for the close: the task may have been reopened since.
-    pub(super) fn laid_over(&self, entry: Option<Entry>) -> Option<Entry> {
+    pub fn laid_over(&self, entry: Option<Entry>) -> Option<Entry> {
         let attempts = || entry.iter().flat_map(|entry| &entry.attempts);
         let known = attempts().find(|old| self.attempt.iter().any(|new| old.is_same_as(new)));
         if known.map_or(!self.shows_work(), |it| Some(it.digest(&it.commits)) == self.digest()) {
@@ -114,7 +107,7 @@ impl Update {
 }
 
 /// A task's tracked entry with its attempts from the journal.
-pub(super) fn with_attempts(tracked: Option<Entry>, mut updates: Vec<Update>) -> Option<Entry> {
+pub fn with_attempts(tracked: Option<Entry>, mut updates: Vec<Update>) -> Option<Entry> {
     updates.sort_by_key(Update::started_at);
     // A tracked entry already knows of the close, and of any reopening since.
     let latest = updates.iter().max_by_key(|it| read_time(&it.attempt.as_ref()?.completed_at));
@@ -155,13 +148,13 @@ impl Attempt {
 }
 
 impl Entry {
-    pub(super) fn apply(&mut self, update: &Update) {
-        for (field, news) in [
+    pub fn apply(&mut self, update: &Update) {
+        for (field, given) in [
             (&mut self.lineage.epic_id, &update.epic_id),
             (&mut self.lineage.spec_file, &update.spec_file),
             (&mut self.lineage.plan_file, &update.plan_file),
         ] {
-            *field = field.take().or_else(|| news.clone());
+            *field = field.take().or_else(|| given.clone());
         }
         if let Some(task) = &update.task {
             self.task.get_or_insert_with(|| task.clone());
@@ -193,7 +186,6 @@ impl Entry {
         add_new(&mut self.files_changed, &update.files, String::as_str);
         if let Some(verification) = &update.verification {
             self.verification = verification.clone();
-            self.verification_status.clone_from(&verification.status);
         }
         if let Some(finish) = update.finish.as_ref().filter(|_| !self.is_finished()) {
             self.finish(finish, update);
@@ -242,7 +234,7 @@ impl Entry {
         self.move_to(STAGES[0], finish.at, &finish.by, Some(CLOSED));
     }
 
-    pub(super) fn reopen(&mut self, at: Timestamp, by: &str) {
+    pub fn reopen(&mut self, at: Timestamp, by: &str) {
         if self.outcome.take().is_some() {
             self.move_to(STAGES[0], at, by, Some(REOPENED));
         }
@@ -255,12 +247,9 @@ impl Entry {
         self.state_history.iter().filter(decides).filter_map(|change| read_time(&change.at)).max()
     }
 
-    pub(super) fn move_to(&mut self, stage: &str, at: Timestamp, by: &str, reason: Option<&str>) {
+    pub fn move_to(&mut self, stage: &str, at: Timestamp, by: &str, reason: Option<&str>) {
         stage.clone_into(&mut self.workflow.stage);
         self.workflow.stage_updated_at = Some(at.into());
-        // The Python cub rejects an entry whose flat key holds the first stage.
-        self.workflow_stage = (stage != STAGES[0]).then(|| stage.to_owned());
-        self.workflow_stage_updated_at = self.workflow_stage.as_ref().map(|_| at.into());
         self.state_history.push(StageChange {
             stage: stage.to_owned(),
             at: Some(at.into()),
@@ -271,7 +260,7 @@ impl Entry {
     }
 
     pub(super) fn put_attempt(&mut self, mut attempt: Attempt, commits: &[Commit]) {
-        self.keep_flat_figures_as_an_attempt();
+        self.keep_earlier_figures_as_an_attempt();
         let beyond = self.beyond_attempts();
         attempt.commits = commits.iter().map(|commit| commit.hash.clone()).collect();
         add_new(&mut self.files_changed, &attempt.files, String::as_str);
@@ -304,15 +293,15 @@ impl Entry {
         self.commits.retain(|commit| !commits.contains(&commit.hash));
     }
 
-    fn keep_flat_figures_as_an_attempt(&mut self) {
+    fn keep_earlier_figures_as_an_attempt(&mut self) {
         if self.attempts.is_empty() && self.beyond_attempts() != Totals::default() {
             self.attempts.push(Attempt {
                 attempt_number: 1,
                 run_id: "earlier".to_owned(),
                 started_at: self.started_at.clone().or_else(|| self.completed_at.clone()),
                 completed_at: self.completed_at.clone(),
-                harness: self.harness_name.clone(),
-                model: self.harness_model.clone(),
+                harness: self.harness.clone(),
+                model: self.model.clone(),
                 success: true,
                 tokens: self.tokens,
                 cost_usd: self.cost_usd,
@@ -323,7 +312,7 @@ impl Entry {
     }
 
     fn add_up(&mut self, beyond: Totals) {
-        let attempts = self.attempt_totals();
+        let attempts = Totals::of(&self.attempts);
         self.cost_usd = (attempts.cost + beyond.cost).dollars();
         self.tokens = attempts.tokens + beyond.tokens;
         self.duration_seconds = attempts.seconds.saturating_add(beyond.seconds);
@@ -341,8 +330,8 @@ impl Entry {
         let latest = |field: fn(&Attempt) -> &String| {
             self.attempts.iter().map(field).rfind(|text| !text.is_empty()).cloned()
         };
-        self.harness_name = latest(|attempt| &attempt.harness).unwrap_or_default();
-        self.harness_model = latest(|attempt| &attempt.model).unwrap_or_default();
+        self.harness = latest(|attempt| &attempt.harness).unwrap_or_default();
+        self.model = latest(|attempt| &attempt.model).unwrap_or_default();
         self.note_escalation();
     }
 
@@ -359,21 +348,9 @@ impl Entry {
         }
     }
 
-    pub(super) fn attempt_totals(&self) -> Totals {
-        Totals {
-            cost: self.attempts.iter().map(|attempt| Usd::from(attempt.cost_usd)).sum(),
-            tokens: self.attempts.iter().map(|attempt| attempt.tokens).sum(),
-            seconds: self
-                .attempts
-                .iter()
-                .map(|attempt| attempt.duration_seconds)
-                .fold(0, u64::saturating_add),
-        }
-    }
-
-    /// What the entry's totals hold that none of its attempts does: in the flat generation, all.
+    /// What the entry's totals hold that none of its attempts does.
     fn beyond_attempts(&self) -> Totals {
-        let attempts = self.attempt_totals();
+        let attempts = Totals::of(&self.attempts);
         Totals {
             cost: Some(Usd::from(self.cost_usd).less(attempts.cost))
                 .filter(|&cost| cost > Usd::ROUNDING)
@@ -394,7 +371,7 @@ impl Entry {
     }
 
     /// The entry's figures, each with the time at which it was spent.
-    pub(super) fn spend_over_time(&self) -> Vec<(Option<Timestamp>, ModelSpend)> {
+    pub fn spend_over_time(&self) -> Vec<(Option<Timestamp>, ModelSpend)> {
         let mut parts = Vec::new();
         for attempt in &self.attempts {
             let at = read_time(&attempt.completed_at)
@@ -406,7 +383,7 @@ impl Entry {
         if cost > Usd::ZERO || tokens.total() > 0 {
             parts.push((
                 self.time(),
-                ModelSpend { model: self.harness_model.clone(), tokens, cost: Some(cost) },
+                ModelSpend { model: self.model.clone(), tokens, cost: Some(cost) },
             ));
         }
         parts

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::model::cost::{ModelSpend, Spend, Tokens};
+use crate::model::ledger::{Attempt, Finish, Update};
 
 fn attempt(run_id: &str, second: i64, dollars: u32) -> Update {
     let tokens = Tokens { input: dollars.into(), ..Tokens::default() };
@@ -35,6 +36,12 @@ fn entry_with(updates: &[Update]) -> Entry {
     after(Entry::new("a", "Title"), updates)
 }
 
+impl Entry {
+    fn to_bytes(&self) -> Vec<u8> {
+        File::blank().to_bytes(self.clone())
+    }
+}
+
 fn costs(entry: &Entry) -> (Vec<f64>, f64) {
     (entry.attempts.iter().map(|attempt| attempt.cost_usd).collect(), entry.cost_usd)
 }
@@ -52,7 +59,7 @@ fn a_session_has_one_attempt_and_a_run_one_for_each_start() {
     assert_eq!(costs(&entry), (vec![1.0, 2.0, 4.0], 7.0));
     assert_eq!(entry.files_changed, ["run-2.rs", "run-4.rs", "session-1.rs"]);
 
-    let reread = Entry::parse(&entry.to_bytes()).unwrap();
+    let reread = parse_entry(&entry.to_bytes()).unwrap();
     assert_eq!(after(reread.clone(), &updates[1..]), reread);
 }
 
@@ -69,7 +76,7 @@ fn an_incomplete_update_takes_nothing_away() {
 #[test]
 fn a_flat_entrys_figures_become_its_first_attempt() {
     let flat =
-        Entry::parse(br#"{"id": "a", "title": "Old", "cost_usd": 5, "duration_seconds": 1.0}"#)
+        parse_entry(br#"{"id": "a", "title": "Old", "cost_usd": 5, "duration_seconds": 1.0}"#)
             .unwrap();
     assert_eq!(costs(&after(flat, &[attempt("run", 1, 2)])), (vec![5.0, 2.0], 7.0));
 }
@@ -96,7 +103,7 @@ fn a_merge_keeps_both_sides_work_in_either_direction() {
     for base in [Some(&base.to_bytes()[..]), None] {
         let merged = merge_entries(base, &ours, &theirs).unwrap();
         assert_eq!(merge_entries(base, &theirs, &ours).unwrap(), merged);
-        let merged = Entry::parse(&merged).unwrap();
+        let merged = parse_entry(&merged).unwrap();
         assert_eq!(costs(&merged), (vec![4.0, 8.0, 2.0], 14.0));
         assert_eq!((merged.outcome.is_some(), merged.files_changed.len()), (true, 3));
     }
@@ -115,7 +122,7 @@ fn in_a_merge_the_last_close_or_reopening_says_whether_an_entry_is_finished() {
     for base in [Some(&closed.to_bytes()[..]), None] {
         for (other, is_finished) in [(&closed, false), (&closed_again, true)] {
             let merged = merge_entries(base, &other.to_bytes(), &reopened.to_bytes()).unwrap();
-            assert_eq!(Entry::parse(&merged).unwrap().is_finished(), is_finished);
+            assert_eq!(parse_entry(&merged).unwrap().is_finished(), is_finished);
         }
     }
 }
@@ -144,9 +151,9 @@ fn garbage_is_refused_or_read_and_never_panics() {
             _ => line.to_owned(),
         };
         let text = good.lines().map(spoil).collect::<String>();
-        if let Ok(entry) = Entry::parse(text.as_bytes()) {
+        if let Ok(entry) = parse_entry(text.as_bytes()) {
             let changed = after(entry, &[attempt("run", 2, 1)]);
-            assert!(Entry::parse(&changed.to_bytes()).is_ok(), "{text}");
+            assert!(parse_entry(&changed.to_bytes()).is_ok(), "{text}");
             row::Row::new("a.json".into(), changed).to_wire();
             merge_entries(None, text.as_bytes(), good.as_bytes()).unwrap();
         }

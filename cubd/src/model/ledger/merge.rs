@@ -1,0 +1,40 @@
+//! Joining the work that two branches recorded in one entry.
+
+use super::entry::{Entry, read_time};
+use super::update::add_new;
+
+impl Entry {
+    /// Adds the attempts, files, commits and history of `minor` to an entry that has those of
+    /// `major`, the side that was closed or reopened last, and adds up the totals again.
+    pub fn unite(&mut self, base: Option<&Self>, major: &Self, minor: Self) {
+        if major.decided_at().is_some() && self.is_finished() != major.is_finished() {
+            self.outcome.clone_from(&major.outcome);
+        }
+        for attempt in &minor.attempts {
+            let before = base
+                .into_iter()
+                .flat_map(|base| &base.attempts)
+                .find(|old| old.is_same_as(attempt));
+            let known = self.attempts.iter().find(|known| known.is_same_as(attempt));
+            if known.is_none_or(|known| {
+                Some(known) == before || known.tokens.total() < attempt.tokens.total()
+            }) {
+                self.put_attempt(attempt.clone(), &minor.commits_of(attempt));
+            }
+        }
+        self.attempts.sort_by_key(|attempt| read_time(&attempt.started_at));
+        for (attempt, number) in self.attempts.iter_mut().zip(1..) {
+            attempt.attempt_number = number;
+        }
+        let mut added = minor;
+        if let Some(base) = base {
+            added.files_changed.retain(|file| !base.files_changed.contains(file));
+            added.commits.retain(|commit| !base.commits.contains(commit));
+        }
+        add_new(&mut self.files_changed, &added.files_changed, String::as_str);
+        add_new(&mut self.commits, &added.commits, |commit| &commit.hash);
+        added.state_history.retain(|change| !self.state_history.contains(change));
+        self.state_history.append(&mut added.state_history);
+        self.state_history.sort_by_key(|change| read_time(&change.at));
+    }
+}
