@@ -10,6 +10,8 @@ pub const DAEMON: &str = "CUB_DAEMON";
 pub const RUNTIME_DIR: &str = "CUB_RUNTIME_DIR";
 /// Seconds without a client after which the shared daemon leaves.
 pub const IDLE_SECONDS: &str = "CUB_IDLE_SECONDS";
+/// Seconds that git gets to answer a question.
+pub const GIT_SECONDS: &str = "CUB_GIT_SECONDS";
 /// How much the daemon logs: `error`, `warn`, `info`, `debug` or `trace`.
 pub const LOG: &str = "CUB_LOG";
 /// The name under which a person claims tasks, in place of the login name.

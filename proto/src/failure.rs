@@ -67,6 +67,11 @@ impl Failure {
         self
     }
 
+    /// The message and the hints as one text.
+    pub fn with_hints(self) -> String {
+        [vec![self.message], self.hints].concat().join(". ")
+    }
+
     pub fn exit_code(&self) -> u8 {
         if self.kind == FailureKind::Usage { 2 } else { 1 }
     }

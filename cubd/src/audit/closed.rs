@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use cub_proto::Result;
 use cub_proto::v1::{AuditFindingKind, AuditReport, ListLedgerRequest, TaskType};
 use cub_proto::words::clip;
+use cub_proto::{Failure, Result};
 
 use super::{finding, todos};
 use crate::tasks::Backlog;
@@ -52,16 +52,15 @@ pub fn check(project: &Project, backlog: &Backlog, report: &mut AuditReport) -> 
 }
 
 /// The messages of all commits, or why they would prove nothing.
-fn commit_messages(project: &Project) -> Result<String, &'static str> {
-    let git = project.git();
-    match git.read(["rev-parse", "--is-shallow-repository"]).as_deref() {
-        Some("true") => return Err("the clone is shallow"),
-        None => return Err("there are no commits, since git finds no repository"),
-        Some(_) => {}
+fn commit_messages(project: &Project) -> Result<String> {
+    let (git, none) = (project.git(), |why| Err(Failure::conflict(why)));
+    if project.repository().is_none() {
+        return none("there are no commits, since git finds no repository");
+    } else if git.ask("rev-parse --is-shallow-repository", &[])? == "true" {
+        return none("the clone is shallow");
     }
     // On a branch with no commit yet, HEAD names nothing.
-    let everything = ["--ignore-missing", "HEAD", "--branches", "--remotes", "--"];
-    let log = ["log", "--format=%B", "-E", "--invert-grep", RUNS_OWN_COMMITS];
-    let messages = git.read(log.into_iter().chain(everything));
-    messages.filter(|messages| !messages.is_empty()).ok_or("there are no commits")
+    let log = "log --format=%B -E --invert-grep --ignore-missing HEAD --branches --remotes";
+    let messages = git.ask(log, &[RUNS_OWN_COMMITS, "--"])?;
+    if messages.is_empty() { none("there are no commits") } else { Ok(messages) }
 }

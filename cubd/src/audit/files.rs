@@ -12,9 +12,12 @@ const NEVER: [&str; 6] = [".git", ".cub", ".beads", "node_modules", "vendor", "t
 const USUALLY_IGNORED: [&str; 6] = ["target", "build", "dist", "venv", "__pycache__", "coverage"];
 
 /// Paths from the project's root, sorted: what git tracks or would track.
-pub fn list(project: &Project) -> Vec<String> {
+pub fn list(project: &Project, warnings: &mut Vec<String>) -> Vec<String> {
     let listed = project.repository().and_then(|_| {
-        project.git().read(["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
+        let listed = project.git().ask("ls-files -z --cached --others --exclude-standard", &[]);
+        listed
+            .map_err(|why| warnings.push(format!("files that git ignores were read too: {why}")))
+            .ok()
     });
     // A repository further up, such as one of dotfiles, may ignore the whole project.
     let mut paths = match listed.filter(|listed| !listed.is_empty()) {

@@ -90,7 +90,8 @@ fn read_files(
     report: &mut AuditReport,
 ) {
     let mut links = links::Checker::new(project.root());
-    for path in files::list(project).into_iter().take_while(|_| !(listener.has_left)()) {
+    let paths = files::list(project, &mut report.warnings);
+    for path in paths.into_iter().take_while(|_| !(listener.has_left)()) {
         let file = project.root().join(&path);
         let markdown = files::is_markdown(&file);
         // A symlink's target is read under its own name, or is not the project's.

@@ -55,12 +55,8 @@ impl Binding {
 
     /// Tells it from an earlier or a later binding of the same two.
     fn key(&self) -> String {
-        format!(
-            "{} {} {}",
-            self.epic_id,
-            self.branch_name,
-            self.created_at.as_deref().unwrap_or("")
-        )
+        let created_at = self.created_at.as_deref().unwrap_or("");
+        format!("{} {} {created_at}", self.epic_id, self.branch_name)
     }
 
     pub(super) fn set_base(&mut self, base: &str) {
@@ -85,13 +81,12 @@ fn path(project: &Project) -> PathBuf {
 }
 
 /// The file's path, if it has changes that are not committed.
-pub(super) fn uncommitted(project: &Project) -> Option<String> {
+pub(super) fn uncommitted(project: &Project) -> Result<Option<String>> {
     let file = project.relative(&path(project));
-    let changes = project.git().read(["status", "--porcelain", "--", &file])?;
-    (!changes.is_empty()).then_some(file)
+    Ok((!project.git().status_with("", &[&file])?.changes.is_empty()).then_some(file))
 }
 
-/// By key, what was done here to bindings that other branches hold. `None` is one that was dropped.
+/// Local changes to bindings that are committed on other branches, by key. `None` is a removal.
 type Notes = BTreeMap<String, Option<Binding>>;
 
 fn notes_path(project: &Project) -> PathBuf {
@@ -103,16 +98,16 @@ fn read_notes(project: &Project) -> Notes {
     text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
 }
 
-/// The bindings of this checkout, then those of unmerged branches. Until cub has written its own
-/// file, this checkout's are those of the Python cub.
+/// The bindings of this checkout, then those of unmerged branches. If there is no
+/// `branches.json`, the Python cub's YAML files are read.
 pub fn load(project: &Project) -> Result<Vec<Binding>> {
     let mut bindings = read(project)?.bindings.unwrap_or_default();
-    add_unmerged(project, &read_notes(project), &mut bindings);
+    add_unmerged(project, &read_notes(project), &mut bindings)?;
     Ok(bindings)
 }
 
 /// A binding is committed on its own branch, so until that is merged no other branch's file has it.
-fn add_unmerged(project: &Project, notes: &Notes, bindings: &mut Vec<Binding>) {
+fn add_unmerged(project: &Project, notes: &Notes, bindings: &mut Vec<Binding>) -> Result<()> {
     for binding in bindings.iter_mut() {
         if let Some(Some(noted)) = notes.get(&binding.key())
             && binding.pr_number.is_none()
@@ -122,7 +117,7 @@ fn add_unmerged(project: &Project, notes: &Notes, bindings: &mut Vec<Binding>) {
             binding.set_base(noted.base());
         }
     }
-    for found in committed_on_their_branches(project).unwrap_or_default() {
+    for found in committed_on_their_branches(project)? {
         let is_known = bindings.iter().any(|known| {
             known.branch_name == found.branch_name
                 || (known.epic_id == found.epic_id && known.is_active())
@@ -131,16 +126,24 @@ fn add_unmerged(project: &Project, notes: &Notes, bindings: &mut Vec<Binding>) {
             bindings.extend(notes.get(&found.key()).cloned().unwrap_or(Some(found)));
         }
     }
+    Ok(())
 }
 
 /// The branch that was last committed to comes first.
-fn committed_on_their_branches(project: &Project) -> Option<Vec<Binding>> {
+fn committed_on_their_branches(project: &Project) -> Result<Vec<Binding>> {
+    if project.repository().is_none() {
+        return Ok(Vec::new());
+    }
     let (git, file) = (project.git(), project.relative(&path(project)));
     let listing = "for-each-ref --no-merged=HEAD --sort=-committerdate --count=200 --format=%(refname) refs/heads";
-    let branches = git.read(listing.split(' ')).filter(|branches| !branches.is_empty())?;
+    let branches = git.unless_unknown(&["HEAD"], git.ask(listing, &[]))?;
+    if branches.is_empty() {
+        return Ok(Vec::new());
+    }
     // One call prints every branch's file, each line after `BRANCH:FILE` and a NUL.
-    let grep = "grep -z --no-color --no-line-number --no-column -e ^".split(' ');
-    let printed = git.read(grep.chain(branches.lines()).chain(["--", &file]))?;
+    let grep = "grep -z --no-color --no-line-number --no-column -e ^";
+    let values = Vec::from_iter(branches.lines().chain(["--", &file]));
+    let printed = git.ask_if(grep, &values)?.unwrap_or_default();
     let lines: Vec<_> = printed.lines().filter_map(|line| line.split_once('\0')).collect();
     let own_binding = |lines: &[(&str, &str)]| {
         let branch = lines[0].0.strip_prefix("refs/heads/")?.split(':').next()?;
@@ -148,7 +151,7 @@ fn committed_on_their_branches(project: &Project) -> Option<Vec<Binding>> {
         let file: File = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
         file.bindings?.into_iter().find(|found| found.branch_name == branch && found.is_active())
     };
-    Some(lines.chunk_by(|a, b| a.0 == b.0).filter_map(own_binding).collect())
+    Ok(lines.chunk_by(|a, b| a.0 == b.0).filter_map(own_binding).collect())
 }
 
 /// The epic's binding, unless that is merged or closed.
@@ -191,7 +194,7 @@ pub(super) fn edit<T>(
     let mut file = read(project)?;
     let (mut notes, mut bindings) = (read_notes(project), file.bindings.take().unwrap_or_default());
     let own = bindings.len();
-    add_unmerged(project, &notes, &mut bindings);
+    add_unmerged(project, &notes, &mut bindings)?;
     let (before, notes_before) = (bindings.clone(), notes.clone());
     let result = change(&mut bindings)?;
 

@@ -5,10 +5,10 @@ use std::fmt::Write;
 
 use cub_proto::words;
 
+use super::one_line;
 use crate::model::cost::{Spend, Usd};
 use crate::model::ledger::Entry;
 use crate::model::task::links;
-use crate::secrets;
 use crate::tasks::{Backlog, TaskView};
 
 /// With this many rows in each list, the description stays within GitHub's 65,536 characters.
@@ -62,31 +62,21 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
         let _ = writeln!(body, "{}", opening.trim_end());
     }
     if entries.is_empty() {
-        section(
-            &mut body,
-            "Commits",
-            "",
-            work.subjects.iter().map(|subject| format!("- {}", plain(subject))),
-        );
+        let rows = work.subjects.iter().map(|subject| format!("- {}", plain(subject)));
+        section(&mut body, "Commits", "", rows);
     }
     let rows = entries.iter().map(|entry| {
         let checks =
             if entry.outcome.is_some() { &entry.verification.status } else { "unfinished" };
+        let [id, title, checks] = [&entry.id, &entry.title, checks].map(plain);
         format!(
-            "| {} | {} | {} | {} | {} |",
-            plain(&entry.id),
-            plain(&entry.title),
-            plain(checks),
+            "| {id} | {title} | {checks} | {} | {} |",
             entry.attempts.len(),
             cost(&entry.spend())
         )
     });
-    section(
-        &mut body,
-        "Tasks",
-        "| Task | Title | Checks | Attempts | Cost |\n|---|---|---|--:|--:|\n",
-        rows,
-    );
+    let header = "| Task | Title | Checks | Attempts | Cost |\n|---|---|---|--:|--:|\n";
+    section(&mut body, "Tasks", header, rows);
 
     let mut notes: BTreeMap<&str, usize> = BTreeMap::new();
     done.iter()
@@ -96,12 +86,8 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
     let notes = notes
         .into_iter()
         .chain((unchecked > 0).then_some(("No passing checks are on record", unchecked)));
-    section(
-        &mut body,
-        "Checks",
-        "",
-        notes.map(|(note, count)| format!("- {} ({count} of {})", plain(note), done.len())),
-    );
+    let rows = notes.map(|(note, count)| format!("- {} ({count} of {})", plain(note), done.len()));
+    section(&mut body, "Checks", "", rows);
 
     if let Some(whole) = work.task.filter(|_| work.is_current) {
         let is_left = |task: &TaskView| {
@@ -123,34 +109,22 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
         _ => format!("{} for {tokens} tokens", cost(&total)),
     };
     section(&mut body, "Cost", "", is_recorded(&total).then_some(line).into_iter());
-    (
-        secrets::clean(&title)
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-            .chars()
-            .take(250)
-            .collect(),
-        body.trim_start().to_owned(),
-    )
+    (one_line(&title, 250), body.trim_start().to_owned())
 }
 
 /// Left out when it has no rows.
 fn section(body: &mut String, heading: &str, header: &str, rows: impl Iterator<Item = String>) {
     let rows: Vec<String> = rows.collect();
     if !rows.is_empty() {
-        let _ = writeln!(
-            body,
-            "\n## {heading}\n\n{header}{}",
-            rows[..rows.len().min(MAX_ROWS)].join("\n")
-        );
+        let shown = rows[..rows.len().min(MAX_ROWS)].join("\n");
+        let _ = writeln!(body, "\n## {heading}\n\n{header}{shown}");
     }
     if rows.len() > MAX_ROWS {
         let _ = writeln!(body, "\nAnd {} more.", rows.len() - MAX_ROWS);
     }
 }
 
-/// Work that no model was seen to do is not the same as free.
+/// Spend that was never recorded must not show as $0.
 fn is_recorded(spend: &Spend) -> bool {
     spend.cost() > Usd::ZERO || spend.tokens().total() > 0
 }
@@ -169,10 +143,8 @@ fn plain(text: &str) -> String {
 
 /// A user's text on one line, where it makes no markup, mentions nobody and closes no issue.
 fn escape(text: &str, most: usize) -> String {
-    // Before it is cut or escaped, either of which would disguise a secret.
-    let text = secrets::clean(text);
     let mut escaped = String::new();
-    for character in text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(most) {
+    for character in one_line(text, most).chars() {
         if "\\`*_[]<>|~$&#".contains(character) {
             escaped.push('\\');
         }

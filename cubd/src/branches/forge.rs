@@ -2,18 +2,20 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::Duration;
 
 use cub_proto::{Failure, Result};
 use serde_json::Value;
 
-use super::Repo;
 use super::remotes::{Address, Remotes};
-use crate::process::complaint;
-use crate::process::find_program;
+use crate::git::Git;
+use crate::process::{complaint, find_program, output_within};
+
+const TIME_LIMIT: Duration = Duration::from_secs(10 * 60);
 
 pub struct Forge<'a> {
-    repo: &'a Repo,
+    git: &'a Git,
     program: PathBuf,
     /// Where pull requests go, unless gh needs no telling.
     base: Option<Address>,
@@ -21,15 +23,15 @@ pub struct Forge<'a> {
 }
 
 impl<'a> Forge<'a> {
-    pub fn find(repo: &'a Repo, remotes: Option<&Remotes>) -> Result<Self> {
+    pub fn find(git: &'a Git, remotes: Option<&Remotes>) -> Result<Self> {
         let program = find_program("gh", &std::env::var_os("PATH").unwrap_or_default()).ok_or_else(|| {
             Failure::not_found("gh is not on the PATH")
                 .hint("Install it from https://cli.github.com and run `gh auth login`")
                 .hint("Or copy the description from `cub pr --dry-run`, and open the pull request by hand")
         })?;
-        let base = remotes.and_then(|remotes| remotes.base_address(repo));
-        let fork = remotes.and_then(|remotes| remotes.fork(repo));
-        Ok(Self { repo, program, base, fork })
+        let (base, fork) =
+            remotes.map(|remotes| remotes.addresses(git)).transpose()?.unwrap_or_default();
+        Ok(Self { git, program, base, fork })
     }
 
     /// The status that a binding with this pull request should have.
@@ -81,18 +83,8 @@ impl<'a> Forge<'a> {
         let path = file.path().to_string_lossy();
         let head =
             self.fork.as_ref().map_or(branch.to_owned(), |fork| format!("{}:{branch}", fork.owner));
-        let mut args = vec![
-            "pr",
-            "create",
-            "--head",
-            &head,
-            "--base",
-            base,
-            "--title",
-            title,
-            "--body-file",
-            &path,
-        ];
+        let mut args = vec!["pr", "create", "--head", &head, "--base", base];
+        args.extend(["--title", title, "--body-file", &path]);
         args.extend(draft.then_some("--draft"));
         Ok(self.run(&args)?.trim().lines().last().unwrap_or_default().to_owned())
     }
@@ -105,17 +97,16 @@ impl<'a> Forge<'a> {
         let named = |base: &Address| {
             ["--repo".to_owned(), format!("{}/{}/{}", base.host, base.owner, base.name)]
         };
-        let output = Command::new(&self.program)
-            .args(args)
-            .args(self.base.iter().flat_map(named))
-            .current_dir(self.repo.top())
-            .stdin(Stdio::null())
-            .output()?;
-        if !output.status.success() {
-            let (verb, why) = (args[..2].join(" "), complaint(&output));
-            return Err(Failure::other(format!("`gh {verb}` failed: {why}"))
-                .hint("`gh auth status` shows whether you are logged in"));
-        }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        let mut command = Command::new(&self.program);
+        command.args(args).args(self.base.iter().flat_map(named)).current_dir(self.git.folder());
+        let why = match output_within(&mut command, &[], TIME_LIMIT) {
+            Ok(output) if output.status.success() => {
+                return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+            }
+            Ok(output) => complaint(&output),
+            Err(error) => error.to_string(),
+        };
+        Err(Failure::other(format!("`gh {}` failed: {why}", args[..2].join(" ")))
+            .hint("`gh auth status` shows whether you are logged in"))
     }
 }

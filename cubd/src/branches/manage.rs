@@ -1,10 +1,10 @@
 //! Makes, lists and forgets bindings.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use cub_proto::time::to_wire;
 use cub_proto::v1::{
-    BindBranchRequest, BindBranchResponse, BranchBinding, Caller, ListBranchesRequest,
+    BindBranchRequest, BindBranchResponse, BranchBinding, Caller, FailureKind, ListBranchesRequest,
     ListBranchesResponse, SyncBranchesRequest, SyncBranchesResponse, UnbindBranchRequest,
 };
 use cub_proto::words::some_of;
@@ -12,16 +12,11 @@ use cub_proto::{Failure, Result};
 
 use super::forge::Forge;
 use super::remotes::Remotes;
-use super::{Binding, Lacking, Repo, bindings, load, slug};
+use super::{Binding, Lacking, bindings, load, name_for};
 use crate::git::Git;
-use crate::run::{Checkout, RunFolder};
+use crate::run::RunFolder;
 use crate::tasks::{self, Backlog, TaskView};
 use crate::{Project, clock};
-
-/// The branch for an epic's title or a label.
-pub fn name_for(title: &str) -> String {
-    format!("feature/{}", slug(&title.to_lowercase()))
-}
 
 /// Binds the two, in place of any binding that either has.
 pub fn remember(project: &Project, epic_id: &str, branch: &str, base: &str) -> Result<Binding> {
@@ -41,8 +36,7 @@ pub fn remember(project: &Project, epic_id: &str, branch: &str, base: &str) -> R
 }
 
 pub fn bind(project: &Project, request: BindBranchRequest) -> Result<BindBranchResponse> {
-    let checkout = Checkout::of(project.store())?;
-    let repo = &checkout.repo;
+    let git = Git::open(project.root())?;
     let backlog = backlog(project, request.caller.as_ref())?;
     let epic = backlog.resolve(&request.epic_id)?;
     if !epic.is_epic() {
@@ -52,10 +46,10 @@ pub fn bind(project: &Project, request: BindBranchRequest) -> Result<BindBranchR
     let active: Vec<Binding> = load(project)?.into_iter().filter(Binding::is_active).collect();
     let bound = active.iter().find(|binding| binding.epic_id == epic.id);
     let branch = match bound {
-        _ if !request.name.is_empty() => repo.checked_name(&request.name)?.to_owned(),
-        _ if request.bind_only => repo.require_current_branch()?,
-        Some(binding) => repo.checked_name(&binding.branch_name)?.to_owned(),
-        None => repo.unused_branch(&name_for(&epic.title)),
+        _ if !request.name.is_empty() => git.checked_name(&request.name)?.to_owned(),
+        _ if request.bind_only => git.require_current_branch()?,
+        Some(binding) => git.checked_name(&binding.branch_name)?.to_owned(),
+        None => git.unused_branch(&name_for(&epic.title))?,
     };
     if let Some(other) = active
         .iter()
@@ -67,17 +61,13 @@ pub fn bind(project: &Project, request: BindBranchRequest) -> Result<BindBranchR
         ))
         .hint(format!("Free them with `cub branches --unbind {}`", other.epic_id)));
     }
-    let usual = || {
-        bound
-            .map(|binding| binding.base().to_owned())
-            .or_else(|| repo.main_branch())
-            .or_else(|| repo.current_branch())
+    let current = git.current_branch()?;
+    let base = match bound {
+        _ if !request.base.is_empty() => request.base,
+        Some(binding) => binding.base().to_owned(),
+        None => git.main_branch()?.or(current.clone()).unwrap_or_else(|| "main".to_owned()),
     };
-    let base = Some(request.base)
-        .filter(|base| !base.is_empty())
-        .or_else(usual)
-        .unwrap_or_else(|| "main".to_owned());
-    if base == branch || repo.is_main(&branch) {
+    if base == branch || git.is_main(&branch)? {
         return Err(Failure::conflict(format!(
             "{branch} is where an epic's work is merged, so it cannot be that epic's branch"
         ))
@@ -85,19 +75,20 @@ pub fn bind(project: &Project, request: BindBranchRequest) -> Result<BindBranchR
     }
 
     let (mut created, mut warnings) = (false, Vec::new());
-    if request.bind_only && !repo.has_branch(&branch) {
+    let exists = git.has_branch(&branch)?;
+    if request.bind_only && !exists {
         return Err(Failure::not_found(format!("there is no branch named {branch}"))
             .hint("Leave out --bind-only to create it"));
-    } else if !request.bind_only && repo.current_branch().as_ref() != Some(&branch) {
+    } else if !request.bind_only && current.as_ref() != Some(&branch) {
         if RunFolder::all(project).iter().any(RunFolder::is_live) {
             return Err(Failure::conflict("a run is working on the current branch")
                 .hint("Wait for it, or end it with `cub run stop`"));
         }
         // A teammate may have pushed it already.
-        let pushed = Some(format!("origin/{branch}")).filter(|name| repo.resolve(name).is_some());
-        let existing = repo.has_branch(&branch).then(|| branch.clone()).or(pushed);
+        let name = if exists { branch.clone() } else { format!("origin/{branch}") };
+        let existing = git.resolve(&name)?.map(|_| name);
         let start = existing.as_ref().unwrap_or(&base);
-        let lacking = Lacking::on(&checkout, start);
+        let lacking = Lacking::on(&git, git.relative(project.store().path()).as_deref(), start)?;
         if lacking.ids.contains(&epic.id) {
             let here = &lacking.here;
             return Err(lacking.refusal(&epic.id).hint(match existing {
@@ -108,14 +99,11 @@ pub fn bind(project: &Project, request: BindBranchRequest) -> Result<BindBranchR
             }));
         }
         warnings.extend(left_behind(&backlog, epic, &branch, &lacking));
-        created = repo.switch(&branch, start)?;
+        created = git.switch(&branch, start)?;
     }
     let binding = remember(project, &epic.id, &branch, &base)?;
-    Ok(BindBranchResponse {
-        binding: describe(project, &backlog, [&binding]).pop(),
-        created,
-        warnings,
-    })
+    let binding = describe(project, &backlog, [&binding])?.pop();
+    Ok(BindBranchResponse { binding, created, warnings })
 }
 
 /// A warning about the epic's unclosed tasks that its branch lacks.
@@ -141,7 +129,7 @@ pub fn list(project: &Project, request: ListBranchesRequest) -> Result<ListBranc
         .iter()
         .filter(|binding| request.status.is_empty() || binding.status() == request.status);
     Ok(ListBranchesResponse {
-        bindings: describe(project, &backlog(project, request.caller.as_ref())?, wanted),
+        bindings: describe(project, &backlog(project, request.caller.as_ref())?, wanted)?,
     })
 }
 
@@ -158,82 +146,68 @@ pub fn unbind(project: &Project, request: UnbindBranchRequest) -> Result<BranchB
             })?;
         Ok(all.remove(place))
     })?;
-    Ok(describe(project, &backlog, [&removed]).pop().unwrap_or_default())
+    Ok(describe(project, &backlog, [&removed])?.pop().unwrap_or_default())
 }
 
 pub fn sync(project: &Project, request: SyncBranchesRequest) -> Result<SyncBranchesResponse> {
-    let repo = Repo::around(project.root())?;
+    let git = Git::open(project.root())?;
     let backlog = backlog(project, request.caller.as_ref())?;
     let mut warnings = Vec::new();
     let mut statuses = HashMap::new();
     for binding in load(project)?.into_iter().filter(Binding::is_active) {
-        let asked = binding.pr_number.map(|number| {
-            let mut remotes = Remotes::of(&repo, &binding.branch_name).ok();
-            if let Some(remotes) = &mut remotes {
-                remotes.aim_at(&repo, binding.base());
-            }
-            Forge::find(&repo, remotes.as_ref())?.status_of(number, &binding.branch_name)
-        });
-        warnings.extend(asked.iter().filter_map(|answer| {
-            Some(format!("{}: {}", binding.branch_name, answer.as_ref().err()?))
-        }));
+        let asked = binding.pr_number.map(|number| status_by_forge(&git, &binding, number));
         let epic_is_closed = backlog.get(&binding.epic_id).is_some_and(|epic| epic.is_closed());
-        let status = asked
-            .and_then(Result::ok)
-            .unwrap_or_else(|| status_by_git(&repo, &binding, epic_is_closed));
+        let status = match asked {
+            Some(Ok(status)) => status,
+            failed => {
+                let failure = failed.and_then(Result::err);
+                warnings.extend(failure.map(|why| format!("{}: {why}", binding.branch_name)));
+                status_by_git(&git, &binding, epic_is_closed)?
+            }
+        };
         statuses.extend((status != "active").then_some((binding.epic_id, status)));
     }
     bindings::edit(project, |all| {
         for binding in all.iter_mut() {
-            statuses
-                .get(&binding.epic_id)
-                .into_iter()
-                .for_each(|status| binding.set_status(status));
+            if let Some(status) = statuses.get(&binding.epic_id) {
+                binding.set_status(status);
+            }
         }
-        let updated = describe(
-            project,
-            &backlog,
-            all.iter().filter(|binding| statuses.contains_key(&binding.epic_id)),
-        );
+        let updated = all.iter().filter(|binding| statuses.contains_key(&binding.epic_id));
+        let updated = describe(project, &backlog, updated)?;
         let removed: Vec<Binding> =
             all.extract_if(.., |binding| request.cleanup && !binding.is_active()).collect();
-        Ok(SyncBranchesResponse {
-            updated,
-            removed: describe(project, &backlog, &removed),
-            warnings,
-        })
+        let removed = describe(project, &backlog, &removed)?;
+        Ok(SyncBranchesResponse { updated, removed, warnings })
     })
 }
 
-/// Ancestry alone proves nothing: a new branch is an ancestor of its base, and a squashed one is not.
-fn status_by_git(repo: &Repo, binding: &Binding, epic_is_closed: bool) -> &'static str {
-    let find =
-        |name: &str| [name.to_owned(), format!("origin/{name}")].map(|name| repo.resolve(&name));
-    let Some(tip) = find(&binding.branch_name).into_iter().flatten().next() else {
-        return if epic_is_closed { "merged" } else { "closed" };
+fn status_by_forge(git: &Git, binding: &Binding, number: u64) -> Result<&'static str> {
+    let mut remotes = match Remotes::of(git, &binding.branch_name) {
+        // With no remote to push to, gh may still know the repository.
+        Err(failure) if failure.kind == FailureKind::Conflict => None,
+        remotes => Some(remotes?),
     };
-    let is_in_base = find(binding.base())
-        .iter()
-        .flatten()
-        .any(|base| repo.is_ancestor(&tip, base) || was_squashed(&Git::at(repo.top()), &tip, base));
-    if epic_is_closed && is_in_base { "merged" } else { "active" }
+    if let Some(remotes) = &mut remotes {
+        remotes.choose_base(git, binding.base())?;
+    }
+    Forge::find(git, remotes.as_ref())?.status_of(number, &binding.branch_name)
 }
 
-/// Whether, since the branch's last commit, the base has gained every file that the branch adds.
-/// The ledger entries of its tasks are among those, and a squash or a rebase keeps nothing else.
-pub fn was_squashed(git: &Git, tip: &str, base: &str) -> bool {
-    let added = |command: &[&str], range: String| {
-        let options = ["--name-only", "--no-renames", "--diff-filter=A", "--end-of-options"];
-        git.read([command, &options, &[&range, "--"]].concat())
+/// Ancestry alone proves nothing: a new branch is an ancestor of its base, and a squashed one is not.
+fn status_by_git(git: &Git, binding: &Binding, epic_is_closed: bool) -> Result<&'static str> {
+    let tips = |name: &str| -> Result<Vec<String>> {
+        Ok(git.resolve(name)?.into_iter().chain(git.resolve(&format!("origin/{name}"))?).collect())
     };
-    let compare = || {
-        let ours = added(&["diff"], format!("{base}...{tip}")).filter(|ours| !ours.is_empty())?;
-        let since = git.read(["log", "-1", "--format=--max-age=%ct", tip, "--"])?;
-        let theirs = added(&["log", "--format=", &since], format!("{tip}..{base}"))?;
-        let theirs: HashSet<&str> = theirs.lines().collect();
-        Some(ours.lines().all(|file| theirs.contains(file)))
+    let Some(tip) = tips(&binding.branch_name)?.into_iter().next() else {
+        return Ok(if epic_is_closed { "merged" } else { "closed" });
     };
-    compare() == Some(true)
+    for base in tips(binding.base())? {
+        if epic_is_closed && (git.is_ancestor(&tip, &base)? || git.was_squashed(&tip, &base)?) {
+            return Ok("merged");
+        }
+    }
+    Ok("active")
 }
 
 pub(super) fn backlog(project: &Project, caller: Option<&Caller>) -> Result<Backlog> {
@@ -244,28 +218,21 @@ fn describe<'a>(
     project: &Project,
     backlog: &Backlog,
     bindings: impl IntoIterator<Item = &'a Binding>,
-) -> Vec<BranchBinding> {
-    let listed = project
-        .git()
-        .read(["for-each-ref", "--format=%(HEAD)%(refname:lstrip=2)", "refs/heads"])
-        .unwrap_or_default();
-    let listed: HashSet<&str> = listed.lines().collect();
-    let wire = |binding: &Binding| {
-        let current = listed.contains(&*format!("*{}", binding.branch_name));
-        BranchBinding {
-            epic_id: binding.epic_id.clone(),
-            branch_name: binding.branch_name.clone(),
-            base_branch: binding.base().to_owned(),
-            status: binding.status().to_owned(),
-            created_at: binding.created_at.as_deref().and_then(clock::parse).map(to_wire),
-            pr_number: binding.pr_number,
-            epic_title: backlog
-                .get(&binding.epic_id)
-                .map(|epic| epic.title.clone())
-                .unwrap_or_default(),
-            exists: current || listed.contains(&*format!(" {}", binding.branch_name)),
-            current,
-        }
+) -> Result<Vec<BranchBinding>> {
+    let (branches, current) = match project.repository() {
+        Some(repository) => (project.git().branches()?, repository.branch()),
+        None => Default::default(),
     };
-    bindings.into_iter().map(wire).collect()
+    let wire = |binding: &Binding| BranchBinding {
+        epic_id: binding.epic_id.clone(),
+        branch_name: binding.branch_name.clone(),
+        base_branch: binding.base().to_owned(),
+        status: binding.status().to_owned(),
+        created_at: binding.created_at.as_deref().and_then(clock::parse).map(to_wire),
+        pr_number: binding.pr_number,
+        epic_title: backlog.get(&binding.epic_id).map_or(String::new(), |epic| epic.title.clone()),
+        exists: branches.contains(&binding.branch_name),
+        current: current.as_ref() == Some(&binding.branch_name),
+    };
+    Ok(bindings.into_iter().map(wire).collect())
 }

@@ -5,12 +5,12 @@ mod description;
 mod forge;
 mod lacking;
 mod manage;
+mod names;
 mod pull_request;
 mod remotes;
-mod repo;
 
 pub use bindings::{Binding, active_for, load};
-pub use lacking::Lacking;
-pub use manage::{bind, list, name_for, remember, sync, unbind, was_squashed};
+pub use lacking::{Lacking, tasks_in};
+pub use manage::{bind, list, remember, sync, unbind};
+pub use names::{name_for, one_line, slug};
 pub use pull_request::open_pull_request;
-pub use repo::{Repo, slug};

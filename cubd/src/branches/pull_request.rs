@@ -9,7 +9,7 @@ use super::description::{Work, describe};
 use super::forge::Forge;
 use super::manage::backlog;
 use super::remotes::Remotes;
-use super::{Binding, Repo, bindings, load, remember};
+use super::{Binding, bindings, load, remember};
 use crate::Project;
 use crate::git::Git;
 use crate::ledger;
@@ -21,20 +21,20 @@ pub fn open_pull_request(
     project: &Project,
     request: OpenPullRequestRequest,
 ) -> Result<OpenPullRequestResponse> {
-    let repo = Repo::around(project.root())?;
+    let git = Git::open(project.root())?;
     let backlog = backlog(project, request.caller.as_ref())?;
-    let Target { branch, task, binding } = target(project, &repo, &backlog, &request.target)?;
-    let mut remotes = Remotes::of(&repo, &branch);
-    let named = Some(request.base.clone()).filter(|base| !base.is_empty());
-    let base = named
-        .or(binding.map(|binding| binding.base().to_owned()))
-        .or_else(|| repo.default_of(&remotes.as_ref().ok()?.base))
-        .or_else(|| repo.main_branch());
-    let base = base.ok_or_else(|| {
+    let Target { branch, task, binding } = target(project, &git, &backlog, &request.target)?;
+    let mut remotes = Remotes::of(&git, &branch);
+    let mut base = Some(request.base.clone()).filter(|base| !base.is_empty());
+    base = base.or(binding.map(|binding| binding.base().to_owned()));
+    if let (None, Ok(remotes)) = (&base, &remotes) {
+        base = git.default_of(&remotes.base)?;
+    }
+    let base = if base.is_some() { base } else { git.main_branch()? }.ok_or_else(|| {
         Failure::usage("there is no main branch to merge into").hint("Name one with --base")
     })?;
-    let base = remotes.as_mut().map_or(&*base, |remotes| remotes.aim_at(&repo, &base));
-    let base = repo.checked_name(base)?.to_owned();
+    let base = remotes.as_mut().map_or(Ok(&*base), |remotes| remotes.choose_base(&git, &base))?;
+    let base = git.checked_name(base)?.to_owned();
     let remote = remotes.as_ref().ok().map(|remotes| &remotes.base);
     if base == branch {
         return Err(Failure::conflict(format!(
@@ -43,47 +43,39 @@ pub fn open_pull_request(
         .hint("Name an epic or a branch, or switch to one. `cub branches` lists those of epics"));
     }
 
-    // Git may need the terminal to ask for a password, so these calls are not isolated.
-    let git = Git::at(repo.top());
     let mut warnings = Vec::new();
     if let (Some(remote), false) = (remote, request.dry_run)
-        && let Err(failure) = git.run(["fetch", "--quiet", "--", remote, &base])
+        && let Err(failure) = git.call_remote("fetch --quiet --", &[remote, &base])
     {
-        require_pushed(&repo, remote, &base, &request)?;
+        require_pushed(&git, remote, &base, &request)?;
         warnings.push(failure.message);
     }
-    let theirs = remote
-        .iter()
-        .map(|remote| format!("{remote}/{base}"))
-        .chain([base.clone()])
-        .find(|name| repo.resolve(name).is_some());
-    let theirs = theirs.ok_or_else(|| {
-        Failure::not_found(format!("there is no branch named {base}"))
-            .hint("Name another with --base")
-    })?;
+    let theirs = match remote.map(|remote| format!("{remote}/{base}")) {
+        Some(fetched) if git.resolve(&fetched)?.is_some() => fetched,
+        _ if git.resolve(&base)?.is_some() => base.clone(),
+        _ => {
+            return Err(Failure::not_found(format!("there is no branch named {base}"))
+                .hint("Name another with --base"));
+        }
+    };
     let tip = format!("refs/heads/{branch}");
-    let subjects = repo.run(&[
-        "log",
-        "--reverse",
-        "--no-show-signature",
-        "--format=%s",
-        &format!("{theirs}..{tip}"),
-        "--",
-    ])?;
+    let subjects = git.ask("log --reverse --format=%s", &[&format!("{theirs}..{tip}"), "--"])?;
     if subjects.is_empty() {
         return Err(Failure::conflict(format!("{branch} has no commits that {theirs} lacks"))
             .hint("Commit some work on it first, or run `cub run`"));
     }
-    let is_current = repo.current_branch().as_ref() == Some(&branch);
-    let changes = || project.repository()?.status(&[]);
-    if is_current && changes().is_some_and(|changes| !changes.is_empty()) {
+    let is_current = git.current_branch()?.as_ref() == Some(&branch);
+    if is_current
+        && let Some(repository) = project.repository()
+        && !repository.changes("")?.is_empty()
+    {
         warnings
             .push("there are uncommitted changes, which the pull request does not have".to_owned());
     }
 
     let work = Work {
         task,
-        entries: entries(project, &repo, &theirs, &tip)?,
+        entries: entries(project, &git, &theirs, &tip)?,
         subjects: subjects.lines().collect(),
         is_current,
     };
@@ -95,40 +87,34 @@ pub fn open_pull_request(
     let title = if request.title.is_empty() { title } else { request.title };
     let mut response =
         OpenPullRequestResponse { branch, base, title, body, warnings, ..Default::default() };
-    let mergeable = require_mergeable(&repo, &theirs, &response.branch, &again);
+    let mergeable = require_mergeable(&git, &theirs, &response.branch, &again);
     if request.dry_run {
         let obstacles =
-            [mergeable.err(), remotes.err(), Forge::find(&repo, None).err()].into_iter().flatten();
-        response.warnings.extend(obstacles.map(|failure| {
-            format!("{failure}. {}", failure.hints.first().map_or("", |hint| hint))
-        }));
+            [mergeable.err(), remotes.err(), Forge::find(&git, None).err()].into_iter().flatten();
+        response.warnings.extend(obstacles.map(Failure::with_hints));
         return Ok(response);
     }
     mergeable?;
     let remotes = remotes?;
-    let forge = Forge::find(&repo, Some(&remotes))?;
-    let follow = if remotes.pulls_from_another { &[][..] } else { &["--set-upstream"] };
-    git.run(
-        [&["push", "--quiet"], follow, &["--", &remotes.push, &format!("{tip}:{tip}")]].concat(),
-    )?;
+    let forge = Forge::find(&git, Some(&remotes))?;
+    let push =
+        if remotes.pulls_from_another { "push --quiet" } else { "push --quiet --set-upstream" };
+    git.call_remote(push, &["--", &remotes.push, &format!("{tip}:{tip}")])?;
 
     let OpenPullRequestResponse { branch, base, title, body, .. } = &response;
     // gh refuses a second pull request, so a failed look is no reason not to try.
     let existing = forge.open_request(branch, base).ok().flatten();
     let existed = existing.is_some();
-    let url = existing
-        .map_or_else(|| forge.create_request(branch, base, title, body, request.draft), Ok)
-        .map_err(|failure| {
-            failure
-                .hint(format!("{branch} is pushed. Run `{again}` again to open its pull request"))
-        })?;
+    let create = || forge.create_request(branch, base, title, body, request.draft);
+    let retry = format!("{branch} is pushed. Run `{again}` again to open its pull request");
+    let url = existing.map_or_else(create, Ok).map_err(|failure| failure.hint(retry))?;
     if let Some(epic) = task.filter(|task| task.is_epic()) {
-        response.warnings.extend(match note_number(project, &epic.id, branch, base, &url) {
-            Ok(()) => bindings::uncommitted(project).map(|file| {
-                format!("its number is noted in {file}. Commit that before you switch branches")
-            }),
-            Err(failure) => Some(format!("its number was not saved: {failure}")),
-        });
+        let noted = note_number(project, &epic.id, branch, base, &url)
+            .map_err(|failure| format!("its number was not saved: {failure}"))
+            .and_then(|()| bindings::uncommitted(project).map_err(|failure| failure.message));
+        let commit_it =
+            |file| format!("its number is noted in {file}. Commit that before you switch branches");
+        response.warnings.extend(noted.map_or_else(Some, |file| file.map(commit_it)));
     }
     Ok(OpenPullRequestResponse { url, existed, ..response })
 }
@@ -147,22 +133,21 @@ fn command(request: &OpenPullRequestRequest, base: &str) -> String {
 
 /// Fails if the remote says that it has no such branch, as when the base of a stack was merged.
 fn require_pushed(
-    repo: &Repo,
+    git: &Git,
     remote: &str,
     base: &str,
     request: &OpenPullRequestRequest,
 ) -> Result<()> {
-    let listed =
-        Git::at(repo.top()).run(["ls-remote", "--", remote, &format!("refs/heads/{base}")]);
+    let listed = git.call_remote("ls-remote --", &[remote, &format!("refs/heads/{base}")]);
     if !listed.is_ok_and(|listed| listed.is_empty()) {
         return Ok(());
     }
     let mut failure = Failure::not_found(format!("{remote} has no branch {base} to merge into"));
-    if let Some(main) = repo.main_branch().filter(|main| main != base) {
+    if let Some(main) = git.main_branch()?.filter(|main| main != base) {
         failure = failure
             .hint(format!("If it was merged and deleted, run `{}`", command(request, &main)));
     }
-    Err(if repo.has_branch(base) {
+    Err(if git.has_branch(base)? {
         failure.hint(format!("If it was never pushed, run `git push {remote} {base}` first"))
     } else {
         failure.hint("Name another with --base")
@@ -177,12 +162,12 @@ struct Target<'a> {
 
 fn target<'a>(
     project: &Project,
-    repo: &Repo,
+    git: &Git,
     backlog: &'a Backlog,
     typed: &str,
 ) -> Result<Target<'a>> {
     let bindings = load(project)?;
-    let is_branch = typed.is_empty() || (backlog.get(typed).is_none() && repo.has_branch(typed));
+    let is_branch = typed.is_empty() || (backlog.get(typed).is_none() && git.has_branch(typed)?);
     let named_epic = (!is_branch).then(|| backlog.resolve(typed)).transpose()?;
     let bound = named_epic.and_then(|epic| {
         let its = bindings.iter().filter(|binding| binding.epic_id == epic.id);
@@ -191,9 +176,9 @@ fn target<'a>(
     let branch = match bound {
         Some(binding) => binding.branch_name.clone(),
         None if is_branch && !typed.is_empty() => typed.to_owned(),
-        None => repo.require_current_branch()?,
+        None => git.require_current_branch()?,
     };
-    if !repo.has_branch(repo.checked_name(&branch)?) {
+    if !git.has_branch(git.checked_name(&branch)?)? {
         return Err(Failure::not_found(format!("the branch {branch} is not in this repository"))
             .hint("See `cub branches`"));
     }
@@ -211,73 +196,40 @@ fn target<'a>(
     Ok(Target { branch, task, binding })
 }
 
-/// Tries the merge as a forge would: line by line, without any merge driver.
-fn require_mergeable(repo: &Repo, base: &str, branch: &str, again: &str) -> Result<()> {
-    let drivers = repo
-        .run(&["config", "--name-only", "--get-regexp", r"^merge\..*\.driver$"])
-        .unwrap_or_default();
-    let mut command = repo.command(&[]);
-    for driver in drivers.lines() {
-        command.args(["-c", &format!("{driver}=git merge-file %A %O %B")]);
+fn require_mergeable(git: &Git, base: &str, branch: &str, again: &str) -> Result<()> {
+    let mut conflicts = git.forge_conflicts(base, &format!("refs/heads/{branch}"))?;
+    if conflicts.is_empty() {
+        return Ok(());
     }
-    let output = command
-        .args([
-            "merge-tree",
-            "--write-tree",
-            "--name-only",
-            "--no-messages",
-            base,
-            &format!("refs/heads/{branch}"),
-        ])
-        .output()?;
-    let listed = String::from_utf8_lossy(&output.stdout);
-    let conflicts: Vec<&str> = match output.status.code() {
-        Some(0) => return Ok(()),
-        Some(1) => listed.lines().skip(1).take(10).collect(),
-        // Before git 2.38 there is no trial merge, so any divergence has to count.
-        _ if repo.is_ancestor(base, branch) => return Ok(()),
-        _ => vec!["files that both have changed"],
-    };
+    conflicts.truncate(10);
     Err(Failure::conflict(format!("{base} must be merged into {branch} locally first: a forge would find conflicts in {}", conflicts.join(", ")))
         .hint(format!("On {branch}, run `git merge {base}`, which merges cub's files by itself, then `{again}` again")))
 }
 
 /// The ledger entries of the tasks that were worked on in the branch, as it has them.
-fn entries(project: &Project, repo: &Repo, base: &str, tip: &str) -> Result<Vec<Entry>> {
+fn entries(project: &Project, git: &Git, base: &str, tip: &str) -> Result<Vec<Entry>> {
     let folder = project.path("ledger/by-task");
-    let Ok(folder) = folder.strip_prefix(repo.top()).map(Path::to_string_lossy) else {
+    let Ok(folder) = folder.strip_prefix(git.folder()).map(Path::to_string_lossy) else {
         return Ok(Vec::new());
     };
-    let range = format!("{base}...{tip}");
-    let paths = repo.run(&[
-        "--literal-pathspecs",
-        "diff",
-        "--name-only",
-        "-z",
-        "--no-renames",
-        "--diff-filter=AM",
-        &range,
-        "--",
-        &folder,
-    ])?;
-    let read = |commit: &str, path: &str| {
-        let file = format!("{commit}:{path}");
-        parse_entry(&repo.bytes(&["cat-file", "blob", &file], &[]).ok()?).ok()
+    let diff = "--literal-pathspecs diff --name-only -z --no-renames --diff-filter=AM";
+    let paths = git.ask(diff, &[&format!("{base}...{tip}"), "--", &folder])?;
+    let read = |commit, path| -> Result<_> {
+        Ok(git.file_in(commit, path)?.and_then(|bytes| parse_entry(&bytes).ok()))
     };
-    // A task's last figures go out with a later commit, which may be on the next task's branch.
-    let worked_on = |path: &str| {
-        let entry = read(tip, path)?;
-        let was_done = |earlier: Entry| {
+    let mut entries = Vec::new();
+    for path in paths.split('\0').filter(|path| path.ends_with(".json")) {
+        let Some(entry) = read(tip, path)? else { continue };
+        // A task's last figures go out with a later commit, which may be on the next task's branch.
+        let was_done = read(base, path)?.is_some_and(|earlier| {
             earlier.is_finished()
                 && entry.is_finished()
                 && earlier.attempts.len() >= entry.attempts.len()
-        };
-        (!read(base, path).is_some_and(was_done)).then_some(entry)
-    };
-    let mut entries: Vec<Entry> =
-        paths.split('\0').filter(|path| path.ends_with(".json")).filter_map(worked_on).collect();
+        });
+        entries.extend((!was_done).then_some(entry));
+    }
     // Where it is checked out, the attempts that the entries lack count too, as in every report.
-    if repo.resolve("HEAD") == repo.resolve(tip) {
+    if git.resolve("HEAD")? == git.resolve(tip)? {
         let ledger = ledger::Ledger::current(project);
         for entry in &mut entries {
             if let Some(latest) = ledger.entry(&entry.id)? {
@@ -289,16 +241,10 @@ fn entries(project: &Project, repo: &Repo, base: &str, tip: &str) -> Result<Vec<
     Ok(entries)
 }
 
-fn note_number(
-    project: &Project,
-    epic_id: &str,
-    branch: &str,
-    base: &str,
-    url: &str,
-) -> Result<()> {
-    remember(project, epic_id, branch, base)?;
+fn note_number(project: &Project, epic: &str, branch: &str, base: &str, url: &str) -> Result<()> {
+    remember(project, epic, branch, base)?;
     bindings::edit(project, |all| {
-        for binding in all.iter_mut().filter(|binding| binding.epic_id == epic_id) {
+        for binding in all.iter_mut().filter(|binding| binding.epic_id == epic) {
             binding.set_base(base);
             binding.pr_number = url.rsplit('/').next().and_then(|number| number.parse().ok());
         }

@@ -1,10 +1,11 @@
 //! Which remote a branch is pushed to, and which one its pull request goes to. From a fork they differ.
 
+use std::collections::HashMap;
 use std::process::{Command, Stdio};
 
 use cub_proto::{Failure, Result};
 
-use super::Repo;
+use crate::git::Git;
 
 pub struct Remotes {
     pub push: String,
@@ -12,6 +13,8 @@ pub struct Remotes {
     /// The branch pulls from another remote than it is pushed to, and should go on doing so.
     pub pulls_from_another: bool,
     all: Vec<String>,
+    /// Git's settings of branches and remotes. The last part of a key is in lower case.
+    settings: HashMap<String, String>,
 }
 
 /// A repository on a forge.
@@ -25,19 +28,24 @@ pub struct Address {
 
 impl Remotes {
     /// Pushes go where git would send them, and requests where `gh` would.
-    pub fn of(repo: &Repo, branch: &str) -> Result<Self> {
-        let all: Vec<String> = repo.run(&["remote"])?.lines().map(str::to_owned).collect();
+    pub fn of(git: &Git, branch: &str) -> Result<Self> {
+        let all: Vec<String> = git.ask("remote", &[])?.lines().map(str::to_owned).collect();
+        let listed = git.ask_if(r"config --null --get-regexp ^(branch|remote)\.", &[])?;
+        let pairs =
+            listed.iter().flat_map(|all| all.split('\0')).filter_map(|pair| pair.split_once('\n'));
+        let settings: HashMap<String, String> =
+            pairs.map(|(key, value)| (key.into(), value.into())).collect();
         let known = |name: &str| all.iter().find(|remote| *remote == name).cloned();
-        let named_in = |key: &str| known(&setting(repo, key)?);
-        let followed = named_in(&format!("branch.{branch}.remote"));
+        let named_in = |key: &str| known(settings.get(key)?);
+        let tracked = named_in(&format!("branch.{branch}.remote"));
         // A branch that was only started from upstream's is not meant to be pushed there.
-        let is_own = setting(repo, &format!("branch.{branch}.merge"))
-            == Some(format!("refs/heads/{branch}"));
-        let push = named_in(&format!("branch.{branch}.pushRemote"))
-            .or_else(|| named_in("remote.pushDefault"))
-            .or_else(|| followed.clone().filter(|remote| is_own || remote != "upstream"))
+        let is_own = settings.get(&format!("branch.{branch}.merge"))
+            == Some(&format!("refs/heads/{branch}"));
+        let push = named_in(&format!("branch.{branch}.pushremote"))
+            .or_else(|| named_in("remote.pushdefault"))
+            .or_else(|| tracked.clone().filter(|remote| is_own || remote != "upstream"))
             .or_else(|| known("origin"))
-            .or_else(|| followed.clone())
+            .or_else(|| tracked.clone())
             .or_else(|| all.first().filter(|_| all.len() == 1).cloned())
             .ok_or_else(|| match all.first() {
                 Some(first) => {
@@ -47,58 +55,61 @@ impl Remotes {
                 None => Failure::conflict("there is no remote to push to")
                     .hint("Add one with `git remote add origin URL`"),
             })?;
-        let pulled_from = followed.filter(|remote| *remote != push);
-        let base = (all.iter().find(|remote| gh_default(repo, remote).is_some()).cloned())
+        let pulled_from = tracked.filter(|remote| *remote != push);
+        let base = (all.iter().find(|remote| settings.contains_key(&gh_default(remote))).cloned())
             .or_else(|| pulled_from.clone())
             .or_else(|| known("upstream"))
             .or_else(|| known("origin"))
             .unwrap_or_else(|| push.clone());
-        Ok(Self { push, base, pulls_from_another: pulled_from.is_some(), all })
+        Ok(Self { push, base, pulls_from_another: pulled_from.is_some(), all, settings })
     }
 
-    /// Settles on the remote that has `base`, which may begin with its name. Returns the branch alone.
-    pub fn aim_at<'a>(&mut self, repo: &Repo, base: &'a str) -> &'a str {
-        for remote in self.all.iter().filter(|_| !repo.has_branch(base)) {
-            if let Some(branch) = base.strip_prefix(&format!("{remote}/")) {
+    /// Chooses the remote that has `base`, which may begin with its name. Returns the branch alone.
+    pub fn choose_base<'a>(&mut self, git: &Git, base: &'a str) -> Result<&'a str> {
+        for remote in &self.all {
+            if let Some(branch) = base.strip_prefix(&format!("{remote}/"))
+                && !git.has_branch(base)?
+            {
                 self.base = remote.clone();
-                return branch;
+                return Ok(branch);
             }
         }
-        let has =
-            |remote: &&String| repo.resolve(&format!("refs/remotes/{remote}/{base}")).is_some();
-        let was_fetched = repo
-            .run(&["for-each-ref", "--count=1", &format!("refs/remotes/{}/", self.base)])
-            .is_ok_and(|listed| !listed.is_empty());
+        let fetched = git.ask("for-each-ref --format=%(refname:lstrip=2) refs/remotes", &[])?;
+        let has = |remote: &&String| fetched.lines().any(|name| name == format!("{remote}/{base}"));
+        let was_fetched = fetched.lines().any(|name| name.starts_with(&format!("{}/", self.base)));
         let holder = [&self.base, &self.push].into_iter().chain(&self.all).find(has).cloned();
         if let Some(remote) = holder.filter(|_| was_fetched) {
             self.base = remote;
         }
-        base
+        Ok(base)
     }
 
-    /// The repository that requests go to, if `gh` could take another for it.
-    pub fn base_address(&self, repo: &Repo) -> Option<Address> {
-        let mut address = address_of(repo, &self.base, false)?;
-        match gh_default(repo, &self.base).as_deref().and_then(|named| named.split_once('/')) {
-            Some((owner, name)) => {
-                (address.owner, address.name) = (owner.to_owned(), name.to_owned())
-            }
-            None if self.all.len() == 1 => return None,
-            None => {}
+    /// The repository that requests go to, if `gh` could take another for it, and the one that is
+    /// pushed to, if that is another.
+    pub fn addresses(&self, git: &Git) -> Result<(Option<Address>, Option<Address>)> {
+        let mut base = self.address_of(git, &self.base, false)?;
+        let named = self.settings.get(&gh_default(&self.base)).and_then(|it| it.split_once('/'));
+        if let (Some(base), Some((owner, name))) = (&mut base, named) {
+            (base.owner, base.name) = (owner.to_owned(), name.to_owned());
         }
-        Some(address.with_real_host())
-    }
-
-    /// The repository that is pushed to, if it is another than the one that requests go to.
-    pub fn fork(&self, repo: &Repo) -> Option<Address> {
-        let base = self.base_address(repo).or_else(|| address_of(repo, &self.base, false));
         let is_base = |pushed: &Address| {
             base.as_ref().is_some_and(|base| {
                 base.owner.eq_ignore_ascii_case(&pushed.owner)
                     && base.name.eq_ignore_ascii_case(&pushed.name)
             })
         };
-        address_of(repo, &self.push, true).filter(|pushed| !is_base(pushed))
+        let fork = self.address_of(git, &self.push, true)?.filter(|pushed| !is_base(pushed));
+        let base = base.filter(|_| named.is_some() || self.all.len() > 1);
+        Ok((base.map(Address::with_real_host), fork))
+    }
+
+    fn address_of(&self, git: &Git, remote: &str, to_push: bool) -> Result<Option<Address>> {
+        let words = if to_push { "remote get-url --push --" } else { "remote get-url --" };
+        // `insteadOf` may have turned the forge's address into that of a mirror.
+        let written = |key| self.settings.get(&format!("remote.{remote}.{key}"));
+        Ok(Address::parse(&git.ask(words, &[remote])?).or_else(|| {
+            Address::parse(written("pushurl").filter(|_| to_push).or_else(|| written("url"))?)
+        }))
     }
 }
 
@@ -139,23 +150,9 @@ impl Address {
     }
 }
 
-fn address_of(repo: &Repo, remote: &str, to_push: bool) -> Option<Address> {
-    let flags: &[&str] = if to_push { &["--push"] } else { &[] };
-    let used = repo.run(&[&["remote", "get-url"], flags, &["--", remote]].concat()).ok()?;
-    // `insteadOf` may have turned the forge's address into that of a mirror.
-    let written = |key| setting(repo, &format!("remote.{remote}.{key}"));
-    Address::parse(&used).or_else(|| {
-        Address::parse(&written("pushurl").filter(|_| to_push).or_else(|| written("url"))?)
-    })
-}
-
-/// What `gh repo set-default` notes: `base`, or the `OWNER/NAME` of a repository with no remote.
-fn gh_default(repo: &Repo, remote: &str) -> Option<String> {
-    setting(repo, &format!("remote.{remote}.gh-resolved"))
-}
-
-fn setting(repo: &Repo, key: &str) -> Option<String> {
-    repo.run(&["config", "--get", key]).ok()
+/// Where `gh repo set-default` notes `base`, or the `OWNER/NAME` of a repository with no remote.
+fn gh_default(remote: &str) -> String {
+    format!("remote.{remote}.gh-resolved")
 }
 
 #[cfg(test)]

@@ -46,9 +46,7 @@ impl Finding {
 
     /// A check that could not be made. Its hints say what to do before checking again.
     pub(super) fn failed(name: &'static str, failure: Failure) -> Self {
-        let message =
-            [failure.message].into_iter().chain(failure.hints).collect::<Vec<_>>().join(". ");
-        Self::new(Severity::Error, name, message, "cub doctor")
+        Self::new(Severity::Error, name, failure.with_hints(), "cub doctor")
     }
 
     pub(super) fn only_warning(self) -> Self {

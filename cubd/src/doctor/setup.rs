@@ -1,5 +1,6 @@
 //! Checks what `cub init` set up around the store: ignore rules, merge driver, skills and instructions.
 
+use cub_proto::Result;
 use cub_proto::v1::Severity::{Info, Warning};
 
 use super::finding::{Finding, command, edit, or_ok};
@@ -21,8 +22,9 @@ pub fn check(project: &Project) -> Vec<Finding> {
     if project.repository().is_some() {
         findings.push(ignore_rules(project));
         findings.push(match merge::setup::check(project) {
-            Some(problem) => Finding::mendable(Warning, MERGE, problem, Mend::MergeDriver),
-            None => Finding::ok(MERGE, "git merges cub's files task by task"),
+            Ok(Some(problem)) => Finding::mendable(Warning, MERGE, problem, Mend::MergeDriver),
+            Ok(None) => Finding::ok(MERGE, "git merges cub's files task by task"),
+            Err(failure) => Finding::failed(MERGE, failure).only_warning(),
         });
     }
     findings
@@ -45,8 +47,10 @@ pub fn skills(project: &Project) -> Vec<Finding> {
 fn ignore_rules(project: &Project) -> Finding {
     match setup::ignore::missing(project) {
         Ok(missing) if missing.is_empty() => tracked_logs(project)
-            .or_else(|| ignored_tasks(project))
-            .unwrap_or_else(|| Finding::ok(IGNORE, "git ignores cub's private files")),
+            .transpose()
+            .or_else(|| ignored_tasks(project).transpose())
+            .unwrap_or_else(|| Ok(Finding::ok(IGNORE, "git ignores cub's private files")))
+            .unwrap_or_else(|failure| Finding::failed(IGNORE, failure).only_warning()),
         Ok(missing) => Finding::mendable(
             Warning,
             IGNORE,
@@ -58,30 +62,29 @@ fn ignore_rules(project: &Project) -> Finding {
 }
 
 /// The Python cub left its logs to be committed, and a rule does nothing for a tracked file.
-fn tracked_logs(project: &Project) -> Option<Finding> {
-    let is_tracked = |log: &String| {
-        let listing = ["ls-files", "--cached", "--ignored", "--exclude-standard", "--", log];
-        project.git().read(listing).is_some_and(|files| !files.is_empty())
-    };
+fn tracked_logs(project: &Project) -> Result<Option<Finding>> {
     let logs = ["route-log.jsonl", "session.log", "ledger/forensics"]
         .map(|log| project.relative(&project.path(log)));
-    let tracked: Vec<&str> =
-        logs.iter().filter(|log| is_tracked(log)).map(String::as_str).collect();
+    let mut tracked = Vec::from_iter(logs.iter().map(String::as_str));
+    let listed =
+        project.git().ask("ls-files -z --cached --ignored --exclude-standard --", &tracked)?;
+    tracked.retain(|log| listed.split('\0').any(|file| file.starts_with(log)));
     let message =
         format!("git tracks {}, so an agent's work there dirties the tree", tracked.join(", "));
     let fix = command(["git", "rm", "-rq", "--cached"].into_iter().chain(tracked.iter().copied()));
-    (!tracked.is_empty()).then(|| Finding::new(Warning, IGNORE, message, fix))
+    Ok((!tracked.is_empty()).then(|| Finding::new(Warning, IGNORE, message, fix)))
 }
 
 /// A rule such as `*.jsonl` keeps the tasks out of every commit. To ignore the whole store is a choice.
-fn ignored_tasks(project: &Project) -> Option<Finding> {
+fn ignored_tasks(project: &Project) -> Result<Option<Finding>> {
     let [tasks, settings] =
         [FILE_NAME, "config.json"].map(|name| project.relative(&project.path(name)));
-    let is_ignored = |path| project.git().read(["check-ignore", "-q", "--", path]).is_some();
-    (is_ignored(&tasks) && !is_ignored(&settings)).then(|| {
+    // Git takes no path that leads through a link.
+    let (git, is_link) = (project.git(), project.store().path().is_symlink());
+    Ok((!is_link && git.ignores(&tasks)? && !git.ignores(&settings)?).then(|| {
         let message = format!("git ignores {tasks}, so no commit holds the tasks");
         Finding::new(Warning, IGNORE, message, command(["git", "add", "-f", &tasks]))
-    })
+    }))
 }
 
 /// A section that the user edited or removed is their choice.

@@ -104,7 +104,13 @@ pub fn check(project: &Project, backlog: &Backlog) -> Vec<Finding> {
 /// Git holds up the merge until it is told that the conflicts are resolved.
 fn unstaged_resolution(project: &Project) -> Option<Finding> {
     let store = project.relative(project.store().path());
-    let listed = project.git().read(["ls-files", "--unmerged", "-z", "--", &store])?;
+    let listed = match project
+        .repository()
+        .map(|_| project.git().ask("ls-files --unmerged -z --", &[&store]))?
+    {
+        Ok(listed) => listed,
+        Err(failure) => return Some(Finding::failed(STORE, failure).only_warning()),
+    };
     let paths: BTreeSet<_> =
         listed.split('\0').filter_map(|line| Some(line.split_once('\t')?.1)).collect();
     (!paths.is_empty() && !paths.iter().any(|path| has_markers(project, path))).then(|| {

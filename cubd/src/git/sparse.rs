@@ -1,6 +1,5 @@
 //! In a sparse checkout a tracked file can be absent. Writing one afresh would replace it.
 
-use std::ffi::OsStr;
 use std::path::Path;
 
 use cub_proto::{Failure, Result};
@@ -15,15 +14,15 @@ pub fn require_checked_out(path: &Path) -> Result<()> {
     let Some(Repository { worktree, .. }) = Repository::containing(path).filter(is_sparse) else {
         return Ok(());
     };
-    let words = ["--literal-pathspecs", "ls-files", "-t", "-z", "--"].map(OsStr::new);
+    let wanted = path.strip_prefix(&worktree).unwrap_or(path);
+    let words = "--literal-pathspecs ls-files -t -z --";
     let listed =
-        Git::at(&worktree).read(words.into_iter().chain([path.as_os_str()])).unwrap_or_default();
+        Git::at(&worktree).ask(words, &[&Path::new(".").join(wanted).to_string_lossy()])?;
     let mut skipped = listed.split('\0').filter_map(|entry| entry.strip_prefix("S "));
     let Some(absent) = skipped.find(|file| worktree.join(file).symlink_metadata().is_err()) else {
         return Ok(());
     };
     // Git's usual mode takes only folders.
-    let wanted = path.strip_prefix(&worktree).unwrap_or(path);
     let folder =
         wanted.parent().filter(|folder| wanted == Path::new(absent) && *folder != Path::new(""));
     let folder = folder.unwrap_or(wanted).to_string_lossy();

@@ -1,10 +1,11 @@
 //! Finds a repository's worktrees from its files. Every task command needs them, and starting git
 //! would cost more than the command.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use cub_proto::{Store, is_worktree_root};
+use cub_proto::{Result, Store, is_worktree_root};
+
+use super::{Change, Git};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Repository {
@@ -72,16 +73,14 @@ impl Repository {
             .collect()
     }
 
-    /// What `git status --porcelain` says with these options. It leaves out the worktrees inside
-    /// this one, as Claude Code makes them, which git takes for untracked folders.
-    pub fn status(&self, options: &[&str]) -> Option<String> {
-        let excluded = self.other_linked().filter_map(|(root, _)| {
-            let mut pathspec = OsString::from(":(exclude,literal)");
-            pathspec.push(root.strip_prefix(&self.worktree).ok()?);
-            Some(pathspec)
-        });
-        let words = [&["status", "--porcelain"], options, &["--"]].concat();
-        super::Git::at(&self.worktree).read(words.into_iter().map(OsString::from).chain(excluded))
+    /// What `git status` lists with these options. It leaves out the worktrees inside this one, as
+    /// Claude Code makes them, which git takes for untracked folders.
+    pub fn changes(&self, options: &str) -> Result<Vec<Change>> {
+        let excluded = Vec::from_iter(self.other_linked().filter_map(|(root, _)| {
+            Some(format!(":(exclude,literal){}", root.strip_prefix(&self.worktree).ok()?.display()))
+        }));
+        let excluded = Vec::from_iter(excluded.iter().map(String::as_str));
+        Ok(Git::at(&self.worktree).status_with(options, &excluded)?.changes)
     }
 
     /// The root and the git folder of each other linked worktree that still exists.
@@ -139,7 +138,7 @@ fn branch_of(git_dir: &Path) -> Option<String> {
     let head = std::fs::read_to_string(git_dir.join("HEAD")).ok()?;
     match head.trim().strip_prefix("ref: refs/heads/")? {
         // The reftable format keeps this placeholder in the file.
-        ".invalid" => super::Git::at(git_dir).read(["symbolic-ref", "--short", "-q", "HEAD"]),
+        ".invalid" => super::or_log(Git::at(git_dir).current_branch())?,
         branch => Some(branch.to_owned()),
     }
 }

@@ -8,9 +8,11 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use cub_proto::{Failure, Result};
+
 use super::keyed::{self, Key};
 use super::{Side, Versions, task};
-use crate::git::Git;
+use crate::git::{Git, Repository};
 use crate::model::task::merge::is_as_staged;
 use crate::store::tasks::deleted::{self, Deletions};
 
@@ -22,6 +24,7 @@ pub struct History<'a> {
     tasks: &'a Path,
     merged_commit: &'a str,
     sides: OnceCell<Option<[Commit; 3]>>,
+    failure: OnceCell<Failure>,
 }
 
 struct Commit {
@@ -31,7 +34,19 @@ struct Commit {
 
 impl<'a> History<'a> {
     pub fn new(git: &'a Git, tasks: &'a Path, merged_commit: &'a str) -> Self {
-        Self { git, tasks, merged_commit, sides: OnceCell::new() }
+        Self { git, tasks, merged_commit, sides: OnceCell::new(), failure: OnceCell::new() }
+    }
+
+    /// Where git fails, as in a partial clone, the merge keeps every task and gives this warning.
+    pub fn warning(&self) -> Option<String> {
+        Some(format!(
+            "merged without the history, so a deleted task may be back: {}",
+            self.failure.get()?
+        ))
+    }
+
+    fn noting_failure<T>(&self, answer: Result<T>) -> Option<T> {
+        answer.map_err(|failure| self.failure.set(failure)).ok()
     }
 
     /// Whether the other side once had this very line, and has deleted the task since.
@@ -49,21 +64,9 @@ impl<'a> History<'a> {
             return true;
         }
         is_newly_deleted && line.len() < LONGEST_LINE && {
-            let path = self.pathspec();
-            let search = [
-                "log",
-                "-1",
-                "--format=%H",
-                "--full-history",
-                "-m",
-                "--no-patch",
-                "--no-textconv",
-                "-S",
-                line,
-            ];
-            self.git
-                .read(search.into_iter().chain([other.name.as_str(), "--", &path]))
-                .is_some_and(|found| !found.is_empty())
+            let search = "log -1 --format=%H --full-history -m --no-patch --no-textconv -S";
+            let found = self.git.ask(search, &[line, &other.name, "--", &self.pathspec()]);
+            self.noting_failure(found).is_some_and(|found| !found.is_empty())
         }
     }
 
@@ -108,7 +111,7 @@ impl<'a> History<'a> {
         let log = "log --format= -p -U0 --text --topo-order --diff-merges=first-parent --no-color \
             --no-textconv --no-ext-diff";
         let (range, path) = (format!("{other}..{side}"), self.pathspec());
-        self.git.read(log.split(' ').chain([range.as_str(), "--", &path]))
+        self.noting_failure(self.git.ask(log, &[&range, "--", &path]))
     }
 
     fn pathspec(&self) -> String {
@@ -117,28 +120,28 @@ impl<'a> History<'a> {
 
     fn commits(&self) -> Option<[Commit; 3]> {
         let (base, theirs) = if is_hash(&self.merged_commit) {
-            (
-                self.git.read(["merge-base", "HEAD", self.merged_commit]).unwrap_or_default(),
-                self.merged_commit.to_owned(),
-            )
+            let base = self.noting_failure(self.git.merge_base(&["HEAD", self.merged_commit]))?;
+            (base.unwrap_or_default(), self.merged_commit.to_owned())
         } else {
-            let done = self.git.read([
-                "rev-parse",
-                "--path-format=absolute",
-                "--git-path",
-                "rebase-merge/done",
-            ])?;
+            let done = Repository::containing(self.git.folder())?.git_dir.join("rebase-merge/done");
             let done = fs_err::read_to_string(done).ok()?;
             let picked = done.lines().last()?.split_whitespace().nth(1).filter(is_hash)?;
             (format!("{picked}^"), picked.to_owned())
         };
-        Some([base, "HEAD".to_owned(), theirs].map(|name| {
-            let file =
-                format!("{name}:{}", self.tasks.with_file_name(deleted::FILE_NAME).display());
-            let text =
-                (!name.is_empty()).then(|| self.git.read(["cat-file", "blob", &file])).flatten();
-            Commit { name, deleted: deleted::parse(&text.unwrap_or_default()) }
-        }))
+        let file = self.tasks.with_file_name(deleted::FILE_NAME);
+        let [base, ours, theirs] = [base, "HEAD".to_owned(), theirs].map(|name| {
+            // With no name, git would read the index.
+            let text = if name.is_empty() {
+                Ok(None)
+            } else {
+                self.git.text_in(&name, &file.to_string_lossy())
+            };
+            Some(Commit {
+                deleted: deleted::parse(&self.noting_failure(text)?.unwrap_or_default()),
+                name,
+            })
+        });
+        Some([base?, ours?, theirs?])
     }
 }
 

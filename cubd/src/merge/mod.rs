@@ -118,5 +118,6 @@ pub fn merge_file(git: &Git, request: &MergeFileRequest) -> Result<MergeFileResp
     let texts = Versions { base: shared.as_deref().or(texts.base), ..texts };
     let merged =
         kind.merge(texts, &|side, id, line| history.was_deleted(side, id, line), &mut decisions)?;
+    decisions.extend(history.warning());
     Ok(MergeFileResponse { merged: merged.into_bytes(), decisions })
 }

@@ -5,8 +5,8 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use cub_proto::Result;
 use cub_proto::v1::{FileAction, FileChange};
-use cub_proto::{Failure, Result};
 
 use super::keyed::{self, Key};
 use super::renumbered::Renumbered;
@@ -67,11 +67,7 @@ pub fn fix(project: &Project) -> Result<Vec<FileChange>> {
                 files::write_atomic(&path, resolved.as_bytes())?;
                 project.file_change(&path, FileAction::Updated, &decisions.join("; "))
             }
-            Err(Failure { message, hints, .. }) => project.file_change(
-                &path,
-                FileAction::Kept,
-                &[vec![message], hints].concat().join(". "),
-            ),
+            Err(failure) => project.file_change(&path, FileAction::Kept, &failure.with_hints()),
         });
     }
     Ok(changes)
@@ -90,13 +86,7 @@ pub fn back_from_deletion<'a>(project: &Project, tasks: &'a Tasks) -> Vec<&'a st
 
 /// The deleted tasks come first, since resolving the task file reads them.
 fn merged_files(project: &Project) -> impl Iterator<Item = (PathBuf, Kind)> {
-    let inside = |folder| {
-        fs_err::read_dir(project.path(folder))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-    };
+    let inside = |folder| files::paths_in(&project.path(folder));
     let mut entries: Vec<PathBuf> = inside("ledger/by-task").collect();
     entries.extend(inside("ledger/by-epic").map(|epic| epic.join("entry.json")));
     entries.sort();
@@ -142,7 +132,7 @@ fn resolve(
     };
     match markers::split(text) {
         Ok(Some(mut sides)) => {
-            sides.base = unmerged_base(project, path).or(sides.base);
+            sides.base = unmerged_base(project, path)?.or(sides.base);
             // With no base, only the time tells a deleted task from one that the other side added.
             let has_base = sides.base.is_some();
             kind.merge(
@@ -161,6 +151,7 @@ fn resolve(
 }
 
 /// The common ancestor's version, while git still counts the file as conflicted.
-fn unmerged_base(project: &Project, path: &Path) -> Option<String> {
-    project.git().read(["cat-file", "blob", &format!(":1:./{}", project.relative(path))])
+fn unmerged_base(project: &Project, path: &Path) -> Result<Option<String>> {
+    let file = format!("./{}", project.relative(path));
+    project.repository().map_or(Ok(None), |_| project.git().text_in(":1", &file))
 }

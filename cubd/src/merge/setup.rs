@@ -23,19 +23,13 @@ const PATTERNS: [&str; 7] = [
     "/ledger/by-epic/*/entry.json",
 ];
 
-/// What keeps git from using the driver in this clone, if anything. [`install`] mends it.
-pub fn check(project: &Project) -> Option<String> {
-    project.repository()?;
-    let attributes = files::read_text(&project.path(ATTRIBUTES)).ok()?.unwrap_or_default();
-    if missing(&attributes).next().is_some() {
-        Some(format!(
-            "{} does not name cub's merge driver",
-            project.relative(&project.path(ATTRIBUTES))
-        ))
-    } else {
-        (!is_configured(project))
-            .then(|| "this clone has no merge driver for cub's files".to_owned())
+/// What keeps git from using the driver in this repository, if anything. [`install`] mends it.
+pub fn check(project: &Project) -> Result<Option<String>> {
+    let path = project.path(ATTRIBUTES);
+    if missing(&files::read_text(&path)?.unwrap_or_default()).next().is_some() {
+        return Ok(Some(format!("{} does not name cub's merge driver", project.relative(&path))));
     }
+    Ok((!is_configured(project)?).then(|| "this clone has no merge driver for cub's files".into()))
 }
 
 /// Does nothing outside a git repository. It runs `git config`, so only a private daemon may.
@@ -57,14 +51,16 @@ pub fn install(project: &Project) -> Result<Vec<FileChange>> {
         "which files git merges by task",
     );
 
-    let (action, detail) = if is_configured(project) {
-        (FileAction::Unchanged, "the merge driver".to_owned())
-    } else {
-        // An agent's sandbox makes .git read-only, which must not stop the rest of a setup.
-        match project.git().run(["config", "--local", SETTING, DRIVER]) {
-            Ok(_) => (FileAction::Updated, "the merge driver".to_owned()),
-            Err(failure) => (FileAction::Kept, format!("the merge driver is not set: {failure}")),
+    let configure = || match is_configured(project)? {
+        true => Ok(FileAction::Unchanged),
+        false => {
+            project.git().change("config --local", &[SETTING, DRIVER]).map(|_| FileAction::Updated)
         }
+    };
+    // An agent's sandbox makes .git read-only, which must not stop the rest of a setup.
+    let (action, detail) = match configure() {
+        Ok(action) => (action, "the merge driver".to_owned()),
+        Err(failure) => (FileAction::Kept, format!("the merge driver is not set: {failure}")),
     };
     Ok(vec![
         attributes,
@@ -73,8 +69,8 @@ pub fn install(project: &Project) -> Result<Vec<FileChange>> {
 }
 
 /// Any command counts, since a user may have given the path to their `cub`.
-fn is_configured(project: &Project) -> bool {
-    project.git().read(["config", "--get", SETTING]).is_some_and(|driver| !driver.trim().is_empty())
+fn is_configured(project: &Project) -> Result<bool> {
+    Ok(project.git().setting(SETTING)?.is_some_and(|driver| !driver.trim().is_empty()))
 }
 
 /// A line of the user's own that chooses another way to merge a file is respected.

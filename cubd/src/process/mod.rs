@@ -13,7 +13,7 @@ use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group};
 
 pub use identity::Identity;
 use lines::Recording;
@@ -134,10 +134,7 @@ struct Family {
 
 impl Family {
     fn connect(&mut self, input: &[u8], sender: SyncSender<Message>) {
-        if let Some(mut stdin) = self.child.stdin.take() {
-            let input = input.to_vec();
-            thread::spawn(move || stdin.write_all(&input));
-        }
+        feed(&mut self.child, input);
         forward(self.child.stdout.take(), Message::Stdout, sender.clone());
         forward(self.child.stderr.take(), Message::Stderr, sender.clone());
         let leader = self.leader;
@@ -217,6 +214,31 @@ impl std::fmt::Display for Exit {
 impl From<ExitStatus> for Exit {
     fn from(status: ExitStatus) -> Self {
         status.code().map_or(Self::Signalled, Self::Code)
+    }
+}
+
+/// Runs a command to its end, with `input` on its stdin, and keeps all that it prints. After
+/// `limit` it is ended, with its process group if it leads one, and the error is `TimedOut`.
+pub fn output_within(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<Output> {
+    command.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    feed(&mut child, input);
+    let (pid, (sender, ended)) = (Pid::from_child(&child), mpsc::channel());
+    thread::spawn(move || sender.send(child.wait_with_output()));
+    ended.recv_timeout(limit).unwrap_or_else(|_| {
+        // SIGTERM first, on which git removes its lock files.
+        let _ = [Signal::TERM, Signal::KILL].into_iter().any(|signal| {
+            let _ = kill_process_group(pid, signal).or_else(|_| kill_process(pid, signal));
+            ended.recv_timeout(GRACE).is_ok()
+        });
+        Err(io::Error::new(io::ErrorKind::TimedOut, format!("did not end within {limit:?}")))
+    })
+}
+
+fn feed(child: &mut Child, input: &[u8]) {
+    if let Some(mut stdin) = child.stdin.take() {
+        let input = input.to_vec();
+        thread::spawn(move || stdin.write_all(&input));
     }
 }
 

@@ -1,4 +1,4 @@
-//! What is on disk about an attempt while it is under way, so that the next run can settle it
+//! What is on disk about an attempt while it is under way, so that the next run can finish it
 //! if this one is killed.
 
 use std::path::{Path, PathBuf};
@@ -11,18 +11,18 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::RunFolder;
-use super::verdict::Setback;
+use super::verdict::NotDone;
 use super::workspace::Place;
 use crate::Project;
 use crate::branches::slug;
-use crate::files::{read_optional, write_atomic_unsynced};
+use crate::files::{paths_in, read_optional, write_atomic_unsynced};
 use crate::model::cost::Spend;
 use crate::model::ledger::{Attempt, Commit, Verification};
 use crate::store::ledger::tracked_entry;
 
 const ENDING: &str = ".attempt.json";
-/// Ends the name of a folder with work that exists nowhere else.
-pub const ATTIC: &str = ".kept";
+/// Ends the name of the folder with an attempt's files that git could not keep.
+pub const KEPT_ENDING: &str = ".kept";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct AttemptState {
@@ -76,11 +76,11 @@ impl AttemptState {
         Task { id: self.task_id.clone(), title: self.task_id.clone(), ..Task::default() }
     }
 
-    /// The attempt as the ledger keeps it. With no setback, it closed its task.
+    /// The attempt as the ledger keeps it. Without `not_done`, it closed its task.
     pub fn for_ledger(
         &self,
         run_id: &str,
-        setback: Option<&Setback>,
+        not_done: Option<&NotDone>,
         ended_at: Timestamp,
     ) -> Attempt {
         let attempt = Attempt {
@@ -91,9 +91,9 @@ impl AttemptState {
             harness: self.harness.clone(),
             model: self.model.clone(),
             session_id: Some(self.session_id.clone()).filter(|id| !id.is_empty()),
-            success: setback.is_none(),
-            error_category: setback.map(|setback| setback.cause.category().to_owned()),
-            error_summary: setback.map(|setback| setback.reason.clone()),
+            success: not_done.is_none(),
+            error_category: not_done.map(|not_done| not_done.cause.category().to_owned()),
+            error_summary: not_done.map(|not_done| not_done.reason.clone()),
             files: self.landed.iter().flat_map(|landed| landed.files.clone()).collect(),
             ..Attempt::default()
         };
@@ -120,15 +120,8 @@ impl AttemptState {
     }
 
     pub fn all_in(folder: &RunFolder) -> Vec<Self> {
-        let paths = fs_err::read_dir(&folder.path)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        paths
-            .filter(|path| path.to_string_lossy().ends_with(ENDING))
-            .filter_map(|path| load(&path))
-            .collect()
+        let is_state = |path: &PathBuf| path.to_string_lossy().ends_with(ENDING);
+        paths_in(&folder.path).filter(is_state).filter_map(|path| load(&path)).collect()
     }
 }
 

@@ -10,7 +10,8 @@ use super::backlog::Tasks;
 use super::message::Messages;
 use super::workspace::Checkout;
 use crate::Project;
-use crate::branches::{self, Lacking, Repo, slug};
+use crate::branches::{self, Lacking, slug};
+use crate::git::Git;
 use crate::model::task::{Field, Record};
 
 /// Checks that the run can start, and puts the checkout on its branch.
@@ -23,19 +24,18 @@ pub fn prepare(
     messages: &Messages,
     cancelled: &dyn Fn() -> bool,
 ) -> Result<String> {
-    let repo = &checkout.repo;
-    let current = repo.current_branch();
-    let branch = choose(project, repo, tasks, request, run_id)?;
+    let git = &checkout.git;
+    let current = git.current_branch()?;
+    let branch = choose(project, git, tasks, request, run_id)?;
     let own_files = checkout.require_clean()?;
     require_current_tasks(checkout, tasks, request, &branch)?;
     if current.as_ref() != Some(&branch) {
         let start = if request.from_branch.is_empty() { "HEAD" } else { &request.from_branch };
-        repo.switch(&branch, start)?;
+        git.switch(&branch, start)?;
         if let Some(epic) = tasks.epic() {
-            let base = Some(request.from_branch.clone())
-                .filter(|name| !name.is_empty())
-                .or(current)
-                .or_else(|| repo.main_branch());
+            let named =
+                Some(request.from_branch.clone()).filter(|name| !name.is_empty()).or(current);
+            let base = if named.is_some() { named } else { git.main_branch()? };
             branches::remember(project, &epic.id, &branch, base.as_deref().unwrap_or("main"))?;
         }
     }
@@ -56,19 +56,19 @@ pub fn require_current_tasks(
     request: &StartRunRequest,
     branch: &str,
 ) -> Result<()> {
-    let current = checkout.repo.current_branch();
+    let current = checkout.git.current_branch()?;
     if current.as_deref() == Some(branch) {
         return Ok(());
     }
-    if !checkout.repo.has_branch(branch) {
+    if !checkout.git.has_branch(branch)? {
         return require_work_at(checkout, tasks, &request.from_branch);
     }
-    let theirs = checkout.tasks_in(&format!("refs/heads/{branch}"));
+    let theirs = checkout.tasks_in(&format!("refs/heads/{branch}"))?;
     let theirs: HashMap<_, _> =
         theirs.into_iter().map(|task| (task.text(Field::Id), task)).collect();
     let is_open = |task: &Record| !task.is_closed();
     let selected = tasks.selected()?;
-    let mut behind = checkout.tasks_in("HEAD");
+    let mut behind = checkout.tasks_in("HEAD")?;
     behind.retain(|ours| {
         let id = ours.text(Field::Id);
         selected.contains(&id)
@@ -80,7 +80,7 @@ pub fn require_current_tasks(
         return Ok(());
     }
     let ids = some_of(behind.iter().map(|task| task.text(Field::Id)), 5, behind.len());
-    let here = current.or_else(|| checkout.repo.resolve("HEAD")).unwrap_or_default();
+    let here = checkout.git.head_name()?;
     Err(Failure::conflict(format!("{branch} lacks the changes that {here} has for {ids}")).hint(
         format!(
             "Bring it up to date with `git switch {branch} && git merge {here}`, then run again"
@@ -93,7 +93,7 @@ fn require_work_at(checkout: &Checkout, tasks: &Tasks, start: &str) -> Result<()
     if start.is_empty() {
         return Ok(());
     }
-    let lacking = Lacking::on(checkout, start);
+    let lacking = Lacking::on(&checkout.git, checkout.layout.store.as_deref(), start)?;
     let named = [tasks.named_task(), tasks.epic().map(|epic| epic.id.as_str())];
     let what = match lacking.ids.iter().find(|id| named.contains(&Some(id.as_str()))) {
         Some(id) => id,
@@ -109,14 +109,14 @@ fn require_work_at(checkout: &Checkout, tasks: &Tasks, start: &str) -> Result<()
 /// The branch that is checked out, unless that is the main one or none.
 pub fn choose(
     project: &Project,
-    repo: &Repo,
+    git: &Git,
     tasks: &Tasks,
     request: &StartRunRequest,
     run_id: &str,
 ) -> Result<String> {
-    match repo.current_branch() {
+    match git.current_branch()? {
         Some(branch)
-            if !repo.is_main(&branch) || (request.use_current_branch && request.main_ok) =>
+            if !git.is_main(&branch)? || (request.use_current_branch && request.main_ok) =>
         {
             return Ok(branch);
         }
@@ -131,11 +131,11 @@ pub fn choose(
         }
         _ => {}
     }
-    if let Some(epic) = tasks.epic() {
-        let bound = branches::active_for(project, &epic.id)?;
-        if let Some(binding) = bound.filter(|binding| repo.has_branch(&binding.branch_name)) {
-            return Ok(binding.branch_name);
-        }
+    if let Some(epic) = tasks.epic()
+        && let Some(binding) = branches::active_for(project, &epic.id)?
+        && git.has_branch(&binding.branch_name)?
+    {
+        return Ok(binding.branch_name);
     }
     let name = match (tasks.named_task(), tasks.epic(), request.labels.first()) {
         (Some(id), ..) => format!("task/{}", slug(id)),
@@ -143,5 +143,5 @@ pub fn choose(
         (_, _, Some(label)) => branches::name_for(label),
         _ => format!("cub/run-{}", run_id.trim_start_matches("cub-")),
     };
-    Ok(repo.unused_branch(&name))
+    git.unused_branch(&name)
 }

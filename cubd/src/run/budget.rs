@@ -2,7 +2,7 @@
 
 use cub_proto::v1::{RunBudget, RunSpend};
 
-use super::verdict::{Cause, Setback};
+use super::verdict::{Cause, NotDone};
 use crate::model::cost::{Spend, Tokens, Usd};
 
 /// A sum of spend.
@@ -90,27 +90,22 @@ impl Budgets {
     }
 
     /// Fails once an agent may spend no more.
-    pub fn allow(self, usage: Usage) -> Result<(), Setback> {
+    pub fn allow(self, usage: Usage) -> Result<(), NotDone> {
         if let Some(spent) = self.task.reached(usage.task, 1.0) {
-            return Err(Setback::new(
-                Cause::TaskBudget,
-                format!("the task's budget is spent: {spent}"),
-            )
-            .hint(
-                "Split the task, or raise budget.max_cost_per_task or budget.max_tokens_per_task",
-            ));
+            let reason = format!("the task's budget is spent: {spent}");
+            let hint =
+                "Split the task, or raise budget.max_cost_per_task or budget.max_tokens_per_task";
+            return Err(NotDone::new(Cause::TaskBudget, reason).hint(hint));
         }
         if let Some(spent) = self.run.reached(usage.run, 1.0) {
-            return Err(Setback::new(
-                Cause::RunBudget,
-                format!("the run's budget is spent: {spent}"),
-            )
-            .hint("Run `cub run` to go on. Each run has a budget of its own"));
+            let hint = "Run `cub run` to go on. Each run has a budget of its own";
+            let reason = format!("the run's budget is spent: {spent}");
+            return Err(NotDone::new(Cause::RunBudget, reason).hint(hint));
         }
         if usage.run.unpriced && self.limits_cost() {
             let reason =
                 "the agent used a model with no price, so the dollar budget cannot be kept";
-            return Err(Setback::new(Cause::Runner, reason).hint(PRICE_HINT));
+            return Err(NotDone::new(Cause::Runner, reason).hint(PRICE_HINT));
         }
         Ok(())
     }
@@ -144,7 +139,7 @@ mod tests {
             task: Budget { cost: Some(3.0.into()), tokens: Some(500) },
         };
         let cause =
-            |run, task| budgets.allow(Usage { run, task }).err().map(|setback| setback.cause);
+            |run, task| budgets.allow(Usage { run, task }).err().map(|not_done| not_done.cause);
         assert_eq!(cause(used(9.0, 900), used(2.0, 499)), None);
         assert_eq!(cause(used(9.0, 900), used(2.0, 500)), Some(Cause::TaskBudget));
         assert_eq!(cause(used(10.0, 900), used(2.0, 0)), Some(Cause::RunBudget));

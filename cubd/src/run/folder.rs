@@ -11,8 +11,9 @@ use crate::Project;
 use crate::files::{FileLock, read_optional, write_atomic_unsynced};
 
 /// How far a run has been asked to stop.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stop {
+    #[default]
     No,
     AfterTasks,
     Now,

@@ -7,7 +7,7 @@ use cub_proto::Failure;
 use cub_proto::v1::{RunEnd, Task};
 use cub_proto::words::count;
 
-use super::verdict::{Cause, Setback};
+use super::verdict::{Cause, NotDone};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -35,7 +35,7 @@ pub struct Rules {
 pub struct Report {
     pub task_id: String,
     /// `None` if it closed its task.
-    pub setback: Option<Setback>,
+    pub not_done: Option<NotDone>,
     pub changed_files: bool,
     pub put_on_hold: bool,
     pub closed_epics: Vec<Task>,
@@ -53,12 +53,12 @@ impl End {
         Self { kind, reason: reason.into(), hints: Vec::new() }
     }
 
-    /// The end that a setback forces, if it does.
-    pub fn forced_by(setback: &Setback) -> Option<Self> {
+    /// The end that this forces, if it does.
+    pub fn forced_by(not_done: &NotDone) -> Option<Self> {
         Some(Self {
-            kind: setback.cause.ends_run()?,
-            reason: setback.reason.clone(),
-            hints: setback.hints.clone(),
+            kind: not_done.cause.ends_run()?,
+            reason: not_done.reason.clone(),
+            hints: not_done.hints.clone(),
         })
     }
 }
@@ -124,24 +124,24 @@ impl Machine {
     }
 
     pub fn finish(&mut self, report: Report) {
-        let Report { task_id, setback, changed_files, put_on_hold, .. } = report;
+        let Report { task_id, not_done, changed_files, put_on_hold, .. } = report;
         self.running.remove(&task_id);
-        let Some(setback) = setback else {
+        let Some(not_done) = not_done else {
             self.closed += 1;
             self.idle_streak = 0;
             return;
         };
-        if let Some(end) = End::forced_by(&setback) {
+        if let Some(end) = End::forced_by(&not_done) {
             // The first reason stands, but each task may need something of the user.
             let first = self.end.get_or_insert_with(|| end.clone());
             let more =
                 Vec::from_iter(end.hints.into_iter().filter(|hint| !first.hints.contains(hint)));
             return first.hints.extend(more);
         }
-        if setback.cause != Cause::Stopped {
+        if not_done.cause != Cause::Stopped {
             self.idle_streak = if changed_files { 0 } else { self.idle_streak + 1 };
         }
-        match (setback.cause, self.rules.on_failure) {
+        match (not_done.cause, self.rules.on_failure) {
             (cause, _) if !cause.counts() => {}
             // A conflict is the price of working in parallel, not a failure of the task.
             (Cause::Conflict, _) | (_, OnFailure::Retry) => drop(self.take_first.insert(task_id)),
@@ -223,7 +223,7 @@ mod tests {
             machine.finish(Report {
                 put_on_hold: false,
                 task_id: "a".into(),
-                setback: cause.map(|cause| Setback::new(cause, "")),
+                not_done: cause.map(|cause| NotDone::new(cause, "")),
                 changed_files,
                 closed_epics: Vec::new(),
             });
@@ -248,7 +248,7 @@ mod tests {
     #[test]
     fn a_hold_or_a_conflict_is_no_reason_to_stop_and_a_login_error_always_is() {
         assert_eq!(
-            end(&after(RULES, &[(Some(Cause::Held), false), (Some(Cause::Conflict), true)])),
+            end(&after(RULES, &[(Some(Cause::OnHold), false), (Some(Cause::Conflict), true)])),
             None
         );
         let rules = Rules { on_failure: OnFailure::Retry, ..RULES };

@@ -4,7 +4,6 @@ use cub_proto::v1::{Task, TaskType};
 use cub_proto::{Failure, Result};
 
 use crate::config::Config;
-use crate::secrets;
 
 const SETTING: &str = "loop.commit_subject";
 
@@ -49,9 +48,7 @@ pub fn refused_hint(message: &str) -> String {
     format!("If a git hook objects to the subject {subject:?}, set {SETTING}")
 }
 
-/// A user's text on one line, where it cannot pose as a trailer, and without secrets.
+/// A user's text as a commit's subject, without secrets.
 pub fn subject_line(text: &str) -> String {
-    let text = secrets::clean(text);
-    let words = text.split(|character: char| character.is_whitespace() || character.is_control());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").chars().take(200).collect()
+    crate::branches::one_line(text, 200)
 }

@@ -42,15 +42,15 @@ use backlog::Tasks;
 use folder::Stop;
 use reporter::Reporter;
 pub use settings::Settings;
-pub use workspace::Checkout;
+use workspace::Checkout;
 
 /// Long enough for whoever waits for a lock to see that it is free.
 const LOCK_HANDOVER: Duration = Duration::from_millis(50);
 
 /// The head of the checkout's queue, which the tasks of one run that wait together share.
 struct QueuePlace {
-    _held: FileLock,
-    /// None joins after the first has had its turn, or a busy run would never let go.
+    _lock: FileLock,
+    /// Set once one task has had its turn. No more join then, or a busy run would starve another.
     is_served: AtomicBool,
 }
 
@@ -122,7 +122,7 @@ impl Run<'_> {
                     std::thread::sleep(LOCK_HANDOVER);
                 }
                 let Some(lock) = wait_for("checkout-queue.lock")? else { return Ok(None) };
-                Arc::new(QueuePlace { _held: lock, is_served: AtomicBool::new(false) })
+                Arc::new(QueuePlace { _lock: lock, is_served: AtomicBool::new(false) })
             }
         };
         *queue = Arc::downgrade(&place);
@@ -156,7 +156,7 @@ impl Run<'_> {
     }
 
     /// Shows that the run was alive at this time, and brings back a lock that `git clean` took.
-    fn beat(&self) {
+    fn heartbeat(&self) {
         let (mut life, path) = (locked(&self.life), self.folder.lock_file());
         if !life.as_ref().is_some_and(|lock| lock.is_at(&path)) {
             *life = self.folder.lock(self.project).ok();

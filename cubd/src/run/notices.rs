@@ -11,8 +11,9 @@ use super::backlog::Tasks;
 use super::settings::Settings;
 use crate::Project;
 use crate::agents::Permissions;
-use crate::branches::{self, Binding, Repo};
+use crate::branches::{self, Binding};
 use crate::checks::Check;
+use crate::git::Git;
 
 const NO_CHECKS: &str =
     "no checks are configured, so tasks close on the agent's word and are recorded as skip";
@@ -50,7 +51,10 @@ pub fn of_staying(
         notices.push((format!("the run stays on {branch}, so --from-branch does nothing"), vec![]));
     }
     let Some(epic) = tasks.epic().filter(|_| !request.use_current_branch) else { return notices };
-    let bindings = branches::load(project).unwrap_or_default();
+    let bindings = branches::load(project).unwrap_or_else(|failure| {
+        notices.push((failure.message, failure.hints));
+        Vec::new()
+    });
     let active = || bindings.iter().filter(|binding| binding.is_active());
     let bound = active().find(|binding| binding.epic_id == epic.id);
     if let Some(Binding { epic_id, branch_name, .. }) =
@@ -97,7 +101,7 @@ pub fn of_sharing(others: &[RunFolder]) -> Option<Notice> {
 }
 
 /// Tasks that earlier runs closed or tried on a branch that has not been merged.
-pub fn of_repeated_work(project: &Project, repo: &Repo, tasks: &Tasks) -> Result<Vec<Notice>> {
+pub fn of_repeated_work(project: &Project, git: &Git, tasks: &Tasks) -> Result<Vec<Notice>> {
     let ready: HashSet<String> = tasks.ready()?.into_iter().collect();
     let backlog = tasks.backlog()?;
     // A branch's name comes back once the old one is merged and deleted.
@@ -108,22 +112,22 @@ pub fn of_repeated_work(project: &Project, repo: &Repo, tasks: &Tasks) -> Result
         closed.extend(run.closed.into_iter().filter(is_open_here));
         tried.extend(run.failed.into_iter().chain(run.held).filter(is_open_here));
     }
-    let notices = by_branch.iter().filter_map(|(branch, [closed, tried])| {
-        let (did, ids, so) = [
+    let mut notices = Vec::new();
+    for (branch, [closed, tried]) in &by_branch {
+        let repeated = [
             ("closed", closed, "that work would be paid for again"),
             ("tried", tried, "those attempts and their cost do not count"),
-        ]
-        .into_iter()
-        .find(|(_, ids, _)| ids.iter().any(|id| ready.contains(id)))?;
-        let is_unmerged =
-            repo.has_branch(branch) && !repo.is_ancestor(&format!("refs/heads/{branch}"), "HEAD");
-        is_unmerged.then(|| {
-            let ids = some_of(ids, 5, ids.len());
-            (
+        ];
+        if let Some((did, ids, so)) =
+            repeated.iter().find(|it| it.1.iter().any(|id| ready.contains(id)))
+            && git.commits_ahead("HEAD", &format!("refs/heads/{branch}"))? > Some(0)
+        {
+            let ids = some_of(*ids, 5, ids.len());
+            notices.push((
                 format!("a run {did} {ids} on {branch}, which is not merged here, so {so}"),
                 vec![format!("To build on it, merge or switch to {branch} before a run")],
-            )
-        })
-    });
-    Ok(notices.collect())
+            ));
+        }
+    }
+    Ok(notices)
 }

@@ -40,19 +40,19 @@ pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRu
     notices.extend(notices::of_missing_programs(project, &settings));
     match Checkout::of(project.store()) {
         Ok(checkout) => {
-            response.branch = branch::choose(project, &checkout.repo, &tasks, request, &run_id)?;
-            response.creates_branch = !checkout.repo.has_branch(&response.branch);
+            response.branch = branch::choose(project, &checkout.git, &tasks, request, &run_id)?;
+            response.creates_branch = !checkout.git.has_branch(&response.branch)?;
             obstacles.extend(checkout.require_clean().err());
-            let (repo, branch) = (&checkout.repo, &response.branch);
+            let (git, branch) = (&checkout.git, &response.branch);
             obstacles
                 .extend(branch::require_current_tasks(&checkout, &tasks, request, branch).err());
-            let is_staying = repo.current_branch().as_ref() == Some(branch);
+            let is_staying = git.current_branch()?.as_ref() == Some(branch);
             if is_staying {
                 notices.extend(notices::of_staying(project, &tasks, request, branch));
             }
             let source = if response.creates_branch { &request.from_branch } else { branch };
-            if is_staying || source.is_empty() || checkout.has_same_tasks(source) {
-                notices.extend(notices::of_repeated_work(project, repo, &tasks)?);
+            if is_staying || source.is_empty() || checkout.has_same_tasks(source)? {
+                notices.extend(notices::of_repeated_work(project, git, &tasks)?);
             } else {
                 let differ =
                     format!("the run takes its tasks from {source}, which differ from these");

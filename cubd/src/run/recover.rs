@@ -15,7 +15,7 @@ use super::machine::End;
 use super::notices::Notice;
 use super::reporter::Reporter;
 use super::settings::Settings;
-use super::verdict::{Cause, Setback};
+use super::verdict::{Cause, NotDone};
 use super::workspace::Checkout;
 use super::{Run, RunFolder};
 use crate::Project;
@@ -72,15 +72,17 @@ impl Run<'_> {
     fn recover(&self, status: &RunStatus) -> Result<()> {
         self.tag.kill(None);
         self.folder.clear_stop();
-        let died_at = last_beat(&self.folder);
+        let died_at = last_heartbeat(&self.folder);
         let why = match status.state() {
-            RunState::Died => Setback::killed(&status.id),
-            _ => Setback::new(Cause::Stopped, format!("run {} could not tidy up", status.id)),
+            RunState::Died => NotDone::killed(&status.id),
+            _ => NotDone::new(Cause::Stopped, format!("run {} could not tidy up", status.id)),
         };
         for state in AttemptState::all_in(&self.folder) {
             let task = self.tasks.get(&state.task_id).unwrap_or_else(|_| state.stand_in());
             let report = Attempt::resume(self, task, state).recover(why.clone(), died_at)?;
-            if let Some(trouble) = report.setback.filter(|setback| setback.cause == Cause::Runner) {
+            if let Some(trouble) =
+                report.not_done.filter(|not_done| not_done.cause == Cause::Runner)
+            {
                 let message = format!(
                     "an attempt of run {} could not be tidied up: {}",
                     self.folder.id, trouble.reason
@@ -89,7 +91,7 @@ impl Run<'_> {
             }
         }
         // It may have died between a claim and its first note of the attempt.
-        for id in self.tasks.held()? {
+        for id in self.tasks.claimed()? {
             self.tasks.release(&id, None)?;
         }
         if status.state() == RunState::Died {
@@ -102,7 +104,7 @@ impl Run<'_> {
     }
 }
 
-fn last_beat(folder: &RunFolder) -> Timestamp {
+fn last_heartbeat(folder: &RunFolder) -> Timestamp {
     let beat = folder.lock_file().metadata().and_then(|file| file.modified()).ok();
     beat.and_then(|time| Timestamp::try_from(time).ok()).unwrap_or_else(Timestamp::now)
 }
@@ -110,7 +112,9 @@ fn last_beat(folder: &RunFolder) -> Timestamp {
 /// Removes a run's logs, unless files of an attempt are kept among them.
 fn forget(folder: &RunFolder) {
     let mut entries = fs_err::read_dir(&folder.path).into_iter().flatten().flatten();
-    if !entries.any(|entry| entry.file_name().to_string_lossy().ends_with(attempt_state::ATTIC)) {
+    if !entries
+        .any(|entry| entry.file_name().to_string_lossy().ends_with(attempt_state::KEPT_ENDING))
+    {
         let _ = disk::remove_dir_all(&folder.path);
     }
 }

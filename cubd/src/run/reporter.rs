@@ -80,7 +80,7 @@ impl<'a> Reporter<'a> {
             detail: Some(detail),
         };
         apply(&mut state.status, &event);
-        // These files are for onlookers, so failing to write them must not end the work.
+        // Only `cub run status` and `logs` need these files, so a failure must not end the work.
         let logged = state.log.write_all(&event.encode_length_delimited_to_vec());
         if let Err(error) = self.folder.write_status(&state.status).and(logged.map_err(Into::into))
         {
@@ -107,12 +107,8 @@ impl<'a> Reporter<'a> {
         used.insert((task_id.to_owned(), serial), attempt);
         let run: Used = used.values().copied().sum();
         let update = RunBudgetUpdate { attempt: Some(attempt.into()), run: Some(run.into()) };
-        self.emit(
-            task_id,
-            format!("The run has cost {}", run.cost),
-            [],
-            Detail::BudgetUpdate(update),
-        );
+        let message = format!("The run has cost {}", run.cost);
+        self.emit(task_id, message, [], Detail::BudgetUpdate(update));
     }
 
     pub fn usage(&self, task_id: &str) -> Usage {
@@ -129,7 +125,7 @@ impl<'a> Reporter<'a> {
         !locked(&self.state).status.failed.is_empty()
     }
 
-    /// The tasks that failed or were held, and whose changes are on a branch.
+    /// The tasks that failed or went on hold, and whose changes are on a branch.
     pub fn set_aside(&self) -> Vec<UnfinishedTask> {
         let RunStatus { unfinished, failed, held, .. } = &locked(&self.state).status;
         let tried = unfinished.iter().filter(|it| failed.contains(&it.id) || held.contains(&it.id));
@@ -147,12 +143,8 @@ impl<'a> Reporter<'a> {
             current: Vec::new(),
             ..locked(&self.state).status.clone()
         };
-        self.emit(
-            "",
-            format!("Run {} ended: {}", status.id, end.reason),
-            end.hints,
-            Detail::Complete(status),
-        );
+        let message = format!("Run {} ended: {}", status.id, end.reason);
+        self.emit("", message, end.hints, Detail::Complete(status));
     }
 }
 

@@ -30,7 +30,7 @@ impl<'a> Run<'a> {
                 watch.look(self, &mut machine);
                 if looked_at.is_none_or(|at| at.elapsed() > LOOK_EVERY) {
                     looked_at = Some(Instant::now());
-                    self.beat();
+                    self.heartbeat();
                     while let Some(task) = self.next_task(&mut machine) {
                         machine.start(&task.id);
                         serial += 1;
@@ -42,8 +42,8 @@ impl<'a> Run<'a> {
                     break;
                 }
                 if let Ok(report) = reports.recv_timeout(TICK) {
-                    if report.setback.as_ref().is_some_and(|setback| {
-                        matches!(setback.cause, Cause::Login | Cause::Billing)
+                    if report.not_done.as_ref().is_some_and(|not_done| {
+                        matches!(not_done.cause, Cause::Login | Cause::Billing)
                     }) {
                         self.agents_halted.store(true, Ordering::Relaxed);
                     }
@@ -67,12 +67,12 @@ impl<'a> Run<'a> {
 
     fn claim_next(&self, machine: &mut Machine) -> Result<Option<Task>> {
         let mut ready = self.tasks.ready()?;
-        // One that was just let go waits until the machine has heard how it ended.
+        // A task that was just released waits until its report has reached the machine.
         ready.retain(|id| !machine.is_running(id));
         ready.sort_by_key(|id| machine.rank(id));
         for id in ready {
-            if let Err(setback) = self.settings.budgets.allow(self.reporter.usage("")) {
-                End::forced_by(&setback).into_iter().for_each(|end| machine.stop(end));
+            if let Err(not_done) = self.settings.budgets.allow(self.reporter.usage("")) {
+                End::forced_by(&not_done).into_iter().for_each(|end| machine.stop(end));
                 break;
             }
             if let Some(task) = self.tasks.claim(&id)? {
@@ -83,16 +83,11 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Notices, once each, what comes from outside the attempts.
+/// Reports a request to stop, and a budget that is nearly spent, once each.
+#[derive(Default)]
 struct Watch {
     stop: Stop,
     warned: bool,
-}
-
-impl Default for Watch {
-    fn default() -> Self {
-        Self { stop: Stop::No, warned: false }
-    }
 }
 
 impl Watch {
@@ -100,24 +95,15 @@ impl Watch {
         let stop = run.asked_stop();
         if stop > self.stop {
             self.stop = stop;
-            // For onlookers, when it came as a signal.
+            // A stop that came as a signal must show in `cub run status` too.
             let _ = run.folder.ask_stop(stop);
-            let (end, message, hints) = if stop == Stop::Now {
-                (
-                    End::new(RunEnd::Aborted, "it was told to stop at once"),
-                    "Stopping now",
-                    Vec::new(),
-                )
-            } else {
-                let hint = "To stop now, run `cub run stop --now`, which a second Ctrl-C also does"
-                    .to_owned();
-                (
-                    End::new(RunEnd::Stopped, "it was asked to stop"),
-                    "Stopping after the current work",
-                    vec![hint],
-                )
+            let hint = "To stop now, run `cub run stop --now`, which a second Ctrl-C also does";
+            let (end, reason, message) = match stop {
+                Stop::Now => (RunEnd::Aborted, "it was told to stop at once", "Stopping now"),
+                _ => (RunEnd::Stopped, "it was asked to stop", "Stopping after the current work"),
             };
-            machine.stop(end);
+            let hints = Vec::from_iter((stop != Stop::Now).then(|| hint.to_owned()));
+            machine.stop(End::new(end, reason));
             run.reporter.emit("", message, hints, Detail::Wait(RunWait::default()));
         }
         let reached = |share| run.settings.budgets.run.reached(run.reporter.usage("").run, share);

@@ -9,10 +9,11 @@ use cub_proto::v1::{Caller, Task};
 use serde_json::json;
 
 use super::Run;
-use super::verdict::{Cause, Setback};
+use super::verdict::{Cause, NotDone};
 use crate::Project;
 use crate::checks::minutes;
 use crate::config::Config;
+use crate::files::paths_in;
 use crate::process::is_executable;
 use crate::process::{self, Leftovers};
 
@@ -78,9 +79,8 @@ impl Scripts {
         let (mut found, mut skipped) = (Vec::new(), Vec::new());
         for (moment, folder) in FOLDERS {
             for root in &roots {
-                let entries = fs_err::read_dir(root.join(folder)).into_iter().flatten().flatten();
                 let (mut paths, others): (Vec<_>, Vec<_>) =
-                    entries.map(|entry| entry.path()).partition(|path| is_executable(path));
+                    paths_in(&root.join(folder)).partition(|path| is_executable(path));
                 let scripts = others.iter().filter(|path| is_script(path));
                 skipped.extend(scripts.map(|path| project.relative(path)));
                 paths.sort();
@@ -105,7 +105,7 @@ fn is_script(path: &Path) -> bool {
 impl Run<'_> {
     /// Runs the moment's scripts. One that fails is a warning, unless it comes before the work
     /// and `hooks.fail_fast` is set.
-    pub fn run_scripts(&self, moment: Moment, occasion: &Occasion) -> Result<(), Setback> {
+    pub fn run_scripts(&self, moment: Moment, occasion: &Occasion) -> Result<(), NotDone> {
         let scripts = &self.settings.scripts;
         let is_before = matches!(moment, Moment::PreLoop | Moment::PreTask);
         for (_, name, path) in scripts.found.iter().filter(|(when, ..)| *when == moment) {
@@ -114,14 +114,10 @@ impl Run<'_> {
             let cancelled = || is_before && self.must_stop_now();
             let what = format!("the script {}", self.project.relative(path));
             // A server that a script starts for the checks is the script's to stop.
-            let failure = match process::run_limited(
-                self.script_command(name, path, occasion),
-                limit,
-                Leftovers::Keep,
-                &cancelled,
-            ) {
-                Ok(finished) => Setback::unless_passed(Cause::Runner, &what, finished).err(),
-                Err(error) => Some(Setback::new(Cause::Runner, error.to_string())),
+            let command = self.script_command(name, path, occasion);
+            let failure = match process::run_limited(command, limit, Leftovers::Keep, &cancelled) {
+                Ok(finished) => NotDone::unless_passed(Cause::Runner, &what, finished).err(),
+                Err(error) => Some(NotDone::new(Cause::Runner, error.to_string())),
             };
             let Some(mut failure) = failure else { continue };
             if let Some(line) = failure.output.lines().last() {
@@ -155,10 +151,7 @@ impl Run<'_> {
             ("CUB_SESSION_ID", Some(&self.folder.id)),
             ("CUB_TASK_ID", id),
             ("CUB_TASK_TITLE", title),
-            (
-                "CUB_EXIT_CODE",
-                occasion.succeeded.map(|succeeded| if succeeded { "0" } else { "1" }),
-            ),
+            ("CUB_EXIT_CODE", occasion.succeeded.map(|is_ok| if is_ok { "0" } else { "1" })),
         ] {
             command.env(variable, value.unwrap_or_default().replace('\0', ""));
         }

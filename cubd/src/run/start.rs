@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 
 use cub_proto::time::to_wire;
 use cub_proto::v1::run_event::Detail;
-use cub_proto::v1::{RunEnd, RunNotice, RunState, RunStatus, StartRunRequest, UnfinishedTask};
+use cub_proto::v1::{
+    RunEnd, RunNotice, RunStagnation, RunState, RunStatus, StartRunRequest, UnfinishedTask,
+};
 use cub_proto::words::count;
 use cub_proto::{Failure, Result, disk};
 use jiff::Timestamp;
@@ -63,7 +65,7 @@ pub fn start(
         .try_for_each(|model| settings.require_price(model.as_deref()))?;
     // A run with nothing to do leaves no branch and no commit behind.
     let has_work = !tasks.ready()?.is_empty() || settings.scripts.has_any(Moment::PreLoop);
-    let was_on = checkout.repo.current_branch();
+    let was_on = checkout.git.current_branch()?;
     let branch = match others.first().and_then(RunFolder::status) {
         // The tree is that run's to keep clean, and its branch cannot be switched under it.
         Some(other) => other.branch,
@@ -92,7 +94,7 @@ pub fn start(
         if was_on.as_ref() == Some(&branch) {
             notes.extend(notices::of_staying(project, &tasks, request, &branch));
         }
-        notes.extend(notices::of_repeated_work(project, &checkout.repo, &tasks)?);
+        notes.extend(notices::of_repeated_work(project, &checkout.git, &tasks)?);
     }
     notes.extend(notices::of_sharing(&others));
 
@@ -117,10 +119,10 @@ pub fn start(
         ..RunStatus::default()
     };
     let reporter = Reporter::open(&folder, status, request, sink)?;
-    // A client that detaches hears nothing after this event.
+    // A client that detaches gets no later event, so this one carries the notes.
     reporter
         .started(notes.iter().filter(|_| request.detach).map(|(note, _)| note.clone()).collect());
-    // No other run may take the branch of one that has not prepared any.
+    // A run with no work has prepared no branch, so it keeps other runs from joining it.
     let _starting = starting.filter(|_| !has_work);
 
     notes.into_iter().for_each(|(note, hints)| reporter.warn("", note, hints));
@@ -146,18 +148,14 @@ pub fn start(
 
 impl Run<'_> {
     fn go(&self, has_work: bool, was_on: Option<&str>) {
-        let mut end = match self
-            .run_scripts(Moment::PreLoop, &Occasion::default())
-            .err()
-            .as_ref()
-            .and_then(End::forced_by)
-        {
+        let scripts = self.run_scripts(Moment::PreLoop, &Occasion::default());
+        let mut end = match scripts.err().as_ref().and_then(End::forced_by) {
             Some(end) => end,
             None if has_work => self.work_through_tasks(),
             None => self.tasks.nothing_left(),
         };
         self.tag.kill(None);
-        // Whoever has the turn instead commits the same records afterwards.
+        // If another run has the checkout, it commits the same records afterwards.
         if self.reporter.has_started_tasks()
             && let Ok(Some(_turn)) =
                 FileLock::within(&self.project.store().local().join("checkout.lock"), TICK)
@@ -167,10 +165,8 @@ impl Run<'_> {
         }
         let succeeded = !matches!(end.kind, RunEnd::Error | RunEnd::Stagnation | RunEnd::Aborted)
             && !self.reporter.has_failed_tasks();
-        let _ = self.run_scripts(
-            Moment::PostLoop,
-            &Occasion { succeeded: Some(succeeded), ..Occasion::default() },
-        );
+        let occasion = Occasion { succeeded: Some(succeeded), ..Occasion::default() };
+        let _ = self.run_scripts(Moment::PostLoop, &occasion);
         end.hints.extend(self.finishing_by_hand());
         end.hints.extend(self.changed_checks());
         end.hints.extend(was_on.and_then(|earlier| self.tasks_missing_on(earlier)));
@@ -179,22 +175,16 @@ impl Run<'_> {
                 self.reporter.emit("", &end.reason, end.hints.clone(), Detail::Error(RunNotice {}))
             }
             RunEnd::Stagnation => {
-                let detail = Detail::Stagnation(cub_proto::v1::RunStagnation {
-                    cause: "no_change".to_owned(),
-                });
-                self.reporter.emit(
-                    "",
-                    format!("The circuit breaker tripped: {}", end.reason),
-                    [],
-                    detail,
-                );
+                let detail = Detail::Stagnation(RunStagnation { cause: "no_change".to_owned() });
+                let message = format!("The circuit breaker tripped: {}", end.reason);
+                self.reporter.emit("", message, [], detail);
             }
             _ => {}
         }
         self.reporter.complete(end, Timestamp::now());
     }
 
-    /// An attempt's own branch starts before the ledger heard of that attempt.
+    /// How to finish a task by hand. Only the run's branch has the attempt's cost, so merge there.
     fn finishing_by_hand(&self) -> Option<String> {
         let UnfinishedTask { id, kept_branch, .. } =
             self.reporter.set_aside().into_iter().next()?;
@@ -208,11 +198,16 @@ impl Run<'_> {
         ))
     }
 
-    /// A backlog that was never committed went along to the run's branch, and would go with it.
+    /// Warns of tasks that only the run's branch has, since deleting it would lose them.
     fn tasks_missing_on(&self, earlier: &str) -> Option<String> {
         let branch = Some(&self.branch).filter(|branch| *branch != earlier)?;
-        let [there, here] =
-            [branch, earlier].map(|name| self.checkout.tasks_in(&format!("refs/heads/{name}")));
+        let tasks_on = |name| self.checkout.tasks_in(&format!("refs/heads/{name}"));
+        let (there, here) = match (tasks_on(&**branch), tasks_on(earlier)) {
+            (Ok(there), Ok(here)) => (there, here),
+            (Err(why), _) | (_, Err(why)) => {
+                return Some(format!("{earlier} may lack tasks of {branch}: {why}"));
+            }
+        };
         let count_lacking = |counts: fn(&Record) -> bool| {
             let ids = |tasks: &[Record]| -> HashSet<String> {
                 tasks.iter().filter(|task| counts(task)).map(|task| task.text(Field::Id)).collect()
@@ -224,7 +219,7 @@ impl Run<'_> {
             "{earlier} lacks {} of {branch}. Merge that branch before you delete it",
             count(missing, "task")
         );
-        // A copy of a close would come without its work.
+        // Copying a closed task would bring the close without its work.
         if count_lacking(|task| task.is_closed()) == 0 {
             let file = self.checkout.layout.store.as_ref()?.join(FILE_NAME);
             let file = format!("{branch}:{}", file.display());

@@ -16,7 +16,7 @@ pub enum Cause {
     TaskBudget,
     /// The work does not merge, or fails the checks once merged.
     Conflict,
-    Held,
+    OnHold,
     Stopped,
     RunBudget,
     RateLimit,
@@ -48,7 +48,7 @@ impl Cause {
             Self::Commit => "commit_failed",
             Self::TaskBudget => "task_budget",
             Self::Conflict => "merge_conflict",
-            Self::Held => "held",
+            Self::OnHold => "held",
             Self::Stopped => "interrupted",
             Self::RunBudget => "run_budget",
             Self::RateLimit => "rate_limit",
@@ -69,7 +69,7 @@ impl Cause {
 
     pub fn outcome(self) -> RunTaskOutcome {
         match self {
-            Self::Held => RunTaskOutcome::Held,
+            Self::OnHold => RunTaskOutcome::Held,
             Self::Conflict => RunTaskOutcome::Conflict,
             _ if self.counts() => RunTaskOutcome::Failed,
             _ => RunTaskOutcome::Interrupted,
@@ -88,7 +88,7 @@ impl Cause {
 
 /// Why an attempt did not close its task.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Setback {
+pub struct NotDone {
     pub cause: Cause,
     pub reason: String,
     /// What the next attempt should see, such as a check's last lines.
@@ -100,7 +100,7 @@ pub struct Setback {
     pub is_work_good: bool,
 }
 
-impl Setback {
+impl NotDone {
     pub fn new(cause: Cause, reason: impl Into<String>) -> Self {
         let (output, whole_output, hints, is_work_good) = Default::default();
         Self { cause, reason: reason.into(), output, whole_output, hints, is_work_good }
@@ -134,7 +134,7 @@ impl Setback {
     }
 }
 
-impl From<Failure> for Setback {
+impl From<Failure> for NotDone {
     fn from(failure: Failure) -> Self {
         Self { hints: failure.hints, ..Self::new(Cause::Runner, failure.message) }
     }
@@ -150,16 +150,16 @@ pub enum Request {
 }
 
 /// Fails if the harness ended in any way but well.
-pub fn of_ending(harness: &Harness, ending: Ending) -> Result<(), Setback> {
+pub fn of_ending(harness: &Harness, ending: Ending) -> Result<(), NotDone> {
     let name = harness.name();
     let fault = match ending {
         Ending::Finished => return Ok(()),
-        Ending::Cancelled => return Err(Setback::stopped()),
-        Ending::Tripped(trip) => return Err(Setback::new(Cause::Breaker, trip.to_string())),
+        Ending::Cancelled => return Err(NotDone::stopped()),
+        Ending::Tripped(trip) => return Err(NotDone::new(Cause::Breaker, trip.to_string())),
         Ending::Failed(fault) => fault,
     };
     let because =
-        |cause, what: &str| Setback::new(cause, format!("{name} {what}: {}", fault.message));
+        |cause, what: &str| NotDone::new(cause, format!("{name} {what}: {}", fault.message));
     Err(match fault.kind {
         FaultKind::Login => because(Cause::Login, "could not log in")
             .hint(format!("Log in with `{name}`, or check its API key, then run `cub run` again")),
@@ -176,16 +176,16 @@ pub fn of_ending(harness: &Harness, ending: Ending) -> Result<(), Setback> {
 
 /// The reason for the close, if the agent asked for it and its session ended well. The checks
 /// are still to come.
-pub fn of_session(session: Result<(), Setback>, request: Request) -> Result<String, Setback> {
+pub fn of_session(session: Result<(), NotDone>, request: Request) -> Result<String, NotDone> {
     match (session, request) {
-        (Err(setback), _) if setback.cause.ends_run().is_some() => Err(setback),
-        (_, Request::Hold(why)) => Err(Setback::new(
-            Cause::Held,
-            if why.is_empty() { "no reason was given" } else { &why },
-        )),
-        (Err(setback), _) => Err(setback),
+        (Err(not_done), _) if not_done.cause.ends_run().is_some() => Err(not_done),
+        (_, Request::Hold(why)) if why.is_empty() => {
+            Err(NotDone::new(Cause::OnHold, "no reason was given"))
+        }
+        (_, Request::Hold(why)) => Err(NotDone::new(Cause::OnHold, why)),
+        (Err(not_done), _) => Err(not_done),
         (Ok(()), Request::Nothing) => {
-            Err(Setback::new(Cause::NoCloseRequest, "the agent did not ask to close the task"))
+            Err(NotDone::new(Cause::NoCloseRequest, "the agent did not ask to close the task"))
         }
         (Ok(()), Request::Close(reason)) => Ok(reason),
     }
@@ -198,13 +198,13 @@ mod tests {
     #[test]
     fn it_takes_both_a_request_and_a_clean_end() {
         let judge =
-            |session, request| of_session(session, request).map_err(|setback| setback.cause);
+            |session, request| of_session(session, request).map_err(|not_done| not_done.cause);
         let close = || Request::Close("done".into());
-        let failed = |cause| Err(Setback::new(cause, ""));
+        let failed = |cause| Err(NotDone::new(cause, ""));
         assert_eq!(judge(Ok(()), close()), Ok("done".into()));
         assert_eq!(judge(Ok(()), Request::Nothing), Err(Cause::NoCloseRequest));
         assert_eq!(judge(failed(Cause::Harness), close()), Err(Cause::Harness));
-        assert_eq!(judge(failed(Cause::Harness), Request::Hold(String::new())), Err(Cause::Held));
+        assert_eq!(judge(failed(Cause::Harness), Request::Hold(String::new())), Err(Cause::OnHold));
         assert_eq!(
             judge(failed(Cause::Billing), Request::Hold(String::new())),
             Err(Cause::Billing)

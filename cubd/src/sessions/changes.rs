@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::commits::MOST_FILES;
 use crate::Project;
+use crate::git::or_log;
 use crate::model::event::{Event, Kind};
 
 /// Those of the files that a session wrote which git shows as changed. Without git, all of them.
@@ -41,21 +42,7 @@ fn written(events: &[Event]) -> IndexSet<&String> {
 
 fn changed(project: &Project) -> Option<BTreeSet<String>> {
     let worktree = project.repository()?.worktree;
-    let status = project.git().read([
-        "status",
-        "--porcelain",
-        "-z",
-        "--no-renames",
-        "--untracked-files=all",
-        "--",
-        ".",
-    ])?;
-    Some(
-        status
-            .split('\0')
-            // Git lists a nested worktree or repository as its folder.
-            .filter(|line| !line.ends_with('/'))
-            .filter_map(|line| project.own_file(&worktree.join(line.get(3..)?)))
-            .collect(),
-    )
+    let status = or_log(project.git().status_with("--no-renames --untracked-files=all", &["."]))?;
+    let files = status.changes.iter().filter(|change| !change.nested);
+    Some(files.filter_map(|change| project.own_file(&worktree.join(&change.path))).collect())
 }

@@ -14,6 +14,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::resets::{self, Reset};
 use crate::Project;
 use crate::files::{Stamp, locked};
+use crate::git::or_log;
 use crate::model::event::{Event, GitCommit, Kind, names_task, words};
 use crate::secrets;
 use crate::store::journal::Journal;
@@ -28,6 +29,7 @@ struct Made {
 }
 
 /// The latest commits and resets that were made here, newest first.
+#[derive(Default)]
 struct Reflog {
     made: Vec<Made>,
     resets: Vec<Reset>,
@@ -37,18 +39,18 @@ struct Reflog {
 #[derive(Default)]
 struct Cache(Mutex<Option<(Stamp, Arc<Reflog>)>>);
 
-fn reflog(project: &Project) -> Arc<Reflog> {
+/// `None` if git fails, or keeps no reflog here.
+fn reflog(project: &Project) -> Option<Arc<Reflog>> {
     let (moment, cache) = (SystemTime::now(), project.cache::<Cache>());
-    let stamp = reflog_file(project).as_ref().map(Stamp::from);
-    if let Some((_, known)) = locked(&cache.0).as_ref().filter(|(then, _)| Some(*then) == stamp) {
-        return Arc::clone(known);
+    let stamp = Stamp::from(&reflog_file(project)?);
+    if let Some((_, known)) = locked(&cache.0).as_ref().filter(|(then, _)| *then == stamp) {
+        return Some(Arc::clone(known));
     }
-    let format = "--format=%H%x1f%gd%x1f%gs%x1f%an%x1f%cI%x1f%s";
-    let log = project.git().read(["log", "-g", "-n", "200", "--date=unix", format, "HEAD", "--"]);
-    let reflog = Arc::new(parse_reflog(log.as_deref().unwrap_or_default()));
-    let settled = stamp.filter(|stamp| log.is_some() && stamp.is_settled_at(moment));
-    *locked(&cache.0) = settled.map(|stamp| (stamp, Arc::clone(&reflog)));
-    reflog
+    let (git, format) = (project.git(), "--format=%H%x1f%gd%x1f%gs%x1f%an%x1f%cI%x1f%s");
+    let log = git.ask("log -g -n 200 --date=unix", &[format, "HEAD", "--"]);
+    let reflog = Arc::new(parse_reflog(&or_log(git.unless_unknown(&["HEAD"], log))?));
+    *locked(&cache.0) = stamp.is_settled_at(moment).then(|| (stamp, Arc::clone(&reflog)));
+    Some(reflog)
 }
 
 fn parse_reflog(log: &str) -> Reflog {
@@ -86,7 +88,7 @@ fn parse_reflog(log: &str) -> Reflog {
 }
 
 pub fn resets_since(project: &Project, since: Timestamp) -> Vec<Reset> {
-    let reflog = reflog(project);
+    let reflog = reflog(project).unwrap_or_default();
     reflog.resets.iter().filter(|reset| reset.second >= since.as_second()).cloned().collect()
 }
 
@@ -100,21 +102,14 @@ fn reflog_file(project: &Project) -> Option<Metadata> {
     ["logs/HEAD", "reftable/tables.list"].iter().find_map(|log| git_dir.join(log).metadata().ok())
 }
 
-/// The value of [`Event::last_commit`] at `at`.
+/// The value of [`Event::last_commit`] at `at`. `None` if git fails.
 pub fn last_commit(project: &Project, at: Timestamp) -> Option<String> {
     let Some(moved) = head_moved_at(project) else {
         return Some(String::new());
     };
     // An event from the outbox is applied late, and by then there may be newer commits.
     let was_there = |made: &&Made| moved <= at || made.second < at.as_second();
-    Some(
-        reflog(project)
-            .made
-            .iter()
-            .find(was_there)
-            .map(|made| made.commit.hash.clone())
-            .unwrap_or_default(),
-    )
+    Some(reflog(project)?.made.iter().find(was_there).map_or("", |made| &made.commit.hash).into())
 }
 
 /// The commits made here after `since` that name the task, or `all` of them, oldest first.
@@ -122,7 +117,7 @@ pub fn made_since(project: &Project, since: Timestamp, task_id: &str, all: bool)
     if head_moved_at(project) < Some(since) {
         return Vec::new();
     }
-    let made = &reflog(project).made;
+    let made = &reflog(project).unwrap_or_default().made;
     let undone = resets::undone(project, &resets_since(project, since), &[]).unwrap_or_default();
     let amended: Vec<&String> =
         made.iter().filter_map(|made| made.commit.replaces.as_ref()).collect();
@@ -142,7 +137,7 @@ pub fn made_since(project: &Project, since: Timestamp, task_id: &str, all: bool)
 
 /// Every word of the latest subjects here, any of which may be a task's id.
 pub fn words_in_subjects(project: &Project) -> BTreeSet<String> {
-    let made = &reflog(project).made;
+    let made = &reflog(project).unwrap_or_default().made;
     made.iter().flat_map(|made| words(&made.commit.message)).map(str::to_owned).collect()
 }
 
@@ -206,7 +201,7 @@ impl Window {
     /// agent behind `origin`. `events` are the session's so far.
     fn commits(&self, journal: &Journal, events: &[Event], origin: &Event) -> Vec<Event> {
         let project = journal.project;
-        let made = &reflog(project).made;
+        let made = &reflog(project).unwrap_or_default().made;
         let place_of = |hash: &str| made.iter().position(|made| made.commit.hash == hash);
         let turn = events.iter().rfind(|event| event.timestamp <= self.at && event.begins_turn());
         let turn_second = turn.map(|turn| turn.timestamp.as_second());
@@ -282,22 +277,10 @@ fn is_rather(second: &Event, first: &Event, commit: &GitCommit, events: &[Event]
 }
 
 fn files_of(project: &Project, hash: &str) -> Vec<String> {
-    let names = project.git().read([
-        "show",
-        "--format=",
-        "--name-only",
-        "--no-renames",
-        "--relative",
-        "-z",
-        hash,
-        "--",
-    ]);
-    let names = names.unwrap_or_default();
-    names
-        .split('\0')
-        .filter_map(|name| project.own_file(Path::new(name)))
-        .take(MOST_FILES)
-        .collect()
+    let show = "show --format= --name-only --no-renames --relative -z";
+    let names = or_log(project.git().ask(show, &[hash, "--"])).unwrap_or_default();
+    let files = names.split('\0').filter_map(|name| project.own_file(Path::new(name)));
+    files.take(MOST_FILES).collect()
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use crate::Project;
+use crate::git::or_log;
 use crate::model::event::{Event, Kind};
 
 /// One move of HEAD by `git reset`.
@@ -51,11 +52,10 @@ pub fn undone(project: &Project, resets: &[Reset], earlier: &[&str]) -> Option<H
     if resets.is_empty() {
         return None;
     }
-    let mut arguments = vec!["rev-list", "--parents", "--ignore-missing"];
-    arguments.extend(resets.iter().flat_map(|reset| [&*reset.from, &*reset.to]));
-    arguments.extend(earlier.iter().filter(|hash| !hash.starts_with('-')));
-    arguments.extend(["--not", "HEAD", "--branches", "--tags", "--remotes", "--"]);
-    let listed = project.git().read(arguments)?;
+    let mut tips = Vec::from_iter(resets.iter().flat_map(|reset| [&*reset.from, &*reset.to]));
+    tips.extend(earlier.iter().filter(|hash| !hash.starts_with('-')));
+    tips.extend(["--not", "HEAD", "--branches", "--tags", "--remotes", "--"]);
+    let listed = or_log(project.git().ask("rev-list --parents --ignore-missing", &tips))?;
     let lost: HashMap<&str, &str> =
         listed.lines().map(|line| line.split_once(' ').unwrap_or((line, ""))).collect();
     let lost_history = |tip: &str| {

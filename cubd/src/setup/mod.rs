@@ -42,9 +42,7 @@ pub fn init(
     // One file of the user's that cannot be merged into must not cost them the other steps.
     let mut step = |outcome: Result<Vec<FileChange>>| match outcome {
         Ok(changes) => response.changes.extend(changes),
-        Err(failure) => {
-            response.errors.push([vec![failure.message], failure.hints].concat().join(". "))
-        }
+        Err(failure) => response.errors.push(failure.with_hints()),
     };
     if request.hooks {
         let installed = install_hooks(project, &InstallHooksRequest::default());

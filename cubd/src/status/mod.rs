@@ -27,7 +27,7 @@ pub fn status(
         let ledger = Ledger::current(project);
         status.warnings.extend_from_slice(ledger.warnings());
         status.ledger = Some(spend(&ledger, &backlog, request.with_task_costs)?);
-        status.git = git_summary(project);
+        status.git = git_summary(project, &mut status.warnings);
         let runs = run::list(project, &ListRunsRequest { past: 1, ..Default::default() });
         if let Some(run) = runs.unwrap_or_default().into_iter().next() {
             status.latest_run = Some(spend_of(&run));
@@ -78,17 +78,13 @@ fn spend_of(run: &RunStatus) -> SpendSummary {
     }
 }
 
-fn git_summary(project: &Project) -> Option<GitSummary> {
-    let (repository, git) = (project.repository()?, project.git());
-    let since = |base: &str| {
-        git.read(["rev-list", "--count", &format!("{base}..HEAD"), "--"])?.parse().ok()
-    };
-    Some(GitSummary {
-        branch: repository.branch().unwrap_or_default(),
-        dirty: repository.status(&[]).is_some_and(|changes| !changes.is_empty()),
-        commits_since_main: ["main", "master", "origin/HEAD"]
-            .into_iter()
-            .find_map(since)
-            .unwrap_or(0),
-    })
+fn git_summary(project: &Project, warnings: &mut Vec<String>) -> Option<GitSummary> {
+    let repository = project.repository()?;
+    let since = |base| project.git().commits_ahead(base, "HEAD").transpose();
+    let asked = repository.changes("").and_then(|changes| {
+        let since_main = ["main", "master", "origin/HEAD"].into_iter().find_map(since);
+        Ok((!changes.is_empty(), since_main.unwrap_or(Ok(0))?))
+    });
+    let (dirty, commits_since_main) = asked.map_err(|why| warnings.push(why.message)).ok().unzip();
+    Some(GitSummary { branch: repository.branch().unwrap_or_default(), dirty, commits_since_main })
 }

@@ -5,6 +5,7 @@ use cub_proto::words::{clip, count};
 use jiff::Timestamp;
 
 use crate::Project;
+use crate::git::or_log;
 use crate::tasks::Backlog;
 
 /// The latest commit, or the latest creation, claim or close of a task.
@@ -24,7 +25,8 @@ pub fn last(project: &Project, backlog: &Backlog, now: Timestamp) -> Option<Stri
 
 fn last_commit(project: &Project) -> Option<(Timestamp, String)> {
     project.repository()?;
-    let line = project.git().read(["log", "-1", "--format=%ct %s"])?;
+    let git = project.git();
+    let line = or_log(git.unless_unknown(&["HEAD"], git.ask("log -1", &["--format=%ct %s"])))?;
     let (seconds, subject) = line.split_once(' ')?;
     Some((
         Timestamp::from_second(seconds.parse().ok()?).ok()?,

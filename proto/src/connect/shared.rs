@@ -22,7 +22,7 @@ const PATIENCE: Duration = Duration::from_secs(6);
 const STARTUP: Duration = Duration::from_secs(8);
 
 /// All that the shared daemon inherits. Keys and git's variables stay with the caller.
-const INHERITED: [&str; 9] = [
+const INHERITED: [&str; 10] = [
     "PATH",
     "HOME",
     "XDG_CONFIG_HOME",
@@ -30,6 +30,7 @@ const INHERITED: [&str; 9] = [
     "TZDIR",
     env::RUNTIME_DIR,
     env::IDLE_SECONDS,
+    env::GIT_SECONDS,
     env::LOG,
     env::NOW,
 ];

@@ -2,5 +2,6 @@
 
 mod confined;
 mod every_step;
+mod failing_git;
 mod interrupter;
 mod limits;

@@ -2,7 +2,7 @@
 
 use cub_proto::methods::GET_STATUS;
 use cub_proto::v1::{
-    EpicProgress, GetStatusRequest, GetStatusResponse, SpendOnTask, Task, TaskState,
+    EpicProgress, GetStatusRequest, GetStatusResponse, GitSummary, SpendOnTask, Task, TaskState,
 };
 use cub_proto::{Result, words};
 use serde_json::{Value, json};
@@ -233,8 +233,10 @@ fn json(status: &GetStatusResponse, verbose: bool) -> Value {
         "blocked_tasks": states.blocked,
     });
     if let Some(ledger) = &status.ledger {
+        let no_git =
+            GitSummary { dirty: Some(false), commits_since_main: Some(0), branch: String::new() };
         let (git, run) =
-            (status.git.clone().unwrap_or_default(), status.latest_run.clone().unwrap_or_default());
+            (status.git.clone().unwrap_or(no_git), status.latest_run.clone().unwrap_or_default());
         json["budget"] = json!({ "total_cost_usd": run.cost_usd, "total_tokens": run.tokens, "tasks_with_cost": run.entries });
         json["ledger"] = json!({ "total_cost_usd": ledger.cost_usd, "total_tokens": ledger.tokens, "tasks_in_ledger": ledger.entries });
         json["git"] = json!({ "current_branch": to_json::given(&git.branch), "has_uncommitted_changes": git.dirty, "commits_since_main": git.commits_since_main });

@@ -195,7 +195,9 @@ fn ignore_local_settings(project: &Project, harness: &Hooks) -> Result<()> {
         return Ok(());
     };
     let (exclude, rule) = (repository.common_dir.join("info/exclude"), format!("**/{name}"));
-    let is_ignored = || project.git().read(["check-ignore", "--no-index", name]).is_some();
+    // If git fails, the rule is added, which does no harm.
+    let is_ignored =
+        || matches!(project.git().ask_if("check-ignore --no-index", &[name]), Ok(Some(_)));
     if outer_settings(project, harness).is_none() && is_ignored()
         || files::read_text(&exclude)?.is_some_and(|rules| rules.lines().any(|line| line == rule))
     {

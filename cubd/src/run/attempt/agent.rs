@@ -17,7 +17,7 @@ use crate::model::ledger::Update;
 use crate::process::TICK;
 use crate::run::folder::Stop;
 use crate::run::machine::rate_limit_wait;
-use crate::run::verdict::{self, Cause, Setback};
+use crate::run::verdict::{self, Cause, NotDone};
 use crate::run::workspace::Workspace;
 
 /// Beyond this, what an agent does in one session shows only in its raw log.
@@ -35,7 +35,7 @@ impl Attempt<'_> {
         &mut self,
         prompt: String,
         workspace: &Workspace,
-    ) -> Result<(), Setback> {
+    ) -> Result<(), NotDone> {
         let (run, settings) = (self.run, self.run.settings);
         let mut job = Job {
             store: Some(run.project.store().path().to_owned()),
@@ -75,14 +75,14 @@ impl Attempt<'_> {
         }
     }
 
-    fn may_go_on(&self) -> Result<(), Setback> {
+    fn may_go_on(&self) -> Result<(), NotDone> {
         if self.run.must_end_agents() {
-            return Err(Setback::stopped());
+            return Err(NotDone::stopped());
         }
         self.run.settings.budgets.allow(self.run.reporter.usage(&self.task.id))
     }
 
-    fn run_session(&mut self, job: &Job) -> Result<Ending, Setback> {
+    fn run_session(&mut self, job: &Job) -> Result<Ending, NotDone> {
         let settings = self.run.settings;
         let before = self.state.spend.clone();
         let (mut shown, mut noted, mut noted_at, mut halt) = (0, 0, Instant::now(), None);
@@ -101,7 +101,7 @@ impl Attempt<'_> {
                     halt = self
                         .may_go_on()
                         .err()
-                        .filter(|setback| setback.cause == Cause::Stopped || !progress.finished);
+                        .filter(|not_done| not_done.cause == Cause::Stopped || !progress.finished);
                 }
                 if halt.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })?;
@@ -110,36 +110,36 @@ impl Attempt<'_> {
         self.note_spend(&before, &outcome.spend);
         self.report_denials(outcome.denied);
         match halt {
-            Some(setback) if outcome.ending == Ending::Cancelled => Err(setback),
+            Some(not_done) if outcome.ending == Ending::Cancelled => Err(not_done),
             _ => Ok(outcome.ending),
         }
     }
 
-    /// Returns whether it was news.
+    /// Returns whether the spend has changed.
     fn note_spend(&mut self, before: &Spend, session: &Spend) -> bool {
         let spend: Spend = before.models().iter().chain(session.models()).collect();
-        let is_news = spend != self.state.spend;
-        if is_news {
+        let has_changed = spend != self.state.spend;
+        if has_changed {
             self.state.spend = spend;
             let _ = self.state.save(&self.run.folder);
             let _ = self.record_spend();
             self.run.reporter.spent(&self.task.id, self.state.serial, (&self.state.spend).into());
         }
-        is_news
+        has_changed
     }
 
     /// What was spent counts even if the run is killed and nobody tidies up after it.
     fn record_spend(&self) -> cub_proto::Result<()> {
         let run_id = &self.run.folder.id;
         let attempt =
-            self.state.for_ledger(run_id, Some(&Setback::killed(run_id)), Timestamp::now());
+            self.state.for_ledger(run_id, Some(&NotDone::killed(run_id)), Timestamp::now());
         let (id, title) = (self.task.id.clone(), self.task.title.clone());
         let update = Update { id, title, attempt: Some(attempt), ..Update::default() };
         ledger::record_provisionally(self.run.project, &update)
     }
 
     /// Returns how long it waited, or `None` if the bound does not allow the wait.
-    fn wait_out(&self, fault: &Fault, waited: Duration) -> Result<Option<Duration>, Setback> {
+    fn wait_out(&self, fault: &Fault, waited: Duration) -> Result<Option<Duration>, NotDone> {
         let now = Timestamp::now();
         let resets_in =
             fault.resets_at.and_then(|time| Duration::try_from(time.duration_since(now)).ok());
@@ -158,7 +158,7 @@ impl Attempt<'_> {
         while start.elapsed() < wait {
             // Nobody who asks for a stop means "after an hour of waiting".
             if self.run.asked_stop() != Stop::No {
-                return Err(Setback::stopped());
+                return Err(NotDone::stopped());
             }
             self.may_go_on()?;
             std::thread::sleep(TICK);

@@ -5,44 +5,51 @@ use std::path::PathBuf;
 use cub_proto::Result;
 
 use super::Attempt;
-use crate::run::attempt_state::ATTIC;
+use crate::run::attempt_state::KEPT_ENDING;
 use crate::run::workspace::{Workspace, name_some};
 
 impl Attempt<'_> {
     /// For files that git could not keep, such as a repository that the agent cloned.
-    pub(super) fn attic(&self) -> PathBuf {
-        self.state.file(&self.run.folder, ATTIC)
+    pub(super) fn kept_folder(&self) -> PathBuf {
+        self.state.file(&self.run.folder, KEPT_ENDING)
     }
 
-    pub(super) fn report_attic(&self) {
-        let Ok(entries) = fs_err::read_dir(self.attic()) else { return };
+    pub(super) fn report_kept_files(&self) {
+        let Ok(entries) = fs_err::read_dir(self.kept_folder()) else { return };
         let mut names = Vec::from_iter(entries.flatten().map(|it| PathBuf::from(it.file_name())));
         names.sort();
-        let attic = self.run.project.relative(&self.attic());
-        let message =
-            format!("files that git could not keep were moved to {attic}: {}", name_some(&names));
+        let kept_folder = self.run.project.relative(&self.kept_folder());
+        let message = format!(
+            "files that git could not keep were moved to {kept_folder}: {}",
+            name_some(&names)
+        );
         self.run.reporter.warn(&self.task.id, message, []);
     }
 
     pub(super) fn clear_workspace(&mut self) {
         let Some(workspace) = self.workspace() else { return };
-        let has_submodule_work = workspace.exists() && self.report_submodules(&workspace);
-        if workspace.place.worktree.is_some()
-            && !self.run.settings.keep_worktrees
-            && !has_submodule_work
-            && let Err(failure) = self.remove_worktree(&workspace)
-        {
-            let message = format!("its worktree was not removed: {failure}");
-            self.run.reporter.warn(&self.task.id, message, ["See `git worktree list`".into()]);
+        let is_wanted = workspace.place.worktree.is_none() || self.run.settings.keep_worktrees;
+        let cleared = self.report_submodules(&workspace).and_then(|has_work| {
+            if has_work || is_wanted { Ok(()) } else { self.remove_worktree(&workspace) }
+        });
+        if let Err(failure) = cleared {
+            let what = if is_wanted {
+                "its submodules were not examined"
+            } else {
+                "its worktree was not removed"
+            };
+            let hint = "See `git status` and `git worktree list`".to_owned();
+            self.run.reporter.warn(&self.task.id, format!("{what}: {failure}"), [hint]);
         }
     }
 
     /// Returns whether there is work in any. A worktree has its own copy of a submodule's
     /// repository, so even commits there would go with it.
-    fn report_submodules(&self, workspace: &Workspace) -> bool {
-        let submodules = workspace.submodules_with_work().unwrap_or_default();
+    fn report_submodules(&self, workspace: &Workspace) -> Result<bool> {
+        let submodules =
+            if workspace.exists() { workspace.submodules_with_work()? } else { Vec::new() };
         if submodules.is_empty() {
-            return false;
+            return Ok(false);
         }
         let message = format!(
             "a run neither commits nor pushes inside a submodule, and there are changes in {}",
@@ -53,7 +60,7 @@ impl Attempt<'_> {
             format!("Push them from {folder}, then remove that with `git worktree remove --force`")
         });
         self.run.reporter.warn(&self.task.id, message, Vec::from_iter(hint));
-        true
+        Ok(true)
     }
 
     fn remove_worktree(&mut self, workspace: &Workspace) -> Result<()> {
@@ -68,6 +75,6 @@ impl Attempt<'_> {
             }
         }
         let _alone = self.run.lock_worktrees()?;
-        workspace.remove_worktree(self.run.checkout, &self.attic())
+        workspace.remove_worktree(self.run.checkout, &self.kept_folder())
     }
 }

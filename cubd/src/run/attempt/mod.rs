@@ -2,8 +2,8 @@
 
 mod agent;
 mod clear;
+mod finish;
 mod request;
-mod settle;
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -18,7 +18,7 @@ use super::history::History;
 use super::machine::Report;
 use super::message::subject_line;
 use super::scripts::{Moment, Occasion};
-use super::verdict::{Cause, Setback};
+use super::verdict::{Cause, NotDone};
 use super::workspace::Workspace;
 use super::{Run, prompt};
 use crate::branches::slug;
@@ -40,14 +40,14 @@ pub struct Attempt<'a> {
     denied: Vec<String>,
     /// The agent's last message.
     last_words: String,
-    /// What became of those in its worktree, in words.
+    /// Hints that say what became of the ignored files in its worktree.
     ignored_files: Vec<String>,
-    /// Held while the attempt may change the run's checkout.
+    /// The lock that lets the attempt change the run's checkout.
     turn: Option<FileLock>,
 }
 
 impl<'a> Attempt<'a> {
-    /// Works on a task that the run has claimed, and lets go of it whatever happens.
+    /// Works on a task that the run has claimed, and ends the claim whatever happens.
     pub fn make(run: &'a Run<'a>, task: Task, serial: usize) -> Report {
         let state = AttemptState {
             task_id: task.id.clone(),
@@ -60,8 +60,8 @@ impl<'a> Attempt<'a> {
         let mut attempt = Self::resume(run, task, state);
         let work = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| attempt.work()));
         let crashed =
-            || Setback::new(Cause::Runner, "cubd hit a fault of its own").hint("Please report it");
-        let report = attempt.settle(work.unwrap_or_else(|_| Err(crashed())).err());
+            || NotDone::new(Cause::Runner, "cubd hit a fault of its own").hint("Please report it");
+        let report = attempt.finish(work.unwrap_or_else(|_| Err(crashed())).err());
         attempt.run_closing_scripts(&report);
         report
     }
@@ -79,7 +79,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// Succeeds once the task's verified work is on the run's branch.
-    fn work(&mut self) -> Result<(), Setback> {
+    fn work(&mut self) -> Result<(), NotDone> {
         let run = self.run;
         let history = History::of(run.project, &self.task.id)?;
         self.state.number = history.used + 1;
@@ -104,21 +104,14 @@ impl<'a> Attempt<'a> {
         )?;
         disk::write(&self.state.file(&self.run.folder, ".prompt.md"), &prompt)?;
 
-        let reason = self.hear_agent(prompt, &workspace)?;
+        let reason = self.run_agent_for_request(prompt, &workspace)?;
         self.require_no_merged_close()?;
         // Before the checks, which may leave repositories of their own.
         workspace.require_no_nested_repository()?;
         self.verify(&workspace)?;
         let message = run.settings.messages.for_work(&self.task);
-        let recheck = |workspace: &Workspace| {
-            self.verify(workspace).map_err(|setback| match setback.cause {
-                Cause::Check => Setback {
-                    reason: format!("once a git hook had changed the files, {}", setback.reason),
-                    ..setback
-                },
-                _ => setback,
-            })
-        };
+        let when = "once a git hook had changed the files";
+        let recheck = |workspace: &Workspace| self.verify_again(workspace, Cause::Check, when);
         let cancelled = || run.must_stop_now();
         let work =
             workspace.commit(&run.branch, &message, conflicts.as_deref(), recheck, &cancelled);
@@ -157,25 +150,21 @@ impl<'a> Attempt<'a> {
         } else {
             String::new()
         };
-        self.run.reporter.emit(
-            &task.id,
-            format!("Started {}: {}{again}", task.id, task.title),
-            [],
-            Detail::TaskStart(start),
-        );
+        let message = format!("Started {}: {}{again}", task.id, task.title);
+        self.run.reporter.emit(&task.id, message, [], Detail::TaskStart(start));
     }
 
-    fn take_turn(&mut self) -> Result<(), Setback> {
+    fn take_turn(&mut self) -> Result<(), NotDone> {
         if self.turn.is_none() {
             let start = Instant::now();
             let turn = self.run.take_turn(&self.task.id)?;
             self.state.waited += start.elapsed();
-            self.turn = Some(turn.ok_or_else(Setback::stopped)?);
+            self.turn = Some(turn.ok_or_else(NotDone::stopped)?);
         }
         Ok(())
     }
 
-    fn open_workspace(&mut self) -> Result<Workspace, Setback> {
+    fn open_workspace(&mut self) -> Result<Workspace, NotDone> {
         let run = self.run;
         // While an agent works in the checkout, the branch may hold commits that are not verified.
         if !run.in_worktrees || run.shares_checkout {
@@ -202,7 +191,7 @@ impl<'a> Attempt<'a> {
                 Moment::PreTask,
                 &Occasion { task: Some(&self.task), folder: Some(&folder), ..Occasion::default() },
             )?;
-            workspace.start_afresh()?;
+            workspace.restart_from_here()?;
         }
         self.remember(&workspace)?;
         Ok(workspace)
@@ -214,7 +203,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// Runs the checks up to the first that fails.
-    fn verify(&mut self, workspace: &Workspace) -> Result<(), Setback> {
+    fn verify(&mut self, workspace: &Workspace) -> Result<(), NotDone> {
         let (run, id) = (self.run, &self.task.id);
         let mut notes = Vec::new();
         let verified = run.settings.checks.iter().try_for_each(|check| {
@@ -226,20 +215,18 @@ impl<'a> Attempt<'a> {
             let how = if passed { "passed".to_owned() } else { finished.exit.to_string() };
             notes.push(format!("{}: {how}", check.name));
             let event = RunCheck { name: check.name.clone(), passed, seconds, output };
-            run.reporter.emit(
-                id,
-                format!("The check {} {how}", check.name),
-                [],
-                Detail::Check(event),
-            );
+            let message = format!("The check {} {how}", check.name);
+            run.reporter.emit(id, message, [], Detail::Check(event));
             let is_missing = finished.exit == Exit::Code(NOT_FOUND);
-            Setback::unless_passed(Cause::Check, &format!("the check {}", check.name), finished)
-                .map_err(|setback| if is_missing { setback.hint(NOT_FOUND_HINT) } else { setback })
+            NotDone::unless_passed(Cause::Check, &format!("the check {}", check.name), finished)
+                .map_err(
+                    |not_done| if is_missing { not_done.hint(NOT_FOUND_HINT) } else { not_done },
+                )
         });
         let status = match &verified {
             Ok(()) if notes.is_empty() => "skip",
             Ok(()) => "pass",
-            Err(setback) if setback.cause == Cause::Check => "fail",
+            Err(not_done) if not_done.cause == Cause::Check => "fail",
             Err(_) => "pending",
         };
         let checked_at = Some(Timestamp::now().into());
@@ -252,22 +239,26 @@ impl<'a> Attempt<'a> {
         verified
     }
 
+    /// Runs the checks on files that have changed since they passed. A failure is put down to `cause`.
+    fn verify_again(&mut self, place: &Workspace, cause: Cause, when: &str) -> Result<(), NotDone> {
+        self.verify(place).map_err(|not_done| match not_done.cause {
+            Cause::Check => {
+                NotDone { cause, reason: format!("{when}, {}", not_done.reason), ..not_done }
+            }
+            _ => not_done,
+        })
+    }
+
     fn describe(&self, workspace: &Workspace, work: &str, reason: String) -> Result<Landed> {
         let files = workspace.files_between(&workspace.place.base, work)?;
         if workspace.touches_settings(&files) {
             let message = "the task changed cub's settings or scripts; this run keeps the old settings, but the next one will not";
-            self.run.reporter.warn(
-                &self.task.id,
-                message,
-                ["Review the change with `git log -p -- .cub/config.json .cub/hooks`".into()],
-            );
+            let hint = "Review the change with `git log -p -- .cub/config.json .cub/hooks`";
+            self.run.reporter.warn(&self.task.id, message, [hint.into()]);
         }
-        let within = |path: &PathBuf| {
-            path.strip_prefix(&self.run.checkout.layout.project)
-                .unwrap_or(path)
-                .display()
-                .to_string()
-        };
+        let project = &self.run.checkout.layout.project;
+        let within =
+            |path: &PathBuf| path.strip_prefix(project).unwrap_or(path).display().to_string();
         let commits = workspace.commits_up_to(work, &self.state.branch_pattern())?;
         let only_merged = commits.is_empty() && !files.is_empty();
         let touched = workspace.touched_by(&commits)?;
@@ -276,7 +267,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// Lands a worktree's work on the run's branch. Tasks take turns at this.
-    fn merge(&mut self, workspace: &Workspace, work: &str) -> Result<(), Setback> {
+    fn merge(&mut self, workspace: &Workspace, work: &str) -> Result<(), NotDone> {
         let run = self.run;
         self.take_turn()?;
         self.require_no_merged_close()?;
@@ -287,54 +278,40 @@ impl<'a> Attempt<'a> {
                 workspace.merge_onto(&run.branch, work, &message, &|| run.must_stop_now())?;
             // If the merge brought in nothing but records, the checks have seen these very files.
             if !workspace.files_between(work, &merge.commit)?.is_empty() {
-                self.verify(workspace).map_err(|setback| match setback.cause {
-                    Cause::Check => Setback {
-                        cause: Cause::Conflict,
-                        reason: format!("once merged with {}, {}", run.branch, setback.reason),
-                        ..setback
-                    },
-                    _ => setback,
-                })?;
+                let when = format!("once merged with {}", run.branch);
+                self.verify_again(workspace, Cause::Conflict, &when)?;
             }
             let landed = run.checkout.land(&run.branch, &merge).map_err(|failure| {
                 let by_hand = format!(
                     "The work on {id} has passed its checks, and the next attempt starts from it. To land it with no agent, run `git merge {}` on {}, then `cub task close {id}`",
                     workspace.place.branch, run.branch, id = self.task.id
                 );
-                Setback { is_work_good: true, ..failure.hint(by_hand).into() }
+                NotDone { is_work_good: true, ..failure.hint(by_hand).into() }
             });
             if landed? {
                 return Ok(());
             }
         }
-        Err(Setback::new(
-            Cause::Conflict,
-            format!("{} kept moving while the work was merged", run.branch),
-        ))
+        let reason = format!("{} kept moving while the work was merged", run.branch);
+        Err(NotDone::new(Cause::Conflict, reason))
     }
 
     fn run_closing_scripts(&self, report: &Report) {
-        let succeeded = Some(report.setback.is_none());
-        let occasion = Occasion { task: Some(&self.task), succeeded, ..Occasion::default() };
-        if report
-            .setback
-            .as_ref()
-            .is_some_and(|setback| !matches!(setback.cause, Cause::Held | Cause::Stopped))
-        {
-            let _ = self.run.run_scripts(Moment::OnError, &occasion);
+        let succeeded = Some(report.not_done.is_none());
+        // Only the scripts that come before the work can stop it.
+        let run_scripts = |moment, task, plan| {
+            let _ = self.run.run_scripts(moment, &Occasion { task, plan, succeeded, folder: None });
+        };
+        let cause = report.not_done.as_ref().map(|not_done| not_done.cause);
+        if !matches!(cause, None | Some(Cause::OnHold | Cause::Stopped)) {
+            run_scripts(Moment::OnError, Some(&self.task), None);
         }
-        let _ = self.run.run_scripts(Moment::PostTask, &occasion);
+        run_scripts(Moment::PostTask, Some(&self.task), None);
         for epic in &report.closed_epics {
-            let _ = self.run.run_scripts(
-                Moment::EndOfEpic,
-                &Occasion { task: Some(epic), succeeded, ..Occasion::default() },
-            );
+            run_scripts(Moment::EndOfEpic, Some(epic), None);
         }
         if let Some(plan) = self.run.tasks.finished_plan(&self.task) {
-            let _ = self.run.run_scripts(
-                Moment::EndOfPlan,
-                &Occasion { plan: Some(plan), succeeded, ..Occasion::default() },
-            );
+            run_scripts(Moment::EndOfPlan, None, Some(plan));
         }
     }
 }

@@ -38,8 +38,8 @@ impl Tasks<'_> {
         Ok(edited.value.and_then(|()| edited.after.get(id)).map(|task| task.to_wire()))
     }
 
-    /// The ids that this run holds.
-    pub fn held(&self) -> Result<Vec<String>> {
+    /// The ids that this run has claimed.
+    pub fn claimed(&self) -> Result<Vec<String>> {
         let claims = Journal::open(self.project)?.claims()?;
         let own = claims.by_task.iter().filter(|(_, claim)| claim.holder == self.holder());
         Ok(own.map(|(id, _)| id.clone()).collect())
@@ -76,7 +76,7 @@ impl Tasks<'_> {
                 .filter(|claim| claim.holder == self.holder())
                 .and_then(|claim| claim.close_request)
             {
-                _ if task.hold().is_some() => Request::Hold(why_held(&task, before)),
+                _ if task.hold().is_some() => Request::Hold(why_on_hold(&task, before)),
                 Some(reason) => Request::Close(reason),
                 None if task.is_closed() || edited.is_some_and(|task| task.is_closed()) => {
                     Request::Close(String::new())
@@ -119,7 +119,7 @@ impl Tasks<'_> {
                 };
                 if is_lost {
                     edit.put(record);
-                    // Any `git restore .` undoes the run's own claim, which is no news.
+                    // Any `git restore .` undoes the run's own claim, which needs no warning.
                     redone.extend(Some(id).filter(|id| id != own || ids.contains(id)));
                 }
             }
@@ -133,8 +133,8 @@ impl Tasks<'_> {
     pub fn undo_hand_edits(&self, before: &Backlog, own: &str) -> Result<Vec<String>> {
         let is_suspect = |was: &TaskView, now: &Backlog| {
             now.get(&was.id).is_none_or(|task| {
-                let is_held = task.claim().is_some_and(|claim| claim.is_by_live_run());
-                task.is_closed() && !was.is_closed() && task.id != own && !is_held
+                let is_claimed = task.claim().is_some_and(|claim| claim.is_by_live_run());
+                task.is_closed() && !was.is_closed() && task.id != own && !is_claimed
             })
         };
         let now = self.backlog()?;
@@ -145,7 +145,9 @@ impl Tasks<'_> {
             edit.allow_cycles();
             let (now, mut undone) = (edit.before, Vec::new());
             for was in before.all().filter(|was| is_suspect(was, now)) {
-                if edit.is_deleted(&was.id)? || (edit.exists(&was.id) && self.is_vouched(&was.id)) {
+                if edit.is_deleted(&was.id)?
+                    || (edit.exists(&was.id) && self.is_closed_in_ledger(&was.id))
+                {
                     continue;
                 }
                 if edit.exists(&was.id) {
@@ -164,7 +166,7 @@ impl Tasks<'_> {
     }
 
     /// Whether the ledger knows of the task's close, as it does of any that cub made.
-    pub fn is_vouched(&self, id: &str) -> bool {
+    pub fn is_closed_in_ledger(&self, id: &str) -> bool {
         tracked_entry(self.project, id)
             .is_ok_and(|entry| entry.is_some_and(|entry| entry.outcome.is_some()))
     }
@@ -174,16 +176,16 @@ impl Tasks<'_> {
         let edited = self.edit(|edit| {
             edit.allow_cycles();
             let Some(task) = edit.before.get(id) else { return Ok(Vec::new()) };
-            let is_held = |edit: &Edit, id: &str| {
+            let is_claimed = |edit: &Edit, id: &str| {
                 edit.claim_here(id).is_some_and(|claim| matches!(claim.holder, Holder::Run { .. }))
             };
-            if !task.is_closed() || is_held(edit, id) {
+            if !task.is_closed() || is_claimed(edit, id) {
                 edit.close(id, reason)?;
             }
             let (mut below, mut epics) = (task.position, Vec::new());
             for epic in task.ancestors() {
                 let is_done = epic.children().all(|child| {
-                    child.position == below || (child.is_closed() && !is_held(edit, &child.id))
+                    child.position == below || (child.is_closed() && !is_claimed(edit, &child.id))
                 });
                 if !epic.is_epic() || epic.is_closed() || !is_done {
                     break;
@@ -226,15 +228,15 @@ impl Tasks<'_> {
                 // The run's lock went with `local/`, or its claim ended when a killed run's agent edited the task.
                 None => {
                     is_live
-                        || (task.is_closed() && !self.is_vouched(id))
+                        || (task.is_closed() && !self.is_closed_in_ledger(id))
                         || (task.status == TaskStatus::InProgress
                             && task.assignee.as_ref() == Some(run_id))
                 }
             };
             if is_ours {
                 edit.allow_cycles();
-                // With the claim gone, the agent's close went through, and the ledger heard of it.
-                if task.is_closed() && self.is_vouched(id) {
+                // With the claim gone, the agent's close went through, and is in the ledger.
+                if task.is_closed() && self.is_closed_in_ledger(id) {
                     edit.reopen(id, "")?;
                 }
                 edit.release(id, TaskStatus::Open)?;
@@ -245,7 +247,7 @@ impl Tasks<'_> {
         edited.map(drop)
     }
 
-    /// An update for the task's ledger entry, with no news in it yet.
+    /// An update for the task's ledger entry, with only its own fields so far.
     pub fn ledger_update(&self, task: &Task) -> Update {
         match self.backlog() {
             Ok(backlog) if backlog.get(&task.id).is_some() => {
@@ -256,7 +258,7 @@ impl Tasks<'_> {
     }
 }
 
-fn why_held(task: &TaskView, before: &Backlog) -> String {
+fn why_on_hold(task: &TaskView, before: &Backlog) -> String {
     let Some(source) = task.hold_source() else { return task.hold().unwrap_or_default() };
     let old_notes = before.get(&source.id).map(|was| was.details().notes).unwrap_or_default();
     let reason = reason_to_hold(&old_notes, &source.details().notes);

@@ -1,21 +1,21 @@
 //! Repositories that an agent makes inside the project, as some scaffolding tools do.
 
-use super::tree::{self, Status};
 use super::{Workspace, name_some};
-use crate::run::verdict::{Cause, Setback};
+use crate::run::verdict::{Cause, NotDone};
 
 impl Workspace {
     /// Fails if there is one, since its files would be in no commit of the project.
-    pub fn require_no_nested_repository(&self) -> Result<(), Setback> {
+    pub fn require_no_nested_repository(&self) -> Result<(), NotDone> {
         // `git add` takes one in as a bare pointer to its commit.
-        let mut paths =
-            tree::differing(&self.repo, &["--cached", "--diff-filter=AT", &self.place.base])?;
-        let changes = Status::of(&self.repo)?.changes.into_iter();
+        let mut paths = self.git.differing(&["--cached", "--diff-filter=AT", &self.place.base])?;
+        let changes = self.git.status()?.changes.into_iter();
         paths.extend(changes.filter(|change| change.nested).map(|change| change.path));
-        paths.retain(|path| self.is_work(path) && self.repo.top().join(path).join(".git").is_dir());
+        paths.retain(|path| {
+            self.is_work(path) && self.git.folder().join(path).join(".git").is_dir()
+        });
         if !paths.is_empty() {
-            let args = ["config", "--null", "--file", ".gitmodules", "--get-regexp", r"\.path$"];
-            let submodules = self.repo.run(&args).unwrap_or_default();
+            let words = r"config --null --file .gitmodules --get-regexp \.path$";
+            let submodules = self.git.ask_if(words, &[])?.unwrap_or_default();
             paths.retain(|path| !submodules.contains(&format!("\n{}\0", path.display())));
         }
         if paths.is_empty() {
@@ -27,6 +27,6 @@ impl Workspace {
         );
         let output =
             "Remove that .git to keep the files. Delete or ignore a folder that is scratch.";
-        Err(Setback { output: output.to_owned(), ..Setback::new(Cause::Commit, reason) })
+        Err(NotDone { output: output.to_owned(), ..NotDone::new(Cause::Commit, reason) })
     }
 }

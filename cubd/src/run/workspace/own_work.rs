@@ -6,11 +6,8 @@ use std::path::PathBuf;
 
 use cub_proto::Result;
 
-use super::{Workspace, tree};
+use super::Workspace;
 use crate::model::ledger::Commit;
-
-/// How far back in the reflog an attempt may have begun.
-const REFLOG_ENTRIES: &str = "--max-count=1000";
 
 impl Workspace {
     /// The task's commits, oldest first: those made here, those on a branch that matches
@@ -18,7 +15,7 @@ impl Workspace {
     pub fn commits_up_to(&self, work: &str, attempts: &str) -> Result<Vec<Commit>> {
         let range = format!("{}..{work}", self.place.base);
         let mut commits = self.commits_in(&range)?;
-        let mut own = self.made_here();
+        let mut own = self.made_here()?;
         if commits.iter().any(|commit| !own.contains(&commit.hash)) {
             let not_ours = format!("--exclude={}", self.place.branch);
             let [attempts, since] =
@@ -27,7 +24,7 @@ impl Workspace {
                 &[&*attempts, &since][..],
                 &[&range, "--not", &not_ours, "--branches", "--remotes"],
             ] {
-                let hashes = self.repo.run(&[&["rev-list"], selection, &["--"]].concat())?;
+                let hashes = self.git.ask("rev-list", &[selection, &["--"]].concat())?;
                 own.extend(hashes.lines().map(str::to_owned));
             }
             commits.retain(|commit| own.contains(&commit.hash));
@@ -36,17 +33,9 @@ impl Workspace {
     }
 
     /// The commits that were written in this workspace since it was last at its base.
-    fn made_here(&self) -> HashSet<String> {
-        let args = [
-            "log",
-            "--walk-reflogs",
-            "--no-show-signature",
-            "--format=%H %gs",
-            REFLOG_ENTRIES,
-            "HEAD",
-            "--",
-        ];
-        let reflog = self.repo.run(&args).unwrap_or_default();
+    fn made_here(&self) -> Result<HashSet<String>> {
+        let reflog =
+            self.git.ask("log --walk-reflogs -1000", &["--format=%H %gs", "HEAD", "--"])?;
         let only_moves = |action: &str| {
             let (command, outcome) = action.split_once(": ").unwrap_or((action, ""));
             matches!(command, "" | "checkout" | "reset")
@@ -56,23 +45,13 @@ impl Workspace {
                     && !command.starts_with("commit")
         };
         let entries = reflog.lines().map(|line| line.split_once(' ').unwrap_or((line, "")));
-        entries
-            .take_while(|(hash, _)| *hash != self.place.base)
-            .filter(|(_, action)| !only_moves(action))
-            .map(|(hash, _)| hash.to_owned())
-            .collect()
+        let since_base = entries.take_while(|(hash, _)| *hash != self.place.base);
+        Ok(since_base.filter(|(_, action)| !only_moves(action)).map(|it| it.0.to_owned()).collect())
     }
 
     fn commits_in(&self, range: &str) -> Result<Vec<Commit>> {
-        let log = self.repo.run(&[
-            "log",
-            "--reverse",
-            "--topo-order",
-            "--no-show-signature",
-            "--format=%H%x00%an%x00%cI%x00%s",
-            range,
-            "--",
-        ])?;
+        let words = "log --reverse --topo-order --format=%H%x00%an%x00%cI%x00%s";
+        let log = self.git.ask(words, &[range, "--"])?;
         let commit = |line: &str| {
             let [hash, author, time, subject] =
                 line.splitn(4, '\0').collect::<Vec<_>>().try_into().ok()?;
@@ -88,10 +67,7 @@ impl Workspace {
         Ok(log.lines().filter_map(commit).collect())
     }
 
-    /// The paths that these commits touch. Of a merge, those that differ from every parent.
     pub fn touched_by(&self, commits: &[Commit]) -> Result<HashSet<PathBuf>> {
-        let hashes = String::from_iter(commits.iter().map(|commit| format!("{}\n", commit.hash)));
-        let args = ["diff-tree", "--stdin", "-r", "-c", "--name-only", "-z", "--no-commit-id"];
-        Ok(tree::paths_in(&self.repo.bytes(&args, hashes.as_bytes())?).collect())
+        Ok(HashSet::from_iter(self.git.touched_by(commits.iter().map(|commit| &*commit.hash))?))
     }
 }

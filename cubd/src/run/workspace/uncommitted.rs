@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use cub_proto::Result;
 
 use super::Workspace;
-use super::tree::{self, Status};
-use crate::branches::Repo;
+use crate::git::Git;
 
 /// Room for settings and results, but not for dependencies or build output.
 const MAX_IGNORED_BYTES: u64 = 10 << 20;
@@ -24,8 +23,8 @@ impl Workspace {
     /// Moves the attempt's ignored files to `folder`, as far as there is room.
     pub fn move_ignored(&self, folder: &Path) -> Result<Ignored> {
         let (mut ignored, mut room) = (Ignored::default(), MAX_IGNORED_BYTES);
-        for path in Status::of(&self.repo)?.ignored.into_iter().filter(|path| self.is_work(path)) {
-            match room_after(self.repo.top().join(&path), room) {
+        for path in self.git.status()?.ignored.into_iter().filter(|path| self.is_work(path)) {
+            match room_after(self.git.folder().join(&path), room) {
                 Some(left) => {
                     self.move_out(&path, folder)?;
                     room = left;
@@ -38,33 +37,32 @@ impl Workspace {
     }
 
     /// The commits of the stashes that were made on this branch. All worktrees share one list.
-    pub fn stashes(&self) -> Vec<String> {
-        let list = self.repo.run(&["stash", "list", "--no-show-signature", "--format=%H %gs"]);
+    pub fn stashes(&self) -> Result<Vec<String>> {
+        let list = self.git.ask("stash list", &["--format=%H %gs"])?;
         let made_here = format!(" {}: ", self.place.branch);
-        let list = list.unwrap_or_default();
         let stashes = list.lines().filter(|line| line.contains(&made_here));
-        stashes.filter_map(|line| Some(line.split_once(' ')?.0.to_owned())).collect()
+        Ok(stashes.filter_map(|line| Some(line.split_once(' ')?.0.to_owned())).collect())
     }
 
-    pub fn is_bisecting(&self) -> bool {
-        self.repo.run(&["bisect", "log"]).is_ok()
+    pub fn is_bisecting(&self) -> Result<bool> {
+        Ok(self.git.own_file("BISECT_LOG")?.exists())
     }
 
     /// Leaves the files and `HEAD` as they are.
     pub fn quit_bisecting(&self) -> Result<()> {
-        self.repo.run(&["bisect", "reset", "HEAD"]).map(drop)
+        self.git.change("bisect reset HEAD", &[]).map(drop)
     }
 
     /// The submodules that have changed since the attempt began, in a way that no remote has.
     pub fn submodules_with_work(&self) -> Result<Vec<PathBuf>> {
-        let mut paths =
-            tree::differing(&self.repo, &["--ignore-submodules=none", &self.place.base])?;
+        let mut paths = self.git.differing(&["--ignore-submodules=none", &self.place.base])?;
         paths.retain(|path| {
-            let inner = Repo::at(&self.repo.top().join(path));
-            let finds = |args: &[&str]| !inner.run(args).is_ok_and(|found| found.is_empty());
-            inner.top().join(".git").exists()
-                && (finds(&["status", "--porcelain", "--untracked-files=normal"])
-                    || finds(&["rev-list", "-1", "HEAD", "--not", "--remotes", "--"]))
+            let inner = Git::in_checkout(&self.git.folder().join(path));
+            // One that git cannot look into may hold work.
+            let finds = |words| !inner.ask(words, &[]).is_ok_and(|found| found.is_empty());
+            inner.folder().join(".git").exists()
+                && (finds("status --porcelain --untracked-files=normal")
+                    || finds("rev-list -1 HEAD --not --remotes --"))
         });
         Ok(paths)
     }

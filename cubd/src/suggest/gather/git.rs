@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use cub_proto::Result;
 use jiff::Timestamp;
 
 use crate::Project;
-use crate::git::Git;
+use crate::git::{Change, Git};
 use crate::suggest::facts::{GitFacts, IdleBranch, Unpushed};
 use crate::suggest::version::Version;
 
@@ -25,49 +26,41 @@ struct Reference<'a> {
     points_to: &'a str,
 }
 
-pub fn facts(project: &Project) -> Option<GitFacts> {
-    let (repository, git) = (project.repository()?, project.git());
-    let status = repository.status(&["-z", "--ignore-submodules=dirty"])?;
+pub fn facts(project: &Project) -> Result<Option<GitFacts>> {
+    let (Some(repository), git) = (project.repository(), project.git()) else { return Ok(None) };
+    let changed = repository.changes("--ignore-submodules=dirty")?;
     let format = "--format=%(refname)%00%(committerdate:unix)%00%(upstream)%00%(upstream:remotename)%00%(symref)%00%(worktreepath)";
-    let listing = git.read(["for-each-ref", format, "refs/heads", "refs/remotes", "refs/tags"])?;
+    let listing = git.ask("for-each-ref", &[format, "refs/heads", "refs/remotes", "refs/tags"])?;
     let references: Vec<_> = listing.lines().filter_map(Reference::parse).collect();
-    let remotes = git.read(["remote"]).unwrap_or_default();
+    let remotes = git.ask("remote", &[])?;
 
     let branch = repository.branch();
     let current = branch.as_deref().and_then(|branch| local(&references, branch));
-    let changed = changed_paths(&status);
+
     let trunk = trunk(&references);
     let mut tags: Vec<_> = (references.iter())
         .filter_map(|reference| reference.name.strip_prefix("refs/tags/"))
         .filter_map(|name| Some((Version::parse(name)?, name.to_owned())))
         .collect();
     tags.sort();
-    Some(GitFacts {
+    let since_tag = |(_, tag): &(_, String)| git.commits_ahead(&format!("refs/tags/{tag}"), "HEAD");
+    Ok(Some(GitFacts {
         has_commits: branch.is_none() || current.is_some(),
         is_aside: trunk.is_some() && !branch.as_deref().is_some_and(|name| stays(name, trunk)),
-        is_modified: changed.iter().any(|(code, _)| *code != "??"),
+        is_modified: changed.iter().any(|change| !change.untracked),
         uncommitted_files: changed.len() as u32,
-        conflicted_files: changed.iter().filter(|(code, _)| is_conflict(code)).count() as u32,
+        conflicted_files: changed.iter().filter(|change| change.unmerged).count() as u32,
         last_edit: last_edit(&repository.worktree, &changed),
-        unpushed: current.and_then(|current| unpushed(&git, current, &references, &remotes)),
-        idle_branches: idle_branches(&git, &references, trunk),
+        unpushed: current
+            .map_or(Ok(None), |current| unpushed(&git, current, &references, &remotes))?,
+        idle_branches: idle_branches(&git, &references, trunk)?,
         trunk: trunk.map(str::to_owned),
         has_remote: !remotes.is_empty(),
-        commits_since_tag: tags
-            .last()
-            .map_or(0, |(_, tag)| commits_in(&git, &format!("refs/tags/{tag}..HEAD"))),
-        awaiting_pull_request: Vec::new(),
-        unmerged_runs: Vec::new(),
-        is_taken_by_run: false,
+        commits_since_tag: tags.last().map_or(Ok(None), since_tag)?.unwrap_or(0),
         branch,
         tags,
-    })
-}
-
-/// 0 for a range that names something unknown.
-pub fn commits_in(git: &Git, range: &str) -> u32 {
-    let count = git.read(["rev-list", "--count", "--end-of-options", range, "--"]);
-    count.and_then(|count| count.parse().ok()).unwrap_or(0)
+        ..GitFacts::default()
+    }))
 }
 
 impl<'a> Reference<'a> {
@@ -103,30 +96,12 @@ fn trunk<'a>(references: &[Reference<'a>]) -> Option<&'a str> {
     of_origin.chain(TRUNKS).find(|name| local(references, name).is_some())
 }
 
-/// Each path, after its status code.
-fn changed_paths(status: &str) -> Vec<(&str, &str)> {
-    let mut fields = status.split_terminator('\0');
-    let mut paths = Vec::new();
-    while let Some((code, path)) = fields.next().and_then(|field| field.split_at_checked(3)) {
-        paths.push((code.trim(), path));
-        if code.contains(['R', 'C']) {
-            // The old name follows.
-            fields.next();
-        }
-    }
-    paths
-}
-
-fn is_conflict(code: &str) -> bool {
-    code.contains('U') || matches!(code, "AA" | "DD")
-}
-
 /// `None` where it cannot be known: a deletion has no time, and a folder's hides its files'.
-fn last_edit(worktree: &Path, changed: &[(&str, &str)]) -> Option<Timestamp> {
+fn last_edit(worktree: &Path, changed: &[Change]) -> Option<Timestamp> {
     if changed.len() > MOST_STATS {
         return None;
     }
-    let modified = |(_, path): &(&str, &str)| {
+    let modified = |Change { path, .. }: &Change| {
         let file = worktree.join(path).symlink_metadata().ok().filter(|file| !file.is_dir())?;
         Timestamp::try_from(file.modified().ok()?).ok()
     };
@@ -138,30 +113,31 @@ fn unpushed(
     current: &Reference,
     references: &[Reference],
     remotes: &str,
-) -> Option<Unpushed> {
+) -> Result<Option<Unpushed>> {
     let known = |name: &&str| remotes.lines().any(|remote| remote == *name);
-    let remote =
-        [current.remote, "origin"].into_iter().find(known).or_else(|| remotes.lines().next())?;
+    let remote = [current.remote, "origin"].into_iter().find(known).or(remotes.lines().next());
+    let Some(remote) = remote else { return Ok(None) };
     let counterpart = current.name.replacen("refs/heads", &format!("refs/remotes/{remote}"), 1);
     let exists = references.iter().any(|reference| reference.name == counterpart);
     // Its upstream was deleted, as after a merged pull request: pushing would bring that back.
     if current.upstream == counterpart && !exists {
-        return None;
+        return Ok(None);
     }
     // A clone of one branch, such as a shallow one, keeps no record of what was pushed to another.
     let merge_setting = current.name.replacen("refs/heads/", "branch.", 1) + ".merge";
-    if current.upstream.is_empty() && git.read(["config", "--get", &merge_setting]).is_some() {
-        return None;
+    if current.upstream.is_empty() && git.setting(&merge_setting)?.is_some() {
+        return Ok(None);
     }
-    let times =
-        git.read(["log", "--format=%ct", "HEAD", "--not", &format!("--remotes={remote}"), "--"])?;
-    (!times.is_empty()).then(|| Unpushed {
+    let times = git.ask("log --format=%ct HEAD --not", &[&format!("--remotes={remote}"), "--"])?;
+    let behind =
+        if exists && !times.is_empty() { git.commits_ahead("HEAD", &counterpart)? } else { None };
+    Ok((!times.is_empty()).then(|| Unpushed {
         commits: times.lines().count() as u32,
         oldest: times.lines().filter_map(time).min(),
         remote: remote.to_owned(),
         tracked: current.upstream == counterpart,
-        behind: if exists { commits_in(git, &format!("HEAD..{counterpart}")) } else { 0 },
-    })
+        behind: behind.unwrap_or(0),
+    }))
 }
 
 fn stays(name: &str, trunk: Option<&str>) -> bool {
@@ -171,7 +147,11 @@ fn stays(name: &str, trunk: Option<&str>) -> bool {
         || name.starts_with("release/")
 }
 
-fn idle_branches(git: &Git, references: &[Reference], trunk: Option<&str>) -> Vec<IdleBranch> {
+fn idle_branches(
+    git: &Git,
+    references: &[Reference],
+    trunk: Option<&str>,
+) -> Result<Vec<IdleBranch>> {
     let idle: Vec<_> = (references.iter().filter(|reference| !reference.checked_out))
         .filter_map(|reference| {
             Some((reference.name.strip_prefix("refs/heads/")?, reference.committed?))
@@ -179,31 +159,25 @@ fn idle_branches(git: &Git, references: &[Reference], trunk: Option<&str>) -> Ve
         .filter(|(name, _)| !stays(name, trunk))
         .collect();
     if idle.is_empty() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
-    let merged_into = |target: &str, format: &str| -> HashSet<String> {
-        let listing = git.read([
-            "for-each-ref",
-            &format!("--format={format}"),
-            &format!("--merged={target}"),
-            "refs/heads",
-        ]);
-        listing.unwrap_or_default().lines().map(str::to_owned).collect()
+    let merged_into = |target: &str, format: &str| -> Result<HashSet<String>> {
+        let options = [&*format!("--format={format}"), &format!("--merged={target}"), "refs/heads"];
+        let listing = git.unless_unknown(&[target], git.ask("for-each-ref", &options))?;
+        Ok(listing.lines().map(str::to_owned).collect())
     };
-    let in_trunk = trunk
-        .map(|trunk| merged_into(&format!("refs/heads/{trunk}"), "%(refname:strip=2)"))
-        .unwrap_or_default();
+    let in_trunk =
+        trunk.map(|trunk| merged_into(&format!("refs/heads/{trunk}"), "%(refname:strip=2)"));
+    let in_trunk = in_trunk.transpose()?.unwrap_or_default();
     // `git branch -d` wants a branch that is in HEAD, and not ahead of its upstream.
-    let in_head = merged_into("HEAD", "%(refname:strip=2) %(upstream:trackshort)");
+    let in_head = merged_into("HEAD", "%(refname:strip=2) %(upstream:trackshort)")?;
     let deletable = |name: &str| {
         ["", "=", "<"].iter().any(|track| in_head.contains(&format!("{name} {track}")))
     };
-    idle.into_iter()
-        .map(|(name, last_commit)| IdleBranch {
-            name: name.to_owned(),
-            last_commit,
-            merged: in_trunk.contains(name),
-        })
-        .filter(|branch| !branch.merged || deletable(&branch.name))
-        .collect()
+    let idle = idle.into_iter().map(|(name, last_commit)| IdleBranch {
+        name: name.to_owned(),
+        last_commit,
+        merged: in_trunk.contains(name),
+    });
+    Ok(idle.filter(|branch| !branch.merged || deletable(&branch.name)).collect())
 }

@@ -32,11 +32,11 @@ pub fn facts(
     let backlog = crate::tasks::backlog(project, caller, now)?;
     let mut warnings = backlog.warnings.clone();
     let (ledger, daily_costs) = or_warn(ledger::facts(ledger, &backlog, now), &mut warnings);
-    let mut git = git::facts(project);
+    let mut git = or_warn(git::facts(project), &mut warnings);
     if let Some(git) = &mut git {
         git.awaiting_pull_request =
             or_warn(awaiting_pull_request(project, &backlog), &mut warnings);
-        git.unmerged_runs = unmerged_runs(project, &backlog);
+        git.unmerged_runs = or_warn(unmerged_runs(project, &backlog), &mut warnings);
         git.is_taken_by_run =
             RunFolder::all(project).iter().any(|run| run.in_place_file().exists() && run.is_live());
     }
@@ -66,28 +66,26 @@ fn or_warn<T: Default>(source: Result<T>, warnings: &mut Vec<String>) -> T {
 }
 
 fn awaiting_pull_request(project: &Project, backlog: &Backlog) -> Result<Vec<BoundEpic>> {
-    let bindings = branches::load(project)?;
-    let unoffered =
-        bindings.iter().filter(|binding| binding.is_active() && binding.pr_number.is_none());
-    let bound = unoffered.filter_map(|binding| {
-        let epic = backlog
-            .get(&binding.epic_id)
-            .filter(|epic| epic.progress().closed > 0 && epic.progress().unclosed() == 0)?;
-        let (branch, base) = (binding.branch_name.clone(), binding.base().to_owned());
-        let (git, tip) = (project.git(), format!("refs/heads/{branch}"));
-        let commits = git::commits_in(&git, &format!("{base}..{tip}"));
-        let is_in = |base: &str| branches::was_squashed(&git, &tip, base);
-        (commits > 0 && !is_in(&base) && !is_in(&format!("origin/{base}"))).then(|| BoundEpic {
-            epic: tasks::finished_epic(epic),
-            branch,
-            base,
-            commits,
-        })
-    });
-    Ok(bound.take(3).collect())
+    let (git, mut awaiting) = (project.git(), Vec::new());
+    for binding in branches::load(project)? {
+        let is_wanted = awaiting.len() < 3 && binding.is_active() && binding.pr_number.is_none();
+        let epic = backlog.get(&binding.epic_id).filter(|epic| {
+            is_wanted && epic.progress().closed > 0 && epic.progress().unclosed() == 0
+        });
+        let (base, branch) = (binding.base().to_owned(), binding.branch_name);
+        let tip = format!("refs/heads/{branch}");
+        if let Some(epic) = epic
+            && let Some(commits @ 1..) = git.commits_ahead(&base, &tip)?
+            && !git.was_squashed(&tip, &base)?
+            && !git.was_squashed(&tip, &format!("origin/{base}"))?
+        {
+            awaiting.push(BoundEpic { epic: tasks::finished_epic(epic), branch, base, commits });
+        }
+    }
+    Ok(awaiting)
 }
 
-fn unmerged_runs(project: &Project, backlog: &Backlog) -> Vec<UnmergedRun> {
+fn unmerged_runs(project: &Project, backlog: &Backlog) -> Result<Vec<UnmergedRun>> {
     let mut closed = BTreeMap::<String, Vec<String>>::new();
     for run in RunFolder::all(project).iter().filter_map(RunFolder::status) {
         let Some(ended) = run.ended_at.and_then(from_wire) else { continue };
@@ -99,14 +97,15 @@ fn unmerged_runs(project: &Project, backlog: &Backlog) -> Vec<UnmergedRun> {
         };
         closed.entry(run.branch).or_default().extend(run.closed.into_iter().filter(is_open_here));
     }
-    let unmerged = closed.into_iter().filter_map(|(branch, mut closed)| {
+    let mut unmerged = Vec::new();
+    for (branch, mut closed) in closed.into_iter().filter(|(_, closed)| !closed.is_empty()) {
         closed.sort();
         closed.dedup();
-        let is_ahead =
-            || git::commits_in(&project.git(), &format!("HEAD..refs/heads/{branch}")) > 0;
-        (!closed.is_empty() && is_ahead()).then_some(UnmergedRun { branch, closed })
-    });
-    unmerged.collect()
+        if project.git().commits_ahead("HEAD", &format!("refs/heads/{branch}"))? > Some(0) {
+            unmerged.push(UnmergedRun { branch, closed });
+        }
+    }
+    Ok(unmerged)
 }
 
 fn open_plan(plan: &Plan) -> Option<OpenPlan> {

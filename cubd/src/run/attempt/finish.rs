@@ -1,5 +1,5 @@
 //! Ends an attempt: its changes are made safe, its spend is recorded, and its task is closed or
-//! let go. Each step is tried even if another failed, and can be done again after a crash.
+//! released. Each step is tried even if another failed, and can be done again after a crash.
 
 use std::path::PathBuf;
 
@@ -14,22 +14,22 @@ use crate::model::ledger::{Finish, Update};
 use crate::run::budget::Used;
 use crate::run::history::{History, Previous};
 use crate::run::machine::Report;
-use crate::run::verdict::{Cause, Setback};
+use crate::run::verdict::{Cause, NotDone};
 use crate::run::workspace::Workspace;
 
 /// How long after its run's last sign of life an agent may still have been writing.
 const DYING_SECONDS: i64 = 5;
 
 impl Attempt<'_> {
-    /// Settles an attempt of a run that ended at about `died_at` without doing so.
-    pub fn recover(mut self, why: Setback, died_at: Timestamp) -> Result<Report> {
+    /// Finishes an attempt whose run died at about `died_at`.
+    pub fn recover(mut self, why: NotDone, died_at: Timestamp) -> Result<Report> {
         if self.state.landed.is_some() {
-            return Ok(self.settle_at(None, died_at));
+            return Ok(self.finish_at(None, died_at));
         }
         let Some(workspace) =
             self.workspace().filter(|workspace| workspace.place.worktree.is_none())
         else {
-            return Ok(self.settle_at(Some(why), died_at));
+            return Ok(self.finish_at(Some(why), died_at));
         };
         if workspace.was_used_since(died_at.as_second() + DYING_SECONDS)? {
             let message = format!(
@@ -45,69 +45,67 @@ impl Attempt<'_> {
         } else {
             self.recover_records(&workspace)?;
         }
-        Ok(self.settle_at(Some(why), died_at))
+        Ok(self.finish_at(Some(why), died_at))
     }
 
-    pub(super) fn settle(&mut self, setback: Option<Setback>) -> Report {
+    pub(super) fn finish(&mut self, not_done: Option<NotDone>) -> Report {
         // If the agent or a check ran `git clean`, only the run's lock shows whose task this is.
-        self.run.beat();
-        self.settle_at(setback, Timestamp::now())
+        self.run.heartbeat();
+        self.finish_at(not_done, Timestamp::now())
     }
 
-    fn settle_at(&mut self, setback: Option<Setback>, ended_at: Timestamp) -> Report {
-        let merged_close = setback.as_ref().and_then(|_| self.require_no_merged_close().err());
+    fn finish_at(&mut self, not_done: Option<NotDone>, ended_at: Timestamp) -> Report {
+        let merged_close = not_done.as_ref().and_then(|_| self.require_no_merged_close().err());
+        // If git cannot tell, the close is not taken as merged, and the task is opened again.
+        let merged_close = merged_close.filter(|found| found.cause != Cause::Runner);
         let stays_closed = merged_close.is_some();
         // A task that is done has not failed, but an interruption keeps its own reason.
-        let setback = match setback {
-            Some(setback) if setback.cause.outcome() == RunTaskOutcome::Interrupted => {
-                Some(setback)
+        let not_done = match not_done {
+            Some(not_done) if not_done.cause.outcome() == RunTaskOutcome::Interrupted => {
+                Some(not_done)
             }
-            setback => merged_close.or(setback),
+            not_done => merged_close.or(not_done),
         };
         // The reason can quote the agent, and goes into notes and commits.
-        let setback = setback.map(|setback| Setback {
-            reason: crate::secrets::redact(&setback.reason, self.run.project.root()),
-            ..setback
+        let not_done = not_done.map(|not_done| NotDone {
+            reason: crate::secrets::redact(&not_done.reason, self.run.project.root()),
+            ..not_done
         });
-        let set_aside = setback.as_ref().map_or(Ok(None), |setback| self.set_aside(setback));
+        let set_aside = not_done.as_ref().map_or(Ok(None), |not_done| self.set_aside(not_done));
         let kept = set_aside.clone().ok().flatten();
-        let hold = setback.as_ref().and_then(|setback| self.reason_to_hold(setback));
-        let recorded = self.record(setback.as_ref(), ended_at);
-        let released = match (&setback, &self.state.landed) {
+        let hold = not_done.as_ref().and_then(|not_done| self.reason_to_hold(not_done));
+        let recorded = self.record(not_done.as_ref(), ended_at);
+        let released = match (&not_done, &self.state.landed) {
             (None, Some(landed)) => self.run.tasks.close(&self.task.id, &landed.reason),
             _ if stays_closed => self.run.tasks.let_go(&self.task.id).map(|()| Vec::new()),
             _ => self.run.tasks.release(&self.task.id, hold.as_deref()).map(|()| Vec::new()),
         };
         let closed_epics = released.clone().unwrap_or_default();
-        if let Some(setback) = setback.as_ref().filter(|it| !it.whole_output.is_empty()) {
-            let _ = disk::write(&self.failure_log(), &setback.whole_output);
+        if let Some(not_done) = not_done.as_ref().filter(|it| !it.whole_output.is_empty()) {
+            let _ = disk::write(&self.failure_log(), &not_done.whole_output);
         }
-        self.leave_note(setback.as_ref(), kept.as_deref());
+        self.leave_note(not_done.as_ref(), kept.as_deref());
 
         let trouble = set_aside.err().or(recorded.err()).or(released.err());
         if trouble.is_none() {
-            self.tidy_up(if setback.is_none() { "close" } else { "record an attempt at" });
+            self.tidy_up(if not_done.is_none() { "close" } else { "record an attempt at" });
         }
         self.turn = None;
-        self.report_attic();
+        self.report_kept_files();
         let put_on_hold = hold.is_some();
-        self.report_end(setback.as_ref(), kept.clone(), hold, ended_at);
+        self.report_end(not_done.as_ref(), kept.clone(), hold, ended_at);
         for epic in &closed_epics {
             let detail = Detail::EpicClosed(RunEpicClosed { title: epic.title.clone() });
-            self.run.reporter.emit(
-                &epic.id,
-                format!("Closed the epic {}: {}", epic.id, epic.title),
-                [],
-                detail,
-            );
+            let message = format!("Closed the epic {}: {}", epic.id, epic.title);
+            self.run.reporter.emit(&epic.id, message, [], detail);
         }
         let trouble = trouble.map(|failure| {
-            Setback::from(failure).hint("Once that is mended, the next `cub run` tidies up")
+            NotDone::from(failure).hint("Once that is mended, the next `cub run` tidies up")
         });
         Report {
             task_id: self.task.id.clone(),
-            setback: trouble.or(setback),
-            changed_files: kept.is_some() || self.attic().exists(),
+            not_done: trouble.or(not_done),
+            changed_files: kept.is_some() || self.kept_folder().exists(),
             put_on_hold,
             closed_epics,
         }
@@ -121,33 +119,30 @@ impl Attempt<'_> {
         self.state.file(&self.run.folder, ".failure.log")
     }
 
-    fn set_aside(&mut self, setback: &Setback) -> Result<Option<String>> {
+    fn set_aside(&mut self, not_done: &NotDone) -> Result<Option<String>> {
         let Some(workspace) = self.workspace().filter(Workspace::exists) else { return Ok(None) };
-        let message = format!(
-            "Unfinished work on {}\n\n{}",
-            subject_line(&self.task.id),
-            subject_line(&setback.reason)
-        );
-        workspace.set_aside(&self.state.branch(), &message, &self.attic())
+        let [id, reason] = [&self.task.id, &not_done.reason].map(|text| subject_line(text));
+        let message = format!("Unfinished work on {id}\n\n{reason}");
+        workspace.set_aside(&self.state.branch(), &message, &self.kept_folder())
     }
 
-    fn reason_to_hold(&self, setback: &Setback) -> Option<String> {
+    fn reason_to_hold(&self, not_done: &NotDone) -> Option<String> {
         let Self { state, run, .. } = self;
-        match setback.cause {
-            // Ready again, it would spend its budget anew in every run.
-            Cause::TaskBudget => Some(setback.reason.clone()),
+        match not_done.cause {
+            // If it stayed ready, every run would spend its budget on it again.
+            Cause::TaskBudget => Some(not_done.reason.clone()),
             cause if cause.counts() && state.number >= run.settings.max_task_attempts => {
-                Some(format!("attempt {} was its last: {}", state.number, setback.reason))
+                Some(format!("attempt {} was its last: {}", state.number, not_done.reason))
             }
             _ => None,
         }
     }
 
-    fn record(&self, setback: Option<&Setback>, ended_at: Timestamp) -> Result<()> {
+    fn record(&self, not_done: Option<&NotDone>, ended_at: Timestamp) -> Result<()> {
         let state = &self.state;
-        let is_no_attempt =
-            setback.is_some_and(|setback| setback.cause.outcome() == RunTaskOutcome::Interrupted);
-        // An attempt that is settled a second time keeps its first reason.
+        let is_no_attempt = not_done
+            .is_some_and(|not_done| not_done.cause.outcome() == RunTaskOutcome::Interrupted);
+        // An attempt that is finished a second time keeps its first reason.
         if is_no_attempt
             && (state.spend.is_empty() || state.is_in_ledger(self.run.project, &self.run.folder.id))
         {
@@ -155,14 +150,14 @@ impl Attempt<'_> {
         }
         let landed = state.landed.clone().unwrap_or_default();
         let update = Update {
-            attempt: Some(state.for_ledger(&self.run.folder.id, setback, ended_at)),
+            attempt: Some(state.for_ledger(&self.run.folder.id, not_done, ended_at)),
             commits: landed.commits,
             // Checks that passed on work that then did not land verify nothing.
             verification: state
                 .verification
                 .clone()
-                .filter(|checked| setback.is_none() || checked.status == "fail"),
-            finish: setback.is_none().then(|| Finish {
+                .filter(|checked| not_done.is_none() || checked.status == "fail"),
+            finish: not_done.is_none().then(|| Finish {
                 at: ended_at,
                 by: "cub-run".to_owned(),
                 reason: landed.reason,
@@ -172,25 +167,25 @@ impl Attempt<'_> {
         ledger::record(self.run.project, update)
     }
 
-    fn leave_note(&self, setback: Option<&Setback>, kept: Option<&str>) {
+    fn leave_note(&self, not_done: Option<&NotDone>, kept: Option<&str>) {
         let (project, id) = (self.run.project, &self.task.id);
-        let Some(setback) = setback else { return Previous::forget(project, id) };
+        let Some(not_done) = not_done else { return Previous::forget(project, id) };
         let earlier = History::of(project, id).ok().and_then(|history| history.previous);
-        // An interruption says nothing about the task, so what an earlier failure taught stands.
-        if !setback.cause.counts()
-            && !setback.is_work_good
+        // After an interruption, the note of an earlier failure is the more useful one.
+        if !not_done.cause.counts()
+            && !not_done.is_work_good
             && (kept.is_none() || earlier.as_ref().is_some_and(|earlier| earlier.sent_back))
         {
             return;
         }
-        let is_cut = setback.whole_output.trim_end().len() > setback.output.len();
+        let is_cut = not_done.whole_output.trim_end().len() > not_done.output.len();
         let note = Previous {
-            reason: setback.reason.clone(),
-            output: setback.output.clone(),
+            reason: not_done.reason.clone(),
+            output: not_done.output.clone(),
             output_file: is_cut.then(|| self.failure_log().display().to_string()),
-            moved_to: self.attic().exists().then(|| self.attic().display().to_string()),
+            moved_to: self.kept_folder().exists().then(|| self.kept_folder().display().to_string()),
             branch: kept.map(str::to_owned).or_else(|| earlier?.branch),
-            sent_back: setback.cause == Cause::Conflict || setback.is_work_good,
+            sent_back: not_done.cause == Cause::Conflict || not_done.is_work_good,
         };
         let _ = note.leave(project, id);
     }
@@ -200,7 +195,7 @@ impl Attempt<'_> {
     fn tidy_up(&mut self, verb: &str) {
         self.state.discard(&self.run.folder);
         self.clear_workspace();
-        // The attempt's time has ended, so this wait is not taken off it.
+        // The attempt's time is already recorded, so this wait is not subtracted.
         let turn = self.turn.take().or_else(|| self.run.take_turn(&self.task.id).ok()?);
         if turn.is_some() {
             self.run.commit_records(&format!("{verb} {}", subject_line(&self.task.id)));
@@ -209,23 +204,25 @@ impl Attempt<'_> {
 
     fn report_end(
         &self,
-        setback: Option<&Setback>,
+        not_done: Option<&NotDone>,
         kept: Option<String>,
         hold: Option<String>,
         ended_at: Timestamp,
     ) {
         let Task { id, title, .. } = &self.task;
-        let outcome = setback.map_or(RunTaskOutcome::Closed, |setback| setback.cause.outcome());
-        let reason = setback.map(|setback| setback.reason.clone()).unwrap_or_default();
+        let outcome = not_done.map_or(RunTaskOutcome::Closed, |not_done| not_done.cause.outcome());
+        let reason = not_done.map(|not_done| not_done.reason.clone()).unwrap_or_default();
         let is_closed =
             || self.run.tasks.get(id).is_ok_and(|task| task.status() == TaskStatus::Closed);
         let on_hold = hold.is_some() || outcome == RunTaskOutcome::Held;
-        let held = on_hold.then(|| self.run.tasks.hold_source(id)).flatten();
+        let hold_source = on_hold.then(|| self.run.tasks.hold_source(id)).flatten();
         let mut message = match outcome {
             RunTaskOutcome::Closed => format!("Closed {id}: {title}"),
             RunTaskOutcome::Conflict => format!("Sent {id} back: {reason}"),
             RunTaskOutcome::Failed => format!("Failed {id}: {reason}"),
-            RunTaskOutcome::Held if held.as_ref() != Some(id) => format!("Left {id}: {reason}"),
+            RunTaskOutcome::Held if hold_source.as_ref() != Some(id) => {
+                format!("Left {id}: {reason}")
+            }
             RunTaskOutcome::Held => format!("Put {id} on hold: {reason}"),
             _ if is_closed() => {
                 format!("Ended the attempt at {id}, which was closed meanwhile: {reason}")
@@ -235,20 +232,15 @@ impl Attempt<'_> {
         let mut hints = Vec::from_iter(
             kept.iter().map(|branch| format!("Its changes are on the branch {branch}")),
         );
-        // Those of a setback that ends the run are in its summary.
-        let own = setback.filter(|setback| setback.cause.ends_run().is_none());
-        hints.extend(own.iter().flat_map(|setback| setback.hints.clone()));
+        // If this ends the run, the run's summary has its hints.
+        let own = not_done.filter(|not_done| not_done.cause.ends_run().is_none());
+        hints.extend(own.iter().flat_map(|not_done| not_done.hints.clone()));
         hints.extend(self.ignored_files.iter().cloned());
-        if let Some(setback) = setback
-            .filter(|setback| setback.cause == Cause::NoCloseRequest && !setback.output.is_empty())
-        {
-            hints.push(format!("It ended with: {}", subject_line(&setback.output)));
-        }
-        if let Some(setback) =
-            setback.filter(|setback| setback.cause == Cause::Commit && !setback.output.is_empty())
-        {
-            hints.push(format!("git said: {}", subject_line(&setback.output)));
-        }
+        hints.extend(not_done.filter(|it| !it.output.is_empty()).and_then(|it| match it.cause {
+            Cause::NoCloseRequest => Some(format!("It ended with: {}", subject_line(&it.output))),
+            Cause::Commit => Some(format!("git said: {}", subject_line(&it.output))),
+            _ => None,
+        }));
         if let Some(landed) = self.state.landed.as_ref().filter(|it| it.commits.is_empty()) {
             let did =
                 if landed.only_merged { "only merged another branch" } else { "changed no file" };
@@ -259,35 +251,24 @@ impl Attempt<'_> {
             hints.push(format!("The failed command's whole output is in {file}"));
         }
         if outcome == RunTaskOutcome::Failed {
-            hints.push(format!(
-                "The agent's output is in {}",
-                self.run.project.relative(&self.state.file(&self.run.folder, ".log"))
-            ));
+            let log = self.state.file(&self.run.folder, ".log");
+            hints.push(format!("The agent's output is in {}", self.run.project.relative(&log)));
         }
         message.push_str(if hold.is_some() { "; it is now on hold" } else { "" });
-        hints.extend(held.map(|id| {
+        hints.extend(hold_source.map(|id| {
             format!("See why with `cub task show {id}`, and free it with `cub task unhold {id}`")
         }));
+        let commits = self.state.landed.iter().flat_map(|landed| &landed.commits);
+        let verification = self.state.verification.as_ref().map_or("pending", |it| &it.status);
         let end = RunTaskEnd {
             title: title.clone(),
             outcome: outcome.into(),
-            category: setback.map_or("", |setback| setback.cause.category()).to_owned(),
+            category: not_done.map_or("", |not_done| not_done.cause.category()).to_owned(),
             reason,
             spend: Some(Used::from(&self.state.spend).into()),
             seconds: self.state.seconds(ended_at),
-            commits: self
-                .state
-                .landed
-                .iter()
-                .flat_map(|landed| &landed.commits)
-                .map(|commit| commit.hash.clone())
-                .collect(),
-            verification: self
-                .state
-                .verification
-                .as_ref()
-                .map_or("pending", |checked| &checked.status)
-                .to_owned(),
+            commits: commits.map(|commit| commit.hash.clone()).collect(),
+            verification: verification.to_owned(),
             kept_branch: kept.unwrap_or_default(),
             on_hold,
             attempt: self.state.number,
