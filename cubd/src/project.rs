@@ -89,8 +89,15 @@ impl Project {
         Repository::containing(self.root())
     }
 
+    /// The repository whose worktrees share a journal with this one, even if git does not run here.
+    pub fn shared_repository(&self) -> Option<Repository> {
+        Repository::sharing_with(self.root())
+    }
+
     pub fn siblings(&self) -> Vec<Sibling> {
-        self.repository().map(|repository| repository.siblings(&self.store)).unwrap_or_default()
+        self.shared_repository()
+            .map(|repository| repository.siblings(&self.store))
+            .unwrap_or_default()
     }
 
     /// The settings as this caller sees them. `Caller::default()` gives the project's alone.

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use cub_proto::{Result, Store, is_worktree_root};
+use sha2::{Digest, Sha256};
 
 use super::{Change, Git};
 
@@ -28,6 +29,8 @@ pub struct Sibling {
 
 /// In the common folder. Git itself does not know where that worktree is if its git folder is apart.
 const MAIN_WORKTREE_NOTE: &str = "cub/main-worktree";
+/// Beside it, with a note for each jj workspace.
+const WORKSPACE_NOTES: &str = "cub/jj-workspaces";
 
 impl Repository {
     pub fn containing(folder: &Path) -> Option<Self> {
@@ -37,18 +40,32 @@ impl Repository {
         Some(Self { worktree: worktree.to_owned(), git_dir, common_dir })
     }
 
+    /// Also finds a jj workspace, in which git does not run. Its `.jj` stands for its git folder.
+    pub fn sharing_with(folder: &Path) -> Option<Self> {
+        let is_root = |folder: &&Path| is_worktree_root(folder) || folder.join(".jj/repo").exists();
+        let worktree = folder.ancestors().find(is_root)?;
+        if is_worktree_root(worktree) {
+            return Self::containing(worktree);
+        }
+        let (git_dir, repo) = (worktree.join(".jj"), worktree.join(".jj/repo"));
+        let store = path_in(&repo, "").unwrap_or(repo).join("store");
+        let common_dir = path_in(&store.join("git_target"), "")?;
+        Some(Self { worktree: worktree.to_owned(), git_dir, common_dir })
+    }
+
     /// `None` on a detached head.
     pub fn branch(&self) -> Option<String> {
         branch_of(&self.git_dir)
     }
 
-    /// Git's name for this worktree, which is empty for the main one.
+    /// Git's name for this worktree, which is empty for the main one. A jj workspace has its path.
     pub fn worktree_name(&self) -> String {
         self.name_of(&self.git_dir)
     }
 
     fn name_of(&self, git_dir: &Path) -> String {
-        let name = git_dir.file_name().filter(|_| git_dir != self.common_dir);
+        let workspace = git_dir.parent().filter(|_| git_dir.ends_with(".jj")).map(Path::as_os_str);
+        let name = workspace.or(git_dir.file_name()).filter(|_| git_dir != self.common_dir);
         name.unwrap_or_default().to_string_lossy().into_owned()
     }
 
@@ -57,7 +74,7 @@ impl Repository {
         let Ok(inside) = store.path().strip_prefix(&self.worktree) else {
             return Vec::new();
         };
-        let mut worktrees: Vec<_> = self.other_linked().collect();
+        let mut worktrees: Vec<_> = self.other_linked().chain(self.workspaces()).collect();
         if self.git_dir != self.common_dir {
             worktrees.extend(self.main_worktree().map(|main| (main, self.common_dir.clone())));
         }
@@ -92,6 +109,13 @@ impl Repository {
         )
     }
 
+    /// The same for the jj workspaces that cub has worked in.
+    fn workspaces(&self) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+        let notes = std::fs::read_dir(self.common_dir.join(WORKSPACE_NOTES)).into_iter().flatten();
+        let roots = notes.flatten().filter_map(|note| path_in(&note.path(), ""));
+        roots.map(|root| (root.clone(), root.join(".jj"))).filter(|(_, jj)| jj.is_dir())
+    }
+
     /// A bare repository has none.
     pub fn main_worktree(&self) -> Option<PathBuf> {
         let is_it = |folder: &PathBuf| git_dir_of(folder).as_ref() == Some(&self.common_dir);
@@ -100,15 +124,22 @@ impl Repository {
         above.map(Path::to_owned).filter(is_it).or_else(noted)
     }
 
-    /// Lets the linked worktrees find this one, if it is the main one and they could not.
-    pub fn note_main_worktree(&self) {
-        if self.git_dir == self.common_dir && self.main_worktree().as_ref() != Some(&self.worktree)
+    /// Lets the other worktrees find this one, if git's own files do not lead them here.
+    pub fn note_worktree(&self) {
+        let path = self.worktree.as_os_str().as_encoded_bytes();
+        let note = if self.git_dir.ends_with(".jj") {
+            let name =
+                Sha256::digest(path).iter().map(|it| format!("{it:02x}")).collect::<String>();
+            self.common_dir.join(WORKSPACE_NOTES).join(name)
+        } else if self.git_dir == self.common_dir
+            && self.main_worktree().as_ref() != Some(&self.worktree)
         {
-            let path = self.worktree.as_os_str().as_encoded_bytes();
-            let _ = crate::files::write_atomic_unsynced(
-                &self.common_dir.join(MAIN_WORKTREE_NOTE),
-                path,
-            );
+            self.common_dir.join(MAIN_WORKTREE_NOTE)
+        } else {
+            return;
+        };
+        if path_in(&note, "").as_ref() != Some(&self.worktree) {
+            let _ = crate::files::write_atomic_unsynced(&note, path);
         }
     }
 }

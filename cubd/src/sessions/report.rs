@@ -183,7 +183,7 @@ pub fn last_events(project: &Project) -> BTreeMap<String, Timestamp> {
 
 /// The file of the plan that was approved last in a harness's plan mode, in this worktree.
 pub fn latest_approved_plan(project: &Project) -> Option<PathBuf> {
-    let here = project.repository().map(|it| it.worktree_name()).unwrap_or_default();
+    let here = project.shared_repository().map(|it| it.worktree_name()).unwrap_or_default();
     let plans =
         latest(project, &["plan_approved"]).into_iter().filter_map(|event| match event.kind {
             Kind::PlanApproved { file_path }

@@ -101,7 +101,7 @@ impl Database {
         };
         let may_write = |path: &Path| rustix::fs::access(path, Access::WRITE_OK).is_ok();
         if is_made && may_write(folder) && (may_write(&path) || !path.exists()) {
-            project.repository().iter().for_each(Repository::note_main_worktree);
+            project.shared_repository().iter().for_each(Repository::note_worktree);
             return Self::writable(&path, &local);
         }
         let existing = [&path, &local].into_iter().find(|path| path.exists());

@@ -55,12 +55,12 @@ struct Cache(Mutex<Option<Arc<Open>>>);
 
 /// The folder that holds a project's journal.
 pub fn folder(project: &Project) -> PathBuf {
-    database::folder(project, project.repository().as_ref())
+    database::folder(project, project.shared_repository().as_ref())
 }
 
 impl<'a> Journal<'a> {
     pub fn open(project: &'a Project) -> Result<Self> {
-        let repository = project.repository();
+        let repository = project.shared_repository();
         let worktree = repository.as_ref().map(|it| it.worktree_name()).unwrap_or_default();
         let others = repository.as_ref().map(|it| it.siblings(project.store())).unwrap_or_default();
         let stores = (others.iter().map(|other| (other.worktree.as_str(), &other.store)))

@@ -37,7 +37,7 @@ pub fn edit<T>(
     now: Timestamp,
     change: impl FnOnce(&mut Edit) -> Result<T>,
 ) -> Result<Edited<T>> {
-    let repository = project.repository();
+    let repository = project.shared_repository();
     // Finding the branch can take git, which runs under no lock.
     let branch = repository.as_ref().and_then(|repository| repository.branch());
     // A handle on git's common folder is the one thing that all worktrees can lock, even where a
