@@ -25,6 +25,7 @@ pub(crate) fn event_kind(name: &str) -> Option<HookEventKind> {
     Some(match name {
         "SessionStart" => HookEventKind::SessionStart,
         "UserPromptSubmit" | "BeforeAgent" => HookEventKind::Prompt,
+        "PreToolUse" => HookEventKind::CommandStart,
         "PostToolUse" | "PostToolUseFailure" | "AfterTool" => HookEventKind::ToolUse,
         "Stop" | "StopFailure" | "AfterAgent" => HookEventKind::Stop,
         "PreCompact" => HookEventKind::PreCompact,
@@ -37,7 +38,7 @@ pub(crate) fn event_kind(name: &str) -> Option<HookEventKind> {
 
 pub(crate) fn tool_kind(name: &str) -> Option<ToolKind> {
     Some(match name {
-        "Bash" | "run_shell_command" => ToolKind::Shell,
+        "Bash" | "PowerShell" | "Monitor" | "run_shell_command" => ToolKind::Shell,
         "Write" | "Edit" | "MultiEdit" | "NotebookEdit" | "apply_patch" | "write_file"
         | "replace" => ToolKind::FileWrite,
         "ExitPlanMode" => ToolKind::PlanApproval,
@@ -54,6 +55,14 @@ pub(crate) fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
         .lines()
         .filter_map(|line| HEADERS.iter().find_map(|header| line.strip_prefix(header)))
         .map(str::trim)
+}
+
+/// The background command whose end a prompt of Claude Code's announces. A monitor also sends its
+/// lines this way, with no status.
+pub(crate) fn ended_command(prompt: &str) -> Option<&str> {
+    let head = prompt.strip_prefix("<task-notification>")?.split("<summary>").next()?;
+    let (id, rest) = head.split_once("<task-id>")?.1.split_once("</task-id>")?;
+    rest.contains("<status>").then_some(id)
 }
 
 /// What the user typed: not Claude Code's own notifications, and not the context that Gemini CLI

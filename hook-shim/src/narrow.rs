@@ -38,6 +38,10 @@ pub(crate) fn narrow(payload: Payload, harness: Option<&Identity>) -> Option<Del
         HookEventKind::ToolUse => Some(tool_use(&payload, Path::new(&cwd))?),
         _ => None,
     };
+    let (running_commands, ended_command) = commands(&payload, kind);
+    if kind == HookEventKind::CommandStart && running_commands.is_empty() {
+        return None;
+    }
     let possible_ids = match kind {
         HookEventKind::Prompt => {
             mentions::possible_ids(harness::typed_text(cut(&payload.prompt.0, MAX_TEXT_BYTES)))
@@ -68,6 +72,8 @@ pub(crate) fn narrow(payload: Payload, harness: Option<&Identity>) -> Option<Del
         harness_pid: harness.process_id(),
         cause: name(cause),
         tool,
+        running_commands,
+        ended_command,
         ..HookEvent::default()
     };
     Some(Delivery { event_name, cwd, event: Some(event), possible_ids })
@@ -88,7 +94,7 @@ fn tool_use(payload: &Payload, cwd: &Path) -> Option<ToolUse> {
     match kind {
         ToolKind::Shell => {
             let line = &input.command.0;
-            tool.mentions_git = line.contains("git") || line.contains("commit");
+            tool.mentions_git = ["git", "jj ", "commit"].iter().any(|word| line.contains(word));
             files.extend(response.bash_edit_diff.0.changed_files.iter().map(String::as_str));
             if may_run_cub(line) {
                 tool.command = cut(line, MAX_TEXT_BYTES).to_owned();
@@ -107,6 +113,35 @@ fn tool_use(payload: &Payload, cwd: &Path) -> Option<ToolUse> {
     Some(tool)
 }
 
+/// The ids of the commands that go on after this event, and of one that has ended. Only lines that
+/// mention a commit are followed: a server runs for hours, and the user commits meanwhile.
+fn commands(payload: &Payload, kind: HookEventKind) -> (Vec<String>, String) {
+    let commits = |line: &str| line.contains("commit");
+    let is_followed = harness::tool_kind(&payload.tool_name.0) == Some(ToolKind::Shell)
+        && commits(&payload.tool_input.0.command.0);
+    let (call, response) = (&*payload.tool_use_id.0, &payload.tool_response.0);
+    let (running, ended) = match kind {
+        HookEventKind::CommandStart if is_followed => (vec![call], ""),
+        HookEventKind::ToolUse if is_followed => {
+            match either(&response.background_task_id.0, &response.task_id.0) {
+                // Claude Code says how long a call took, and is not asked for its start.
+                "" if payload.duration_ms.0 > 0 => (Vec::new(), ""),
+                "" => (Vec::new(), call),
+                id => (vec![id], ""),
+            }
+        }
+        HookEventKind::Stop => {
+            let tasks = payload.background_tasks.0.iter().filter(|task| commits(&task.command.0));
+            (tasks.map(|task| &*task.id.0).collect(), "")
+        }
+        HookEventKind::Prompt => {
+            (Vec::new(), harness::ended_command(&payload.prompt.0).unwrap_or_default())
+        }
+        _ => (Vec::new(), ""),
+    };
+    (running.into_iter().map(name).collect(), name(ended))
+}
+
 /// Whether the line has `cub` as a word, and not only in `incubate`, `.cub/` or `cub-42`.
 fn may_run_cub(line: &str) -> bool {
     let joins = |character: char| character.is_alphanumeric() || "-_.".contains(character);
@@ -121,7 +156,7 @@ fn may_run_cub(line: &str) -> bool {
 fn event_id(payload: &Payload, kind: HookEventKind) -> String {
     let distinct = match kind {
         _ if !payload.timestamp.0.is_empty() => &payload.timestamp.0,
-        HookEventKind::ToolUse => &payload.tool_use_id.0,
+        HookEventKind::ToolUse | HookEventKind::CommandStart => &payload.tool_use_id.0,
         HookEventKind::Prompt => either(&payload.prompt_id.0, &payload.turn_id.0),
         _ => "",
     };

@@ -29,6 +29,14 @@ pub(crate) struct Payload {
     pub duration_ms: Loose<u64>,
     pub tool_input: Loose<ToolInput>,
     pub tool_response: Loose<ToolResponse>,
+    pub background_tasks: Loose<Vec<BackgroundTask>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct BackgroundTask {
+    pub id: Loose<String>,
+    pub command: Loose<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -44,6 +52,10 @@ pub(crate) struct ToolInput {
 pub(crate) struct ToolResponse {
     pub file_path: Loose<String>,
     pub bash_edit_diff: Loose<ShellEdits>,
+    /// From a shell whose command was sent to the background, or ran out of time.
+    pub background_task_id: Loose<String>,
+    /// The same, from `Monitor`.
+    pub task_id: Loose<String>,
     /// Whether it reports an error. Gemini CLI gives an object, and NotebookEdit text that is empty on success.
     pub error: Loose<bool>,
     /// Codex answers with text alone. For a patch, that says whether it applied.
@@ -70,6 +82,7 @@ pub(crate) trait Decode: DeserializeOwned + Default {
 impl Decode for u64 {}
 impl Decode for ToolInput {}
 impl Decode for ShellEdits {}
+impl Decode for Vec<BackgroundTask> {}
 
 impl Decode for bool {
     fn decode(json: &str) -> Self {

@@ -79,6 +79,16 @@ pub enum Kind {
     PlanApproved {
         file_path: String,
     },
+    /// A shell command that may commit is running, until its end or that of the turn.
+    CommandRunning {
+        command_id: String,
+        /// The harness will report its end, even after an interrupted turn.
+        #[serde(default)]
+        in_background: bool,
+    },
+    CommandEnd {
+        command_id: String,
+    },
     GitCommit(GitCommit),
     /// A `git reset` undid one of the session's commits, or brought it back.
     GitReset {
@@ -298,6 +308,8 @@ impl Event {
                 !task.from_outside
             }
             Kind::Heartbeat
+            | Kind::CommandRunning { .. }
+            | Kind::CommandEnd { .. }
             | Kind::FilesChanged(_)
             | Kind::TaskBind { .. }
             | Kind::TaskRename { .. }
@@ -355,6 +367,8 @@ impl Kind {
     pub fn summary(&self) -> String {
         match self {
             Self::SessionStart { source: text, .. }
+            | Self::CommandRunning { command_id: text, .. }
+            | Self::CommandEnd { command_id: text }
             | Self::TaskMention { task_id: text }
             | Self::FileWrite { file_path: text, .. }
             | Self::PlanApproved { file_path: text }

@@ -33,6 +33,31 @@ pub fn of_session(session_id: &str, mut events: Vec<Event>) -> Vec<Event> {
     history
 }
 
+/// The first event of each command that was running until `now`, which is a hook's own event.
+pub fn running_commands<'a>(history: &'a [Event], now: &Event) -> Vec<&'a Event> {
+    let (mut first, mut running) = (HashMap::new(), HashMap::new());
+    for event in history.iter().filter(|event| event.timestamp < now.timestamp) {
+        match &event.kind {
+            Kind::CommandRunning { command_id, in_background } => {
+                first.entry(command_id).or_insert(event);
+                running.insert(command_id, *in_background);
+            }
+            Kind::CommandEnd { command_id } => _ = running.remove(command_id),
+            Kind::TurnEnd | Kind::SessionEnd { .. } => running.clear(),
+            _ => running.retain(|_, in_background| outlives(event, *in_background)),
+        }
+    }
+    running.retain(|_, in_background| outlives(now, *in_background));
+    let mut starts: Vec<_> = running.into_keys().map(|id| first[id]).collect();
+    starts.sort_by_key(|start| (start.timestamp, &start.id));
+    starts
+}
+
+/// An interrupted turn and a killed session have no end, and the user may have committed since.
+fn outlives(event: &Event, in_background: bool) -> bool {
+    !event.begins_turn() || in_background && !matches!(event.kind, Kind::SessionStart { .. })
+}
+
 fn adopt_bound_moves(session_id: &str, events: &mut [Event]) {
     let binds = events.iter().filter(|event| event.session_id == session_id);
     let bound: HashSet<(String, Timestamp)> = binds

@@ -11,29 +11,17 @@ use cub_proto::Result;
 use cub_proto::v1::{ToolKind, ToolUse};
 use jiff::{SignedDuration, Timestamp};
 
+use super::reflog::{FORMAT, Made, Reflog, parse_reflog};
 use super::resets::{self, Reset};
 use crate::Project;
 use crate::files::{Stamp, locked};
 use crate::git::or_log;
 use crate::model::event::{Event, GitCommit, Kind, names_task, words};
+use crate::model::history::running_commands;
 use crate::secrets;
 use crate::store::journal::Journal;
 
 pub const MOST_FILES: usize = 1000;
-
-/// A commit that was made in this worktree.
-struct Made {
-    commit: GitCommit,
-    /// When, by the reflog, in whole seconds.
-    second: i64,
-}
-
-/// The latest commits and resets that were made here, newest first.
-#[derive(Default)]
-struct Reflog {
-    made: Vec<Made>,
-    resets: Vec<Reset>,
-}
 
 /// Spares each prompt's hook from starting git.
 #[derive(Default)]
@@ -46,45 +34,11 @@ fn reflog(project: &Project) -> Option<Arc<Reflog>> {
     if let Some((_, known)) = locked(&cache.0).as_ref().filter(|(then, _)| *then == stamp) {
         return Some(Arc::clone(known));
     }
-    let (git, format) = (project.git(), "--format=%H%x1f%gd%x1f%gs%x1f%an%x1f%cI%x1f%s");
-    let log = git.ask("log -g -n 200 --date=unix", &[format, "HEAD", "--"]);
+    let git = project.git();
+    let log = git.ask("log -g -n 200 --date=unix", &[FORMAT, "HEAD", "--"]);
     let reflog = Arc::new(parse_reflog(&or_log(git.unless_unknown(&["HEAD"], log))?));
     *locked(&cache.0) = stamp.is_settled_at(moment).then(|| (stamp, Arc::clone(&reflog)));
     Some(reflog)
-}
-
-fn parse_reflog(log: &str) -> Reflog {
-    let entries: Vec<Vec<&str>> =
-        log.lines().map(|line| line.splitn(6, '\x1f').collect()).collect();
-    let mut resets = Vec::new();
-    let made = |(place, entry): (usize, &Vec<&str>)| {
-        let [hash, selector, action, author, committed, subject] = entry[..] else {
-            return None;
-        };
-        let (verb, outcome) = action.split_once(':')?;
-        let makes = match verb.split(' ').next()? {
-            "commit" | "revert" | "am" => true,
-            "cherry-pick" => outcome != " fast-forward",
-            "merge" => outcome.starts_with(" Merge made"),
-            _ => false,
-        };
-        let before = entries.get(place + 1).map(|entry| entry[0].to_owned());
-        let second = selector.split(['{', '}']).nth(1)?.parse().ok()?;
-        if let Some(from) = before.clone().filter(|from| verb == "reset" && from != hash) {
-            resets.push(Reset { from, to: hash.to_owned(), second });
-        }
-        let commit = GitCommit {
-            hash: hash.to_owned(),
-            message: subject.to_owned(),
-            author: author.to_owned(),
-            committed_at: committed.parse().ok(),
-            files: Vec::new(),
-            replaces: before.filter(|_| verb == "commit (amend)"),
-        };
-        makes.then_some(Made { commit, second })
-    };
-    let made = entries.iter().enumerate().filter_map(made).collect();
-    Reflog { made, resets }
 }
 
 pub fn resets_since(project: &Project, since: Timestamp) -> Vec<Reset> {
@@ -157,15 +111,26 @@ pub fn after_hook(
         seen_before.and_then(|seen| seen.checked_sub(SignedDuration::from_millis(50)).ok());
     let moved_meanwhile =
         tool.is_none() && last_look.is_some() && head_moved_at(project) >= last_look;
-    if window.is_none() && !moved_meanwhile {
+    // A command's end is reported between tool calls, if at all.
+    let has_commands =
+        tool.is_none() && journal.last_of(&origin.session_id, &["command_running"])?.is_some();
+    if window.is_none() && !moved_meanwhile && !has_commands {
         return Ok(Vec::new());
     }
     let mut history = journal.history(&origin.session_id)?;
     // Each worktree has a reflog of its own.
     (history.iter_mut().filter(|event| event.place.worktree != journal.worktree))
         .for_each(|event| event.last_commit = None);
-    let mut found =
-        window.iter().flat_map(|it| it.commits(journal, &history, origin)).collect::<Vec<_>>();
+    let turn = history.iter().rfind(|event| event.timestamp <= at && event.begins_turn());
+    let mut found: Vec<_> =
+        window.iter().flat_map(|it| it.commits(journal, &history, turn, origin)).collect();
+    let running = running_commands(&history, origin).into_iter();
+    for start in running.filter(|start| has_commands && start.place.worktree == journal.worktree) {
+        let is_past = head_moved_at(project) > Some(at);
+        let window = Window { from: None, at, is_past, is_likely: false };
+        // They are for the task that the command was started for.
+        found.extend(window.commits(journal, &history, Some(start), start));
+    }
     let began = window.and_then(|window| window.from).unwrap_or(at);
     let resets = resets_since(project, seen_before.map_or(began, |seen| seen.min(began)));
     let effects = resets::effects(project, &resets, history.iter().chain(&found));
@@ -173,9 +138,9 @@ pub fn after_hook(
     Ok(found)
 }
 
-/// The time in which a tool call that ended at `at` may have made a commit.
+/// The time in which a command that ran until `at` may have made a commit.
 struct Window {
-    /// `None` if it may be anywhere in the turn.
+    /// `None` if it may be any time since the turn or the command began.
     from: Option<Timestamp>,
     at: Timestamp,
     /// Whether HEAD has moved since, as when the event comes from the outbox.
@@ -198,25 +163,31 @@ impl Window {
     }
 
     /// The commits of this window that are still to be recorded, oldest first, as events of the
-    /// agent behind `origin`. `events` are the session's so far.
-    fn commits(&self, journal: &Journal, events: &[Event], origin: &Event) -> Vec<Event> {
+    /// agent behind `origin`. `events` are the session's so far. None was made before `start`, with
+    /// which the turn or the command began.
+    fn commits(
+        &self,
+        journal: &Journal,
+        events: &[Event],
+        start: Option<&Event>,
+        origin: &Event,
+    ) -> Vec<Event> {
         let project = journal.project;
         let made = &reflog(project).unwrap_or_default().made;
         let place_of = |hash: &str| made.iter().position(|made| made.commit.hash == hash);
-        let turn = events.iter().rfind(|event| event.timestamp <= self.at && event.begins_turn());
-        let turn_second = turn.map(|turn| turn.timestamp.as_second());
-        let in_turn = turn
-            .and_then(|turn| turn.last_commit.as_deref())
+        let start_second = start.map(|start| start.timestamp.as_second());
+        let since_start = start
+            .and_then(|start| start.last_commit.as_deref())
             .and_then(|hash| if hash.is_empty() { Some(made.len()) } else { place_of(hash) });
         let from = self.from.map(Timestamp::as_second);
-        let is_inside = |made: &Made| match in_turn {
-            // A time before the turn is a made-up GIT_COMMITTER_DATE.
-            Some(_) => Some(made.second) >= from || Some(made.second) < turn_second,
-            None => made.second >= from.max(turn_second).unwrap_or(self.at.as_second() - 60),
+        let is_inside = |made: &Made| match since_start {
+            // A time before the start is a made-up GIT_COMMITTER_DATE.
+            Some(_) => Some(made.second) >= from || Some(made.second) < start_second,
+            None => made.second >= from.max(start_second).unwrap_or(self.at.as_second() - 60),
         };
 
         let mut found = Vec::new();
-        for (place, made) in made.iter().enumerate().take(in_turn.unwrap_or(usize::MAX)).rev() {
+        for (place, made) in made.iter().enumerate().take(since_start.unwrap_or(usize::MAX)).rev() {
             if !is_inside(made) || (self.is_past && made.second > self.at.as_second()) {
                 continue;
             }
@@ -248,7 +219,7 @@ impl Window {
                 .and_then(|event| event.timestamp.checked_sub(SignedDuration::from_micros(1)).ok());
             found.push(Event {
                 id,
-                timestamp: before.map_or(self.at, |before| before.min(self.at)),
+                timestamp: before.map_or(origin.timestamp, |it| it.min(origin.timestamp)),
                 ..origin.with_kind(Kind::GitCommit(commit))
             });
         }
@@ -281,46 +252,4 @@ fn files_of(project: &Project, hash: &str) -> Vec<String> {
     let names = or_log(project.git().ask(show, &[hash, "--"])).unwrap_or_default();
     let files = names.split('\0').filter_map(|name| project.own_file(Path::new(name)));
     files.take(MOST_FILES).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_commits_that_were_made_here_count() {
-        let actions = [
-            "pull: Merge made by the 'ort' strategy.",
-            "commit (amend): two",
-            "commit: two",
-            "merge side: Fast-forward",
-            "merge side: Merge made by the 'ort' strategy.",
-            "checkout: moving from side to main",
-            "rebase (pick): commit: one",
-            "commit (initial): one",
-        ];
-        let line = |(place, action)| {
-            format!(
-                "h{place}\x1fHEAD@{{17}}\x1f{action}\x1fAda\x1f2026-01-01T00:00:00Z\x1fsubject\n"
-            )
-        };
-        let made =
-            parse_reflog(&actions.into_iter().enumerate().map(line).collect::<String>()).made;
-        let hashes: Vec<_> = made.iter().map(|made| made.commit.hash.as_str()).collect();
-        assert_eq!(hashes, ["h1", "h2", "h4", "h7"]);
-        assert_eq!(made[0].commit.replaces.as_deref(), Some("h2"));
-        assert_eq!(made[0].second, 17);
-    }
-
-    #[test]
-    fn a_damaged_line_hides_no_other() {
-        let good = "good\x1fHEAD@{17}\x1fcommit: a\x1fAda\x1f2026-01-01T00:00:00Z\x1fa\n";
-        let pieces = ["\x1f", "\n", "commit (amend)", "merge", ":", "{", "}", "9", " ", "é"];
-        let mut random = fastrand::Rng::with_seed(2);
-        for _ in 0..2000 {
-            let noise: String = (0..30).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            let made = parse_reflog(&format!("{noise}\n{good}")).made;
-            assert_eq!(made.last().unwrap().commit.hash, "good", "{noise:?}");
-        }
-    }
 }

@@ -55,7 +55,9 @@ pub fn apply(journal: &Journal, hook: &HookEvent, is_live: bool) -> Result<()> {
             origin.begins_turn().then(|| last_commit(journal.project, at)).flatten();
     }
     let calls = Call::all_of(&tool, at);
+    let commands = commands(journal.project, hook, &origin);
     let is_needless = origin.kind == Kind::Heartbeat
+        && commands.is_empty()
         && calls.is_empty()
         && claims.unbound.is_empty()
         && seen_before.is_some_and(|seen| at.duration_since(seen) < HEARTBEAT_EVERY);
@@ -63,12 +65,25 @@ pub fn apply(journal: &Journal, hook: &HookEvent, is_live: bool) -> Result<()> {
         let mut events = overtaken_claims(journal, &claims, &origin)?;
         events.push(origin.clone());
         events.extend(kinds.map(|kind| origin.with_kind(kind)));
+        events.extend(commands);
         events.extend(carried_claims(journal, &claims, &origin)?);
         record_with_binds(journal, events, &calls, &origin)?;
     }
     let commits = commits::after_hook(journal, hook.tool.as_ref(), &origin, seen_before)?;
     forensics::append(journal.project, &journal.append(commits)?);
     Ok(())
+}
+
+/// What the event says of commands that outlast their tool call.
+fn commands(project: &Project, hook: &HookEvent, origin: &Event) -> Vec<Event> {
+    let in_background = hook.kind() != HookEventKind::CommandStart;
+    let running = hook.running_commands.iter().cloned().map(|command_id| Event {
+        last_commit: last_commit(project, origin.timestamp),
+        ..origin.with_kind(Kind::CommandRunning { command_id, in_background })
+    });
+    let ended = Some(hook.ended_command.clone()).filter(|id| !id.is_empty());
+    let end = ended.map(|command_id| origin.with_kind(Kind::CommandEnd { command_id }));
+    running.chain(end).collect()
 }
 
 /// A `--resume` that fails ends a session that never began.
@@ -193,7 +208,9 @@ fn kinds(journal: &Journal, hook: &HookEvent, tool: &ToolUse) -> Vec<Kind> {
         HookEventKind::PreCompact => vec![Kind::SessionCheckpoint { reason: cause }],
         HookEventKind::SessionEnd => vec![Kind::SessionEnd { reason: cause }],
         HookEventKind::SubagentStart => vec![Kind::SubagentStart],
-        HookEventKind::SubagentStop | HookEventKind::Unspecified => Vec::new(),
+        HookEventKind::SubagentStop | HookEventKind::CommandStart | HookEventKind::Unspecified => {
+            Vec::new()
+        }
         HookEventKind::ToolUse => match tool.kind() {
             ToolKind::PlanApproval | ToolKind::FileWrite if tool.failed => Vec::new(),
             ToolKind::PlanApproval => vec![Kind::PlanApproved {

@@ -8,6 +8,7 @@ pub mod commits;
 mod intake;
 mod moves;
 mod notes;
+mod reflog;
 mod report;
 mod resets;
 mod tallies;

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{Conversation, entry, project, session, subjects};
 use crate::support::Transport;
 
-fn commit(name: &str) -> String {
+pub fn commit(name: &str) -> String {
     format!("echo {name} > {name}.txt && git add {name}.txt && git commit -qm {name}")
 }
 

@@ -1,11 +1,13 @@
 //! Work done directly in a harness: what lands in the ledger, and at what cost.
 
+mod background;
 mod checkouts;
 mod claims;
 mod commands;
 mod commits;
 mod conversation;
 mod costs;
+mod jj;
 mod real;
 mod reconcile;
 mod samples;

@@ -49,9 +49,9 @@ static HOOKS: Hooks = Hooks {
         always("UserPromptSubmit"),
         for_tools(
             "PostToolUse",
-            "^(Bash|Write|Edit|MultiEdit|NotebookEdit|ExitPlanMode|mcp__cub.*)$",
+            "^(Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|ExitPlanMode|mcp__cub.*)$",
         ),
-        for_tools("PostToolUseFailure", "Bash"),
+        for_tools("PostToolUseFailure", "Bash|PowerShell"),
         always("SubagentStart"),
         always("SubagentStop"),
         always("Stop"),

@@ -10,7 +10,7 @@ use cub_proto::{Result, env, harnesses};
 use serde_json::Value;
 
 use super::harness::{Driver, owned};
-use super::hooks::{Hooks, always};
+use super::hooks::{Hooks, always, for_tools};
 use super::reading::{Reading, count, entries, file_ending_in, items, text};
 use super::{Fault, Harness, Job, Permissions, Start};
 use crate::model::cost::Tokens;
@@ -37,6 +37,8 @@ static HOOKS: Hooks = Hooks {
     events: &[
         always("SessionStart"),
         always("UserPromptSubmit"),
+        // A command that outlasts its yield has no other event, unless the model asks how it went.
+        for_tools("PreToolUse", "Bash"),
         always("PostToolUse"),
         always("Stop"),
         always("SessionEnd"),
