@@ -55,6 +55,7 @@ fn reports_say_that_git_failed_and_call_nothing_clean() {
     let project = unmerged_epic();
     project.write("README", "Changed.\n");
     project.git("update-ref refs/remotes/origin/main main");
+    project.cub("init").ok();
     fail_each_call(&project, "status --json", |outcome| {
         assert!(outcome.stderr.contains("out of order"), "{}", outcome.stderr);
         assert_eq!(outcome.json()["git"]["has_uncommitted_changes"], json!(null));
