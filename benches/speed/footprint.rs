@@ -77,7 +77,7 @@ fn megabytes(file: &std::path::Path) -> f64 {
     file.metadata().unwrap().len() as f64 / 1e6
 }
 
-fn resident(sandbox: &Sandbox) -> f64 {
+pub fn resident(sandbox: &Sandbox) -> f64 {
     let status =
         std::fs::read_to_string(format!("/proc/{}/status", sandbox.daemon_pid().as_raw_pid()))
             .expect("this group needs Linux");

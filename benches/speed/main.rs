@@ -7,6 +7,7 @@
 mod footprint;
 mod latency;
 mod rivals;
+mod scale;
 #[allow(dead_code, unused_imports, reason = "the tests use more of it")]
 #[path = "../../tests/cli/support/mod.rs"]
 mod support;
@@ -15,7 +16,7 @@ mod transcript;
 mod work;
 
 fn main() {
-    let groups: [(&str, fn()); 11] = [
+    let groups: [(&str, fn()); 12] = [
         ("warm", latency::warm),
         ("pipe", latency::without_a_daemon),
         ("hook", latency::hook),
@@ -25,6 +26,7 @@ fn main() {
         ("growth", work::growth),
         ("run", work::run_overhead),
         ("memory", footprint::memory),
+        ("scale", scale::all),
         ("size", footprint::size),
         ("rivals", rivals::compare),
     ];

@@ -10,6 +10,7 @@ mod read;
 mod reconcile;
 mod run_prices;
 mod stats;
+mod summary;
 mod wire;
 mod write;
 

@@ -1,17 +1,19 @@
 //! Brings the tracked entries into line with a task write: what an entry takes from its task, its
 //! close, and the attempts that only the journal has.
 
+use std::collections::BTreeSet;
+
 use cub_proto::Result;
 use cub_proto::v1::{Caller, FileAction};
 use jiff::Timestamp;
 
-use super::read::{is_lacking, is_running};
+use super::summary::{self, lacking_attempts};
 use crate::model::claims::Holder;
 use crate::model::event::{Event, Kind, TaskMove};
 use crate::model::ledger::{Entry, Finish, TaskSnapshot, Update, is_planning};
 use crate::project::WriteLock;
 use crate::store::journal::{Journal, RecordedAttempt};
-use crate::store::ledger::{Check, by_id, change, path_of, tracked};
+use crate::store::ledger::{change, path_of, tracked_entry};
 use crate::tasks::{self, Backlog};
 use crate::{Project, sessions};
 
@@ -115,16 +117,18 @@ pub(super) fn closer(moved: &TaskMove) -> &'static str {
 pub fn write_attempts(journal: &Journal, backlog: &Backlog, now: Timestamp) -> Result<()> {
     let project = journal.project;
     sessions::bring_up_to_date(journal);
-    let mut keys = journal.attempt_keys(None)?;
-    keys.retain(|key| backlog.get(&key.task_id).is_none_or(|task| task.is_closed()));
-    if keys.is_empty() {
+    if journal.attempts_revision()? == 0 {
         return Ok(());
     }
-    let rows = tracked(project, Check::Quick);
-    let rows = by_id(project, &rows);
+    let summary = summary::current(project, Some(journal))?;
+    let behind = summary.entries.iter().filter(|it| it.is_behind).map(|it| &it.id);
     let mut due = Vec::new();
-    for key in keys.iter().filter(|key| is_lacking(&rows, key) && !is_running(journal, key)) {
-        due.extend(journal.attempt(key)?.filter(|attempt| is_due(journal, backlog, attempt)));
+    for id in BTreeSet::from_iter(behind.chain(&summary.recheck)) {
+        if backlog.get(id).is_none_or(|task| task.is_closed()) {
+            let tracked = tracked_entry(project, id).ok().flatten();
+            let lacking = lacking_attempts(journal, id, tracked.as_ref())?.0;
+            due.extend(lacking.into_iter().filter(|attempt| is_due(journal, backlog, attempt)));
+        }
     }
     if due.is_empty() {
         return Ok(());

@@ -16,7 +16,7 @@ use super::wire;
 use crate::model::cost::Usd;
 use crate::model::ledger::{STAGES, VERIFICATIONS, is_named};
 use crate::run::RunFolder;
-use crate::store::ledger::{Check, Row, day_text, file_stem, path_of};
+use crate::store::ledger::{Row, day_text, file_stem, path_of};
 use crate::tasks::{self, TaskView};
 use crate::{Project, clock};
 
@@ -27,7 +27,7 @@ impl Ledger<'_> {
     pub fn show(&self, id: &str) -> Result<LedgerEntry> {
         let mut found = self.entry_in(&path_of(self.project, id), id)?;
         if found.is_none() {
-            let view = self.view(Check::EveryFile)?;
+            let view = self.view()?;
             let row = find(&view, id, self.warnings_of(&view))?;
             found = self.entry_in(&row.path, &row.id)?;
         }
@@ -44,12 +44,12 @@ impl Ledger<'_> {
     }
 
     pub(super) fn resolve(&self, id: &str) -> Result<String> {
-        let view = self.view(Check::EveryFile)?;
+        let view = self.view()?;
         Ok(find(&view, id, self.warnings_of(&view))?.id.clone())
     }
 
     pub fn list(&self, request: &ListLedgerRequest) -> Result<ListLedgerResponse> {
-        let view = self.view(Check::EveryFile)?;
+        let view = self.view()?;
         let mut rows = select(self.project, &view, request.filter.as_ref())?;
         let (totals, velocity) = (add_up(&rows), velocity(&rows, clock::local_date(clock::now())));
         if request.order() == LedgerOrder::Costliest {
@@ -67,7 +67,7 @@ impl Ledger<'_> {
     }
 
     pub fn export(&self, filter: Option<&LedgerFilter>) -> Result<ExportLedgerResponse> {
-        let view = self.view(Check::EveryFile)?;
+        let view = self.view()?;
         let mut entries = Vec::new();
         for row in select(self.project, &view, filter)?.into_iter().rev() {
             let found = self.entry_in(&row.path, &row.id)?;

@@ -1,17 +1,16 @@
 //! The entries as every report sees them: the tracked files, with the attempts that they lack.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use cub_proto::Result;
-use cub_proto::v1::{LedgerStats, LedgerTotals};
+use cub_proto::v1::LedgerStats;
 
 use crate::files::locked;
 use crate::model::ledger::{Entry, Update, with_attempts};
 use crate::run::RunFolder;
 use crate::store::journal::{AttemptKey, Journal};
-use crate::store::ledger::{Check, Contents, Row, by_id, load, path_of, tracked};
+use crate::store::ledger::{Contents, Row, by_id, load, path_of, tracked};
 use crate::{Project, sessions};
 
 /// The way to every report, so that none can show figures that are behind.
@@ -30,7 +29,6 @@ struct Cache(Mutex<Option<Arc<View>>>);
 pub(super) struct View {
     pub rows: Vec<Arc<Row>>,
     /// Of all rows, worked out when first asked for.
-    pub totals: OnceLock<LedgerTotals>,
     pub stats: OnceLock<LedgerStats>,
     tracked: Arc<Contents<Row>>,
     revision: i64,
@@ -43,10 +41,6 @@ pub(super) fn is_running(journal: &Journal, key: &AttemptKey) -> bool {
     key.running.as_ref().is_some_and(|(worktree, run)| {
         journal.store_in(worktree).is_some_and(|store| RunFolder::in_store(store, run).is_live())
     })
-}
-
-pub(super) fn is_lacking(rows: &HashMap<&str, Arc<Row>>, key: &AttemptKey) -> bool {
-    rows.get(&*key.task_id).is_none_or(|row| !row.digests.contains(&key.digest))
 }
 
 impl<'a> Ledger<'a> {
@@ -96,10 +90,10 @@ impl<'a> Ledger<'a> {
         Ok(updates)
     }
 
-    pub(super) fn view(&self, check: Check) -> Result<Arc<View>> {
+    pub(super) fn view(&self) -> Result<Arc<View>> {
         let (project, journal) = (self.project, self.journal.as_ref());
         let revision = journal.map_or(Ok(0), Journal::attempts_revision)?;
-        let tracked = tracked(project, check);
+        let tracked = tracked(project);
         let cache = project.cache::<Cache>();
         let mut known = locked(&cache.0);
         if let Some(view) = known.as_ref()
@@ -117,7 +111,8 @@ impl<'a> Ledger<'a> {
         for key in &keys {
             if journal.is_some_and(|journal| is_running(journal, key)) {
                 running.push(key.clone());
-            } else if is_lacking(&by_id, key) {
+            } else if by_id.get(&*key.task_id).is_none_or(|row| !row.digests.contains(&key.digest))
+            {
                 let id = key.task_id.as_str();
                 let path = by_id.get(id).map_or_else(|| path_of(project, id), |it| it.path.clone());
                 // An entry that cannot be read is named among the warnings.
@@ -128,8 +123,7 @@ impl<'a> Ledger<'a> {
         }
         let mut rows: Vec<_> = by_id.into_values().collect();
         rows.sort_by(|a, b| b.at.cmp(&a.at).then_with(|| a.id.cmp(&b.id)));
-        let (totals, stats) = Default::default();
-        let view = View { rows, totals, stats, tracked, revision, running };
+        let view = View { rows, stats: OnceLock::new(), tracked, revision, running };
         Ok(Arc::clone(known.insert(Arc::new(view))))
     }
 }

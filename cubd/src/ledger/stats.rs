@@ -13,17 +13,10 @@ use jiff::civil::Date;
 use super::query::{select, since};
 use super::read::Ledger;
 use crate::model::cost::{ModelSpend, Spend, Usd};
-use crate::store::ledger::{Check, Row, day_text};
+use crate::store::ledger::{Row, day_text};
 use crate::{clock, tasks};
 
 impl Ledger<'_> {
-    /// The totals of the whole ledger, without a look at each file of a large one.
-    pub fn totals(&self) -> Result<LedgerTotals> {
-        let view = self.view(Check::Quick)?;
-        let totals = || add_up(&view.rows.iter().map(|row| &**row).collect::<Vec<_>>());
-        Ok(view.totals.get_or_init(totals).clone())
-    }
-
     /// With what was spent on no task, and each epic's title.
     pub fn stats(&self, filter: Option<&LedgerFilter>) -> Result<LedgerStats> {
         let filter = filter.cloned().unwrap_or_default();
@@ -44,8 +37,8 @@ impl Ledger<'_> {
         Ok(stats)
     }
 
-    pub fn groups(&self, filter: &LedgerFilter) -> Result<LedgerStats> {
-        let view = self.view(Check::EveryFile)?;
+    fn groups(&self, filter: &LedgerFilter) -> Result<LedgerStats> {
+        let view = self.view()?;
         let rows = select(self.project, &view, Some(filter))?;
         let stats = if rows.len() == view.rows.len() {
             view.stats.get_or_init(|| group(rows)).clone()
@@ -110,10 +103,7 @@ fn planning(rows: &[&Row]) -> PlanningTotals {
         attempts: plans().map(|row| row.attempts).sum(),
         cost_usd: plans().map(|row| row.cost).sum::<Usd>().dollars(),
         tokens: plans().map(|row| row.tokens).fold(0, u64::saturating_add),
-        unpriced_tokens: plans()
-            .flat_map(|row| row.unpriced())
-            .collect::<Spend>()
-            .unpriced_tokens(),
+        unpriced_tokens: plans().map(|row| row.unpriced_tokens()).fold(0, u64::saturating_add),
         duration_seconds: plans().map(|row| row.seconds).fold(0, u64::saturating_add),
     }
 }

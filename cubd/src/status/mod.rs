@@ -8,6 +8,8 @@ use cub_proto::v1::{
 use jiff::Timestamp;
 
 use crate::ledger::Ledger;
+use crate::model::cost::Usd;
+use crate::store::ledger::summary::Figures;
 use crate::tasks::Backlog;
 use crate::{Project, exchange, run, tasks};
 
@@ -40,12 +42,13 @@ pub fn status(
 }
 
 fn spend(ledger: &Ledger, backlog: &Backlog, with_tasks: bool) -> Result<SpendSummary> {
-    let totals = ledger.totals()?;
+    let entries = &ledger.summary()?.entries;
+    let sum = |figure: fn(&Figures) -> u64| entries.iter().map(figure).fold(0, u64::saturating_add);
     let mut spend = SpendSummary {
-        entries: totals.entries,
-        cost_usd: totals.cost_usd,
-        tokens: totals.tokens,
-        unpriced_tokens: totals.unpriced_tokens,
+        entries: entries.len() as u32,
+        cost_usd: entries.iter().map(|it| Usd::from(it.cost_usd)).sum::<Usd>().dollars(),
+        tokens: sum(|it| it.tokens),
+        unpriced_tokens: sum(|it| it.unpriced_tokens),
         tasks: Vec::new(),
     };
     if with_tasks {

@@ -1,6 +1,7 @@
 //! `cub ledger`, on entries that are already there.
 
 mod corpus;
+mod large;
 mod views;
 
 use serde_json::{Value, json};

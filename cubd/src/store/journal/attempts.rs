@@ -28,6 +28,16 @@ pub struct AttemptKey {
     pub running: Option<(String, String)>,
 }
 
+/// Which tasks' attempts have changed since some revision.
+#[derive(Default)]
+pub struct AttemptChanges {
+    /// The latest that other processes see too.
+    pub revision: i64,
+    pub tasks: Vec<String>,
+    /// Those of them with a change that only this process sees.
+    pub uncommitted: Vec<String>,
+}
+
 pub(super) fn put(
     database: &Database,
     recorded: &RecordedAttempt,
@@ -66,6 +76,16 @@ impl Journal<'_> {
     /// A number that grows whenever an attempt is added or changed, and is 0 while there is none.
     pub fn attempts_revision(&self) -> Result<i64> {
         self.read(|database| database.head("attempts"))
+    }
+
+    pub fn attempts_since(&self, known: i64) -> Result<AttemptChanges> {
+        self.read(|database| {
+            let latest = "SELECT coalesce(max(seq), 0) FROM main.attempts";
+            let revision = database.row(latest, [], |row| row.get(0))?.unwrap_or(0);
+            let query = "SELECT task FROM attempts WHERE seq > ?";
+            let after = |seq: i64| database.rows(query, [seq], |row| row.get(0));
+            Ok(AttemptChanges { revision, tasks: after(known)?, uncommitted: after(revision)? })
+        })
     }
 
     /// Those at one task, or all.

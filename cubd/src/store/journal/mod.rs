@@ -12,8 +12,10 @@ pub mod outbox;
 mod sessions;
 mod sums;
 
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::SystemTime;
 
 use cub_proto::{Result, Store};
 use rusqlite::types::Type;
@@ -139,6 +141,12 @@ impl<'a> Journal<'a> {
     /// Whether it has rows that only this process sees, since it may not write the file.
     pub fn is_overlaid(&self) -> bool {
         locked(&self.open.database).is_overlaid()
+    }
+
+    /// Tells it from a journal that had its place before. `None` while there is no file.
+    pub fn identity(&self) -> Option<(u64, Option<SystemTime>)> {
+        let file = locked(&self.open.database).path.metadata().ok()?;
+        Some((file.ino(), file.created().ok()))
     }
 
     fn is_writable(&self) -> bool {

@@ -11,17 +11,7 @@ use sha2::{Digest, Sha256};
 
 use crate::files::{Stamp, locked, read_stamped};
 
-/// Up to this many files, looking at each costs too little to skip.
-const FEW_FILES: usize = 300;
 const LARGEST_FILE: u64 = 64 << 20;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Check {
-    EveryFile,
-    /// In a large folder, trust the folder's own stamp. That shows whatever cub or git writes,
-    /// but not a file that is edited in place.
-    Quick,
-}
 
 pub struct Contents<T> {
     /// In the order of their files' names.
@@ -57,20 +47,16 @@ impl<T> Folder<T> {
     pub fn read(
         &self,
         folder: &Path,
-        check: Check,
         parse: impl Fn(&Path, &[u8]) -> Result<T, String>,
     ) -> Arc<Contents<T>> {
         let state = &mut *locked(&self.0);
         let moment = SystemTime::now();
         let stamp = Stamp::of(folder).ok().flatten();
         let same_names = stamp.is_some() && stamp == state.listed;
-        let trusting = same_names && check == Check::Quick && state.files.len() > FEW_FILES;
         let mut changed = !same_names && state.list(folder);
         state.listed = stamp.filter(|stamp| stamp.is_settled_at(moment));
 
-        for (path, known) in
-            state.files.iter_mut().filter(|(_, known)| !(trusting && known.stamp.is_some()))
-        {
+        for (path, known) in &mut state.files {
             let path = Path::new(path);
             let found = Stamp::of(path).ok().flatten();
             if found.is_none() || found != known.stamp {
@@ -99,21 +85,23 @@ impl<T> Folder<T> {
 impl<T> State<T> {
     /// Returns whether any file has gone.
     fn list(&mut self, folder: &Path) -> bool {
-        let paths =
-            std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let mut before = std::mem::take(&mut self.files);
         let keep = |path: OsString| {
             let known = before.remove(&path).unwrap_or(Known { stamp: None, parsed: None });
             (path, known)
         };
-        // macOS leaves a hidden `._name` beside each file on some disks.
-        let is_data = |path: &Path| {
-            path.extension().is_some_and(|end| end == "json")
-                && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
-        };
-        self.files = paths.filter(|path| is_data(path)).map(OsString::from).map(keep).collect();
+        self.files = entry_files(folder).map(OsString::from).map(keep).collect();
         !before.is_empty()
     }
+}
+
+pub fn entry_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    // macOS leaves a hidden `._name` beside each file on some disks.
+    paths.filter(|path| {
+        path.extension().is_some_and(|end| end == "json")
+            && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
+    })
 }
 
 impl<T> Known<T> {
@@ -173,7 +161,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let cache = Folder::default();
         let read = || -> Vec<u8> {
-            let contents = cache.read(folder.path(), Check::Quick, |_, bytes| Ok(bytes[0]));
+            let contents = cache.read(folder.path(), |_, bytes| Ok(bytes[0]));
             contents.items.iter().map(|byte| **byte).collect()
         };
         for byte in 0..50 {

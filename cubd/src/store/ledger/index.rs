@@ -8,7 +8,6 @@ use cub_proto::Result;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::folder::Check;
 use super::row::Row;
 use super::tracked;
 use crate::Project;
@@ -40,7 +39,7 @@ fn path(project: &Project) -> PathBuf {
 }
 
 pub fn check(project: &Project) -> Result<Findings> {
-    let entries = tracked(project, Check::EveryFile);
+    let entries = tracked(project);
     let mut findings = Findings {
         entries: entries.items.len(),
         unreadable: entries.problems.clone(),
@@ -65,7 +64,7 @@ pub fn check(project: &Project) -> Result<Findings> {
 pub fn rebuild(project: &Project) -> Result<()> {
     let lock = project.lock()?;
     let stale: HashSet<String> = check(project)?.out_of_date.into_iter().collect();
-    let entries = tracked(project, Check::EveryFile);
+    let entries = tracked(project);
     put_rows(
         project,
         &lock,

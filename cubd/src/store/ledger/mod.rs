@@ -5,6 +5,7 @@ mod folder;
 pub mod index;
 mod merge;
 mod row;
+pub mod summary;
 #[cfg(test)]
 mod tests;
 
@@ -15,14 +16,14 @@ use std::sync::Arc;
 use cub_proto::v1::FileAction;
 use cub_proto::{Failure, Result};
 
-pub use folder::{Check, Contents, file_stem};
+pub use folder::{Contents, file_stem};
 pub use merge::merge_entries;
 pub use row::{Row, day_text};
 
 use self::file::File;
 use self::folder::Folder;
 use crate::Project;
-use crate::files::{read_optional, write_atomic};
+use crate::files::{locked, read_optional, write_atomic};
 use crate::model::ledger::Entry;
 use crate::project::WriteLock;
 
@@ -79,14 +80,14 @@ pub fn change(
     Ok(if before.is_some() { FileAction::Updated } else { FileAction::Created })
 }
 
-pub fn tracked(project: &Project, check: Check) -> Arc<Contents<Row>> {
+pub fn tracked(project: &Project) -> Arc<Contents<Row>> {
     let parse = |path: &Path, bytes: &[u8]| Ok(Row::new(path.to_owned(), parse_entry(bytes)?));
-    project.cache::<Folder<Row>>().read(&project.path(FOLDER), check, parse)
+    project.cache::<Folder<Row>>().read(&project.path(FOLDER), parse)
 }
 
 /// The tracked entries whose rows pass `test`. A copy under another name is none.
 pub fn tracked_where(project: &Project, test: impl Fn(&Row) -> bool) -> Vec<Entry> {
-    let rows = tracked(project, Check::EveryFile);
+    let rows = tracked(project);
     let wanted = rows.items.iter().filter(|row| test(row) && row.path == path_of(project, &row.id));
     wanted.filter_map(|row| load(&row.path).ok()?).collect()
 }
@@ -103,9 +104,12 @@ pub fn by_id<'a>(project: &Project, rows: &'a Contents<Row>) -> HashMap<&'a str,
     by_id
 }
 
-/// Reads the entries that changed, if any were ever asked for.
+/// After an entry was edited in place, reads those that changed, if any were ever asked for.
 pub fn warm(project: &Project) {
+    if let Some(summary) = &mut *locked(&project.cache::<summary::Cache>().0) {
+        Arc::make_mut(summary).folder = None;
+    }
     if !project.cache::<Folder<Row>>().is_empty() {
-        tracked(project, Check::EveryFile);
+        tracked(project);
     }
 }

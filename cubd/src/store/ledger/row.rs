@@ -89,12 +89,15 @@ impl Row {
 
     /// Some model was seen at work, and every one has a price.
     pub fn is_cost_known(&self) -> bool {
-        (self.cost > Usd::ZERO || self.tokens > 0)
-            && self.unpriced().all(|part| part.tokens.total() == 0)
+        (self.cost > Usd::ZERO || self.tokens > 0) && self.unpriced_tokens() == 0
     }
 
     pub fn unpriced(&self) -> impl Iterator<Item = &ModelSpend> {
         self.parts.iter().map(|(_, part)| part).filter(|part| part.cost.is_none())
+    }
+
+    pub fn unpriced_tokens(&self) -> u64 {
+        self.unpriced().map(|part| part.tokens.total()).fold(0, u64::saturating_add)
     }
 
     pub fn to_wire(&self) -> LedgerRow {
@@ -106,10 +109,7 @@ impl Row {
             day: day_text(self.day),
             cost_usd: self.cost.dollars(),
             tokens: self.tokens,
-            unpriced_tokens: self
-                .unpriced()
-                .map(|part| part.tokens.total())
-                .fold(0, u64::saturating_add),
+            unpriced_tokens: self.unpriced_tokens(),
             attempts: self.attempts,
             duration_seconds: self.seconds,
             files: self.files.clone(),

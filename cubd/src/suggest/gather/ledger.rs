@@ -1,13 +1,14 @@
-//! Reads costs and failures from the ledger, through the calls that its own reports use.
+//! Reads costs and failures from the ledger's summary.
+
+use std::collections::BTreeMap;
 
 use cub_proto::Result;
-use cub_proto::time::from_wire;
-use cub_proto::v1::{LedgerFilter, LedgerRow, ListLedgerRequest, TaskState};
 use jiff::Timestamp;
 
 use crate::clock;
 use crate::ledger::Ledger;
 use crate::model::ledger::Attempt;
+use crate::store::ledger::summary::Figures;
 use crate::suggest::facts::{DailyCosts, Spend};
 use crate::tasks::Backlog;
 
@@ -16,22 +17,21 @@ pub fn facts(
     backlog: &Backlog,
     now: Timestamp,
 ) -> Result<(Vec<Spend>, DailyCosts)> {
-    let rows = ledger.list(&ListLedgerRequest::default())?.rows;
-    let days = ledger.groups(&LedgerFilter::default())?.by_day;
-    let days = days.iter().filter_map(|day| Some((day.key.parse().ok()?, micro_usd(day.cost_usd))));
-    let daily = DailyCosts { today: clock::local_date(now), micro_usd: days.collect() };
-    Ok((
-        rows.into_iter()
-            .filter(|row| !row.planning)
-            .map(|row| spend(ledger, backlog, row))
-            .collect(),
-        daily,
-    ))
+    let entries = &ledger.summary()?.entries;
+    let mut days = BTreeMap::<_, i64>::new();
+    for (day, dollars) in entries.iter().flat_map(Figures::dollars_by_day) {
+        let total = days.entry(day).or_default();
+        *total = total.saturating_add(micro_usd(dollars));
+    }
+    let daily = DailyCosts { today: clock::local_date(now), micro_usd: Vec::from_iter(days) };
+    let tasks = entries.iter().filter(|it| !it.is_planning);
+    Ok((tasks.map(|figures| spend(ledger, backlog, figures)).collect(), daily))
 }
 
-fn spend(ledger: &Ledger, backlog: &Backlog, row: LedgerRow) -> Spend {
-    let unfinished = backlog.get(&row.id).is_some_and(|task| task.state() != TaskState::Closed);
-    let entry = (unfinished && row.attempts >= 2).then(|| ledger.entry(&row.id).ok()?).flatten();
+fn spend(ledger: &Ledger, backlog: &Backlog, figures: &Figures) -> Spend {
+    let unfinished = backlog.get(&figures.id).is_some_and(|task| !task.is_closed());
+    let entry =
+        (unfinished && figures.attempts >= 2).then(|| ledger.entry(&figures.id).ok()?).flatten();
     let attempts = entry.map(|entry| entry.attempts).unwrap_or_default();
     let failed: Vec<_> = attempts
         .iter()
@@ -40,14 +40,14 @@ fn spend(ledger: &Ledger, backlog: &Backlog, row: LedgerRow) -> Spend {
         .filter(|attempt| has_failed(attempt))
         .collect();
     Spend {
-        micro_usd: micro_usd(row.cost_usd),
-        at: row.at.and_then(from_wire),
+        micro_usd: micro_usd(figures.cost_usd),
+        at: figures.time(),
         unfinished,
         failures: failed.len() as u32,
         last_error: failed
             .first()
             .and_then(|attempt| attempt.error_summary.clone().or(attempt.error_category.clone())),
-        id: row.id,
+        id: figures.id.clone(),
     }
 }
 

@@ -17,13 +17,13 @@ const NOTABLE_MICRO_USD: i64 = 1_000_000;
 const FEWEST_TASKS: usize = 5;
 const FEWEST_WEEKS: usize = 2;
 const WEEKS_COMPARED: usize = 8;
-/// A costly task is old news after this long.
+/// A costly task is not worth a mention after this long.
 const RECENT_DAYS: i64 = 30;
 
 pub fn advise(facts: &Facts, now: Timestamp) -> Vec<Advice> {
     let mut failing: Vec<_> =
         facts.ledger.iter().filter(|spend| spend.unfinished && spend.failures >= 2).collect();
-    failing.sort_by_key(|spend| std::cmp::Reverse(spend.failures));
+    failing.sort_by_key(|spend| std::cmp::Reverse((spend.failures, spend.at)));
     let rules = [momentum, slowdown, costly_task, costly_week];
     let others = rules.iter().filter_map(|rule| rule(facts, now));
     failing.into_iter().take(3).map(rethink).chain(others).collect()
@@ -88,7 +88,7 @@ fn costly_task(facts: &Facts, now: Timestamp) -> Option<Advice> {
     let costed = || facts.ledger.iter().filter(|spend| spend.micro_usd > 0);
     let recent =
         costed().filter(|spend| spend.at.is_some_and(|at| days_since(at, now) < RECENT_DAYS));
-    let spend = recent.max_by_key(|spend| spend.micro_usd)?;
+    let spend = recent.max_by_key(|spend| (spend.micro_usd, std::cmp::Reverse(spend.at)))?;
     let others: Vec<_> =
         costed().filter(|other| other.id != spend.id).map(|other| other.micro_usd).collect();
     let compared = others.len();

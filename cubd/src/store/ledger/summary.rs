@@ -1,0 +1,216 @@
+//! A few figures of each entry, which is all that `status`, a suggestion and a task write need.
+//!
+//! Those of a large ledger are kept in `local/`, so that a new process need not parse every entry.
+//! They are encoded as protobuf, since JSON takes longer to read than the rest of the command.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, Hash};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
+
+use cub_proto::time::local_zone;
+use foldhash::quality::FixedState;
+use jiff::Timestamp;
+use jiff::civil::Date;
+use prost::Message;
+
+use super::folder::entry_files;
+use super::{FOLDER, Row, path_of};
+use crate::Project;
+use crate::files::{Stamp, read_optional, write_atomic_unsynced};
+
+const FILE: &str = "ledger-summary.bin";
+/// Up to this many files, looking at each costs too little to skip.
+const FEW_FILES: usize = 300;
+/// In place of a stamp that is too young to trust.
+const TOO_YOUNG: u64 = 0;
+
+/// What a process keeps between calls.
+#[derive(Default)]
+pub struct Cache(pub Mutex<Option<Arc<Summary>>>);
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Summary {
+    /// Stands for the build, the time zone and the journal that it was made with.
+    #[prost(fixed64, tag = 1)]
+    pub origin: u64,
+    /// The folder's stamp, if that vouches for every entry. It shows whatever cub or git writes,
+    /// but not a file that is edited in place.
+    #[prost(fixed64, optional, tag = 2)]
+    pub folder: Option<u64>,
+    /// It has the journal's attempts up to this one.
+    #[prost(int64, tag = 3)]
+    pub revision: i64,
+    /// The ids to look at each time, since they can change with no new stamp or revision.
+    #[prost(string, repeated, tag = 4)]
+    pub recheck: Vec<String>,
+    /// In the order of their ids.
+    #[prost(message, repeated, tag = 5)]
+    pub entries: Vec<Figures>,
+}
+
+/// Of one entry, with the journal's attempts in it.
+#[derive(Clone, PartialEq, Message)]
+pub struct Figures {
+    #[prost(string, tag = 1)]
+    pub id: String,
+    /// `None` if only the journal has it.
+    #[prost(fixed64, optional, tag = 2)]
+    pub stamp: Option<u64>,
+    /// Its file's name, if another tool named that differently than we would.
+    #[prost(string, optional, tag = 3)]
+    pub other_name: Option<String>,
+    /// The journal has an attempt that its file lacks.
+    #[prost(bool, tag = 4)]
+    pub is_behind: bool,
+    #[prost(bool, tag = 5)]
+    pub is_planning: bool,
+    #[prost(uint32, tag = 6)]
+    pub attempts: u32,
+    #[prost(uint64, tag = 7)]
+    pub tokens: u64,
+    #[prost(uint64, tag = 8)]
+    pub unpriced_tokens: u64,
+    #[prost(double, tag = 9)]
+    pub cost_usd: f64,
+    #[prost(int64, optional, tag = 10)]
+    microsecond: Option<i64>,
+    #[prost(message, repeated, tag = 11)]
+    days: Vec<DayCost>,
+}
+
+#[derive(Clone, Copy, PartialEq, Message)]
+struct DayCost {
+    #[prost(int32, tag = 1)]
+    year: i32,
+    #[prost(int32, tag = 2)]
+    month: i32,
+    #[prost(int32, tag = 3)]
+    day: i32,
+    #[prost(double, tag = 4)]
+    cost_usd: f64,
+}
+
+impl Figures {
+    pub fn new(project: &Project, row: Row, stamp: Option<u64>, is_behind: bool) -> Self {
+        let days = row.parts.iter().filter_map(|(day, part)| {
+            let (day, cost_usd) = ((*day)?, part.cost?.dollars());
+            let (year, month, day) = (day.year().into(), day.month().into(), day.day().into());
+            Some(DayCost { year, month, day, cost_usd })
+        });
+        let other_name = row.path.file_name().filter(|_| row.path != path_of(project, &row.id));
+        Self {
+            stamp,
+            other_name: other_name.map(|name| name.to_string_lossy().into_owned()),
+            is_behind,
+            is_planning: row.is_planning,
+            attempts: row.attempts,
+            tokens: row.tokens,
+            unpriced_tokens: row.unpriced_tokens(),
+            cost_usd: row.cost.dollars(),
+            microsecond: row.at.map(Timestamp::as_microsecond),
+            days: days.collect(),
+            id: row.id,
+        }
+    }
+
+    /// When it was finished, or last worked on.
+    pub fn time(&self) -> Option<Timestamp> {
+        Timestamp::from_microsecond(self.microsecond?).ok()
+    }
+
+    pub fn dollars_by_day(&self) -> impl Iterator<Item = (Date, f64)> {
+        self.days.iter().filter_map(|it| {
+            Some((Date::new(it.year as i16, it.month as i8, it.day as i8).ok()?, it.cost_usd))
+        })
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
+}
+
+pub fn origin(journal: impl Hash) -> u64 {
+    let build = std::env::current_exe().ok().and_then(|program| Stamp::of(&program).ok()?);
+    // A zone may have no name, so its offsets in January and July stand for it too.
+    let offset = |second| Some(local_zone().to_offset(Timestamp::from_second(second).ok()?));
+    hash((build, local_zone().iana_name(), [1_768_000_000, 1_784_000_000].map(offset), journal))
+}
+
+/// `None` if there is no such file. Take it before reading the file.
+pub fn stamp(path: &Path) -> Option<u64> {
+    let (moment, stamp) = (SystemTime::now(), Stamp::of(path).ok()??);
+    Some(if stamp.is_settled_at(moment) { hash(stamp) } else { TOO_YOUNG })
+}
+
+impl Summary {
+    /// An empty one, unless the file is whole and of this origin.
+    pub fn load(project: &Project, origin: u64) -> Self {
+        let read = || {
+            let bytes = read_optional(&project.store().local().join(FILE)).ok()??;
+            let (sum, body) = bytes.split_first_chunk()?;
+            (*sum == hash((origin, body)).to_le_bytes()).then(|| Self::decode(body).ok())?
+        };
+        read().unwrap_or_else(|| Self { origin, ..Self::default() })
+    }
+
+    /// The answers are right without it, as in a read-only store.
+    pub fn save(&self, project: &Project) {
+        if self.entries.len() > FEW_FILES
+            && let Ok(local) = project.store().create_local()
+        {
+            let body = self.encode_to_vec();
+            let sum = hash((self.origin, &body[..])).to_le_bytes();
+            let _ = write_atomic_unsynced(&local.join(FILE), &[&sum[..], &body].concat());
+        }
+    }
+
+    /// Whether no file has come, gone or been replaced, where that can be told without a look at each.
+    pub fn has_same_files(&self, project: &Project) -> bool {
+        self.entries.len() > FEW_FILES
+            && self.folder.is_some_and(|then| Some(then) == stamp(&project.path(FOLDER)))
+    }
+
+    /// Drops the entries whose files have changed. Returns their ids, and the files that are new to it.
+    pub fn compare_files(&mut self, project: &Project) -> (Vec<String>, Vec<PathBuf>) {
+        let folder = project.path(FOLDER);
+        self.folder = stamp(&folder).filter(|&stamp| stamp != TOO_YOUNG);
+        let known = self.entries.iter().enumerate();
+        let mut unseen: HashMap<u64, usize> =
+            known.filter_map(|(place, it)| Some((it.stamp?, place))).collect();
+        let mut is_kept = Vec::from_iter(self.entries.iter().map(|it| it.stamp.is_none()));
+        let mut new = Vec::new();
+        for path in entry_files(&folder) {
+            let Some(stamp) = stamp(&path) else { continue };
+            self.folder.take_if(|_| stamp == TOO_YOUNG);
+            match unseen.remove(&stamp).filter(|_| stamp != TOO_YOUNG) {
+                Some(place) => is_kept[place] = true,
+                None => new.push(path),
+            }
+        }
+        new.sort();
+        let mut is_kept = is_kept.into_iter();
+        let dropped = self.entries.extract_if(.., |_| is_kept.next() == Some(false));
+        (dropped.map(|it| it.id).collect(), new)
+    }
+
+    fn place(&self, id: &str) -> Result<usize, usize> {
+        self.entries.binary_search_by(|it| it.id.as_str().cmp(id))
+    }
+
+    /// Takes an entry out, and returns the path of its file.
+    pub fn take(&mut self, project: &Project, id: &str) -> PathBuf {
+        let name = self.place(id).ok().and_then(|place| self.entries.remove(place).other_name);
+        name.map_or_else(|| path_of(project, id), |name| project.path(FOLDER).join(name))
+    }
+
+    /// A copy of an entry's file, such as an editor or a sync tool leaves, counts for nothing.
+    pub fn put(&mut self, figures: Figures) {
+        match self.place(&figures.id) {
+            Ok(place) if figures.other_name.is_some() && self.entries[place].stamp.is_some() => {}
+            Ok(place) => self.entries[place] = figures,
+            Err(place) => self.entries.insert(place, figures),
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! A ledger so large that its summary is kept between processes.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::write_entry;
+use crate::sessions::{Conversation, mills, project, tracked};
+use crate::support::{Sandbox, Transport, wait_until};
+
+const SUMMARY: &str = ".cub/local/ledger-summary.bin";
+
+fn add(sandbox: &Sandbox, id: &str, dollars: u32) {
+    write_entry(sandbox, &json!({ "id": id, "cost_usd": dollars }));
+}
+
+fn with_entries(transport: Transport, count: usize) -> Sandbox {
+    let sandbox = project(transport);
+    (0..count).for_each(|number| add(&sandbox, &format!("old-{number}"), 1));
+    sandbox
+}
+
+fn in_reports(sandbox: &Sandbox) -> f64 {
+    sandbox.cub("ledger stats --json").json()["total_cost_usd"].as_f64().unwrap()
+}
+
+fn in_status(sandbox: &Sandbox) -> f64 {
+    sandbox.cub("status --json").json()["ledger"]["total_cost_usd"].as_f64().unwrap()
+}
+
+#[track_caller]
+fn assert_cost(sandbox: &Sandbox, dollars: f64) {
+    // The second `status` starts from what the first one kept.
+    assert_eq!([in_status(sandbox), in_reports(sandbox), in_status(sandbox)], [dollars; 3]);
+}
+
+#[test]
+fn a_small_ledger_keeps_no_summary() {
+    let sandbox = with_entries(Transport::Pipe, 300);
+    assert_cost(&sandbox, 300.0);
+    assert!(!sandbox.root.join(SUMMARY).exists());
+}
+
+#[test]
+fn the_summary_follows_the_files_and_survives_damage() {
+    let sandbox = with_entries(Transport::Pipe, 310);
+    let file = |name: &str| sandbox.root.join(format!(".cub/ledger/by-task/{name}.json"));
+    assert_cost(&sandbox, 310.0);
+    add(&sandbox, "new", 7);
+    fs::remove_file(file("old-0")).unwrap();
+    assert_cost(&sandbox, 316.0);
+
+    // A copy counts only once the original is gone.
+    fs::write(file("a copy"), r#"{"id": "new", "cost_usd": 9}"#).unwrap();
+    assert_cost(&sandbox, 316.0);
+    fs::remove_file(file("new")).unwrap();
+    assert_cost(&sandbox, 318.0);
+
+    let mut damaged = fs::read(sandbox.root.join(SUMMARY)).unwrap();
+    *damaged.last_mut().unwrap() ^= 1;
+    sandbox.write(SUMMARY, &damaged);
+    assert_cost(&sandbox, 318.0);
+    fs::remove_file(sandbox.root.join(SUMMARY)).unwrap();
+    fs::create_dir(sandbox.root.join(SUMMARY)).unwrap();
+    assert_cost(&sandbox, 318.0);
+}
+
+#[test]
+fn an_edit_in_place_shows_in_reports_and_reaches_a_daemons_summary() {
+    for transport in Transport::BOTH {
+        let sandbox = with_entries(transport, 310);
+        assert_cost(&sandbox, 310.0);
+        add(&sandbox, "old-5", 3);
+        assert_eq!(in_reports(&sandbox), 312.0);
+        if matches!(transport, Transport::Pipe) {
+            sandbox.cub("task close demo-a").ok();
+        }
+        wait_until("status shows the edit", || in_status(&sandbox) == 312.0);
+    }
+}
+
+#[test]
+fn the_summary_follows_the_journal() {
+    let sandbox = with_entries(Transport::Pipe, 310);
+    assert_cost(&sandbox, 310.0);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").call(1000);
+    assert_cost(&sandbox, 311.0);
+    claude.call(2000).shell("cub task close a").call(4000).stop();
+    assert_cost(&sandbox, 317.0);
+    assert_eq!(mills(&tracked(&sandbox, "demo-a")), 3000);
+
+    sandbox.cub("task close demo-b").ok();
+    assert_eq!(mills(&tracked(&sandbox, "demo-a")), 7000);
+    fs::remove_file(sandbox.root.join(".cub/ledger/by-task/demo-a.json")).unwrap();
+    assert_cost(&sandbox, 317.0);
+    fs::remove_dir_all(sandbox.root.join(".git/cub")).unwrap();
+    assert_cost(&sandbox, 310.0);
+}
