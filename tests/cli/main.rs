@@ -10,6 +10,7 @@ mod exchange;
 #[cfg(target_os = "linux")]
 mod faults;
 mod hooks;
+mod journal;
 mod ledger;
 mod mcp;
 mod merge;

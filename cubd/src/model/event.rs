@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::claims::{Claim, Holder};
+use super::claims::{Claim, Holder, StoredTask};
 use crate::model::ledger::Update;
 use crate::process::Identity;
 
@@ -283,6 +283,23 @@ impl Event {
             Kind::TaskClaim(task) | Kind::TaskClose(task) | Kind::TaskRelease(task) => Some(task),
             _ => None,
         }
+    }
+
+    /// Whether it is a [`Kind::TaskWrite`] whose proof is this state of its task.
+    pub fn is_borne_by(&self, task: Option<&StoredTask>) -> bool {
+        matches!(&self.kind, Kind::TaskWrite { proof: (_, updated_at), .. }
+            if task.and_then(|task| task.updated_at) == *updated_at)
+    }
+
+    /// The events that make a [`Kind::TaskWrite`] count. Whoever adds them, they have the same ids.
+    pub fn once_saved(&self) -> Vec<Self> {
+        let Kind::TaskWrite { effects, .. } = &self.kind else { return Vec::new() };
+        let saved = self.with_kind(Kind::TaskSaved { write_id: self.id.clone() });
+        effects
+            .iter()
+            .cloned()
+            .chain([Self { id: format!("{}.saved", self.id), ..saved }])
+            .collect()
     }
 
     /// Whether it names the agent behind `moved`.

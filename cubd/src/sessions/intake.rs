@@ -12,7 +12,7 @@ use super::changes::uncommitted;
 use super::commits::{self, last_commit};
 use crate::files::locked;
 use crate::model::binding::{self, Call};
-use crate::model::claims::{Claims, Holder, StoredTask};
+use crate::model::claims::{Claims, StoredTask};
 use crate::model::event::{Event, Kind, TaskMove, category};
 use crate::process::Identity;
 use crate::store::forensics;
@@ -22,8 +22,6 @@ use crate::{Project, clock, tasks};
 
 /// Events come in bursts, and a claim lasts for hours.
 const HEARTBEAT_EVERY: SignedDuration = SignedDuration::from_secs(1);
-/// So that the turn begins with the claim gone.
-const JUST_BEFORE: SignedDuration = SignedDuration::from_micros(1);
 
 /// Keeps two subagents' hooks from taking the same claim for their own.
 #[derive(Default)]
@@ -62,7 +60,7 @@ pub fn apply(journal: &Journal, hook: &HookEvent, is_live: bool) -> Result<()> {
         && claims.unbound.is_empty()
         && seen_before.is_some_and(|seen| at.duration_since(seen) < HEARTBEAT_EVERY);
     if !is_needless && !journal.has(&origin.id)? {
-        let mut events = overtaken_claims(journal, &claims, &origin)?;
+        let mut events = claims.overtaken(&origin, |id| stored_at(journal.project, id, at));
         events.push(origin.clone());
         events.extend(kinds.map(|kind| origin.with_kind(kind)));
         events.extend(commands);
@@ -135,42 +133,14 @@ fn carried_claims(journal: &Journal, claims: &Claims, start: &Event) -> Result<V
     {
         ids.extend(claims.held_by(&start.session_id).map(|(id, _)| id));
     }
-    if ids.is_empty() {
-        return Ok(Vec::new());
-    }
-    let file = tasks::task_file(journal.project).unwrap_or_default();
-    let claim = |id: &String| {
-        start.with_kind(Kind::TaskClaim(TaskMove {
-            title: file.tasks.get(id).map(|task| task.title.clone()).unwrap_or_default(),
-            actor: Some(claims.holder_of(start)),
-            from_outside: true,
-            ..TaskMove::of(id)
-        }))
-    };
-    Ok(ids.into_iter().map(claim).collect())
+    let title = |id| Some(tasks::task_file(journal.project).ok()?.tasks.get(id)?.title.clone());
+    Ok(ids.into_iter().map(|id| claims.carry(start, id, &title(id).unwrap_or_default())).collect())
 }
 
-/// Ends the session's claims on tasks that a pull or an editor has closed or given to another. That
-/// waits for a turn's start, so that what the agent was asked to do keeps its task.
-fn overtaken_claims(journal: &Journal, claims: &Claims, start: &Event) -> Result<Vec<Event>> {
-    let mut held = claims.held_by(&start.session_id).peekable();
-    if start.kind != Kind::TurnStart
-        || held.peek().is_none()
-        || tasks_changed_after(journal.project, start.timestamp)
-    {
-        return Ok(Vec::new());
-    }
-    let file = tasks::task_file(journal.project).unwrap_or_default();
-    let at = start.timestamp.checked_sub(JUST_BEFORE).unwrap_or(start.timestamp);
-    let releases =
-        held.filter(|(_, claim)| claim.worktree == journal.worktree).filter_map(|(id, claim)| {
-            let task =
-                file.tasks.get(id).map(StoredTask::from).filter(|it| claim.is_overtaken_by(it))?;
-            let actor = Some(Holder::Person { name: task.assignee.unwrap_or_default() });
-            let release = TaskMove { actor, from_outside: true, ..TaskMove::of(id) };
-            Some(Event::new(&start.session_id, at, Kind::TaskRelease(release)))
-        });
-    Ok(releases.collect())
+/// A task as the file had it at `at`.
+fn stored_at(project: &Project, id: &str, at: Timestamp) -> Option<StoredTask> {
+    let file = (!tasks_changed_after(project, at)).then(|| tasks::task_file(project))?.ok()?;
+    file.tasks.get(id).map(StoredTask::from)
 }
 
 /// The file then says nothing of that moment, as when the event comes from the outbox.

@@ -3,5 +3,5 @@
 mod confined;
 mod every_step;
 mod failing_git;
-mod interrupter;
+pub mod interrupter;
 mod limits;

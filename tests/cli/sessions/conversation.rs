@@ -8,7 +8,7 @@ use std::time::Instant;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::hooks::{payload, send};
+use crate::hooks::payload;
 use crate::support::{Outcome, Sandbox, finish};
 
 /// Its input costs $4 a million tokens.
@@ -21,6 +21,7 @@ pub struct Conversation<'a> {
     id: String,
     agent: Option<String>,
     cwd: PathBuf,
+    pid: Option<u32>,
     pub transcript: PathBuf,
 }
 
@@ -31,12 +32,21 @@ impl<'a> Conversation<'a> {
     }
 
     pub fn start_as(sandbox: &'a Sandbox, id: &str, source: &str) -> Self {
-        let transcript =
-            sandbox.home.join(format!("transcripts/{}.jsonl", id.replace(['/', '.'], "_")));
-        let conversation =
-            Self { sandbox, id: id.to_owned(), agent: None, cwd: sandbox.root.clone(), transcript };
+        let conversation = Self::new(sandbox, id);
         conversation.event("SessionStart", json!({ "source": source })).prompt();
         conversation
+    }
+
+    /// A session that has sent no event yet.
+    pub fn new(sandbox: &'a Sandbox, id: &str) -> Self {
+        let transcript =
+            sandbox.home.join(format!("transcripts/{}.jsonl", id.replace(['/', '.'], "_")));
+        let cwd = sandbox.root.clone();
+        Self { sandbox, id: id.to_owned(), agent: None, cwd, pid: None, transcript }
+    }
+
+    pub fn in_process(self, pid: u32) -> Self {
+        Self { pid: Some(pid), ..self }
     }
 
     pub fn subagent(&self, id: &str) -> Self {
@@ -58,10 +68,13 @@ impl<'a> Conversation<'a> {
         if let Some(agent) = &self.agent {
             payload["agent_id"] = json!(agent);
         }
-        send(self.sandbox, &payload);
-        if self.cwd != self.sandbox.root {
-            // That worktree has a spool of its own.
-            self.sandbox.cub_in(&self.cwd, "hooks log").ok();
+        let mut hook = self.sandbox.command("cub-hook");
+        hook.envs(self.pid.map(|pid| ("CLAUDE_PID", pid.to_string())));
+        let outcome = finish(&mut hook, payload.to_string().as_bytes());
+        assert_eq!((outcome.code, &*outcome.stderr), (0, ""));
+        // On a busy machine the hook runs out of time, and any command then applies its event.
+        if self.cwd.join(".cub/local/outbox").exists() {
+            self.sandbox.cub_in(&self.cwd, "hooks log");
         }
         self
     }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use closes::Closes;
 pub use current::{CurrentClaim, Observed, StoredTask};
 
-use super::event::{Event, Kind};
+use super::event::{Event, Kind, TaskMove};
 use crate::process::Identity;
 
 /// `/clear` ends one session and starts the next at once. A longer gap is a reused process id.
@@ -264,5 +264,36 @@ impl Claims {
         }));
         inherited.sort_by_key(|(_, claim)| claim.since);
         inherited.into_iter().map(|(task_id, _)| task_id).collect()
+    }
+
+    /// Gives a claim that stands already to the session which `start` begins.
+    pub fn carry(&self, start: &Event, task_id: &str, title: &str) -> Event {
+        let (title, actor) = (title.to_owned(), Some(self.holder_of(start)));
+        let claim = TaskMove { title, actor, from_outside: true, ..TaskMove::of(task_id) };
+        start.with_kind(Kind::TaskClaim(claim))
+    }
+
+    /// Ends the session's claims on tasks that a pull or an editor has closed or given to another.
+    /// That waits for a turn's `start`, so that what the agent was asked to do keeps its task.
+    pub fn overtaken(
+        &self,
+        start: &Event,
+        stored: impl Fn(&str) -> Option<StoredTask>,
+    ) -> Vec<Event> {
+        let just_before = start.timestamp.checked_sub(SignedDuration::from_micros(1));
+        let release = |(id, claim): (&String, &Claim)| {
+            let task = stored(id).filter(|task| claim.is_overtaken_by(task))?;
+            let actor = Some(Holder::Person { name: task.assignee.unwrap_or_default() });
+            let release = TaskMove { actor, from_outside: true, ..TaskMove::of(id) };
+            Some(Event::new(
+                &start.session_id,
+                *just_before.as_ref().ok()?,
+                Kind::TaskRelease(release),
+            ))
+        };
+        let held = self.held_by(&start.session_id).filter(|_| start.kind == Kind::TurnStart);
+        held.filter(|(_, claim)| claim.worktree == start.place.worktree)
+            .filter_map(release)
+            .collect()
     }
 }

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::database::Database;
-use super::{Journal, events, outbox, sessions};
+use super::{Journal, events, sessions};
 use crate::model::claims::{Claim, Holder};
 use crate::model::event::{Event, Kind, Place, TaskMove};
 use crate::model::ledger::Update;
@@ -25,7 +25,7 @@ use crate::{Project, clock, files};
 
 /// In `local/`, in the order in which they are removed.
 const OLD_FILES: &str = "claims.json closed.jsonl owed.json unbound.jsonl ledger live sessions \
-    transcripts spool forensics.lock sessions.lock spool.lock unbound.lock";
+    transcripts forensics.lock sessions.lock spool.lock unbound.lock";
 /// Other processes get their turn between two transactions.
 const SESSIONS_AT_ONCE: usize = 200;
 
@@ -71,11 +71,6 @@ impl Journal<'_> {
         })?;
         if self.is_writable() {
             self.read(Database::sync)?;
-            for event in files_in(&local.join("spool")) {
-                let outbox = outbox::folder(store);
-                disk::create_dir_all(&outbox)?;
-                let _ = disk::rename(&event, &outbox.join(event.file_name().unwrap_or_default()));
-            }
             for path in OLD_FILES.split(' ').map(|name| local.join(name)) {
                 let _ = disk::remove_file(&path).or_else(|_| disk::remove_dir_all(&path));
             }

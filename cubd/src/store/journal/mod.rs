@@ -174,26 +174,18 @@ impl<'a> Journal<'a> {
             else {
                 continue;
             };
-            let Kind::TaskWrite { proof: (task_id, updated_at), .. } = &event.kind else {
+            let Kind::TaskWrite { proof: (task_id, _), .. } = &event.kind else {
                 continue;
             };
             let Ok(stored) = worktree_tasks::read(self.project, store, &[task_id]) else {
                 continue;
             };
-            if stored.get(task_id).and_then(|task| task.as_ref()?.updated_at) == *updated_at {
+            if event.is_borne_by(stored.get(task_id).and_then(Option::as_ref)) {
                 // In a read-only checkout it waits for a process that can write.
-                let _ = self.mark_saved(&event);
+                let _ = self.append(event.once_saved());
             }
         }
         Ok(())
-    }
-
-    /// Makes a [`Kind::TaskWrite`] count, now that the task file bears it.
-    pub fn mark_saved(&self, write: &Event) -> Result<()> {
-        let Kind::TaskWrite { effects, .. } = &write.kind else { return Ok(()) };
-        let saved = write.with_kind(Kind::TaskSaved { write_id: write.id.clone() });
-        let saved = Event { id: format!("{}.saved", write.id), ..saved };
-        self.append(effects.iter().cloned().chain([saved])).map(drop)
     }
 
     fn read<T>(&self, read: impl FnOnce(&Database) -> rusqlite::Result<T>) -> Result<T> {

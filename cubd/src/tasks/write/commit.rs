@@ -65,7 +65,7 @@ pub fn edit<T>(
             let write = recording::announce(&journal, &edit, &file.tasks, &effects)?;
             remember_deletions(project, &lock, &edit)?;
             project.cache::<TaskFileCache>().save(&path, &file, draft, stamp)?;
-            unfinished = journal.mark_saved(&write);
+            unfinished = journal.append(write.once_saved()).map(drop);
         }
         None => drop(journal.append(effects.clone())?),
     }

@@ -168,8 +168,8 @@ impl Edit<'_> {
 
     /// Ends any claim and gives the task `status`, which is open or retry, whatever it had.
     pub fn release(&mut self, id: &str, status: TaskStatus) -> Result<()> {
-        let was_held =
-            self.claim_here(id).is_some() || self.status(id) == Some(TaskStatus::InProgress);
+        let was_held = self.claim_here(id).is_some()
+            || self.before.get(id).is_some_and(|task| task.status == TaskStatus::InProgress);
         self.change(id, |record| {
             record.set_status(status);
             if was_held {

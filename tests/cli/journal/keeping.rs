@@ -1,0 +1,113 @@
+//! Where the journal lives, and what leaves it alone.
+
+use serde_json::json;
+
+use crate::sessions::{Conversation, entry, mills, project, subjects, tracked};
+use crate::support::{Sandbox, Transport, wait_until};
+
+#[test]
+fn a_removed_worktree_takes_no_cost_and_no_commit_with_it() {
+    let sandbox = project(Transport::Pipe);
+    sandbox.git("worktree add -q ../side");
+    let claude = Conversation::new(&sandbox, "one").inside("../side");
+    claude.prompt().shell("cub task claim a").call(1).shell("cub task close a").call(2);
+    claude.shell("git add -A && git commit -qm 'Do a'").call(4).stop().end("other");
+    sandbox.sh("git merge -q side && git worktree remove ../side && cub task update b -p 1").ok();
+
+    let a = tracked(&sandbox, "demo-a");
+    assert_eq!((mills(&a), subjects(&a)), (7, vec!["Do a"]));
+}
+
+#[test]
+fn a_clean_loses_no_claim_and_counts_no_call_twice() {
+    for transport in Transport::BOTH {
+        let sandbox = project(transport);
+        let claude = Conversation::start(&sandbox, "one");
+        claude
+            .shell("cub task claim a")
+            .call(1)
+            .shell("cub task close a")
+            .shell("cub task claim b");
+        claude.call(2).shell("git clean -fdxq").call(4).next_turn().call(8);
+        assert!(sandbox.cub("task claim b").fails(1).contains("claude session one"));
+        claude.shell("cub task close b").stop();
+        assert_eq!(
+            [&tracked(&sandbox, "demo-a"), &tracked(&sandbox, "demo-b")].map(mills),
+            [1, 14]
+        );
+    }
+}
+
+#[test]
+fn a_project_that_gets_git_later_or_is_moved_keeps_its_journal() {
+    let mut sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.write_tasks([json!({ "id": "demo-a" })]);
+    Conversation::start(&sandbox, "one").shell("cub task claim a").call(3).stop();
+    sandbox
+        .sh("git init -q && cub status && git clean -fdxq .cub/local && cd .. && mv demo moved")
+        .ok();
+    sandbox.root.set_file_name("moved");
+    assert_eq!(mills(&entry(&sandbox, "a")), 3);
+    assert!(sandbox.cub("task claim a").fails(1).contains("claude session one"));
+}
+
+#[test]
+fn worktrees_share_claims_where_the_git_folder_is_apart() {
+    let sandbox = project(Transport::Pipe);
+    sandbox.sh("git init -q --separate-git-dir ../apart && git worktree add -q ../side").ok();
+    for (task, first, second) in [("a", ".", "../side"), ("b", "../side", ".")] {
+        sandbox.cub_in(first, &format!("task claim {task}")).ok();
+        assert!(sandbox.cub_in(second, &format!("task claim {task}")).fails(1).contains("already"));
+    }
+}
+
+#[test]
+fn a_reopening_holds_whatever_becomes_of_the_notes_and_wherever_it_was_made() {
+    let sandbox = project(Transport::Pipe);
+    sandbox.git("worktree add -q ../side");
+    sandbox.sh("cd ../side && cub task close a b && git add -A && git commit -qm done").ok();
+    sandbox.sh("cub task reopen a && cub task update a --notes other && git commit -qam a").ok();
+    let state = |id| sandbox.cub(&format!("task show {id} --json")).json()["state"].take();
+    assert_eq!([state("a"), state("b")], ["ready", "in_progress"]);
+
+    let in_clone =
+        "git clone -qb side . ../clone && cd ../clone && cub task reopen b && git commit -qam b";
+    sandbox.sh(in_clone).ok();
+    sandbox.git("pull -q --no-rebase --no-edit ../clone side");
+    assert_eq!(state("b"), "ready");
+}
+
+#[test]
+fn no_lock_is_held_while_git_runs() {
+    let sandbox = project(Transport::Pipe);
+    sandbox.write(".gitattributes", "slow.txt filter=slow\n");
+    sandbox.write("slow.txt", "one\n");
+    sandbox.commit_all("Slow");
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a");
+    sandbox.write("slow.txt", "two\n");
+    sandbox.git(
+        "config filter.slow.clean 'touch ../asked; until [ -e ../go ]; do sleep 0.05; done; cat'",
+    );
+    std::thread::scope(|scope| {
+        let close = scope.spawn(|| claude.run("cub task close a"));
+        wait_until("git runs", || sandbox.top().join("asked").exists());
+        let meanwhile = sandbox.cub("task create Another");
+        sandbox.write("../go", "");
+        assert_eq!((meanwhile.code, close.join().unwrap().code), (0, 0), "{meanwhile}");
+    });
+}
+
+#[test]
+fn a_damaged_journal_hides_no_task_and_says_how_to_go_on() {
+    let sandbox = project(Transport::Pipe);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").call(3).end("other");
+    sandbox.sh("cd .git/cub && rm journal.db-* && yes | head -c 9000 > journal.db").ok();
+
+    let list = sandbox.cub("task list");
+    assert!(list.stdout.contains("demo-b") && list.stderr.contains("cub reconcile"), "{list}");
+    assert!(sandbox.cub("task close b").fails(1).contains("journal.db"));
+    sandbox.sh("mv .git/cub/journal.db .. && cub reconcile && cub task close b").ok();
+    assert_eq!(mills(&entry(&sandbox, "a")), 3);
+}
