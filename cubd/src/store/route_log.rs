@@ -17,7 +17,7 @@ use crate::{Project, clock};
 
 const FILE: &str = "route-log.jsonl";
 const MAX_COMMAND_BYTES: usize = 500;
-/// The spool is drained before any newer event is logged, so a second delivery follows the first
+/// The outbox is drained before any newer event is logged, so a second delivery follows the first
 /// closely. This covers a few thousand lines.
 const REPEAT_WINDOW_BYTES: u64 = 256 << 10;
 

@@ -112,7 +112,7 @@ fn whole_entry(entry: &LedgerEntry, every_change: bool) -> Report {
         )
     });
     let conversation = entry.attempts.iter().rev().find_map(session_command);
-    let waiting = "some figures are not in the tracked entry yet. A later task write or `cub reconcile` puts them there";
+    let waiting = "some figures are not in the tracked entry yet. A task write puts them there once this branch has the close";
     report
         .insight("Failed", last_failure.unwrap_or_default())
         .insight("Stopped", stopped.map(error).unwrap_or_default())

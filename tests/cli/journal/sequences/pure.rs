@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cub_proto::v1::TaskStatus;
-use cubd::cost::transcript::{Call, Transcript};
-use cubd::cost::{Prices, Tokens};
 use cubd::model::claims::{Claims, CurrentClaim, Holder, Observed, StoredTask};
+use cubd::model::cost::transcript::{Call, Transcript};
+use cubd::model::cost::{Prices, Tokens};
 use cubd::model::event::{Event, Kind, Place, TaskMove};
 use cubd::model::history;
 use cubd::model::tally::Outline;
