@@ -1,42 +1,38 @@
 //! The work of a person, which no hook sees.
 
 use cub_proto::Result;
+use cub_proto::v1::Caller;
 use indexmap::IndexSet;
 use jiff::Timestamp;
 
-use super::write::apply;
+use super::publish::finish;
 use crate::Project;
 use crate::model::claims::Holder;
 use crate::model::event::{Event, GitCommit, Kind};
 use crate::model::ledger::{Attempt, Commit, Entry, Update};
-use crate::sessions::{changed_unseen, commits, was_alone};
-use crate::store::journal::Journal;
+use crate::sessions::{changed_unseen, commits};
 use crate::store::ledger::tracked_entry;
-use crate::tasks::Backlog;
+use crate::tasks::{self, Backlog};
 
 const RUN_ID: &str = "by hand";
 
-/// A person who claimed a task and closes it made one attempt. It runs git, so no lock may be held.
-pub fn record_work_by_hand(
-    journal: &Journal,
-    effects: &[Event],
-    before: &Backlog,
-    after: &Backlog,
-) -> Result<()> {
+/// Whether a person closes a task that a person had claimed here, which makes one attempt.
+pub fn is_close_by_hand(event: &Event, before: &Backlog) -> bool {
     let is_person = |holder: &Holder| matches!(holder, Holder::Person { .. });
-    for event in effects {
-        if let Kind::TaskClose(close) = &event.kind
-            && let Some(since) = close.claimed_at.filter(|_| !close.leaves_claim)
-            && close.actor.as_ref().is_some_and(is_person)
-            && let Some(claim) = before.get(&close.task_id).and_then(|task| task.claim())
-            && is_person(&claim.holder)
-        {
-            let is_alone = was_alone(journal, effects, after)?;
-            let work = work(journal.project, &close.task_id, since, event.timestamp, is_alone);
-            apply(journal.project, Some(&journal.project.lock()?), work)?;
-        }
-    }
-    Ok(())
+    let Kind::TaskClose(close) = &event.kind else { return false };
+    let claim = before.get(&close.task_id).and_then(|task| task.claim());
+    close.claimed_at.is_some()
+        && !close.leaves_claim
+        && close.actor.as_ref().is_some_and(is_person)
+        && claim.is_some_and(|claim| is_person(&claim.holder))
+}
+
+/// Finishes the entry of such a close, with that attempt. It runs git, so no lock may be held.
+pub fn finish_by_hand(project: &Project, event: &Event, is_alone: bool) -> Result<()> {
+    let (Kind::TaskClose(close), at) = (&event.kind, event.timestamp) else { return Ok(()) };
+    let work = work(project, &close.task_id, close.claimed_at.unwrap_or(at), at, is_alone);
+    let lock = project.lock()?;
+    finish(project, &lock, &tasks::backlog(project, &Caller::default(), at)?, close, at, work)
 }
 
 /// Its commits are those made since the claim that name the task. If nothing else was under way,

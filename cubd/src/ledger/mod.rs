@@ -14,7 +14,7 @@ mod summary;
 mod wire;
 mod write;
 
-pub use by_hand::record_work_by_hand;
+pub use by_hand::{finish_by_hand, is_close_by_hand};
 pub use publish::{show_moves, write_attempts};
 pub use read::Ledger;
 pub use reconcile::reconcile;

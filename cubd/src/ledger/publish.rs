@@ -59,8 +59,8 @@ pub fn show_moves(
     for event in effects {
         let (at, task) = (event.timestamp, event.kind.task_id().and_then(|id| backlog.get(id)));
         match &event.kind {
-            Kind::TaskClose(close) if task.is_some_and(|task| task.closed_at == Some(at)) => {
-                outcome = outcome.and(finish(project, lock, backlog, close, at));
+            Kind::TaskClose(close) => {
+                outcome = outcome.and(finish(project, lock, backlog, close, at, Update::default()));
             }
             // A claim shows that the task was reopened, even if an editor or another tool did that.
             Kind::TaskReopen(moved) | Kind::TaskClaim(moved)
@@ -79,15 +79,26 @@ pub fn show_moves(
     outcome
 }
 
-fn finish(
+/// Unless the task has been reopened since. `work` may have an attempt to go with the close.
+pub(super) fn finish(
     project: &Project,
     lock: &WriteLock,
     backlog: &Backlog,
     close: &TaskMove,
     at: Timestamp,
+    work: Update,
 ) -> Result<()> {
+    if backlog.get(&close.task_id).is_none_or(|task| task.closed_at != Some(at)) {
+        return Ok(());
+    }
+    let Update { attempt, commits, .. } = work;
     let finish = Finish { at, by: closer(close).to_owned(), reason: close.reason.clone() };
-    let update = Update { finish: Some(finish), ..Update::about(backlog, &close.task_id, at) };
+    let update = Update {
+        attempt,
+        commits,
+        finish: Some(finish),
+        ..Update::about(backlog, &close.task_id, at)
+    };
     let update = update.redacted(project.root());
     let edit = |entry: Option<Entry>| {
         let mut entry = entry.unwrap_or_else(|| Entry::new(&update.id, &update.title));
@@ -137,10 +148,12 @@ pub fn write_attempts(journal: &Journal, backlog: &Backlog, now: Timestamp) -> R
     due.sort_by_key(|attempt| attempt.update.started_at());
     let lock = project.lock()?;
     let backlog = tasks::backlog(project, &Caller::default(), now)?;
-    let still_due = due.iter().filter(|attempt| is_due(journal, &backlog, attempt));
-    still_due
-        .map(|attempt| write_attempt(project, Some(&lock), &backlog, &attempt.update, now))
-        .fold(Ok(()), |outcome, written| outcome.and(written.map(drop)))
+    let mut outcome = Ok(());
+    for attempt in due.iter().filter(|attempt| is_due(journal, &backlog, attempt)) {
+        outcome = outcome
+            .and(write_attempt(project, Some(&lock), &backlog, &attempt.update, now).map(drop));
+    }
+    outcome
 }
 
 /// An entry written on a branch without the task's close would collide with the one that has it.

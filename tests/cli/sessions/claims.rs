@@ -239,6 +239,15 @@ fn a_session_adopts_no_claim_that_a_person_made_just_before_its_own() {
 }
 
 #[test]
+fn nor_an_earlier_one_of_the_task_that_it_claims() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    sandbox.sh("cub task claim a && git reset -q --hard").ok();
+    claude.call(1).next_turn().call(2).shell("cub task claim a").stop();
+    assert_eq!(mills(&entry(&sandbox, "a")), 2);
+}
+
+#[test]
 fn an_mcp_call_from_a_server_without_the_harnesss_variables_binds_one_claim() {
     let sandbox = project(Transport::Socket);
     let codex = |event: &str, mut more: Value| {

@@ -7,29 +7,32 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::event::{Event, Kind};
 
-/// By worktree and task, the time of each close that no reopening has followed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Closes(BTreeMap<String, BTreeMap<String, Timestamp>>);
+pub struct Closes {
+    /// By worktree and task.
+    closed: BTreeMap<String, BTreeMap<String, Timestamp>>,
+    /// By task. Imported events come in any order, so a reopening may be known before its close.
+    reopened: BTreeMap<String, Timestamp>,
+}
 
 impl Closes {
     pub fn apply(&mut self, event: &Event) {
         match &event.kind {
             Kind::TaskClose(task) if task.actor.is_some() => {
-                let closes = self.0.entry(event.place.worktree.clone()).or_default();
-                closes.insert(task.task_id.clone(), event.timestamp);
+                let closed = self.closed.entry(event.place.worktree.clone()).or_default();
+                closed.insert(task.task_id.clone(), event.timestamp);
             }
             Kind::TaskReopen(task) => {
-                for closes in self.0.values_mut() {
-                    if closes.get(&task.task_id).is_some_and(|at| *at <= event.timestamp) {
-                        closes.remove(&task.task_id);
-                    }
-                }
+                let latest = self.reopened.entry(task.task_id.clone()).or_default();
+                *latest = event.timestamp.max(*latest);
             }
             _ => {}
         }
     }
 
+    /// Each close there that no reopening has followed.
     pub fn in_worktree(&self, worktree: &str) -> impl Iterator<Item = (&String, &Timestamp)> {
-        self.0.get(worktree).into_iter().flatten()
+        let closes = self.closed.get(worktree).into_iter().flatten();
+        closes.filter(|(id, at)| self.reopened.get(*id) < Some(at))
     }
 }

@@ -8,6 +8,7 @@ mod current;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::mem::discriminant;
 
 use cub_proto::v1::Caller;
 use jiff::{SignedDuration, Timestamp};
@@ -216,7 +217,15 @@ impl Claims {
     }
 
     fn note_unbound(&mut self, event: &Event) {
-        self.unbound.retain(|old| event.timestamp.duration_since(old.timestamp) < UNBOUND_FOR);
+        // A hook that names the task would speak of the later command.
+        let is_repeated = |old: &Event| {
+            discriminant(&old.kind) == discriminant(&event.kind)
+                && old.kind.task_id() == event.kind.task_id()
+                && old.harness.is_none()
+        };
+        self.unbound.retain(|old| {
+            event.timestamp.duration_since(old.timestamp) < UNBOUND_FOR && !is_repeated(old)
+        });
         if event.session_id.is_empty()
             && event.task_move().is_some_and(|task| !task.in_run)
             && self.others_in(&event.place.worktree, "").next().is_some()

@@ -161,7 +161,9 @@ impl Database {
 }
 
 pub fn failure(path: &Path, error: &rusqlite::Error) -> Failure {
-    use rusqlite::ErrorCode::{DatabaseBusy, DatabaseCorrupt, DiskFull, NotADatabase};
+    use rusqlite::ErrorCode::{
+        DatabaseBusy, DatabaseCorrupt, DiskFull, NotADatabase, SystemIoFailure,
+    };
     let message = format!("cannot use the journal {}: {error}", path.display());
     match error.sqlite_error_code() {
         Some(DatabaseCorrupt | NotADatabase) => Failure::invalid(message).hint(
@@ -169,9 +171,8 @@ pub fn failure(path: &Path, error: &rusqlite::Error) -> Failure {
         ),
         Some(DatabaseBusy) => Failure::conflict(message)
             .hint("Look for a suspended `cubd` with `ps`, resume or end it, and try again"),
-        Some(DiskFull) => {
-let message = format!("cannot write {}: No space left on device", path.display());
-std::io::Error::new(std::io::ErrorKind::StorageFull, message).into()}
+        Some(DiskFull | SystemIoFailure) => Failure::other(message)
+            .hint("No space left on the disk is the usual cause. Free some, and try again"),
         _ => Failure::other(message),
     }
 }

@@ -73,12 +73,17 @@ pub fn edit<T>(
     // The write has happened, so what fails from here on is only a warning.
     let mut warnings = edit.warnings;
     let mut after = backlog_of(project, Ok(&journal), caller, now, file, Some(analysis))?;
-    unfinished = unfinished.and(ledger::show_moves(project, &lock, &after, &effects));
+    let (by_hand, others): (Vec<_>, Vec<_>) =
+        effects.iter().cloned().partition(|event| ledger::is_close_by_hand(event, &before));
+    unfinished = unfinished.and(ledger::show_moves(project, &lock, &after, &others));
     drop((lock, worktrees));
-    unfinished = unfinished
-        .and(sessions::after_moves(&journal, &effects, &after))
-        .and(ledger::record_work_by_hand(&journal, &effects, &before, &after))
-        .and(ledger::write_attempts(&journal, &after, now));
+    unfinished = unfinished.and(sessions::after_moves(&journal, &effects, &after));
+    for close in &by_hand {
+        let is_alone = sessions::was_alone(&journal, &effects, &after);
+        unfinished =
+            unfinished.and(is_alone.and_then(|it| ledger::finish_by_hand(project, close, it)));
+    }
+    unfinished = unfinished.and(ledger::write_attempts(&journal, &after, now));
     if let Err(failure) = unfinished {
         warnings.push(format!("the tasks were saved, and the ledger follows with the next change, since for now: {failure}"));
     }
