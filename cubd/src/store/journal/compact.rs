@@ -4,7 +4,7 @@ use cub_proto::Result;
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::params;
 
-use super::sessions::TALLIED;
+use super::sessions::{TALLIED, pack};
 use super::{Journal, sums};
 use crate::store::forensics;
 
@@ -51,10 +51,12 @@ impl Journal<'_> {
         let summed = self.store_sums()?;
         let is_sparse = self.change(|database| {
             let limits = params![oldest_kept(now), summed.min(sums::mark(database, TALLIED)?)];
-            let reduce = format!(
-                "UPDATE sessions SET sum = tally, tally = NULL, watch = NULL WHERE id IN ({OLD_SESSIONS})"
-            );
-            database.run(&reduce, limits)?;
+            for id in database.rows(OLD_SESSIONS, limits, |row| row.get::<_, String>(0))? {
+                let query = "SELECT tally FROM sessions WHERE id = ?";
+                let tally: String = database.row(query, [&id], |row| row.get(0))?.unwrap_or_default();
+                let reduce = "UPDATE sessions SET sum = ?, tally = NULL, watch = NULL WHERE id = ?";
+                database.run(reduce, params![pack(&tally)?, id])?;
+            }
             database.run(DROP_EVENTS, limits)?;
             database.run(
                 "DELETE FROM transcripts WHERE session IN (SELECT id FROM sessions WHERE tally IS NULL)",
@@ -69,10 +71,10 @@ impl Journal<'_> {
             })?;
         }
         forensics::archive(self.project, now, |id| {
-            let is_summed = "SELECT 1 FROM sessions
-                WHERE id = ? AND tally IS NULL AND sum ->> 'imported' IS NULL";
+            let is_summed = "SELECT 1 FROM sessions WHERE id = ? AND tally IS NULL";
             self.read(|database| database.row(is_summed, [id], |_| Ok(())))
                 .is_ok_and(|it| it.is_some())
+                && self.old_sum(id).is_ok_and(|sum| sum.is_some_and(|sum| !sum.imported))
         })
     }
 }

@@ -1,8 +1,13 @@
 //! Each session's tally, and how far its transcripts have been read.
 
+use std::io::{BufReader, Read};
+
 use cub_proto::Result;
+use flate2::Compression;
+use flate2::bufread::{GzDecoder, GzEncoder};
 use jiff::Timestamp;
 use rusqlite::params;
+use rusqlite::types::{Type, Value, ValueRef};
 use serde::{Deserialize, Serialize};
 
 use super::database::Database;
@@ -26,7 +31,22 @@ pub struct Watch {
 
 pub(super) fn tally(database: &Database, id: &str) -> rusqlite::Result<Option<Tally>> {
     let query = "SELECT coalesce(tally, sum) FROM sessions WHERE id = ?";
-    database.row(query, [id], |row| from_json(row, 0))
+    Ok(database.row(query, [id], unpack)?.flatten())
+}
+
+/// Old sums are kept for good, so compaction stores them as gzip, in about half the space.
+pub(super) fn pack(json: &str) -> rusqlite::Result<Vec<u8>> {
+    let mut packed = Vec::new();
+    GzEncoder::new(json.as_bytes(), Compression::default())
+        .read_to_end(&mut packed)
+        .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?;
+    Ok(packed)
+}
+
+fn unpack(row: &rusqlite::Row) -> rusqlite::Result<Option<Tally>> {
+    let ValueRef::Blob(packed) = row.get_ref(0)? else { return from_json(row, 0) };
+    serde_json::from_reader(BufReader::new(GzDecoder::new(packed)))
+        .map_err(|error| rusqlite::Error::FromSqlConversionFailure(0, Type::Blob, error.into()))
 }
 
 /// For a session whose events are gone.
@@ -82,7 +102,7 @@ impl Journal<'_> {
     /// What the session's events added up to when the journal dropped them.
     pub fn old_sum(&self, id: &str) -> Result<Option<Tally>> {
         let query = "SELECT sum FROM sessions WHERE id = ?";
-        Ok(self.read(|database| database.row(query, [id], |row| from_json(row, 0)))?.flatten())
+        Ok(self.read(|database| database.row(query, [id], unpack))?.flatten())
     }
 
     /// Stores a tally that has taken in the events up to `seq`, unless a later one is there.
@@ -96,7 +116,7 @@ impl Journal<'_> {
         self.change(|database| {
             let query = "SELECT seq, sum FROM sessions WHERE id = ?";
             let known = database.row(query, [&tally.id], |row| Ok((row.get(0)?, row.get(1)?)))?;
-            let (known_seq, sum): (i64, Option<String>) = known.unwrap_or_default();
+            let (known_seq, sum): (i64, Option<Value>) = known.unwrap_or_default();
             if known_seq > seq {
                 return Ok(());
             }
