@@ -129,18 +129,23 @@ fn write_session(sandbox: &Sandbox, number: usize, start: Timestamp) {
 }
 
 fn many_worktrees() {
-    let sandbox = project(1000, Shape::Epics, Transport::Socket);
-    let ready = (0..WORKTREES).map(|number| json!({"id": format!("own-{number}")}));
-    sandbox.write_tasks(sandbox.stored_tasks().into_iter().take(1000 - WORKTREES).chain(ready));
+    let sandbox = project(1000 - WORKTREES, Shape::Epics, Transport::Socket);
+    // Each claim reads every worktree's tasks, so the others are added after the claims.
+    let others = sandbox.read(".cub/tasks.jsonl");
+    sandbox.write_tasks((0..WORKTREES).map(|number| json!({"id": format!("own-{number}")})));
+    let folders = Vec::from_iter((0..WORKTREES).map(|it| sandbox.top().join(format!("tree-{it}"))));
     sandbox.commit_all("Add a task for each worktree");
-    for number in 0..WORKTREES {
-        let folder = sandbox.top().join(format!("tree-{number}"));
+    for (number, folder) in folders.iter().enumerate() {
         sandbox.git(&format!("worktree add -q {}", folder.display()));
         // Each would otherwise start a daemon of its own.
         let alone = |command: &mut std::process::Command| {
-            command.current_dir(&folder).env("CUB_DAEMON", "off");
+            command.current_dir(folder).env("CUB_DAEMON", "off");
         };
         sandbox.cub_with(&format!("task claim own-{number}"), alone).ok();
+    }
+    for folder in folders.iter().chain([&sandbox.root]) {
+        let file = folder.join(".cub/tasks.jsonl");
+        sandbox.write(&file, sandbox.read(&file) + &others);
     }
     for _ in 0..10 {
         cub(&sandbox, "task ready --agent");

@@ -93,9 +93,16 @@ impl Repository {
     /// What `git status` lists with these options. It leaves out the worktrees inside this one, as
     /// Claude Code makes them, which git takes for untracked folders.
     pub fn changes(&self, options: &str) -> Result<Vec<Change>> {
-        let excluded = Vec::from_iter(self.other_linked().filter_map(|(root, _)| {
-            Some(format!(":(exclude,literal){}", root.strip_prefix(&self.worktree).ok()?.display()))
-        }));
+        self.changes_outside(None, options)
+    }
+
+    /// The same, without a folder that is given from the top of the worktree.
+    pub fn changes_outside(&self, folder: Option<&Path>, options: &str) -> Result<Vec<Change>> {
+        let exclude = |path: &Path| format!(":(exclude,literal){}", path.display());
+        let inner = self
+            .other_linked()
+            .filter_map(|(root, _)| root.strip_prefix(&self.worktree).ok().map(exclude));
+        let excluded = Vec::from_iter(inner.chain(folder.map(exclude)));
         let excluded = Vec::from_iter(excluded.iter().map(String::as_str));
         Ok(Git::at(&self.worktree).status_with(options, &excluded)?.changes)
     }

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use crate::ledger::Ledger;
 use crate::model::cost::Usd;
 use crate::store::ledger::summary::Figures;
+use crate::store::ledger::uncommitted;
 use crate::tasks::Backlog;
 use crate::{Project, exchange, run, tasks};
 
@@ -84,7 +85,7 @@ fn spend_of(run: &RunStatus) -> SpendSummary {
 fn git_summary(project: &Project, warnings: &mut Vec<String>) -> Option<GitSummary> {
     let repository = project.repository()?;
     let since = |base| project.git().commits_ahead(base, "HEAD").transpose();
-    let asked = repository.changes("").and_then(|changes| {
+    let asked = uncommitted(project, &repository, "").and_then(|changes| {
         let since_main = ["main", "master", "origin/HEAD"].into_iter().find_map(since);
         Ok((!changes.is_empty(), since_main.unwrap_or(Ok(0))?))
     });

@@ -97,3 +97,27 @@ fn the_summary_follows_the_journal() {
     fs::remove_dir_all(sandbox.root.join(".git/cub")).unwrap();
     assert_cost(&sandbox, 310.0);
 }
+
+#[test]
+fn a_change_to_a_large_ledger_alone_is_uncommitted_work() {
+    let sandbox = with_entries(Transport::Pipe, 310);
+    let is_dirty = || sandbox.cub("status --json").json()["git"]["has_uncommitted_changes"] == true;
+    let commit = || {
+        sandbox.commit_all("Record");
+        let note = sandbox.root.join(".cub/local/ledger-unchanged.bin");
+        let before = fs::read(&note).ok();
+        wait_until("git has vouched for the entries", || {
+            !is_dirty() && fs::read(&note).ok() != before
+        });
+        assert!(!is_dirty());
+    };
+    commit();
+    sandbox.cub("ledger update old-1 -s released").ok();
+    assert!(is_dirty() && is_dirty());
+    commit();
+    sandbox.git("reset -q --soft HEAD~");
+    assert!(is_dirty() && is_dirty());
+    commit();
+    sandbox.write("other.txt", "");
+    assert!(is_dirty());
+}

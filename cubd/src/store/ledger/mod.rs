@@ -1,5 +1,6 @@
 //! The tracked entries in `ledger/by-task/`. The Python cub's shape of them ends here.
 
+mod changes;
 mod file;
 mod folder;
 pub mod index;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use cub_proto::v1::FileAction;
 use cub_proto::{Failure, Result};
 
+pub use changes::uncommitted;
 pub use folder::{Contents, file_stem};
 pub use merge::merge_entries;
 pub use row::{Row, day_text};

@@ -24,7 +24,7 @@ const FILE: &str = "ledger-summary.bin";
 /// Up to this many files, looking at each costs too little to skip.
 const FEW_FILES: usize = 300;
 /// In place of a stamp that is too young to trust.
-const TOO_YOUNG: u64 = 0;
+pub(super) const TOO_YOUNG: u64 = 0;
 
 /// What a process keeps between calls.
 #[derive(Default)]
@@ -127,7 +127,7 @@ impl Figures {
     }
 }
 
-fn hash(value: impl Hash) -> u64 {
+pub(super) fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
 

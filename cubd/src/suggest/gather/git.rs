@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use crate::Project;
 use crate::git::{Change, Git};
+use crate::store::ledger::uncommitted;
 use crate::suggest::facts::{GitFacts, IdleBranch, Unpushed};
 use crate::suggest::version::Version;
 
@@ -28,7 +29,7 @@ struct Reference<'a> {
 
 pub fn facts(project: &Project) -> Result<Option<GitFacts>> {
     let (Some(repository), git) = (project.repository(), project.git()) else { return Ok(None) };
-    let changed = repository.changes("--ignore-submodules=dirty")?;
+    let changed = uncommitted(project, &repository, "--ignore-submodules=dirty")?;
     let format = "--format=%(refname)%00%(committerdate:unix)%00%(upstream)%00%(upstream:remotename)%00%(symref)%00%(worktreepath)";
     let listing = git.ask("for-each-ref", &[format, "refs/heads", "refs/remotes", "refs/tags"])?;
     let references: Vec<_> = listing.lines().filter_map(Reference::parse).collect();

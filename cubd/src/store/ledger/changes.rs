@@ -1,0 +1,44 @@
+//! Spares `git status` its look at each file of a large ledger, which is most of its time there.
+
+use cub_proto::Result;
+
+use super::FOLDER;
+use super::summary::{Cache, TOO_YOUNG, hash, stamp};
+use crate::Project;
+use crate::files::{locked, read_optional, write_atomic_unsynced};
+use crate::git::{Change, Repository};
+
+/// Holds the [`state`] in which git last found no entry changed.
+const FILE: &str = "ledger-unchanged.bin";
+
+/// As [`Repository::changes`]. It has the summary's limit: it may miss an entry's edit in place.
+pub fn uncommitted(
+    project: &Project,
+    repository: &Repository,
+    options: &str,
+) -> Result<Vec<Change>> {
+    let (folder, file) = (project.path(FOLDER), project.store().local().join(FILE));
+    let (Some(state), Ok(folder)) =
+        (state(project, repository), folder.strip_prefix(&repository.worktree))
+    else {
+        return repository.changes(options);
+    };
+    if read_optional(&file).is_ok_and(|known| known.is_some_and(|known| known == state)) {
+        return repository.changes_outside(Some(folder), options);
+    }
+    let changes = repository.changes(options)?;
+    // Git lists an untracked folder in place of its files.
+    if !changes.iter().any(|it| it.path.starts_with(folder) || folder.starts_with(&it.path)) {
+        let _ = write_atomic_unsynced(&file, &state);
+    }
+    Ok(changes)
+}
+
+/// Stands for the entries, git's index and HEAD. `None` if stamps cannot vouch for them.
+fn state(project: &Project, repository: &Repository) -> Option<[u8; 8]> {
+    let summary = locked(&project.cache::<Cache>().0).clone()?;
+    let of_git = |name| stamp(&repository.git_dir.join(name)).filter(|&it| it != TOO_YOUNG);
+    let entries = Vec::from_iter(summary.entries.iter().map(|it| it.stamp));
+    let state = (summary.folder, entries, of_git("index")?, of_git("logs/HEAD")?);
+    summary.has_same_files(project).then(|| hash(state).to_le_bytes())
+}
