@@ -9,8 +9,9 @@ use jiff::Timestamp;
 
 use super::summary::{self, lacking_attempts};
 use crate::model::claims::Holder;
-use crate::model::event::{Event, Kind, TaskMove};
+use crate::model::event::{Event, Kind, Place, TaskMove, category};
 use crate::model::ledger::{Entry, Finish, TaskSnapshot, Update, is_planning};
+use crate::model::task::Task;
 use crate::project::WriteLock;
 use crate::store::journal::{Journal, RecordedAttempt};
 use crate::store::ledger::{change, path_of, tracked_entry};
@@ -156,17 +157,30 @@ pub fn write_attempts(journal: &Journal, backlog: &Backlog, now: Timestamp) -> R
     outcome
 }
 
-/// An entry written on a branch without the task's close would collide with the one that has it.
-/// A plan has no close, and goes where it was made.
+/// An entry written on a branch without the close that the attempt led to would collide with the
+/// one that has it, as would two copies of an attempt that still grows. A plan has no close, and
+/// goes where its files are.
 pub(super) fn is_due(journal: &Journal, backlog: &Backlog, attempt: &RecordedAttempt) -> bool {
-    let Update { id, title, .. } = &attempt.update;
-    match backlog.get(id) {
-        Some(task) => task.is_closed(),
-        None => {
-            path_of(journal.project, id).exists()
-                || is_planning(id, title) && attempt.place.is_same_branch(&journal.place())
+    let (project, update) = (journal.project, &attempt.update);
+    let is_others = |place: &Place| {
+        place.worktree != journal.worktree && journal.store_in(&place.worktree).is_some()
+    };
+    let mut files = update.attempt.iter().flat_map(|it| &it.files).chain(&update.plan_file);
+    let has_plan = files.any(|it| category(it) == "plan" && project.root().join(it).exists());
+    !(attempt.is_growing && attempt.places.iter().any(is_others))
+        && match backlog.get(&update.id) {
+            Some(task) => task.is_closed() && knows_of(&task, attempt),
+            None if is_planning(&update.id, &update.title) => {
+                has_plan || attempt.is_only_on(&journal.place())
+            }
+            None => path_of(project, &update.id).exists(),
         }
-    }
+}
+
+/// Whether the task's line is at least as new as the attempt's claim.
+pub(super) fn knows_of(task: &Task, attempt: &RecordedAttempt) -> bool {
+    let changed_at = task.details().updated_at.max(task.closed_at);
+    changed_at >= attempt.claimed_at || changed_at.is_none() && task.is_closed()
 }
 
 /// Puts one attempt in its tracked entry. Without the lock, it only says what would happen.

@@ -34,8 +34,9 @@ impl Ledger<'_> {
         let (entry, is_ahead) = found.ok_or_else(|| no_entry(id))?;
         let mut entry = wire::entry(entry, is_ahead);
         for attempt in &mut entry.attempts {
-            attempt.recorded_here = if attempt.session_id.as_ref() == Some(&attempt.run_id) {
-                self.journal.iter().any(|it| it.tally(&attempt.run_id).is_ok_and(|it| it.is_some()))
+            let session_id = cub_proto::run_ids::session_of_run(&attempt.run_id);
+            attempt.recorded_here = if attempt.session_id.as_deref() == Some(session_id) {
+                self.journal.iter().any(|it| it.tally(session_id).is_ok_and(|it| it.is_some()))
             } else {
                 RunFolder::named(self.project, &file_stem(&attempt.run_id)).status().is_some()
             };

@@ -11,7 +11,8 @@ use crate::model::ledger::{Entry, Update, with_attempts};
 use crate::run::RunFolder;
 use crate::store::journal::{AttemptKey, Journal};
 use crate::store::ledger::{Contents, Row, by_id, load, path_of, tracked};
-use crate::{Project, sessions};
+use crate::store::tasks::TaskFile;
+use crate::{Project, sessions, tasks};
 
 /// The way to every report, so that none can show figures that are behind.
 pub struct Ledger<'a> {
@@ -85,7 +86,17 @@ impl<'a> Ledger<'a> {
         let Some(journal) = &self.journal else { return Ok(Vec::new()) };
         let mut updates = Vec::new();
         for key in journal.attempt_keys(Some(id))?.iter().filter(|key| !is_running(journal, key)) {
-            updates.extend(journal.attempt(key)?.map(|it| it.update.redacted(self.project.root())));
+            let Some(mut attempt) = journal.attempt(key)? else { continue };
+            // A close that was made on this branch, and is not here, was discarded.
+            if attempt.update.finish.is_some() && attempt.is_only_on(&journal.place()) {
+                let is_open =
+                    |file: Arc<TaskFile>| file.tasks.get(id).is_some_and(|it| !it.is_closed());
+                attempt
+                    .update
+                    .finish
+                    .take_if(|_| tasks::task_file(self.project).is_ok_and(is_open));
+            }
+            updates.push(attempt.update.redacted(self.project.root()));
         }
         Ok(updates)
     }

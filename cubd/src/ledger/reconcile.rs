@@ -1,12 +1,13 @@
 //! Works every session out again, and brings the tracked entries into line.
 
 use cub_proto::Result;
+use cub_proto::run_ids::session_of_run;
 use cub_proto::v1::{
     FileAction, ReconcileOutcome, ReconcileRequest, ReconcileResponse, Reconciled,
 };
 use jiff::Timestamp;
 
-use super::publish::{is_due, write_attempt};
+use super::publish::{is_due, knows_of, write_attempt};
 use super::read::is_running;
 use super::write::apply;
 use super::{by_hand, run_prices};
@@ -84,8 +85,7 @@ impl Job<'_> {
             self.report(&tally.id, "", ReconcileOutcome::Skipped, "it worked on no task");
         }
         for share in &tally.tasks {
-            let attempt =
-                RecordedAttempt { update: tally.update(share), place: share.place.clone() };
+            let attempt = RecordedAttempt::of_session(tally, share);
             let caveat = if tally.transcript_found { "" } else { UNCOSTED };
             let (outcome, reason) = self.write(&attempt, caveat);
             self.report(&tally.id, &share.task_id, outcome, &reason);
@@ -96,7 +96,9 @@ impl Job<'_> {
     fn write_other_attempts(&mut self, sessions: &[String]) -> Result<()> {
         let mut attempts = Vec::new();
         for key in self.journal.attempt_keys(None)? {
-            if !sessions.contains(&key.source) && !is_running(self.journal, &key) {
+            if !sessions.iter().any(|id| id == session_of_run(&key.source))
+                && !is_running(self.journal, &key)
+            {
                 let reason = if key.running.is_some() { KILLED } else { "" };
                 attempts.extend(self.journal.attempt(&key)?.map(|attempt| (attempt, reason)));
             }
@@ -111,10 +113,14 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// Unlike a task write, this also records unfinished work, if it was done on this branch.
+    /// Unlike a task write, this also records unfinished work, if this branch has its claim or
+    /// was the only one to see it.
     fn write(&self, attempt: &RecordedAttempt, caveat: &str) -> (ReconcileOutcome, String) {
         let Self { journal, backlog, lock, now, .. } = *self;
-        if !is_due(journal, backlog, attempt) && !attempt.place.is_same_branch(&journal.place()) {
+        let has_claim =
+            backlog.get(&attempt.update.id).is_some_and(|task| knows_of(&task, attempt));
+        if !(has_claim || attempt.is_only_on(&journal.place()) || is_due(journal, backlog, attempt))
+        {
             return (ReconcileOutcome::Skipped, UNMERGED.to_owned());
         }
         let written = write_attempt(journal.project, lock, backlog, &attempt.update, now);

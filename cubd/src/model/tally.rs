@@ -1,5 +1,6 @@
 //! A session added up, from its history and its transcript.
 
+use cub_proto::run_ids::run_of_resumed_session;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,9 @@ pub struct Tally {
     pub transcript_found: bool,
     /// Its history goes back to its first start.
     pub seen_from_start: bool,
+    /// It began where this journal did not see it, and its calls before this time count there.
+    #[serde(skip_serializing_if = "is_default")]
+    pub resumed_at: Option<Timestamp>,
     /// Only the Python cub saw it, and wrote its entries.
     #[serde(skip_serializing_if = "is_default")]
     pub imported: bool,
@@ -88,7 +92,7 @@ impl Outline {
 
     fn new_charges(&self, transcript: &Transcript, prices: &Prices) -> Vec<Charge> {
         let charges = cost::charges(transcript, &self.lifetime, prices);
-        let Some(until) = self.summed_until else { return charges };
+        let Some(until) = self.summed_until.or(self.tally.resumed_at) else { return charges };
         // What only a stated total shows has no time, and comes in the order of those totals.
         let mut old = transcript.clone();
         let resumed = self.events.first().map(|event| event.timestamp);
@@ -119,7 +123,10 @@ impl Tally {
             Kind::SessionStart { cwd, source } if source != "compact" => {
                 if self.cwd.is_empty() && lifetime.starts.is_empty() {
                     self.cwd.clone_from(cwd);
-                    self.seen_from_start = source != "resume";
+                    // cub 1.0 counted all of such a session, and its events have ids of another form.
+                    let is_first = self.started_at.is_none() && event.id == event.event_id;
+                    self.resumed_at = (source == "resume" && is_first).then_some(event.timestamp);
+                    self.seen_from_start = source != "resume" || is_first;
                     lifetime.forked_at = (source == "fork").then_some(event.timestamp);
                 }
                 lifetime.starts.push(event.timestamp);
@@ -139,6 +146,12 @@ impl Tally {
         }
     }
 
+    /// Of its attempts, which must not take the place of those that another clone recorded.
+    pub fn run_id(&self) -> String {
+        let resumed = |at: Timestamp| run_of_resumed_session(&self.id, at.as_second());
+        self.resumed_at.map_or_else(|| self.id.clone(), resumed)
+    }
+
     pub fn spend(&self) -> Spend {
         self.tasks.iter().chain([&self.no_task]).flat_map(|share| share.spend.models()).collect()
     }
@@ -148,7 +161,7 @@ impl Tally {
         let first_of = |wanted| share.files.iter().find(|file| category(file) == wanted).cloned();
         let delivered = share.delivered.clone().unwrap_or_default();
         let attempt = Attempt {
-            run_id: self.id.clone(),
+            run_id: self.run_id(),
             session_id: Some(self.id.clone()),
             started_at: share.started_at.map(Into::into),
             completed_at: share.ended_at.map(Into::into),

@@ -168,12 +168,12 @@ fn one_attempt(entry: &LedgerEntry, number: u32) -> Result<Report> {
 }
 
 fn is_session(attempt: &LedgerAttempt) -> bool {
-    attempt.session_id.as_ref() == Some(&attempt.run_id)
+    attempt.session_id.as_deref() == Some(cub_proto::run_ids::session_of_run(&attempt.run_id))
 }
 
 fn session_command(attempt: &LedgerAttempt) -> Option<String> {
     (attempt.recorded_here && is_session(attempt))
-        .then(|| format!("`cub session show {}`", shell_word(&attempt.run_id)))
+        .then(|| format!("`cub session show {}`", shell_word(attempt.session_id())))
 }
 
 fn log_command(attempt: &LedgerAttempt) -> Option<String> {

@@ -33,9 +33,12 @@ pub struct Share {
     pub title: String,
     #[serde(skip_serializing_if = "is_default")]
     pub epic_id: Option<String>,
-    /// Where the session last claimed or closed it.
+    /// Where the session has worked on it.
     #[serde(skip_serializing_if = "is_default")]
-    pub place: Place,
+    pub places: Vec<Place>,
+    /// When the session last claimed it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub claimed_at: Option<Timestamp>,
     /// What the work for an entry with no task led to last.
     #[serde(skip_serializing_if = "is_default")]
     pub delivered: Option<Delivery>,
@@ -63,6 +66,12 @@ pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl Share {
+    fn note_place(&mut self, place: &Place) {
+        if !self.task_id.is_empty() && !self.places.contains(place) {
+            self.places.push(place.clone());
+        }
+    }
+
     /// Adds what the session did for the same task later.
     pub fn add(&mut self, later: Self) {
         self.spend.add_all(&later.spend);
@@ -71,7 +80,9 @@ impl Share {
         self.files.extend(later.files);
         self.commits.extend(later.commits);
         self.ended_at = self.ended_at.max(later.ended_at);
-        (self.place, self.closed) = (later.place, later.closed);
+        later.places.iter().for_each(|place| self.note_place(place));
+        self.claimed_at = self.claimed_at.max(later.claimed_at);
+        self.closed = later.closed;
         self.delivered = later.delivered.or(self.delivered.take());
     }
 }
@@ -130,8 +141,11 @@ impl<'a> Shares<'a> {
             let share = self.of(Some(&task.task_id));
             share.title.clone_from(&task.title);
             share.epic_id.clone_from(&task.epic_id);
-            if !task.from_outside || share.started_at.is_none() {
-                share.place.clone_from(&event.place);
+            if !task.from_outside {
+                share.note_place(&event.place);
+                if matches!(event.kind, Kind::TaskClaim(_)) {
+                    share.claimed_at = Some(event.timestamp);
+                }
             }
             share.closed = matches!(event.kind, Kind::TaskClose(_))
                 .then(|| (event.timestamp, task.reason.clone()));
@@ -167,6 +181,9 @@ impl<'a> Shares<'a> {
         let mut unowned = IndexSet::new();
         for event in events {
             let task = || timeline.task_at(event.agent_id.as_deref(), event.timestamp);
+            if matches!(event.kind, Kind::TurnEnd | Kind::GitCommit(_)) {
+                self.of(task()).note_place(&event.place);
+            }
             match &event.kind {
                 Kind::FileWrite { file_path, tool, .. }
                     if !(tool == SHELL && is_anothers(event, file_path)) =>

@@ -99,9 +99,13 @@ impl Update {
             return entry;
         }
         let is_last = attempts().all(|other| read_time(&other.started_at) <= self.started_at());
+        let is_new = known.is_none();
         let verification = self.verification.clone().filter(|_| is_last);
         let mut entry = entry.unwrap_or_else(|| Entry::new(&self.id, &self.title));
         entry.apply(&Self { finish: None, verification, ..self.clone() });
+        if is_new && !is_last {
+            entry.number_attempts_by_start();
+        }
         Some(entry)
     }
 }
@@ -119,7 +123,7 @@ pub fn with_attempts(tracked: Option<Entry>, mut updates: Vec<Update>) -> Option
 
 impl Attempt {
     pub fn is_by_session(&self) -> bool {
-        self.session_id.as_ref() == Some(&self.run_id)
+        self.session_id.as_deref() == Some(cub_proto::run_ids::session_of_run(&self.run_id))
     }
 
     /// Names it among its task's attempts, as [`Self::is_same_as`] compares them.
@@ -148,6 +152,13 @@ impl Attempt {
 }
 
 impl Entry {
+    pub(super) fn number_attempts_by_start(&mut self) {
+        self.attempts.sort_by_key(|attempt| read_time(&attempt.started_at));
+        for (attempt, number) in self.attempts.iter_mut().zip(1..) {
+            attempt.attempt_number = number;
+        }
+    }
+
     pub fn apply(&mut self, update: &Update) {
         for (field, given) in [
             (&mut self.lineage.epic_id, &update.epic_id),

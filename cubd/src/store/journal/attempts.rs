@@ -1,20 +1,45 @@
 //! Every attempt that this repository has seen, whether or not a tracked entry has it yet.
 
 use cub_proto::Result;
+use jiff::Timestamp;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use super::database::Database;
 use super::{Journal, from_json, sessions, to_json};
 use crate::clock;
+use crate::model::attribution::Share;
 use crate::model::event::{Event, Kind, Place};
 use crate::model::ledger::Update;
 use crate::model::tally::Tally;
+use cub_proto::run_ids::session_of_run;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct RecordedAttempt {
     pub update: Update,
-    pub place: Place,
+    /// Where the work was done.
+    pub places: Vec<Place>,
+    /// A task file that is older than this knows nothing of it.
+    pub claimed_at: Option<Timestamp>,
+    /// Its session is in the middle of a turn that began with it.
+    pub is_growing: bool,
+}
+
+impl RecordedAttempt {
+    pub fn of_session(tally: &Tally, share: &Share) -> Self {
+        let is_latest = tally.tasks.iter().all(|other| other.ended_at <= share.ended_at);
+        Self {
+            update: tally.update(share),
+            places: share.places.clone(),
+            claimed_at: share.claimed_at,
+            is_growing: is_latest && !tally.ended && tally.last_event.0 != Kind::TurnEnd.name(),
+        }
+    }
+
+    /// Whether all of it was done on the branch that `here` has.
+    pub fn is_only_on(&self, here: &Place) -> bool {
+        self.places.iter().all(|place| place.is_same_branch(here))
+    }
 }
 
 /// Enough to tell whether an entry has an attempt, without reading either.
@@ -38,21 +63,23 @@ pub struct AttemptChanges {
     pub uncommitted: Vec<String>,
 }
 
+/// `running` is the worktree of the run, if the attempt counts only once that has died.
 pub(super) fn put(
     database: &Database,
     recorded: &RecordedAttempt,
-    provisional: bool,
+    running: Option<&str>,
 ) -> rusqlite::Result<()> {
-    let running = (recorded.update.attempt.as_ref().filter(|_| provisional))
-        .map(|attempt| to_json(&(&recorded.place.worktree, &attempt.run_id)));
-    replace(database, &recorded.update, running.transpose()?, Some(to_json(recorded)?))
+    let running = running.zip(recorded.update.attempt.as_ref().map(|attempt| &attempt.run_id));
+    let running = running.as_ref().map(to_json).transpose()?;
+    replace(database, &recorded.update, running, Some(to_json(recorded)?))
 }
 
 /// A session's rows have no body, since its tally has all of that.
 pub(super) fn put_all_of(database: &Database, tally: &Tally) -> rusqlite::Result<()> {
     for update in tally.tasks.iter().map(|share| tally.update(share)) {
         let query = "SELECT digest FROM attempts WHERE task = ? AND source = ?";
-        let known: Option<i64> = database.row(query, [&update.id, &tally.id], |row| row.get(0))?;
+        let known: Option<i64> =
+            database.row(query, [update.id.clone(), tally.run_id()], |row| row.get(0))?;
         if known.map_or(update.shows_work(), |known| Some(known) != update.digest()) {
             replace(database, &update, None, None)?;
         }
@@ -108,9 +135,9 @@ impl Journal<'_> {
             if let Some(recorded) = body.flatten() {
                 return Ok(Some(recorded));
             }
-            Ok(sessions::tally(database, &key.source)?.and_then(|tally| {
+            Ok(sessions::tally(database, session_of_run(&key.source))?.and_then(|tally| {
                 let share = tally.tasks.iter().find(|share| share.task_id == key.task_id)?;
-                Some(RecordedAttempt { update: tally.update(share), place: share.place.clone() })
+                Some(RecordedAttempt::of_session(&tally, share))
             }))
         })
     }
@@ -121,13 +148,13 @@ impl Journal<'_> {
         {
             let Some(mut recorded) = self.attempt(key)? else { continue };
             new_id.clone_into(&mut recorded.update.id);
-            if self.tally(&key.source)?.is_some() {
+            if self.tally(session_of_run(&key.source))?.is_some() {
                 let kind =
                     Kind::TaskRename { task_id: old_id.to_owned(), new_id: new_id.to_owned() };
-                self.append([Event::new(&key.source, clock::now(), kind)])?;
+                self.append([Event::new(session_of_run(&key.source), clock::now(), kind)])?;
             }
             self.change(|database| {
-                put(database, &recorded, false)?;
+                put(database, &recorded, None)?;
                 let old = [old_id, &key.source];
                 database.run("DELETE FROM {}attempts WHERE task = ? AND source = ?", old)
             })?;

@@ -32,9 +32,13 @@ pub(super) fn insert(
             ],
         )?;
         if let Kind::Attempt { update, provisional } = &event.kind {
-            let attempt =
-                RecordedAttempt { update: (**update).clone(), place: event.place.clone() };
-            attempts::put(database, &attempt, *provisional)?;
+            let attempt = RecordedAttempt {
+                update: (**update).clone(),
+                places: vec![event.place.clone()],
+                claimed_at: update.started_at(),
+                is_growing: false,
+            };
+            attempts::put(database, &attempt, provisional.then_some(&event.place.worktree))?;
         }
         added.push(event);
     }

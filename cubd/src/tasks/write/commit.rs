@@ -51,7 +51,7 @@ pub fn edit<T>(
     let before = backlog_of(project, Ok(&journal), caller, now, task_file(project)?, None)?;
     let mut edit = begin(&journal, caller, now, &before)?;
     let value = change(&mut edit)?;
-    let changed = !edit.staged.is_empty();
+    let changed = !edit.staged.is_empty() || !edit.freed.is_empty();
     let (analysis, draft) = apply(&edit, &path)?;
     let file = Arc::clone(&analysis.file);
     run_agent::check(&edit, &file.tasks)?;

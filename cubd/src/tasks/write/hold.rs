@@ -21,7 +21,7 @@ pub fn hold_task(edit: &mut Edit, request: &HoldTaskRequest) -> Result<String> {
         edit.check_unheld(task)?;
     }
     // A run lets go by itself when it sees the label.
-    if task.status == TaskStatus::InProgress && !by_run {
+    if edit.is_releasable(&task.id) && !by_run {
         edit.release(&task.id, TaskStatus::Open)?;
     }
     let claimed = edit.before.claimed().map(|(task, _)| task);

@@ -7,7 +7,7 @@ use cub_proto::v1::{Caller, TaskStatus};
 use cub_proto::{Failure, Result};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::model::claims::{Claims, CurrentClaim, Holder};
+use crate::model::claims::{Claim, Claims, CurrentClaim, Holder};
 use crate::model::event::{Kind, TaskMove};
 use crate::model::task::{Field, Record, Task};
 use crate::store::tasks::{Staged, deleted};
@@ -106,7 +106,7 @@ impl Edit<'_> {
 
     /// Deletes a task, and remembers that it was deleted.
     pub fn remove(&mut self, id: &str) {
-        if self.status(id) == Some(TaskStatus::InProgress) {
+        if self.is_releasable(id) {
             self.end_claim(Kind::TaskRelease, TaskMove::of(id));
         }
         self.staged.insert(id.to_owned(), None);
@@ -168,8 +168,7 @@ impl Edit<'_> {
 
     /// Ends any claim and gives the task `status`, which is open or retry, whatever it had.
     pub fn release(&mut self, id: &str, status: TaskStatus) -> Result<()> {
-        let was_held = self.claim_here(id).is_some()
-            || self.before.get(id).is_some_and(|task| task.status == TaskStatus::InProgress);
+        let was_held = self.is_releasable(id);
         self.change(id, |record| {
             record.set_status(status);
             if was_held {
@@ -217,8 +216,16 @@ impl Edit<'_> {
         Ok(())
     }
 
-    fn status(&self, id: &str) -> Option<TaskStatus> {
-        self.record(id)?.status()
+    /// Whether the task is in progress here. So is one whose claim a reset has discarded, as far as
+    /// its session's calls go.
+    pub(super) fn is_releasable(&self, id: &str) -> bool {
+        let is_ours = |claim: &Claim| {
+            claim.worktree == self.worktree
+                || claim.holder.session_id() == Some(&self.caller.session_id)
+        };
+        !self.freed.contains(id)
+            && (self.before.get(id).is_some_and(|task| task.status == TaskStatus::InProgress)
+                || self.recorded.by_task.get(id).is_some_and(is_ours))
     }
 
     /// The task's claim, if the journal has one for this worktree that this edit has not ended.

@@ -154,6 +154,7 @@ impl World for Real {
             session: claim["session_id"].as_str().map(str::to_owned),
             since: claim["claimed_at"].as_str().unwrap().parse().unwrap(),
             is_elsewhere: claim["branch"].is_string(),
+            is_closed: claim["closed_elsewhere"] == true,
         })
     }
 

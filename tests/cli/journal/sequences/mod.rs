@@ -49,6 +49,7 @@ struct Command<'a> {
     /// What the model expects the journal to know of the task's claim.
     claimed_at: Option<Timestamp>,
     leaves_claim: bool,
+    frees_discarded_claim: bool,
 }
 
 /// A claim as a worktree shows it.
@@ -57,6 +58,8 @@ struct Shown {
     session: Option<String>,
     since: Timestamp,
     is_elsewhere: bool,
+    /// That worktree has closed the task.
+    is_closed: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -254,18 +257,35 @@ impl<W: World> Model<W> {
             claim.worktree != worktree && !stands_here && (id.is_none() || claim.session != id)
         });
         let claimed_at = claim.as_ref().filter(|_| shown.is_some()).map(|claim| claim.since);
+        // That changes no line, so the file could not tell whether a killed command did it.
+        let frees_discarded_claim = verb == Verb::Open
+            && self
+                .claims
+                .get(task)
+                .is_some_and(|it| it.worktree == worktree || id.is_some() && it.session == id)
+            && shown.as_ref().is_none_or(|it| !it.is_elsewhere || it.is_closed);
+        let killed_at = killed_at.filter(|_| !frees_discarded_claim);
         let is_alive = |holder: &String| self.sessions.iter().any(|it| it.id == *holder);
         let is_taken = self.is_borne_at_home(task)
             && claim.is_some_and(|claim| claim.session.as_ref().is_none_or(is_alive));
 
-        let command =
-            Command { verb, task, worktree, session, killed_at, claimed_at, leaves_claim };
+        let command = Command {
+            verb,
+            task,
+            worktree,
+            session,
+            killed_at,
+            claimed_at,
+            leaves_claim,
+            frees_discarded_claim,
+        };
         self.steps.push(format!("{command:?}"));
         let before = self.world.line(worktree, task);
         self.world.run(&command);
         // However the command ended, it counts if the task file bears it.
         let after = self.world.line(worktree, task);
         match (verb, &id) {
+            (Verb::Open, _) if frees_discarded_claim => self.end_claim(task),
             _ if after == before => {}
             (Verb::Claim, _) => {
                 assert!(!is_taken, "a second holder: {:#?}", self.steps);

@@ -150,6 +150,9 @@ impl World for Memory {
         });
         let moved = TaskMove { actor, claimed_at, leaves_claim, ..TaskMove::of(task) };
         let (kind, status) = match (command.verb, old) {
+            (Verb::Open, _) if command.frees_discarded_claim => {
+                (Kind::TaskRelease(moved), TaskStatus::Open)
+            }
             (Verb::Open, TaskStatus::Closed) => (Kind::TaskReopen(moved), TaskStatus::Open),
             (_, TaskStatus::Closed) => return,
             (Verb::Close, _) => (Kind::TaskClose(moved), TaskStatus::Closed),
@@ -215,7 +218,12 @@ impl World for Memory {
     fn shown(&self, worktree: usize, task: &str) -> Option<Shown> {
         let claim = self.current(worktree, task)?;
         let session = claim.holder.session_id().map(str::to_owned);
-        Some(Shown { session, since: claim.since, is_elsewhere: claim.elsewhere.is_some() })
+        Some(Shown {
+            session,
+            since: claim.since,
+            is_elsewhere: claim.elsewhere.is_some(),
+            is_closed: false,
+        })
     }
 
     fn costs(&self) -> BTreeMap<String, u64> {
