@@ -85,8 +85,16 @@ pub fn open_pull_request(
     }
     let again = command(&request, &request.base);
     let title = if request.title.is_empty() { title } else { request.title };
-    let mut response =
-        OpenPullRequestResponse { branch, base, title, body, warnings, ..Default::default() };
+    let remote = remotes.as_ref().map(|remotes| remotes.push.clone()).unwrap_or_default();
+    let mut response = OpenPullRequestResponse {
+        branch,
+        base,
+        title,
+        body,
+        remote,
+        warnings,
+        ..Default::default()
+    };
     let mergeable = require_mergeable(&git, &theirs, &response.branch, &again);
     if request.dry_run {
         let obstacles =
@@ -101,12 +109,13 @@ pub fn open_pull_request(
         if remotes.pulls_from_another { "push --quiet" } else { "push --quiet --set-upstream" };
     git.call_remote(push, &["--", &remotes.push, &format!("{tip}:{tip}")])?;
 
-    let OpenPullRequestResponse { branch, base, title, body, .. } = &response;
+    let OpenPullRequestResponse { branch, base, title, body, remote, .. } = &response;
     // gh refuses a second pull request, so a failed look is no reason not to try.
     let existing = forge.open_request(branch, base).ok().flatten();
     let existed = existing.is_some();
     let create = || forge.create_request(branch, base, title, body, request.draft);
-    let retry = format!("{branch} is pushed. Run `{again}` again to open its pull request");
+    let retry =
+        format!("{branch} is pushed to {remote}. Run `{again}` again to open its pull request");
     let url = existing.map_or_else(create, Ok).map_err(|failure| failure.hint(retry))?;
     if let Some(epic) = task.filter(|task| task.is_epic()) {
         let noted = note_number(project, &epic.id, branch, base, &url)

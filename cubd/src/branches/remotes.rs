@@ -27,7 +27,7 @@ pub struct Address {
 }
 
 impl Remotes {
-    /// Pushes go where git would send them, and requests where `gh` would.
+    /// Settings decide first, then where the branch already is, then the remotes' usual names.
     pub fn of(git: &Git, branch: &str) -> Result<Self> {
         let all: Vec<String> = git.ask("remote", &[])?.lines().map(str::to_owned).collect();
         let listed = git.ask_if(r"config --null --get-regexp ^(branch|remote)\.", &[])?;
@@ -38,25 +38,52 @@ impl Remotes {
         let known = |name: &str| all.iter().find(|remote| *remote == name).cloned();
         let named_in = |key: &str| known(settings.get(key)?);
         let tracked = named_in(&format!("branch.{branch}.remote"));
-        // A branch that was only started from upstream's is not meant to be pushed there.
         let is_own = settings.get(&format!("branch.{branch}.merge"))
             == Some(&format!("refs/heads/{branch}"));
+        let chosen_in_gh = all.iter().find(|remote| settings.contains_key(&gh_default(remote)));
+        // A followed branch of another name is what this one was started from.
+        let project = (chosen_in_gh.filter(|it| settings[&gh_default(it)] == "base").cloned())
+            .or_else(|| known("upstream"))
+            .or_else(|| tracked.clone().filter(|remote| remote != "fork"))
+            .or_else(|| known("fork").and(known("origin")));
+        // A remote that is on no forge, such as one to deploy to, cannot be the fork.
+        let is_on_forge = |remote: &str| {
+            settings
+                .get(&format!("remote.{remote}.url"))
+                .and_then(|url| Address::parse(url))
+                .is_some()
+        };
+        let mut candidates: Vec<&String> = all
+            .iter()
+            .filter(|it| *it == "origin" || (*it != "upstream" && is_on_forge(it)))
+            .collect();
+        let fetched = fetched(git)?;
+        let has_branch = |remote: &&String| fetched.contains(&format!("{remote}/{branch}"));
+        if candidates.iter().any(has_branch) {
+            candidates.retain(has_branch);
+        }
+        if let Some(project) = project.filter(|_| candidates.len() > 1) {
+            candidates.retain(|it| {
+                **it != project && (has_branch(it) || *it == "origin" || *it == "fork")
+            });
+        }
         let push = named_in(&format!("branch.{branch}.pushremote"))
             .or_else(|| named_in("remote.pushdefault"))
-            .or_else(|| tracked.clone().filter(|remote| is_own || remote != "upstream"))
-            .or_else(|| known("origin"))
-            .or_else(|| tracked.clone())
+            .or_else(|| tracked.clone().filter(|_| is_own))
+            .or_else(|| candidates.first().filter(|_| candidates.len() == 1).map(|it| (*it).clone()))
             .or_else(|| all.first().filter(|_| all.len() == 1).cloned())
             .ok_or_else(|| match all.first() {
-                Some(first) => {
-                    Failure::conflict("there are several remotes, and none is the one to push to")
-                        .hint(format!("Choose one, as in `git config remote.pushDefault {first}`"))
-                }
+                Some(_) => Failure::conflict(format!(
+                    "there are several remotes ({}), and nothing says which one to push {branch} to",
+                    all.join(", ")
+                ))
+                .hint("Name yours with `git config remote.pushDefault REMOTE`")
+                .hint("If that is a fork, name the project with `gh repo set-default`"),
                 None => Failure::conflict("there is no remote to push to")
                     .hint("Add one with `git remote add origin URL`"),
             })?;
         let pulled_from = tracked.filter(|remote| *remote != push);
-        let base = (all.iter().find(|remote| settings.contains_key(&gh_default(remote))).cloned())
+        let base = (chosen_in_gh.cloned())
             .or_else(|| pulled_from.clone())
             .or_else(|| known("upstream"))
             .or_else(|| known("origin"))
@@ -74,9 +101,9 @@ impl Remotes {
                 return Ok(branch);
             }
         }
-        let fetched = git.ask("for-each-ref --format=%(refname:lstrip=2) refs/remotes", &[])?;
-        let has = |remote: &&String| fetched.lines().any(|name| name == format!("{remote}/{base}"));
-        let was_fetched = fetched.lines().any(|name| name.starts_with(&format!("{}/", self.base)));
+        let fetched = fetched(git)?;
+        let has = |remote: &&String| fetched.contains(&format!("{remote}/{base}"));
+        let was_fetched = fetched.iter().any(|name| name.starts_with(&format!("{}/", self.base)));
         let holder = [&self.base, &self.push].into_iter().chain(&self.all).find(has).cloned();
         if let Some(remote) = holder.filter(|_| was_fetched) {
             self.base = remote;
@@ -148,6 +175,12 @@ impl Address {
         }
         self
     }
+}
+
+/// Each as `REMOTE/BRANCH`.
+fn fetched(git: &Git) -> Result<Vec<String>> {
+    let names = git.ask("for-each-ref --format=%(refname:lstrip=2) refs/remotes", &[])?;
+    Ok(names.lines().map(str::to_owned).collect())
 }
 
 /// Where `gh repo set-default` notes `base`, or the `OWNER/NAME` of a repository with no remote.

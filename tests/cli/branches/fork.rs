@@ -49,6 +49,13 @@ fn the_branch_goes_to_the_fork_and_the_request_to_the_project() {
     for (mine, theirs, setting) in [
         ("origin", "upstream", "true"),
         ("origin", "upstream", "git branch --unset-upstream"),
+        ("origin", "acme", "true"),
+        ("origin", "acme", "git config remote.acme.gh-resolved base"),
+        ("fork", "origin", "true"),
+        ("fork", "origin", "git branch -u fork/main"),
+        ("mine", "origin", "git branch --unset-upstream; git push -q mine fix"),
+        ("mine", "origin", "git push -q mine fix"),
+        ("mine", "upstream", "true"),
         ("mine", "origin", "git config remote.pushDefault mine"),
         ("mine", "org", "git config remote.pushDefault org; git config branch.fix.pushRemote mine"),
         ("origin", "org", "git branch --unset-upstream; git config remote.org.gh-resolved base"),
@@ -58,6 +65,7 @@ fn the_branch_goes_to_the_fork_and_the_request_to_the_project() {
         for _ in 0..2 {
             let opened = sandbox.cub("pr --json").json();
             assert!(!opened["body"].as_str().unwrap().contains("Someone else"), "{opened}");
+            assert_eq!(opened["remote"], mine, "{setting}");
             let call = last_call(&sandbox);
             assert!(call.starts_with("pr create --head ann:fix --base main "), "{setting}: {call}");
             assert!(call.ends_with("--repo forge.example/org/demo"), "{setting}: {call}");
@@ -100,4 +108,25 @@ fn a_requests_state_is_asked_of_the_project() {
     assert_eq!(sandbox.cub("branches --sync --json").json()[0]["status"], "merged");
     let call = last_call(&sandbox);
     assert!(call.starts_with("pr view 7") && call.ends_with("forge.example/org/demo"), "{call}");
+}
+
+#[test]
+fn nothing_is_pushed_while_either_remote_could_be_the_fork() {
+    for (mine, theirs, setting) in
+        [("mine", "origin", "true"), ("origin", "acme", "git branch --unset-upstream")]
+    {
+        let sandbox = fork(mine, theirs);
+        sandbox.sh(setting).ok();
+        assert!(sandbox.cub("pr").fails(1).contains("git config remote.pushDefault"));
+        assert!(!has_fix(&sandbox, "ann") && !has_fix(&sandbox, "org"));
+        sandbox.git(&format!("config remote.pushDefault {mine}"));
+        assert!(sandbox.cub("pr").ok().contains(&format!("Pushed fix to {mine} and opened")));
+    }
+}
+
+#[test]
+fn a_remote_to_deploy_to_is_not_taken_for_a_fork() {
+    let sandbox = fork("deploy", "origin");
+    sandbox.git("remote set-url deploy ../forge/ann/demo.git");
+    assert_eq!(sandbox.cub("pr --json").json()["remote"], "origin");
 }

@@ -38,23 +38,24 @@ pub async fn open(args: Args, context: &Context) -> Result<Output> {
         dry_run: args.dry_run,
     };
     let context = context.private().await?;
-    let OpenPullRequestResponse { branch, base, title, body, url, existed, warnings } =
+    let OpenPullRequestResponse { branch, base, title, body, url, existed, remote, warnings } =
         context.call(OPEN_PULL_REQUEST, request).await?;
     let json = json!({
         "branch": branch, "base": base, "title": title, "body": body, "url": Some(&url).filter(|url| !url.is_empty()),
-        "existed": existed, "dry_run": args.dry_run,
+        "remote": Some(&remote).filter(|remote| !remote.is_empty()), "existed": existed, "dry_run": args.dry_run,
     });
+    let to = if remote.is_empty() { remote } else { format!(" to {remote}") };
     let report = match (args.dry_run, existed) {
         (true, _) => Report::new(
             "cub pr",
-            format!("Would push {branch} and open a pull request into {base}."),
+            format!("Would push {branch}{to} and open a pull request into {base}."),
         )
         .facts("", [("Title", title)])
         .text("Description", body),
         (false, true) => {
-            Report::new("cub pr", format!("Pushed {branch} to its open pull request: {url}"))
+            Report::new("cub pr", format!("Pushed {branch}{to}, for its open pull request: {url}"))
         }
-        (false, false) => Report::new("cub pr", format!("Pushed {branch} and opened {url}"))
+        (false, false) => Report::new("cub pr", format!("Pushed {branch}{to} and opened {url}"))
             .facts("", [("Title", title), ("Into", base)]),
     };
     Ok(Output::new(report, json).warnings(warnings))
