@@ -4,17 +4,20 @@ use std::ops::Range;
 
 use super::{HIDDEN, Rule};
 
-/// A name, and what joins it to its value.
+/// A name, what may end it, as in `TOKEN_PROD`, and what joins it to its value, as in `: str =`.
 static LABEL: Rule = Rule::new(
-    "pass|pwd|secret|token|key|credential|auth|bearer|sig=|identified by",
+    "pass|pwd|secret|token|key|credential|auth|bearer|sig=|identified by|_pat|pat=|pat:",
     r#"(?xi-u)
     (?<header> authorization ["']? \ *[:=]\ * ["']? (?:basic|bearer|token|bot)\ + )
     | (?: pass(?:w(?:or)?d|phrase) | _pass | _auth | pwd | secret(?:_key_base)? | token
         | credentials? | [?&]sig | \bbearer | identified\ by
         | (?:api|access|account|app|auth|client|encryption|licen[cs]e|master|private|secret|signing)[_\ -]?key
-        | (?<any_key> [_?&-]key ) | (?<common_word> \bpass | \bauth ) )
+        | (?<any_key> [_?&-]key | _pat | \bpat ) | (?<common_word> \bpass | \bauth ) )
+      (?: [_-]? (?:v?[0-9]+|prod(?:uction)?|stag(?:e|ing)|dev|test|live|local|ci|old|new|value) )*
+      (?<suffix> (?:_[a-z0-9]+){1,4} )?
       (?: (?<assigned> = )
-        | (?<paired> (?:\\?["']|\*\*|`)? [\ \t]* (?::=|=>|[:=>]) (?:\*\*)? [\ \t]* | \ (?:is|was|to)\ )
+        | (?<paired> [:\ ]\ * (?:&(?:'static\ )?|[a-z]+\[)? (?:(?:secret)?str(?:ing)?|bytes) \]? (?:\ \|\ [a-z]+)? \ *=\ *
+            | (?:\\?["']|\*\*|`)? \]? [\ \t]* (?::=|=>|[:=>]) (?:\*\*)? [\ \t]* | \ (?:is|was|to)\ | ["'],\ * )
         | \ + )"#,
 );
 
@@ -24,7 +27,13 @@ const JUDGED_BYTES: usize = 200;
 /// What follows "password:" or "token=" in talk about them.
 const TERMS: &str = "required optional missing invalid expired enabled disabled hidden redacted \
     string boolean undefined default include same-origin password secret bcrypt scrypt argon2 \
-    argon2id pbkdf2 sha256 sha-256 sha512 sha-512 base64 base64url oauth2 ed25519 aes-256";
+    argon2id pbkdf2 sha256 sha-256 sha512 sha-512 base64 base64url oauth2 ed25519 aes-256 \
+    hashed encrypted";
+
+/// A name that ends in one of these, such as `TOKEN_FILE`, is about a secret and does not hold it.
+const ABOUT: &str = "file path dir url uri endpoint host name id arn ref env var header field type \
+    format method algorithm alg version prefix pattern regex user username at ttl expiry timeout \
+    ms seconds count limit budget length size min max";
 
 #[derive(Clone, Copy)]
 enum Evidence {
@@ -51,19 +60,29 @@ pub(super) fn find(text: &str, lower: &str) -> Vec<Range<usize>> {
         let is_quoted = opening.is_some_and(|quote| quote != "`");
         let is_pair = has("paired") && whole.as_str().contains([':', '=']);
         let is_assigned = has("header") || has("assigned") || is_pair && is_quoted;
-        from = whole.end();
-        let evidence = if has("any_key") {
-            Evidence::Weak
-        } else if is_assigned {
-            Evidence::Strong
-        } else if has("common_word") && !is_flag {
-            // Half of all reasons say "tests pass".
-            continue;
-        } else if has("paired") || is_flag || is_quoted {
-            Evidence::Fair
-        } else {
-            Evidence::Weak
-        };
+        let suffix = label.name("suffix");
+        // The suffix may be a telling name itself, as in `AUTH_TOKEN`.
+        from = suffix.map_or(whole.end(), |suffix| suffix.start());
+        let is_about = suffix
+            .and_then(|it| it.as_str().rsplit('_').next())
+            .is_some_and(|last| is_in(ABOUT, last));
+        let evidence =
+            if suffix.is_some() && (is_about || has("common_word") || !(is_assigned || is_pair)) {
+                continue;
+            } else if has("any_key") {
+                Evidence::Weak
+            } else if suffix.is_some() {
+                Evidence::Fair
+            } else if is_assigned {
+                Evidence::Strong
+            } else if has("common_word") && !is_flag {
+                // Half of all reasons say "tests pass".
+                continue;
+            } else if has("paired") || is_flag || is_quoted {
+                Evidence::Fair
+            } else {
+                Evidence::Weak
+            };
         let rest = &text[start..];
         let head = &rest[..rest.floor_char_boundary(JUDGED_BYTES)];
         // A quote that does not close ended a string around the label.
@@ -90,13 +109,13 @@ fn value<'a>(text: &'a str, quote: Option<&str>) -> &'a str {
 
 fn is_secret(value: &str, evidence: Evidence) -> bool {
     let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
-    let is_term = || TERMS.split(' ').any(|term| term.eq_ignore_ascii_case(value));
-    if value.len() < 6 || is_stand_in(value) || is_term() || is_reference(value) {
+    if value.len() < 6 || is_stand_in(value) || is_in(TERMS, value) || is_reference(value) {
         return false;
     }
     let is_one_word = !value.contains(' ');
     match evidence {
         Evidence::Strong => true,
+        _ if is_adjective(value) => false,
         Evidence::Fair if value.bytes().all(|byte| byte.is_ascii_digit()) => value.len() >= 8,
         Evidence::Fair => is_one_word && (has_odd_word(value, 6) || is_jumbled(value)),
         Evidence::Weak => {
@@ -105,6 +124,18 @@ fn is_secret(value: &str, evidence: Evidence) -> bool {
             is_one_word && is_long && !is_commit && (has_odd_word(value, 10) || is_jumbled(value))
         }
     }
+}
+
+fn is_in(words: &str, word: &str) -> bool {
+    words.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// Such as "base64-encoded" or "secp256k1-signed".
+fn is_adjective(value: &str) -> bool {
+    value.rsplit_once('-').is_some_and(|(kind, word)| {
+        let is_participle = kind.len() < 10 && word.len() > 4 && word.ends_with("ed");
+        word.bytes().all(|byte| byte.is_ascii_lowercase()) && (is_participle || is_in(TERMS, kind))
+    })
 }
 
 /// Whether some part of at least `length` mixes letters with digits or with a password's symbols.

@@ -28,14 +28,18 @@ static RULES: [Rule; 9] = [
         "hooks.slack.com|/api/webhooks/",
         r"(?:hooks\.slack\.com/[a-z]+|discord(?:app)?\.com/api/webhooks)/([A-Za-z0-9/_-]{20,})",
     ),
-    Rule::new("@", r#"://(?:[^[:space:]/:@"']*:([^[:space:]/"']+)|([A-Za-z0-9_-]{20,}))@"#),
+    // A password may have a slash, unless what comes before that could be a port.
+    Rule::new(
+        "@",
+        r#"://(?:[^[:space:]/:@"'\[]*:([^[:space:]/"']+|[0-9]*[^0-9[:space:]/"'@][^[:space:]"'@]*[^[:space:]/"'@])|([A-Za-z0-9_-]{20,}))@"#,
+    ),
     Rule::new(
         "curl ",
         r#"curl [^\n|;]*?(?:-u ?|--user[ =])["']?[^[:space:]:]*:([^[:space:]"'`]+)"#,
     ),
     Rule::new(
-        "mysql|mariadb|sshpass|docker login|redis-cli",
-        r#"(?:(?:mysql|mariadb)[a-z]*(?: [^\n|;]*?)? -p|sshpass -p ?|docker login(?: [^\n|;]*?)? -p |redis-cli(?: [^\n|;]*?)? -a )["']?([^[:space:]"'`]{4,})"#,
+        "mysql|mariadb|sshpass|docker login|redis-cli|gh secret set",
+        r#"(?:(?:mysql|mariadb)[a-z]*(?: [^\n|;]*?)? -p|sshpass -p ?|docker login(?: [^\n|;]*?)? -p |redis-cli(?: [^\n|;]*?)? -a |gh secret set [^\n|;]*?(?: -b ?|--body[ =]))["']?([^[:space:]"'`]{4,})"#,
     ),
     Rule::new(
         "cookie:",

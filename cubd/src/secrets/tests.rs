@@ -78,6 +78,14 @@ fn a_value_is_known_by_what_comes_before_it() {
         "https://example.com/a?access_token=§",
         "postgres://app:§@db/shop",
         "redis://:§@host",
+        "OPENAI_API_KEY_PROD=§ DB_PASSWORD2=§ API_KEY_2=§ JWT_SECRET_V2=§",
+        "TOKEN_STAGING=§ SECRET_VALUE=§ DB_PASSWORD_BILLING_EU=§",
+        r#"os.environ["API_KEY"] = "§""#,
+        r#"setenv("API_KEY", "§")"#,
+        r#"api_key: str = "§", secret: Optional[str] = '§'"#,
+        r#"const token: string = "§"; const TOKEN: &str = "§"; var token string = "§""#,
+        "gh secret set API_KEY --body §",
+        "gh secret set DEPLOY -b '§'",
         "curl -s -u ada:§ https://example.com",
         "mysql -u root -p§ shop",
         "sshpass -p § ssh host",
@@ -96,6 +104,7 @@ fn a_long_random_value_needs_less_of_a_label() {
         "Bearer §",
         "rotated the token § today",
         "STRIPE_KEY=§",
+        "GH_PAT=§ STRIPE_KEY_LIVE=§",
         "machine host login ada password §",
         "https://§@example.com/a.git",
         "https://hooks.slack.com/services/§",
@@ -109,6 +118,8 @@ fn a_long_random_value_needs_less_of_a_label() {
 #[test]
 fn a_plain_word_is_a_secret_where_it_is_assigned() {
     check_forms("swordfish", &["PASSWORD=§", "amqp://guest:§@host", "secret: '§'"]);
+    check_forms("swordfish", &["AUTH_TOKEN=§", "DB_PASSWORD_PROD=§", "SECRET_ACCESS_KEY=§"]);
+    check_forms("sword/fish", &["postgres://app:§@db/shop"]);
     check_forms("correct horse battery", &[r#"{"passphrase": "§"}"#]);
 }
 
@@ -135,6 +146,10 @@ fn prose_is_left_alone() {
         "npm_config_registry_url, hf_hub_download_timeout and task-management-overview-page",
         "mysql -p shop, and mysql --port 3306",
         "src/home/page.tsx",
+        "the token is base64-encoded, the password is PBKDF2-hashed, the secret is sha256-like",
+        "MAX_TOKENS=4096 TOKEN_FILE=secrets/oauth2.txt TOKEN_LIMIT=10000000 token_refresh=automatic",
+        r#"secret_name=prod-db1234, glob_pat="src/**/*.rs", ["password", "username"]"#,
+        "https://example.com:8080/img/logo@2x.png, http://[::1]:3000/a/b@c",
     ] {
         check(text, text);
     }
