@@ -17,8 +17,8 @@ use crate::git::Repository;
 const NEED_TRUST: [&str; 3] =
     ["harness.allowed_commands", "harness.args", "harness.skip_permissions"];
 
-/// Where the user's trust in one project is noted: an empty file for each trusted set of values,
-/// so that branches with different settings need not take turns.
+/// Where the user's trust in one project is noted: a file for each trusted set of values, so that
+/// branches with different settings need not take turns. It holds the clone's mark.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Trust {
     /// The store, and the user's own folder of settings.
@@ -53,6 +53,18 @@ impl Trust {
         Some(user.join("trusted").join(hash(project.as_os_str().as_encoded_bytes())))
     }
 
+    /// A file with a random text, which no clone brings along. It tells this clone from a later
+    /// one at the same path.
+    fn mark(&self) -> Option<PathBuf> {
+        let (store, _) = self.places.as_ref()?;
+        let folder = Repository::containing(store.root()).map(|repository| repository.common_dir);
+        Some(folder.unwrap_or_else(|| store.local()).join("cub-clone-id"))
+    }
+
+    fn covers(&self, settings: &Map<String, Value>) -> bool {
+        read(self.mark()).is_some_and(|mark| Some(mark) == read(self.note(settings)))
+    }
+
     fn note(&self, settings: &Map<String, Value>) -> Option<PathBuf> {
         let mut settings = Value::from(settings.clone());
         settings.sort_all_objects();
@@ -62,7 +74,7 @@ impl Trust {
 
 impl Config {
     /// Fails if `key` is, holds or is part of a setting that needs trust, and that is lacking.
-    pub(super) fn require_trust(&self, key: &str) -> Result<()> {
+    pub fn require_trust(&self, key: &str) -> Result<()> {
         let holds = |outer: &str, inner: &str| {
             inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
@@ -72,7 +84,7 @@ impl Config {
             return Ok(());
         }
         let (origin, settings) = self.needing_trust();
-        if settings.is_empty() || self.trust.note(&settings).is_some_and(|note| note.is_file()) {
+        if settings.is_empty() || self.trust.covers(&settings) {
             return Ok(());
         }
         let listed: Vec<_> =
@@ -108,11 +120,14 @@ impl Config {
         }
         let (origin, settings) = self.needing_trust();
         if !settings.is_empty() {
-            let note = self.trust.note(&settings).ok_or_else(|| {
-                Failure::conflict("there is no folder of yours in which to remember this")
-                    .hint(format!("Set HOME to an absolute path. In CI, set {}=1", env::TRUST))
-            })?;
-            write_atomic(&note, b"")?;
+            let (note, mark) =
+                self.trust.note(&settings).zip(self.trust.mark()).ok_or_else(|| {
+                    Failure::conflict("there is no folder of yours in which to remember this")
+                        .hint(format!("Set HOME to an absolute path. In CI, set {}=1", env::TRUST))
+                })?;
+            let id = read(Some(mark.clone())).unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
+            write_atomic(&mark, id.as_bytes())?;
+            write_atomic(&note, id.as_bytes())?;
         }
         let setting = |(key, value)| Setting {
             key,
@@ -134,6 +149,10 @@ impl Config {
         }
         Ok(TrustProjectResponse::default())
     }
+}
+
+fn read(path: Option<PathBuf>) -> Option<String> {
+    std::fs::read_to_string(path?).ok().filter(|text| !text.is_empty())
 }
 
 fn hash(bytes: &[u8]) -> String {

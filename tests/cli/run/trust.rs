@@ -120,3 +120,13 @@ fn a_run_lists_the_extra_commands_that_it_allows() {
     let output = project.cub("run --once").ok();
     assert!(output.contains("Also allowed: true; npm install"), "{output}");
 }
+
+#[test]
+fn a_later_clone_at_the_same_path_asks_again() {
+    let project = with_arguments();
+    project.git("clone -q . ../clone");
+    project.cub_in("../clone", "trust").ok();
+    project.cub_in("../clone", "run --dry-run").ok();
+    project.sh("rm -rf ../clone && git clone -q . ../clone").ok();
+    assert_untrusted(&project, "../clone");
+}
