@@ -29,8 +29,10 @@ pub enum Verdict {
         decisions: Vec<String>,
     },
     Delete,
-    /// This and the next hold the record if only its memory of the last import is to be saved.
+    /// This and the next two hold the record if only its memory of the last import is to be saved.
     Unchanged(Option<Record>),
+    /// The file says what it did the last time, and ours has changed since.
+    NothingNew(Option<Record>),
     NewerHere(Option<Record>),
     Skip(String),
 }
@@ -42,10 +44,16 @@ pub struct Ours<'a> {
     pub deleted: &'a BTreeSet<String>,
     /// For records that have no id.
     pub prefix: &'a str,
+    pub exported_at: Option<Timestamp>,
 }
 
 /// A verdict for each record, under its id or else its place. Fails on a record that is unusable.
-pub fn compare(source: &Source, ours: &Ours, now: Timestamp) -> Result<Vec<(String, Verdict)>> {
+pub fn compare(
+    source: &Source,
+    ours: &Ours,
+    now: Timestamp,
+    doubts: &mut Vec<String>,
+) -> Result<Vec<(String, Verdict)>> {
     let is_beads = source.format == BacklogFormat::Beads;
     let skip_reason = |found: &Found| is_beads.then(|| beads::skip_reason(&found.fields)).flatten();
     let mut verdicts = Vec::new();
@@ -140,7 +148,13 @@ pub fn compare(source: &Source, ours: &Ours, now: Timestamp) -> Result<Vec<(Stri
                     canonical(&Record::from_map(&beads::from_beads(id, &exported, &is_task, now)))
                 };
                 match stored {
-                    Some(stored) => update(stored, theirs, is_beads.then_some(&as_theirs)),
+                    Some(stored) => update(
+                        stored,
+                        theirs,
+                        is_beads.then_some(&as_theirs),
+                        ours.exported_at,
+                        doubts,
+                    ),
                     None => {
                         let mut record = Record::from_map(&theirs);
                         record.set(Field::Imported, LastImport::of(&theirs).as_stored());

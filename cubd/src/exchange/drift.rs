@@ -70,8 +70,9 @@ fn measure(
         record: &|id| tasks.get(id).map(Task::record),
         deleted: &deleted::ids(project)?,
         prefix: &tasks::id_prefix(project, caller, tasks)?,
+        exported_at: None,
     };
-    let verdicts = compare(&import::read(project, path)?, &ours, now)?;
+    let verdicts = compare(&import::read(project, path)?, &ours, now, &mut Vec::new())?;
     let those = |wanted: fn(&Verdict) -> bool| -> Vec<&str> {
         verdicts.iter().filter(|(_, verdict)| wanted(verdict)).map(|(id, _)| id.as_str()).collect()
     };
@@ -86,7 +87,10 @@ fn measure(
             "only here",
             tasks.iter().map(|task| task.id.as_str()).filter(|id| !in_beads.contains(id)).collect(),
         ),
-        ("newer here", those(|verdict| matches!(verdict, Verdict::NewerHere(_)))),
+        (
+            "newer here",
+            those(|verdict| matches!(verdict, Verdict::NewerHere(_) | Verdict::NothingNew(_))),
+        ),
         (
             "deleted here",
             those(|verdict| matches!(verdict, Verdict::Skip(why) if why == DELETED_HERE)),

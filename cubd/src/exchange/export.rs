@@ -7,13 +7,19 @@ use serde_json::Value;
 
 use super::beads;
 use super::compare::blocked_by;
-use crate::Project;
 use crate::model::task::{Task, canonical};
 use crate::store::tasks::Problem;
-use crate::tasks;
+use crate::{Project, files, tasks};
 
 /// Well under the 4 MiB that a gRPC client accepts unless it is told otherwise.
 const CHUNK_BYTES: usize = 1 << 20;
+
+const LAST_TIME: &str = "exported-at";
+
+/// When this checkout last exported, after which the other side may know our changes.
+pub fn last_time(project: &Project) -> Option<Timestamp> {
+    files::read_text(&project.store().local().join(LAST_TIME)).ok()??.parse().ok()
+}
 
 pub fn export(
     project: &Project,
@@ -56,5 +62,9 @@ pub fn export(
         chunk.tasks += 1;
     }
     chunks.push(chunk);
+    // A checkout that cannot be written takes no import either.
+    if let Ok(local) = project.store().create_local() {
+        let _ = files::write_atomic(&local.join(LAST_TIME), now.to_string().as_bytes());
+    }
     Ok(chunks)
 }

@@ -86,6 +86,7 @@ fn apply(project: &Project, edit: &mut Edit, source: &mut Source) -> Result<Impo
         record: &|id| edit.record(id),
         deleted: &deleted::ids(project)?,
         prefix: &tasks::id_prefix(project, edit.caller, edit.before.tasks())?,
+        exported_at: super::export::last_time(project),
     };
     // Read in another way than the last time, a file that is the same would change its tasks.
     if source.format != BacklogFormat::Beads && came_from_beads(source, &ours) {
@@ -98,7 +99,7 @@ fn apply(project: &Project, edit: &mut Edit, source: &mut Source) -> Result<Impo
     };
     let mut skipped: IndexMap<String, Vec<String>> = IndexMap::new();
     let mut losses = Losses::default();
-    for (id, verdict) in compare(source, &ours, edit.now)? {
+    for (id, verdict) in compare(source, &ours, edit.now, &mut losses.doubts)? {
         match verdict {
             Verdict::Create(record) => {
                 losses.note(source, None, &record);
@@ -115,7 +116,7 @@ fn apply(project: &Project, edit: &mut Edit, source: &mut Source) -> Result<Impo
                 edit.remove(&id);
                 file.deleted.push(id);
             }
-            Verdict::Unchanged(remembering) => {
+            Verdict::Unchanged(remembering) | Verdict::NothingNew(remembering) => {
                 remembering.into_iter().for_each(|record| edit.put(record));
                 file.unchanged += 1;
             }

@@ -14,6 +14,8 @@ const NAMED: usize = 5;
 pub struct Losses {
     /// What the merge did where both sides changed a field.
     pub decisions: Vec<String>,
+    /// Tasks that keep values of ours which the other side may have changed.
+    pub doubts: Vec<String>,
     reopened: IndexSet<String>,
     labels: IndexSet<String>,
     unread_keys: IndexSet<String>,
@@ -49,6 +51,13 @@ impl Losses {
         self.decisions.into_iter().take(NAMED).for_each(|decision| edit.warn(decision));
         if more > 0 {
             edit.warn(format!("both sides changed {more} more; look for `[Merged` in the notes of the updated tasks"));
+        }
+        // All are named, since the next import takes them as settled.
+        if !self.doubts.is_empty() {
+            edit.warn(format!(
+                "cannot tell which side changed these, so ours stay. {name} differs in {}. Where it is right, use `cub task update`, `close` or `reopen`",
+                self.doubts.join(", ")
+            ));
         }
         for (what, which) in [
             (format!("the newer version in {name} reopens"), self.reopened),

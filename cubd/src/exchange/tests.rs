@@ -18,13 +18,14 @@ const FILES: [&str; 4] = [
 /// What an empty backlog would be given.
 fn created(content: &[u8]) -> cub_proto::Result<Vec<Record>> {
     let ours = Ours {
+        exported_at: None,
         tasks: &Tasks::default(),
         record: &|_| None,
         deleted: &BTreeSet::new(),
         prefix: "t",
     };
     let source = sources::read("in", content)?;
-    let verdicts = compare(&source, &ours, Timestamp::UNIX_EPOCH)?;
+    let verdicts = compare(&source, &ours, Timestamp::UNIX_EPOCH, &mut Vec::new())?;
     assert_eq!(verdicts.len(), source.records.len(), "every record is accounted for");
     let record =
         |(_, verdict)| if let Verdict::Create(record) = verdict { Some(record) } else { None };

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::beads;
@@ -13,10 +14,13 @@ use crate::model::task::merge::{merge_task, reopenings};
 use crate::model::task::{Field, Merge, Record, Role, canonical};
 
 /// `as_beads` is given if `theirs` is from beads, and turns a task into what beads would make of it.
+/// `doubts` gets what does not arrive though the other side may have changed it.
 pub fn update(
     mut record: Record,
     mut theirs: Object,
     as_beads: Option<&dyn Fn(&Object) -> Object>,
+    exported_at: Option<Timestamp>,
+    doubts: &mut Vec<String>,
 ) -> Verdict {
     let said = LastImport::of(&theirs);
     let mut ours = canonical(&record);
@@ -45,6 +49,17 @@ pub fn update(
         None if their_time < our_time || (their_time == our_time && agree(&ours, &theirs)) => None,
         None => Some(guess_base(&ours, &theirs)),
     };
+    let is_remembered = is_stale || last.as_ref() == Some(&said);
+    // A field that is as the last import had it was left alone there, or was set back after it got
+    // our value. That may be so after an export, or if nothing else explains the newer time.
+    let is_in_doubt = match &last {
+        _ if is_remembered => false,
+        Some(last) => {
+            (last.updated_at() < exported_at && exported_at < their_time)
+                || (our_time < their_time && last.describes(&theirs))
+        }
+        None => base.is_none() && their_time != json::time(&theirs, Field::CreatedAt),
+    };
     let mut decisions = Vec::new();
     if let Some(base) = base {
         let tasks = Versions { base: Some(&base), ours: &ours, theirs: &theirs };
@@ -55,7 +70,9 @@ pub fn update(
         }
         is_changed |= take_changes(&mut record, &ours, &merged);
     }
-    let is_remembered = is_stale || last.as_ref() == Some(&said);
+    if is_in_doubt {
+        doubts.extend(differences(&canonical(&record), &theirs));
+    }
     if !is_remembered {
         record.set(Field::Imported, said.as_stored());
     }
@@ -65,9 +82,23 @@ pub fn update(
     let remembering = (!is_remembered).then_some(record);
     if agree(&ours, &theirs) {
         Verdict::Unchanged(remembering)
-    } else {
+    } else if is_stale || last.is_none() {
         Verdict::NewerHere(remembering)
+    } else {
+        Verdict::NothingNew(remembering)
     }
+}
+
+/// Such as "b-1 (status closed, priority P0, labels)", with their values.
+fn differences(ours: &Object, theirs: &Object) -> Option<String> {
+    let fields = Field::with_role(Role::Content)
+        .filter(|field| field.merge() != Merge::WithClose && !agree_on(field.key(), ours, theirs));
+    let name = |field: Field| match field {
+        Field::Status | Field::Priority => format!("{} {}", field.key(), json::text(theirs, field)),
+        _ => field.key().to_owned(),
+    };
+    let names: Vec<String> = fields.map(name).collect();
+    (!names.is_empty()).then(|| format!("{} ({})", json::text(ours, Field::Id), names.join(", ")))
 }
 
 /// With no earlier import known, either side may have made each difference. So all that a task

@@ -64,7 +64,8 @@ fn a_change_there_undoes_none_here_whichever_came_first_even_in_a_clone() {
         assert_three_are_edited_and_urgent(&sandbox);
         let merged = sandbox.read(".cub/tasks.jsonl");
         assert!(!merged.contains("[Merged"), "{merged}");
-        import(&sandbox, &newer).ok();
+        let repeat = import(&sandbox, &newer).json();
+        assert_eq!((&repeat["unchanged"], &repeat["skipped"]), (&json!(3), &json!(0)));
         import(&sandbox, &three(json!({}))).ok();
         assert_eq!(sandbox.read(".cub/tasks.jsonl"), merged, "after a repeat, and an older file");
     }
@@ -214,4 +215,38 @@ fn a_waits_for_edge_blocks_and_is_exported_as_it_came() {
     assert_eq!(exported()[1]["dependencies"], beads[1]["dependencies"]);
     import(&sandbox, &beads).ok();
     assert_eq!(show(&sandbox, "last")["state"], "blocked");
+}
+
+#[test]
+fn with_no_earlier_import_known_an_older_record_that_differs_is_named() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    import(&sandbox, &[bead("b-1", json!({}))]).ok();
+    sandbox.cub("task label add b-1 mine").ok();
+    forget_imports(&sandbox);
+    let closed = json!({ "priority": 0, "status": "closed", "updated_at": MEANWHILE });
+    let warning = import(&sandbox, &[bead("b-1", closed)]).stderr;
+    for part in ["differs in b-1 (", "status closed", "priority P0"] {
+        assert!(warning.contains(part), "{warning}");
+    }
+}
+
+#[test]
+fn a_change_that_was_exported_and_set_back_there_is_named() {
+    // A clone that did not export can tell only if nothing else changed.
+    for (is_exported_here, title) in [(true, Some("Another")), (false, None)] {
+        let sandbox = Sandbox::new(Transport::Pipe);
+        let mut record = bead("b-1", json!({ "priority": 2 }));
+        import(&sandbox, &[record.clone()]).ok();
+        sandbox.sh("cub task close b-1 && cub task update b-1 -p 0").ok();
+        if is_exported_here {
+            sandbox.cub("export").ok();
+        }
+        record["updated_at"] = LATE.into();
+        title.into_iter().for_each(|title| record["title"] = title.into());
+        let warning = import(&sandbox, &[record.clone()]).stderr;
+        for part in ["differs in b-1 (", "status open", "priority P2"] {
+            assert!(warning.contains(part), "{warning}");
+        }
+        assert_eq!(import(&sandbox, &[record]).stderr, "");
+    }
 }
