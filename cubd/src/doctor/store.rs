@@ -11,6 +11,7 @@ use super::finding::{Finding, command, edit, or_ok, task_command};
 use super::mend::Mend;
 use super::programs;
 use crate::config::{FORMAT_VERSION, OLDER_FILE, user_file};
+use crate::git::sparse;
 use crate::model::cost::Prices;
 use crate::store::ledger::index;
 use crate::store::tasks::{FILE_NAME, ProblemKind};
@@ -94,6 +95,8 @@ pub fn check(project: &Project, backlog: &Backlog) -> Vec<Finding> {
         )
     }));
     findings.extend(unstaged_resolution(project));
+    let left_out = sparse::require_checked_out(project.store().path()).err();
+    findings.extend(left_out.map(|failure| Finding::failed(STORE, failure)));
     or_ok(
         findings,
         STORE,

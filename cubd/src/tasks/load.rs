@@ -10,6 +10,7 @@ use super::backlog::Analysis;
 use super::{Backlog, claims};
 use crate::config::Config;
 use crate::files::locked;
+use crate::git::sparse;
 use crate::model::graph::Graph;
 use crate::store::journal::Journal;
 use crate::store::tasks::{FILE_NAME, TaskFile, TaskFileCache};
@@ -26,7 +27,12 @@ pub fn backlog(project: &Project, caller: &Caller, now: Timestamp) -> Result<Bac
 
 pub fn task_file(project: &Project) -> Result<Arc<TaskFile>> {
     let forget = || *locked(&project.cache::<LastAnalysis>().0) = None;
-    project.cache::<TaskFileCache>().get(&project.path(FILE_NAME), forget)
+    let path = project.path(FILE_NAME);
+    let file = project.cache::<TaskFileCache>().get(&path, forget)?;
+    if file.tasks.is_empty() {
+        sparse::require_checked_out(&path)?;
+    }
+    Ok(file)
 }
 
 /// `prepared` is an analysis of `file`, if the caller has one, though perhaps with other claims.

@@ -41,7 +41,18 @@ fn a_store_that_is_checked_out_in_part_takes_no_write() {
     for absent in ["tasks.jsonl", "ledger/"] {
         let sandbox = sparse(&format!("--no-cone /* !/.cub/{absent}"));
         assert_refused(&sandbox, "task create Next");
+        assert_refused(&sandbox, "doctor");
     }
+}
+
+#[test]
+fn a_backlog_that_is_not_checked_out_does_not_read_as_empty() {
+    let sandbox = sparse("--no-cone /src /.cub/config.json");
+    for command in ["task list --json", "status", "export"] {
+        assert_refused(&sandbox, command);
+    }
+    sandbox.sh(&assert_refused(&sandbox, "task ready")).ok();
+    assert_eq!(sandbox.cub("export").ok().lines().count(), 1);
 }
 
 #[test]
