@@ -17,6 +17,7 @@ fn a_ledger_export_stays_among_the_projects_visible_files() {
         "link.json",
         ".claude/settings.json",
         ".mcp.json",
+        "new/folder/made.json",
         ".cub/branches.json",
     ] {
         let refusal = sandbox.cub(&format!("ledger export -o {file}")).fails(2);

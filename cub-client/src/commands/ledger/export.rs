@@ -84,6 +84,9 @@ fn format_of_target(path: &Path, context: &Context) -> Result<FileFormat> {
     let extension = path.extension().unwrap_or_default().to_string_lossy();
     let format = <FileFormat as clap::ValueEnum>::from_str(&extension, true)
         .map_err(|_| refuse("does not end in .json or .csv", "Name it so"))?;
+    if path.parent().is_some_and(|folder| !Path::new(".").join(folder).is_dir()) {
+        return Err(refuse("is in a folder that does not exist", "Create the folder first"));
+    }
     let target = disk::destination(path)?;
     let inside = target
         .strip_prefix(context.store()?.root())
