@@ -59,6 +59,9 @@ fn existing(project: &Project, request: &PlanRequest) -> Result<Folder> {
 
 pub fn ensure(project: &Project, request: &PlanRequest, now: Timestamp) -> Result<Plan> {
     let (mut folder, spec) = locate::plan(project, request)?;
+    if request.for_agent && !Folder::is_at(&folder.path) {
+        project.config(&request.caller.clone().unwrap_or_default())?.require_trust("harness")?;
+    }
     folder.set_spec(project, spec.as_deref(), now)?;
     Ok(folder.describe(project))
 }

@@ -34,7 +34,7 @@ fn each_setting_stops_a_run_and_a_plan_and_is_shown_before_it_applies() {
             assert!(error.contains(shown) && error.contains("cub trust"), "{command}: {error}");
         }
         assert_eq!(project.started(), "");
-        project.commit_all("Keep the empty plan");
+        assert!(!project.root.join("plans").exists());
         assert!(project.cub("trust").ok().contains(shown));
         project.assert_clean();
         project.run("--once", 0);

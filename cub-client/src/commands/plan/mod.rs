@@ -100,6 +100,7 @@ fn request(context: &Context, target: Option<String>, spec: Option<String>) -> P
         caller: context.caller(),
         target: target.unwrap_or_default(),
         spec: spec.unwrap_or_default(),
+        for_agent: false,
     }
 }
 

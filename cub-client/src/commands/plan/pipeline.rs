@@ -49,7 +49,10 @@ pub async fn run(context: &Context, args: Run) -> Result<Output> {
     };
     let mut plan = match args.resume {
         Some(plan) => context.read(GET_PLAN, request(&context, Some(plan), None)).await?,
-        None => context.call(ENSURE_PLAN, request(&context, args.slug, args.spec)).await?,
+        None => {
+            let plan = request(&context, args.slug, args.spec);
+            context.call(ENSURE_PLAN, PlanRequest { for_agent: true, ..plan }).await?
+        }
     };
     if plan.status() == PlanStatus::Staged {
         note(&format!("{} is staged already, so no stage is left to do", plan.slug));
