@@ -1,6 +1,6 @@
 //! The daemon. The skills are embedded here, since only this package holds their folder.
 
-use cubd::skills::Skill;
+use cubd::services::skills::Skill;
 
 macro_rules! skills {
     ($($name:literal),+) => {
@@ -9,7 +9,7 @@ macro_rules! skills {
 }
 
 fn main() -> std::process::ExitCode {
-    cubd::skills::embed(skills![
+    cubd::services::skills::embed(skills![
         "cub",
         "suggest",
         "status",

@@ -40,9 +40,8 @@ fn compare([small, large]: &[Sandbox; 2], what: &str) {
         });
         send_hook(sandbox, &payload)
     };
-    let cases: [(&str, &dyn Fn(&Sandbox) -> f64); 2] =
-        [("`status`", &|sandbox| cub(sandbox, "status")), ("SessionStart", &start)];
-    for (name, run) in cases {
+    let status: fn(&Sandbox) -> f64 = |sandbox| cub(sandbox, "status");
+    for (name, run) in [("`status`", status), ("SessionStart", start)] {
         let case = format!("{name}, no daemon: {} {what} against {}", ENTRIES[1], ENTRIES[0]);
         row(&case, medians(30, || run(large), || run(small)), "ms", Some(2.0));
     }

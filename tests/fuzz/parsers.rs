@@ -5,14 +5,16 @@ use std::path::Path;
 use cub_proto::Store;
 use cub_proto::v1::{BacklogFile, ImportRequest, MergeFileRequest};
 use cubd::agents::{self, replay};
-use cubd::git::Git;
+use cubd::base::Project;
+use cubd::base::decode;
+use cubd::base::git::Git;
 use cubd::model::cost::transcript::Transcript;
 use cubd::model::cost::{Lifetime, Prices, charges};
 use cubd::model::graph::{Blockage, Graph, States};
 use cubd::model::routes;
+use cubd::services::{exchange, plan};
 use cubd::store::ledger::{merge_entries, parse_entry};
 use cubd::store::tasks::TaskFile;
-use cubd::{Project, exchange, files, plan};
 use jiff::Timestamp;
 
 pub type Parser = fn(&[u8]);
@@ -74,7 +76,7 @@ fn hook(bytes: &[u8]) {
 }
 
 fn shell(bytes: &[u8]) {
-    let text = files::decode(bytes);
+    let text = decode(bytes);
     for words in routes::shell::invocations(&text) {
         assert!(routes::commands::route(&words).is_none_or(|route| route.starts_with("cub")));
     }
@@ -105,7 +107,7 @@ fn stream(bytes: &[u8]) {
 }
 
 fn plan(bytes: &[u8]) {
-    match plan::parse::parse(&files::decode(bytes)) {
+    match plan::parse::parse(&decode(bytes)) {
         Ok(plan) => {
             assert!(plan.items.iter().any(|item| !item.is_epic));
             assert!(plan.items.iter().all(|item| !item.title.is_empty()));
@@ -123,7 +125,7 @@ fn merge(bytes: &[u8]) {
     let mut request = MergeFileRequest { base, ours, theirs, ..MergeFileRequest::default() };
     for path in ["tasks.jsonl", "deleted.jsonl", "learned-routes.md", "branches.json"] {
         path.clone_into(&mut request.path);
-        let merged = cubd::merge::merge_file(&Git::at(Path::new(NOWHERE)), &request);
+        let merged = cubd::services::merge::merge_file(&Git::at(Path::new(NOWHERE)), &request);
         if let (Ok(merged), "tasks.jsonl") = (merged, path) {
             let [ours, theirs, merged] = [&request.ours, &request.theirs, &merged.merged]
                 .map(|bytes| TaskFile::parse(bytes.clone().into()));

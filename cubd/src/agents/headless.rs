@@ -10,8 +10,8 @@ use cub_proto::{Failure, Result, env, harnesses};
 
 use super::session::Session;
 use super::{Activity, Fault, Installed, Permissions};
+use crate::base::process::{self, Leftovers};
 use crate::model::cost::{Prices, Spend, Usd};
-use crate::process::{self, Leftovers};
 
 #[derive(Debug, Clone, Default)]
 pub struct Job {

@@ -210,7 +210,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(5))]
+        #![proptest_config(crate::base::testing::seeded(5))]
 
         #[test]
         fn splitting_drops_only_separators(line in r#"[a-cé '"\\&|;()>\n]{0,30}"#) {

@@ -10,9 +10,9 @@ use serde_json::Value;
 use super::harness::Driver;
 use super::reading::Reading;
 use super::{Ending, Fault, FaultKind, Harness, Job, Progress, Trip};
+use crate::base::process::{Exit, Lines, Seen, Tail};
 use crate::model::cost::transcript::Transcript;
 use crate::model::cost::{Prices, Spend};
-use crate::process::{Exit, Lines, Seen, Tail};
 
 const MAX_LOG_BYTES: usize = 16 << 20;
 /// How much output that is not a record makes a flood.

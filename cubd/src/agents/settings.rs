@@ -8,8 +8,8 @@ use cub_proto::harnesses::{names, one_of};
 use cub_proto::{Failure, Result, env};
 
 use super::{ALL, Harness, Job};
-use crate::config::Config;
-use crate::process::find_program;
+use crate::base::config::Config;
+use crate::base::process::find_program;
 
 /// A harness whose program was found.
 #[derive(Debug, Clone)]

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::session::Session;
 use super::*;
+use crate::base::process::{Exit, Seen};
 use crate::model::cost::Prices;
-use crate::process::{Exit, Seen};
 
 fn read_bytes(harness: &str, bytes: &[u8]) -> Session {
     let mut session = Session::new(Harness::named(harness).unwrap(), &Job::default()).unwrap();
@@ -223,7 +223,7 @@ fn garbage() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 100, ..crate::testing::seeded(5) })]
+    #![proptest_config(ProptestConfig { cases: 100, ..crate::base::testing::seeded(5) })]
 
     #[test]
     fn garbage_never_hides_a_crash(records in prop::collection::vec(garbage(), 0..8), noise: Vec<u8>) {

@@ -13,7 +13,7 @@ use tonic::service::Routes;
 use tonic::transport::Server;
 use tonic::transport::server::Connected;
 
-use super::Busy;
+use crate::rpc::Busy;
 
 trait Duplex: AsyncRead + AsyncWrite + Send {}
 

@@ -2,21 +2,15 @@
 
 mod connection;
 mod detach;
-mod heap;
-mod life;
 mod log;
 mod private;
 mod shared;
-mod watcher;
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use cub_proto::{Failure, Result, Store};
-
-pub use life::{Busy, Life};
-pub use watcher::{EVERYTHING, Watcher};
 
 const USAGE: &str = "\
 The daemon of cub. `cub` starts it when needed; run it yourself to watch its log.
@@ -38,7 +32,7 @@ enum Mode {
 }
 
 pub fn main() -> ExitCode {
-    heap::tune();
+    crate::base::heap::tune();
     match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {

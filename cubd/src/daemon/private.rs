@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 
 use super::connection::{self, Connection};
 use super::{detach, log};
-use crate::Project;
+use crate::base::Project;
 use crate::rpc::{self, Backend};
 
 /// Time for a call whose client has gone to finish a write. Every write is safe to cut short.

@@ -14,10 +14,10 @@ use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
 use super::connection::{self, Connection};
-use super::{Life, detach, log};
-use crate::Project;
-use crate::files::FileLock;
-use crate::rpc::{self, Backend};
+use super::{detach, log};
+use crate::base::Project;
+use crate::base::files::FileLock;
+use crate::rpc::{self, Backend, Life};
 
 const IDLE: Duration = Duration::from_secs(30 * 60);
 /// How often it looks around even if no notification came.
@@ -124,7 +124,7 @@ async fn serve(post: Post, listener: Listener) -> Result<()> {
     tracing::info!(pid = std::process::id(), store = %post.store.path().display(), "started");
     let surroundings = [Some(post.endpoint.folder()), post.program.parent()];
     backend.watcher.start(surroundings.into_iter().flatten().map(PathBuf::from).collect());
-    backend.background(crate::hooks::drain);
+    backend.background(crate::services::hooks::drain);
 
     let (sender, connections) = mpsc::channel(64);
     let server = connection::serve(public_routes(&backend)?, connections, life.stopped());

@@ -12,3 +12,9 @@ pub fn digest(parts: &[&str]) -> String {
 pub fn stable_id(prefix: &str, parts: &[&str]) -> String {
     format!("{prefix}-{}", digest(parts))
 }
+
+/// A number that stands for a value's JSON, and is the same in every build.
+pub fn json_digest(value: &impl serde::Serialize) -> i64 {
+    let hash = Sha256::digest(serde_json::to_vec(value).unwrap_or_default());
+    hash[..8].iter().fold(0, |number, &byte| number << 8 | i64::from(byte))
+}

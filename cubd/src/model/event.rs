@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::claims::{Claim, Holder, StoredTask};
+use super::holder::{Claim, Holder, StoredTask};
+use crate::base::process::Identity;
 use crate::model::ledger::Update;
-use crate::process::Identity;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::clock;
+use crate::base::clock;
 
 pub type Object = serde_json::Map<String, Value>;
 

@@ -8,6 +8,7 @@ pub mod digest;
 pub mod event;
 pub mod graph;
 pub mod history;
+pub mod holder;
 pub mod json;
 pub mod ledger;
 pub mod merge;

@@ -8,7 +8,8 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
-use crate::{audit, clock};
+use crate::base::clock;
+use crate::services::audit;
 
 #[tonic::async_trait]
 impl AuditService for Backend {

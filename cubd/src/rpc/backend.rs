@@ -5,8 +5,10 @@ use std::sync::Arc;
 use cub_proto::{Failure, Result};
 use tonic::{Response, Status};
 
-use crate::daemon::{Busy, Life, Watcher};
-use crate::{Project, hooks};
+use super::life::{Busy, Life};
+use super::watcher::Watcher;
+use crate::base::Project;
+use crate::services::hooks;
 
 #[derive(Clone)]
 pub struct Backend {

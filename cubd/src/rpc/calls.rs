@@ -5,9 +5,11 @@ use std::sync::LazyLock;
 use cub_proto::v1::{Caller, GetConfigResponse};
 
 use super::service::service;
-use crate::ledger::{self, Ledger};
-use crate::tasks::{backlog, read, write};
-use crate::{branches, merge, routes, sessions, setup, skills, status, suggest, welcome};
+use crate::services::backlog::{load, read};
+use crate::services::ledger::{self, Ledger};
+use crate::services::{
+    branches, merge, routes, sessions, setup, skills, status, suggest, tasks, welcome,
+};
 
 /// A request may leave its caller out.
 fn who(caller: &Option<Caller>) -> &Caller {
@@ -17,40 +19,40 @@ fn who(caller: &Option<Caller>) -> &Caller {
 
 service!(task_service_server::TaskService |project, request, now| {
     get_task(GetTaskRequest) -> GetTaskResponse =
-        read::get_task(&backlog(project, who(&request.caller), now)?, &request);
+        read::get_task(&load(project, who(&request.caller), now)?, &request);
     list_tasks(ListTasksRequest) -> ListTasksResponse =
-        read::list_tasks(&backlog(project, who(&request.caller), now)?, &request);
+        read::list_tasks(&load(project, who(&request.caller), now)?, &request);
     list_ready(ListReadyRequest) -> ListReadyResponse =
-        read::list_ready(&backlog(project, who(&request.caller), now)?, &request);
+        read::list_ready(&load(project, who(&request.caller), now)?, &request);
     list_blocked(ListBlockedRequest) -> ListBlockedResponse =
-        read::list_blocked(&backlog(project, who(&request.caller), now)?, &request);
+        read::list_blocked(&load(project, who(&request.caller), now)?, &request);
     count_tasks(CountTasksRequest) -> CountTasksResponse =
-        Ok(read::count_tasks(&backlog(project, who(&request.caller), now)?, &request));
+        Ok(read::count_tasks(&load(project, who(&request.caller), now)?, &request));
     list_labels(ListLabelsRequest) -> ListLabelsResponse =
-        Ok(read::list_labels(&backlog(project, who(&request.caller), now)?));
+        Ok(read::list_labels(&load(project, who(&request.caller), now)?));
     create_task(CreateTaskRequest) -> TaskResponse =
-        write::one(project, who(&request.caller), now, |edit| write::create_task(edit, &request));
+        tasks::one(project, who(&request.caller), now, |edit| tasks::create_task(edit, &request));
     update_task(UpdateTaskRequest) -> TaskResponse =
-        write::one(project, who(&request.caller), now, |edit| write::update_task(edit, &request));
+        tasks::one(project, who(&request.caller), now, |edit| tasks::update_task(edit, &request));
     claim_task(ClaimTaskRequest) -> TaskResponse =
-        write::one(project, who(&request.caller), now, |edit| write::claim_task(edit, &request));
+        tasks::one(project, who(&request.caller), now, |edit| tasks::claim_task(edit, &request));
     release_task(ReleaseTaskRequest) -> TaskResponse =
-        write::one(project, who(&request.caller), now, |edit| write::release_task(edit, &request));
+        tasks::one(project, who(&request.caller), now, |edit| tasks::release_task(edit, &request));
     reopen_task(ReopenTaskRequest) -> TaskResponse =
-        write::one(project, who(&request.caller), now, |edit| write::reopen_task(edit, &request));
+        tasks::one(project, who(&request.caller), now, |edit| tasks::reopen_task(edit, &request));
     hold_task(HoldTaskRequest) -> TaskResponse =
-        write::one(project, who(&request.caller), now, |edit| write::hold_task(edit, &request));
+        tasks::one(project, who(&request.caller), now, |edit| tasks::hold_task(edit, &request));
     unhold_task(UnholdTaskRequest) -> TaskResponse =
-        write::unhold_task(project, who(&request.caller), now, &request);
+        tasks::unhold_task(project, who(&request.caller), now, &request);
     delete_task(DeleteTaskRequest) -> TaskResponse =
-        write::one(project, who(&request.caller), now, |edit| write::delete_task(edit, &request));
+        tasks::one(project, who(&request.caller), now, |edit| tasks::delete_task(edit, &request));
     close_tasks(CloseTasksRequest) -> CloseTasksResponse =
-        write::close_tasks(project, who(&request.caller), now, &request);
+        tasks::close_tasks(project, who(&request.caller), now, &request);
 });
 
 service!(graph_service_server::GraphService |project, request, now| {
     get_graph(GetGraphRequest) -> GetGraphResponse =
-        read::get_graph(&backlog(project, who(&request.caller), now)?, &request);
+        read::get_graph(&load(project, who(&request.caller), now)?, &request);
 });
 
 service!(project_service_server::ProjectService |project, request, now| {

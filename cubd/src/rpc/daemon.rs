@@ -10,7 +10,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
-use crate::daemon::EVERYTHING;
+use super::watcher::EVERYTHING;
 
 #[tonic::async_trait]
 impl DaemonService for Backend {

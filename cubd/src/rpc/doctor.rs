@@ -5,7 +5,8 @@ use cub_proto::v1::{DiagnoseRequest, DiagnoseResponse};
 use tonic::{Request, Response, Status};
 
 use super::Backend;
-use crate::{clock, doctor};
+use crate::base::clock;
+use crate::services::doctor;
 
 #[tonic::async_trait]
 impl DoctorService for Backend {

@@ -5,7 +5,8 @@ use cub_proto::v1::{ExportChunk, ExportRequest, ImportRequest, ImportResponse};
 use tonic::{Request, Response, Status};
 
 use super::Backend;
-use crate::{clock, exchange};
+use crate::base::clock;
+use crate::services::exchange;
 
 #[tonic::async_trait]
 impl ExchangeService for Backend {

@@ -11,8 +11,9 @@ use cub_proto::v1::{
 use tonic::{Request, Response, Status};
 
 use super::Backend;
-use crate::hooks::{self, history, install};
-use crate::{clock, suggest};
+use crate::base::clock;
+use crate::services::hooks::{self, history, install};
+use crate::services::suggest;
 
 const TIME_FOR_SUGGESTION: Duration = Duration::from_secs(2);
 
@@ -41,7 +42,10 @@ impl HookService for Backend {
         request: Request<InstallHooksRequest>,
     ) -> Result<Response<HookChanges>, Status> {
         self.require_private()?;
-        self.answer(move |project| crate::setup::install_hooks(project, request.get_ref())).await
+        self.answer(move |project| {
+            crate::services::setup::install_hooks(project, request.get_ref())
+        })
+        .await
     }
 
     async fn uninstall_hooks(

@@ -1,4 +1,4 @@
-//! The gRPC layer. It moves messages to and from the capabilities, and holds no rules.
+//! The gRPC layer. It moves messages to and from the services, and holds no rules.
 
 mod audit;
 mod backend;
@@ -7,14 +7,17 @@ mod daemon;
 mod doctor;
 mod exchange;
 mod hooks;
+mod life;
 mod plan;
 mod run;
 mod service;
+mod watcher;
 
 use cub_proto::{MAX_MESSAGE_BYTES, v1};
 use tonic::service::RoutesBuilder;
 
 pub use backend::Backend;
+pub use life::{Busy, Life};
 
 pub fn routes(backend: &Backend) -> RoutesBuilder {
     let mut routes = RoutesBuilder::default();

@@ -9,7 +9,7 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Request, Response, Status};
 
 use super::service::service;
-use crate::plan;
+use crate::services::plan;
 
 service!(plan_service_server::PlanService |project, request, now| {
     list_plans(ListPlansRequest) -> ListPlansResponse = Ok(plan::list(project));

@@ -16,7 +16,8 @@ use tokio_stream::wrappers::{ReceiverStream, UnboundedReceiverStream};
 use tonic::{Request, Response, Status};
 
 use super::Backend;
-use crate::run::{self, RunFolder};
+use crate::services::run;
+use crate::store::runs::RunFolder;
 
 const FOLLOW_EVERY: Duration = Duration::from_millis(100);
 

@@ -20,7 +20,7 @@ macro_rules! service {
                 ) -> Result<tonic::Response<cub_proto::v1::$output>, tonic::Status> {
                     $(service!(@$guard self);)?
                     self.answer(move |$project| {
-                        let ($request, $now) = (request.into_inner(), $crate::clock::now());
+                        let ($request, $now) = (request.into_inner(), $crate::base::clock::now());
                         $answer
                     })
                     .await

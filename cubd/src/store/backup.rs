@@ -4,7 +4,7 @@ use std::path::Path;
 
 use cub_proto::{Result, disk};
 
-use crate::{Project, files};
+use crate::base::{Project, files};
 
 /// Copies a file to where no harness loads it and no earlier backup is lost, and says where.
 pub fn back_up(project: &Project, path: &Path, kind: &str, dry_run: bool) -> Result<String> {

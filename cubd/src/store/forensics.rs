@@ -12,10 +12,10 @@ use flate2::write::GzEncoder;
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use crate::files::{append_line, read_optional, read_text, write_atomic};
+use crate::base::files::{append_line, read_optional, read_text, write_atomic};
+use crate::base::{Project, clock, secrets};
 use crate::model::event::{Event, Kind};
 use crate::store::ledger::file_stem;
-use crate::{Project, clock, secrets};
 
 const FOLDER: &str = "ledger/forensics";
 /// Keys and kinds as the Python cub and cub 1.0 spelled them, and as we do.

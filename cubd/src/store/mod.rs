@@ -5,5 +5,6 @@ pub mod forensics;
 pub mod journal;
 pub mod ledger;
 pub mod route_log;
+pub mod runs;
 pub mod tasks;
 pub mod worktree_tasks;

@@ -9,11 +9,13 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::files::{self, FileLock, Stamp, locked};
+use crate::base::decode;
+use crate::base::files::{self, FileLock, Stamp};
+use crate::base::locked;
+use crate::base::secrets::redact;
+use crate::base::{Project, clock};
 use crate::model::routes::compile::Usage;
 use crate::model::routes::{commands, shell};
-use crate::secrets::redact;
-use crate::{Project, clock};
 
 const FILE: &str = "route-log.jsonl";
 const MAX_COMMAND_BYTES: usize = 500;
@@ -151,7 +153,7 @@ fn lines(path: &Path) -> io::Result<impl Iterator<Item = io::Result<Vec<u8>>>> {
 }
 
 fn parse(line: &[u8]) -> Option<(Timestamp, String)> {
-    let line: Line = serde_json::from_str(&files::decode(line)).ok()?;
+    let line: Line = serde_json::from_str(&decode(line)).ok()?;
     Some((clock::parse(&line.ts)?, line.cmd))
 }
 
@@ -184,7 +186,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(1))]
+        #![proptest_config(crate::base::testing::seeded(1))]
 
         #[test]
         fn a_logged_command_reads_back_as_one_with_the_same_route(argument in "[a \n;'\"$(`é\\\\#!]{0,12}") {

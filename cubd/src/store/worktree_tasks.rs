@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex};
 
 use cub_proto::{Result, Store};
 
-use crate::Project;
-use crate::files::{Stamp, locked};
-use crate::git::Sibling;
+use crate::base::Project;
+use crate::base::files::Stamp;
+use crate::base::git::Sibling;
+use crate::base::locked;
 use crate::model::claims::StoredTask;
 use crate::store::tasks::{FILE_NAME, TaskFileCache};
 

@@ -20,8 +20,7 @@ fn with_fault(project: &Sandbox, call: usize, fault: &str, arguments: &str) -> O
     let outcome = project.cub(arguments);
     std::fs::remove_file(project.top().join("bin/git")).unwrap();
     let calls = std::fs::read_to_string(calls).unwrap();
-    println!("{}", calls.lines().nth(call - 1)?);
-    Some(outcome)
+    (calls.lines().count() >= call).then_some(outcome)
 }
 
 const FAIL: &str = "echo 'fatal: out of order' >&2; exit 128";

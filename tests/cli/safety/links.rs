@@ -173,9 +173,9 @@ fn every_change_to_a_file_goes_through_the_guard() {
     // The guard, what works on a path that it gave, and the runtime folder, which is in no project.
     const EXEMPT: [&str; 7] = [
         "proto/src/disk",
-        "cubd/src/files/atomic.rs",
-        "cubd/src/files/lock.rs",
-        "cubd/src/hooks/install/originals.rs",
+        "cubd/src/base/files/atomic.rs",
+        "cubd/src/base/files/lock.rs",
+        "cubd/src/services/hooks/install/originals.rs",
         "hook-shim/src/outbox.rs",
         "cubd/src/daemon",
         "proto/src/endpoint.rs",

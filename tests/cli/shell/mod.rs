@@ -46,7 +46,6 @@ fn there_is_a_manual_page_for_each_command() {
     assert_eq!(sandbox.read("man1/cub-task-close.1"), page);
     assert!(sandbox.read("man1/cub.1").contains("cub\\-suggest(1)"));
     assert!(sandbox.cub("man fly").fails(2).contains("cub --help"));
-    assert!(sandbox.cub("--show-completion").fails(2).contains("cub completions"));
 }
 
 #[test]

@@ -11,7 +11,7 @@ use toml::{Table, Value};
 
 use crate::agents::reading::entries;
 use crate::agents::{Job, Permissions};
-use crate::files::read_text;
+use crate::base::files::read_text;
 
 /// Codex lets no command out of a sandbox that hides a path. This one is nobody's file.
 const NOWHERE: &str = "/dev/null/cub";

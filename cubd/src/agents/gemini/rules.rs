@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use crate::agents::permissions::Allowed;
 use crate::agents::{Job, Permissions};
-use crate::files::{jsonc, read_text};
+use crate::base::files::{jsonc, read_text};
 
 #[cfg(target_os = "macos")]
 const SYSTEM: &str = "/Library/Application Support/GeminiCli";

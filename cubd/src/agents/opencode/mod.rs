@@ -13,8 +13,8 @@ use super::harness::{Driver, WAIT, owned};
 use super::permissions::ALLOW_COMMANDS;
 use super::reading::{Reading, count, text};
 use super::{Fault, Harness, Job, Start};
+use crate::base::process::{self, Leftovers};
 use crate::model::cost::Tokens;
-use crate::process::{self, Leftovers};
 
 pub(super) static HARNESS: Harness = Harness {
     identity: &harnesses::OPENCODE,

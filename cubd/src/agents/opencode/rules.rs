@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use tempfile::NamedTempFile;
 
 use crate::agents::Permissions;
-use crate::files::jsonc;
+use crate::base::files::jsonc;
 
 const PLUGIN: &str = include_str!("plugin.js");
 const RULES_VARIABLE: &str = "OPENCODE_PERMISSION";

@@ -2,22 +2,11 @@
 //! checkout undoes a claim without telling anyone.
 
 use cub_proto::time::to_wire;
-use cub_proto::v1::TaskStatus;
 use cub_proto::{Failure, v1};
 use jiff::Timestamp;
 
-use super::{Claim, Claims, Holder};
-use crate::model::task::Task;
-use crate::process::Identity;
-
-/// What a task file says of who has a task.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct StoredTask {
-    pub status: TaskStatus,
-    pub assignee: Option<String>,
-    pub claimed_at: Option<Timestamp>,
-    pub updated_at: Option<Timestamp>,
-}
+use super::{Claims, Holder, StoredTask};
+use crate::base::process::Identity;
 
 /// What can be seen outside the journal.
 pub trait Observed {
@@ -41,36 +30,6 @@ pub struct CurrentClaim {
     pub elsewhere: Option<String>,
     /// That worktree has closed the task.
     pub closed_elsewhere: bool,
-}
-
-impl From<&Task> for StoredTask {
-    fn from(task: &Task) -> Self {
-        let details = task.details();
-        Self {
-            status: task.status,
-            assignee: task.assignee.clone(),
-            claimed_at: details.claimed_at,
-            updated_at: details.updated_at,
-        }
-    }
-}
-
-impl Claim {
-    /// Other tools drop `claimed_at`, and then the assignee has to do.
-    pub fn is_borne_by(&self, task: &StoredTask) -> bool {
-        let assignees = self.assignee.as_ref().zip(task.assignee.as_ref());
-        task.status == TaskStatus::InProgress
-            && assignees.is_none_or(|(was, is)| was == is)
-            && task.claimed_at.is_none_or(|at| at == self.since)
-    }
-
-    /// Whether someone has closed or claimed the task since, in another clone or with an editor.
-    /// An older line, as a checkout brings back, takes nothing away.
-    pub fn is_overtaken_by(&self, task: &StoredTask) -> bool {
-        matches!(task.status, TaskStatus::Closed | TaskStatus::InProgress)
-            && !self.is_borne_by(task)
-            && task.updated_at.is_none_or(|at| at >= self.since)
-    }
 }
 
 impl Claims {

@@ -7,18 +7,17 @@ mod closes;
 mod current;
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::mem::discriminant;
 
-use cub_proto::v1::Caller;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub use closes::Closes;
-pub use current::{CurrentClaim, Observed, StoredTask};
+pub use current::{CurrentClaim, Observed};
 
 use super::event::{Event, Kind, TaskMove};
-use crate::process::Identity;
+pub use super::holder::{Claim, Holder, StoredTask};
+use crate::base::process::Identity;
 
 /// `/clear` ends one session and starts the next at once. A longer gap is a reused process id.
 const HANDOVER: SignedDuration = SignedDuration::from_mins(1);
@@ -26,27 +25,6 @@ const HANDOVER: SignedDuration = SignedDuration::from_mins(1);
 const SILENCE: SignedDuration = SignedDuration::from_hours(12);
 /// A move that no hook has followed by then was not an agent's.
 const UNBOUND_FOR: SignedDuration = SignedDuration::from_hours(1);
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Holder {
-    Person { name: String },
-    Run { id: String },
-    Session { harness: String, id: Option<String>, agent: Option<String> },
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Claim {
-    pub holder: Holder,
-    /// The task file has this as `claimed_at`, which tells the claim from any other.
-    pub since: Timestamp,
-    #[serde(default)]
-    pub worktree: String,
-    /// The task's assignee under this claim.
-    pub assignee: Option<String>,
-    /// While a run holds a task, closing it only asks for that, with this reason.
-    pub close_request: Option<String>,
-}
 
 /// What the hooks last showed of a session.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -77,43 +55,6 @@ pub struct Claims {
     pub unbound: Vec<Event>,
     /// By worktree.
     pub last_writes: BTreeMap<String, LastWrite>,
-}
-
-impl Holder {
-    pub fn of(caller: &Caller) -> Self {
-        if caller.harness.is_empty() {
-            return Self::Person { name: caller.user.clone() };
-        }
-        Self::Session {
-            harness: caller.harness.clone(),
-            id: Some(caller.session_id.clone()).filter(|id| !id.is_empty()),
-            agent: None,
-        }
-    }
-
-    pub fn session_id(&self) -> Option<&str> {
-        match self {
-            Self::Session { id, .. } => id.as_deref(),
-            Self::Person { .. } | Self::Run { .. } => None,
-        }
-    }
-}
-
-impl fmt::Display for Holder {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Person { name } if name.is_empty() => formatter.write_str("someone"),
-            Self::Person { name } => formatter.write_str(name),
-            Self::Run { id } => write!(formatter, "run {id}"),
-            Self::Session { harness, id: None, .. } => write!(formatter, "a {harness} session"),
-            Self::Session { harness, id: Some(id), agent: None } => {
-                write!(formatter, "{harness} session {id}")
-            }
-            Self::Session { harness, id: Some(id), agent: Some(agent) } => {
-                write!(formatter, "subagent {agent} of {harness} session {id}")
-            }
-        }
-    }
 }
 
 impl Claims {

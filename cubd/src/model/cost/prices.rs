@@ -6,7 +6,7 @@ use cub_proto::{Failure, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{ModelSpend, Tokens, Usd};
-use crate::config::Config;
+use crate::base::config::Config;
 
 /// US dollars per million tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@
 //! and trees linear. The others are counted 64 at a time, each as one bit that flows downstream.
 
 use super::Graph;
-use crate::files::locked;
+use crate::base::locked;
 
 const UNKNOWN: u32 = u32::MAX;
 const PENDING: u32 = u32::MAX - 1;

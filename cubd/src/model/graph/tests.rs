@@ -196,7 +196,7 @@ fn random_backlog(seed: u64, size: usize, tangle: bool) -> Tasks {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 300, ..crate::testing::seeded(2) })]
+    #![proptest_config(ProptestConfig { cases: 300, ..crate::base::testing::seeded(2) })]
 
     #[test]
     fn the_graph_agrees_with_a_brute_force_model(seed: u64, size in prop_oneof![30 => 0..16_usize, 1 => 150..200_usize], tangle: bool) {

@@ -19,13 +19,13 @@ pub struct Time(String);
 
 impl Time {
     pub fn get(&self) -> Option<Timestamp> {
-        crate::clock::parse(&self.0)
+        crate::base::clock::parse(&self.0)
     }
 }
 
 impl From<Timestamp> for Time {
     fn from(time: Timestamp) -> Self {
-        Self(crate::clock::format(time))
+        Self(crate::base::clock::format(time))
     }
 }
 

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::entry::{
     Attempt, Commit, Entry, STAGES, StageChange, TaskChanged, TaskSnapshot, Verification, read_time,
 };
-use crate::files;
 use crate::model::cost::{ModelSpend, Spend, Tokens, Usd};
+use crate::model::digest::json_digest;
 
 const CLOSED: &str = "Task closed";
 const REOPENED: &str = "Task reopened";
@@ -139,7 +139,7 @@ impl Attempt {
         let Self { tokens, duration_seconds, success, files, error_category, .. } = self;
         let (cost, ended) = (Usd::from(self.cost_usd), &self.completed_at);
         let figures = (tokens, cost, duration_seconds, ended);
-        files::digest(&(self.source(), figures, success, error_category, files, commits))
+        json_digest(&(self.source(), figures, success, error_category, files, commits))
     }
 
     /// A session makes one attempt at a task, which grows. A run's attempts differ by their start.

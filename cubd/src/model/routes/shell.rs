@@ -223,7 +223,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(1))]
+        #![proptest_config(crate::base::testing::seeded(1))]
 
         #[test]
         fn garbage_gives_no_more_invocations_than_it_names(line in "(cub|env |sh -c |<<E|[ \n;&|$(){}'\"`=é\\\\aE]){0,30}") {

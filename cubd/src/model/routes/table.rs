@@ -160,7 +160,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(1))]
+        #![proptest_config(crate::base::testing::seeded(1))]
 
         #[test]
         fn rows_come_back_from_any_text(text in "(cub status|2026-01-02|<<<<<<<|Command|[|`\n 7é-]){0,40}") {

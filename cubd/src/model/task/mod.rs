@@ -19,7 +19,7 @@ use cub_proto::v1::{TaskStatus, TaskType};
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use crate::files::decode;
+use crate::base::decode;
 use values::Values;
 
 pub use field::{Field, Merge, Role, Shape};

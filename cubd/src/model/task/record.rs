@@ -10,7 +10,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::values::Values;
 use super::{Field, Role, Shape, priority};
-use crate::clock;
+use crate::base::clock;
 use crate::model::json::Object;
 
 /// A field is found under any spelling, and written under the usual one.

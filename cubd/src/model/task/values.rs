@@ -11,7 +11,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Field, Shape, priority};
-use crate::clock;
+use crate::base::clock;
 
 /// The known fields of one line, still as JSON text.
 #[derive(Default)]

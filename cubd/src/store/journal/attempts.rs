@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::database::Database;
 use super::{Journal, from_json, sessions, to_json};
-use crate::clock;
+use crate::base::clock;
 use crate::model::attribution::Share;
 use crate::model::event::{Event, Kind, Place};
 use crate::model::ledger::Update;

@@ -9,9 +9,9 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 use rustix::fs::Access;
 
-use crate::Project;
-use crate::files::FileLock;
-use crate::git::Repository;
+use crate::base::Project;
+use crate::base::files::FileLock;
+use crate::base::git::Repository;
 use crate::store::ledger::file_stem;
 
 const FILE: &str = "journal.db";

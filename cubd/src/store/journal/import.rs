@@ -13,15 +13,16 @@ use serde::de::DeserializeOwned;
 
 use super::database::Database;
 use super::{Journal, events, sessions};
+use crate::base::process::Identity;
+use crate::base::{Project, clock, files};
 use crate::model::claims::{Claim, Holder};
+use crate::model::digest::json_digest;
 use crate::model::event::{Event, Kind, Place, TaskMove};
 use crate::model::ledger::Update;
 use crate::model::tally::Tally;
-use crate::process::Identity;
 use crate::store::forensics;
 use crate::store::ledger::file_stem;
 use crate::store::tasks::{FILE_NAME, TaskFile};
-use crate::{Project, clock, files};
 
 /// In `local/`, in the order in which they are removed.
 const OLD_FILES: &str = "claims.json closed.jsonl owed.json unbound.jsonl ledger live sessions \
@@ -99,7 +100,7 @@ fn insert(database: &Database, events: Vec<Event>, place: &Place) -> rusqlite::R
             // A session that worked in several worktrees has the same lines in each.
             let bound = if let Kind::TaskBind { of, .. } = event.kind { Some(of) } else { None };
             let Event { session_id, timestamp, kind, .. } = &event;
-            event.id = files::digest(&(session_id, timestamp, kind.name(), kind.summary(), bound))
+            event.id = json_digest(&(session_id, timestamp, kind.name(), kind.summary(), bound))
                 .to_string();
         }
         if event.place == Place::default() {
@@ -149,7 +150,7 @@ fn insert_sessions_without_forensics(
     }
     let waiting = without_forensics("ledger").into_iter();
     for OldFigures { update } in waiting.filter_map(|path| parse::<Vec<_>>(&path)).flatten() {
-        let id = files::digest(&update).to_string();
+        let id = json_digest(&update).to_string();
         let kind = Kind::Attempt { update: Box::new(update), provisional: false };
         insert(database, vec![Event { id, ..Event::new("", clock::now(), kind) }], place)?;
     }

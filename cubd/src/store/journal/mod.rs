@@ -29,9 +29,9 @@ pub use sessions::Watch;
 use self::database::Database;
 use self::sums::Sum;
 use super::worktree_tasks;
-use crate::Project;
-use crate::files::locked;
-use crate::git::Sibling;
+use crate::base::Project;
+use crate::base::git::Sibling;
+use crate::base::locked;
 use crate::model::claims::{Claims, Closes};
 use crate::model::event::{Event, Kind, Place};
 

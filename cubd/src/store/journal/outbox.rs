@@ -8,7 +8,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use cub_proto::{Result, Store};
 
-use crate::files;
+use crate::base::files;
 use crate::model::event::Event;
 
 pub fn folder(store: &Store) -> PathBuf {

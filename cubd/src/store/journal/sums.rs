@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::database::Database;
 use super::{Journal, from_json, to_json};
-use crate::files::locked;
+use crate::base::locked;
 use crate::model::claims::{Claims, Closes};
 use crate::model::event::Event;
 

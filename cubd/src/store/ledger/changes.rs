@@ -4,9 +4,10 @@ use cub_proto::Result;
 
 use super::FOLDER;
 use super::summary::{Cache, TOO_YOUNG, hash, stamp};
-use crate::Project;
-use crate::files::{locked, read_optional, write_atomic_unsynced};
-use crate::git::{Change, Repository};
+use crate::base::Project;
+use crate::base::files::{read_optional, write_atomic_unsynced};
+use crate::base::git::{Change, Repository};
+use crate::base::locked;
 
 /// Holds the [`state`] in which git last found no entry changed.
 const FILE: &str = "ledger-unchanged.bin";

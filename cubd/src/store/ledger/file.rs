@@ -80,7 +80,7 @@ impl File {
 
     /// Reads either generation.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let text = crate::files::decode(bytes);
+        let text = crate::base::decode(bytes);
         let mut file: Self = serde_json::from_str(&text).or_else(|error| {
             let mut value = serde_json::from_str(&text).map_err(|error| error.to_string())?;
             loosen(&mut value);

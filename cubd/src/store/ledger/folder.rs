@@ -9,7 +9,8 @@ use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
-use crate::files::{Stamp, locked, read_stamped};
+use crate::base::files::{Stamp, read_stamped};
+use crate::base::locked;
 
 const LARGEST_FILE: u64 = 64 << 20;
 

@@ -10,11 +10,11 @@ use serde_json::json;
 
 use super::row::Row;
 use super::tracked;
-use crate::Project;
-use crate::files::{read_text, write_if_changed};
+use crate::base::Project;
+use crate::base::files::{read_text, write_if_changed};
+use crate::base::project::WriteLock;
 use crate::model::cost::Usd;
 use crate::model::ledger::Entry;
-use crate::project::WriteLock;
 
 #[derive(Deserialize)]
 struct Listed {

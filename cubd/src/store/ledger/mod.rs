@@ -24,10 +24,11 @@ pub use row::{Row, day_text};
 
 use self::file::File;
 use self::folder::Folder;
-use crate::Project;
-use crate::files::{locked, read_optional, write_atomic};
+use crate::base::Project;
+use crate::base::files::{read_optional, write_atomic};
+use crate::base::locked;
+use crate::base::project::WriteLock;
 use crate::model::ledger::Entry;
-use crate::project::WriteLock;
 
 const FOLDER: &str = "ledger/by-task";
 

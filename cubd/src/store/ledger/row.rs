@@ -7,7 +7,7 @@ use cub_proto::v1::LedgerRow;
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use crate::clock::local_date;
+use crate::base::clock::local_date;
 use crate::model::cost::{ModelSpend, Usd};
 use crate::model::ledger::{Entry, STAGES};
 

@@ -17,8 +17,8 @@ use prost::Message;
 
 use super::folder::entry_files;
 use super::{FOLDER, Row, path_of};
-use crate::Project;
-use crate::files::{Stamp, read_optional, write_atomic_unsynced};
+use crate::base::Project;
+use crate::base::files::{Stamp, read_optional, write_atomic_unsynced};
 
 const FILE: &str = "ledger-summary.bin";
 /// Up to this many files, looking at each costs too little to skip.

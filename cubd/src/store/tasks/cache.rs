@@ -8,7 +8,8 @@ use std::time::SystemTime;
 use cub_proto::{Failure, Result};
 
 use super::{MAX_FILE_BYTES, TaskFile};
-use crate::files::{Draft, Stamp, locked, read_stamped};
+use crate::base::files::{Draft, Stamp, read_stamped};
+use crate::base::locked;
 
 const BUFFER_BYTES: usize = 256 << 10;
 const LARGE_FILE_BYTES: u64 = 1 << 20;

@@ -7,11 +7,11 @@ use cub_proto::Result;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::files::{read_text, write_atomic};
+use crate::base::files::{read_text, write_atomic};
+use crate::base::project::WriteLock;
+use crate::base::{Project, clock};
 use crate::model::json::{self, Object};
 use crate::model::task::{Field, Task};
-use crate::project::WriteLock;
-use crate::{Project, clock};
 
 pub const FILE_NAME: &str = "deleted.jsonl";
 

@@ -2,7 +2,7 @@
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
 
-use crate::files::decode;
+use crate::base::decode;
 
 /// A whole file of records. Each line is decoded alone, since cub adds UTF-8 lines to a file in
 /// Windows-1252 and leaves the others as they are.

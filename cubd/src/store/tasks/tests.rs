@@ -103,7 +103,7 @@ fn file_bytes() -> impl Strategy<Value = Vec<u8>> {
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(2))]
+    #![proptest_config(crate::base::testing::seeded(2))]
 
     #[test]
     fn what_was_read_is_written_back_byte_for_byte(bytes in file_bytes()) {

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cub_proto::v1::TaskStatus;
+use cubd::base::process::Identity;
 use cubd::model::claims::{Claims, CurrentClaim, Holder, Observed, StoredTask};
 use cubd::model::cost::transcript::{Call, Transcript};
 use cubd::model::cost::{Prices, Tokens};
 use cubd::model::event::{Event, Kind, Place, TaskMove};
 use cubd::model::history;
 use cubd::model::tally::Outline;
-use cubd::process::Identity;
 use jiff::Timestamp;
 
 use super::{Command, Git, Session, Shown, TASKS, Verb, WORKTREES, World, play};

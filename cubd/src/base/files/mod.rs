@@ -1,0 +1,21 @@
+//! Reads, writes and locks files so that no crash, race or editor loses data.
+
+mod atomic;
+pub mod jsonc;
+mod lock;
+mod stamp;
+mod text;
+
+use std::path::{Path, PathBuf};
+
+pub use atomic::{
+    Draft, append_line, write_atomic, write_atomic_unsynced, write_atomic_with, write_if_changed,
+};
+pub use lock::FileLock;
+pub use stamp::{Stamp, read_stamped};
+pub use text::{parse_json, read_optional, read_text};
+
+/// What is in a folder, in no order. Nothing if it cannot be read.
+pub fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}

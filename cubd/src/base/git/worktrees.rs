@@ -1,0 +1,183 @@
+//! Finds a repository's worktrees from its files. Every task command needs them, and starting git
+//! would cost more than the command.
+
+use std::path::{Path, PathBuf};
+
+use cub_proto::{Result, Store, is_worktree_root};
+use sha2::{Digest, Sha256};
+
+use super::{Change, Git};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Repository {
+    /// The root of this worktree.
+    pub worktree: PathBuf,
+    /// This worktree's own git folder.
+    pub git_dir: PathBuf,
+    /// The git folder that all worktrees share.
+    pub common_dir: PathBuf,
+}
+
+/// The same project in another worktree.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Sibling {
+    pub store: Store,
+    /// As [`Repository::worktree_name`] gives it there.
+    pub worktree: String,
+    git_dir: PathBuf,
+}
+
+/// In the common folder. Git itself does not know where that worktree is if its git folder is apart.
+const MAIN_WORKTREE_NOTE: &str = "cub/main-worktree";
+/// Beside it, with a note for each jj workspace.
+const WORKSPACE_NOTES: &str = "cub/jj-workspaces";
+
+impl Repository {
+    pub fn containing(folder: &Path) -> Option<Self> {
+        let worktree = folder.ancestors().find(|folder| is_worktree_root(folder))?;
+        let git_dir = git_dir_of(worktree)?;
+        let common_dir = path_in(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
+        Some(Self { worktree: worktree.to_owned(), git_dir, common_dir })
+    }
+
+    /// Also finds a jj workspace, in which git does not run. Its `.jj` stands for its git folder.
+    pub fn sharing_with(folder: &Path) -> Option<Self> {
+        let is_root = |folder: &&Path| is_worktree_root(folder) || folder.join(".jj/repo").exists();
+        let worktree = folder.ancestors().find(is_root)?;
+        if is_worktree_root(worktree) {
+            return Self::containing(worktree);
+        }
+        let (git_dir, repo) = (worktree.join(".jj"), worktree.join(".jj/repo"));
+        let store = path_in(&repo, "").unwrap_or(repo).join("store");
+        let common_dir = path_in(&store.join("git_target"), "")?;
+        Some(Self { worktree: worktree.to_owned(), git_dir, common_dir })
+    }
+
+    /// `None` on a detached head.
+    pub fn branch(&self) -> Option<String> {
+        branch_of(&self.git_dir)
+    }
+
+    /// Git's name for this worktree, which is empty for the main one. A jj workspace has its path.
+    pub fn worktree_name(&self) -> String {
+        self.name_of(&self.git_dir)
+    }
+
+    fn name_of(&self, git_dir: &Path) -> String {
+        let is_workspace = git_dir.file_name().is_some_and(|name| name == ".jj");
+        let workspace = git_dir.parent().filter(|_| is_workspace).map(Path::as_os_str);
+        let name = workspace.or(git_dir.file_name()).filter(|_| git_dir != self.common_dir);
+        name.unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The copies of `store` in the other worktrees that still exist.
+    pub fn siblings(&self, store: &Store) -> Vec<Sibling> {
+        let Ok(inside) = store.path().strip_prefix(&self.worktree) else {
+            return Vec::new();
+        };
+        let mut worktrees: Vec<_> = self.other_linked().chain(self.workspaces()).collect();
+        if self.git_dir != self.common_dir {
+            worktrees.extend(self.main_worktree().map(|main| (main, self.common_dir.clone())));
+        }
+        worktrees.sort();
+        worktrees
+            .into_iter()
+            .map(|(worktree, git_dir)| Sibling {
+                store: Store::at(&worktree.join(inside)),
+                worktree: self.name_of(&git_dir),
+                git_dir,
+            })
+            .filter(|sibling| sibling.store != *store && sibling.store.path().is_dir())
+            .collect()
+    }
+
+    /// What `git status` lists with these options. It leaves out the worktrees inside this one, as
+    /// Claude Code makes them, which git takes for untracked folders.
+    pub fn changes(&self, options: &str) -> Result<Vec<Change>> {
+        self.changes_outside(None, options)
+    }
+
+    /// The same, without a folder that is given from the top of the worktree.
+    pub fn changes_outside(&self, folder: Option<&Path>, options: &str) -> Result<Vec<Change>> {
+        let exclude = |path: &Path| format!(":(exclude,literal){}", path.display());
+        let inner = self
+            .other_linked()
+            .filter_map(|(root, _)| root.strip_prefix(&self.worktree).ok().map(exclude));
+        let excluded = Vec::from_iter(inner.chain(folder.map(exclude)));
+        let excluded = Vec::from_iter(excluded.iter().map(String::as_str));
+        Ok(Git::at(&self.worktree).status_with(options, &excluded)?.changes)
+    }
+
+    /// The root and the git folder of each other linked worktree that still exists.
+    fn other_linked(&self) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+        let linked =
+            std::fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
+        linked.map(|entry| entry.path()).filter(|git_dir| *git_dir != self.git_dir).filter_map(
+            |git_dir| Some((path_in(&git_dir.join("gitdir"), "")?.parent()?.to_owned(), git_dir)),
+        )
+    }
+
+    /// The same for the jj workspaces that cub has worked in.
+    fn workspaces(&self) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+        let notes = std::fs::read_dir(self.common_dir.join(WORKSPACE_NOTES)).into_iter().flatten();
+        let roots = notes.flatten().filter_map(|note| path_in(&note.path(), ""));
+        roots.map(|root| (root.clone(), root.join(".jj"))).filter(|(_, jj)| jj.is_dir())
+    }
+
+    /// A bare repository has none.
+    pub fn main_worktree(&self) -> Option<PathBuf> {
+        let is_it = |folder: &PathBuf| git_dir_of(folder).as_ref() == Some(&self.common_dir);
+        let above = self.common_dir.parent().filter(|_| self.common_dir.ends_with(".git"));
+        let noted = || path_in(&self.common_dir.join(MAIN_WORKTREE_NOTE), "").filter(is_it);
+        above.map(Path::to_owned).filter(is_it).or_else(noted)
+    }
+
+    /// Lets the other worktrees find this one, if git's own files do not lead them here.
+    pub fn note_worktree(&self) {
+        let path = self.worktree.as_os_str().as_encoded_bytes();
+        let note = if self.git_dir.ends_with(".jj") {
+            let name =
+                Sha256::digest(path).iter().map(|it| format!("{it:02x}")).collect::<String>();
+            self.common_dir.join(WORKSPACE_NOTES).join(name)
+        } else if self.git_dir == self.common_dir
+            && self.main_worktree().as_ref() != Some(&self.worktree)
+        {
+            self.common_dir.join(MAIN_WORKTREE_NOTE)
+        } else {
+            return;
+        };
+        if path_in(&note, "").as_ref() != Some(&self.worktree) {
+            let _ = crate::base::files::write_atomic_unsynced(&note, path);
+        }
+    }
+}
+
+impl Sibling {
+    /// Its branch, or its folder when it has none.
+    pub fn branch(&self) -> String {
+        branch_of(&self.git_dir).unwrap_or_else(|| self.store.root().display().to_string())
+    }
+}
+
+fn git_dir_of(worktree: &Path) -> Option<PathBuf> {
+    let dot_git = worktree.join(".git");
+    if dot_git.is_dir() { Some(dot_git) } else { path_in(&dot_git, "gitdir: ") }
+}
+
+/// The existing path that a one-line file names, which may be relative to the file.
+fn path_in(file: &Path, prefix: &str) -> Option<PathBuf> {
+    let line = std::fs::read_to_string(file).ok()?;
+    file.parent()?
+        .join(line.strip_prefix(prefix)?.trim_end_matches(['\r', '\n']))
+        .canonicalize()
+        .ok()
+}
+
+fn branch_of(git_dir: &Path) -> Option<String> {
+    let head = std::fs::read_to_string(git_dir.join("HEAD")).ok()?;
+    match head.trim().strip_prefix("ref: refs/heads/")? {
+        // The reftable format keeps this placeholder in the file.
+        ".invalid" => super::or_log(Git::at(git_dir).current_branch())?,
+        branch => Some(branch.to_owned()),
+    }
+}

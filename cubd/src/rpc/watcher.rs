@@ -1,0 +1,243 @@
+//! Turns file notifications into a warm cache and a stream of changes. No answer depends on it:
+//! every request checks the files itself.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use cub_proto::v1::{Caller, Change};
+use notify::{
+    Config, Event, EventKind, EventKindMask, PollWatcher, RecommendedWatcher, RecursiveMode,
+    Watcher as _,
+};
+use tokio::sync::{Notify, broadcast};
+
+use crate::base::{Project, clock};
+use crate::services::backlog;
+use crate::store::journal::{self, outbox};
+
+pub const EVERYTHING: Change = Change { tasks: true, ledger: true, other: true };
+
+/// A checkout or a write of ours is a burst of events, and should be one change.
+const BURST: Duration = Duration::from_millis(30);
+const REST: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_millis(400);
+/// Watches are a scarce resource of the user's, and `local/` can hold whole worktrees.
+const MAX_LOCAL_FOLDERS: usize = 48;
+
+#[derive(Clone)]
+pub struct Watcher(Arc<Shared>);
+
+struct Shared {
+    project: Arc<Project>,
+    changes: broadcast::Sender<Change>,
+    stirred: Notify,
+    running: AtomicBool,
+    notified: AtomicBool,
+}
+
+type Events = mpsc::Receiver<notify::Result<Event>>;
+
+impl Watcher {
+    pub fn new(project: Arc<Project>) -> Self {
+        Self(Arc::new(Shared {
+            project,
+            changes: broadcast::Sender::new(16),
+            stirred: Notify::new(),
+            running: AtomicBool::new(false),
+            notified: AtomicBool::new(false),
+        }))
+    }
+
+    /// Starts watching the store and `surroundings`, unless it already has.
+    pub fn start(&self, surroundings: Vec<PathBuf>) {
+        if self.0.running.swap(true, Ordering::SeqCst) {
+            return;
+        }
+        let shared = Arc::clone(&self.0);
+        let mut watched = Watched::default();
+        match shared.open(&surroundings, &mut watched) {
+            Some((backend, events)) => {
+                std::thread::spawn(move || shared.follow(backend, &events, watched));
+            }
+            None => self.0.running.store(false, Ordering::SeqCst),
+        }
+    }
+
+    pub fn subscribe(&self) -> broadcast::Receiver<Change> {
+        let changes = self.0.changes.subscribe();
+        self.start(Vec::new());
+        changes
+    }
+
+    /// Resolves after any event, in the store or around it.
+    pub async fn stirred(&self) {
+        self.0.stirred.notified().await;
+    }
+
+    pub fn is_notified(&self) -> bool {
+        self.0.notified.load(Ordering::SeqCst)
+    }
+}
+
+impl Shared {
+    /// Polls where the system has no notifications left, but only for a listener's sake.
+    fn open(
+        &self,
+        surroundings: &[PathBuf],
+        watched: &mut Watched,
+    ) -> Option<(Box<dyn notify::Watcher + Send>, Events)> {
+        let (sender, events) = mpsc::channel();
+        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        let notified = RecommendedWatcher::new(sender.clone(), config).and_then(|mut backend| {
+            for folder in surroundings {
+                backend.watch(folder, RecursiveMode::NonRecursive)?;
+            }
+            watched.update(&mut backend, &self.project)?;
+            Ok(backend)
+        });
+        match notified {
+            Ok(backend) => {
+                self.notified.store(true, Ordering::SeqCst);
+                return Some((Box::new(backend), events));
+            }
+            Err(error) => tracing::warn!(%error, "no file notifications"),
+        }
+        if self.changes.receiver_count() == 0 {
+            return None;
+        }
+        let mut backend =
+            PollWatcher::new(sender, Config::default().with_poll_interval(POLL)).ok()?;
+        *watched = Watched::default();
+        watched.update(&mut backend, &self.project).ok()?;
+        Some((Box::new(backend), events))
+    }
+
+    fn follow(
+        &self,
+        mut backend: Box<dyn notify::Watcher + Send>,
+        events: &Events,
+        mut watched: Watched,
+    ) {
+        let entries = self.project.path("ledger/by-task");
+        let journal = journal::folder(&self.project);
+        let is_json = |path: &Path| path.extension().is_some_and(|end| end == "json");
+        let wait_at_rest = |_| {
+            crate::base::heap::trim();
+            events.recv()
+        };
+        while let Ok(first) = events.recv_timeout(REST).or_else(wait_at_rest) {
+            std::thread::sleep(BURST);
+            let (mut change, had_journal) = (Change::default(), watched.0.contains(&journal));
+            let (mut folders_changed, mut entry_edited) = (false, false);
+            for event in std::iter::once(first).chain(events.try_iter()) {
+                match event {
+                    Ok(event) if !event.need_rescan() => {
+                        let moved = !matches!(
+                            event.kind,
+                            EventKind::Modify(notify::event::ModifyKind::Data(_))
+                        );
+                        for path in &event.paths {
+                            classify(self.project.store().path(), path, &mut change);
+                            entry_edited |= !moved && path.starts_with(&entries) && is_json(path);
+                            // A folder that was replaced has lost its watch.
+                            folders_changed |= moved && (watched.0.remove(path) | path.is_dir());
+                        }
+                    }
+                    _ => (change, folders_changed) = (EVERYTHING, true),
+                }
+            }
+            self.stirred.notify_one();
+            if folders_changed && let Err(error) = watched.update(&mut *backend, &self.project) {
+                tracing::warn!(%error, "cannot watch a new folder");
+            }
+            // What was put in a new folder before it was watched gave no event.
+            if folders_changed && watched.0.contains(&journal) != had_journal {
+                change = EVERYTHING;
+            }
+            if change.tasks {
+                // The next command reports any failure to someone who can act on it.
+                let _ = backlog::load(&self.project, &Caller::default(), clock::now());
+            }
+            // Any other change to an entry shows in its folder's stamp.
+            if entry_edited {
+                crate::store::ledger::warm(&self.project);
+            }
+            if change != Change::default() {
+                let _ = self.changes.send(change);
+            }
+        }
+    }
+}
+
+fn classify(store: &Path, path: &Path, change: &mut Change) {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if name == "tasks.jsonl" {
+        change.tasks = true;
+    } else if name == "journal.db-wal" || path.parent().is_some_and(|it| it.ends_with("outbox")) {
+        (change.tasks, change.ledger) = (true, true);
+    } else if let Ok(inside) = path.strip_prefix(store)
+        && !name.ends_with(".tmp")
+        && !name.ends_with(".lock")
+    {
+        if inside.starts_with("ledger") {
+            change.ledger = true;
+        } else {
+            change.other = true;
+        }
+    }
+}
+
+#[derive(Default)]
+struct Watched(BTreeSet<PathBuf>);
+
+impl Watched {
+    fn update(
+        &mut self,
+        backend: &mut dyn notify::Watcher,
+        project: &Project,
+    ) -> notify::Result<()> {
+        let wanted = folders_of(project);
+        for gone in self.0.difference(&wanted) {
+            let _ = backend.unwatch(gone);
+        }
+        self.0.retain(|folder| wanted.contains(folder));
+        for folder in wanted {
+            if !self.0.contains(&folder) {
+                match backend.watch(&folder, RecursiveMode::NonRecursive) {
+                    Ok(()) => drop(self.0.insert(folder)),
+                    Err(error) if folder.is_dir() => return Err(error),
+                    Err(_) => {}
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn folders_of(project: &Project) -> BTreeSet<PathBuf> {
+    let subfolders = |folder: &Path| -> Vec<PathBuf> {
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        folders.map(|entry| entry.path()).filter(|folder| !folder.join(".git").exists()).collect()
+    };
+    let kinds = subfolders(&project.store().local());
+    let mut newest: Vec<PathBuf> = kinds.iter().flat_map(|kind| subfolders(kind)).collect();
+    newest.sort_by_cached_key(|folder| {
+        std::cmp::Reverse(folder.metadata().and_then(|found| found.modified()).ok())
+    });
+    newest.truncate(MAX_LOCAL_FOLDERS);
+
+    let mut folders = BTreeSet::from([project.store().path().to_owned()]);
+    folders.extend(
+        ["ledger", "ledger/by-task", "ledger/forensics", "local"].map(|name| project.path(name)),
+    );
+    folders.extend(kinds.into_iter().chain(newest));
+    folders.extend(project.siblings().iter().map(|sibling| outbox::folder(&sibling.store)));
+    // Until there is a journal, the folder in which its own will appear.
+    folders.extend(journal::folder(project).ancestors().find(|it| it.is_dir()).map(Path::to_owned));
+    folders.retain(|folder| folder.is_dir());
+    folders
+}

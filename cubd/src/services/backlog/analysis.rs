@@ -1,0 +1,225 @@
+//! The tasks at one moment, with what the graph and the claims say about them.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use cub_proto::Result;
+use cub_proto::v1::{StateCounts, TaskCounts, TaskState};
+use jiff::civil::Date;
+
+use super::{TaskView, ids};
+use crate::model::claims::CurrentClaim;
+use crate::model::graph::{Blockage, Graph, States};
+use crate::model::task::Tasks;
+use crate::store::tasks::TaskFile;
+
+#[derive(Clone)]
+pub struct Backlog {
+    pub(crate) analysis: Arc<Analysis>,
+    pub(crate) claims: BTreeMap<usize, CurrentClaim>,
+    /// About lines and settings that could not be used.
+    pub warnings: Vec<String>,
+}
+
+/// All that depends only on the file, the day and the claims. Its lists are made on first use,
+/// so that a warm answer costs as much as its rows.
+pub struct Analysis {
+    pub file: Arc<TaskFile>,
+    pub graph: Arc<Graph>,
+    pub today: Date,
+    pub taken: Vec<usize>,
+    pub states: States,
+    ready: OnceLock<Vec<usize>>,
+    by_impact: OnceLock<Vec<usize>>,
+    blocked: OnceLock<Vec<usize>>,
+    in_progress: OnceLock<Vec<usize>>,
+    open_epics: OnceLock<Vec<usize>>,
+    stale_epics: OnceLock<Vec<usize>>,
+    blockage: OnceLock<Blockage>,
+}
+
+impl Analysis {
+    pub fn new(file: Arc<TaskFile>, graph: Arc<Graph>, today: Date, taken: Vec<usize>) -> Self {
+        Self {
+            states: States::of(&graph, &file.tasks, today, &taken),
+            file,
+            graph,
+            today,
+            taken,
+            ready: OnceLock::new(),
+            by_impact: OnceLock::new(),
+            blocked: OnceLock::new(),
+            in_progress: OnceLock::new(),
+            open_epics: OnceLock::new(),
+            stale_epics: OnceLock::new(),
+            blockage: OnceLock::new(),
+        }
+    }
+
+    fn in_state(&self, state: TaskState) -> Vec<usize> {
+        self.states
+            .of
+            .iter()
+            .enumerate()
+            .filter(|(_, found)| **found == state)
+            .map(|(task, _)| task)
+            .collect()
+    }
+
+    /// A stable sort by a key made of a task's position and what it unblocks.
+    fn ranked<K: Ord>(&self, tasks: Vec<usize>, key: impl Fn(usize, u32) -> K) -> Vec<usize> {
+        let mut ranked: Vec<_> = self.graph.unblocks(&tasks).into_iter().zip(tasks).collect();
+        ranked.sort_by_cached_key(|(unblocks, task)| key(*task, *unblocks));
+        ranked.into_iter().map(|(_, task)| task).collect()
+    }
+
+    fn ready(&self) -> &[usize] {
+        self.ready.get_or_init(|| {
+            let tasks = &self.file.tasks;
+            self.ranked(self.in_state(TaskState::Ready), |task, unblocks| {
+                (tasks[task].priority, Reverse(unblocks), tasks[task].created_at)
+            })
+        })
+    }
+
+    fn blocked(&self) -> &[usize] {
+        self.blocked.get_or_init(|| {
+            let mut blocked = self.in_state(TaskState::Blocked);
+            blocked.sort_by_cached_key(|task| self.file.tasks[*task].priority);
+            blocked
+        })
+    }
+}
+
+impl Backlog {
+    pub fn file(&self) -> &TaskFile {
+        &self.analysis.file
+    }
+
+    pub fn tasks(&self) -> &Tasks {
+        &self.analysis.file.tasks
+    }
+
+    pub fn graph(&self) -> &Graph {
+        &self.analysis.graph
+    }
+
+    pub fn counts(&self) -> TaskCounts {
+        self.analysis.states.counts
+    }
+
+    pub fn state_counts(&self) -> StateCounts {
+        self.counts().states.unwrap_or_default()
+    }
+
+    /// The task at a position in the file or the graph.
+    pub fn at(&self, position: usize) -> TaskView<'_> {
+        TaskView { backlog: self, position }
+    }
+
+    /// The task with exactly this id.
+    pub fn get(&self, id: &str) -> Option<TaskView<'_>> {
+        self.tasks().position(id).map(|position| self.at(position))
+    }
+
+    /// The task that a user means by an id, which may lack its prefix.
+    pub fn resolve(&self, typed: &str) -> Result<TaskView<'_>> {
+        ids::resolve(self.tasks(), typed).map(|position| self.at(position))
+    }
+
+    /// In file order.
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = TaskView<'_>> + ExactSizeIterator {
+        (0..self.tasks().len()).map(|position| self.at(position))
+    }
+
+    /// By priority, then by what they unblock, then by age.
+    pub fn ready(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
+        self.views(self.analysis.ready())
+    }
+
+    /// Ready tasks by what they unblock, then in the usual order.
+    pub fn ready_by_impact(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
+        let analysis = &self.analysis;
+        self.views(analysis.by_impact.get_or_init(|| {
+            analysis.ranked(analysis.ready().to_vec(), |_, unblocks| Reverse(unblocks))
+        }))
+    }
+
+    /// By priority.
+    pub fn blocked(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
+        self.views(self.analysis.blocked())
+    }
+
+    pub fn in_progress(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
+        self.views(
+            self.analysis.in_progress.get_or_init(|| self.analysis.in_state(TaskState::InProgress)),
+        )
+    }
+
+    /// Tasks whose holder is gone.
+    pub fn abandoned(&self) -> impl Iterator<Item = TaskView<'_>> {
+        self.claimed().filter(|(_, claim)| claim.abandoned).map(|(task, _)| task)
+    }
+
+    /// The tasks whose claims the journal knows, with those claims.
+    pub fn claimed(&self) -> impl Iterator<Item = (TaskView<'_>, &CurrentClaim)> {
+        self.claims.iter().map(|(position, claim)| (self.at(*position), claim))
+    }
+
+    /// Unclosed epics: those with work in progress, then those with ready work, then by priority.
+    pub fn open_epics(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
+        self.views(self.analysis.open_epics.get_or_init(|| {
+            let (tasks, progress) = (self.tasks(), &self.analysis.states.epics);
+            let mut epics: Vec<usize> =
+                progress.keys().copied().filter(|epic| !tasks[*epic].is_closed()).collect();
+            epics.sort_by_cached_key(|epic| {
+                let states = progress[epic];
+                (
+                    states.in_progress == 0,
+                    states.ready == 0,
+                    states.unclosed() == 0,
+                    tasks[*epic].priority,
+                )
+            });
+            epics
+        }))
+    }
+
+    /// Unclosed epics that have tasks beneath them, all closed.
+    pub fn stale_epics(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
+        let stale = || {
+            self.open_epics().filter(TaskView::is_finished_epic).map(|epic| epic.position).collect()
+        };
+        self.views(self.analysis.stale_epics.get_or_init(stale))
+    }
+
+    /// What holds up the blocked tasks.
+    pub fn blockage(&self) -> &Blockage {
+        self.analysis
+            .blockage
+            .get_or_init(|| Blockage::of(self.graph(), self.tasks(), self.analysis.blocked()))
+    }
+
+    /// One cycle from each knot, with its first task again at its end.
+    pub fn cycles(&self) -> Vec<Vec<TaskView<'_>>> {
+        self.graph()
+            .knots()
+            .iter()
+            .filter_map(|knot| knot.first())
+            .map(|task| self.at(*task).cycle())
+            .collect()
+    }
+
+    /// Each task that names an id which no task has, with that id.
+    pub fn unknown_ids(&self) -> impl ExactSizeIterator<Item = (TaskView<'_>, &str)> {
+        self.graph().unknown().iter().map(|(task, id)| (self.at(*task), id.as_str()))
+    }
+
+    pub fn views<'a>(
+        &'a self,
+        positions: &'a [usize],
+    ) -> impl ExactSizeIterator<Item = TaskView<'a>> {
+        positions.iter().map(|position| self.at(*position))
+    }
+}

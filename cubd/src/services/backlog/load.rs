@@ -1,0 +1,87 @@
+//! Builds a backlog from the files, reusing all that still holds from the last one.
+
+use std::sync::{Arc, Mutex};
+
+use cub_proto::v1::{Caller, TaskStatus};
+use cub_proto::{Failure, Result};
+use jiff::{SignedDuration, Timestamp};
+
+use super::Analysis;
+use super::{Backlog, claims};
+use crate::base::config::Config;
+use crate::base::git::sparse;
+use crate::base::locked;
+use crate::base::{Project, clock};
+use crate::model::graph::Graph;
+use crate::store::journal::Journal;
+use crate::store::tasks::{FILE_NAME, TaskFile, TaskFileCache};
+
+#[derive(Default)]
+struct LastAnalysis(Mutex<Option<Arc<Analysis>>>);
+
+/// The tasks as the files have them now. It writes no tracked file.
+pub fn load(project: &Project, caller: &Caller, now: Timestamp) -> Result<Backlog> {
+    let journal = Journal::open(project);
+    backlog_of(project, journal.as_ref(), caller, now, task_file(project)?, None)
+}
+
+pub fn task_file(project: &Project) -> Result<Arc<TaskFile>> {
+    let forget = || *locked(&project.cache::<LastAnalysis>().0) = None;
+    let path = project.path(FILE_NAME);
+    let file = project.cache::<TaskFileCache>().get(&path, forget)?;
+    if file.tasks.is_empty() {
+        sparse::require_checked_out(&path)?;
+    }
+    Ok(file)
+}
+
+/// `prepared` is an analysis of `file`, if the caller has one, though perhaps with other claims.
+pub fn backlog_of(
+    project: &Project,
+    journal: Result<&Journal, &Failure>,
+    caller: &Caller,
+    now: Timestamp,
+    file: Arc<TaskFile>,
+    prepared: Option<Arc<Analysis>>,
+) -> Result<Backlog> {
+    let mut warnings = file.warnings();
+    let hours = |config: Config| config.get::<Option<f64>>("claims.abandon_after_hours");
+    // Broken settings must not hide the tasks.
+    let hours = project.config(caller).and_then(hours).or_else(|failure| {
+        warnings.push(failure.message);
+        hours(Config::default())
+    })?;
+    let patience = hours
+        .and_then(|hours| SignedDuration::try_from_secs_f64(hours * 3600.0).ok())
+        .unwrap_or(SignedDuration::MAX);
+    let silent_before = now.checked_sub(patience).unwrap_or(Timestamp::MIN);
+    let claims = journal
+        .map_err(Failure::clone)
+        .and_then(|journal| claims::current(journal, &file.tasks, silent_before))
+        .unwrap_or_else(|failure| {
+            // Nor must a broken journal.
+            warnings.push([vec![failure.message], failure.hints].concat().join(". "));
+            Default::default()
+        });
+    let taken: Vec<usize> = claims
+        .keys()
+        .copied()
+        .filter(|task| file.tasks[*task].status != TaskStatus::InProgress)
+        .collect();
+    let today = clock::local_date(now);
+
+    let cache = project.cache::<LastAnalysis>();
+    let mut slot = locked(&cache.0);
+    let analysis = match prepared.or(slot.take()).filter(|last| Arc::ptr_eq(&last.file, &file)) {
+        Some(last) if last.today == today && last.taken == taken => last,
+        last => {
+            let graph = match last {
+                Some(last) => Arc::clone(&last.graph),
+                None => Arc::new(Graph::of(&file.tasks)?),
+            };
+            Arc::new(Analysis::new(file, graph, today, taken))
+        }
+    };
+    *slot = Some(Arc::clone(&analysis));
+    Ok(Backlog { analysis, claims, warnings })
+}

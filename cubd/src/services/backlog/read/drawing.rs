@@ -1,0 +1,101 @@
+//! The unclosed work as nodes and edges.
+
+use cub_proto::Result;
+use cub_proto::v1::{GetGraphRequest, GetGraphResponse, GraphEdge, GraphNode, TaskState};
+
+use super::blocked::cycle_to_wire;
+use super::rows;
+use crate::model::graph::Blockage;
+use crate::services::backlog::{Backlog, TaskView};
+
+const ROOTS_FIRST: usize = 12;
+
+pub fn get_graph(backlog: &Backlog, request: &GetGraphRequest) -> Result<GetGraphResponse> {
+    let graph = backlog.graph();
+    let focus = (!request.focus.is_empty()).then(|| backlog.resolve(&request.focus)).transpose()?;
+    let in_scope = scope(backlog, focus);
+    let in_order: Vec<usize> = graph.in_order().filter(|task| in_scope[*task]).collect();
+    let focused;
+    let blockage = if focus.is_some() {
+        let blocked: Vec<usize> = in_order
+            .iter()
+            .copied()
+            .filter(|task| backlog.at(*task).state() == TaskState::Blocked)
+            .collect();
+        focused = Blockage::of(graph, backlog.tasks(), &blocked);
+        &focused
+    } else {
+        backlog.blockage()
+    };
+    let longest: Vec<usize> = blockage
+        .chains
+        .first()
+        .into_iter()
+        .flat_map(|chain| blockage.walk(graph, *chain))
+        .collect();
+
+    let mut sent = vec![false; in_scope.len()];
+    let linked = in_order.iter().filter(|task| graph.waits(**task));
+    // Whole chains before lone roots, so that a cut drawing still has its edges.
+    let chains = blockage
+        .chains
+        .iter()
+        .flat_map(|chain| blockage.walk(graph, *chain))
+        .take(request.limit as usize);
+    let by_importance = (focus.iter().map(|focus| &focus.position))
+        .chain(&longest)
+        .chain(blockage.roots.iter().take(ROOTS_FIRST))
+        .copied()
+        .chain(chains)
+        .chain(blockage.roots.iter().chain(linked).chain(&in_order).copied());
+    let newly_sent =
+        by_importance.filter(|task| in_scope[*task] && !std::mem::replace(&mut sent[*task], true));
+    let positions: Vec<usize> = newly_sent.take(rows(request.limit)).collect();
+    graph.unblocks(&positions);
+
+    let mut is_root = vec![false; in_scope.len()];
+    blockage.roots.iter().for_each(|root| is_root[*root] = true);
+    let mut response = GetGraphResponse {
+        total_nodes: in_order.len() as u32,
+        longest_chain: backlog.views(&longest).map(|task| task.id.clone()).collect(),
+        cycles: backlog
+            .cycles()
+            .iter()
+            .filter(|cycle| in_scope[cycle[0].position])
+            .map(|cycle| cycle_to_wire(cycle))
+            .collect(),
+        focus: focus.map(|focus| focus.id.clone()).unwrap_or_default(),
+        warnings: backlog.warnings.clone(),
+        ..GetGraphResponse::default()
+    };
+    for task in backlog.views(&in_order).filter(|task| sent[task.position]) {
+        response.nodes.push(GraphNode {
+            task: Some(task.to_ref()),
+            epic: task.is_epic(),
+            parent: task.parent.clone().unwrap_or_default(),
+            root_blocker: is_root[task.position],
+            epic_id: task.epic().map(|epic| epic.id.clone()).unwrap_or_default(),
+        });
+        let blockers = task.waits_for().into_iter().filter(|(blocker, _)| sent[blocker.position]);
+        response.edges.extend(blockers.map(|(blocker, kind)| GraphEdge {
+            from: blocker.id.clone(),
+            to: task.id.clone(),
+            kind: kind.into(),
+        }));
+    }
+    Ok(response)
+}
+
+/// By task: whether it belongs in the drawing.
+fn scope(backlog: &Backlog, focus: Option<TaskView>) -> Vec<bool> {
+    let Some(focus) = focus else {
+        return backlog.all().map(|task| !task.is_closed()).collect();
+    };
+    let beneath = backlog.all().filter(|task| {
+        !task.is_closed() && task.ancestors().any(|ancestor| ancestor.position == focus.position)
+    });
+    let upstream =
+        backlog.graph().upstream(beneath.map(|task| task.position).chain([focus.position]));
+    let downstream = backlog.graph().downstream([focus.position]);
+    (0..backlog.tasks().len()).map(|task| upstream[task] || downstream[task]).collect()
+}

@@ -1,0 +1,50 @@
+//! One task, with its place in the graph.
+
+use cub_proto::Result;
+use cub_proto::v1::{EdgeKind, GetTaskRequest, GetTaskResponse, TaskState};
+
+use crate::services::backlog::{Backlog, TaskView};
+
+pub fn get_task(backlog: &Backlog, request: &GetTaskRequest) -> Result<GetTaskResponse> {
+    let task = backlog.resolve(&request.id)?;
+    let family_aside = |links: Vec<(TaskView, EdgeKind)>| {
+        let positions: Vec<usize> = links
+            .iter()
+            .filter(|(_, kind)| *kind != EdgeKind::Child)
+            .map(|(task, _)| task.position)
+            .collect();
+        backlog.to_refs(backlog.views(&positions), 0)
+    };
+    let ids = |tasks: Vec<TaskView>| tasks.iter().map(|task| task.id.clone()).collect();
+    let start_with = backlog.graph().waits(task.position).then(|| {
+        let upstream = backlog.graph().upstream([task.position]);
+        backlog.ready().find(|other| upstream[other.position])
+    });
+    Ok(GetTaskResponse {
+        task: Some(task.to_wire()),
+        epic: if task.is_epic() { Some(task) } else { task.epic() }.map(|epic| epic.to_progress()),
+        waits_for: family_aside(task.waits_for()),
+        waited_for_by: family_aside(task.waited_for_by()),
+        would_become_ready: ids(task.would_make_ready()),
+        children: backlog.to_refs(task.children(), 0),
+        hold: task.hold().filter(|_| task.state() != TaskState::Closed).unwrap_or_default(),
+        hold_label_on: (task.hold_source().filter(|_| task.state() != TaskState::Closed))
+            .map(|source| source.id.clone())
+            .unwrap_or_default(),
+        cycle: ids(task.cycle()),
+        dependents: if request.with_dependents {
+            ids(dependents(backlog, task))
+        } else {
+            Vec::new()
+        },
+        start_with: start_with.flatten().map(|task| task.to_ref()),
+        warnings: backlog.warnings.clone(),
+    })
+}
+
+fn dependents<'a>(backlog: &'a Backlog, task: TaskView) -> Vec<TaskView<'a>> {
+    backlog
+        .all()
+        .filter(|other| other.depends_on.contains(&task.id) || task.blocks.contains(&other.id))
+        .collect()
+}

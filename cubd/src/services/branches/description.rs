@@ -1,0 +1,169 @@
+//! A pull request's title and description, from the ledger.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use cub_proto::words;
+
+use super::one_line;
+use crate::model::cost::{Spend, Usd};
+use crate::model::ledger::Entry;
+use crate::model::task::links;
+use crate::services::backlog::{Backlog, TaskView};
+
+/// With this many rows in each list, the description stays within GitHub's 65,536 characters.
+const MAX_ROWS: usize = 80;
+const MAX_CELL_CHARS: usize = 120;
+
+/// What a branch holds.
+pub struct Work<'a> {
+    /// The task or epic that was named, or else the branch's epic.
+    pub task: Option<TaskView<'a>>,
+    pub entries: Vec<Entry>,
+    /// Of its commits.
+    pub subjects: Vec<&'a str>,
+    /// It is checked out, so the backlog is the branch's own.
+    pub is_current: bool,
+}
+
+pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String) {
+    let entries: Vec<&Entry> = work
+        .entries
+        .iter()
+        .filter(|entry| !backlog.get(&entry.id).is_some_and(|task| task.is_epic()))
+        .collect();
+    let done: Vec<&Entry> =
+        entries.iter().copied().filter(|entry| entry.outcome.is_some()).collect();
+    let epic_of = |entry: &Entry| backlog.get(&entry.id)?.epic();
+    let shared_epic = done.first().and_then(|first| epic_of(first)).filter(|epic| {
+        let is_within = |entry: &&Entry| epic_of(entry).is_some_and(|other| other.id == epic.id);
+        done.len() > 1 && done.iter().all(is_within)
+    });
+    let title = match (work.task.or(shared_epic), &done[..], &work.subjects[..]) {
+        (Some(task), ..) => task.title.clone(),
+        (_, [only], _) => only.title.clone(),
+        (_, [first, rest @ ..], _) => format!("{}, and {} more", first.title, rest.len()),
+        (_, _, [only]) => (*only).to_owned(),
+        _ => branch.to_owned(),
+    };
+
+    let mut body = String::new();
+    if let Some(task) = work.task {
+        let description = task.details().description;
+        let first_paragraph =
+            links::without_links(&description).trim().split("\n\n").next().unwrap_or_default();
+        let opening = format!(
+            "{}{}: {}\n\n{}",
+            if task.is_epic() { "Epic " } else { "" },
+            plain(&task.id),
+            plain(&task.title),
+            escape(first_paragraph, 2000)
+        );
+        let _ = writeln!(body, "{}", opening.trim_end());
+    }
+    if entries.is_empty() {
+        let rows = work.subjects.iter().map(|subject| format!("- {}", plain(subject)));
+        section(&mut body, "Commits", "", rows);
+    }
+    let rows = entries.iter().map(|entry| {
+        let checks =
+            if entry.outcome.is_some() { &entry.verification.status } else { "unfinished" };
+        let [id, title, checks] = [&entry.id, &entry.title, checks].map(plain);
+        format!(
+            "| {id} | {title} | {checks} | {} | {} |",
+            entry.attempts.len(),
+            cost(&entry.spend())
+        )
+    });
+    let header = "| Task | Title | Checks | Attempts | Cost |\n|---|---|---|--:|--:|\n";
+    section(&mut body, "Tasks", header, rows);
+
+    let mut notes: BTreeMap<&str, usize> = BTreeMap::new();
+    done.iter()
+        .flat_map(|entry| &entry.verification.notes)
+        .for_each(|note| *notes.entry(note).or_default() += 1);
+    let unchecked = done.iter().filter(|entry| entry.verification.status != "pass").count();
+    let notes = notes
+        .into_iter()
+        .chain((unchecked > 0).then_some(("No passing checks are on record", unchecked)));
+    let rows = notes.map(|(note, count)| format!("- {} ({count} of {})", plain(note), done.len()));
+    section(&mut body, "Checks", "", rows);
+
+    if let Some(whole) = work.task.filter(|_| work.is_current) {
+        let is_left = |task: &TaskView| {
+            !task.is_closed()
+                && !task.is_epic()
+                && task.ancestors().any(|above| above.position == whole.position)
+        };
+        let left = backlog
+            .all()
+            .filter(is_left)
+            .map(|task| format!("- {}: {}", plain(&task.id), plain(&task.title)));
+        section(&mut body, "Not done yet", "", left);
+    }
+    let spends: Vec<Spend> = work.entries.iter().map(Entry::spend).collect();
+    let total: Spend = spends.iter().flat_map(Spend::models).collect();
+    let tokens = words::tokens(total.tokens().total());
+    let line = match (total.unpriced_tokens(), total.cost() > Usd::ZERO) {
+        (1.., false) => format!("{tokens} unpriced tokens"),
+        _ => format!("{} for {tokens} tokens", cost(&total)),
+    };
+    section(&mut body, "Cost", "", is_recorded(&total).then_some(line).into_iter());
+    (one_line(&title, 250), body.trim_start().to_owned())
+}
+
+/// Left out when it has no rows.
+fn section(body: &mut String, heading: &str, header: &str, rows: impl Iterator<Item = String>) {
+    let rows: Vec<String> = rows.collect();
+    if !rows.is_empty() {
+        let shown = rows[..rows.len().min(MAX_ROWS)].join("\n");
+        let _ = writeln!(body, "\n## {heading}\n\n{header}{shown}");
+    }
+    if rows.len() > MAX_ROWS {
+        let _ = writeln!(body, "\nAnd {} more.", rows.len() - MAX_ROWS);
+    }
+}
+
+/// Spend that was never recorded must not show as $0.
+fn is_recorded(spend: &Spend) -> bool {
+    spend.cost() > Usd::ZERO || spend.tokens().total() > 0
+}
+
+fn cost(spend: &Spend) -> String {
+    if is_recorded(spend) {
+        words::cost(spend.cost().dollars(), spend.unpriced_tokens())
+    } else {
+        "-".to_owned()
+    }
+}
+
+fn plain(text: &str) -> String {
+    escape(text, MAX_CELL_CHARS)
+}
+
+/// A user's text on one line, where it makes no markup, mentions nobody and closes no issue.
+fn escape(text: &str, most: usize) -> String {
+    let mut escaped = String::new();
+    for character in one_line(text, most).chars() {
+        if "\\`*_[]<>|~$&#".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+        // GitHub finds mentions and references after it has undone the backslashes.
+        if "@#".contains(character) {
+            escaped.push('\u{200b}');
+        }
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_title_stays_text() {
+        assert_eq!(
+            super::plain("a|b\n<i> @all fixes #1"),
+            "a\\|b \\<i\\> @\u{200b}all fixes \\#\u{200b}1"
+        );
+    }
+}

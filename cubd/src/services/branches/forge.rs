@@ -1,0 +1,112 @@
+//! Talks to GitHub through its own program, `gh`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use cub_proto::{Failure, Result};
+use serde_json::Value;
+
+use super::remotes::{Address, Remotes};
+use crate::base::git::Git;
+use crate::base::process::{complaint, find_program, output_within};
+
+const TIME_LIMIT: Duration = Duration::from_secs(10 * 60);
+
+pub struct Forge<'a> {
+    git: &'a Git,
+    program: PathBuf,
+    /// Where pull requests go, unless gh needs no telling.
+    base: Option<Address>,
+    fork: Option<Address>,
+}
+
+impl<'a> Forge<'a> {
+    pub fn find(git: &'a Git, remotes: Option<&Remotes>) -> Result<Self> {
+        let program = find_program("gh", &std::env::var_os("PATH").unwrap_or_default()).ok_or_else(|| {
+            Failure::not_found("gh is not on the PATH")
+                .hint("Install it from https://cli.github.com and run `gh auth login`")
+                .hint("Or copy the description from `cub pr --dry-run`, and open the pull request by hand")
+        })?;
+        let (base, fork) =
+            remotes.map(|remotes| remotes.addresses(git)).transpose()?.unwrap_or_default();
+        Ok(Self { git, program, base, fork })
+    }
+
+    /// The status that a binding with this pull request should have.
+    pub fn status_of(&self, number: u64, branch: &str) -> Result<&'static str> {
+        let found =
+            self.json(&["pr", "view", &number.to_string(), "--json", "state,headRefName"])?;
+        if let Some(other) = found["headRefName"].as_str().filter(|head| *head != branch) {
+            return Err(Failure::conflict(format!("pull request {number} is for {other}"))
+                .hint("Name the repository that yours is in with `gh repo set-default`"));
+        }
+        Ok(match found["state"].as_str() {
+            Some("MERGED") => "merged",
+            Some("CLOSED") => "closed",
+            _ => "active",
+        })
+    }
+
+    /// The address of the branch's open pull request.
+    pub fn open_request(&self, branch: &str, base: &str) -> Result<Option<String>> {
+        let fields = "url,isCrossRepository,headRepositoryOwner";
+        let listed = self.json(&[
+            "pr", "list", "--head", branch, "--base", base, "--state", "open", "--limit", "500",
+            "--json", fields,
+        ])?;
+        // The list has a branch of that name from every fork.
+        let is_ours =
+            |request: &&Value| match (&self.fork, request["headRepositoryOwner"]["login"].as_str())
+            {
+                (Some(fork), owner) => {
+                    owner.is_some_and(|owner| owner.eq_ignore_ascii_case(&fork.owner))
+                }
+                (None, _) => request["isCrossRepository"] != true,
+            };
+        let ours = listed.as_array().into_iter().flatten().find(is_ours);
+        Ok(ours.and_then(|request| request["url"].as_str()).map(str::to_owned))
+    }
+
+    /// Returns its address.
+    pub fn create_request(
+        &self,
+        branch: &str,
+        base: &str,
+        title: &str,
+        body: &str,
+        draft: bool,
+    ) -> Result<String> {
+        let mut file = tempfile::NamedTempFile::new()?;
+        file.write_all(body.as_bytes())?;
+        let path = file.path().to_string_lossy();
+        let head =
+            self.fork.as_ref().map_or(branch.to_owned(), |fork| format!("{}:{branch}", fork.owner));
+        let mut args = vec!["pr", "create", "--head", &head, "--base", base];
+        args.extend(["--title", title, "--body-file", &path]);
+        args.extend(draft.then_some("--draft"));
+        Ok(self.run(&args)?.trim().lines().last().unwrap_or_default().to_owned())
+    }
+
+    fn json(&self, args: &[&str]) -> Result<Value> {
+        Ok(serde_json::from_str(&self.run(args)?).unwrap_or_default())
+    }
+
+    fn run(&self, args: &[&str]) -> Result<String> {
+        let named = |base: &Address| {
+            ["--repo".to_owned(), format!("{}/{}/{}", base.host, base.owner, base.name)]
+        };
+        let mut command = Command::new(&self.program);
+        command.args(args).args(self.base.iter().flat_map(named)).current_dir(self.git.folder());
+        let why = match output_within(&mut command, &[], TIME_LIMIT) {
+            Ok(output) if output.status.success() => {
+                return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+            }
+            Ok(output) => complaint(&output),
+            Err(error) => error.to_string(),
+        };
+        Err(Failure::other(format!("`gh {}` failed: {why}", args[..2].join(" ")))
+            .hint("`gh auth status` shows whether you are logged in"))
+    }
+}

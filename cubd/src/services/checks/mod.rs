@@ -1,0 +1,65 @@
+//! Runs the project's checks: the commands that must pass before a task counts as done.
+
+mod program;
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use cub_proto::{Failure, Result};
+use indexmap::IndexMap;
+
+use crate::base::config::Config;
+use crate::base::process::{self, Finished, Leftovers, Tag};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Check {
+    pub name: String,
+    /// A line for `sh -c`.
+    pub command: String,
+    pub time_limit: Duration,
+}
+
+/// The `checks` of the configuration, in its order. One that is null or blank is switched off.
+pub fn configured(config: &Config) -> Result<Vec<Check>> {
+    let time_limit = minutes(config, "check_timeout_minutes")?.unwrap_or(Duration::MAX);
+    let commands: IndexMap<String, Option<String>> = config.get("checks")?;
+    let check = |(name, command): (String, Option<String>)| {
+        Some(Check {
+            name,
+            command: command.filter(|command| !command.trim().is_empty())?,
+            time_limit,
+        })
+    };
+    Ok(commands.into_iter().filter_map(check).collect())
+}
+
+/// A setting in minutes, which may be a fraction. Null and 0 mean no limit.
+pub fn minutes(config: &Config, key: &str) -> Result<Option<Duration>> {
+    let minutes: Option<f64> = config.get(key)?;
+    let limit = Duration::try_from_secs_f64(minutes.unwrap_or(0.0) * 60.0).map_err(|_| {
+        Failure::invalid(format!("the setting {key} is not a number of minutes"))
+            .hint("Mend it. `cub config` shows where each setting comes from")
+    })?;
+    Ok(Some(limit).filter(|limit| !limit.is_zero()))
+}
+
+impl Check {
+    /// Runs the check in `folder` until it ends, its time is up or `cancelled` says so, and ends
+    /// whatever it leaves running. `tag` marks its processes for someone else to find.
+    pub fn run(
+        &self,
+        folder: &Path,
+        tag: Option<&Tag>,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Finished> {
+        let mut command = Command::new("/bin/sh");
+        // One stream keeps the lines in the order in which they were written.
+        command.arg("-c").arg(format!("exec 2>&1\n{}", self.command));
+        command.current_dir(folder).env("PWD", folder);
+        if let Some(tag) = tag {
+            tag.mark(&mut command);
+        }
+        Ok(process::run_limited(command, self.time_limit, Leftovers::End, cancelled)?)
+    }
+}

@@ -1,0 +1,207 @@
+//! What the model is told when a session starts, and when a prompt names tasks.
+
+mod text;
+
+use cub_proto::v1::{Suggestion, TaskState};
+
+use self::text::{Text, inline, length};
+use crate::model::claims::Holder;
+use crate::services::backlog::{Backlog, TaskView};
+
+const MAX_CHARACTERS: usize = 2000;
+const MAX_LISTED: usize = 5;
+const MAX_HELD_IN_FULL: usize = 3;
+/// What the held tasks leave for the ready ones.
+const ROOM_FOR_READY: usize = 200;
+const ID: usize = 80;
+const TITLE: usize = 100;
+
+const WORKFLOW: &str = "Claim a task before you work on it (`cub task claim <id>`), and close it when it is done \
+    (`cub task close <id> -r \"<what changed>\"`).";
+
+/// The project's state, with the tasks that `session_id` holds in full.
+pub fn at_session_start(
+    project: &str,
+    backlog: &Backlog,
+    session_id: &str,
+    suggestion: Option<&Suggestion>,
+) -> String {
+    let ending = suggestion
+        .map(advice)
+        .into_iter()
+        .chain([WORKFLOW.to_owned()])
+        .collect::<Vec<_>>()
+        .join("\n");
+    let mut text = Text::with_room(MAX_CHARACTERS - length(&ending) - 2);
+    let counts = backlog.state_counts();
+    text.add(&format!(
+        "cub tracks the tasks of {}: {} ready, {} in progress, {} blocked, {} on hold, {} closed.",
+        inline(project, 60),
+        counts.ready,
+        counts.in_progress,
+        counts.blocked,
+        counts.on_hold,
+        counts.closed,
+    ));
+
+    let (mut own, others): (Vec<_>, Vec<_>) =
+        backlog.in_progress().partition(|task| is_held_by(task, session_id));
+    own.sort_by_cached_key(|task| std::cmp::Reverse(task.claim().map(|claim| claim.since)));
+    if !own.is_empty() {
+        text.add(&format!(
+            "\nYou hold {}:",
+            inline(&own.iter().map(|task| &*task.id).collect::<Vec<_>>().join(", "), 150)
+        ));
+        own.truncate(MAX_HELD_IN_FULL);
+        add_cards(&mut text, &own, ROOM_FOR_READY);
+    }
+    text.add_list(
+        "\nReady:",
+        backlog.ready().take(MAX_LISTED).map(ready_line),
+        counts.ready as usize,
+        "cub task ready --agent",
+    );
+    text.add_list(
+        "\nIn progress:",
+        others.iter().take(MAX_LISTED).map(held_line),
+        others.len(),
+        "cub task list --status in_progress --agent",
+    );
+    format!("{}\n\n{ending}", text.finish())
+}
+
+/// The tasks that these words name, each once. The project's own prefix may be left out.
+pub fn mentioned<'a>(backlog: &'a Backlog, prefix: &str, words: &[String]) -> Vec<TaskView<'a>> {
+    let named = |word: &String| {
+        let prefixed = (word.len() > 2).then(|| format!("{prefix}-{word}"));
+        let spellings =
+            [word.clone(), word.to_lowercase(), word.to_uppercase()].into_iter().chain(prefixed);
+        { spellings }.find_map(|id| backlog.tasks().position(&id))
+    };
+    let positions: indexmap::IndexSet<usize> = words.iter().filter_map(named).collect();
+    positions.into_iter().map(|position| backlog.at(position)).collect()
+}
+
+pub fn for_prompt(tasks: &[TaskView]) -> String {
+    if tasks.is_empty() {
+        return String::new();
+    }
+    let (in_full, rest) = tasks.split_at(tasks.len().min(MAX_LISTED));
+    let mut text = Text::with_room(MAX_CHARACTERS);
+    text.add("The prompt names these cub tasks. `cub task show <id> --full` has all of each.");
+    add_cards(&mut text, in_full, if rest.is_empty() { 0 } else { 200 });
+    text.add_list(
+        "\nIt also names:",
+        rest.iter().map(|task| inline(&task.id, ID)),
+        rest.len(),
+        "cub task show <id>",
+    );
+    text.finish()
+}
+
+/// Shares the room, less `kept_free`, among the tasks. What a short one leaves goes to the next.
+fn add_cards(text: &mut Text, tasks: &[TaskView], kept_free: usize) {
+    for (done, task) in tasks.iter().enumerate() {
+        let share = text.room().saturating_sub(kept_free) / (tasks.len() - done);
+        text.add(&card(task, share));
+    }
+}
+
+/// The acceptance criteria come before the description, since they say when the work is done.
+fn card(task: &TaskView, room: usize) -> String {
+    let mut text = Text::with_room(room);
+    let id = inline(&task.id, ID);
+    text.add(&format!("\n{id}: {}", inline(&task.title, TITLE)));
+    text.add(&inline(&standing(task), 200));
+    let details = task.details();
+    let criteria = &details.acceptance_criteria;
+    let each = (text.room().saturating_sub(40) / criteria.len().max(1)).saturating_sub(3).max(150);
+    let items = criteria.iter().map(|criterion| inline(criterion, each));
+    text.add_list(
+        "Acceptance criteria:",
+        items,
+        criteria.len(),
+        &format!("cub task show {id} --full"),
+    );
+    if !details.description.trim().is_empty() && text.room() > 60 {
+        text.add(&inline(&format!("Description: {}", details.description), text.room() - 1));
+    }
+    text.finish()
+}
+
+/// Such as "P1 bug, blocked by a-1, a-2; in epic a-0".
+fn standing(task: &TaskView) -> String {
+    let state = match task.state() {
+        TaskState::Unspecified if task.is_closed() => "closed".to_owned(),
+        TaskState::Unspecified => {
+            format!("{} of {} tasks closed", task.progress().closed, task.progress().total())
+        }
+        TaskState::InProgress => format!("in progress, {}", holder(task)),
+        TaskState::OnHold => format!("on hold: {}", task.hold().unwrap_or_default()),
+        TaskState::Blocked => {
+            let blockers: Vec<_> = task
+                .waits_for()
+                .into_iter()
+                .take(20)
+                .map(|(blocker, _)| &*blocker.task().id)
+                .collect();
+            format!("blocked by {}", blockers.join(", "))
+        }
+        state => state.name().to_owned(),
+    };
+    let epic = task.epic().map(|epic| format!("; in epic {}", epic.id)).unwrap_or_default();
+    format!("P{} {}, {state}{epic}", task.priority, task.kind.name())
+}
+
+fn ready_line(task: TaskView) -> String {
+    let unblocks = match task.unblocks() {
+        0 => String::new(),
+        count => format!(", unblocks {count}"),
+    };
+    format!(
+        "{} (P{}{unblocks}): {}",
+        inline(&task.id, ID),
+        task.priority,
+        inline(&task.title, TITLE)
+    )
+}
+
+fn held_line(task: &TaskView) -> String {
+    format!(
+        "{} ({}): {}",
+        inline(&task.id, ID),
+        inline(&holder(task), 120),
+        inline(&task.title, TITLE)
+    )
+}
+
+fn holder(task: &TaskView) -> String {
+    match task.claim() {
+        Some(claim) if claim.closed_elsewhere => {
+            format!("closed on {}", claim.elsewhere.unwrap_or_default())
+        }
+        Some(claim) if claim.abandoned => "abandoned, and free to claim".to_owned(),
+        Some(claim) => format!("held by {}", claim.holder),
+        None => "held by someone".to_owned(),
+    }
+}
+
+fn is_held_by(task: &TaskView, session_id: &str) -> bool {
+    task.claim().is_some_and(|claim| {
+        !claim.closed_elsewhere
+            && matches!(claim.holder, Holder::Session { id: Some(id), .. } if id == session_id)
+    })
+}
+
+/// A command is given whole or not at all.
+fn advice(suggestion: &Suggestion) -> String {
+    let command = suggestion.command.as_deref().or(suggestion.skill.as_deref());
+    let command = command
+        .filter(|command| inline(command, 120) == *command)
+        .map(|command| format!(" `{command}`"));
+    let reason = inline(
+        &format!("{}. {}", suggestion.action.trim_end_matches('.'), suggestion.rationale),
+        220,
+    );
+    format!("Top suggestion: {reason}{}", command.unwrap_or_default())
+}

@@ -1,0 +1,141 @@
+//! Takes in hook events, tells the model what it needs, and installs the hooks.
+
+mod context;
+pub mod history;
+pub mod install;
+mod outbox;
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use cub_proto::Result;
+use cub_proto::v1::{
+    Caller, CubCall, DeliverEventRequest, DeliverEventResponse, HookEvent, HookEventKind,
+    Suggestion,
+};
+use jiff::Timestamp;
+
+use crate::base::locked;
+use crate::base::{Project, clock};
+use crate::model::routes::shell;
+use crate::services::{backlog, routes, sessions};
+use crate::store::journal::Journal;
+use crate::store::journal::outbox::hook_events;
+
+pub struct Delivered {
+    pub response: DeliverEventResponse,
+    /// Whether [`finish_turn`] should run, once the hook has its answer.
+    pub turn_ended: bool,
+}
+
+/// The quick part of an event. It reads no transcript.
+pub fn deliver(
+    project: &Project,
+    request: DeliverEventRequest,
+    now: Timestamp,
+    top_suggestion: impl FnOnce() -> Option<Suggestion>,
+) -> Delivered {
+    // Older events go first.
+    let turn_ended = apply_outbox(project);
+    let Some(mut event) = request.event else {
+        return Delivered { response: DeliverEventResponse::default(), turn_ended };
+    };
+    let caller = request.caller.unwrap_or_default();
+    let (kind, session_id) = (event.kind(), event.session_id.clone());
+    let turn_ended = turn_ended || ends_turn(&event);
+
+    let mut context = String::new();
+    if !request.possible_ids.is_empty() {
+        let described = describe_mentions(project, &caller, &request.possible_ids, now);
+        (event.mentioned_tasks, context) =
+            logged("describe a prompt's tasks", described).unwrap_or_default();
+    }
+    let recorded = logged("record a hook event", record(project, event, true)).is_some();
+    // After recording, which hands a cleared conversation's claims to the new one.
+    if kind == HookEventKind::SessionStart
+        && let Some(backlog) = logged("read the tasks", backlog::load(project, &caller, now))
+    {
+        context = context::at_session_start(
+            &project.name(),
+            &backlog,
+            &session_id,
+            top_suggestion().as_ref(),
+        );
+    }
+    Delivered { response: DeliverEventResponse { context, recorded }, turn_ended }
+}
+
+/// The ids of the tasks that a prompt's words name, and what to tell the model about them.
+fn describe_mentions(
+    project: &Project,
+    caller: &Caller,
+    words: &[String],
+    now: Timestamp,
+) -> Result<(Vec<String>, String)> {
+    let backlog = backlog::load(project, caller, now)?;
+    let named =
+        context::mentioned(&backlog, &backlog::id_prefix(project, caller, backlog.tasks())?, words);
+    let is_wanted =
+        project.config(caller)?.get::<Option<bool>>("task.inject_context")? != Some(false);
+    let context = if is_wanted { context::for_prompt(&named) } else { String::new() };
+    Ok((named.iter().map(|task| task.id.clone()).collect(), context))
+}
+
+/// Applies the events that no daemon acknowledged, in every worktree. With none waiting, it costs
+/// a look at one folder in each.
+pub fn drain(project: &Project) {
+    for other in project.siblings().into_iter().filter(|it| !hook_events(&it.store).is_empty()) {
+        apply_outbox(&Project::new(other.store));
+    }
+    if apply_outbox(project) {
+        logged("compile the routes", routes::compile_quietly(project));
+    }
+}
+
+/// Returns whether one of the events ended a turn.
+fn apply_outbox(project: &Project) -> bool {
+    !hook_events(project.store()).is_empty()
+        && outbox::apply_all(project, |event| record(project, event, false))
+}
+
+#[derive(Default)]
+struct Finishing {
+    running: Mutex<()>,
+    queued: AtomicBool,
+}
+
+/// The slow part of a turn's end. One pass serves every turn that ended before it began, so
+/// however fast turns end, one runs and one waits.
+pub fn finish_turn(project: &Project) {
+    let finishing = project.cache::<Finishing>();
+    if finishing.queued.swap(true, Ordering::SeqCst) {
+        return;
+    }
+    let _running = locked(&finishing.running);
+    finishing.queued.store(false, Ordering::SeqCst);
+    logged("compile the routes", routes::compile_quietly(project));
+    if let Some(journal) = logged("open the journal", Journal::open(project)) {
+        sessions::bring_up_to_date(&journal);
+        logged("compact the journal", journal.compact_daily(clock::now()));
+    }
+}
+
+fn record(project: &Project, mut event: HookEvent, is_live: bool) -> Result<()> {
+    if let Some(tool) = &mut event.tool {
+        let calls = shell::invocations(&std::mem::take(&mut tool.command));
+        tool.cub_calls = calls.into_iter().map(|words| CubCall { words }).collect();
+    }
+    // Neither is kept from its part by the other's failure, and both skip a repeat.
+    let recorded = Journal::open(project).and_then(|it| sessions::apply(&it, &event, is_live));
+    recorded.and(routes::record(project, &event))
+}
+
+fn ends_turn(event: &HookEvent) -> bool {
+    use HookEventKind::{PreCompact, SessionEnd, Stop, SubagentStop};
+    matches!(event.kind(), Stop | SubagentStop | PreCompact | SessionEnd)
+}
+
+/// A hook has nobody to report a failure to, so it goes to the daemon's log.
+fn logged<T>(attempt: &str, result: Result<T>) -> Option<T> {
+    result.inspect_err(|failure| tracing::warn!(%failure, "cannot {attempt}")).ok()
+}

@@ -1,0 +1,187 @@
+//! The document to stage, and the plan folder that records it.
+
+use std::path::{Path, PathBuf};
+
+use cub_proto::v1::{Caller, PlanStage, PlanStatus, StagePlanRequest};
+use cub_proto::{Failure, Result};
+use jiff::Timestamp;
+
+use crate::base::{Project, clock, files};
+use crate::model::digest::digest;
+use crate::model::task::links::{self, Links};
+use crate::services::plan::folder::{self, Folder, plans_folder};
+use crate::services::plan::parse::Plan;
+use crate::services::plan::{document, locate, specs};
+use crate::services::{backlog, sessions};
+
+const MAX_BYTES: u64 = 16 << 20;
+/// The key in `plan.json` by which a copy is known to be unedited.
+const COPY_KEY: &str = "copy_digest";
+
+pub struct Source {
+    pub slug: String,
+    /// The document, for messages.
+    pub typed: String,
+    pub text: String,
+    /// What the tasks link to. A plan from outside the project is copied here, so that the link
+    /// also holds for teammates.
+    pub file: PathBuf,
+    original: PathBuf,
+    /// `None` for a loose file in the project.
+    folder: Option<Folder>,
+}
+
+impl Source {
+    pub fn find(project: &Project, caller: &Caller, request: &StagePlanRequest) -> Result<Self> {
+        let original = document(project, caller, request)?;
+        let typed = project.relative(&original);
+        if original.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
+            return Err(Failure::invalid(format!(
+                "{typed} is over the limit of 16 MiB for a plan"
+            ))
+            .hint("Split it into several plans"));
+        }
+        let text = files::read_text(&original)?.ok_or_else(|| {
+            Failure::not_found(format!("{typed} does not exist"))
+                .hint("`cub plan list` shows which stage each plan needs next")
+        })?;
+        let itemized = document::file_name(PlanStage::Itemize);
+        let own_folder = Folder::of_document(&original).filter(|_| original.ends_with(itemized));
+        let slug = match own_folder.as_deref().and_then(Path::file_name) {
+            Some(name) => name.to_string_lossy().into_owned(),
+            None => Some(locate::slug(&locate::name_of(project, &original)))
+                .filter(|slug| !slug.is_empty())
+                .unwrap_or("plan".to_owned()),
+        };
+        let (file, folder) = if original.starts_with(project.root()) {
+            (original.clone(), own_folder)
+        } else {
+            let folder = plans_folder(project).join(&slug);
+            (folder.join(itemized), Some(folder))
+        };
+        let slug = match folder {
+            Some(_) => slug,
+            None => slug_of_loose_file(project, caller, &file, slug)?,
+        };
+        let folder = folder.as_deref().map(Folder::open).transpose()?;
+        let source = Self { slug, typed, text, file, original, folder };
+        source.check_folder(project)?;
+        Ok(source)
+    }
+
+    fn check_folder(&self, project: &Project) -> Result<()> {
+        let Some(folder) = &self.folder else { return Ok(()) };
+        crate::base::git::sparse::require_checked_out(&folder.path)?;
+        if folder.text("status") == "archived" {
+            return Err(Failure::conflict(format!("the plan {} is archived", self.slug))
+                .hint("To stage it, change `status` in its plan.json"));
+        }
+        match files::read_text(&self.file)? {
+            Some(copy) if copy != self.text && digest(&[&copy]) != folder.text(COPY_KEY) => {
+                Err(Failure::conflict(format!(
+                    "{} exists and differs from {}",
+                    project.relative(&self.file),
+                    self.typed
+                ))
+                .hint(format!(
+                    "Stage that one with `cub stage {}`, or move it out of the way",
+                    self.slug
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn links(&self, project: &Project, plan: &Plan) -> Links {
+        Links {
+            plan: Some(project.relative(&self.file)),
+            spec: self.spec(project, plan.source.as_deref()),
+        }
+    }
+
+    /// The spec, from `plan.json` or else from the document's `Source:` link.
+    fn spec(&self, project: &Project, link: Option<&str>) -> Option<String> {
+        let linked = || {
+            let link = Path::new(link?);
+            let starts = [self.original.parent()?, project.root()];
+            let found = starts.iter().find_map(|start| start.join(link).canonicalize().ok());
+            found.or_else(|| specs::named(project, link.file_name()?.to_str()?))
+        };
+        let spec = self.folder.as_ref().and_then(|folder| folder.spec(project)).or_else(linked)?;
+        spec.starts_with(project.root()).then(|| project.relative(&spec))
+    }
+
+    pub fn copy_in(&self, project: &Project, now: Timestamp) -> Result<()> {
+        let Some(mut folder) = self.folder.clone().filter(|_| self.file != self.original) else {
+            return Ok(());
+        };
+        files::write_if_changed(&self.file, self.text.as_bytes())?;
+        folder.update(project, now, |manifest| {
+            drop(manifest.insert(COPY_KEY.to_owned(), digest(&[&self.text]).into()))
+        })
+    }
+
+    pub fn mark_staged(&mut self, project: &Project, now: Timestamp) -> Result<()> {
+        let Some(folder) = &mut self.folder else { return Ok(()) };
+        folder.update(project, now, |manifest| {
+            folder::set_stage(manifest, PlanStage::Itemize, true);
+            manifest.insert("status".to_owned(), "staged".into());
+        })
+    }
+}
+
+/// The name that the file was staged under before, or one that no other file has: two plans with
+/// one name would take each other's tasks.
+fn slug_of_loose_file(
+    project: &Project,
+    caller: &Caller,
+    file: &Path,
+    wanted: String,
+) -> Result<String> {
+    let path = project.relative(file);
+    let backlog = backlog::load(project, caller, clock::now())?;
+    let mut is_taken = false;
+    for task in backlog.tasks().iter() {
+        let Some(slug) = task.label_value(links::LABEL_PREFIX) else { continue };
+        match links::read(&task.details().description).plan {
+            Some(linked) if linked == path => return Ok(slug.to_owned()),
+            Some(linked) => is_taken |= slug == wanted && project.root().join(linked).exists(),
+            None => {}
+        }
+    }
+    Ok(if is_taken { format!("{wanted}-{}", digest(&[&path])) } else { wanted })
+}
+
+fn document(project: &Project, caller: &Caller, request: &StagePlanRequest) -> Result<PathBuf> {
+    let target = request.target.as_str();
+    if request.approved {
+        return sessions::latest_approved_plan(project).ok_or_else(|| {
+            Failure::not_found(
+                "cub's hooks have seen no plan approved in plan mode in this project",
+            )
+            .hint("Name its file instead. Claude Code keeps them in ~/.claude/plans/")
+        });
+    }
+    let folder = if target.is_empty() {
+        let ready = Folder::all(project)
+            .into_iter()
+            .find(|folder| folder.describe(project).status() == PlanStatus::Complete);
+        ready
+            .ok_or_else(|| {
+                Failure::not_found("no plan is ready to stage")
+                    .hint("Name a plan or a file, or see `cub plan list`")
+            })?
+            .path
+    } else {
+        let named = locate::by_name(project, target).map(|folder| folder.path);
+        named
+            .or_else(|| locate::path(project, caller, target))
+            .ok_or_else(|| locate::no_plan(project, target))?
+    };
+    if !folder.is_dir() {
+        return Ok(folder);
+    }
+    let [itemized, loose] =
+        [document::file_name(PlanStage::Itemize), "plan.md"].map(|name| folder.join(name));
+    Ok(if loose.is_file() && !itemized.exists() { loose } else { itemized })
+}

@@ -1,0 +1,214 @@
+//! The agent's part of an attempt: its sessions, their budget, and waits for a rate limit.
+
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use cub_proto::env;
+use cub_proto::time::to_wire;
+use cub_proto::v1::run_event::Detail;
+use cub_proto::v1::{RunActivity, RunStagnation, RunWait};
+use jiff::Timestamp;
+
+use super::Attempt;
+use crate::agents::{Activity, Ending, Fault, FaultKind, Job, Progress, Trip};
+use crate::base::process::TICK;
+use crate::model::cost::Spend;
+use crate::model::ledger::Update;
+use crate::services::ledger;
+use crate::services::run::machine::rate_limit_wait;
+use crate::services::run::verdict::{self, Cause, NotDone};
+use crate::services::run::workspace::Workspace;
+use crate::store::runs::Stop;
+
+/// Beyond this, what an agent does in one session shows only in its raw log.
+const MAX_ACTIVITY_EVENTS: usize = 5000;
+const MAX_TEXT_BYTES: usize = 4000;
+/// Beyond this many reports of a session's spend, there is a least time between two.
+const UNTHROTTLED_REPORTS: usize = 5000;
+const SPEND_EVERY: Duration = Duration::from_millis(100);
+const RESUMED: &str = "\n\nA rate limit cut short an earlier session on this task. Its changes, if any, are in place: see `git status` and `git log`.\n";
+
+impl Attempt<'_> {
+    /// Fails unless the agent's session ended well. A session that meets a rate limit is started
+    /// again in the same workspace, and still counts as this attempt.
+    pub(super) fn run_agent(
+        &mut self,
+        prompt: String,
+        workspace: &Workspace,
+    ) -> Result<(), NotDone> {
+        let (run, settings) = (self.run, self.run.settings);
+        let mut job = Job {
+            store: Some(run.project.store().path().to_owned()),
+            model: settings.setup.model(&self.task.labels),
+            permissions: settings.permissions.clone(),
+            environment: vec![
+                (env::RUN_ID.to_owned(), run.folder.id.clone()),
+                (env::TASK_ID.to_owned(), self.task.id.clone()),
+                (run.tag.variable(), "1".to_owned()),
+            ],
+            time_limit: settings.time_limit,
+            silence_limit: settings.silence_limit,
+            log: Some(self.state.file(&self.run.folder, ".log")),
+            ..settings.setup.job(prompt, &workspace.folder())
+        };
+        let mut waited = Duration::ZERO;
+        loop {
+            self.may_go_on()?;
+            job.max_cost = settings.budgets.cost_left(run.reporter.usage(&self.task.id));
+            let ending = self.run_session(&job)?;
+            match &ending {
+                Ending::Failed(fault) if fault.kind == FaultKind::RateLimit => {
+                    let start = Instant::now();
+                    let wait = self.wait_out(fault, waited);
+                    self.state.waited += start.elapsed();
+                    if let Some(wait) = wait? {
+                        job.prompt.push_str(if waited.is_zero() { RESUMED } else { "" });
+                        waited += wait;
+                        continue;
+                    }
+                }
+                Ending::Failed(fault) if fault.kind == FaultKind::Budget => self.may_go_on()?,
+                Ending::Tripped(trip) => self.report_trip(*trip),
+                _ => {}
+            }
+            return verdict::of_ending(settings.harness(), ending);
+        }
+    }
+
+    fn may_go_on(&self) -> Result<(), NotDone> {
+        if self.run.must_end_agents() {
+            return Err(NotDone::stopped());
+        }
+        self.run.settings.budgets.allow(self.run.reporter.usage(&self.task.id))
+    }
+
+    fn run_session(&mut self, job: &Job) -> Result<Ending, NotDone> {
+        let settings = self.run.settings;
+        let before = self.state.spend.clone();
+        let (mut shown, mut noted, mut noted_at, mut halt) = (0, 0, Instant::now(), None);
+        let outcome =
+            settings.setup.installed.run(job, &settings.prices, &mut |progress: Progress| {
+                // First and at once, since a kill loses whatever has not been noted.
+                let is_due = noted < UNTHROTTLED_REPORTS || noted_at.elapsed() > SPEND_EVERY;
+                if is_due && self.note_spend(&before, &progress.spend) {
+                    (noted, noted_at) = (noted + 1, Instant::now());
+                }
+                for activity in progress.activity.into_iter().take(MAX_ACTIVITY_EVENTS - shown) {
+                    self.report_activity(activity);
+                    shown += 1;
+                }
+                if halt.is_none() {
+                    halt = self
+                        .may_go_on()
+                        .err()
+                        .filter(|not_done| not_done.cause == Cause::Stopped || !progress.finished);
+                }
+                if halt.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            })?;
+        (self.state.model, self.state.session_id) = (outcome.model, outcome.session_id);
+        self.last_words = outcome.text;
+        self.note_spend(&before, &outcome.spend);
+        self.report_denials(outcome.denied);
+        match halt {
+            Some(not_done) if outcome.ending == Ending::Cancelled => Err(not_done),
+            _ => Ok(outcome.ending),
+        }
+    }
+
+    /// Returns whether the spend has changed.
+    fn note_spend(&mut self, before: &Spend, session: &Spend) -> bool {
+        let spend: Spend = before.models().iter().chain(session.models()).collect();
+        let has_changed = spend != self.state.spend;
+        if has_changed {
+            self.state.spend = spend;
+            let _ = self.state.save(&self.run.folder);
+            let _ = self.record_spend();
+            self.run.reporter.spent(&self.task.id, self.state.serial, (&self.state.spend).into());
+        }
+        has_changed
+    }
+
+    /// What was spent counts even if the run is killed and nobody tidies up after it.
+    fn record_spend(&self) -> cub_proto::Result<()> {
+        let run_id = &self.run.folder.id;
+        let attempt =
+            self.state.for_ledger(run_id, Some(&NotDone::killed(run_id)), Timestamp::now());
+        let (id, title) = (self.task.id.clone(), self.task.title.clone());
+        let update = Update { id, title, attempt: Some(attempt), ..Update::default() };
+        ledger::record_provisionally(self.run.project, &update)
+    }
+
+    /// Returns how long it waited, or `None` if the bound does not allow the wait.
+    fn wait_out(&self, fault: &Fault, waited: Duration) -> Result<Option<Duration>, NotDone> {
+        let now = Timestamp::now();
+        let resets_in =
+            fault.resets_at.and_then(|time| Duration::try_from(time.duration_since(now)).ok());
+        let Some(wait) = rate_limit_wait(waited, self.run.settings.rate_limit_wait, resets_in)
+        else {
+            return Ok(None);
+        };
+        let message = format!(
+            "Rate-limited; trying again in {} s ({})",
+            wait.as_secs_f64().ceil(),
+            fault.message
+        );
+        let until = now.checked_add(wait).ok().map(to_wire);
+        self.run.reporter.emit(&self.task.id, message, [], Detail::Wait(RunWait { until }));
+        let start = Instant::now();
+        while start.elapsed() < wait {
+            // Nobody who asks for a stop means "after an hour of waiting".
+            if self.run.asked_stop() != Stop::No {
+                return Err(NotDone::stopped());
+            }
+            self.may_go_on()?;
+            std::thread::sleep(TICK);
+        }
+        Ok(Some(wait))
+    }
+
+    fn report_activity(&self, activity: Activity) {
+        let (message, activity) = match activity {
+            Activity::Tool { name, subject } => {
+                (format!("{name} {subject}"), RunActivity { tool: name, text: String::new() })
+            }
+            Activity::Text(mut text) => {
+                text.truncate(text.floor_char_boundary(MAX_TEXT_BYTES));
+                (super::subject_line(&text), RunActivity { tool: String::new(), text })
+            }
+        };
+        self.run.reporter.emit(&self.task.id, message.trim(), [], Detail::Activity(activity));
+    }
+
+    fn report_trip(&self, trip: Trip) {
+        let (cause, setting) = match trip {
+            Trip::Silence => ("silence", Some("activity_timeout_minutes")),
+            Trip::TimeLimit => ("time_limit", Some("timeout_minutes")),
+            Trip::Flood => ("flood", None),
+        };
+        let hints = Vec::from_iter(
+            setting.map(|name| format!("If it needs longer, raise circuit_breaker.{name}")),
+        );
+        let detail = Detail::Stagnation(RunStagnation { cause: cause.to_owned() });
+        self.run.reporter.emit(
+            &self.task.id,
+            format!("The circuit breaker tripped: {trip}"),
+            hints,
+            detail,
+        );
+    }
+
+    fn report_denials(&mut self, denied: Vec<String>) {
+        if denied.is_empty() {
+            return;
+        }
+        let harness = self.run.settings.harness();
+        let mut hints: Vec<_> = harness.denial_hints.iter().map(|&hint| hint.to_owned()).collect();
+        hints.push("Allow everything by adding `--skip-permissions`".to_owned());
+        self.run.reporter.warn(
+            &self.task.id,
+            format!("{} denied the agent: {}", harness.name(), denied.join("; ")),
+            hints,
+        );
+        self.denied.extend(denied);
+    }
+}

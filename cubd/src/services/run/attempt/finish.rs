@@ -1,0 +1,279 @@
+//! Ends an attempt: its changes are made safe, its spend is recorded, and its task is closed or
+//! released. Each step is tried even if another failed, and can be done again after a crash.
+
+use std::path::PathBuf;
+
+use cub_proto::v1::run_event::Detail;
+use cub_proto::v1::{RunEpicClosed, RunTaskEnd, RunTaskOutcome, Task, TaskStatus};
+use cub_proto::{Result, disk};
+use jiff::Timestamp;
+
+use super::{Attempt, subject_line};
+use crate::model::ledger::{Finish, Update};
+use crate::services::ledger;
+use crate::services::run::budget::Used;
+use crate::services::run::history::{History, Previous};
+use crate::services::run::machine::Report;
+use crate::services::run::verdict::{Cause, NotDone};
+use crate::services::run::workspace::Workspace;
+
+/// How long after its run's last sign of life an agent may still have been writing.
+const DYING_SECONDS: i64 = 5;
+
+impl Attempt<'_> {
+    /// Finishes an attempt whose run died at about `died_at`.
+    pub fn recover(mut self, why: NotDone, died_at: Timestamp) -> Result<Report> {
+        if self.state.landed.is_some() {
+            return Ok(self.finish_at(None, died_at));
+        }
+        let Some(workspace) =
+            self.workspace().filter(|workspace| workspace.place.worktree.is_none())
+        else {
+            return Ok(self.finish_at(Some(why), died_at));
+        };
+        if workspace.was_used_since(died_at.as_second() + DYING_SECONDS)? {
+            let message = format!(
+                "the checkout has been used since run {} died, so its changes are left as they are",
+                self.run.folder.id
+            );
+            let hint = format!(
+                "Commits after {:.12} may be its agent's, and were never checked",
+                workspace.place.base
+            );
+            self.run.reporter.warn(&self.task.id, message, [hint]);
+            self.state.place = None;
+        } else {
+            self.recover_records(&workspace)?;
+        }
+        Ok(self.finish_at(Some(why), died_at))
+    }
+
+    pub(super) fn finish(&mut self, not_done: Option<NotDone>) -> Report {
+        // If the agent or a check ran `git clean`, only the run's lock shows whose task this is.
+        self.run.heartbeat();
+        self.finish_at(not_done, Timestamp::now())
+    }
+
+    fn finish_at(&mut self, not_done: Option<NotDone>, ended_at: Timestamp) -> Report {
+        let merged_close = not_done.as_ref().and_then(|_| self.require_no_merged_close().err());
+        // If git cannot tell, the close is not taken as merged, and the task is opened again.
+        let merged_close = merged_close.filter(|found| found.cause != Cause::Runner);
+        let stays_closed = merged_close.is_some();
+        // A task that is done has not failed, but an interruption keeps its own reason.
+        let not_done = match not_done {
+            Some(not_done) if not_done.cause.outcome() == RunTaskOutcome::Interrupted => {
+                Some(not_done)
+            }
+            not_done => merged_close.or(not_done),
+        };
+        // The reason can quote the agent, and goes into notes and commits.
+        let not_done = not_done.map(|not_done| NotDone {
+            reason: crate::base::secrets::redact(&not_done.reason, self.run.project.root()),
+            ..not_done
+        });
+        let set_aside = not_done.as_ref().map_or(Ok(None), |not_done| self.set_aside(not_done));
+        let kept = set_aside.clone().ok().flatten();
+        let hold = not_done.as_ref().and_then(|not_done| self.reason_to_hold(not_done));
+        let recorded = self.record(not_done.as_ref(), ended_at);
+        let released = match (&not_done, &self.state.landed) {
+            (None, Some(landed)) => self.run.tasks.close(&self.task.id, &landed.reason),
+            _ if stays_closed => self.run.tasks.let_go(&self.task.id).map(|()| Vec::new()),
+            _ => self.run.tasks.release(&self.task.id, hold.as_deref()).map(|()| Vec::new()),
+        };
+        let closed_epics = released.clone().unwrap_or_default();
+        if let Some(not_done) = not_done.as_ref().filter(|it| !it.whole_output.is_empty()) {
+            let _ = disk::write(&self.failure_log(), &not_done.whole_output);
+        }
+        self.leave_note(not_done.as_ref(), kept.as_deref());
+
+        let trouble = set_aside.err().or(recorded.err()).or(released.err());
+        if trouble.is_none() {
+            self.tidy_up(if not_done.is_none() { "close" } else { "record an attempt at" });
+        }
+        self.turn = None;
+        self.report_kept_files();
+        let put_on_hold = hold.is_some();
+        self.report_end(not_done.as_ref(), kept.clone(), hold, ended_at);
+        for epic in &closed_epics {
+            let detail = Detail::EpicClosed(RunEpicClosed { title: epic.title.clone() });
+            let message = format!("Closed the epic {}: {}", epic.id, epic.title);
+            self.run.reporter.emit(&epic.id, message, [], detail);
+        }
+        let trouble = trouble.map(|failure| {
+            NotDone::from(failure).hint("Once that is mended, the next `cub run` tidies up")
+        });
+        Report {
+            task_id: self.task.id.clone(),
+            not_done: trouble.or(not_done),
+            changed_files: kept.is_some() || self.kept_folder().exists(),
+            put_on_hold,
+            closed_epics,
+        }
+    }
+
+    pub(super) fn workspace(&self) -> Option<Workspace> {
+        Some(Workspace::reopen(self.run.checkout, self.state.place.clone()?))
+    }
+
+    fn failure_log(&self) -> PathBuf {
+        self.state.file(&self.run.folder, ".failure.log")
+    }
+
+    fn set_aside(&mut self, not_done: &NotDone) -> Result<Option<String>> {
+        let Some(workspace) = self.workspace().filter(Workspace::exists) else { return Ok(None) };
+        let [id, reason] = [&self.task.id, &not_done.reason].map(|text| subject_line(text));
+        let message = format!("Unfinished work on {id}\n\n{reason}");
+        workspace.set_aside(&self.state.branch(), &message, &self.kept_folder())
+    }
+
+    fn reason_to_hold(&self, not_done: &NotDone) -> Option<String> {
+        let Self { state, run, .. } = self;
+        match not_done.cause {
+            // If it stayed ready, every run would spend its budget on it again.
+            Cause::TaskBudget => Some(not_done.reason.clone()),
+            cause if cause.counts() && state.number >= run.settings.max_task_attempts => {
+                Some(format!("attempt {} was its last: {}", state.number, not_done.reason))
+            }
+            _ => None,
+        }
+    }
+
+    fn record(&self, not_done: Option<&NotDone>, ended_at: Timestamp) -> Result<()> {
+        let state = &self.state;
+        let is_no_attempt = not_done
+            .is_some_and(|not_done| not_done.cause.outcome() == RunTaskOutcome::Interrupted);
+        // An attempt that is finished a second time keeps its first reason.
+        if is_no_attempt
+            && (state.spend.is_empty() || state.is_in_ledger(self.run.project, &self.run.folder.id))
+        {
+            return Ok(());
+        }
+        let landed = state.landed.clone().unwrap_or_default();
+        let update = Update {
+            attempt: Some(state.for_ledger(&self.run.folder.id, not_done, ended_at)),
+            commits: landed.commits,
+            // Checks that passed on work that then did not land verify nothing.
+            verification: state
+                .verification
+                .clone()
+                .filter(|checked| not_done.is_none() || checked.status == "fail"),
+            finish: not_done.is_none().then(|| Finish {
+                at: ended_at,
+                by: "cub-run".to_owned(),
+                reason: landed.reason,
+            }),
+            ..self.run.tasks.ledger_update(&self.task)
+        };
+        ledger::record(self.run.project, update)
+    }
+
+    fn leave_note(&self, not_done: Option<&NotDone>, kept: Option<&str>) {
+        let (project, id) = (self.run.project, &self.task.id);
+        let Some(not_done) = not_done else { return Previous::forget(project, id) };
+        let earlier = History::of(project, id).ok().and_then(|history| history.previous);
+        // After an interruption, the note of an earlier failure is the more useful one.
+        if !not_done.cause.counts()
+            && !not_done.is_work_good
+            && (kept.is_none() || earlier.as_ref().is_some_and(|earlier| earlier.sent_back))
+        {
+            return;
+        }
+        let is_cut = not_done.whole_output.trim_end().len() > not_done.output.len();
+        let note = Previous {
+            reason: not_done.reason.clone(),
+            output: not_done.output.clone(),
+            output_file: is_cut.then(|| self.failure_log().display().to_string()),
+            moved_to: self.kept_folder().exists().then(|| self.kept_folder().display().to_string()),
+            branch: kept.map(str::to_owned).or_else(|| earlier?.branch),
+            sent_back: not_done.cause == Cause::Conflict || not_done.is_work_good,
+        };
+        let _ = note.leave(project, id);
+    }
+
+    /// Clears the workspace and commits the records. The run can go on without either. The worktree
+    /// goes first, since nobody would remove it if the run were killed while it waits for its turn.
+    fn tidy_up(&mut self, verb: &str) {
+        self.state.discard(&self.run.folder);
+        self.clear_workspace();
+        // The attempt's time is already recorded, so this wait is not subtracted.
+        let turn = self.turn.take().or_else(|| self.run.take_turn(&self.task.id).ok()?);
+        if turn.is_some() {
+            self.run.commit_records(&format!("{verb} {}", subject_line(&self.task.id)));
+        }
+    }
+
+    fn report_end(
+        &self,
+        not_done: Option<&NotDone>,
+        kept: Option<String>,
+        hold: Option<String>,
+        ended_at: Timestamp,
+    ) {
+        let Task { id, title, .. } = &self.task;
+        let outcome = not_done.map_or(RunTaskOutcome::Closed, |not_done| not_done.cause.outcome());
+        let reason = not_done.map(|not_done| not_done.reason.clone()).unwrap_or_default();
+        let is_closed =
+            || self.run.tasks.get(id).is_ok_and(|task| task.status() == TaskStatus::Closed);
+        let on_hold = hold.is_some() || outcome == RunTaskOutcome::Held;
+        let hold_source = on_hold.then(|| self.run.tasks.hold_source(id)).flatten();
+        let mut message = match outcome {
+            RunTaskOutcome::Closed => format!("Closed {id}: {title}"),
+            RunTaskOutcome::Conflict => format!("Sent {id} back: {reason}"),
+            RunTaskOutcome::Failed => format!("Failed {id}: {reason}"),
+            RunTaskOutcome::Held if hold_source.as_ref() != Some(id) => {
+                format!("Left {id}: {reason}")
+            }
+            RunTaskOutcome::Held => format!("Put {id} on hold: {reason}"),
+            _ if is_closed() => {
+                format!("Ended the attempt at {id}, which was closed meanwhile: {reason}")
+            }
+            _ => format!("Left {id} open: {reason}"),
+        };
+        let mut hints = Vec::from_iter(
+            kept.iter().map(|branch| format!("Its changes are on the branch {branch}")),
+        );
+        // If this ends the run, the run's summary has its hints.
+        let own = not_done.filter(|not_done| not_done.cause.ends_run().is_none());
+        hints.extend(own.iter().flat_map(|not_done| not_done.hints.clone()));
+        hints.extend(self.ignored_files.iter().cloned());
+        hints.extend(not_done.filter(|it| !it.output.is_empty()).and_then(|it| match it.cause {
+            Cause::NoCloseRequest => Some(format!("It ended with: {}", subject_line(&it.output))),
+            Cause::Commit => Some(format!("git said: {}", subject_line(&it.output))),
+            _ => None,
+        }));
+        if let Some(landed) = self.state.landed.as_ref().filter(|it| it.commits.is_empty()) {
+            let did =
+                if landed.only_merged { "only merged another branch" } else { "changed no file" };
+            hints.push(format!("The agent {did}"));
+        }
+        if self.failure_log().exists() {
+            let file = self.run.project.relative(&self.failure_log());
+            hints.push(format!("The failed command's whole output is in {file}"));
+        }
+        if outcome == RunTaskOutcome::Failed {
+            let log = self.state.file(&self.run.folder, ".log");
+            hints.push(format!("The agent's output is in {}", self.run.project.relative(&log)));
+        }
+        message.push_str(if hold.is_some() { "; it is now on hold" } else { "" });
+        hints.extend(hold_source.map(|id| {
+            format!("See why with `cub task show {id}`, and free it with `cub task unhold {id}`")
+        }));
+        let commits = self.state.landed.iter().flat_map(|landed| &landed.commits);
+        let verification = self.state.verification.as_ref().map_or("pending", |it| &it.status);
+        let end = RunTaskEnd {
+            title: title.clone(),
+            outcome: outcome.into(),
+            category: not_done.map_or("", |not_done| not_done.cause.category()).to_owned(),
+            reason,
+            spend: Some(Used::from(&self.state.spend).into()),
+            seconds: self.state.seconds(ended_at),
+            commits: commits.map(|commit| commit.hash.clone()).collect(),
+            verification: verification.to_owned(),
+            kept_branch: kept.unwrap_or_default(),
+            on_hold,
+            attempt: self.state.number,
+            denied: self.denied.clone(),
+        };
+        self.run.reporter.emit(id, message, hints, Detail::TaskEnd(end));
+    }
+}

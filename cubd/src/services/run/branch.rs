@@ -1,0 +1,147 @@
+//! Chooses a run's branch, and puts the checkout on it.
+
+use std::collections::HashMap;
+
+use cub_proto::v1::StartRunRequest;
+use cub_proto::words::some_of;
+use cub_proto::{Failure, Result};
+
+use super::backlog::Tasks;
+use super::message::Messages;
+use super::workspace::Checkout;
+use crate::base::Project;
+use crate::base::git::Git;
+use crate::model::task::{Field, Record};
+use crate::services::branches::{self, Lacking, slug};
+
+/// Checks that the run can start, and puts the checkout on its branch.
+pub fn prepare(
+    project: &Project,
+    checkout: &Checkout,
+    tasks: &Tasks,
+    request: &StartRunRequest,
+    run_id: &str,
+    messages: &Messages,
+    cancelled: &dyn Fn() -> bool,
+) -> Result<String> {
+    let git = &checkout.git;
+    let current = git.current_branch()?;
+    let branch = choose(project, git, tasks, request, run_id)?;
+    let own_files = checkout.require_clean()?;
+    require_current_tasks(checkout, tasks, request, &branch)?;
+    if current.as_ref() != Some(&branch) {
+        let start = if request.from_branch.is_empty() { "HEAD" } else { &request.from_branch };
+        git.switch(&branch, start)?;
+        if let Some(epic) = tasks.epic() {
+            let named =
+                Some(request.from_branch.clone()).filter(|name| !name.is_empty()).or(current);
+            let base = if named.is_some() { named } else { git.main_branch()? };
+            branches::remember(project, &epic.id, &branch, base.as_deref().unwrap_or("main"))?;
+        }
+    }
+    // Worktrees start from a commit, and a failed attempt is rolled back to one.
+    checkout.commit_only(
+        &own_files,
+        &messages.for_records("record the backlog before the run", run_id),
+        cancelled,
+    )?;
+    Ok(branch)
+}
+
+/// Fails if the run would switch to a branch that lacks what was decided about its tasks here,
+/// such as a hold.
+pub fn require_current_tasks(
+    checkout: &Checkout,
+    tasks: &Tasks,
+    request: &StartRunRequest,
+    branch: &str,
+) -> Result<()> {
+    let current = checkout.git.current_branch()?;
+    if current.as_deref() == Some(branch) {
+        return Ok(());
+    }
+    if !checkout.git.has_branch(branch)? {
+        return require_work_at(checkout, tasks, &request.from_branch);
+    }
+    let theirs = checkout.tasks_in(&format!("refs/heads/{branch}"))?;
+    let theirs: HashMap<_, _> =
+        theirs.into_iter().map(|task| (task.text(Field::Id), task)).collect();
+    let is_open = |task: &Record| !task.is_closed();
+    let selected = tasks.selected()?;
+    let mut behind = checkout.tasks_in("HEAD")?;
+    behind.retain(|ours| {
+        let id = ours.text(Field::Id);
+        selected.contains(&id)
+            && theirs.get(&id).map_or(is_open(ours), |theirs| {
+                is_open(theirs) && theirs.time(Field::UpdatedAt) < ours.time(Field::UpdatedAt)
+            })
+    });
+    if behind.is_empty() {
+        return Ok(());
+    }
+    let ids = some_of(behind.iter().map(|task| task.text(Field::Id)), 5, behind.len());
+    let here = checkout.git.head_name()?;
+    Err(Failure::conflict(format!("{branch} lacks the changes that {here} has for {ids}")).hint(
+        format!(
+            "Bring it up to date with `git switch {branch} && git merge {here}`, then run again"
+        ),
+    ))
+}
+
+/// A new branch takes the tasks of its `start`, which may differ, but must have what was named.
+fn require_work_at(checkout: &Checkout, tasks: &Tasks, start: &str) -> Result<()> {
+    if start.is_empty() {
+        return Ok(());
+    }
+    let lacking = Lacking::on(&checkout.git, checkout.layout.store.as_deref(), start)?;
+    let named = [tasks.named_task(), tasks.epic().map(|epic| epic.id.as_str())];
+    let what = match lacking.ids.iter().find(|id| named.contains(&Some(id.as_str()))) {
+        Some(id) => id,
+        None if lacking.is_everything && !lacking.ids.is_empty() => "the backlog",
+        None => return Ok(()),
+    };
+    Err(lacking.refusal(what).hint(format!(
+        "Leave out --from-branch to start from here, or merge {} into {start} first",
+        lacking.here
+    )))
+}
+
+/// The branch that is checked out, unless that is the main one or none.
+pub fn choose(
+    project: &Project,
+    git: &Git,
+    tasks: &Tasks,
+    request: &StartRunRequest,
+    run_id: &str,
+) -> Result<String> {
+    match git.current_branch()? {
+        Some(branch)
+            if !git.is_main(&branch)? || (request.use_current_branch && request.main_ok) =>
+        {
+            return Ok(branch);
+        }
+        Some(branch) if request.use_current_branch => {
+            return Err(Failure::usage(format!("a run would commit straight to {branch}")).hint(
+                "Add --main-ok to allow it, or leave out --use-current-branch to get a new branch",
+            ));
+        }
+        None if request.use_current_branch => {
+            return Err(Failure::usage("no branch is checked out")
+                .hint("Leave out --use-current-branch to get a new branch"));
+        }
+        _ => {}
+    }
+    if let Some(epic) = tasks.epic()
+        && let Some(binding) = branches::active_for(project, &epic.id)?
+        && git.has_branch(&binding.branch_name)?
+    {
+        return Ok(binding.branch_name);
+    }
+    let name = match (tasks.named_task(), tasks.epic(), request.labels.first()) {
+        (Some(id), ..) => format!("task/{}", slug(id)),
+        (_, Some(epic), _) => branches::name_for(&epic.title),
+        (_, _, Some(label)) => branches::name_for(label),
+        _ => format!("cub/run-{}", run_id.trim_start_matches("cub-")),
+    };
+    git.unused_branch(&name)
+}

@@ -1,0 +1,133 @@
+//! What the user should know before a run spends anything.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use cub_proto::Result;
+use cub_proto::v1::StartRunRequest;
+use cub_proto::words::some_of;
+
+use super::RunFolder;
+use super::backlog::Tasks;
+use super::settings::Settings;
+use crate::agents::Permissions;
+use crate::base::Project;
+use crate::base::git::Git;
+use crate::services::branches::{self, Binding};
+use crate::services::checks::Check;
+
+const NO_CHECKS: &str =
+    "no checks are configured, so tasks close on the agent's word and are recorded as skip";
+const CHECKS_HINT: &str =
+    r#"Add some to .cub/config.json, such as "checks": {"test": "make test"}"#;
+
+/// A message for the user, with its hints.
+pub type Notice = (String, Vec<String>);
+
+pub fn of_settings(settings: &Settings) -> Vec<Notice> {
+    let mut notices: Vec<Notice> =
+        settings.ignored.iter().map(|warning| (warning.clone(), vec![])).collect();
+    if settings.checks.is_empty() {
+        notices.push((NO_CHECKS.to_owned(), vec![CHECKS_HINT.to_owned()]));
+    }
+    notices.extend(settings.scripts.skipped.iter().map(|path| {
+        let hint = "To have it run, use `chmod +x` on it".to_owned();
+        (format!("the script {path} is skipped, since it is not executable"), vec![hint])
+    }));
+    if settings.permissions == Permissions::Skip {
+        notices.push(("permissions are skipped, so the agent may run any command".into(), vec![]));
+    }
+    notices
+}
+
+/// What was asked for in vain, if the run stays on the branch that is checked out.
+pub fn of_staying(
+    project: &Project,
+    tasks: &Tasks,
+    request: &StartRunRequest,
+    branch: &str,
+) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    if !request.from_branch.is_empty() {
+        notices.push((format!("the run stays on {branch}, so --from-branch does nothing"), vec![]));
+    }
+    let Some(epic) = tasks.epic().filter(|_| !request.use_current_branch) else { return notices };
+    let bindings = branches::load(project).unwrap_or_else(|failure| {
+        notices.push((failure.message, failure.hints));
+        Vec::new()
+    });
+    let active = || bindings.iter().filter(|binding| binding.is_active());
+    let bound = active().find(|binding| binding.epic_id == epic.id);
+    if let Some(Binding { epic_id, branch_name, .. }) =
+        bound.filter(|bound| bound.branch_name != branch)
+    {
+        notices.push((
+            format!("the run stays on {branch}, though the branch of {epic_id} is {branch_name}"),
+            vec![format!("To work there, run `cub branch {epic_id}` before a run")],
+        ));
+    }
+    let owner = active().find(|binding| binding.branch_name == branch);
+    if let Some(owner) = owner.filter(|owner| owner.epic_id != epic.id) {
+        let (other, base) = (&owner.epic_id, owner.base());
+        notices.push((
+            format!("the run stays on {branch}, so its work joins the pull request of {other}"),
+            vec![format!("To give {} its own, stop the run and `git switch {base}`", epic.id)],
+        ));
+    }
+    notices
+}
+
+/// No reason to refuse, since a script, an earlier check or the agent may install one in time.
+pub fn of_missing_programs(project: &Project, settings: &Settings) -> Vec<Notice> {
+    let notice = |check: &Check| {
+        let program = check.missing_program(project.root())?;
+        Some((
+            format!("the check {} needs {program}, which is not on the PATH", check.name),
+            vec!["Install it, or stop the run and mend `checks` in .cub/config.json".to_owned()],
+        ))
+    };
+    settings.checks.iter().filter_map(notice).collect()
+}
+
+/// What it means that these runs are live in the same checkout.
+pub fn of_sharing(others: &[RunFolder]) -> Option<Notice> {
+    let in_place = others.iter().find(|other| other.in_place_file().exists());
+    let id = &in_place.or(others.first())?.id;
+    let mut message =
+        format!("run {id} is also working here, so this one shares its branch and uses worktrees");
+    if in_place.is_some() {
+        message += ". Its tasks start and merge only between that run's attempts";
+    }
+    Some((message, Vec::new()))
+}
+
+/// Tasks that earlier runs closed or tried on a branch that has not been merged.
+pub fn of_repeated_work(project: &Project, git: &Git, tasks: &Tasks) -> Result<Vec<Notice>> {
+    let ready: HashSet<String> = tasks.ready()?.into_iter().collect();
+    let backlog = tasks.backlog()?;
+    // A branch's name comes back once the old one is merged and deleted.
+    let is_open_here = |id: &String| backlog.get(id).is_none_or(|task| !task.is_closed());
+    let mut by_branch = BTreeMap::<String, [BTreeSet<String>; 2]>::new();
+    for run in RunFolder::all(project).into_iter().filter_map(|folder| folder.status()) {
+        let [closed, tried] = by_branch.entry(run.branch).or_default();
+        closed.extend(run.closed.into_iter().filter(is_open_here));
+        tried.extend(run.failed.into_iter().chain(run.held).filter(is_open_here));
+    }
+    let mut notices = Vec::new();
+    for (branch, [closed, tried]) in &by_branch {
+        let repeated = [
+            ("closed", closed, "that work would be paid for again"),
+            ("tried", tried, "those attempts and their cost do not count"),
+        ];
+        if let Some((did, ids, so)) =
+            repeated.iter().find(|it| it.1.iter().any(|id| ready.contains(id)))
+            && git.commits_ahead("HEAD", &format!("refs/heads/{branch}"))? > Some(0)
+        {
+            let ids = some_of(*ids, 5, ids.len());
+            notices.push((
+                format!("a run {did} {ids} on {branch}, which is not merged here, so {so}"),
+                vec![format!("To build on it, merge or switch to {branch} before a run")],
+            ));
+        }
+    }
+    Ok(notices)
+}

@@ -1,0 +1,118 @@
+//! Drives the state machine: claims tasks while it allows, and feeds it how they ended.
+
+use std::sync::atomic::Ordering;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use cub_proto::Result;
+use cub_proto::v1::run_event::Detail;
+use cub_proto::v1::{RunEnd, RunWait, Task};
+
+use super::Run;
+use super::attempt::Attempt;
+use super::machine::{End, Machine};
+use super::verdict::Cause;
+use crate::base::process::TICK;
+use crate::store::runs::Stop;
+
+/// How often a run with a free slot looks for tasks that someone else has made ready.
+const LOOK_EVERY: Duration = Duration::from_secs(1);
+
+impl<'a> Run<'a> {
+    pub fn work_through_tasks(&'a self) -> End {
+        let mut machine = Machine::new(self.settings.rules);
+        let mut watch = Watch::default();
+        let (finished, reports) = mpsc::channel();
+        std::thread::scope(|scope| {
+            let mut looked_at: Option<Instant> = None;
+            let mut serial = 0;
+            loop {
+                watch.look(self, &mut machine);
+                if looked_at.is_none_or(|at| at.elapsed() > LOOK_EVERY) {
+                    looked_at = Some(Instant::now());
+                    self.heartbeat();
+                    while let Some(task) = self.next_task(&mut machine) {
+                        machine.start(&task.id);
+                        serial += 1;
+                        let finished = finished.clone();
+                        scope.spawn(move || finished.send(Attempt::make(self, task, serial)).ok());
+                    }
+                }
+                if machine.is_idle() {
+                    break;
+                }
+                if let Ok(report) = reports.recv_timeout(TICK) {
+                    if report.not_done.as_ref().is_some_and(|not_done| {
+                        matches!(not_done.cause, Cause::Login | Cause::Billing)
+                    }) {
+                        self.agents_halted.store(true, Ordering::Relaxed);
+                    }
+                    machine.finish(report);
+                    looked_at = None;
+                }
+            }
+        });
+        machine.end().unwrap_or_else(|| self.tasks.nothing_left())
+    }
+
+    fn next_task(&self, machine: &mut Machine) -> Option<Task> {
+        if !machine.may_start() {
+            return None;
+        }
+        self.claim_next(machine).unwrap_or_else(|failure| {
+            machine.stop(failure.into());
+            None
+        })
+    }
+
+    fn claim_next(&self, machine: &mut Machine) -> Result<Option<Task>> {
+        let mut ready = self.tasks.ready()?;
+        // A task that was just released waits until its report has reached the machine.
+        ready.retain(|id| !machine.is_running(id));
+        ready.sort_by_key(|id| machine.rank(id));
+        for id in ready {
+            if let Err(not_done) = self.settings.budgets.allow(self.reporter.usage("")) {
+                End::forced_by(&not_done).into_iter().for_each(|end| machine.stop(end));
+                break;
+            }
+            if let Some(task) = self.tasks.claim(&id)? {
+                return Ok(Some(task));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Reports a request to stop, and a budget that is nearly spent, once each.
+#[derive(Default)]
+struct Watch {
+    stop: Stop,
+    warned: bool,
+}
+
+impl Watch {
+    fn look(&mut self, run: &Run, machine: &mut Machine) {
+        let stop = run.asked_stop();
+        if stop > self.stop {
+            self.stop = stop;
+            // A stop that came as a signal must show in `cub run status` too.
+            let _ = run.folder.ask_stop(stop);
+            let hint = "To stop now, run `cub run stop --now`, which a second Ctrl-C also does";
+            let (end, reason, message) = match stop {
+                Stop::Now => (RunEnd::Aborted, "it was told to stop at once", "Stopping now"),
+                _ => (RunEnd::Stopped, "it was asked to stop", "Stopping after the current work"),
+            };
+            let hints = Vec::from_iter((stop != Stop::Now).then(|| hint.to_owned()));
+            machine.stop(End::new(end, reason));
+            run.reporter.emit("", message, hints, Detail::Wait(RunWait::default()));
+        }
+        let reached = |share| run.settings.budgets.run.reached(run.reporter.usage("").run, share);
+        if !self.warned
+            && let Some(spent) = reached(run.settings.warn_at)
+        {
+            self.warned = true;
+            let much = if reached(1.0).is_some() { "all" } else { "most" };
+            run.reporter.warn("", format!("the run has used {much} of its budget: {spent}"), []);
+        }
+    }
+}

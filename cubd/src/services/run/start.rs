@@ -1,0 +1,291 @@
+//! A run from end to end: what must hold before it starts, its branch, and its last steps.
+
+use std::collections::HashSet;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use cub_proto::time::to_wire;
+use cub_proto::v1::run_event::Detail;
+use cub_proto::v1::{
+    RunEnd, RunNotice, RunStagnation, RunState, RunStatus, StartRunRequest, UnfinishedTask,
+};
+use cub_proto::words::count;
+use cub_proto::{Failure, Result, disk};
+use jiff::Timestamp;
+
+use super::backlog::Tasks;
+use super::history::History;
+use super::machine::End;
+use super::reporter::{Reporter, Sink};
+use super::scripts::{Moment, Occasion};
+use super::settings::Settings;
+use super::workspace::Checkout;
+use super::{Run, RunFolder, attempt_state, branch, notices, recover};
+use crate::base::Project;
+use crate::base::files::FileLock;
+use crate::base::process::{TICK, Tag};
+use crate::model::task::{Field, Record};
+use crate::services::checks;
+use crate::store::runs::Stop;
+use crate::store::tasks::FILE_NAME;
+
+const UNCOMMITTED_HINT: &str = "The tasks and the ledger are not committed. Commit .cub on the run's branch before you merge it";
+const MAX_PARALLEL: u32 = 32;
+/// How long to wait for a run that is already stopping, whose task is about to be free.
+const STOPPING_PATIENCE: Duration = Duration::from_secs(20);
+
+/// Runs the loop, and gives its events to `sink`. It fails only before the first event.
+pub fn start(
+    project: &Project,
+    request: &StartRunRequest,
+    aborted: &AtomicBool,
+    sink: Sink,
+) -> Result<()> {
+    check_request(request)?;
+    let settings = Settings::read(project, request, Err)?;
+    let checkout = Checkout::of(project.store())?;
+
+    let starting = FileLock::within(
+        &project.store().create_local()?.join("run-start.lock"),
+        Duration::from_secs(600),
+    )?;
+    let others = other_runs(project);
+    let mut notes = recover::dead_runs(project, &settings, &checkout, request, aborted)?;
+    // A killed run's agent may have changed the settings, and that has only now been undone.
+    let settings = if notes.is_empty() { settings } else { Settings::read(project, request, Err)? };
+    let with_notes =
+        |failure: Failure| notes.iter().fold(failure, |failure, (note, _)| failure.hint(note));
+    let folder = new_folder(project, &request.name);
+    let tasks = Tasks::select(project, request, &folder.id)?;
+    tasks.require_named_task()?;
+    tasks
+        .models(&settings.setup)?
+        .iter()
+        .try_for_each(|model| settings.require_price(model.as_deref()))?;
+    // A run with nothing to do leaves no branch and no commit behind.
+    let has_work = !tasks.ready()?.is_empty() || settings.scripts.has_any(Moment::PreLoop);
+    let was_on = checkout.git.current_branch()?;
+    let branch = match others.first().and_then(RunFolder::status) {
+        // The tree is that run's to keep clean, and its branch cannot be switched under it.
+        Some(other) => other.branch,
+        None if !has_work => was_on.clone().unwrap_or_else(|| "HEAD".to_owned()),
+        None => {
+            let cancelled = || aborted.load(Ordering::Relaxed);
+            branch::prepare(
+                project,
+                &checkout,
+                &tasks,
+                request,
+                &folder.id,
+                &settings.messages,
+                &cancelled,
+            )
+            .map_err(with_notes)?
+        }
+    };
+    let in_worktrees =
+        request.worktree || request.keep_worktrees || request.parallel > 1 || !others.is_empty();
+
+    notes.extend(tasks.warnings().into_iter().map(|warning| (warning, Vec::new())));
+    if has_work {
+        notes.extend(notices::of_settings(&settings));
+        notes.extend(notices::of_missing_programs(project, &settings));
+        if was_on.as_ref() == Some(&branch) {
+            notes.extend(notices::of_staying(project, &tasks, request, &branch));
+        }
+        notes.extend(notices::of_repeated_work(project, &checkout.git, &tasks)?);
+    }
+    notes.extend(notices::of_sharing(&others));
+
+    let (life, tag) = (folder.lock(project)?, Tag::fresh());
+    attempt_state::save(&folder.tag_file(), &tag)?;
+    if !in_worktrees {
+        disk::write(&folder.in_place_file(), "")?;
+    }
+    let status = RunStatus {
+        id: folder.id.clone(),
+        state: RunState::Running.into(),
+        harness: settings.harness().name().to_owned(),
+        model: settings.setup.model(&[]).unwrap_or_default(),
+        branch: branch.clone(),
+        parallel: request.parallel.max(1),
+        started_at: Some(to_wire(Timestamp::now())),
+        spend: Some(Default::default()),
+        budget: Some(settings.budgets.run.into()),
+        log_folder: project.relative(&folder.path),
+        in_checkout: !in_worktrees,
+        allowed_commands: settings.permissions.extra_commands().to_vec(),
+        ..RunStatus::default()
+    };
+    let reporter = Reporter::open(&folder, status, request, sink)?;
+    // A client that detaches gets no later event, so this one carries the notes.
+    reporter
+        .started(notes.iter().filter(|_| request.detach).map(|(note, _)| note.clone()).collect());
+    // A run with no work has prepared no branch, so it keeps other runs from joining it.
+    let _starting = starting.filter(|_| !has_work);
+
+    notes.into_iter().for_each(|(note, hints)| reporter.warn("", note, hints));
+    let run = Run {
+        project,
+        settings: &settings,
+        checkout: &checkout,
+        folder,
+        life: Mutex::new(Some(life)),
+        tasks,
+        reporter,
+        branch,
+        in_worktrees,
+        shares_checkout: others.iter().any(|other| other.in_place_file().exists()),
+        queue: Mutex::default(),
+        tag,
+        aborted,
+        agents_halted: AtomicBool::new(false),
+    };
+    run.go(has_work, was_on.as_deref());
+    Ok(())
+}
+
+impl Run<'_> {
+    fn go(&self, has_work: bool, was_on: Option<&str>) {
+        let scripts = self.run_scripts(Moment::PreLoop, &Occasion::default());
+        let mut end = match scripts.err().as_ref().and_then(End::forced_by) {
+            Some(end) => end,
+            None if has_work => self.work_through_tasks(),
+            None => self.tasks.nothing_left(),
+        };
+        self.tag.kill(None);
+        // If another run has the checkout, it commits the same records afterwards.
+        if self.reporter.has_started_tasks()
+            && let Ok(Some(_turn)) =
+                FileLock::within(&self.project.store().local().join("checkout.lock"), TICK)
+            && !self.commit_records("record the end of the run")
+        {
+            end.hints.push(UNCOMMITTED_HINT.to_owned());
+        }
+        let succeeded = !matches!(end.kind, RunEnd::Error | RunEnd::Stagnation | RunEnd::Aborted)
+            && !self.reporter.has_failed_tasks();
+        let occasion = Occasion { succeeded: Some(succeeded), ..Occasion::default() };
+        let _ = self.run_scripts(Moment::PostLoop, &occasion);
+        end.hints.extend(self.finishing_by_hand());
+        end.hints.extend(self.changed_checks());
+        end.hints.extend(was_on.and_then(|earlier| self.tasks_missing_on(earlier)));
+        match end.kind {
+            RunEnd::Error => {
+                self.reporter.emit("", &end.reason, end.hints.clone(), Detail::Error(RunNotice {}))
+            }
+            RunEnd::Stagnation => {
+                let detail = Detail::Stagnation(RunStagnation { cause: "no_change".to_owned() });
+                let message = format!("The circuit breaker tripped: {}", end.reason);
+                self.reporter.emit("", message, [], detail);
+            }
+            _ => {}
+        }
+        self.reporter.complete(end, Timestamp::now());
+    }
+
+    /// How to finish a task by hand. Only the run's branch has the attempt's cost, so merge there.
+    fn finishing_by_hand(&self) -> Option<String> {
+        let UnfinishedTask { id, kept_branch, .. } =
+            self.reporter.set_aside().into_iter().next()?;
+        let moved_to = History::of(self.project, &id).ok().and_then(|it| it.previous?.moved_to);
+        let copy = moved_to
+            .map(|folder| format!(" copy what is in {},", self.project.relative(folder.as_ref())));
+        Some(format!(
+            "To finish {id} by hand, run `git merge {kept_branch}` on {}, which has its cost,{} and end with `cub task close {id}`",
+            self.branch,
+            copy.unwrap_or_default()
+        ))
+    }
+
+    /// Warns of tasks that only the run's branch has, since deleting it would lose them.
+    fn tasks_missing_on(&self, earlier: &str) -> Option<String> {
+        let branch = Some(&self.branch).filter(|branch| *branch != earlier)?;
+        let tasks_on = |name| self.checkout.tasks_in(&format!("refs/heads/{name}"));
+        let (there, here) = match (tasks_on(&**branch), tasks_on(earlier)) {
+            (Ok(there), Ok(here)) => (there, here),
+            (Err(why), _) | (_, Err(why)) => {
+                return Some(format!("{earlier} may lack tasks of {branch}: {why}"));
+            }
+        };
+        let count_lacking = |counts: fn(&Record) -> bool| {
+            let ids = |tasks: &[Record]| -> HashSet<String> {
+                tasks.iter().filter(|task| counts(task)).map(|task| task.text(Field::Id)).collect()
+            };
+            ids(&there).difference(&ids(&here)).count()
+        };
+        let missing = Some(count_lacking(|_| true)).filter(|missing| *missing > 0)?;
+        let mut hint = format!(
+            "{earlier} lacks {} of {branch}. Merge that branch before you delete it",
+            count(missing, "task")
+        );
+        // Copying a closed task would bring the close without its work.
+        if count_lacking(|task| task.is_closed()) == 0 {
+            let file = self.checkout.layout.store.as_ref()?.join(FILE_NAME);
+            let file = format!("{branch}:{}", file.display());
+            let file = shlex::try_quote(&file).ok()?;
+            hint += &format!(", or copy its tasks with `git show {file} | cub import -`");
+        }
+        Some(hint)
+    }
+
+    /// An agent can reach the configuration in ways that git does not show.
+    fn changed_checks(&self) -> Option<String> {
+        let now =
+            self.project.config(self.tasks.caller()).and_then(|config| checks::configured(&config));
+        now.ok().is_none_or(|now| now != self.settings.checks).then(|| {
+            "The checks were changed during the run, which kept the old ones. Review them with `cub config` before the next".to_owned()
+        })
+    }
+}
+
+pub(super) fn check_request(request: &StartRunRequest) -> Result<()> {
+    if request.parallel > MAX_PARALLEL {
+        return Err(Failure::usage(format!("a run works on at most {MAX_PARALLEL} tasks at once"))
+            .hint("Lower --parallel"));
+    }
+    let plain = |character: char| character.is_ascii_alphanumeric() || "-_".contains(character);
+    if !request.name.chars().all(plain) || request.name.starts_with('-') || request.name.len() > 64
+    {
+        return Err(Failure::usage(format!("{:?} cannot be a run's name", request.name))
+            .hint("Use up to 64 letters, digits, hyphens and underscores"));
+    }
+    if request.caller.as_ref().is_some_and(|caller| !caller.run_id.is_empty()) {
+        return Err(Failure::conflict("an agent that a run started cannot start another run")
+            .hint("Work on your own task, and file others with `cub task create`"));
+    }
+    Ok(())
+}
+
+/// The runs that are live, once those that are stopping at once have done so.
+fn other_runs(project: &Project) -> Vec<RunFolder> {
+    let start = Instant::now();
+    let mut runs = RunFolder::all(project);
+    loop {
+        runs.retain(RunFolder::is_live);
+        if runs.iter().all(|run| run.asked_stop() != Stop::Now)
+            || start.elapsed() > STOPPING_PATIENCE
+        {
+            return runs;
+        }
+        std::thread::sleep(TICK);
+    }
+}
+
+/// Names the run's folder, without creating it.
+pub(super) fn new_folder(project: &Project, name: &str) -> RunFolder {
+    let time = cub_proto::time::local_zone().to_datetime(crate::base::clock::now());
+    let stem = if name.is_empty() {
+        time.strftime("cub-%Y%m%d-%H%M%S").to_string()
+    } else {
+        name.to_owned()
+    };
+    let mut folder = RunFolder::named(project, &stem);
+    for number in 2.. {
+        if !folder.path.exists() {
+            break;
+        }
+        folder = RunFolder::named(project, &format!("{stem}-{number}"));
+    }
+    folder
+}

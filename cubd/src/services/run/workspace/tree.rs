@@ -1,0 +1,122 @@
+//! Whose each change in a checkout is: the agent's, cub's or someone else's.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::git::{Change, Git, Status};
+
+/// What the runner commits by itself after each attempt, within the store.
+const RECORDS: &[&str] =
+    &["tasks.jsonl", "deleted.jsonl", "ledger/", "branches.json", "learned-routes.md"];
+/// What is never committed, within the store, whatever `.gitignore` says.
+const PRIVATE: &[&str] = &[
+    "local/",
+    "route-log.jsonl",
+    "session.log",
+    "backup/",
+    "ledger/forensics/",
+    "ledger/by-run/",
+    "cache/",
+    "dashboard.db",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Record,
+    Private,
+    /// The rest of the store, such as the configuration. A task may change these.
+    Setting,
+    Project,
+}
+
+/// Where the project and its store lie within the repository.
+#[derive(Debug, Clone)]
+pub struct Layout {
+    pub project: PathBuf,
+    /// `None` for a store outside the repository.
+    pub store: Option<PathBuf>,
+}
+
+impl Layout {
+    pub fn new(git: &Git, project: &Path, store: &Path) -> Self {
+        Self { project: git.relative(project).unwrap_or_default(), store: git.relative(store) }
+    }
+
+    pub fn kind(&self, path: &Path) -> Kind {
+        let Some(inner) = self.store.as_ref().and_then(|store| path.strip_prefix(store).ok())
+        else {
+            return Kind::Project;
+        };
+        let among = |names: &[&str]| names.iter().any(|name| inner.starts_with(name));
+        if among(PRIVATE) || inner.extension().is_some_and(|extension| extension == "tmp") {
+            Kind::Private
+        } else if among(RECORDS) {
+            Kind::Record
+        } else {
+            Kind::Setting
+        }
+    }
+
+    pub fn is_work(&self, path: &Path) -> bool {
+        matches!(self.kind(path), Kind::Setting | Kind::Project)
+    }
+}
+
+/// What was in the checkout before the agent started, beside committed files. It is not the
+/// agent's work, so it is neither committed nor cleared away.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Foreign {
+    /// Ignored files and folders stay foreign even if the agent rewrites `.gitignore`.
+    ignored: Vec<String>,
+    /// Uncommitted files are foreign until they change: their size and time.
+    uncommitted: BTreeMap<String, Option<(u64, i64, i64)>>,
+}
+
+impl Foreign {
+    pub fn note(git: &Git, status: &Status) -> Self {
+        let name = |path: &Path| path.to_string_lossy().into_owned();
+        let stamped = |change: &Change| (name(&change.path), stamp(git, &change.path));
+        let mut ignored: Vec<String> = status.ignored.iter().map(|path| name(path)).collect();
+        ignored.extend(
+            status.changes.iter().filter(|change| change.nested).map(|change| name(&change.path)),
+        );
+        ignored.sort_unstable();
+        Self { ignored, uncommitted: status.changes.iter().map(stamped).collect() }
+    }
+
+    pub fn contains(&self, git: &Git, path: &Path) -> bool {
+        path.ancestors()
+            .any(|part| self.ignored.binary_search(&part.to_string_lossy().into_owned()).is_ok())
+            || self
+                .uncommitted
+                .get(&*path.to_string_lossy())
+                .is_some_and(|before| *before == stamp(git, path))
+    }
+}
+
+fn stamp(git: &Git, path: &Path) -> Option<(u64, i64, i64)> {
+    let file = git.folder().join(path).symlink_metadata().ok()?;
+    Some((file.len(), file.mtime(), file.mtime_nsec()))
+}
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    #[test]
+    fn only_this_projects_store_is_special() {
+        let layout = Layout { project: "app".into(), store: Some("app/.cub".into()) };
+        let kinds = [
+            "app/.cub/ledger/by-task/a.json",
+            "app/.cub/ledger/forensics/s",
+            "app/.cub/config.json",
+            ".cub/tasks.jsonl",
+        ]
+        .map(|path| layout.kind(Path::new(path)));
+        assert_eq!(kinds, [Kind::Record, Kind::Private, Kind::Setting, Kind::Project]);
+    }
+}

@@ -1,0 +1,82 @@
+//! What an attempt leaves that no commit of the project holds: ignored files, stashes, a
+//! bisection, and work inside submodules.
+
+use std::path::{Path, PathBuf};
+
+use cub_proto::Result;
+
+use super::Workspace;
+use crate::base::git::Git;
+
+/// Room for settings and results, but not for dependencies or build output.
+const MAX_IGNORED_BYTES: u64 = 10 << 20;
+/// The least that a file or folder counts for, which also bounds how many are looked at.
+const BLOCK_BYTES: u64 = 4096;
+
+#[derive(Default)]
+pub struct Ignored {
+    pub moved: Vec<PathBuf>,
+    pub too_large: Vec<PathBuf>,
+}
+
+impl Workspace {
+    /// Moves the attempt's ignored files to `folder`, as far as there is room.
+    pub fn move_ignored(&self, folder: &Path) -> Result<Ignored> {
+        let (mut ignored, mut room) = (Ignored::default(), MAX_IGNORED_BYTES);
+        for path in self.git.status()?.ignored.into_iter().filter(|path| self.is_work(path)) {
+            match room_after(self.git.folder().join(&path), room) {
+                Some(left) => {
+                    self.move_out(&path, folder)?;
+                    room = left;
+                    ignored.moved.push(path);
+                }
+                None => ignored.too_large.push(path),
+            }
+        }
+        Ok(ignored)
+    }
+
+    /// The commits of the stashes that were made on this branch. All worktrees share one list.
+    pub fn stashes(&self) -> Result<Vec<String>> {
+        let list = self.git.ask("stash list", &["--format=%H %gs"])?;
+        let made_here = format!(" {}: ", self.place.branch);
+        let stashes = list.lines().filter(|line| line.contains(&made_here));
+        Ok(stashes.filter_map(|line| Some(line.split_once(' ')?.0.to_owned())).collect())
+    }
+
+    pub fn is_bisecting(&self) -> Result<bool> {
+        Ok(self.git.own_file("BISECT_LOG")?.exists())
+    }
+
+    /// Leaves the files and `HEAD` as they are.
+    pub fn quit_bisecting(&self) -> Result<()> {
+        self.git.change("bisect reset HEAD", &[]).map(drop)
+    }
+
+    /// The submodules that have changed since the attempt began, in a way that no remote has.
+    pub fn submodules_with_work(&self) -> Result<Vec<PathBuf>> {
+        let mut paths = self.git.differing(&["--ignore-submodules=none", &self.place.base])?;
+        paths.retain(|path| {
+            let inner = Git::in_checkout(&self.git.folder().join(path));
+            // One that git cannot look into may hold work.
+            let finds = |words| !inner.ask(words, &[]).is_ok_and(|found| found.is_empty());
+            inner.folder().join(".git").exists()
+                && (finds("status --porcelain --untracked-files=normal")
+                    || finds("rev-list -1 HEAD --not --remotes --"))
+        });
+        Ok(paths)
+    }
+}
+
+/// What is left of `room` with this file or folder in it, if it fits.
+fn room_after(path: PathBuf, mut room: u64) -> Option<u64> {
+    let mut pending = vec![path];
+    while let Some(path) = pending.pop() {
+        let file = path.symlink_metadata().ok()?;
+        room = room.checked_sub(file.len().max(BLOCK_BYTES))?;
+        if file.is_dir() {
+            pending.extend(fs_err::read_dir(&path).ok()?.flatten().map(|entry| entry.path()));
+        }
+    }
+    Some(room)
+}

@@ -1,0 +1,71 @@
+//! Adds what the project's configuration lacks.
+
+use cub_proto::v1::{FileAction, FileChange, InitProjectRequest};
+use cub_proto::{Failure, Result};
+use serde_json::json;
+
+use crate::base::Project;
+use crate::base::config::{FORMAT_VERSION, project_file};
+use crate::base::files::{jsonc, read_text, write_if_changed};
+use crate::services::audit;
+use crate::services::backlog::prefix_from_name;
+
+/// What the flags ask for.
+pub struct Wishes {
+    project_id: Option<String>,
+    backend: Option<&'static str>,
+}
+
+impl Wishes {
+    pub fn of(request: &InitProjectRequest) -> Result<Self> {
+        let backend = match request.backend.to_lowercase().as_str() {
+            "" => None,
+            "jsonl" | "json" | "prd" => Some("jsonl"),
+            "both" => Some("both"),
+            other => {
+                return Err(Failure::usage(format!("the backend {other} was dropped: tasks are always kept in .cub/tasks.jsonl"))
+                    .hint("Run `cub init`, then `cub import`. With `--backend both`, cub also reports where beads differs"));
+            }
+        };
+        Ok(Self {
+            project_id: Some(request.project_id.clone()).filter(|id| !id.is_empty()),
+            backend,
+        })
+    }
+}
+
+pub fn complete(project: &Project, wishes: &Wishes) -> Result<FileChange> {
+    let (path, before) = project_file(project.store())?;
+    let mut values = before.clone();
+    values.entry("project_id").or_insert_with(|| prefix_from_name(&project.name()).into());
+    values.entry("format_version").or_insert(FORMAT_VERSION.into());
+    // Left out, the Python cub would take a .beads folder as the backlog.
+    values.entry("backend").or_insert(json!({ "mode": "jsonl" }));
+    if let Some(id) = &wishes.project_id {
+        values["project_id"] = id.as_str().into();
+    }
+    if let Some(mode) = wishes.backend {
+        match values["backend"].as_object_mut() {
+            Some(backend) => drop(backend.insert("mode".to_owned(), mode.into())),
+            None => values["backend"] = json!({ "mode": mode }),
+        }
+    }
+    let mut detail = "settings".to_owned();
+    let checks = audit::propose_checks(project.root());
+    if !checks.is_empty() && !values.contains_key("checks") {
+        detail = format!(
+            "settings, with the checks {}",
+            checks.keys().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+        );
+        values.insert("checks".to_owned(), json!(checks));
+    }
+    if values == before {
+        return Ok(project.file_change(&path, FileAction::Unchanged, &detail));
+    }
+    let text =
+        jsonc::rewrite(&read_text(&path)?.unwrap_or_default(), &values).map_err(|error| {
+            Failure::invalid(format!("cannot read {}: {error}", path.display()))
+                .hint("Mend that line")
+        })?;
+    Ok(project.file_change(&path, write_if_changed(&path, text.as_bytes())?, &detail))
+}

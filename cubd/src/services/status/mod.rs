@@ -1,0 +1,95 @@
+//! `cub status`: the tasks, and on request what the ledger and git say.
+
+use cub_proto::Result;
+use cub_proto::v1::{
+    Caller, GetStatusRequest, GetStatusResponse, GitSummary, LedgerOrder, ListLedgerRequest,
+    ListRunsRequest, RunState, RunStatus, SpendOnTask, SpendSummary,
+};
+use jiff::Timestamp;
+
+use crate::base::Project;
+use crate::model::cost::Usd;
+use crate::services::backlog::Backlog;
+use crate::services::ledger::Ledger;
+use crate::services::{backlog, exchange, run};
+use crate::store::ledger::summary::Figures;
+use crate::store::ledger::uncommitted;
+
+pub fn status(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    request: &GetStatusRequest,
+) -> Result<GetStatusResponse> {
+    let backlog = backlog::load(project, caller, now)?;
+    let mut status = backlog::read::status(&backlog, request.limit);
+    status.project = project.name();
+    if let Some(drift) = exchange::drift::find(project, caller, now) {
+        status.beads_drift = drift.summary;
+    }
+    if request.with_history {
+        let ledger = Ledger::current(project);
+        status.warnings.extend_from_slice(ledger.warnings());
+        status.ledger = Some(spend(&ledger, &backlog, request.with_task_costs)?);
+        status.git = git_summary(project, &mut status.warnings);
+        let runs = run::list(project, &ListRunsRequest { past: 1, ..Default::default() });
+        if let Some(run) = runs.unwrap_or_default().into_iter().next() {
+            status.latest_run = Some(spend_of(&run));
+            if matches!(run.state(), RunState::Running | RunState::Stopping) {
+                status.live_run_id = run.id;
+            }
+        }
+    }
+    Ok(status)
+}
+
+fn spend(ledger: &Ledger, backlog: &Backlog, with_tasks: bool) -> Result<SpendSummary> {
+    let entries = &ledger.summary()?.entries;
+    let sum = |figure: fn(&Figures) -> u64| entries.iter().map(figure).fold(0, u64::saturating_add);
+    let mut spend = SpendSummary {
+        entries: entries.len() as u32,
+        cost_usd: entries.iter().map(|it| Usd::from(it.cost_usd)).sum::<Usd>().dollars(),
+        tokens: sum(|it| it.tokens),
+        unpriced_tokens: sum(|it| it.unpriced_tokens),
+        tasks: Vec::new(),
+    };
+    if with_tasks {
+        let rows = ledger
+            .list(&ListLedgerRequest {
+                order: LedgerOrder::Costliest.into(),
+                ..Default::default()
+            })?
+            .rows;
+        spend.tasks.extend(rows.into_iter().map(|row| SpendOnTask {
+            status: backlog.get(&row.id).map(|task| task.status).unwrap_or_default().into(),
+            id: row.id,
+            title: row.title,
+            cost_usd: row.cost_usd,
+            tokens: row.tokens,
+            unpriced_tokens: row.unpriced_tokens,
+        }));
+    }
+    Ok(spend)
+}
+
+fn spend_of(run: &RunStatus) -> SpendSummary {
+    let spend = run.spend.unwrap_or_default();
+    let tried = run.closed.len() + run.failed.len() + run.held.len() + run.current.len();
+    SpendSummary {
+        entries: tried as u32,
+        cost_usd: spend.cost_usd,
+        tokens: spend.tokens,
+        ..Default::default()
+    }
+}
+
+fn git_summary(project: &Project, warnings: &mut Vec<String>) -> Option<GitSummary> {
+    let repository = project.repository()?;
+    let since = |base| project.git().commits_ahead(base, "HEAD").transpose();
+    let asked = uncommitted(project, &repository, "").and_then(|changes| {
+        let since_main = ["main", "master", "origin/HEAD"].into_iter().find_map(since);
+        Ok((!changes.is_empty(), since_main.unwrap_or(Ok(0))?))
+    });
+    let (dirty, commits_since_main) = asked.map_err(|why| warnings.push(why.message)).ok().unzip();
+    Some(GitSummary { branch: repository.branch().unwrap_or_default(), dirty, commits_since_main })
+}

@@ -1,0 +1,67 @@
+//! Reads costs and failures from the ledger's summary.
+
+use std::collections::BTreeMap;
+
+use cub_proto::Result;
+use jiff::Timestamp;
+
+use crate::base::clock;
+use crate::model::ledger::Attempt;
+use crate::services::backlog::Backlog;
+use crate::services::ledger::Ledger;
+use crate::services::suggest::facts::{DailyCosts, Spend};
+use crate::store::ledger::summary::Figures;
+
+pub fn facts(
+    ledger: &Ledger,
+    backlog: &Backlog,
+    now: Timestamp,
+) -> Result<(Vec<Spend>, DailyCosts)> {
+    let entries = &ledger.summary()?.entries;
+    let mut days = BTreeMap::<_, i64>::new();
+    for (day, dollars) in entries.iter().flat_map(Figures::dollars_by_day) {
+        let total = days.entry(day).or_default();
+        *total = total.saturating_add(micro_usd(dollars));
+    }
+    let daily = DailyCosts { today: clock::local_date(now), micro_usd: Vec::from_iter(days) };
+    let tasks = entries.iter().filter(|it| !it.is_planning);
+    Ok((tasks.map(|figures| spend(ledger, backlog, figures)).collect(), daily))
+}
+
+fn spend(ledger: &Ledger, backlog: &Backlog, figures: &Figures) -> Spend {
+    let unfinished = backlog.get(&figures.id).is_some_and(|task| !task.is_closed());
+    let entry =
+        (unfinished && figures.attempts >= 2).then(|| ledger.entry(&figures.id).ok()?).flatten();
+    let attempts = entry.map(|entry| entry.attempts).unwrap_or_default();
+    let failed: Vec<_> = attempts
+        .iter()
+        .rev()
+        .take_while(|attempt| !attempt.success)
+        .filter(|attempt| has_failed(attempt))
+        .collect();
+    Spend {
+        micro_usd: micro_usd(figures.cost_usd),
+        at: figures.time(),
+        unfinished,
+        failures: failed.len() as u32,
+        last_error: failed
+            .first()
+            .and_then(|attempt| attempt.error_summary.clone().or(attempt.error_category.clone())),
+        id: figures.id.clone(),
+    }
+}
+
+/// A session that left a task open, and an attempt that is under way or was interrupted, did not fail.
+fn has_failed(attempt: &Attempt) -> bool {
+    match attempt.error_category {
+        Some(_) => !attempt.was_stopped(),
+        None => {
+            attempt.error_summary.is_some()
+                || (attempt.session_id.is_none() && attempt.completed_at.is_some())
+        }
+    }
+}
+
+fn micro_usd(dollars: f64) -> i64 {
+    (dollars * 1e6).round() as i64
+}

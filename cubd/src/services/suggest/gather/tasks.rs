@@ -1,0 +1,134 @@
+//! Reads the facts about tasks, epics and milestones off the backlog.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cub_proto::v1::{StateCounts, TaskState};
+use jiff::{SignedDuration, Timestamp};
+
+use crate::services::backlog::{Backlog, TaskView};
+use crate::services::suggest::facts::{
+    Claimed, Closing, Cycle, FinishedEpic, Milestone, TaskFacts, Work,
+};
+use crate::services::suggest::version::Version;
+
+/// Finding what blocks a milestone walks the whole graph, so only the lowest are looked into.
+const MOST_OPEN_MILESTONES: usize = 64;
+
+pub fn facts(backlog: &Backlog, now: Timestamp) -> TaskFacts {
+    let states = backlog.state_counts();
+    let lately = now.checked_sub(SignedDuration::from_hours(14 * 24)).unwrap_or(now);
+    let closing = |task: TaskView| {
+        let at = task.closed_at.filter(|at| *at > lately && task.state() == TaskState::Closed)?;
+        Some(Closing { at, epic: task.epic().map(|epic| epic.id.clone()) })
+    };
+    let undecided = crate::services::doctor::undecided_epics(backlog);
+    let mut stale: Vec<_> =
+        backlog.stale_epics().filter(|epic| !undecided.contains(&epic.position)).collect();
+    stale.sort_by_cached_key(|epic| std::cmp::Reverse(epic.ancestors().count()));
+    TaskFacts {
+        states,
+        ready: backlog.ready().map(work).collect(),
+        in_progress: backlog.in_progress().filter_map(claimed).collect(),
+        closed_elsewhere: (backlog.in_progress())
+            .find(|task| task.claim().is_some_and(|claim| claim.closed_elsewhere))
+            .map(work),
+        held: if states.ready == 0 { most_holding(backlog).map(work) } else { None },
+        finished_epics: stale.into_iter().map(finished_epic).collect(),
+        empty_epics: backlog
+            .open_epics()
+            .filter(|epic| epic.children().next().is_none())
+            .map(work)
+            .collect(),
+        cycles: (backlog.cycles().iter())
+            .map(|cycle| Cycle {
+                members: cycle.iter().skip(1).rev().map(|task| task.id.clone()).collect(),
+            })
+            .collect(),
+        milestones: milestones(backlog),
+        closings: backlog.all().filter_map(closing).collect(),
+    }
+}
+
+fn work(task: TaskView) -> Work {
+    Work {
+        id: task.id.clone(),
+        title: task.title.clone(),
+        priority: task.priority.into(),
+        unblocks: task.unblocks(),
+        small: task.labels.iter().any(|label| label.eq_ignore_ascii_case("complexity:low")),
+        epic: task.epic().map(|epic| epic.id.clone()),
+        touched: task.details().updated_at.or(task.created_at),
+    }
+}
+
+/// Work that another worktree has closed needs only a merge.
+fn claimed(task: TaskView) -> Option<Claimed> {
+    let claim = task.claim().filter(|claim| !claim.closed_elsewhere)?;
+    let holder = Some(claim.holder.to_string()).filter(|holder| !holder.is_empty());
+    let is_by_run = matches!(claim.holder, crate::model::claims::Holder::Run { .. });
+    Some(Claimed { work: work(task), holder, abandoned: claim.abandoned, is_by_run })
+}
+
+fn most_holding(backlog: &Backlog) -> Option<TaskView<'_>> {
+    let held: Vec<_> = backlog
+        .all()
+        .filter(|task| task.state() == TaskState::OnHold)
+        .map(|task| task.position)
+        .collect();
+    let unblocks = backlog.graph().unblocks(&held);
+    let (_, position) =
+        unblocks.into_iter().zip(held).min_by_key(|(unblocks, _)| std::cmp::Reverse(*unblocks))?;
+    Some(backlog.at(position))
+}
+
+pub fn finished_epic(epic: TaskView) -> FinishedEpic {
+    let (mut finished, mut beneath): (_, Vec<_>) = (None, epic.children().collect());
+    while let Some(task) = beneath.pop() {
+        finished = finished.max(task.closed_at);
+        beneath.extend(task.children());
+    }
+    FinishedEpic { id: epic.id.clone(), tasks: epic.progress().closed, finished }
+}
+
+fn milestones(backlog: &Backlog) -> Vec<Milestone> {
+    let mut members: BTreeMap<_, BTreeSet<usize>> = BTreeMap::new();
+    for task in backlog.all() {
+        for name in task.task().labels.iter().filter_map(|label| label.strip_prefix("milestone:")) {
+            let version = Version::parse(name.trim());
+            let found = members.entry((version.is_none(), version, name)).or_default();
+            let mut pending = vec![task];
+            while let Some(task) = pending.pop() {
+                if found.insert(task.position) {
+                    pending.extend(task.children());
+                }
+            }
+        }
+    }
+    let mut open = 0;
+    let milestones = members.into_iter().filter_map(|((.., name), members)| {
+        let mut milestone = Milestone { name: name.to_owned(), ..Milestone::default() };
+        let tasks = || members.iter().map(|position| backlog.at(*position));
+        tasks().for_each(|task| StateCounts::add(&mut milestone.states, task.state()));
+        milestone.last_closed = tasks().filter_map(|task| task.closed_at).max();
+        if milestone.states.unclosed() > 0 {
+            open += 1;
+            if open > MOST_OPEN_MILESTONES {
+                return None;
+            }
+            let needed = backlog.graph().upstream(members.iter().copied());
+            let outside = |task: &TaskView| {
+                needed[task.position] && !task.is_epic() && !members.contains(&task.position)
+            };
+            milestone.outside_blockers = backlog.all().filter(outside).count() as u32;
+            milestone.next = backlog.ready().find(|task| needed[task.position]).map(work);
+            let obstacle = [TaskState::OnHold, TaskState::InProgress, TaskState::Blocked]
+                .into_iter()
+                .find_map(|state| {
+                    backlog.all().find(|task| needed[task.position] && task.state() == state)
+                });
+            milestone.obstacle = obstacle.map(|task| task.id.clone()).unwrap_or_default();
+        }
+        Some(milestone)
+    });
+    milestones.collect()
+}

@@ -1,0 +1,57 @@
+//! Creates a task.
+
+use cub_proto::v1::{CreateTaskRequest, TaskType};
+use cub_proto::{Failure, Result};
+
+use super::Edit;
+use crate::model::task::{Field, Record};
+use crate::services::backlog::Backlog;
+
+pub fn create_task(edit: &mut Edit, request: &CreateTaskRequest) -> Result<String> {
+    let title = checked_title(&request.title)?;
+    let priority = request.priority.map(checked_priority).transpose()?;
+    let id = edit.new_id()?;
+    let mut record = Record::new(&id, title, edit.now);
+    if let Some(priority) = priority {
+        record.set_priority(priority);
+    }
+    if request.r#type() != TaskType::Unspecified {
+        record.set(Field::Type, request.r#type().name());
+    }
+    if !request.parent.is_empty() {
+        record.set(Field::Parent, &edit.before.resolve(&request.parent)?.id);
+    }
+    record.set(Field::Description, &request.description);
+    record.add_to_list(Field::Labels, checked_labels(&request.labels)?);
+    record.add_to_list(Field::DependsOn, whole_ids(edit.before, &request.depends_on)?);
+    record.add_to_list(Field::Criteria, request.acceptance_criteria.iter().cloned());
+    edit.put(record);
+    Ok(id)
+}
+
+pub(super) fn checked_title(title: &str) -> Result<&str> {
+    Some(title.trim()).filter(|title| !title.is_empty()).ok_or_else(|| {
+        Failure::usage("a task needs a title")
+            .hint("Give it one in quotes, such as \"Fix the login form\"")
+    })
+}
+
+pub(super) fn checked_priority(priority: u32) -> Result<u8> {
+    u8::try_from(priority).ok().filter(|priority| *priority <= 4).ok_or_else(|| {
+        Failure::usage(format!("{priority} is no priority")).hint("Use 0, the most urgent, to 4")
+    })
+}
+
+pub(super) fn checked_labels(labels: &[String]) -> Result<Vec<String>> {
+    let checked = |label: &String| match label.trim() {
+        "" => {
+            Err(Failure::usage("a label cannot be empty").hint("Leave it out, or give it a name"))
+        }
+        label => Ok(label.to_owned()),
+    };
+    labels.iter().map(checked).collect()
+}
+
+pub(super) fn whole_ids(backlog: &Backlog, typed: &[String]) -> Result<Vec<String>> {
+    typed.iter().map(|id| Ok(backlog.resolve(id)?.id.clone())).collect()
+}

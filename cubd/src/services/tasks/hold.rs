@@ -1,0 +1,77 @@
+//! Puts tasks on hold, and takes them off it.
+
+use cub_proto::v1::{Caller, HoldTaskRequest, TaskResponse, TaskStatus, UnholdTaskRequest};
+use cub_proto::{Failure, Result};
+use jiff::Timestamp;
+use jiff::civil::Date;
+
+use super::{Edit, edit};
+use crate::base::{Project, clock};
+use crate::model::task::{Field, Task};
+
+pub fn hold_task(edit: &mut Edit, request: &HoldTaskRequest) -> Result<String> {
+    let until = checked_date(&request.until, clock::local_date(edit.now))?;
+    let task = edit.before.resolve(&request.id)?;
+    let by_run = task.claim().is_some_and(|claim| claim.is_by_live_run());
+    if task.is_closed() && !by_run {
+        return Err(Failure::conflict(format!("{} is closed", task.id))
+            .hint(format!("Open it first with `cub task reopen {}`", task.id)));
+    }
+    if task.claim().is_some_and(|claim| claim.elsewhere.is_some()) {
+        edit.check_unheld(task)?;
+    }
+    // A run lets go by itself when it sees the label.
+    if edit.is_releasable(&task.id) && !by_run {
+        edit.release(&task.id, TaskStatus::Open)?;
+    }
+    let claimed = edit.before.claimed().map(|(task, _)| task);
+    let claimed = claimed.filter(|task| edit.claim_here(&task.id).is_some());
+    let running = Vec::from_iter(claimed.filter(|other| {
+        (other.id == task.id || other.ancestors().any(|above| above.id == task.id))
+            && other.claim().is_some_and(|claim| claim.is_by_live_run())
+    }));
+    for running in running.iter().filter(|_| edit.caller.run_id.is_empty()) {
+        edit.warn(format!(
+                "the run's agent goes on with {} until its attempt ends, and its work is then set aside. To stop the run at once, use `cub run stop --now`",
+                running.id
+            ));
+    }
+    edit.hold(&task.id, &until, &request.reason)?;
+    Ok(task.id.clone())
+}
+
+pub fn unhold_task(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    request: &UnholdTaskRequest,
+) -> Result<TaskResponse> {
+    let mut edited = edit(project, caller, now, |edit| {
+        let task = edit.before.resolve(&request.id)?;
+        edit.change(&task.id, |record| {
+            record.remove_from_list(Field::Labels, |label| Task::hold_suffix(label).is_some())
+        })?;
+        Ok(task.id.clone())
+    })?;
+    let still = edited
+        .after
+        .get(&edited.value)
+        .filter(|task| !task.is_closed())
+        .and_then(|task| task.hold());
+    edited
+        .after
+        .warnings
+        .extend(still.map(|why| format!("{} is still on hold: {why}", edited.value)));
+    Ok(edited.into_response())
+}
+
+fn checked_date(until: &str, today: Date) -> Result<String> {
+    let example =
+        format!("Give a later day as YYYY-MM-DD, such as {}", today.tomorrow().unwrap_or(today));
+    match until.trim().parse::<Date>() {
+        _ if until.is_empty() => Ok(String::new()),
+        Ok(date) if date > today => Ok(date.to_string()),
+        Ok(date) => Err(Failure::usage(format!("{date} is not in the future")).hint(example)),
+        Err(_) => Err(Failure::usage(format!("{until:?} is not a date")).hint(example)),
+    }
+}

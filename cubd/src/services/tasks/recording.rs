@@ -1,0 +1,62 @@
+//! Puts an edit into the journal's terms.
+
+use cub_proto::Result;
+
+use super::Edit;
+use crate::base::project::WriteLock;
+use crate::model::claims::Holder;
+use crate::model::event::{ChangedLine, Event, Kind};
+use crate::model::task::{Record, Tasks};
+use crate::services::backlog::Backlog;
+use crate::services::{ledger, sessions};
+use crate::store::journal::Journal;
+
+/// The edit's claims, closes and so on, each with the session that made it.
+pub fn effects(journal: &Journal, edit: &Edit) -> Result<Vec<Event>> {
+    let event = |kind: &Kind| {
+        let ended = kind.task_id().filter(|_| !matches!(kind, Kind::TaskClaim(_)));
+        let ended = ended.and_then(|id| edit.recorded.by_task.get(id));
+        let mut event = journal.completed(Event::new("", edit.now, kind.clone()));
+        if event.task_move().is_some() {
+            event.session_id = sessions::session_of(journal, edit.caller, ended)?;
+            event.harness = Some(edit.caller.harness.clone()).filter(|name| !name.is_empty());
+        }
+        Ok(event)
+    };
+    edit.effects.iter().map(event).collect()
+}
+
+/// Records that the task file is about to become `after`. Returns that [`Kind::TaskWrite`].
+pub fn announce(journal: &Journal, edit: &Edit, after: &Tasks, effects: &[Event]) -> Result<Event> {
+    let before = edit.before.tasks();
+    let updated_at = |tasks: &Tasks, id| tasks.get(id).and_then(|task| task.details().updated_at);
+    let ids = || edit.staged.keys();
+    let telling = ids().find(|id| updated_at(before, id) != updated_at(after, id)).or(ids().next());
+    let proof = telling.map(|id| (id.clone(), updated_at(after, id))).unwrap_or_default();
+    let write = Kind::TaskWrite { proof, effects: effects.to_vec() };
+    let write = journal.completed(Event::new("", edit.now, write));
+
+    let line = |(id, record): (&String, &Option<Record>)| ChangedLine {
+        task_id: id.clone(),
+        before: before.get(id).map(|task| task.record().to_line()),
+        after: record.as_ref().map(Record::to_line),
+    };
+    let (write_id, actor) = (write.id.clone(), Holder::of(edit.caller));
+    let lines = Kind::TaskLines { write_id, actor, lines: edit.staged.iter().map(line).collect() };
+    journal.append([write.clone(), write.with_kind(lines)])?;
+    Ok(write)
+}
+
+/// The writer before may have been killed between the task file and the ledger.
+pub fn finish_last_write(journal: &Journal, lock: &WriteLock, backlog: &Backlog) -> Result<()> {
+    let claims = journal.claims()?;
+    if let Some(write) = claims.last_writes.get(&journal.worktree)
+        && write.saved
+        && write.changes_entries
+        && let Some(Kind::TaskWrite { effects, .. }) = journal.event(&write.id)?.map(|it| it.kind)
+    {
+        // That writer was told of a damaged entry, and every report names it.
+        let _ = ledger::show_moves(journal.project, lock, backlog, &effects);
+    }
+    Ok(())
+}
