@@ -60,6 +60,8 @@ impl Watcher {
         let mut watched = Watched::default();
         match shared.open(&surroundings, &mut watched) {
             Some((backend, events)) => {
+                // Nobody was watching until now.
+                crate::store::ledger::warm(&shared.project);
                 std::thread::spawn(move || shared.follow(backend, &events, watched));
             }
             None => self.0.running.store(false, Ordering::SeqCst),

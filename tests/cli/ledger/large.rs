@@ -80,6 +80,17 @@ fn an_edit_in_place_shows_in_reports_and_reaches_a_daemons_summary() {
 }
 
 #[test]
+fn a_new_daemon_sees_an_edit_that_was_made_while_none_ran() {
+    let sandbox = with_entries(Transport::Socket, 310);
+    let summary_is_kept = || in_status(&sandbox) == 310.0 && sandbox.root.join(SUMMARY).exists();
+    wait_until("the summary is kept", summary_is_kept);
+    assert_cost(&sandbox, 310.0);
+    sandbox.cub("daemon stop").ok();
+    add(&sandbox, "old-5", 3);
+    assert_cost(&sandbox, 312.0);
+}
+
+#[test]
 fn the_summary_follows_the_journal() {
     let sandbox = with_entries(Transport::Pipe, 310);
     assert_cost(&sandbox, 310.0);

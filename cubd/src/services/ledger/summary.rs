@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use cub_proto::Result;
 
@@ -15,7 +16,7 @@ use crate::store::ledger::summary::{self, Cache, Figures, Summary};
 use crate::store::ledger::{Row, load};
 
 impl Ledger<'_> {
-    /// In a large ledger, an entry that is edited in place may show only after the next is written.
+    /// With a large ledger and no watcher, an edit in place shows only after the next entry is written.
     pub fn summary(&self) -> Result<Arc<Summary>> {
         current(self.project, self.journal.as_ref())
     }
@@ -24,7 +25,7 @@ impl Ledger<'_> {
 pub(super) fn current(project: &Project, journal: Option<&Journal>) -> Result<Arc<Summary>> {
     let (origin, cache) =
         (summary::origin(journal.and_then(Journal::identity)), project.cache::<Cache>());
-    let mut kept = locked(&cache.0);
+    let mut kept = locked(&cache.kept);
     let mut known = (kept.clone().filter(|known| known.origin == origin))
         .unwrap_or_else(|| Arc::new(Summary::load(project, origin)));
     let changes_since =
@@ -35,7 +36,8 @@ pub(super) fn current(project: &Project, journal: Option<&Journal>) -> Result<Ar
         known = Arc::new(Summary { origin, ..Summary::default() });
         changes = changes_since(0)?;
     }
-    let has_same_files = known.has_same_files(project);
+    let has_same_files =
+        !cache.may_be_edited.swap(false, Ordering::SeqCst) && known.has_same_files(project);
     if !has_same_files || !known.recheck.is_empty() || !changes.tasks.is_empty() {
         let mut next = Summary { revision: changes.revision, ..Summary::clone(&known) };
         let (dropped, new_files) =

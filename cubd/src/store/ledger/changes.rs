@@ -37,7 +37,7 @@ pub fn uncommitted(
 
 /// Stands for the entries, git's index and HEAD. `None` if stamps cannot vouch for them.
 fn state(project: &Project, repository: &Repository) -> Option<[u8; 8]> {
-    let summary = locked(&project.cache::<Cache>().0).clone()?;
+    let summary = locked(&project.cache::<Cache>().kept).clone()?;
     let of_git = |name| stamp(&repository.git_dir.join(name)).filter(|&it| it != TOO_YOUNG);
     let entries = Vec::from_iter(summary.entries.iter().map(|it| it.stamp));
     let state = (summary.folder, entries, of_git("index")?, of_git("logs/HEAD")?);

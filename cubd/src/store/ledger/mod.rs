@@ -13,6 +13,7 @@ mod tests;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use cub_proto::v1::FileAction;
 use cub_proto::{Failure, Result};
@@ -26,7 +27,6 @@ use self::file::File;
 use self::folder::Folder;
 use crate::base::Project;
 use crate::base::files::{read_optional, write_atomic};
-use crate::base::locked;
 use crate::base::project::WriteLock;
 use crate::model::ledger::Entry;
 
@@ -107,11 +107,9 @@ pub fn by_id<'a>(project: &Project, rows: &'a Contents<Row>) -> HashMap<&'a str,
     by_id
 }
 
-/// After an entry was edited in place, reads those that changed, if any were ever asked for.
+/// When an entry may have been edited in place, reads those that changed, if any were ever asked for.
 pub fn warm(project: &Project) {
-    if let Some(summary) = &mut *locked(&project.cache::<summary::Cache>().0) {
-        Arc::make_mut(summary).folder = None;
-    }
+    project.cache::<summary::Cache>().may_be_edited.store(true, Ordering::SeqCst);
     if !project.cache::<Folder<Row>>().is_empty() {
         tracked(project);
     }

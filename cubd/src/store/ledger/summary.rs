@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
@@ -28,7 +29,11 @@ pub(super) const TOO_YOUNG: u64 = 0;
 
 /// What a process keeps between calls.
 #[derive(Default)]
-pub struct Cache(pub Mutex<Option<Arc<Summary>>>);
+pub struct Cache {
+    pub kept: Mutex<Option<Arc<Summary>>>,
+    /// An entry may have been edited in place, which its folder's stamp does not show.
+    pub may_be_edited: AtomicBool,
+}
 
 #[derive(Clone, PartialEq, Message)]
 pub struct Summary {
