@@ -56,6 +56,15 @@ fn a_backlog_that_is_not_checked_out_does_not_read_as_empty() {
 }
 
 #[test]
+fn a_report_says_that_the_ledger_is_not_checked_out() {
+    let sandbox = sparse("--no-cone /* !/.cub/ledger/");
+    for command in ["ledger stats", "status"] {
+        let outcome = sandbox.cub(command);
+        assert!(outcome.stderr.contains("sparse checkout leaves it out"), "{outcome}");
+    }
+}
+
+#[test]
 fn settings_skills_and_plans_that_are_not_checked_out_stay() {
     let sandbox = sparse(".cub");
     sandbox.write("../login.md", PLAN.replace("Form", "Other"));

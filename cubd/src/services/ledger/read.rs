@@ -7,6 +7,7 @@ use cub_proto::Result;
 use cub_proto::v1::LedgerStats;
 
 use crate::base::Project;
+use crate::base::git::sparse;
 use crate::base::locked;
 use crate::model::ledger::{Entry, Update, with_attempts};
 use crate::services::{backlog, sessions};
@@ -50,6 +51,8 @@ impl<'a> Ledger<'a> {
     pub fn current(project: &'a Project) -> Self {
         let mut ledger = Self::without_reading_transcripts(project);
         ledger.warnings.extend(ledger.journal.as_ref().and_then(sessions::bring_up_to_date));
+        let left_out = sparse::require_checked_out(&project.path("ledger")).err();
+        ledger.warnings.extend(left_out.map(|it| format!("the ledger is not whole: {it}")));
         ledger
     }
 
