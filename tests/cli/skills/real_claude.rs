@@ -53,7 +53,20 @@ fn the_router_brings_the_learned_routes_and_runs_its_command_but_grants_no_run()
 
 #[test]
 #[ignore = "needs the real agent CLIs"]
-fn each_skill_loads_and_every_command_that_it_names_runs_unasked() {
+fn the_run_skill_grants_no_run_without_permissions() {
+    let sandbox = project();
+    let rig = Rig::new(&sandbox);
+    let commands = [
+        "cub run --once --agent --skip-permissions",
+        "cub run --task demo-a --skip-permissions --agent",
+    ];
+    rig.default_script(commands.map(Turn::shell));
+    assert_eq!(denied(&rig, "/cub:run"), commands);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn each_skill_loads_and_only_a_run_with_a_value_is_asked_about() {
     let sandbox = project();
     // With nothing ready, `cub run` starts no further agent.
     sandbox.write_tasks([]);
@@ -69,7 +82,11 @@ fn each_skill_loads_and_every_command_that_it_names_runs_unasked() {
         let turns = commands.iter().map(Turn::shell).reduce(Turn::and);
         rig.script(&name, turns);
         let slash = if name == "cub" { "/cub".to_owned() } else { format!("/cub:{name}") };
-        assert_eq!(denied(&rig, &format!("{slash} [[{name}]]")), [""; 0], "{slash}");
+        // A grant with a wildcard for the value would match `--skip-permissions` too.
+        let with_value =
+            ["task", "epic", "budget"].map(|it| format!("cub run --{it} VALUE --agent"));
+        let asked = if name == "run" { &with_value[..] } else { &[] };
+        assert_eq!(denied(&rig, &format!("{slash} [[{name}]]")), asked, "{slash}");
 
         let requests = rig.requests_to(&name);
         let plain = body
