@@ -12,7 +12,7 @@ use flate2::write::GzEncoder;
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use crate::base::files::{append_line, read_optional, read_text, write_atomic};
+use crate::base::files::{append_line, read_optional, read_text, with_extension, write_atomic};
 use crate::base::{Project, clock, secrets};
 use crate::model::event::{Event, Kind};
 use crate::store::ledger::file_stem;
@@ -40,15 +40,7 @@ pub fn session_of(path: &Path) -> String {
 
 /// Every file that is not archived.
 pub fn all(project: &Project) -> Vec<PathBuf> {
-    files_in(&project.path(FOLDER))
-}
-
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|end| end == "jsonl"));
-    paths.sort();
-    paths
+    with_extension(&project.path(FOLDER), "jsonl")
 }
 
 /// The journal has the events already, so a failure here costs only their copy.
@@ -133,7 +125,7 @@ pub fn parse(line: &str) -> Option<Event> {
 /// Packs the files of old sessions into one for this month, since each fills a block of its own.
 pub fn archive(project: &Project, now: Timestamp, is_old: impl Fn(&str) -> bool) -> Result<()> {
     let folder = project.path(FOLDER).join("archive");
-    let mut old = [files_in(&folder), all(project)].concat();
+    let mut old = [with_extension(&folder, "jsonl"), all(project)].concat();
     old.retain(|path| is_old(&session_of(path)));
     if old.is_empty() {
         return Ok(());

@@ -19,3 +19,11 @@ pub use text::{parse_json, read_optional, read_text};
 pub fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
+
+/// Those of [`paths_in`] with this extension, in order of name.
+pub fn with_extension(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let has_it = |path: &PathBuf| path.extension().is_some_and(|end| end == extension);
+    let mut paths = Vec::from_iter(paths_in(folder).filter(has_it));
+    paths.sort();
+    paths
+}

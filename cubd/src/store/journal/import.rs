@@ -4,7 +4,7 @@
 //! So an import that is cut short, or made twice at once, ends as one that was not.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use cub_proto::{Result, Store, disk};
 use jiff::Timestamp;
@@ -141,7 +141,7 @@ fn insert_sessions_without_forensics(
     place: &Place,
 ) -> rusqlite::Result<()> {
     let without_forensics = |folder| {
-        let mut paths = files_in(&project.store().local().join(folder));
+        let mut paths = Vec::from_iter(files::paths_in(&project.store().local().join(folder)));
         paths.retain(|path| !forensics::path_of(project, &forensics::session_of(path)).exists());
         paths
     };
@@ -226,10 +226,6 @@ fn closes(project: &Project) -> Vec<Event> {
         events.push(Event::new("", at, Kind::TaskSaved { write_id: id }));
     }
     events
-}
-
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
 /// cub 1.0 took a damaged file of these for an absent one too.

@@ -3,7 +3,7 @@
 //! `cub-hook` leaves hook events that no daemon acknowledged. A daemon in a sandbox that keeps
 //! `.git` read-only leaves journal events. Files are renamed into place, and their names sort by time.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use cub_proto::{Result, Store};
@@ -15,17 +15,11 @@ pub fn folder(store: &Store) -> PathBuf {
     store.local().join("outbox")
 }
 
-fn files_ending(folder: &Path, ending: &str) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == ending));
-    paths.sort();
-    paths
-}
-
 /// The files of the hook events that wait, oldest first. cub 1.0 left its own in `spool/`.
 pub fn hook_events(store: &Store) -> Vec<PathBuf> {
-    [store.local().join("spool"), folder(store)].map(|it| files_ending(&it, "event")).concat()
+    [store.local().join("spool"), folder(store)]
+        .map(|it| files::with_extension(&it, "event"))
+        .concat()
 }
 
 /// A file that is gone has just been moved in, and one that cannot be parsed is left for a person.
@@ -34,7 +28,7 @@ pub(super) fn read_events(store: &Store) -> Vec<(PathBuf, Vec<Event>)> {
         let events = serde_json::from_slice(&files::read_optional(&path).ok()??).ok()?;
         Some((path, events))
     };
-    files_ending(&folder(store), "json").into_iter().filter_map(read).collect()
+    files::with_extension(&folder(store), "json").into_iter().filter_map(read).collect()
 }
 
 pub(super) fn keep_events(store: &Store, events: &[Event]) -> Result<()> {

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
-use crate::base::files::{Stamp, read_stamped};
+use crate::base::files::{Stamp, paths_in, read_stamped};
 use crate::base::locked;
 
 const LARGEST_FILE: u64 = 64 << 20;
@@ -97,9 +97,8 @@ impl<T> State<T> {
 }
 
 pub fn entry_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     // macOS leaves a hidden `._name` beside each file on some disks.
-    paths.filter(|path| {
+    paths_in(folder).filter(|path| {
         path.extension().is_some_and(|end| end == "json")
             && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
     })
