@@ -71,27 +71,31 @@ impl Endpoint {
         self.folder.join(format!("{}.log", self.store_hash))
     }
 
-    /// Creates the folder if needed, and refuses one that another user could reach into.
     pub fn secure_folder(&self) -> Result<()> {
-        let folder = self.folder.display();
-        let found = self.folder.symlink_metadata().or_else(|_| {
-            std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-            self.folder.symlink_metadata()
-        });
-        let refuse =
-            |finding: &str| Failure::unavailable(format!("the runtime folder {folder} {finding}"));
-        let elsewhere = "Set CUB_RUNTIME_DIR to a short path of your own";
-        match found {
-            Err(error) => Err(refuse(&format!("cannot be created: {error}")).hint(elsewhere)),
-            Ok(found) if !found.is_dir() => Err(refuse("is not a folder").hint(elsewhere)),
-            Ok(found) if found.uid() != own_uid() => {
-                Err(refuse("belongs to another user").hint(elsewhere))
-            }
-            Ok(found) if found.mode() & 0o077 != 0 => {
-                Err(refuse("is open to other users").hint(format!("Run `chmod 700 {folder}`")))
-            }
-            Ok(_) => Ok(()),
+        secure_folder(&self.folder)
+    }
+}
+
+/// Creates a runtime folder if needed, and refuses one that another user could reach into.
+pub fn secure_folder(path: &Path) -> Result<()> {
+    let folder = path.display();
+    let found = path.symlink_metadata().or_else(|_| {
+        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        path.symlink_metadata()
+    });
+    let refuse =
+        |finding: &str| Failure::unavailable(format!("the runtime folder {folder} {finding}"));
+    let elsewhere = "Set CUB_RUNTIME_DIR to a short path of your own";
+    match found {
+        Err(error) => Err(refuse(&format!("cannot be created: {error}")).hint(elsewhere)),
+        Ok(found) if !found.is_dir() => Err(refuse("is not a folder").hint(elsewhere)),
+        Ok(found) if found.uid() != own_uid() => {
+            Err(refuse("belongs to another user").hint(elsewhere))
         }
+        Ok(found) if found.mode() & 0o077 != 0 => {
+            Err(refuse("is open to other users").hint(format!("Run `chmod 700 {folder}`")))
+        }
+        Ok(_) => Ok(()),
     }
 }
 
@@ -106,7 +110,7 @@ pub(crate) fn missing_daemon(program: &Path, error: &io::Error) -> Failure {
 
 /// Not `XDG_RUNTIME_DIR` or `TMPDIR`: a terminal, an agent's shell and a hook often disagree on
 /// those, and would each start a daemon.
-fn runtime_folder() -> PathBuf {
+pub fn runtime_folder() -> PathBuf {
     env::path(env::RUNTIME_DIR)
         .and_then(|folder| std::path::absolute(folder).ok())
         .unwrap_or_else(|| PathBuf::from(format!("/tmp/cub-{}", own_uid())))

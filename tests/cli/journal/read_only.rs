@@ -41,6 +41,45 @@ fn claims_are_seen_across_worktrees_and_moved_in_later() {
 }
 
 #[test]
+fn events_outlive_the_folder_that_they_wait_in() {
+    for loss in ["git -C ../side clean -fdxq", "git worktree remove -f ../side", "rm -r ../run"] {
+        let sandbox = project(Transport::Pipe);
+        sandbox.git("worktree add -q ../side");
+        confined(&sandbox, "../side", "one", "task claim a").ok();
+        confined(&sandbox, "../side", "one", "task close a").ok();
+        confined(&sandbox, "../side", "one", "task claim b").ok();
+        sandbox.sh(loss).ok();
+        if !loss.contains("remove") {
+            assert!(
+                confined(&sandbox, ".", "two", "task claim b").fails(1).contains("session one")
+            );
+        }
+        let tasks = &sandbox.cub("session show one --json").json()["tasks"];
+        assert_eq!([&tasks[0]["id"], &tasks[1]["id"]], ["demo-a", "demo-b"], "{loss}");
+        assert_eq!(waiting(&sandbox), 0);
+    }
+}
+
+#[test]
+fn copies_are_for_one_repository_and_one_user() {
+    let sandbox = project(Transport::Pipe);
+    let copies = || sandbox.sh("find ../run -path '*/outbox/*'").ok().lines().count();
+    let is_known = |session| sandbox.cub(&format!("session show {session}")).code == 0;
+    confined(&sandbox, ".", "one", "task claim a").ok();
+    let kept = copies();
+    assert_eq!((kept > 0, &*sandbox.sh("stat -c %a ../run").ok()), (true, "700\n"));
+
+    // Another repository at the same path.
+    sandbox.sh("git clean -fdxq && mv .git ../old.git && git init -q").ok();
+    assert!(!is_known("one"));
+    sandbox.sh("rm -r .git && mv ../old.git .git && chmod 777 ../run").ok();
+    confined(&sandbox, ".", "two", "task claim b").ok();
+    assert_eq!((is_known("one"), is_known("two"), copies()), (false, true, kept));
+    sandbox.sh("chmod 700 ../run").ok();
+    assert!(is_known("one"));
+}
+
+#[test]
 fn a_close_there_writes_the_cost_so_far_into_the_entry() {
     let sandbox = project(Transport::Pipe);
     let claude = Conversation::start(&sandbox, "one");

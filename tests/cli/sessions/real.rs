@@ -428,6 +428,19 @@ fn codex_claims_stay_atomic_across_worktrees_under_workspace_write() {
     }
 }
 
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn a_claim_in_codexs_sandbox_outlives_git_clean() {
+    let sandbox = project(Transport::Socket);
+    let rig = Rig::new(&sandbox);
+    let line = "test -w .git || CUB_DAEMON=auto cub task claim a && git clean -fdx; \
+                echo $CODEX_THREAD_ID >thread.txt";
+    rig.script("claim", [shell(1, line), say(2)]);
+    finish(&mut rig.headless(Cli::Codex, ""), b"[[claim]]").ok();
+    assert!(!sandbox.root.join(".git/cub").exists() && !sandbox.root.join(".cub/local").exists());
+    assert_eq!(session(&sandbox, sandbox.read("thread.txt").trim())["tasks"][0]["id"], "demo-a");
+}
+
 /// Has a Codex in each of two worktrees claim the task at once.
 fn race_for(sandbox: &Sandbox, rig: &Rig, task: &str, folders: [&str; 2], has_hooks: bool) {
     let line = format!(

@@ -7,6 +7,7 @@ use cub_proto::{Result, Store, is_worktree_root};
 use sha2::{Digest, Sha256};
 
 use super::{Change, Git};
+use crate::base::files::{paths_in, write_atomic_unsynced};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Repository {
@@ -34,7 +35,10 @@ const WORKSPACE_NOTES: &str = "cub/jj-workspaces";
 
 impl Repository {
     pub fn containing(folder: &Path) -> Option<Self> {
-        let worktree = folder.ancestors().find(|folder| is_worktree_root(folder))?;
+        Self::at(folder.ancestors().find(|folder| is_worktree_root(folder))?)
+    }
+
+    fn at(worktree: &Path) -> Option<Self> {
         let git_dir = git_dir_of(worktree)?;
         let common_dir = path_in(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.clone());
         Some(Self { worktree: worktree.to_owned(), git_dir, common_dir })
@@ -42,10 +46,11 @@ impl Repository {
 
     /// Also finds a jj workspace, in which git does not run. Its `.jj` stands for its git folder.
     pub fn sharing_with(folder: &Path) -> Option<Self> {
-        let is_root = |folder: &&Path| is_worktree_root(folder) || folder.join(".jj/repo").exists();
-        let worktree = folder.ancestors().find(is_root)?;
-        if is_worktree_root(worktree) {
-            return Self::containing(worktree);
+        let mut roots = folder.ancestors().map(|folder| (folder, is_worktree_root(folder)));
+        let (worktree, is_gits) =
+            roots.find(|(it, is_gits)| *is_gits || it.join(".jj/repo").exists())?;
+        if is_gits {
+            return Self::at(worktree);
         }
         let (git_dir, repo) = (worktree.join(".jj"), worktree.join(".jj/repo"));
         let store = path_in(&repo, "").unwrap_or(repo).join("store");
@@ -110,17 +115,14 @@ impl Repository {
 
     /// The root and the git folder of each other linked worktree that still exists.
     fn other_linked(&self) -> impl Iterator<Item = (PathBuf, PathBuf)> {
-        let linked =
-            std::fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        linked.map(|entry| entry.path()).filter(|git_dir| *git_dir != self.git_dir).filter_map(
-            |git_dir| Some((path_in(&git_dir.join("gitdir"), "")?.parent()?.to_owned(), git_dir)),
-        )
+        let linked = paths_in(&self.common_dir.join("worktrees")).filter(|it| *it != self.git_dir);
+        linked.filter_map(|it| Some((path_in(&it.join("gitdir"), "")?.parent()?.to_owned(), it)))
     }
 
     /// The same for the jj workspaces that cub has worked in.
     fn workspaces(&self) -> impl Iterator<Item = (PathBuf, PathBuf)> {
-        let notes = std::fs::read_dir(self.common_dir.join(WORKSPACE_NOTES)).into_iter().flatten();
-        let roots = notes.flatten().filter_map(|note| path_in(&note.path(), ""));
+        let notes = paths_in(&self.common_dir.join(WORKSPACE_NOTES));
+        let roots = notes.filter_map(|note| path_in(&note, ""));
         roots.map(|root| (root.clone(), root.join(".jj"))).filter(|(_, jj)| jj.is_dir())
     }
 
@@ -147,7 +149,7 @@ impl Repository {
             return;
         };
         if path_in(&note, "").as_ref() != Some(&self.worktree) {
-            let _ = crate::base::files::write_atomic_unsynced(&note, path);
+            let _ = write_atomic_unsynced(&note, path);
         }
     }
 }

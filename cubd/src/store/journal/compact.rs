@@ -62,12 +62,12 @@ impl Journal<'_> {
                 "DELETE FROM transcripts WHERE session IN (SELECT id FROM sessions WHERE tally IS NULL)",
                 [],
             )?;
-            let pages = |name| database.connection.pragma_query_value(None, name, |it| it.get::<_, i64>(0));
+            let pages = |name| database.connection()?.pragma_query_value(None, name, |it| it.get::<_, i64>(0));
             Ok(pages("freelist_count")? * 4 > pages("page_count")?)
         })?;
         if is_sparse {
             self.read(|database| {
-                database.connection.execute_batch("VACUUM").and_then(|()| database.sync())
+                database.connection()?.execute_batch("VACUUM").and_then(|()| database.sync())
             })?;
         }
         forensics::archive(self.project, now, |id| {

@@ -47,7 +47,8 @@ const INDEXES: &str = "
     CREATE INDEX watched_sessions ON sessions (id) WHERE watch IS NOT NULL;";
 
 pub struct Database {
-    pub connection: Connection,
+    /// `None` while there is no file, which spares such a read all of SQLite.
+    pub connection: Option<Connection>,
     pub path: PathBuf,
     mode: Mode,
 }
@@ -80,8 +81,7 @@ impl Database {
         if path.exists() || project.store().local().join(FILE).exists() {
             return Self::open_or_create(project, folder);
         }
-        let connection = empty().map_err(|error| failure(&path, &error))?;
-        Ok(Self { connection, path, mode: Mode::Absent })
+        Ok(Self { connection: None, path, mode: Mode::Absent })
     }
 
     /// Makes the file if there is none, since something is about to be added.
@@ -107,7 +107,7 @@ impl Database {
         let existing = [&path, &local].into_iter().find(|path| path.exists());
         let connection = overlaid(existing).map_err(|error| failure(&path, &error))?;
         check_version(&connection, &path)?;
-        Ok(Self { connection, path, mode: Mode::ReadOnly })
+        Ok(Self { connection: Some(connection), path, mode: Mode::ReadOnly })
     }
 
     fn writable(path: &Path, without_git: &Path) -> Result<Self> {
@@ -120,7 +120,16 @@ impl Database {
         let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)
             .map_err(|error| failure(path, &error))?;
         check_version(&connection, path)?;
-        Ok(Self { connection, path: path.to_owned(), mode: Mode::Writable { inode } })
+        Ok(Self {
+            connection: Some(connection),
+            path: path.to_owned(),
+            mode: Mode::Writable { inode },
+        })
+    }
+
+    /// For a change, which [`Self::prepare`] comes before.
+    pub fn connection(&self) -> rusqlite::Result<&Connection> {
+        self.connection.as_ref().ok_or_else(|| rusqlite::Error::InvalidPath(self.path.clone()))
     }
 
     pub fn is_writable(&self) -> bool {
@@ -144,19 +153,19 @@ impl Database {
     }
 
     /// SQLite reuses its log only within one process's life, and most of ours are short.
-    pub fn trim_log(&self) {
-        let log = self.path.with_extension("db-wal").metadata();
-        if self.is_writable() && log.is_ok_and(|log| log.len() > LARGEST_LOG) {
+    pub fn trim_log(&self) -> rusqlite::Result<()> {
+        if self.path.with_extension("db-wal").metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
             // A reader in the way only puts this off until the next write.
-            let _ = self.connection.busy_timeout(Duration::ZERO);
+            self.connection()?.busy_timeout(Duration::ZERO)?;
             let _ = self.sync();
-            let _ = self.connection.busy_timeout(PATIENCE);
+            self.connection()?.busy_timeout(PATIENCE)?;
         }
+        Ok(())
     }
 
     /// Makes all that was committed survive a power cut.
     pub fn sync(&self) -> rusqlite::Result<()> {
-        self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
+        self.connection()?.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
     }
 }
 
@@ -236,17 +245,11 @@ fn create_tables(connection: &Connection) -> rusqlite::Result<()> {
     ))
 }
 
-fn empty() -> rusqlite::Result<Connection> {
-    let connection = Connection::open_in_memory()?;
-    create_tables(&connection)?;
-    Ok(connection)
-}
-
 /// Each table's name then stands for its rows in the file and those added since, together.
 fn overlaid(existing: Option<&PathBuf>) -> rusqlite::Result<Connection> {
     let connection = match existing {
         Some(path) => connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?,
-        None => empty()?,
+        None => Connection::open_in_memory().and_then(|it| create_tables(&it).map(|()| it))?,
     };
     for (name, key, columns) in TABLES {
         connection.execute_batch(&format!(

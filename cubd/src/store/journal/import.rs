@@ -9,10 +9,9 @@ use std::path::Path;
 use cub_proto::{Result, Store, disk};
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
 use super::database::Database;
-use super::{Journal, events, sessions};
+use super::{Journal, events, parse_file, sessions};
 use crate::base::process::Identity;
 use crate::base::{Project, clock, files};
 use crate::model::claims::{Claim, Holder};
@@ -145,11 +144,11 @@ fn insert_sessions_without_forensics(
         paths.retain(|path| !forensics::path_of(project, &forensics::session_of(path)).exists());
         paths
     };
-    for sum in without_forensics("sessions").iter().filter_map(|path| parse::<Tally>(path)) {
+    for sum in without_forensics("sessions").iter().filter_map(|path| parse_file::<Tally>(path)) {
         sessions::put_sum(database, &sum)?;
     }
     let waiting = without_forensics("ledger").into_iter();
-    for OldFigures { update } in waiting.filter_map(|path| parse::<Vec<_>>(&path)).flatten() {
+    for OldFigures { update } in waiting.filter_map(|path| parse_file::<Vec<_>>(&path)).flatten() {
         let id = json_digest(&update).to_string();
         let kind = Kind::Attempt { update: Box::new(update), provisional: false };
         insert(database, vec![Event { id, ..Event::new("", clock::now(), kind) }], place)?;
@@ -159,7 +158,7 @@ fn insert_sessions_without_forensics(
 
 fn claims(local: &Path) -> Vec<Event> {
     let old: BTreeMap<String, serde_json::Value> =
-        parse(&local.join("claims.json")).unwrap_or_default();
+        parse_file(&local.join("claims.json")).unwrap_or_default();
     let mut events = Vec::new();
     for (task_id, json) in old {
         let Ok(OldClaim { claim, last_seen }) = OldClaim::deserialize(&json) else { continue };
@@ -181,7 +180,7 @@ fn claims(local: &Path) -> Vec<Event> {
 /// The claims that still wait for a hook to name their session.
 fn unbound_moves(project: &Project) -> Vec<Event> {
     let local = project.store().local();
-    let held: BTreeMap<String, Claim> = parse(&local.join("claims.json")).unwrap_or_default();
+    let held: BTreeMap<String, Claim> = parse_file(&local.join("claims.json")).unwrap_or_default();
     let claim_of = |event: Event| {
         let Kind::TaskClaim(task) = event.kind else { return None };
         let claim = held.get(&task.task_id).filter(|claim| claim.since == event.timestamp)?;
@@ -215,7 +214,7 @@ fn closes(project: &Project) -> Vec<Event> {
             .extend(latest.map(|at| Event::new("", at, Kind::TaskReopen(TaskMove::of(&task.id)))));
     }
 
-    let owed: Vec<OldClose> = parse(&local.join("owed.json")).unwrap_or_default();
+    let owed: Vec<OldClose> = parse_file(&local.join("owed.json")).unwrap_or_default();
     if let Some(at) = owed.last().map(|close| close.at) {
         let id = format!("owed.{at}");
         let write = Kind::TaskWrite {
@@ -226,9 +225,4 @@ fn closes(project: &Project) -> Vec<Event> {
         events.push(Event::new("", at, Kind::TaskSaved { write_id: id }));
     }
     events
-}
-
-/// cub 1.0 took a damaged file of these for an absent one too.
-fn parse<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    serde_json::from_slice(&files::read_optional(path).ok()??).ok()
 }

@@ -13,7 +13,7 @@ mod sessions;
 mod sums;
 
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
@@ -29,9 +29,8 @@ pub use sessions::Watch;
 use self::database::Database;
 use self::sums::Sum;
 use super::worktree_tasks;
-use crate::base::Project;
 use crate::base::git::Sibling;
-use crate::base::locked;
+use crate::base::{Project, files, locked};
 use crate::model::claims::{Claims, Closes};
 use crate::model::event::{Event, Kind, Place};
 
@@ -67,14 +66,12 @@ impl<'a> Journal<'a> {
         let others = repository.as_ref().map(|it| it.siblings(project.store())).unwrap_or_default();
         let stores = (others.iter().map(|other| (other.worktree.as_str(), &other.store)))
             .chain([(worktree.as_str(), project.store())]);
-        // Before the database, since another process may be moving these into it.
-        let (mut waiting, mut old) = (Vec::new(), Vec::new());
-        for (worktree, store) in stores {
-            waiting.extend(outbox::read_events(store));
-            old.extend(import::is_needed(store).then(|| (worktree.to_owned(), store.clone())));
-        }
-
         let folder = database::folder(project, repository.as_ref());
+        // Before the database, since another process may be moving these into it.
+        let waiting = outbox::read_events(stores.clone().map(|(_, store)| store), &folder);
+        let old = stores.filter(|(_, store)| import::is_needed(store));
+        let old = Vec::from_iter(old.map(|(worktree, store)| (worktree.to_owned(), store.clone())));
+
         let cache = project.cache::<Cache>();
         let mut kept = locked(&cache.0);
         let open = match kept.take().filter(|open| locked(&open.database).is_current(&folder)) {
@@ -103,7 +100,7 @@ impl<'a> Journal<'a> {
         }
         locked(&self.open.database).prepare(self.project)?;
         if !self.is_writable() {
-            outbox::keep_events(self.project.store(), &events)?;
+            outbox::keep_events(self.project.store(), &folder(self.project), &events)?;
         }
         self.change(|database| events::insert(database, events))
     }
@@ -153,11 +150,10 @@ impl<'a> Journal<'a> {
         locked(&self.open.database).is_writable()
     }
 
-    fn take_in(&self, mut waiting: Vec<(PathBuf, Vec<Event>)>) -> Result<()> {
+    fn take_in(&self, waiting: Vec<(PathBuf, Vec<Event>)>) -> Result<()> {
         if waiting.is_empty() {
             return Ok(());
         }
-        waiting.sort_by(|a, b| a.0.file_name().cmp(&b.0.file_name()));
         let (files, events): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
         self.change(|database| events::insert(database, events.into_iter().flatten()))?;
         if self.is_writable() {
@@ -202,10 +198,10 @@ impl<'a> Journal<'a> {
             }
             let immediately = rusqlite::TransactionBehavior::Immediate;
             let transaction =
-                rusqlite::Transaction::new_unchecked(&database.connection, immediately)?;
+                rusqlite::Transaction::new_unchecked(database.connection()?, immediately)?;
             let outcome = change(database)?;
             transaction.commit()?;
-            database.trim_log();
+            database.trim_log()?;
             Ok(outcome)
         })
     }
@@ -218,7 +214,8 @@ impl Database {
         values: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> rusqlite::Result<Vec<T>> {
-        self.connection.prepare_cached(query)?.query_map(values, read)?.collect()
+        let Some(connection) = &self.connection else { return Ok(Vec::new()) };
+        connection.prepare_cached(query)?.query_map(values, read)?.collect()
     }
 
     fn row<T>(
@@ -227,12 +224,13 @@ impl Database {
         values: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> rusqlite::Result<Option<T>> {
-        self.connection.prepare_cached(query)?.query_map(values, read)?.next().transpose()
+        let Some(connection) = &self.connection else { return Ok(None) };
+        connection.prepare_cached(query)?.query_map(values, read)?.next().transpose()
     }
 
     /// `{}` in the statement comes before the name of the table that it changes.
     fn run(&self, statement: &str, values: impl Params) -> rusqlite::Result<usize> {
-        self.connection.prepare_cached(&statement.replace("{}", self.target()))?.execute(values)
+        self.connection()?.prepare_cached(&statement.replace("{}", self.target()))?.execute(values)
     }
 
     /// The highest `seq` of a table, or 0.
@@ -244,6 +242,11 @@ impl Database {
         let in_file = highest("main.")?;
         Ok(if self.is_overlaid() { in_file.max(highest(self.target())?) } else { in_file })
     }
+}
+
+/// `None` if the file is gone or damaged.
+fn parse_file<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&files::read_optional(path).ok()??).ok()
 }
 
 fn to_json(value: &impl Serialize) -> rusqlite::Result<String> {

@@ -2,13 +2,19 @@
 //!
 //! `cub-hook` leaves hook events that no daemon acknowledged. A daemon in a sandbox that keeps
 //! `.git` read-only leaves journal events. Files are renamed into place, and their names sort by time.
+//!
+//! `git clean` and `git worktree remove` reach that folder, so journal events get a second file in
+//! the user's runtime folder, which only a restart clears. Whichever is found counts once.
 
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use cub_proto::endpoint::{runtime_folder, secure_folder};
 use cub_proto::{Result, Store};
 
 use crate::base::files;
+use crate::model::digest::json_digest;
 use crate::model::event::Event;
 
 pub fn folder(store: &Store) -> PathBuf {
@@ -23,18 +29,40 @@ pub fn hook_events(store: &Store) -> Vec<PathBuf> {
 }
 
 /// A file that is gone has just been moved in, and one that cannot be parsed is left for a person.
-pub(super) fn read_events(store: &Store) -> Vec<(PathBuf, Vec<Event>)> {
-    let read = |path: PathBuf| {
-        let events = serde_json::from_slice(&files::read_optional(&path).ok()??).ok()?;
-        Some((path, events))
-    };
-    files::with_extension(&folder(store), "json").into_iter().filter_map(read).collect()
+pub(super) fn read_events<'a>(
+    stores: impl Iterator<Item = &'a Store>,
+    journal: &Path,
+) -> Vec<(PathBuf, Vec<Event>)> {
+    let mut paths = Vec::from_iter(files::paths_in(&runtime_folder().join("outbox")));
+    if !paths.is_empty() {
+        let ending = ending_of_copies(journal);
+        paths.retain(|path| path.extension().is_some_and(|it| ending.as_deref() == it.to_str()));
+    }
+    paths.extend(stores.flat_map(|store| files::with_extension(&folder(store), "json")));
+    paths.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
+    paths.into_iter().filter_map(|path| Some((path.clone(), super::parse_file(&path)?))).collect()
 }
 
-pub(super) fn keep_events(store: &Store, events: &[Event]) -> Result<()> {
+pub(super) fn keep_events(store: &Store, journal: &Path, events: &[Event]) -> Result<()> {
     store.create_local()?;
     let nanoseconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
-    let name = format!("{nanoseconds:020}-{}.json", fastrand::u32(..));
+    let name = format!("{nanoseconds:020}-{}", fastrand::u32(..));
     let body = serde_json::to_vec(events).map_err(std::io::Error::from)?;
-    files::write_atomic_unsynced(&folder(store).join(name), &body)
+    files::write_atomic_unsynced(&folder(store).join(format!("{name}.json")), &body)?;
+    if let Some(ending) = ending_of_copies(journal) {
+        // A stricter sandbox refuses this too, and work must go on there.
+        let copy = runtime_folder().join(format!("outbox/{name}.{ending}"));
+        let _ = files::write_atomic_unsynced(&copy, &body);
+    }
+    Ok(())
+}
+
+/// Stands for the journal in this folder, and not for that of a later repository at the same path.
+/// `None` if another user could read the copies or add to them, or there is no git to remove any.
+fn ending_of_copies(journal: &Path) -> Option<String> {
+    let common_dir = journal.ancestors().find(|folder| folder.join("HEAD").exists())?;
+    secure_folder(&runtime_folder()).ok()?;
+    let found = common_dir.metadata().ok()?;
+    let path = journal.as_os_str().as_encoded_bytes();
+    Some(format!("{:x}", json_digest(&(path, found.ino(), found.created().ok()))))
 }
