@@ -23,6 +23,15 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or(WINDOWS_1252, |_| UTF_8).decode(bytes).0
 }
 
+/// Does both at once, or in turn where no thread can be had.
+pub fn side_by_side<A: Send, B>(aside: impl Fn() -> A + Sync, here: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let helper = std::thread::Builder::new().spawn_scoped(scope, &aside);
+        let own = here();
+        (helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(&aside), own)
+    })
+}
+
 /// Locks a cache. One that a panic left behind is still checked against its files before use.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

@@ -60,8 +60,6 @@ impl Watcher {
         let mut watched = Watched::default();
         match shared.open(&surroundings, &mut watched) {
             Some((backend, events)) => {
-                // Nobody was watching until now.
-                crate::store::ledger::warm(&shared.project);
                 std::thread::spawn(move || shared.follow(backend, &events, watched));
             }
             None => self.0.running.store(false, Ordering::SeqCst),
@@ -123,9 +121,7 @@ impl Shared {
         events: &Events,
         mut watched: Watched,
     ) {
-        let entries = self.project.path("ledger/by-task");
         let journal = journal::folder(&self.project);
-        let is_json = |path: &Path| path.extension().is_some_and(|end| end == "json");
         let wait_at_rest = |_| {
             crate::base::heap::trim();
             events.recv()
@@ -133,7 +129,7 @@ impl Shared {
         while let Ok(first) = events.recv_timeout(REST).or_else(wait_at_rest) {
             std::thread::sleep(BURST);
             let (mut change, had_journal) = (Change::default(), watched.0.contains(&journal));
-            let (mut folders_changed, mut entry_edited) = (false, false);
+            let mut folders_changed = false;
             for event in std::iter::once(first).chain(events.try_iter()) {
                 match event {
                     Ok(event) if !event.need_rescan() => {
@@ -143,7 +139,6 @@ impl Shared {
                         );
                         for path in &event.paths {
                             classify(self.project.store().path(), path, &mut change);
-                            entry_edited |= !moved && path.starts_with(&entries) && is_json(path);
                             // A folder that was replaced has lost its watch.
                             folders_changed |= moved && (watched.0.remove(path) | path.is_dir());
                         }
@@ -162,10 +157,6 @@ impl Shared {
             if change.tasks {
                 // The next command reports any failure to someone who can act on it.
                 let _ = backlog::load(&self.project, &Caller::default(), clock::now());
-            }
-            // Any other change to an entry shows in its folder's stamp.
-            if entry_edited {
-                crate::store::ledger::warm(&self.project);
             }
             if change != Change::default() {
                 let _ = self.changes.send(change);

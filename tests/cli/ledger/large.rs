@@ -66,17 +66,39 @@ fn the_summary_follows_the_files_and_survives_damage() {
 }
 
 #[test]
-fn an_edit_in_place_shows_in_reports_and_reaches_a_daemons_summary() {
+fn an_edit_in_place_shows_at_once() {
     for transport in Transport::BOTH {
         let sandbox = with_entries(transport, 310);
-        assert_cost(&sandbox, 310.0);
+        sandbox.commit_all("Record");
+        let status = || sandbox.cub("status --json").json();
+        wait_until("the folder's stamp vouches for the entries", || {
+            status()["git"]["has_uncommitted_changes"] == false
+                && sandbox.root.join(".cub/local/ledger-unchanged.bin").exists()
+        });
         add(&sandbox, "old-5", 3);
-        assert_eq!(in_reports(&sandbox), 312.0);
-        if matches!(transport, Transport::Pipe) {
-            sandbox.cub("task close demo-a").ok();
-        }
-        wait_until("status shows the edit", || in_status(&sandbox) == 312.0);
+        assert_eq!(status()["git"]["has_uncommitted_changes"], true);
+        assert_cost(&sandbox, 312.0);
+
+        // No summary has a row for a file that cannot be read.
+        sandbox.write(".cub/ledger/by-task/old-6.json", "{");
+        assert_cost(&sandbox, 311.0);
+        add(&sandbox, "old-6", 5);
+        assert_cost(&sandbox, 316.0);
     }
+}
+
+#[test]
+fn a_suggestion_sees_an_edit_in_place() {
+    let sandbox = with_entries(Transport::Pipe, 310);
+    add(&sandbox, "demo-a", 1);
+    sandbox.commit_all("Record");
+    wait_until("the folder's stamp vouches for the entries", || {
+        !sandbox.cub("suggest").ok().contains("It broke")
+            && sandbox.root.join(".cub/local/ledger-unchanged.bin").exists()
+    });
+    let failure = json!({"error_category": "verification", "error_summary": "It broke"});
+    write_entry(&sandbox, &json!({"id": "demo-a", "version": 1, "attempts": vec![failure; 3]}));
+    assert!(sandbox.cub("suggest").ok().contains("It broke"));
 }
 
 #[test]

@@ -3,29 +3,39 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use cub_proto::Result;
 
 use super::read::{Ledger, is_running};
-use crate::base::Project;
-use crate::base::locked;
+use crate::base::{Project, locked, side_by_side};
 use crate::model::ledger::{Entry, with_attempts};
 use crate::store::journal::{Journal, RecordedAttempt};
 use crate::store::ledger::summary::{self, Cache, Figures, Summary};
 use crate::store::ledger::{Row, load};
 
 impl Ledger<'_> {
-    /// With a large ledger and no watcher, an edit in place shows only after the next entry is written.
-    pub fn summary(&self) -> Result<Arc<Summary>> {
-        current(self.project, self.journal.as_ref())
+    /// What `answer` makes of the summary. Only a look at each file shows an edit in place, and that
+    /// takes as long as the answer. So both go on at once, and after an edit it is asked again.
+    pub fn with_summary<T>(&self, answer: impl Fn(Result<&Summary>) -> T) -> T {
+        let ask = |is_edited| {
+            let summary = current(self.project, self.journal.as_ref(), is_edited);
+            (answer(summary.as_deref().map_err(Clone::clone)), summary.map(|it| it.files))
+        };
+        let sweep = summary::sweep(self.project);
+        let (some, ((first, files), rest)) = side_by_side(&sweep, || (ask(false), sweep()));
+        if files == Ok(some.wrapping_add(rest)) { first } else { ask(true).0 }
     }
 }
 
-pub(super) fn current(project: &Project, journal: Option<&Journal>) -> Result<Arc<Summary>> {
+/// Unless a file `is_edited` in place, the stamp of a large ledger's folder vouches for all.
+pub(super) fn current(
+    project: &Project,
+    journal: Option<&Journal>,
+    is_edited: bool,
+) -> Result<Arc<Summary>> {
     let (origin, cache) =
         (summary::origin(journal.and_then(Journal::identity)), project.cache::<Cache>());
-    let mut kept = locked(&cache.kept);
+    let mut kept = locked(&cache.0);
     let mut known = (kept.clone().filter(|known| known.origin == origin))
         .unwrap_or_else(|| Arc::new(Summary::load(project, origin)));
     let changes_since =
@@ -36,8 +46,7 @@ pub(super) fn current(project: &Project, journal: Option<&Journal>) -> Result<Ar
         known = Arc::new(Summary { origin, ..Summary::default() });
         changes = changes_since(0)?;
     }
-    let has_same_files =
-        !cache.may_be_edited.swap(false, Ordering::SeqCst) && known.has_same_files(project);
+    let has_same_files = !is_edited && known.has_same_files(project);
     if !has_same_files || !known.recheck.is_empty() || !changes.tasks.is_empty() {
         let mut next = Summary { revision: changes.revision, ..Summary::clone(&known) };
         let (dropped, new_files) =

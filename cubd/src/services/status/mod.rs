@@ -12,7 +12,7 @@ use crate::model::cost::Usd;
 use crate::services::backlog::Backlog;
 use crate::services::ledger::Ledger;
 use crate::services::{backlog, exchange, run};
-use crate::store::ledger::summary::Figures;
+use crate::store::ledger::summary::{Figures, Summary};
 use crate::store::ledger::uncommitted;
 
 pub fn status(
@@ -21,16 +21,29 @@ pub fn status(
     now: Timestamp,
     request: &GetStatusRequest,
 ) -> Result<GetStatusResponse> {
+    if !request.with_history {
+        return gather(project, caller, now, request, None);
+    }
+    let ledger = Ledger::current(project);
+    ledger.with_summary(|summary| gather(project, caller, now, request, Some((&ledger, summary?))))
+}
+
+fn gather(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    request: &GetStatusRequest,
+    history: Option<(&Ledger, &Summary)>,
+) -> Result<GetStatusResponse> {
     let backlog = backlog::load(project, caller, now)?;
     let mut status = backlog::read::status(&backlog, request.limit);
     status.project = project.name();
     if let Some(drift) = exchange::drift::find(project, caller, now) {
         status.beads_drift = drift.summary;
     }
-    if request.with_history {
-        let ledger = Ledger::current(project);
+    if let Some((ledger, summary)) = history {
         status.warnings.extend_from_slice(ledger.warnings());
-        status.ledger = Some(spend(&ledger, &backlog, request.with_task_costs)?);
+        status.ledger = Some(spend(ledger, &summary.entries, &backlog, request.with_task_costs)?);
         status.git = git_summary(project, &mut status.warnings);
         let runs = run::list(project, &ListRunsRequest { past: 1, ..Default::default() });
         if let Some(run) = runs.unwrap_or_default().into_iter().next() {
@@ -43,8 +56,12 @@ pub fn status(
     Ok(status)
 }
 
-fn spend(ledger: &Ledger, backlog: &Backlog, with_tasks: bool) -> Result<SpendSummary> {
-    let entries = &ledger.summary()?.entries;
+fn spend(
+    ledger: &Ledger,
+    entries: &[Figures],
+    backlog: &Backlog,
+    with_tasks: bool,
+) -> Result<SpendSummary> {
     let sum = |figure: fn(&Figures) -> u64| entries.iter().map(figure).fold(0, u64::saturating_add);
     let mut spend = SpendSummary {
         entries: entries.len() as u32,

@@ -35,7 +35,8 @@ fn suggest_from(
     now: Timestamp,
 ) -> Result<SuggestResponse> {
     let caller = request.caller.clone().unwrap_or_default();
-    let (facts, warnings) = gather::facts(project, ledger, &caller, now)?;
+    let (facts, warnings) =
+        ledger.with_summary(|summary| gather::facts(project, ledger, summary, &caller, now))?;
     let mut advice = rules::advise(&facts, now);
     advice.retain(|advice| {
         [SuggestionCategory::Unspecified, advice.kind.category()].contains(&request.category())

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use super::{Edit, recording, run_agent};
 use crate::base::files::{Draft, FileLock, Stamp};
 use crate::base::project::WriteLock;
-use crate::base::{Project, clock};
+use crate::base::{Project, clock, side_by_side};
 use crate::model::graph::Graph;
 use crate::model::task::Task;
 use crate::services::backlog::Analysis;
@@ -165,11 +165,7 @@ fn apply(edit: &Edit, path: &Path) -> Result<(Arc<Analysis>, Option<Draft>)> {
             Arc::new(before.graph.edited(&before.file.tasks, &file.tasks, edit.staged.keys())?);
         Ok(Analysis::new(Arc::clone(&file), graph, before.today, before.taken.clone()))
     };
-    let (after, draft) = std::thread::scope(|scope| {
-        let helper = std::thread::Builder::new().spawn_scoped(scope, analyse);
-        let draft = file.draft(path);
-        (helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(analyse), draft)
-    });
+    let (after, draft) = side_by_side(analyse, || file.draft(path));
     let after = after?;
     refuse_new_cycle(edit, &file, &after.graph)?;
     Ok((Arc::new(after), Some(draft?)))

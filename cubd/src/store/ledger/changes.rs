@@ -12,7 +12,7 @@ use crate::base::locked;
 /// Holds the [`state`] in which git last found no entry changed.
 const FILE: &str = "ledger-unchanged.bin";
 
-/// As [`Repository::changes`]. It has the summary's limit: it may miss an entry's edit in place.
+/// As [`Repository::changes`]. Ask within `Ledger::with_summary`, which vouches for the entries.
 pub fn uncommitted(
     project: &Project,
     repository: &Repository,
@@ -37,9 +37,8 @@ pub fn uncommitted(
 
 /// Stands for the entries, git's index and HEAD. `None` if stamps cannot vouch for them.
 fn state(project: &Project, repository: &Repository) -> Option<[u8; 8]> {
-    let summary = locked(&project.cache::<Cache>().kept).clone()?;
+    let summary = locked(&project.cache::<Cache>().0).clone()?;
     let of_git = |name| stamp(&repository.git_dir.join(name)).filter(|&it| it != TOO_YOUNG);
-    let entries = Vec::from_iter(summary.entries.iter().map(|it| it.stamp));
-    let state = (summary.folder, entries, of_git("index")?, of_git("logs/HEAD")?);
+    let state = (summary.folder, summary.files, of_git("index")?, of_git("logs/HEAD")?);
     summary.has_same_files(project).then(|| hash(state).to_le_bytes())
 }

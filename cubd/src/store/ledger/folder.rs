@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fmt::Write;
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use sha2::{Digest, Sha256};
 
-use crate::base::files::{Stamp, paths_in, read_stamped};
+use crate::base::files::{Stamp, read_stamped};
 use crate::base::locked;
 
 const LARGEST_FILE: u64 = 64 << 20;
@@ -77,10 +78,6 @@ impl<T> Folder<T> {
         }
         Arc::clone(&state.contents)
     }
-
-    pub fn is_empty(&self) -> bool {
-        locked(&self.0).files.is_empty()
-    }
 }
 
 impl<T> State<T> {
@@ -91,16 +88,16 @@ impl<T> State<T> {
             let known = before.remove(&path).unwrap_or(Known { stamp: None, parsed: None });
             (path, known)
         };
-        self.files = entry_files(folder).map(OsString::from).map(keep).collect();
+        self.files = entry_files(folder).map(|file| file.path().into()).map(keep).collect();
         !before.is_empty()
     }
 }
 
-pub fn entry_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    // macOS leaves a hidden `._name` beside each file on some disks.
-    paths_in(folder).filter(|path| {
-        path.extension().is_some_and(|end| end == "json")
-            && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
+pub fn entry_files(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().filter(|file| {
+        let name = file.file_name().into_encoded_bytes();
+        // macOS leaves a hidden `._name` beside each file on some disks.
+        name.ends_with(b".json") && !name.starts_with(b".")
     })
 }
 

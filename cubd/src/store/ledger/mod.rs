@@ -13,7 +13,6 @@ mod tests;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use cub_proto::v1::FileAction;
 use cub_proto::{Failure, Result};
@@ -105,12 +104,4 @@ pub fn by_id<'a>(project: &Project, rows: &'a Contents<Row>) -> HashMap<&'a str,
         }
     }
     by_id
-}
-
-/// When an entry may have been edited in place, reads those that changed, if any were ever asked for.
-pub fn warm(project: &Project) {
-    project.cache::<summary::Cache>().may_be_edited.store(true, Ordering::SeqCst);
-    if !project.cache::<Folder<Row>>().is_empty() {
-        tracked(project);
-    }
 }

@@ -4,9 +4,9 @@
 //! They are encoded as protobuf, since JSON takes longer to read than the rest of the command.
 
 use std::collections::HashMap;
+use std::fs::DirEntry;
 use std::hash::{BuildHasher, Hash};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
@@ -18,8 +18,8 @@ use prost::Message;
 
 use super::folder::entry_files;
 use super::{FOLDER, Row, path_of};
-use crate::base::Project;
 use crate::base::files::{Stamp, read_optional, write_atomic_unsynced};
+use crate::base::{Project, locked};
 
 const FILE: &str = "ledger-summary.bin";
 /// Up to this many files, looking at each costs too little to skip.
@@ -29,11 +29,7 @@ pub(super) const TOO_YOUNG: u64 = 0;
 
 /// What a process keeps between calls.
 #[derive(Default)]
-pub struct Cache {
-    pub kept: Mutex<Option<Arc<Summary>>>,
-    /// An entry may have been edited in place, which its folder's stamp does not show.
-    pub may_be_edited: AtomicBool,
-}
+pub struct Cache(pub Mutex<Option<Arc<Summary>>>);
 
 #[derive(Clone, PartialEq, Message)]
 pub struct Summary {
@@ -53,6 +49,9 @@ pub struct Summary {
     /// In the order of their ids.
     #[prost(message, repeated, tag = 5)]
     pub entries: Vec<Figures>,
+    /// The sum of the files' stamps, which does show such an edit.
+    #[prost(fixed64, tag = 6)]
+    pub files: u64,
 }
 
 /// Of one entry, with the journal's attempts in it.
@@ -145,8 +144,27 @@ pub fn origin(journal: impl Hash) -> u64 {
 
 /// `None` if there is no such file. Take it before reading the file.
 pub fn stamp(path: &Path) -> Option<u64> {
-    let (moment, stamp) = (SystemTime::now(), Stamp::of(path).ok()??);
-    Some(if stamp.is_settled_at(moment) { hash(stamp) } else { TOO_YOUNG })
+    let moment = SystemTime::now();
+    Some(trusted(Stamp::of(path).ok()??, moment))
+}
+
+/// The same, without the walk along the whole path.
+fn stamp_of_listed(file: &DirEntry) -> Option<u64> {
+    let (moment, found) = (SystemTime::now(), file.metadata().ok()?);
+    if found.is_symlink() { stamp(&file.path()) } else { Some(trusted((&found).into(), moment)) }
+}
+
+fn trusted(stamp: Stamp, moment: SystemTime) -> u64 {
+    if stamp.is_settled_at(moment) { hash(stamp) } else { TOO_YOUNG }
+}
+
+/// Threads can share this look at each file. What their calls return adds up to [`Summary::files`].
+pub fn sweep(project: &Project) -> impl Fn() -> u64 + Sync {
+    let files = Mutex::new(entry_files(&project.path(FOLDER)));
+    move || {
+        let files = std::iter::from_fn(|| locked(&files).next());
+        files.filter_map(|file| stamp_of_listed(&file)).fold(0, u64::wrapping_add)
+    }
 }
 
 impl Summary {
@@ -186,12 +204,14 @@ impl Summary {
             known.filter_map(|(place, it)| Some((it.stamp?, place))).collect();
         let mut is_kept = Vec::from_iter(self.entries.iter().map(|it| it.stamp.is_none()));
         let mut new = Vec::new();
-        for path in entry_files(&folder) {
-            let Some(stamp) = stamp(&path) else { continue };
+        self.files = 0;
+        for file in entry_files(&folder) {
+            let Some(stamp) = stamp_of_listed(&file) else { continue };
+            self.files = self.files.wrapping_add(stamp);
             self.folder.take_if(|_| stamp == TOO_YOUNG);
             match unseen.remove(&stamp).filter(|_| stamp != TOO_YOUNG) {
                 Some(place) => is_kept[place] = true,
-                None => new.push(path),
+                None => new.push(file.path()),
             }
         }
         new.sort();

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use cub_proto::Result;
 use jiff::Timestamp;
 
 use crate::base::clock;
@@ -14,10 +13,10 @@ use crate::store::ledger::summary::Figures;
 
 pub fn facts(
     ledger: &Ledger,
+    entries: &[Figures],
     backlog: &Backlog,
     now: Timestamp,
-) -> Result<(Vec<Spend>, DailyCosts)> {
-    let entries = &ledger.summary()?.entries;
+) -> (Vec<Spend>, DailyCosts) {
     let mut days = BTreeMap::<_, i64>::new();
     for (day, dollars) in entries.iter().flat_map(Figures::dollars_by_day) {
         let total = days.entry(day).or_default();
@@ -25,7 +24,7 @@ pub fn facts(
     }
     let daily = DailyCosts { today: clock::local_date(now), micro_usd: Vec::from_iter(days) };
     let tasks = entries.iter().filter(|it| !it.is_planning);
-    Ok((tasks.map(|figures| spend(ledger, backlog, figures)).collect(), daily))
+    (tasks.map(|figures| spend(ledger, backlog, figures)).collect(), daily)
 }
 
 fn spend(ledger: &Ledger, backlog: &Backlog, figures: &Figures) -> Spend {

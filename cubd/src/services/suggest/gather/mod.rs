@@ -17,6 +17,7 @@ use crate::base::{Project, files};
 use crate::services::backlog::Backlog;
 use crate::services::ledger::Ledger;
 use crate::services::{branches, doctor, exchange, plan};
+use crate::store::ledger::summary::Summary;
 use crate::store::runs::RunFolder;
 
 const CHANGELOGS: [&str; 6] =
@@ -27,12 +28,14 @@ const CHANGELOGS: [&str; 6] =
 pub fn facts(
     project: &Project,
     ledger: &Ledger,
+    summary: Result<&Summary>,
     caller: &Caller,
     now: Timestamp,
 ) -> Result<(Facts, Vec<String>)> {
     let backlog = crate::services::backlog::load(project, caller, now)?;
     let mut warnings = backlog.warnings.clone();
-    let (ledger, daily_costs) = or_warn(ledger::facts(ledger, &backlog, now), &mut warnings);
+    let costs = summary.map(|it| ledger::facts(ledger, &it.entries, &backlog, now));
+    let (ledger, daily_costs) = or_warn(costs, &mut warnings);
     let mut git = or_warn(git::facts(project), &mut warnings);
     if let Some(git) = &mut git {
         git.awaiting_pull_request =
