@@ -24,13 +24,6 @@ Usage: cubd [--store FOLDER] [--detach | --stdio]
   -h, --help      Print this help
 ";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Mode {
-    Foreground,
-    Detached,
-    Private,
-}
-
 pub fn main() -> ExitCode {
     crate::base::heap::tune();
     match run() {
@@ -47,24 +40,19 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    let (mut mode, mut named) = (Mode::Foreground, None);
+    let (mut serve, mut named): (fn(Store) -> Result<()>, _) = (shared::run_in_foreground, None);
     let mut arguments = std::env::args_os().skip(1);
     let misused = |message: String| Failure::usage(message).hint("See `cubd --help`");
     while let Some(argument) = arguments.next() {
-        match &*argument.to_string_lossy() {
-            "--detach" => mode = Mode::Detached,
-            "--stdio" => mode = Mode::Private,
-            "--store" => {
-                let folder =
-                    arguments.next().ok_or_else(|| misused("--store needs a folder".into()))?;
-                named = Some(PathBuf::from(folder));
-            }
+        let flag = &*argument.to_string_lossy();
+        let mut folder =
+            || arguments.next().ok_or_else(|| misused(format!("{flag} needs a folder")));
+        match flag {
+            "--detach" => serve = shared::run_detached,
+            "--stdio" => serve = private::run,
+            "--store" => named = Some(PathBuf::from(folder()?)),
             // Not for people: a run makes it a hook of its agent.
-            "--guard" => {
-                let folder =
-                    arguments.next().ok_or_else(|| misused("--guard needs a folder".into()))?;
-                return crate::agents::guard(folder.as_ref(), std::io::stdin().lock());
-            }
+            "--guard" => return crate::agents::guard(folder()?.as_ref(), std::io::stdin().lock()),
             "-h" | "--help" => return Ok(write!(std::io::stdout(), "{USAGE}")?),
             "-V" | "--version" => {
                 return Ok(writeln!(std::io::stdout(), "cubd {}", env!("CARGO_PKG_VERSION"))?);
@@ -72,15 +60,10 @@ fn run() -> Result<()> {
             other => return Err(misused(format!("unexpected argument {other:?}"))),
         }
     }
-    let store = match named {
+    serve(match named {
         Some(folder) => Store::at(&folder),
         None => Store::find(&std::env::current_dir()?)?,
-    };
-    match mode {
-        Mode::Private => private::run(store),
-        Mode::Foreground => shared::run_in_foreground(store),
-        Mode::Detached => shared::run_detached(store),
-    }
+    })
 }
 
 /// Runs the server on one thread. Calls do their work on the blocking pool.

@@ -40,10 +40,8 @@ impl<'a> Call<'a> {
             return tool.name.split('_').find_map(|verb| call(verb, &[])).into_iter().collect();
         }
         let typed = |words: &'a [String]| {
-            let group = words
-                .iter()
-                .position(|word| !word.starts_with('-'))
-                .filter(|&group| matches!(&*words[group], "task" | "session"))?;
+            let group = words.iter().position(|word| !word.starts_with('-'));
+            let group = group.filter(|&group| matches!(&*words[group], "task" | "session"))?;
             call(words.get(group + 1)?, &words[group + 2..])
         };
         tool.cub_calls.iter().filter_map(|call| typed(&call.words)).collect()
@@ -98,18 +96,10 @@ pub fn bind(calls: &[Call], events: &[Event], hook: &Event) -> Vec<Event> {
             .map(|event| (event, !call.failed))
             .collect();
         if call.is_open() && !possible().any(|event| call.names(event)) {
-            made.extend(
-                possible().find(|event| !is_bound(event, false)).map(|event| (event, false)),
-            );
+            let unbound = possible().find(|event| !is_bound(event, false));
+            made.extend(unbound.map(|event| (event, false)));
         }
-        let bind = |(event, named): (&Event, bool)| {
-            hook.with_kind(Kind::TaskBind {
-                task_id: event.kind.summary(),
-                of: event.timestamp,
-                named,
-            })
-        };
-        binds.extend(made.into_iter().map(bind));
+        binds.extend(made.into_iter().map(|(event, named)| binding(hook, event, named)));
     }
     binds
 }
@@ -142,9 +132,9 @@ pub fn adopt(calls: &[Call], claims: &Claims, hook: &Event, harness: &str) -> Ve
             }),
         }
     };
-    let bind = |event: &Event| {
-        let (task_id, of) = (event.kind.summary(), event.timestamp);
-        hook.with_kind(Kind::TaskBind { task_id, of, named: true })
-    };
-    earlier().filter(is_ours).map(bind).collect()
+    earlier().filter(is_ours).map(|event| binding(hook, event, true)).collect()
+}
+
+fn binding(hook: &Event, made: &Event, named: bool) -> Event {
+    hook.with_kind(Kind::TaskBind { task_id: made.kind.summary(), of: made.timestamp, named })
 }

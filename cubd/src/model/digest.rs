@@ -8,6 +8,11 @@ pub fn digest(parts: &[&str]) -> String {
     hash.iter().take(6).filter_map(|byte| char::from_digit(u32::from(*byte) % 36, 36)).collect()
 }
 
+/// In hexadecimal.
+pub fn sha256(text: &str) -> String {
+    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// An id for something that came without one, which the next reading of it gives again.
 pub fn stable_id(prefix: &str, parts: &[&str]) -> String {
     format!("{prefix}-{}", digest(parts))

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::Hash;
 
 use cub_proto::{Failure, Result};
-use indexmap::IndexSet;
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::json::Object;
@@ -19,11 +19,8 @@ pub struct Versions<T> {
 
 impl<T> Versions<T> {
     pub fn map<U>(self, convert: impl Fn(T) -> U) -> Versions<U> {
-        Versions {
-            base: self.base.map(&convert),
-            ours: convert(self.ours),
-            theirs: convert(self.theirs),
-        }
+        let Self { base, ours, theirs } = self;
+        Versions { base: base.map(&convert), ours: convert(ours), theirs: convert(theirs) }
     }
 }
 
@@ -68,10 +65,8 @@ pub fn merge_values(base: Option<&Value>, ours: &Value, theirs: &Value) -> Value
         }
         (Value::Array(ours), Value::Array(theirs)) => {
             let base = base.and_then(Value::as_array).map(|base| by_identity(base));
-            merge_objects(base.as_ref(), &by_identity(ours), &by_identity(theirs))
-                .into_iter()
-                .map(|entry| entry.1)
-                .collect()
+            let merged = merge_objects(base.as_ref(), &by_identity(ours), &by_identity(theirs));
+            merged.into_values().collect()
         }
         (Value::Number(a), Value::Number(b)) => {
             if a.as_f64() > b.as_f64() { ours } else { theirs }.clone()
@@ -82,7 +77,6 @@ pub fn merge_values(base: Option<&Value>, ours: &Value, theirs: &Value) -> Value
 }
 
 fn merge_objects(base: Option<&Object>, ours: &Object, theirs: &Object) -> Object {
-    let keys: IndexSet<&String> = ours.keys().chain(theirs.keys()).collect();
     let merged = |key: &String| {
         let base = base.and_then(|base| base.get(key));
         let value = match (ours.get(key), theirs.get(key)) {
@@ -91,7 +85,7 @@ fn merge_objects(base: Option<&Object>, ours: &Object, theirs: &Object) -> Objec
         };
         Some((key.clone(), value))
     };
-    keys.into_iter().filter_map(merged).collect()
+    ours.keys().chain(theirs.keys()).unique().filter_map(merged).collect()
 }
 
 /// A branch binding is known by its epic, and anything else by its whole value.

@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use cub_proto::{Failure, Result};
+use jiff::Timestamp;
+use tokio::sync::mpsc::{self, UnboundedSender};
 use tonic::{Response, Status};
 
 use super::life::{Busy, Life};
 use super::watcher::Watcher;
+use super::{Answer, Events};
 use crate::base::Project;
 use crate::services::hooks;
 
@@ -14,19 +17,16 @@ use crate::services::hooks;
 pub struct Backend {
     pub project: Arc<Project>,
     pub life: Life,
-    pub watcher: Watcher,
+    pub watcher: Arc<Watcher>,
+    pub started_at: Timestamp,
     private: bool,
 }
 
 impl Backend {
     pub fn new(project: Project, private: bool) -> Self {
         let project = Arc::new(project);
-        Self {
-            watcher: Watcher::new(Arc::clone(&project)),
-            project,
-            life: Life::default(),
-            private,
-        }
+        let watcher = Watcher::new(Arc::clone(&project));
+        Self { project, life: Life::default(), watcher, started_at: Timestamp::now(), private }
     }
 
     /// Answers a call with `work`, on a thread where it may block on files and locks. The hook
@@ -35,7 +35,7 @@ impl Backend {
     pub async fn answer<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Project) -> Result<T> + Send + 'static,
-    ) -> Result<Response<T>, Status> {
+    ) -> Answer<T> {
         self.answer_hook(|project| {
             hooks::drain(project);
             work(project)
@@ -47,7 +47,7 @@ impl Backend {
     pub async fn answer_hook<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Project) -> Result<T> + Send + 'static,
-    ) -> Result<Response<T>, Status> {
+    ) -> Answer<T> {
         let answer = self.start(self.life.answering(), work).await.map_err(|panic| {
             tracing::error!(%panic, "a call failed");
             Failure::other(format!("cubd hit a fault of its own: {panic}"))
@@ -56,12 +56,24 @@ impl Backend {
         Ok(Response::new(answer?))
     }
 
+    /// Answers with the events that `work` sends, and last with what it returns.
+    pub(super) fn stream<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Project, &UnboundedSender<Result<T, Status>>) -> Result<T> + Send + 'static,
+    ) -> Answer<Events<T>> {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        self.background(move |project| {
+            drop(sender.send(work(project, &sender).map_err(Status::from)))
+        });
+        Ok(Response::new(Events::new(receiver)))
+    }
+
     /// Starts `work` on its own thread. The daemon does not leave before it has finished.
     pub fn background<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Project) -> T + Send + 'static,
     ) -> tokio::task::JoinHandle<T> {
-        self.start(self.busy(), work)
+        self.start(self.life.busy(), work)
     }
 
     fn start<T: Send + 'static>(
@@ -74,11 +86,6 @@ impl Backend {
             let _busy = busy;
             work(&project)
         })
-    }
-
-    /// Keeps the daemon and its runtime alive, even without a client, until it is dropped.
-    pub fn busy(&self) -> Busy {
-        self.life.busy()
     }
 
     /// Guards a call that runs programs or writes outside the store: the shared daemon is outside

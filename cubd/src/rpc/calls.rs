@@ -1,14 +1,19 @@
-//! The services whose every call is one request and one answer.
+//! The services that only hand a request to the rules, and their answer back.
 
+use std::ops::ControlFlow::{Break, Continue};
 use std::sync::LazyLock;
 
-use cub_proto::v1::{Caller, GetConfigResponse};
+use cub_proto::v1::{self, Caller, GetConfigResponse, audit_event, run_stage_event};
+use tonic::{Request, Status};
 
 use super::service::service;
+use super::{Answer, Events};
+use crate::base::clock;
 use crate::services::backlog::{load, read};
 use crate::services::ledger::{self, Ledger};
 use crate::services::{
-    branches, merge, routes, sessions, setup, skills, status, suggest, tasks, welcome,
+    audit, branches, doctor, exchange, merge, plan, routes, sessions, setup, skills, status,
+    suggest, tasks, welcome,
 };
 
 /// A request may leave its caller out.
@@ -128,4 +133,69 @@ service!(skill_service_server::SkillService |project, request, now| {
 
 service!(merge_service_server::MergeService |project, request, now| {
     merge_file(MergeFileRequest) -> MergeFileResponse = merge::merge_file(&project.git(), &request);
+});
+
+service!(doctor_service_server::DoctorService |project, request, now| {} {
+    async fn diagnose(&self, request: Request<v1::DiagnoseRequest>) -> Answer<v1::DiagnoseResponse> {
+        self.require_private()?;
+        let (request, daemon) = (request.into_inner(), doctor::daemon::check(self.project.store()).await);
+        self.answer(move |project| Ok(doctor::diagnose(project, &request, daemon, clock::now()))).await
+    }
+});
+
+service!(exchange_service_server::ExchangeService |project, request, now| {
+    import(ImportRequest) -> ImportResponse = exchange::import(project, &request, now);
+} {
+    type ExportStream = tokio_stream::Iter<std::vec::IntoIter<Result<v1::ExportChunk, Status>>>;
+
+    async fn export(&self, request: Request<v1::ExportRequest>) -> Answer<Self::ExportStream> {
+        self.answer(move |project| {
+            let chunks = exchange::export(project, request.get_ref(), clock::now())?;
+            Ok(tokio_stream::iter(Vec::from_iter(chunks.into_iter().map(Ok))))
+        })
+        .await
+    }
+});
+
+service!(audit_service_server::AuditService |project, request, now| {} {
+    type RunAuditStream = Events<v1::AuditEvent>;
+
+    async fn run_audit(&self, request: Request<v1::RunAuditRequest>) -> Answer<Self::RunAuditStream> {
+        self.require_private()?;
+        self.stream(move |project, sender| {
+            let wire = |event| v1::AuditEvent { event: Some(event) };
+            let tell = &|event| drop(sender.send(Ok(wire(event))));
+            let listener = audit::Listener { tell, has_left: &|| sender.is_closed() };
+            let report = audit::run(project, request.get_ref(), &listener, clock::now())?;
+            Ok(wire(audit_event::Event::Report(report)))
+        })
+    }
+});
+
+service!(plan_service_server::PlanService |project, request, now| {
+    list_plans(ListPlansRequest) -> ListPlansResponse = Ok(plan::list(project));
+    get_plan(PlanRequest) -> Plan = plan::get(project, &request, now);
+    ensure_plan(PlanRequest) -> Plan, private = plan::ensure(project, &request, now);
+    begin_stage(BeginStageRequest) -> BeginStageResponse, private =
+        plan::begin_stage(project, &request, now);
+    complete_stage(CompleteStageRequest) -> Plan, private =
+        plan::complete_stage(project, &request, now);
+    stage_plan(StagePlanRequest) -> StagePlanResponse, private =
+        plan::stage::run(project, &request, now);
+} {
+    type RunStageStream = Events<v1::RunStageEvent>;
+
+    async fn run_stage(&self, request: Request<v1::RunStageRequest>) -> Answer<Self::RunStageStream> {
+        self.require_private()?;
+        self.stream(move |project, sender| {
+            let tell = |event: Option<_>| {
+                if event.is_some() {
+                    let _ = sender.send(Ok(v1::RunStageEvent { event }));
+                }
+                if sender.is_closed() { Break(()) } else { Continue(()) }
+            };
+            let done = plan::headless::run(project, request.get_ref(), &tell)?;
+            Ok(v1::RunStageEvent { event: Some(run_stage_event::Event::Done(done)) })
+        })
+    }
 });

@@ -9,35 +9,29 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status};
 
-use super::Backend;
 use super::watcher::EVERYTHING;
+use super::{Answer, Backend};
 
 #[tonic::async_trait]
 impl DaemonService for Backend {
-    async fn get_daemon(
-        &self,
-        _: Request<GetDaemonRequest>,
-    ) -> Result<Response<DaemonInfo>, Status> {
+    async fn get_daemon(&self, _: Request<GetDaemonRequest>) -> Answer<DaemonInfo> {
         Ok(Response::new(DaemonInfo {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             pid: std::process::id(),
             store: self.project.store().path().display().to_string(),
-            started_at: Some(to_wire(self.life.started_at)),
+            started_at: Some(to_wire(self.started_at)),
             notified: self.watcher.is_notified(),
         }))
     }
 
-    async fn stop_daemon(
-        &self,
-        _: Request<StopDaemonRequest>,
-    ) -> Result<Response<StopDaemonResponse>, Status> {
+    async fn stop_daemon(&self, _: Request<StopDaemonRequest>) -> Answer<StopDaemonResponse> {
         self.life.stop();
         Ok(Response::new(StopDaemonResponse {}))
     }
 
     type WatchStream = ReceiverStream<Result<Change, Status>>;
 
-    async fn watch(&self, _: Request<WatchRequest>) -> Result<Response<Self::WatchStream>, Status> {
+    async fn watch(&self, _: Request<WatchRequest>) -> Answer<Self::WatchStream> {
         let mut changes = self.watcher.subscribe();
         let life = self.life.clone();
         let (sender, receiver) = mpsc::channel(1);

@@ -3,31 +3,30 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
-use cub_proto::v1::hook_service_server::HookService;
-use cub_proto::v1::{
-    DeliverEventRequest, DeliverEventResponse, HookChanges, InstallHooksRequest,
-    ListHookEventsRequest, ListHookEventsResponse, Suggestion, UninstallHooksRequest,
-};
-use tonic::{Request, Response, Status};
+use cub_proto::v1::{DeliverEventRequest, DeliverEventResponse, Suggestion};
+use tonic::Request;
 
-use super::Backend;
+use super::service::service;
+use super::{Answer, Backend};
 use crate::base::clock;
 use crate::services::hooks::{self, history, install};
-use crate::services::suggest;
+use crate::services::{setup, suggest};
 
 const TIME_FOR_SUGGESTION: Duration = Duration::from_secs(2);
 
-#[tonic::async_trait]
-impl HookService for Backend {
-    async fn deliver_event(
-        &self,
-        request: Request<DeliverEventRequest>,
-    ) -> Result<Response<DeliverEventResponse>, Status> {
+service!(hook_service_server::HookService |project, request, now| {
+    install_hooks(InstallHooksRequest) -> HookChanges, private =
+        setup::install_hooks(project, &request);
+    uninstall_hooks(UninstallHooksRequest) -> HookChanges, private =
+        install::uninstall(project, &request);
+    list_hook_events(ListHookEventsRequest) -> ListHookEventsResponse =
+        history::list(project, &request);
+} {
+    async fn deliver_event(&self, request: Request<DeliverEventRequest>) -> Answer<DeliverEventResponse> {
         let backend = self.clone();
         self.answer_hook(move |project| {
-            let delivered = hooks::deliver(project, request.into_inner(), clock::now(), || {
-                timely_suggestion(&backend)
-            });
+            let suggest = || timely_suggestion(&backend);
+            let delivered = hooks::deliver(project, request.into_inner(), clock::now(), suggest);
             // Started from here, since a hook that gives up takes the rest of its call with it.
             if delivered.turn_ended {
                 backend.background(hooks::finish_turn);
@@ -36,33 +35,7 @@ impl HookService for Backend {
         })
         .await
     }
-
-    async fn install_hooks(
-        &self,
-        request: Request<InstallHooksRequest>,
-    ) -> Result<Response<HookChanges>, Status> {
-        self.require_private()?;
-        self.answer(move |project| {
-            crate::services::setup::install_hooks(project, request.get_ref())
-        })
-        .await
-    }
-
-    async fn uninstall_hooks(
-        &self,
-        request: Request<UninstallHooksRequest>,
-    ) -> Result<Response<HookChanges>, Status> {
-        self.require_private()?;
-        self.answer(move |project| install::uninstall(project, request.get_ref())).await
-    }
-
-    async fn list_hook_events(
-        &self,
-        request: Request<ListHookEventsRequest>,
-    ) -> Result<Response<ListHookEventsResponse>, Status> {
-        self.answer(move |project| history::list(project, request.get_ref())).await
-    }
-}
+});
 
 /// A suggestion asks git, which can be slow enough in a huge repository to cost a session all its context.
 fn timely_suggestion(backend: &Backend) -> Option<Suggestion> {

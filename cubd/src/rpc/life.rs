@@ -2,12 +2,10 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use tokio::sync::watch;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Life {
-    pub started_at: Timestamp,
     /// Open connections and unfinished work.
     busy: watch::Sender<usize>,
     /// The same, without the work that only answers a call.
@@ -17,17 +15,6 @@ pub struct Life {
 
 /// Counts as work until it is dropped.
 pub struct Busy(Vec<watch::Sender<usize>>);
-
-impl Default for Life {
-    fn default() -> Self {
-        Self {
-            started_at: Timestamp::now(),
-            busy: watch::Sender::new(0),
-            needed: watch::Sender::new(0),
-            stopping: watch::Sender::new(false),
-        }
-    }
-}
 
 impl Life {
     pub fn busy(&self) -> Busy {

@@ -5,27 +5,29 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use cub_proto::Failure;
-use cub_proto::v1::run_service_server::RunService;
 use cub_proto::v1::{
-    ListRunsRequest, ListRunsResponse, PreviewRunResponse, ReadRunLogRequest, RunEvent,
-    StartRunRequest, StopRunsRequest, StopRunsResponse,
+    ListRunsResponse, ReadRunLogRequest, RunEvent, StartRunRequest, StopRunsResponse,
 };
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
-use tokio_stream::wrappers::{ReceiverStream, UnboundedReceiverStream};
+use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status};
 
-use super::Backend;
+use super::service::service;
+use super::{Answer, Events};
 use crate::services::run;
 use crate::store::runs::RunFolder;
 
 const FOLLOW_EVERY: Duration = Duration::from_millis(100);
 
-type Answer<T> = Result<Response<T>, Status>;
-
-#[tonic::async_trait]
-impl RunService for Backend {
-    type StartRunStream = UnboundedReceiverStream<Result<RunEvent, Status>>;
+service!(run_service_server::RunService |project, request, now| {
+    preview_run(StartRunRequest) -> PreviewRunResponse, private = run::preview(project, &request);
+    list_runs(ListRunsRequest) -> ListRunsResponse =
+        Ok(ListRunsResponse { runs: run::list(project, &request)? });
+    stop_runs(StopRunsRequest) -> StopRunsResponse =
+        Ok(StopRunsResponse { run_ids: run::stop(project, &request.run_id, request.now)? });
+} {
+    type StartRunStream = Events<RunEvent>;
 
     async fn start_run(&self, request: Request<StartRunRequest>) -> Answer<Self::StartRunStream> {
         self.require_private()?;
@@ -42,7 +44,7 @@ impl RunService for Backend {
         let mut running = self.background(move |project| {
             run::start(project, &request, &aborted, &|event| drop(events.send(Ok(event))))
         });
-        let busy = self.busy();
+        let busy = self.life.busy();
         tokio::spawn(async move {
             let _busy = busy;
             let ended = tokio::select! {
@@ -62,27 +64,12 @@ impl RunService for Backend {
                 let _ = sender.send(Err(failure.into()));
             }
         });
-        Ok(Response::new(UnboundedReceiverStream::new(receiver)))
-    }
-
-    async fn preview_run(&self, request: Request<StartRunRequest>) -> Answer<PreviewRunResponse> {
-        self.require_private()?;
-        self.answer(move |project| run::preview(project, request.get_ref())).await
-    }
-
-    async fn list_runs(&self, request: Request<ListRunsRequest>) -> Answer<ListRunsResponse> {
-        self.answer(move |project| {
-            Ok(ListRunsResponse { runs: run::list(project, request.get_ref())? })
-        })
-        .await
+        Ok(Response::new(Events::new(receiver)))
     }
 
     type ReadRunLogStream = ReceiverStream<Result<RunEvent, Status>>;
 
-    async fn read_run_log(
-        &self,
-        request: Request<ReadRunLogRequest>,
-    ) -> Answer<Self::ReadRunLogStream> {
+    async fn read_run_log(&self, request: Request<ReadRunLogRequest>) -> Answer<Self::ReadRunLogStream> {
         let ReadRunLogRequest { run_id, follow } = request.into_inner();
         let folder =
             self.answer(move |project| RunFolder::find(project, &run_id)).await?.into_inner();
@@ -111,12 +98,4 @@ impl RunService for Backend {
         });
         Ok(Response::new(ReceiverStream::new(receiver)))
     }
-
-    async fn stop_runs(&self, request: Request<StopRunsRequest>) -> Answer<StopRunsResponse> {
-        let StopRunsRequest { run_id, now } = request.into_inner();
-        self.answer(move |project| {
-            Ok(StopRunsResponse { run_ids: run::stop(project, &run_id, now)? })
-        })
-        .await
-    }
-}
+});

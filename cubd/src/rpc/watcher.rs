@@ -1,6 +1,7 @@
 //! Turns file notifications into a warm cache and a stream of changes. No answer depends on it:
 //! every request checks the files itself.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,13 +9,15 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use cub_proto::v1::{Caller, Change};
+use itertools::Itertools;
+use notify::event::ModifyKind;
 use notify::{
     Config, Event, EventKind, EventKindMask, PollWatcher, RecommendedWatcher, RecursiveMode,
     Watcher as _,
 };
 use tokio::sync::{Notify, broadcast};
 
-use crate::base::{Project, clock};
+use crate::base::{Project, clock, files};
 use crate::services::backlog;
 use crate::store::journal::{self, outbox};
 
@@ -27,10 +30,7 @@ const POLL: Duration = Duration::from_millis(400);
 /// Watches are a scarce resource of the user's, and `local/` can hold whole worktrees.
 const MAX_LOCAL_FOLDERS: usize = 48;
 
-#[derive(Clone)]
-pub struct Watcher(Arc<Shared>);
-
-struct Shared {
+pub struct Watcher {
     project: Arc<Project>,
     changes: broadcast::Sender<Change>,
     stirred: Notify,
@@ -39,56 +39,45 @@ struct Shared {
 }
 
 type Events = mpsc::Receiver<notify::Result<Event>>;
+type Source = Box<dyn notify::Watcher + Send>;
 
 impl Watcher {
-    pub fn new(project: Arc<Project>) -> Self {
-        Self(Arc::new(Shared {
-            project,
-            changes: broadcast::Sender::new(16),
-            stirred: Notify::new(),
-            running: AtomicBool::new(false),
-            notified: AtomicBool::new(false),
-        }))
+    pub fn new(project: Arc<Project>) -> Arc<Self> {
+        let (stirred, running, notified) = Default::default();
+        Arc::new(Self { project, changes: broadcast::Sender::new(16), stirred, running, notified })
     }
 
     /// Starts watching the store and `surroundings`, unless it already has.
-    pub fn start(&self, surroundings: Vec<PathBuf>) {
-        if self.0.running.swap(true, Ordering::SeqCst) {
+    pub fn start(self: &Arc<Self>, surroundings: Vec<PathBuf>) {
+        if self.running.swap(true, Ordering::SeqCst) {
             return;
         }
-        let shared = Arc::clone(&self.0);
-        let mut watched = Watched::default();
-        match shared.open(&surroundings, &mut watched) {
+        let (watcher, mut watched) = (Arc::clone(self), Watched::default());
+        match self.open(&surroundings, &mut watched) {
             Some((backend, events)) => {
-                std::thread::spawn(move || shared.follow(backend, &events, watched));
+                std::thread::spawn(move || watcher.follow(backend, &events, watched));
             }
-            None => self.0.running.store(false, Ordering::SeqCst),
+            None => self.running.store(false, Ordering::SeqCst),
         }
     }
 
-    pub fn subscribe(&self) -> broadcast::Receiver<Change> {
-        let changes = self.0.changes.subscribe();
+    pub fn subscribe(self: &Arc<Self>) -> broadcast::Receiver<Change> {
+        let changes = self.changes.subscribe();
         self.start(Vec::new());
         changes
     }
 
     /// Resolves after any event, in the store or around it.
     pub async fn stirred(&self) {
-        self.0.stirred.notified().await;
+        self.stirred.notified().await;
     }
 
     pub fn is_notified(&self) -> bool {
-        self.0.notified.load(Ordering::SeqCst)
+        self.notified.load(Ordering::SeqCst)
     }
-}
 
-impl Shared {
     /// Polls where the system has no notifications left, but only for a listener's sake.
-    fn open(
-        &self,
-        surroundings: &[PathBuf],
-        watched: &mut Watched,
-    ) -> Option<(Box<dyn notify::Watcher + Send>, Events)> {
+    fn open(&self, surroundings: &[PathBuf], watched: &mut Watched) -> Option<(Source, Events)> {
         let (sender, events) = mpsc::channel();
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
         let notified = RecommendedWatcher::new(sender.clone(), config).and_then(|mut backend| {
@@ -115,12 +104,7 @@ impl Shared {
         Some((Box::new(backend), events))
     }
 
-    fn follow(
-        &self,
-        mut backend: Box<dyn notify::Watcher + Send>,
-        events: &Events,
-        mut watched: Watched,
-    ) {
+    fn follow(&self, mut backend: Source, events: &Events, mut watched: Watched) {
         let journal = journal::folder(&self.project);
         let wait_at_rest = |_| {
             crate::base::heap::trim();
@@ -133,10 +117,7 @@ impl Shared {
             for event in std::iter::once(first).chain(events.try_iter()) {
                 match event {
                     Ok(event) if !event.need_rescan() => {
-                        let moved = !matches!(
-                            event.kind,
-                            EventKind::Modify(notify::event::ModifyKind::Data(_))
-                        );
+                        let moved = !matches!(event.kind, EventKind::Modify(ModifyKind::Data(_)));
                         for path in &event.paths {
                             classify(self.project.store().path(), path, &mut change);
                             // A folder that was replaced has lost its watch.
@@ -217,17 +198,14 @@ fn folders_of(project: &Project) -> BTreeSet<PathBuf> {
         folders.map(|entry| entry.path()).filter(|folder| !folder.join(".git").exists()).collect()
     };
     let kinds = subfolders(&project.store().local());
-    let mut newest: Vec<PathBuf> = kinds.iter().flat_map(|kind| subfolders(kind)).collect();
-    newest.sort_by_cached_key(|folder| {
-        std::cmp::Reverse(folder.metadata().and_then(|found| found.modified()).ok())
-    });
-    newest.truncate(MAX_LOCAL_FOLDERS);
+    let newest = kinds.iter().flat_map(|kind| subfolders(kind));
+    let newest = newest.sorted_by_cached_key(|folder| Reverse(files::modified(folder)));
 
     let mut folders = BTreeSet::from([project.store().path().to_owned()]);
     folders.extend(
         ["ledger", "ledger/by-task", "ledger/forensics", "local"].map(|name| project.path(name)),
     );
-    folders.extend(kinds.into_iter().chain(newest));
+    folders.extend(kinds.into_iter().chain(newest.take(MAX_LOCAL_FOLDERS)));
     folders.extend(project.siblings().iter().map(|sibling| outbox::folder(&sibling.store)));
     // Until there is a journal, the folder in which its own will appear.
     folders.extend(journal::folder(project).ancestors().find(|it| it.is_dir()).map(Path::to_owned));

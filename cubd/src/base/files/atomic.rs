@@ -2,12 +2,12 @@
 
 use std::fs::{File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use cub_proto::v1::FileAction;
 use cub_proto::{Result, disk};
-use tempfile::NamedTempFile;
+use tempfile::{Builder, NamedTempFile};
 
 use super::read_optional;
 
@@ -62,8 +62,7 @@ pub fn append_line(path: &Path, line: &str) -> Result<()> {
 pub struct Draft {
     temporary: NamedTempFile,
     target: PathBuf,
-    /// The folder to sync after the rename, if the content was synced.
-    folder: Option<PathBuf>,
+    is_synced: bool,
 }
 
 impl Draft {
@@ -72,9 +71,9 @@ impl Draft {
     }
 
     pub fn publish(self) -> Result<()> {
-        let Self { temporary, target, folder } = self;
+        let Self { temporary, target, is_synced } = self;
         temporary.persist(&target).map_err(|failed| cannot_write(&target, &failed.error))?;
-        if let Some(folder) = folder {
+        if let Some(folder) = target.parent().filter(|_| is_synced) {
             // Some file systems cannot sync a folder, and the rename has happened either way.
             let _ = File::open(folder).and_then(|folder| folder.sync_all());
         }
@@ -84,7 +83,7 @@ impl Draft {
 
 fn draft(
     target: PathBuf,
-    sync: bool,
+    is_synced: bool,
     fill: impl FnOnce(&mut File) -> io::Result<()>,
 ) -> io::Result<Draft> {
     let existing = target.metadata().ok();
@@ -94,28 +93,19 @@ fn draft(
     }
     let folder = create_parent(&target)?;
     // Created as any new file is, so that the umask applies.
-    let mut temporary = tempfile::Builder::new()
-        .prefix(".cub-")
-        .suffix(".tmp")
-        .permissions(Permissions::from_mode(
-            existing.as_ref().map_or(0o666, |file| file.mode() & 0o777),
-        ))
-        .tempfile_in(folder)?;
+    let mode = Permissions::from_mode(existing.as_ref().map_or(0o666, |file| file.mode() & 0o777));
+    let mut temporary =
+        Builder::new().prefix(".cub-").suffix(".tmp").permissions(mode).tempfile_in(folder)?;
     if let Some(existing) = existing {
         // Only root can keep another user's ownership, and only root needs to.
-        let _ = std::os::unix::fs::fchown(
-            temporary.as_file(),
-            Some(existing.uid()),
-            Some(existing.gid()),
-        );
+        let _ = fchown(temporary.as_file(), Some(existing.uid()), Some(existing.gid()));
         temporary.as_file().set_permissions(existing.permissions())?;
     }
     fill(temporary.as_file_mut())?;
-    if sync {
+    if is_synced {
         temporary.as_file().sync_all()?;
     }
-    let folder = sync.then(|| folder.to_owned());
-    Ok(Draft { temporary, target, folder })
+    Ok(Draft { temporary, target, is_synced })
 }
 
 fn create_parent(path: &Path) -> io::Result<&Path> {

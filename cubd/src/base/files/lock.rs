@@ -19,12 +19,9 @@ impl FileLock {
     /// Locks a file, which is created if needed, or a folder. Fails if that takes too long.
     pub fn acquire(path: &Path) -> Result<Self> {
         Self::within(path, PATIENCE)?.ok_or_else(|| {
-            Failure::conflict(format!(
-                "another cub process has held {} for {} seconds",
-                path.display(),
-                PATIENCE.as_secs()
-            ))
-            .hint("Nothing was changed. Look for a suspended `cubd` with `ps`, resume or end it, and try again")
+            let (path, seconds) = (path.display(), PATIENCE.as_secs());
+            Failure::conflict(format!("another cub process has held {path} for {seconds} seconds"))
+                .hint("Nothing was changed. Look for a suspended `cubd` with `ps`, resume or end it, and try again")
         })
     }
 
@@ -52,9 +49,8 @@ impl FileLock {
             if Instant::now() >= deadline {
                 return Ok(None);
             }
-            std::thread::sleep(Duration::from_micros(fastrand::u64(
-                pause_micros / 2..=pause_micros,
-            )));
+            let pause = fastrand::u64(pause_micros / 2..=pause_micros);
+            std::thread::sleep(Duration::from_micros(pause));
             pause_micros = (pause_micros * 2).min(20_000);
         }
     }

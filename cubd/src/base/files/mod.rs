@@ -8,12 +8,14 @@ mod text;
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 pub use atomic::{
     Draft, append_line, write_atomic, write_atomic_unsynced, write_atomic_with, write_if_changed,
 };
 pub use lock::FileLock;
 pub use stamp::{Stamp, read_stamped};
-pub use text::{parse_json, read_optional, read_text};
+pub use text::{parse_json, read_json, read_optional, read_text};
 
 /// What is in a folder, in no order. Nothing if it cannot be read.
 pub fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -23,7 +25,10 @@ pub fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 /// Those of [`paths_in`] with this extension, in order of name.
 pub fn with_extension(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let has_it = |path: &PathBuf| path.extension().is_some_and(|end| end == extension);
-    let mut paths = Vec::from_iter(paths_in(folder).filter(has_it));
-    paths.sort();
-    paths
+    paths_in(folder).filter(has_it).sorted().collect()
+}
+
+/// When a file last changed, if that can be read.
+pub fn modified(path: &Path) -> Option<jiff::Timestamp> {
+    path.metadata().ok()?.modified().ok()?.try_into().ok()
 }

@@ -23,6 +23,11 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
     Ok(read_optional(path)?.map(|bytes| decode(&bytes).into_owned()))
 }
 
+/// For a record that cub can do without: `None` if it is missing or damaged.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_str(&read_text(path).ok()??).ok()
+}
+
 /// Parses a JSON document. The failure names the file, the place and the usual causes.
 pub fn parse_json<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
     serde_json::from_str(text).map_err(|error| {
@@ -52,12 +57,9 @@ pub(super) fn open_regular(path: &Path) -> Result<Option<fs_err::File>> {
 }
 
 pub(super) fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    use io::ErrorKind::{NotADirectory, NotFound};
     match result {
-        Err(error)
-            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
-        {
-            Ok(None)
-        }
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
         other => other.map(Some),
     }
 }

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
+
 use super::Graph;
 use crate::model::task::Tasks;
 
@@ -33,34 +35,25 @@ impl Blockage {
     pub fn of(graph: &Graph, tasks: &Tasks, blocked: &[usize]) -> Self {
         let involved = graph.upstream(blocked.iter().copied());
         let mut steps = vec![Step::default(); involved.len()];
-        for node in
-            graph.order.nodes().rev().filter(|node| involved[*node] && !graph.order.in_cycle(*node))
-        {
+        let is_on_a_chain = |node: &usize| involved[*node] && !graph.order.in_cycle(*node);
+        for node in graph.order.nodes().rev().filter(is_on_a_chain) {
             let onward = graph.waiters.for_node(node).filter(|next| steps[*next].length > 0);
             let next = onward.max_by_key(|next| (steps[*next].length, Reverse(*next)));
             let rest =
                 next.map_or(Step { last: node as u32, ..Step::default() }, |next| steps[next]);
-            steps[node] = Step {
-                length: rest.length + u32::from(graph.is_work[node]),
-                next: next.map(|next| next as u32),
-                ..rest
-            };
+            let length = rest.length + u32::from(graph.is_work[node]);
+            steps[node] = Step { length, next: next.map(|next| next as u32), ..rest };
         }
 
-        let roots: Vec<usize> =
-            (0..tasks.len()).filter(|task| involved[*task] && !graph.waits(*task)).collect();
-        let mut ranked: Vec<_> = graph.unblocks(&roots).into_iter().zip(roots).collect();
-        ranked.sort_by_cached_key(|(unblocks, root)| (Reverse(*unblocks), tasks[*root].priority));
-        let roots: Vec<usize> = ranked.into_iter().map(|(_, root)| root).collect();
-
-        let chain = |root: &usize| Chain {
-            root: *root,
-            length: steps[*root].length,
-            last: steps[*root].last as usize,
+        let roots = (0..tasks.len()).filter(|task| involved[*task] && !graph.waits(*task));
+        let roots = graph
+            .ranked(roots.collect(), |root, unblocks| (Reverse(unblocks), tasks[root].priority));
+        let chain = |&root: &usize| {
+            let Step { length, last, .. } = steps[root];
+            Chain { root, length, last: last as usize }
         };
-        let mut chains: Vec<Chain> =
-            roots.iter().map(chain).filter(|chain| chain.length > 1).collect();
-        chains.sort_by_key(|chain| Reverse(chain.length));
+        let chains = roots.iter().map(chain).filter(|chain| chain.length > 1);
+        let chains = chains.sorted_by_key(|chain| Reverse(chain.length)).collect();
         Self { roots, chains, steps }
     }
 

@@ -2,20 +2,18 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use itertools::Itertools;
+
 use super::Graph;
 
 impl Graph {
     /// The tasks of each knot of cycles, in file order.
     pub fn knots(&self) -> Vec<Vec<usize>> {
         let tasks_of = |component: &usize| {
-            let mut tasks: Vec<usize> =
-                self.order.members(*component).filter(|node| *node < self.task_count).collect();
-            tasks.sort_unstable();
-            tasks
+            let tasks = self.order.members(*component).filter(|node| *node < self.task_count);
+            tasks.sorted_unstable().collect()
         };
-        let mut knots: Vec<_> = self.order.cyclic.iter().map(tasks_of).collect();
-        knots.sort();
-        knots
+        self.order.cyclic.iter().map(tasks_of).sorted().collect()
     }
 
     /// Tells the knot that a task is in from every other. `None` if it is in no cycle.
@@ -32,9 +30,8 @@ impl Graph {
         let mut came_from = HashMap::new();
         let mut frontier = VecDeque::from([task]);
         while let Some(node) = frontier.pop_front().filter(|_| !came_from.contains_key(&task)) {
-            for next in
-                self.waiters.for_node(node).filter(|next| self.order.component_of(*next) == knot)
-            {
+            let waiters = self.waiters.for_node(node);
+            for next in waiters.filter(|next| self.order.component_of(*next) == knot) {
                 came_from.entry(next).or_insert_with(|| {
                     frontier.push_back(next);
                     node

@@ -1,6 +1,7 @@
 //! Parents and ancestors.
 
 use cub_proto::{Failure, Result};
+use itertools::Itertools;
 
 use crate::model::task::Tasks;
 
@@ -65,12 +66,7 @@ impl Family {
     }
 
     pub fn children(&self, parent: usize) -> impl Iterator<Item = usize> {
-        let parent = Some(parent as u32);
-        self.parents
-            .iter()
-            .enumerate()
-            .filter(move |(_, found)| **found == parent)
-            .map(|(child, _)| child)
+        self.parents.iter().positions(move |found| *found == Some(parent as u32))
     }
 
     pub(super) fn is_closed(&self, task: usize) -> bool {

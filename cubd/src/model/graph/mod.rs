@@ -18,6 +18,7 @@ use std::sync::{Arc, Mutex};
 
 use cub_proto::Result;
 use cub_proto::v1::EdgeKind;
+use itertools::Itertools;
 use petgraph::Direction::{self, Incoming, Outgoing};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
@@ -95,9 +96,8 @@ impl Graph {
         }
         if !relays.is_empty() {
             for task in (0..tasks.len()).filter(|task| open(*task)) {
-                for relay in
-                    family.open_ancestors(task).filter_map(|ancestor| relays.get(&ancestor))
-                {
+                let ancestors = family.open_ancestors(task);
+                for relay in ancestors.filter_map(|ancestor| relays.get(&ancestor)) {
                     edges.add_edge(*relay, NodeIndex::new(task), EdgeKind::Inherited);
                 }
             }
@@ -106,17 +106,9 @@ impl Graph {
         let mut is_work: Vec<bool> =
             tasks.iter().map(|task| !task.is_closed() && !task.is_epic()).collect();
         is_work.resize(edges.node_count(), false);
-        let order = Order::of(&edges);
-        Ok(Self {
-            family,
-            links,
-            waiters: Waiters::of(&edges),
-            edges,
-            order,
-            is_work,
-            task_count: tasks.len(),
-            reach: Mutex::default(),
-        })
+        let (order, waiters) = (Order::of(&edges), Waiters::of(&edges));
+        let (task_count, reach) = (tasks.len(), Mutex::default());
+        Ok(Self { family, links, waiters, edges, order, is_work, task_count, reach })
     }
 
     /// Each task that names an id which no task has, with that id.
@@ -140,29 +132,16 @@ impl Graph {
 
     /// Some of what `task` waits for directly, at a cost that does not grow with the rest.
     pub fn some_waited_for(&self, task: usize, most: usize) -> Vec<usize> {
-        let mut found = Vec::new();
-        for (other, _) in self.linked(task, Incoming) {
-            if found.len() == most {
-                break;
-            }
-            if !found.contains(&other) {
-                found.push(other);
-            }
-        }
-        found.sort_unstable();
-        found
+        let others = self.linked(task, Incoming).map(|(other, _)| other);
+        others.unique().take(most).sorted_unstable().collect()
     }
 
     /// The tasks that wait for `task` and for nothing else.
     pub fn freed_by(&self, task: usize) -> Vec<usize> {
         let only =
             |waiter: &usize| self.linked(*waiter, Incoming).all(|(blocker, _)| blocker == task);
-        self.waited_for_by(task)
-            .into_iter()
-            .map(|(waiter, _)| waiter)
-            .filter(|waiter| *waiter != task)
-            .filter(only)
-            .collect()
+        let waiters = self.waited_for_by(task).into_iter().map(|(waiter, _)| waiter);
+        waiters.filter(|waiter| *waiter != task).filter(only).collect()
     }
 
     /// `tasks`, and all that they wait for, directly or through others.
@@ -181,10 +160,7 @@ impl Graph {
     }
 
     fn neighbours(&self, task: usize, direction: Direction) -> Vec<(usize, EdgeKind)> {
-        let mut found: Vec<_> = self.linked(task, direction).collect();
-        found.sort_unstable();
-        found.dedup_by_key(|(neighbour, _)| *neighbour);
-        found
+        self.linked(task, direction).sorted_unstable().dedup_by(|a, b| a.0 == b.0).collect()
     }
 
     /// Looks through relays, and may name a task twice.
@@ -193,11 +169,8 @@ impl Graph {
             let other = if direction == Incoming { edge.source() } else { edge.target() }.index();
             let is_relay = other >= self.task_count;
             let behind = is_relay.then(|| self.adjacent(other, direction)).into_iter().flatten();
-            (!is_relay)
-                .then_some(other)
-                .into_iter()
-                .chain(behind)
-                .map(move |task| (task, *edge.weight()))
+            let direct = (!is_relay).then_some(other);
+            direct.into_iter().chain(behind).map(move |task| (task, *edge.weight()))
         })
     }
 

@@ -49,9 +49,8 @@ impl Order {
     }
 
     pub fn members(&self, component: usize) -> impl Iterator<Item = usize> {
-        self.nodes[self.starts[component] as usize..self.starts[component + 1] as usize]
-            .iter()
-            .map(|node| *node as usize)
+        let (start, end) = (self.starts[component] as usize, self.starts[component + 1] as usize);
+        self.nodes[start..end].iter().map(|node| *node as usize)
     }
 
     pub fn in_cycle(&self, node: usize) -> bool {

@@ -3,6 +3,8 @@
 //! A component with one successor adds its own work to that successor's count, which makes chains
 //! and trees linear. The others are counted 64 at a time, each as one bit that flows downstream.
 
+use itertools::Itertools;
+
 use super::Graph;
 use crate::base::locked;
 
@@ -33,10 +35,8 @@ impl Graph {
         }
         if !branching.is_empty() {
             branching.sort_unstable();
-            let mut sweep = Sweep {
-                bits: vec![0; self.order.len()],
-                due: vec![0; self.order.len().div_ceil(64)],
-            };
+            let size = self.order.len();
+            let mut sweep = Sweep { bits: vec![0; size], due: vec![0; size.div_ceil(64)] };
             for batch in branching.chunks(64) {
                 for (component, count) in batch.iter().zip(sweep.count(self, batch)) {
                     reach[*component] = count;
@@ -47,10 +47,15 @@ impl Graph {
         for (component, successor) in chained.into_iter().rev() {
             reach[component] = self.work_in(component) + reach[successor];
         }
-        tasks
-            .iter()
-            .map(|task| reach[self.order.component_of(*task)] - u32::from(self.is_work[*task]))
-            .collect()
+        let own = |task: &usize| u32::from(self.is_work[*task]);
+        tasks.iter().map(|task| reach[self.order.component_of(*task)] - own(task)).collect()
+    }
+
+    /// A stable sort by a key made of a task's position and what it unblocks.
+    pub fn ranked<K: Ord>(&self, tasks: Vec<usize>, key: impl Fn(usize, u32) -> K) -> Vec<usize> {
+        let counted = self.unblocks(&tasks).into_iter().zip(tasks);
+        let ranked = counted.sorted_by_cached_key(|(unblocks, task)| key(*task, *unblocks));
+        ranked.map(|(_, task)| task).collect()
     }
 
     fn successors(&self, component: usize) -> impl Iterator<Item = usize> {

@@ -8,6 +8,7 @@ use jiff::civil::Date;
 use super::Graph;
 use crate::model::task::Tasks;
 
+#[derive(Default)]
 pub struct States {
     /// By task. An epic's is unspecified.
     pub of: Vec<TaskState>,
@@ -30,11 +31,7 @@ pub enum Hold<'a> {
 impl States {
     /// `taken` are tasks that are in progress although their status does not say so, in order.
     pub fn of(graph: &Graph, tasks: &Tasks, today: Date, taken: &[usize]) -> Self {
-        let mut states = Self {
-            of: Vec::with_capacity(tasks.len()),
-            counts: TaskCounts::default(),
-            epics: BTreeMap::new(),
-        };
+        let mut states = Self { of: Vec::with_capacity(tasks.len()), ..Self::default() };
         let mut by_state = StateCounts::default();
         for (index, task) in tasks.iter().enumerate() {
             let state = match task.status {

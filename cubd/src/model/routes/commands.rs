@@ -29,10 +29,9 @@ pub fn route(words: &[String]) -> Option<String> {
     }
     if route == "cub run" {
         for (long, short) in RUN_FLAGS {
-            if words
-                .clone()
-                .any(|word| word.split('=').next() == Some(long) || word.starts_with(short))
-            {
+            let is_it =
+                |word: &str| word.split('=').next() == Some(long) || word.starts_with(short);
+            if words.clone().any(is_it) {
                 route.extend([" ", long]);
             }
         }

@@ -27,11 +27,8 @@ impl Usage {
         self.span =
             Some(self.span.map_or((at, at), |(oldest, newest)| (oldest.min(at), newest.max(at))));
         if let Some(command) = route {
-            let row = self.routes.entry(command.clone()).or_insert(Row {
-                command,
-                uses: 0,
-                last_used: None,
-            });
+            let unused = Row { command: command.clone(), uses: 0, last_used: None };
+            let row = self.routes.entry(command).or_insert(unused);
             row.uses += 1;
             row.last_used = row.last_used.max(Some(date(at)));
         }

@@ -1,6 +1,6 @@
 //! Finds the cub commands that a shell line really runs.
 
-use std::ops::ControlFlow;
+use std::ops::ControlFlow::{Break, Continue};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
@@ -74,11 +74,7 @@ fn parse(line: &str) -> Option<Tree> {
     let mut reports = 0;
     let mut keep_going = |_: &ParseState| {
         reports += 1;
-        if reports < MAX_PROGRESS_REPORTS {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(())
-        }
+        if reports < MAX_PROGRESS_REPORTS { Continue(()) } else { Break(()) }
     };
     let options = ParseOptions::new().progress_callback(&mut keep_going);
     let mut text_from = |offset: usize, _| line.as_bytes().get(offset..).unwrap_or_default();

@@ -88,10 +88,8 @@ pub fn render(existing: &str, rows: &[Row]) -> String {
         lines.len()
     });
     let body = sorted(rows.to_vec()).into_iter().map(|Row { command, uses, last_used }| {
-        format!(
-            "| `{command}` | {uses} | {} |",
-            last_used.map(|date| date.to_string()).unwrap_or_default()
-        )
+        let last_used = last_used.map(|date| date.to_string()).unwrap_or_default();
+        format!("| `{command}` | {uses} | {last_used} |")
     });
     lines.splice(place..place, HEADER.map(str::to_owned).into_iter().chain(body));
     let newline = if existing.contains("\r\n") { "\r\n" } else { "\n" };

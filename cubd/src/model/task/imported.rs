@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use indexmap::IndexSet;
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -31,14 +31,8 @@ impl LastImport {
                 })
         };
         let remember = |(key, value): (&String, &Value)| {
-            (
-                key.clone(),
-                if key == Field::UpdatedAt.key() {
-                    value.clone()
-                } else {
-                    digests(key, value).into()
-                },
-            )
+            let is_time = key == Field::UpdatedAt.key();
+            (key.clone(), if is_time { value.clone() } else { digests(key, value).into() })
         };
         Self(task.iter().filter(is_remembered).map(remember).collect())
     }
@@ -70,11 +64,9 @@ impl LastImport {
             let remembered = json::text(&self.0, key);
             let mut sides = [ours, theirs].into_iter().filter_map(|side| side.get(key));
             let known: HashSet<&str> = remembered.split(' ').collect();
-            let left: IndexSet<&str> =
-                (sides.clone().filter_map(|value| parts(key, value)).flatten())
-                    .filter(|part| known.contains(digest(&[part]).as_str()))
-                    .collect();
-            let left = Vec::from_iter(left);
+            let left = (sides.clone().filter_map(|value| parts(key, value)).flatten())
+                .filter(|part| known.contains(digest(&[part]).as_str()));
+            let left = left.unique().collect_vec();
             let value = match sides.find(|value| digests(key, value) == remembered) {
                 Some(unchanged) => unchanged.clone(),
                 None => match Merge::of_key(key) {
@@ -102,7 +94,7 @@ fn parts<'a>(key: &str, value: &'a Value) -> Option<Vec<&'a str>> {
 
 fn digests(key: &str, value: &Value) -> String {
     match parts(key, value) {
-        Some(parts) => parts.iter().map(|part| digest(&[part])).collect::<Vec<_>>().join(" "),
+        Some(parts) => parts.iter().map(|part| digest(&[part])).join(" "),
         None => digest(&[&value.to_string()]),
     }
 }

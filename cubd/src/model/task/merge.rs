@@ -112,11 +112,7 @@ fn merge_field(key: &str, sides: Versions<&Version>) -> Option<Value> {
     let winner = match (Merge::of_key(key), pick(values)) {
         (Merge::Latest, _) => new,
         (_, Some(value)) => value,
-        (Merge::Set | Merge::Items, _) => {
-            return Some(
-                merge_parts(values.map(|list| list.as_array().cloned().unwrap_or_default())).into(),
-            );
-        }
+        (Merge::Set | Merge::Items, _) => return Some(merge_parts(values.map(items)).into()),
         (Merge::Paragraphs, _) => {
             return Some(merge_parts(values.map(paragraphs)).join("\n\n").into());
         }
@@ -179,6 +175,10 @@ fn origin<'a>(earlier: &'a Version, later: &'a Version) -> Option<&'a Version> {
 
 fn merge_parts<T: Clone + Eq + std::hash::Hash>(parts: Versions<Vec<T>>) -> Vec<T> {
     merge_sets(&parts.base.unwrap_or_default(), &parts.ours, &parts.theirs)
+}
+
+fn items(list: &Value) -> Vec<Value> {
+    list.as_array().cloned().unwrap_or_default()
 }
 
 fn paragraphs(text: &Value) -> Vec<&str> {

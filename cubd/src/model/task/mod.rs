@@ -72,28 +72,22 @@ impl Task {
         let values: Values = serde_json::from_str(&text).map_err(|error| {
             // Its position is within the line, and the caller names the line.
             let reason = error.to_string().replace(" at line 1 column ", " at column ");
-            format!(
-                "it is not one JSON object ({})",
-                reason.split(" at line ").next().unwrap_or_default()
-            )
+            let reason = reason.split(" at line ").next().unwrap_or_default();
+            format!("it is not one JSON object ({reason})")
         })?;
         let required = |field: Field| {
-            values
-                .string(field)
-                .filter(|text| !text.trim().is_empty())
-                .ok_or_else(|| format!("it has no {}", field.key()))
+            let text = values.string(field).filter(|text| !text.trim().is_empty());
+            text.ok_or_else(|| format!("it has no {}", field.key()))
         };
         let status = values.text(Field::Status).map(|status| TaskStatus::from_name(&status));
         let priority = values.text(Field::Priority).map(|priority| priority::parse(&priority));
+        let kind = values.text(Field::Type).and_then(|kind| TaskType::from_name(&kind));
         Ok(Self {
             id: required(Field::Id)?,
             title: required(Field::Title)?,
             status: status.flatten().unwrap_or(TaskStatus::Open),
             priority: priority.flatten().unwrap_or(priority::DEFAULT),
-            kind: values
-                .text(Field::Type)
-                .and_then(|kind| TaskType::from_name(&kind))
-                .unwrap_or(TaskType::Task),
+            kind: kind.unwrap_or(TaskType::Task),
             assignee: values.string(Field::Assignee),
             labels: values.list(Field::Labels),
             depends_on: values.list(Field::DependsOn),

@@ -8,22 +8,16 @@ pub fn name(priority: u8) -> &'static str {
 
 /// `1`, `1.0`, `"1"`, `"P1"` or `"p1"`.
 pub fn parse(text: &str) -> Option<u8> {
-    text.trim()
-        .trim_start_matches(['P', 'p'])
-        .trim_end_matches(".0")
-        .parse()
-        .ok()
-        .filter(|priority| *priority <= 4)
+    let number = text.trim().trim_start_matches(['P', 'p']).trim_end_matches(".0");
+    number.parse().ok().filter(|priority| *priority <= 4)
 }
 
 /// As a plan or another tracker may give it, such as `**High**` or `P1 (blocks the release)`.
 pub fn from_words(value: &str) -> Option<u8> {
     let first =
         value.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty())?.to_lowercase();
-    if value
-        .trim_start_matches(|c: char| c.is_whitespace() || "*`\"'[].".contains(c))
-        .starts_with('-')
-    {
+    let bare = value.trim_start_matches(|c: char| c.is_whitespace() || "*`\"'[].".contains(c));
+    if bare.starts_with('-') {
         return None;
     }
     match first.as_str() {

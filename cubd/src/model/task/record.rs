@@ -112,8 +112,7 @@ impl Record {
 
     /// Adds the items that the list lacks.
     pub fn add_to_list(&mut self, field: Field, items: impl IntoIterator<Item = String>) {
-        let before = self.list(field);
-        let mut list: indexmap::IndexSet<String> = before.iter().cloned().collect();
+        let mut list = indexmap::IndexSet::<String>::from_iter(self.list(field));
         let known = list.len();
         list.extend(items);
         if list.len() > known {
@@ -133,10 +132,8 @@ impl Record {
     /// Adds a paragraph to the notes.
     pub fn add_note(&mut self, note: &str) {
         let notes = self.text(Field::Notes);
-        self.set(
-            Field::Notes,
-            if notes.is_empty() { note.to_owned() } else { format!("{notes}\n\n{note}") },
-        );
+        let gap = if notes.is_empty() { "" } else { "\n\n" };
+        self.set(Field::Notes, format!("{notes}{gap}{note}"));
     }
 
     /// Adds a note such as `[Closed: 2026-01-29T10:30:00Z] text`.
@@ -201,11 +198,9 @@ pub fn canonical(record: &Record) -> Object {
 
 impl PartialEq for Record {
     fn eq(&self, other: &Self) -> bool {
-        self.0.len() == other.0.len()
-            && self
-                .0
-                .iter()
-                .all(|(key, raw)| other.0.get(key).is_some_and(|theirs| theirs.get() == raw.get()))
+        let is_shared =
+            |key: &String| other.0.get(key).is_some_and(|it| it.get() == self.0[key].get());
+        self.0.len() == other.0.len() && self.0.keys().all(is_shared)
     }
 }
 

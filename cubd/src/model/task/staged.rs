@@ -3,6 +3,7 @@
 //! Staging again changes only what the plan has changed since, so a priority, a label or a
 //! dependency that was set in the backlog stays.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::{Field, Merge, Record, Task, canonical};
@@ -39,11 +40,9 @@ pub fn bring_over(record: &mut Record, planned: &[(Field, Value)], derived: &[Fi
     for (field, value) in planned {
         let key = field.key();
         let (remembered, wanted) = if field.merge() == Merge::Set {
-            let merged = merge_sets(
-                &json::strings(&last, key),
-                &json::strings(&current, key),
-                &Vec::from_iter(value.as_array().into_iter().flatten().filter_map(Value::as_str)),
-            );
+            let [base, ours] = [&last, &current].map(|task| json::strings(task, key));
+            let theirs = value.as_array().into_iter().flatten().filter_map(Value::as_str);
+            let merged = merge_sets(&base, &ours, &theirs.collect_vec());
             (value.clone(), merged.into())
         } else {
             let remembered = Value::from(fingerprint(value));

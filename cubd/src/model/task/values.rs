@@ -6,7 +6,8 @@ use std::fmt;
 use cub_proto::labels::complexity_and_model;
 use cub_proto::v1::{TaskStatus, TaskType};
 use jiff::Timestamp;
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::Deserialize;
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -48,12 +49,9 @@ impl<'a> Values<'a> {
             return items.iter().flatten().map(|item| text(item).into_owned()).collect();
         }
         let separator = if field.shape() == Shape::Lines { '\n' } else { ',' };
-        text(raw)
-            .split(separator)
-            .map(str::trim)
-            .filter(|item| !item.is_empty())
-            .map(str::to_owned)
-            .collect()
+        let text = text(raw);
+        let items = text.split(separator).map(str::trim);
+        items.filter(|item| !item.is_empty()).map(str::to_owned).collect()
     }
 
     /// A [`Shape::Word`] as cub spells it, or its default. `None` if cub does not know the word.
@@ -118,28 +116,9 @@ fn text(raw: &RawValue) -> Cow<'_, str> {
     }
 }
 
-/// A field that a task is read from, or `None` for a key to skip.
-struct Key(Option<Field>);
-
-impl<'de> Deserialize<'de> for Key {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct KeyVisitor;
-
-        impl Visitor<'_> for KeyVisitor {
-            type Value = Key;
-
-            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.write_str("a key")
-            }
-
-            fn visit_str<E>(self, key: &str) -> Result<Key, E> {
-                Ok(Key(Field::of_key(key).filter(|field| field.shape() != Shape::Json)))
-            }
-        }
-
-        deserializer.deserialize_str(KeyVisitor)
-    }
-}
+/// Borrowed from the line, unless it has escapes.
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'de> Deserialize<'de> for Values<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -154,8 +133,8 @@ impl<'de> Deserialize<'de> for Values<'de> {
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Values<'de>, A::Error> {
                 let mut values = Values::default();
-                while let Some(Key(field)) = map.next_key()? {
-                    match field {
+                while let Some(Key(key)) = map.next_key()? {
+                    match Field::of_key(&key).filter(|field| field.shape() != Shape::Json) {
                         Some(field) => values.insert(field, map.next_value()?),
                         None => drop(map.next_value::<IgnoredAny>()?),
                     }

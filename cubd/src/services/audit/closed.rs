@@ -30,10 +30,8 @@ pub fn check(project: &Project, backlog: &Backlog, report: &mut AuditReport) -> 
     let messages = commit_messages(project).map_err(|why| {
         report.skipped.push(format!("Closed tasks were not matched with commits: {why}."))
     });
-    let named: Option<HashSet<_>> = messages
-        .as_ref()
-        .ok()
-        .map(|text| todos::words(text).filter(|word| backlog.get(word).is_some()).collect());
+    let ids_in = |text| todos::words(text).filter(|word| backlog.get(word).is_some()).collect();
+    let named: Option<HashSet<_>> = messages.as_deref().ok().map(ids_in);
 
     for task in closed {
         let row = rows.get(task.id.as_str());

@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
+use walkdir::{DirEntry, WalkDir};
+
 use crate::base::{Project, files};
 
 /// A larger file is data or generated.
@@ -15,40 +18,28 @@ const USUALLY_IGNORED: [&str; 6] = ["target", "build", "dist", "venv", "__pycach
 pub fn list(project: &Project, warnings: &mut Vec<String>) -> Vec<String> {
     let listed = project.repository().and_then(|_| {
         let listed = project.git().ask("ls-files -z --cached --others --exclude-standard", &[]);
-        listed
-            .map_err(|why| warnings.push(format!("files that git ignores were read too: {why}")))
-            .ok()
+        let warn = |why| warnings.push(format!("files that git ignores were read too: {why}"));
+        listed.map_err(warn).ok()
     });
     // A repository further up, such as one of dotfiles, may ignore the whole project.
-    let mut paths = match listed.filter(|listed| !listed.is_empty()) {
+    let paths = match listed.filter(|listed| !listed.is_empty()) {
         Some(listed) => listed.split_terminator('\0').map(str::to_owned).collect(),
         None => walk(project),
     };
-    paths.retain(|path| {
-        !path.split('/').any(|part| NEVER.contains(&part)) && !path.contains(".min.")
-    });
-    paths.sort();
-    paths.dedup();
-    paths
+    let is_ours =
+        |path: &String| !path.split('/').any(|it| NEVER.contains(&it)) && !path.contains(".min.");
+    paths.into_iter().filter(is_ours).sorted().dedup().collect()
 }
 
 fn walk(project: &Project) -> Vec<String> {
-    let mut paths = Vec::new();
-    let mut folders = vec![project.root().to_owned()];
-    while let Some(folder) = folders.pop() {
-        for entry in fs_err::read_dir(folder).into_iter().flatten().flatten() {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                paths.push(project.relative(&entry.path()));
-            } else if !name.starts_with('.')
-                && !NEVER.contains(&&*name)
-                && !USUALLY_IGNORED.contains(&&*name)
-            {
-                folders.push(entry.path());
-            }
-        }
-    }
-    paths
+    let is_ignored = |entry: &DirEntry| {
+        let name = &*entry.file_name().to_string_lossy();
+        entry.file_type().is_dir()
+            && (name.starts_with('.') || NEVER.contains(&name) || USUALLY_IGNORED.contains(&name))
+    };
+    let entries = WalkDir::new(project.root()).min_depth(1).into_iter();
+    let entries = entries.filter_entry(|entry| !is_ignored(entry)).flatten();
+    entries.filter(|it| !it.file_type().is_dir()).map(|it| project.relative(it.path())).collect()
 }
 
 /// `None` for what is missing, unreadable, huge or not text.

@@ -2,22 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use cub_proto::v1::{AuditFinding, AuditFindingKind};
 use cub_proto::words::clip;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
-use regex::Regex;
+use regex::regex;
 
 use super::files;
 use crate::base::git::Repository;
-
-static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"\s(href|src|id|name)=["']([^"']*)["']"#).expect("a valid pattern")
-});
-/// A scheme, a host, or a placeholder that a site generator fills in.
-static NOT_RELATIVE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^[A-Za-z][A-Za-z0-9+.-]*:|^//|[{$<]").expect("a valid pattern"));
 
 #[derive(Debug, Default)]
 struct Page {
@@ -76,12 +68,8 @@ impl<'a> Checker<'a> {
         let anchor = plain(&percent_decode(fragment));
         let line_number = anchor.starts_with('l')
             && anchor.chars().all(|letter| letter == 'l' || letter.is_ascii_digit());
-        if anchor.is_empty()
-            || anchor == "top"
-            || anchor == "readme"
-            || line_number
-            || !files::is_markdown(&target)
-        {
+        let is_given = ["", "top", "readme"].contains(&&*anchor) || line_number;
+        if is_given || !files::is_markdown(&target) {
             return None;
         }
         let anchors = self.anchors.entry(target);
@@ -120,19 +108,16 @@ impl Page {
                 Event::End(TagEnd::Heading(_)) => {
                     let title = heading.take().unwrap_or_default();
                     let earlier = repeats.entry(title.clone()).or_default();
-                    page.anchors.insert(if *earlier == 0 {
-                        title
-                    } else {
-                        format!("{title}{earlier}")
-                    });
+                    let anchor = if *earlier == 0 { title } else { format!("{title}{earlier}") };
+                    page.anchors.insert(anchor);
                     *earlier += 1;
                 }
                 Event::Html(html) | Event::InlineHtml(html) => {
                     commented |= html.contains("<!--");
-                    for (_, [name, value]) in ATTRIBUTE
-                        .captures_iter(&html)
-                        .filter(|_| !commented)
-                        .map(|found| found.extract())
+                    let attributes =
+                        regex!(r#"\s(href|src|id|name)=["']([^"']*)["']"#).captures_iter(&html);
+                    for (_, [name, value]) in
+                        attributes.filter(|_| !commented).map(|it| it.extract())
                     {
                         match name {
                             "href" | "src" => page.link(value, line),
@@ -148,7 +133,8 @@ impl Page {
     }
 
     fn link(&mut self, link: &str, line: u32) {
-        if !link.is_empty() && !NOT_RELATIVE.is_match(link) {
+        // A scheme, a host, or a placeholder that a site generator fills in.
+        if !link.is_empty() && !regex!(r"^[A-Za-z][A-Za-z0-9+.-]*:|^//|[{$<]").is_match(link) {
             self.links.push((link.to_owned(), line));
         }
     }
@@ -170,11 +156,8 @@ mod tests {
     fn broken(text: &str) -> Vec<String> {
         let root = tempfile::tempdir().unwrap();
         fs_err::create_dir(root.path().join("docs")).unwrap();
-        fs_err::write(
-            root.path().join("my notes.md"),
-            "# The `run` loop!\n## Twice\n## Twice\n<a id=\"here\"></a>",
-        )
-        .unwrap();
+        let notes = "# The `run` loop!\n## Twice\n## Twice\n<a id=\"here\"></a>";
+        fs_err::write(root.path().join("my notes.md"), notes).unwrap();
         fs_err::write(root.path().join("docs/page.md"), text).unwrap();
         let findings = Checker::new(root.path()).check("docs/page.md", text);
         findings.iter().map(|finding| format!("{} {}", finding.line, finding.message)).collect()

@@ -53,9 +53,8 @@ pub fn run(
     if wanted(AuditPart::Checks) {
         let checks = checks::configured(&project.config(&caller)?)?;
         if checks.is_empty() {
-            report
-                .skipped
-                .push("No checks are configured: add `checks` to .cub/config.json.".to_owned());
+            let why = "No checks are configured: add `checks` to .cub/config.json.";
+            report.skipped.push(why.to_owned());
         }
         for mut check in checks.into_iter().take_while(|_| !(listener.has_left)()) {
             if request.timeout_seconds > 0 {
@@ -109,11 +108,8 @@ fn read_files(
 }
 
 fn run_check(check: &Check, root: &Path, listener: &Listener) -> Result<AuditCheck> {
-    let started = AuditCheck {
-        name: check.name.clone(),
-        command: check.command.clone(),
-        ..AuditCheck::default()
-    };
+    let (name, command) = (check.name.clone(), check.command.clone());
+    let started = AuditCheck { name, command, ..AuditCheck::default() };
     (listener.tell)(Event::CheckStarted(started.clone()));
     let finished = check.run(root, None, listener.has_left)?;
     let passed = finished.succeeded();

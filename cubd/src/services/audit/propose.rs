@@ -3,21 +3,22 @@
 use std::path::Path;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::files::read_text;
 
 type Checks = Vec<(&'static str, String)>;
 
+const NPM_LOCKS: &[(&str, &str)] =
+    &[("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun"), ("bun.lockb", "bun")];
+const PYTHON_LOCKS: &[(&str, &str)] = &[("uv.lock", "uv run "), ("poetry.lock", "poetry run ")];
+
 /// The checks for Cargo, npm, Python and Go. Where a project has several of them, each name
 /// starts with its toolchain's.
 pub fn propose_checks(root: &Path) -> IndexMap<String, String> {
-    let mut found = vec![
-        ("cargo", cargo(root)),
-        ("npm", npm(root)),
-        ("python", python(root)),
-        ("go", go(root)),
-    ];
-    found.retain(|(_, checks)| !checks.is_empty());
+    let toolchains =
+        [("cargo", cargo(root)), ("npm", npm(root)), ("python", python(root)), ("go", go(root))];
+    let found = toolchains.into_iter().filter(|(_, checks)| !checks.is_empty()).collect_vec();
     let several = found.len() > 1;
     let named = found.into_iter().flat_map(|(toolchain, checks)| {
         checks.into_iter().map(move |(name, command)| {
@@ -37,33 +38,21 @@ fn npm(root: &Path) -> Checks {
     let manifest = read_text(&root.join("package.json"));
     let manifest: serde_json::Value =
         manifest.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
-    let locks = [
-        ("pnpm-lock.yaml", "pnpm"),
-        ("yarn.lock", "yarn"),
-        ("bun.lock", "bun"),
-        ("bun.lockb", "bun"),
-    ];
-    let tool =
-        locks.iter().find(|(lock, _)| root.join(lock).exists()).map_or("npm", |(_, tool)| tool);
-    // `npm init` writes a test script that only fails.
-    let has = |script: &str| {
-        manifest["scripts"][script].as_str().is_some_and(|text| !text.contains("no test specified"))
+    let tool = first_with_lock(root, NPM_LOCKS).unwrap_or("npm");
+    let check = |script: &'static str| {
+        // `npm init` writes a test script that only fails.
+        manifest["scripts"][script].as_str().filter(|text| !text.contains("no test specified"))?;
+        let run = if (tool, script) == ("npm", "test") { "" } else { " run" };
+        Some((
+            if script == "type-check" { "typecheck" } else { script },
+            format!("{tool}{run} {script}"),
+        ))
     };
-    let scripts = [
-        ("lint", "lint"),
-        ("typecheck", "typecheck"),
-        ("typecheck", "type-check"),
-        ("test", "test"),
-    ];
-    let command = |script| match (tool, script) {
-        ("npm", "test") => "npm test".to_owned(),
-        _ => format!("{tool} run {script}"),
-    };
-    scripts
-        .into_iter()
-        .filter(|(_, script)| has(script))
-        .map(|(name, script)| (name, command(script)))
-        .collect()
+    ["lint", "typecheck", "type-check", "test"].into_iter().filter_map(check).collect()
+}
+
+fn first_with_lock(root: &Path, locks: &[(&str, &'static str)]) -> Option<&'static str> {
+    locks.iter().find(|(lock, _)| root.join(lock).exists()).map(|(_, tool)| *tool)
 }
 
 fn python(root: &Path) -> Checks {
@@ -74,23 +63,17 @@ fn python(root: &Path) -> Checks {
         return Vec::new();
     }
     let settings = read_text(&root.join("pyproject.toml")).unwrap_or_default();
-    let runner = [("uv.lock", "uv run "), ("poetry.lock", "poetry run ")]
-        .into_iter()
-        .find(|(lock, _)| has(lock));
-    let runner = runner.map_or("", |(_, runner)| runner);
+    let runner = first_with_lock(root, PYTHON_LOCKS).unwrap_or_default();
+    let has_ruff = settings.contains("[tool.ruff") || has("ruff.toml") || has(".ruff.toml");
     let tools = [
-        (
-            "lint",
-            "ruff check .",
-            settings.contains("[tool.ruff") || has("ruff.toml") || has(".ruff.toml"),
-        ),
-        ("typecheck", "mypy .", settings.contains("[tool.mypy") || has("mypy.ini")),
-        ("test", if runner.is_empty() { "python3 -m pytest" } else { "pytest" }, true),
+        has_ruff.then_some(("lint", "ruff check .")),
+        (settings.contains("[tool.mypy") || has("mypy.ini")).then_some(("typecheck", "mypy .")),
+        Some(("test", if runner.is_empty() { "python3 -m pytest" } else { "pytest" })),
     ];
     tools
         .into_iter()
-        .filter(|(.., used)| *used)
-        .map(|(name, command, _)| (name, format!("{runner}{command}")))
+        .flatten()
+        .map(|(name, command)| (name, format!("{runner}{command}")))
         .collect()
 }
 
@@ -108,24 +91,18 @@ mod tests {
         for (name, text) in files {
             fs_err::write(root.path().join(name), text).unwrap();
         }
-        propose_checks(root.path())
-            .iter()
-            .map(|(name, command)| format!("{name}: {command}"))
-            .collect()
+        let checks = propose_checks(root.path());
+        checks.iter().map(|(name, command)| format!("{name}: {command}")).collect()
     }
 
     #[test]
     fn each_toolchain_gets_its_own_commands() {
-        assert_eq!(
-            proposed(&[("Cargo.toml", "")]),
-            ["lint: cargo clippy --all-targets", "test: cargo test"]
-        );
-        assert_eq!(proposed(&[("go.mod", "")]), ["lint: go vet ./...", "test: go test ./..."]);
-        assert_eq!(proposed(&[("setup.py", "")]), ["test: python3 -m pytest"]);
-        assert_eq!(
-            proposed(&[("pyproject.toml", "[tool.ruff]"), ("uv.lock", "")]),
-            ["lint: uv run ruff check .", "test: uv run pytest"]
-        );
+        let check = |files, expected: &[&str]| assert_eq!(proposed(files), expected);
+        check(&[("Cargo.toml", "")], &["lint: cargo clippy --all-targets", "test: cargo test"]);
+        check(&[("go.mod", "")], &["lint: go vet ./...", "test: go test ./..."]);
+        check(&[("setup.py", "")], &["test: python3 -m pytest"]);
+        let with_uv = [("pyproject.toml", "[tool.ruff]"), ("uv.lock", "")];
+        check(&with_uv, &["lint: uv run ruff check .", "test: uv run pytest"]);
     }
 
     #[test]

@@ -1,33 +1,24 @@
 //! Finds markers of unfinished work in comments, and the tasks that they name.
 
-use std::sync::LazyLock;
-
 use cub_proto::v1::{AuditFinding, AuditFindingKind};
 use cub_proto::words::clip;
-use regex::Regex;
+use regex::Match;
+use regex::regex;
 
-/// A marker counts where it opens a comment, in any language's syntax, so that a string or a
-/// sentence that only mentions one does not.
-static IN_CODE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?:(?:^|[\s;,){}])(?:/{2,}!?|/\*+!?|\{?#+|--+|<!--|;+|%+|\(\*|\{-|"""|''')\s*@?|^\s*(?:[*'!]|REM)\s+@?)"#,
-    )
-});
-/// In prose, `#` and `*` start headings and lists.
-static IN_PROSE: LazyLock<Regex> = LazyLock::new(|| pattern(r"<!--\s*"));
-/// Further into a comment, a marker needs its punctuation.
-static LATER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?:^|\s)(?://|/\*|#|--\s|<!--).*\s(?<marker>(?:TODO|FIXME)(?:\([^)]+\)|:\s).*)")
-        .expect("a valid pattern")
-});
-/// On a line of its own, as in a block comment or a paragraph, a marker needs its punctuation.
-static BARE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^\s*(?<marker>(?:TODO|FIXME)(?:\([^)]*\))?:\s+\S.*)").expect("a valid pattern")
-});
-
-fn pattern(leader: &str) -> Regex {
-    Regex::new(&format!(r"{leader}(?<marker>(?:TODO|FIXME|XXX|HACK)\b.*)"))
-        .expect("a valid pattern")
+/// The marker and what follows it. It counts where it opens a comment, in any language's syntax, so
+/// that a string or a sentence that only mentions one does not.
+fn marker_in(line: &str, prose: bool) -> Option<Match<'_>> {
+    let in_code = regex!(
+        r#"(?:(?:^|[\s;,){}])(?:/{2,}!?|/\*+!?|\{?#+|--+|<!--|;+|%+|\(\*|\{-|"""|''')\s*@?|^\s*(?:[*'!]|REM)\s+@?)((?:TODO|FIXME|XXX|HACK)\b.*)"#
+    );
+    // In prose, `#` and `*` start headings and lists.
+    let in_prose = regex!(r"<!--\s*((?:TODO|FIXME|XXX|HACK)\b.*)");
+    // On a line of its own, as in a block comment or a paragraph, a marker needs its punctuation.
+    let bare = regex!(r"^\s*((?:TODO|FIXME)(?:\([^)]*\))?:\s+\S.*)");
+    // So it does further into a comment.
+    let later = regex!(r"(?:^|\s)(?://|/\*|#|--\s|<!--).*\s((?:TODO|FIXME)(?:\([^)]+\)|:\s).*)");
+    let patterns: &[_] = if prose { &[in_prose, bare] } else { &[in_code, bare, later] };
+    patterns.iter().find_map(|pattern| pattern.captures(line))?.get(1)
 }
 
 /// `is_closed` answers for a task's id, and gives `None` for any other word.
@@ -37,7 +28,6 @@ pub fn check(
     prose: bool,
     is_closed: impl Fn(&str) -> Option<bool>,
 ) -> Vec<AuditFinding> {
-    let opener = if prose { &IN_PROSE } else { &IN_CODE };
     let mut fenced = false;
     let mut findings = Vec::new();
     for (line, number) in text.lines().zip(1..) {
@@ -45,25 +35,17 @@ pub fn check(
         if fenced || !["TODO", "FIXME", "XXX", "HACK"].iter().any(|word| line.contains(word)) {
             continue;
         }
-        let found = opener
-            .captures(line)
-            .or_else(|| BARE.captures(line))
-            .or_else(|| LATER.captures(line).filter(|_| !prose));
-        let Some(marker) = found.and_then(|found| found.name("marker")) else { continue };
-        if is_quoted(&line[..marker.start()]) {
-            continue;
-        }
+        let marker = marker_in(line, prose).filter(|marker| !is_quoted(&line[..marker.start()]));
+        let Some(marker) = marker else { continue };
         let marker =
             marker.as_str().trim_end().trim_end_matches("-->").trim_end_matches("*/").trim_end();
         let named: Vec<_> =
             words(marker).filter_map(|word| Some((word, is_closed(word)?))).collect();
+        let (kind, shown) = (AuditFindingKind::TodoOfClosedTask, clip(marker, 120));
         let (kind, message) = match named.first() {
-            None => (AuditFindingKind::TodoWithoutTask, clip(marker, 120).into_owned()),
-            Some((id, _)) if named.iter().all(|(_, closed)| *closed) => (
-                AuditFindingKind::TodoOfClosedTask,
-                format!("{id} is closed: {}", clip(marker, 120)),
-            ),
-            Some(_) => continue,
+            None => (AuditFindingKind::TodoWithoutTask, shown.into_owned()),
+            Some(_) if named.iter().any(|(_, closed)| !closed) => continue,
+            Some((id, _)) => (kind, format!("{id} is closed: {shown}")),
         };
         findings.push(super::finding(kind, path, number, message));
     }
@@ -89,12 +71,8 @@ mod tests {
     use super::*;
 
     fn kinds(text: &str, prose: bool) -> Vec<AuditFindingKind> {
-        let is_closed = |word: &str| {
-            [("app-1", true), ("app-1.2", false)]
-                .iter()
-                .find(|task| task.0 == word)
-                .map(|task| task.1)
-        };
+        let tasks = std::collections::HashMap::from([("app-1", true), ("app-1.2", false)]);
+        let is_closed = |word: &str| tasks.get(word).copied();
         check("f", text, prose, is_closed).iter().map(AuditFinding::kind).collect()
     }
 

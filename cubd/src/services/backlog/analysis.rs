@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use cub_proto::Result;
 use cub_proto::v1::{StateCounts, TaskCounts, TaskState};
+use itertools::Itertools;
 use jiff::civil::Date;
 
 use super::{TaskView, ids};
@@ -58,26 +59,13 @@ impl Analysis {
     }
 
     fn in_state(&self, state: TaskState) -> Vec<usize> {
-        self.states
-            .of
-            .iter()
-            .enumerate()
-            .filter(|(_, found)| **found == state)
-            .map(|(task, _)| task)
-            .collect()
-    }
-
-    /// A stable sort by a key made of a task's position and what it unblocks.
-    fn ranked<K: Ord>(&self, tasks: Vec<usize>, key: impl Fn(usize, u32) -> K) -> Vec<usize> {
-        let mut ranked: Vec<_> = self.graph.unblocks(&tasks).into_iter().zip(tasks).collect();
-        ranked.sort_by_cached_key(|(unblocks, task)| key(*task, *unblocks));
-        ranked.into_iter().map(|(_, task)| task).collect()
+        self.states.of.iter().positions(|found| *found == state).collect()
     }
 
     fn ready(&self) -> &[usize] {
         self.ready.get_or_init(|| {
             let tasks = &self.file.tasks;
-            self.ranked(self.in_state(TaskState::Ready), |task, unblocks| {
+            self.graph.ranked(self.in_state(TaskState::Ready), |task, unblocks| {
                 (tasks[task].priority, Reverse(unblocks), tasks[task].created_at)
             })
         })
@@ -85,9 +73,8 @@ impl Analysis {
 
     fn blocked(&self) -> &[usize] {
         self.blocked.get_or_init(|| {
-            let mut blocked = self.in_state(TaskState::Blocked);
-            blocked.sort_by_cached_key(|task| self.file.tasks[*task].priority);
-            blocked
+            let blocked = self.in_state(TaskState::Blocked).into_iter();
+            blocked.sorted_by_cached_key(|task| self.file.tasks[*task].priority).collect()
         })
     }
 }
@@ -142,7 +129,7 @@ impl Backlog {
     pub fn ready_by_impact(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
         let analysis = &self.analysis;
         self.views(analysis.by_impact.get_or_init(|| {
-            analysis.ranked(analysis.ready().to_vec(), |_, unblocks| Reverse(unblocks))
+            analysis.graph.ranked(analysis.ready().to_vec(), |_, unblocks| Reverse(unblocks))
         }))
     }
 
@@ -171,18 +158,12 @@ impl Backlog {
     pub fn open_epics(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
         self.views(self.analysis.open_epics.get_or_init(|| {
             let (tasks, progress) = (self.tasks(), &self.analysis.states.epics);
-            let mut epics: Vec<usize> =
-                progress.keys().copied().filter(|epic| !tasks[*epic].is_closed()).collect();
-            epics.sort_by_cached_key(|epic| {
-                let states = progress[epic];
-                (
-                    states.in_progress == 0,
-                    states.ready == 0,
-                    states.unclosed() == 0,
-                    tasks[*epic].priority,
-                )
-            });
-            epics
+            let rank = |epic: &usize| {
+                let (states, priority) = (progress[epic], tasks[*epic].priority);
+                (states.in_progress == 0, states.ready == 0, states.unclosed() == 0, priority)
+            };
+            let open = progress.keys().copied().filter(|epic| !tasks[*epic].is_closed());
+            open.sorted_by_cached_key(rank).collect()
         }))
     }
 
@@ -196,19 +177,14 @@ impl Backlog {
 
     /// What holds up the blocked tasks.
     pub fn blockage(&self) -> &Blockage {
-        self.analysis
-            .blockage
-            .get_or_init(|| Blockage::of(self.graph(), self.tasks(), self.analysis.blocked()))
+        let find = || Blockage::of(self.graph(), self.tasks(), self.analysis.blocked());
+        self.analysis.blockage.get_or_init(find)
     }
 
     /// One cycle from each knot, with its first task again at its end.
     pub fn cycles(&self) -> Vec<Vec<TaskView<'_>>> {
-        self.graph()
-            .knots()
-            .iter()
-            .filter_map(|knot| knot.first())
-            .map(|task| self.at(*task).cycle())
-            .collect()
+        let knots = self.graph().knots();
+        knots.iter().filter_map(|knot| Some(self.at(*knot.first()?).cycle())).collect()
     }
 
     /// Each task that names an id which no task has, with that id.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use cub_proto::Result;
 use cub_proto::v1::TaskStatus;
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::base::process::Identity;
@@ -30,10 +31,8 @@ pub fn current(
     let claims = journal.claims()?;
     let closes = if journal.others.is_empty() { Arc::default() } else { journal.closes()? };
     let unclosed_here = |id: &String| tasks.get(id).is_some_and(|task| !task.is_closed());
-    let mut wanted = HashMap::<&str, Vec<&String>>::new();
-    for (id, claim) in claims.by_task.iter().filter(|(id, _)| unclosed_here(id)) {
-        wanted.entry(&claim.worktree).or_default().push(id);
-    }
+    let claimed = claims.by_task.iter().filter(|(id, _)| unclosed_here(id));
+    let mut wanted = claimed.map(|(id, claim)| (&*claim.worktree, id)).into_group_map();
     let (mut worktrees, mut closed) =
         (Worktrees { journal, here: tasks, others: HashMap::new() }, Vec::new());
     for other in &journal.others {

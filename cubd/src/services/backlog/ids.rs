@@ -2,6 +2,7 @@
 
 use cub_proto::v1::Caller;
 use cub_proto::{Failure, Result};
+use itertools::Itertools;
 
 use crate::base::Project;
 use crate::model::task::Tasks;
@@ -13,30 +14,22 @@ const LONGEST_PREFIX: usize = 16;
 
 /// What new ids start with, before the hyphen.
 pub fn id_prefix(project: &Project, caller: &Caller, tasks: &Tasks) -> Result<String> {
-    let name = project
-        .config(caller)?
-        .get::<Option<String>>("project_id")?
-        .unwrap_or_else(|| project.name());
-    let prefix = prefix_from_name(&name);
+    let configured = project.config(caller)?.get::<Option<String>>("project_id")?;
+    let prefix = prefix_from_name(&configured.unwrap_or_else(|| project.name()));
     let in_use = |prefix: &str| {
-        tasks
-            .iter()
-            .any(|task| task.id.strip_prefix(prefix).is_some_and(|rest| rest.starts_with('-')))
+        let start = format!("{prefix}-");
+        tasks.iter().any(|task| task.id.starts_with(&start))
     };
     // The Python cub takes only three letters, and a project that it began keeps to those.
-    Ok(prefix
-        .get(..3)
-        .filter(|short| !in_use(&prefix) && in_use(short))
-        .unwrap_or(&prefix)
-        .to_owned())
+    let short = prefix.get(..3).filter(|short| !in_use(&prefix) && in_use(short));
+    Ok(short.unwrap_or(&prefix).to_owned())
 }
 
 /// Lower-case ASCII words joined by hyphens, as many as keep it short.
 pub fn prefix_from_name(name: &str) -> String {
     let name = name.to_ascii_lowercase();
-    let mut words = name
-        .split(|character: char| !character.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty());
+    let mut words =
+        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let mut prefix: String = words.next().unwrap_or("task").chars().take(LONGEST_PREFIX).collect();
     for word in words {
         if prefix.len() + word.len() >= LONGEST_PREFIX {
@@ -62,12 +55,7 @@ pub fn resolve(tasks: &Tasks, typed: &str) -> Result<usize> {
         return Ok(position);
     }
     let matching = |matches: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        tasks
-            .iter()
-            .enumerate()
-            .filter(|(_, task)| matches(&task.id))
-            .map(|(position, _)| position)
-            .collect()
+        tasks.iter().positions(|task| matches(&task.id)).collect()
     };
     let mut found = matching(&|id| {
         id.eq_ignore_ascii_case(typed) || tails(id).any(|tail| tail.eq_ignore_ascii_case(typed))
@@ -81,8 +69,7 @@ pub fn resolve(tasks: &Tasks, typed: &str) -> Result<usize> {
         [position] => Ok(position),
         [] => Err(unknown(tasks, typed)),
         _ => {
-            let ids: Vec<&str> =
-                found.iter().take(5).map(|position| tasks[*position].id.as_str()).collect();
+            let mut ids = found.iter().take(5).map(|position| &tasks[*position].id);
             Err(Failure::not_found(format!("{typed} could be any of {} tasks", found.len()))
                 .hint(format!("Type the whole id, such as {}", ids.join(" or "))))
         }
@@ -103,15 +90,11 @@ fn unknown(tasks: &Tasks, typed: &str) -> Failure {
             .filter(|form| form.len().abs_diff(typed.len()) <= 2);
         forms.map(|form| strsim::osa_distance(&form.to_lowercase(), &lower)).min()
     };
-    let near = tasks
-        .iter()
-        .filter(|_| typed.len() <= 64)
-        .filter_map(|task| Some((distance(&task.id)?, task)));
+    let near = tasks.iter().filter(|_| typed.len() <= 64);
+    let near = near.filter_map(|task| Some((distance(&task.id)?, task)));
     let tolerance = if typed.len() < 6 { 1 } else { 2 };
-    match near
-        .filter(|(distance, _)| *distance <= tolerance)
-        .min_by_key(|(distance, task)| (*distance, task.is_closed()))
-    {
+    let nearest = near.min_by_key(|(distance, task)| (*distance, task.is_closed()));
+    match nearest.filter(|(distance, _)| *distance <= tolerance) {
         Some((_, task)) => failure.hint(format!("Did you mean {} ({})?", task.id, task.title)),
         None => failure.hint("Find it with `cub task search TEXT` or `cub task list`"),
     }

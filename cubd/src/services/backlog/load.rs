@@ -6,12 +6,10 @@ use cub_proto::v1::{Caller, TaskStatus};
 use cub_proto::{Failure, Result};
 use jiff::{SignedDuration, Timestamp};
 
-use super::Analysis;
-use super::{Backlog, claims};
+use super::{Analysis, Backlog, claims};
 use crate::base::config::Config;
 use crate::base::git::sparse;
-use crate::base::locked;
-use crate::base::{Project, clock};
+use crate::base::{Project, clock, locked};
 use crate::model::graph::Graph;
 use crate::store::journal::Journal;
 use crate::store::tasks::{FILE_NAME, TaskFile, TaskFileCache};
@@ -60,14 +58,11 @@ pub fn backlog_of(
         .and_then(|journal| claims::current(journal, &file.tasks, silent_before))
         .unwrap_or_else(|failure| {
             // Nor must a broken journal.
-            warnings.push([vec![failure.message], failure.hints].concat().join(". "));
+            warnings.push(failure.with_hints());
             Default::default()
         });
-    let taken: Vec<usize> = claims
-        .keys()
-        .copied()
-        .filter(|task| file.tasks[*task].status != TaskStatus::InProgress)
-        .collect();
+    let is_taken = |task: &usize| file.tasks[*task].status != TaskStatus::InProgress;
+    let taken: Vec<usize> = claims.keys().copied().filter(is_taken).collect();
     let today = clock::local_date(now);
 
     let cache = project.cache::<LastAnalysis>();

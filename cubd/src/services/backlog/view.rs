@@ -48,6 +48,10 @@ impl<'a> TaskView<'a> {
         backlog.graph().family.ancestors(self.position).map(|ancestor| backlog.at(ancestor))
     }
 
+    pub fn is_beneath(&self, position: usize) -> bool {
+        self.ancestors().any(|ancestor| ancestor.position == position)
+    }
+
     pub fn children(&self) -> impl Iterator<Item = Self> + use<'a> {
         let backlog = self.backlog;
         backlog.graph().family.children(self.position).map(|child| backlog.at(child))
@@ -81,23 +85,13 @@ impl<'a> TaskView<'a> {
 
     /// The tasks that closing this one would make ready.
     pub fn would_make_ready(&self) -> Vec<Self> {
-        let freed = self
-            .backlog
-            .graph()
-            .freed_by(self.position)
-            .into_iter()
-            .map(|task| self.backlog.at(task));
+        let freed = self.views(self.backlog.graph().freed_by(self.position));
         freed.filter(|task| task.state() == TaskState::Blocked).collect()
     }
 
     /// From this task back to itself, each waiting for the one before. Empty if it is in no cycle.
     pub fn cycle(&self) -> Vec<Self> {
-        self.backlog
-            .graph()
-            .cycle_through(self.position)
-            .into_iter()
-            .map(|task| self.backlog.at(task))
-            .collect()
+        self.views(self.backlog.graph().cycle_through(self.position)).collect()
     }
 
     /// Who holds it, here or in another worktree.
@@ -181,12 +175,14 @@ impl<'a> TaskView<'a> {
             state: self.state().into(),
             unblocks: self.unblocks(),
             claim: self.claim().map(|claim| claim.to_wire()),
-            waits_for: waits_for
-                .into_iter()
-                .map(|task| self.backlog.tasks()[task].id.clone())
-                .collect(),
+            waits_for: self.views(waits_for).map(|task| task.id.clone()).collect(),
             epic: self.epic().map(|epic| epic.id.clone()).unwrap_or_default(),
         }
+    }
+
+    fn views(&self, positions: Vec<usize>) -> impl Iterator<Item = Self> + use<'a> {
+        let backlog = self.backlog;
+        positions.into_iter().map(|position| backlog.at(position))
     }
 
     fn linked(&self, links: Vec<(usize, EdgeKind)>) -> Vec<(Self, EdgeKind)> {

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use cub_proto::{Failure, Result};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::base::Project;
-use crate::base::files::{parse_json, read_text, write_atomic};
+use crate::base::files::{self, parse_json, read_text, write_atomic};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Binding {
@@ -27,15 +28,15 @@ impl Binding {
     pub const STATUSES: [&str; 3] = ["active", "merged", "closed"];
 
     pub fn new(epic_id: &str, branch: &str, base: &str, now: jiff::Timestamp) -> Self {
-        let mut binding = Self {
+        Self {
             epic_id: epic_id.to_owned(),
             branch_name: branch.to_owned(),
             base_branch: Some(base.to_owned()),
+            status: Some("active".to_owned()),
             created_at: Some(crate::base::clock::format(now)),
+            merged: Some(false),
             ..Self::default()
-        };
-        binding.set_status("active");
-        binding
+        }
     }
 
     pub fn base(&self) -> &str {
@@ -94,8 +95,7 @@ fn notes_path(project: &Project) -> PathBuf {
 }
 
 fn read_notes(project: &Project) -> Notes {
-    let text = read_text(&notes_path(project)).ok().flatten();
-    text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+    files::read_json(&notes_path(project)).unwrap_or_default()
 }
 
 /// The bindings of this checkout, then those of unmerged branches. If there is no
@@ -166,22 +166,17 @@ fn read(project: &Project) -> Result<File> {
         return parse_json(&own, &text);
     }
     let older = [project.path("branches.yaml"), project.root().join(".beads/branches.yaml")];
-    let mut bindings: Vec<Binding> = Vec::new();
+    let mut bindings = Vec::new();
     for path in &older {
         let Some(text) = filled(path)? else { continue };
         let file: Option<File> = serde_saphyr::from_str(&text).map_err(|error| {
-            Failure::invalid(format!(
-                "{} is not a list of bindings: {error}",
-                project.relative(path)
-            ))
-            .hint("Mend it, or move it away and bind the branches again with `cub branch`")
+            let path = project.relative(path);
+            Failure::invalid(format!("{path} is not a list of bindings: {error}"))
+                .hint("Mend it, or move it away and bind the branches again with `cub branch`")
         })?;
-        for binding in file.and_then(|file| file.bindings).unwrap_or_default() {
-            if !bindings.iter().any(|known| known.epic_id == binding.epic_id) {
-                bindings.push(binding);
-            }
-        }
+        bindings.extend(file.and_then(|file| file.bindings).unwrap_or_default());
     }
+    let bindings = bindings.into_iter().unique_by(|binding| binding.epic_id.clone()).collect();
     Ok(File { bindings: Some(bindings), ..File::default() })
 }
 

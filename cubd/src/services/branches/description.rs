@@ -1,9 +1,9 @@
 //! A pull request's title and description, from the ledger.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use cub_proto::words;
+use itertools::Itertools;
 
 use super::one_line;
 use crate::model::cost::{Spend, Usd};
@@ -27,11 +27,8 @@ pub struct Work<'a> {
 }
 
 pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String) {
-    let entries: Vec<&Entry> = work
-        .entries
-        .iter()
-        .filter(|entry| !backlog.get(&entry.id).is_some_and(|task| task.is_epic()))
-        .collect();
+    let is_epic = |entry: &Entry| backlog.get(&entry.id).is_some_and(|task| task.is_epic());
+    let entries: Vec<&Entry> = work.entries.iter().filter(|entry| !is_epic(entry)).collect();
     let done: Vec<&Entry> =
         entries.iter().copied().filter(|entry| entry.outcome.is_some()).collect();
     let epic_of = |entry: &Entry| backlog.get(&entry.id)?.epic();
@@ -52,13 +49,9 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
         let description = task.details().description;
         let first_paragraph =
             links::without_links(&description).trim().split("\n\n").next().unwrap_or_default();
-        let opening = format!(
-            "{}{}: {}\n\n{}",
-            if task.is_epic() { "Epic " } else { "" },
-            plain(&task.id),
-            plain(&task.title),
-            escape(first_paragraph, 2000)
-        );
+        let (epic, text) =
+            (if task.is_epic() { "Epic " } else { "" }, escape(first_paragraph, 2000));
+        let opening = format!("{epic}{}: {}\n\n{text}", plain(&task.id), plain(&task.title));
         let _ = writeln!(body, "{}", opening.trim_end());
     }
     if entries.is_empty() {
@@ -69,37 +62,24 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
         let checks =
             if entry.outcome.is_some() { &entry.verification.status } else { "unfinished" };
         let [id, title, checks] = [&entry.id, &entry.title, checks].map(plain);
-        format!(
-            "| {id} | {title} | {checks} | {} | {} |",
-            entry.attempts.len(),
-            cost(&entry.spend())
-        )
+        let (attempts, cost) = (entry.attempts.len(), cost(&entry.spend()));
+        format!("| {id} | {title} | {checks} | {attempts} | {cost} |")
     });
     let header = "| Task | Title | Checks | Attempts | Cost |\n|---|---|---|--:|--:|\n";
     section(&mut body, "Tasks", header, rows);
 
-    let mut notes: BTreeMap<&str, usize> = BTreeMap::new();
-    done.iter()
-        .flat_map(|entry| &entry.verification.notes)
-        .for_each(|note| *notes.entry(note).or_default() += 1);
+    let notes = done.iter().flat_map(|entry| &entry.verification.notes).map(String::as_str);
     let unchecked = done.iter().filter(|entry| entry.verification.status != "pass").count();
-    let notes = notes
-        .into_iter()
-        .chain((unchecked > 0).then_some(("No passing checks are on record", unchecked)));
+    let unchecked = (unchecked > 0).then_some(("No passing checks are on record", unchecked));
+    let notes = notes.counts().into_iter().sorted().chain(unchecked);
     let rows = notes.map(|(note, count)| format!("- {} ({count} of {})", plain(note), done.len()));
     section(&mut body, "Checks", "", rows);
 
     if let Some(whole) = work.task.filter(|_| work.is_current) {
-        let is_left = |task: &TaskView| {
-            !task.is_closed()
-                && !task.is_epic()
-                && task.ancestors().any(|above| above.position == whole.position)
-        };
-        let left = backlog
-            .all()
-            .filter(is_left)
-            .map(|task| format!("- {}: {}", plain(&task.id), plain(&task.title)));
-        section(&mut body, "Not done yet", "", left);
+        let left = backlog.all().filter(|task| !task.is_closed() && !task.is_epic());
+        let left = left.filter(|task| task.is_beneath(whole.position));
+        let rows = left.map(|task| format!("- {}: {}", plain(&task.id), plain(&task.title)));
+        section(&mut body, "Not done yet", "", rows);
     }
     let spends: Vec<Spend> = work.entries.iter().map(Entry::spend).collect();
     let total: Spend = spends.iter().flat_map(Spend::models).collect();
@@ -130,10 +110,9 @@ fn is_recorded(spend: &Spend) -> bool {
 }
 
 fn cost(spend: &Spend) -> String {
-    if is_recorded(spend) {
-        words::cost(spend.cost().dollars(), spend.unpriced_tokens())
-    } else {
-        "-".to_owned()
+    match is_recorded(spend) {
+        true => words::cost(spend.cost().dollars(), spend.unpriced_tokens()),
+        false => "-".to_owned(),
     }
 }
 

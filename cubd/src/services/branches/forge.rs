@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
+use cub_proto::v1::OpenPullRequestResponse;
 use cub_proto::{Failure, Result};
 use serde_json::Value;
 
@@ -57,27 +58,20 @@ impl<'a> Forge<'a> {
             "--json", fields,
         ])?;
         // The list has a branch of that name from every fork.
-        let is_ours =
-            |request: &&Value| match (&self.fork, request["headRepositoryOwner"]["login"].as_str())
-            {
-                (Some(fork), owner) => {
-                    owner.is_some_and(|owner| owner.eq_ignore_ascii_case(&fork.owner))
-                }
-                (None, _) => request["isCrossRepository"] != true,
-            };
+        let is_ours = |request: &&Value| {
+            let owner = request["headRepositoryOwner"]["login"].as_str();
+            match &self.fork {
+                Some(fork) => owner.is_some_and(|owner| owner.eq_ignore_ascii_case(&fork.owner)),
+                None => request["isCrossRepository"] != true,
+            }
+        };
         let ours = listed.as_array().into_iter().flatten().find(is_ours);
         Ok(ours.and_then(|request| request["url"].as_str()).map(str::to_owned))
     }
 
     /// Returns its address.
-    pub fn create_request(
-        &self,
-        branch: &str,
-        base: &str,
-        title: &str,
-        body: &str,
-        draft: bool,
-    ) -> Result<String> {
+    pub fn create_request(&self, request: &OpenPullRequestResponse, draft: bool) -> Result<String> {
+        let OpenPullRequestResponse { branch, base, title, body, .. } = request;
         let mut file = tempfile::NamedTempFile::new()?;
         file.write_all(body.as_bytes())?;
         let path = file.path().to_string_lossy();
@@ -94,11 +88,10 @@ impl<'a> Forge<'a> {
     }
 
     fn run(&self, args: &[&str]) -> Result<String> {
-        let named = |base: &Address| {
-            ["--repo".to_owned(), format!("{}/{}/{}", base.host, base.owner, base.name)]
-        };
+        let named = self.base.iter().map(|it| format!("{}/{}/{}", it.host, it.owner, it.name));
+        let repository = named.flat_map(|name| ["--repo".to_owned(), name]);
         let mut command = Command::new(&self.program);
-        command.args(args).args(self.base.iter().flat_map(named)).current_dir(self.git.folder());
+        command.args(args).args(repository).current_dir(self.git.folder());
         let why = match output_within(&mut command, &[], TIME_LIMIT) {
             Ok(output) if output.status.success() => {
                 return Ok(String::from_utf8_lossy(&output.stdout).into_owned());

@@ -9,6 +9,7 @@ use cub_proto::v1::{
 };
 use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
+use itertools::Itertools;
 
 use super::forge::Forge;
 use super::remotes::Remotes;
@@ -51,15 +52,10 @@ pub fn bind(project: &Project, request: BindBranchRequest) -> Result<BindBranchR
         Some(binding) => git.checked_name(&binding.branch_name)?.to_owned(),
         None => git.unused_branch(&name_for(&epic.title))?,
     };
-    if let Some(other) = active
-        .iter()
-        .find(|binding| (binding.epic_id == epic.id) != (binding.branch_name == branch))
-    {
-        return Err(Failure::conflict(format!(
-            "{} is already bound to {}",
-            other.epic_id, other.branch_name
-        ))
-        .hint(format!("Free them with `cub branches --unbind {}`", other.epic_id)));
+    let is_half_taken = |it: &&Binding| (it.epic_id == epic.id) != (it.branch_name == branch);
+    if let Some(Binding { epic_id, branch_name, .. }) = active.iter().find(is_half_taken) {
+        return Err(Failure::conflict(format!("{epic_id} is already bound to {branch_name}"))
+            .hint(format!("Free them with `cub branches --unbind {epic_id}`")));
     }
     let current = git.current_branch()?;
     let base = match bound {
@@ -68,10 +64,10 @@ pub fn bind(project: &Project, request: BindBranchRequest) -> Result<BindBranchR
         None => git.main_branch()?.or(current.clone()).unwrap_or_else(|| "main".to_owned()),
     };
     if base == branch || git.is_main(&branch)? {
-        return Err(Failure::conflict(format!(
+        let why = format!(
             "{branch} is where an epic's work is merged, so it cannot be that epic's branch"
-        ))
-        .hint(format!("Make one with `cub branch {}`", epic.id)));
+        );
+        return Err(Failure::conflict(why).hint(format!("Make one with `cub branch {}`", epic.id)));
     }
 
     let (mut created, mut warnings) = (false, Vec::new());
@@ -89,8 +85,8 @@ pub fn bind(project: &Project, request: BindBranchRequest) -> Result<BindBranchR
         let existing = git.resolve(&name)?.map(|_| name);
         let start = existing.as_ref().unwrap_or(&base);
         let lacking = Lacking::on(&git, git.relative(project.store().path()).as_deref(), start)?;
+        let here = &lacking.here;
         if lacking.ids.contains(&epic.id) {
-            let here = &lacking.here;
             return Err(lacking.refusal(&epic.id).hint(match existing {
                 Some(_) => format!("Bring it there with `git switch {branch} && git merge {here}`"),
                 None => format!(
@@ -98,7 +94,14 @@ pub fn bind(project: &Project, request: BindBranchRequest) -> Result<BindBranchR
                 ),
             }));
         }
-        warnings.extend(left_behind(&backlog, epic, &branch, &lacking));
+        let is_its_work = |task: TaskView| !task.is_closed() && task.is_beneath(epic.position);
+        let ids = lacking.ids.iter().filter(|id| backlog.get(id).is_some_and(is_its_work));
+        if let ids @ [_, ..] = &ids.collect_vec()[..] {
+            let ids = some_of(ids, 5, ids.len());
+            warnings.push(format!(
+                "{branch} lacks {ids}, which {here} has. To catch up, run `git merge {here}`"
+            ));
+        }
         created = git.switch(&branch, start)?;
     }
     let binding = remember(project, &epic.id, &branch, &base)?;
@@ -106,31 +109,11 @@ pub fn bind(project: &Project, request: BindBranchRequest) -> Result<BindBranchR
     Ok(BindBranchResponse { binding, created, warnings })
 }
 
-/// A warning about the epic's unclosed tasks that its branch lacks.
-fn left_behind(
-    backlog: &Backlog,
-    epic: TaskView,
-    branch: &str,
-    lacking: &Lacking,
-) -> Option<String> {
-    let is_its_work =
-        |task: TaskView| !task.is_closed() && task.ancestors().any(|above| above.id == epic.id);
-    let ids: Vec<_> =
-        lacking.ids.iter().filter(|id| backlog.get(id).is_some_and(is_its_work)).collect();
-    (!ids.is_empty()).then(|| {
-        let (ids, here) = (some_of(&ids, 5, ids.len()), &lacking.here);
-        format!("{branch} lacks {ids}, which {here} has. To catch up, run `git merge {here}`")
-    })
-}
-
 pub fn list(project: &Project, request: ListBranchesRequest) -> Result<ListBranchesResponse> {
     let bindings = load(project)?;
-    let wanted = bindings
-        .iter()
-        .filter(|binding| request.status.is_empty() || binding.status() == request.status);
-    Ok(ListBranchesResponse {
-        bindings: describe(project, &backlog(project, request.caller.as_ref())?, wanted)?,
-    })
+    let wanted = bindings.iter().filter(|it| ["", it.status()].contains(&&*request.status));
+    let backlog = backlog(project, request.caller.as_ref())?;
+    Ok(ListBranchesResponse { bindings: describe(project, &backlog, wanted)? })
 }
 
 pub fn unbind(project: &Project, request: UnbindBranchRequest) -> Result<BranchBinding> {

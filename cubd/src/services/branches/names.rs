@@ -1,5 +1,7 @@
 //! Makes branch names and one-line titles from a user's text.
 
+use itertools::Itertools;
+
 /// The branch for an epic's title or a label.
 pub fn name_for(title: &str) -> String {
     format!("feature/{}", slug(&title.to_lowercase()))
@@ -10,14 +12,12 @@ pub fn one_line(text: &str, most: usize) -> String {
     // Secrets go first, since a cut would disguise one.
     let text = crate::base::secrets::clean(text);
     let words = text.split(|character: char| character.is_whitespace() || character.is_control());
-    Vec::from_iter(words.filter(|word| !word.is_empty())).join(" ").chars().take(most).collect()
+    words.filter(|word| !word.is_empty()).join(" ").chars().take(most).collect()
 }
 
 /// Any text as a part of a branch's or a file's name.
 pub fn slug(text: &str) -> String {
-    let words =
-        text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
-    let slug = words.collect::<Vec<_>>().join("-");
+    let slug = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).join("-");
     match slug[..slug.floor_char_boundary(60)].trim_end_matches('-') {
         "" => "unnamed".to_owned(),
         slug => slug.to_owned(),

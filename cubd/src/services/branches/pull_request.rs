@@ -37,10 +37,10 @@ pub fn open_pull_request(
     let base = git.checked_name(base)?.to_owned();
     let remote = remotes.as_ref().ok().map(|remotes| &remotes.base);
     if base == branch {
-        return Err(Failure::conflict(format!(
-            "{branch} is the branch that pull requests go into"
-        ))
-        .hint("Name an epic or a branch, or switch to one. `cub branches` lists those of epics"));
+        let why = format!("{branch} is the branch that pull requests go into");
+        return Err(Failure::conflict(why).hint(
+            "Name an epic or a branch, or switch to one. `cub branches` lists those of epics",
+        ));
     }
 
     let mut warnings = Vec::new();
@@ -73,12 +73,8 @@ pub fn open_pull_request(
             .push("there are uncommitted changes, which the pull request does not have".to_owned());
     }
 
-    let work = Work {
-        task,
-        entries: entries(project, &git, &theirs, &tip)?,
-        subjects: subjects.lines().collect(),
-        is_current,
-    };
+    let entries = entries(project, &git, &theirs, &tip)?;
+    let work = Work { task, entries, subjects: subjects.lines().collect(), is_current };
     let (title, body) = describe(&backlog, &work, &branch);
     if work.subjects.iter().any(|subject| crate::base::secrets::warning(subject).is_some()) {
         warnings.push(format!("a commit's subject has text that looks like a secret. The pull request's text leaves it out, but pushing publishes the commit: find it with `git log {base}..{branch}`, and revoke the secret"));
@@ -109,11 +105,11 @@ pub fn open_pull_request(
         if remotes.pulls_from_another { "push --quiet" } else { "push --quiet --set-upstream" };
     git.call_remote(push, &["--", &remotes.push, &format!("{tip}:{tip}")])?;
 
-    let OpenPullRequestResponse { branch, base, title, body, remote, .. } = &response;
+    let OpenPullRequestResponse { branch, base, remote, .. } = &response;
     // gh refuses a second pull request, so a failed look is no reason not to try.
     let existing = forge.open_request(branch, base).ok().flatten();
     let existed = existing.is_some();
-    let create = || forge.create_request(branch, base, title, body, request.draft);
+    let create = || forge.create_request(&response, request.draft);
     let retry =
         format!("{branch} is pushed to {remote}. Run `{again}` again to open its pull request");
     let url = existing.map_or_else(create, Ok).map_err(|failure| failure.hint(retry))?;
@@ -192,14 +188,13 @@ fn target<'a>(
             .hint("See `cub branches`"));
     }
     let binding = bindings.into_iter().find(|binding| binding.branch_name == branch);
-    if let Some(epic) =
-        named_epic.filter(|epic| binding.as_ref().is_some_and(|binding| binding.epic_id != epic.id))
+    if let (Some(id), Some(binding)) = (named_epic.map(|epic| &epic.task().id), &binding)
+        && binding.epic_id != *id
     {
         return Err(Failure::conflict(format!(
-            "{} has no branch, and {branch} is another epic's",
-            epic.id
+            "{id} has no branch, and {branch} is another epic's"
         ))
-        .hint(format!("Give it one with `cub branch {}`", epic.id)));
+        .hint(format!("Give it one with `cub branch {id}`")));
     }
     let task = named_epic.or_else(|| backlog.get(&binding.as_ref()?.epic_id));
     Ok(Target { branch, task, binding })

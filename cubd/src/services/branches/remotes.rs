@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::process::{Command, Stdio};
 
 use cub_proto::{Failure, Result};
+use itertools::Itertools;
 
 use crate::base::git::Git;
 
@@ -53,10 +54,8 @@ impl Remotes {
                 .and_then(|url| Address::parse(url))
                 .is_some()
         };
-        let mut candidates: Vec<&String> = all
-            .iter()
-            .filter(|it| *it == "origin" || (*it != "upstream" && is_on_forge(it)))
-            .collect();
+        let may_be_fork = |it: &&String| *it == "origin" || (*it != "upstream" && is_on_forge(it));
+        let mut candidates: Vec<&String> = all.iter().filter(may_be_fork).collect();
         let fetched = fetched(git)?;
         let has_branch = |remote: &&String| fetched.contains(&format!("{remote}/{branch}"));
         if candidates.iter().any(has_branch) {
@@ -70,8 +69,8 @@ impl Remotes {
         let push = named_in(&format!("branch.{branch}.pushremote"))
             .or_else(|| named_in("remote.pushdefault"))
             .or_else(|| tracked.clone().filter(|_| is_own))
-            .or_else(|| candidates.first().filter(|_| candidates.len() == 1).map(|it| (*it).clone()))
-            .or_else(|| all.first().filter(|_| all.len() == 1).cloned())
+            .or_else(|| candidates.into_iter().exactly_one().ok().cloned())
+            .or_else(|| all.iter().exactly_one().ok().cloned())
             .ok_or_else(|| match all.first() {
                 Some(_) => Failure::conflict(format!(
                     "there are several remotes ({}), and nothing says which one to push {branch} to",
@@ -150,14 +149,10 @@ impl Address {
         let host = authority.rsplit('@').next()?.split(':').next()?;
         let (owner, name) = path.trim_matches('/').split_once('/')?;
         let name = name.strip_suffix(".git").unwrap_or(name);
-        let is_plain =
-            |part: &&str| !part.is_empty() && !part.starts_with('-') && !part.contains('/');
-        [host, owner, name].iter().all(is_plain).then(|| Self {
-            host: host.to_owned(),
-            owner: owner.to_owned(),
-            name: name.to_owned(),
-            is_ssh,
-        })
+        let is_plain = |it: &String| !it.is_empty() && !it.starts_with('-') && !it.contains('/');
+        let [host, owner, name] = [host, owner, name].map(str::to_owned);
+        let is_sound = [&host, &owner, &name].into_iter().all(is_plain);
+        is_sound.then_some(Self { host, owner, name, is_ssh })
     }
 
     /// People with two accounts give the host other names in ssh's settings. This connects to nothing.

@@ -3,7 +3,7 @@
 use cub_proto::Store;
 use cub_proto::connect::{self, Mode, Probe};
 use cub_proto::endpoint::{Endpoint, daemon_program};
-use cub_proto::v1::Severity;
+use cub_proto::v1::Severity::{Error, Info};
 
 use super::finding::Finding;
 
@@ -16,9 +16,7 @@ pub async fn check(store: &Store) -> Finding {
             return Finding::ok(NAME, "CUB_DAEMON is off, so each command starts a private daemon");
         }
         Ok(mode) => mode,
-        Err(failure) => {
-            return Finding::new(Severity::Error, NAME, failure.message, "unset CUB_DAEMON");
-        }
+        Err(failure) => return Finding::new(Error, NAME, failure.message, "unset CUB_DAEMON"),
     };
     let probed = async { connect::probe(&Endpoint::of(store, &daemon_program()?)?).await };
     match probed.await {
@@ -26,23 +24,19 @@ pub async fn check(store: &Store) -> Finding {
         Ok(Probe::Absent) => {
             Finding::ok(NAME, "the shared daemon is not running; the next command starts it")
         }
-        Ok(Probe::Frozen) => Finding::new(
-            Severity::Error,
-            NAME,
-            "the shared daemon does not answer. Its log has its process id, and `kill -9` loses nothing",
-            "cub daemon logs",
-        ),
+        Ok(Probe::Frozen) => {
+            let message = "the shared daemon does not answer. Its log has its process id, and `kill -9` loses nothing";
+            Finding::new(Error, NAME, message, "cub daemon logs")
+        }
         Err(failure) if mode == Mode::Require => {
-            Finding::new(Severity::Error, NAME, failure.message, "unset CUB_DAEMON")
+            Finding::new(Error, NAME, failure.message, "unset CUB_DAEMON")
         }
         // This is how an agent's sandbox looks from inside.
         Err(failure) => {
-            let message = format!(
-                "{}, so each command starts a private daemon, which is slower",
-                failure.message
-            );
+            let message =
+                format!("{failure}, so each command starts a private daemon, which is slower");
             let repair = failure.hints.iter().find_map(|hint| hint.split('`').nth(1));
-            Finding::new(Severity::Info, NAME, message, repair.unwrap_or("export CUB_DAEMON=off"))
+            Finding::new(Info, NAME, message, repair.unwrap_or("export CUB_DAEMON=off"))
         }
     }
 }

@@ -74,23 +74,14 @@ impl Finding {
 
 impl From<Finding> for Diagnosis {
     fn from(Finding { name, severity, message, fix, mend }: Finding) -> Self {
-        Self {
-            name: name.to_owned(),
-            severity: severity.into(),
-            message,
-            fix,
-            automatic: mend.is_some(),
-        }
+        let (name, severity) = (name.to_owned(), severity.into());
+        Self { name, severity, message, fix, automatic: mend.is_some() }
     }
 }
 
 /// The findings, or where there are none, a line that says all is well.
-pub fn or_ok(
-    findings: Vec<Finding>,
-    name: &'static str,
-    message: impl Into<String>,
-) -> Vec<Finding> {
-    if findings.is_empty() { vec![Finding::ok(name, message)] } else { findings }
+pub fn or_ok(findings: Vec<Finding>, name: &'static str, fine: impl Into<String>) -> Vec<Finding> {
+    if findings.is_empty() { vec![Finding::ok(name, fine)] } else { findings }
 }
 
 /// A command line with each word quoted for a shell.
@@ -100,11 +91,8 @@ pub fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
 
 /// `cub task` with a subcommand, ids and flags. An id that starts with `-` must not pass for a flag.
 pub fn task_command(subcommand: &str, ids: &[&str], flags: &[&str]) -> String {
-    let words = if ids.iter().any(|id| id.starts_with('-')) {
-        [flags, &["--"], ids].concat()
-    } else {
-        [ids, flags].concat()
-    };
+    let is_unsafe = ids.iter().any(|id| id.starts_with('-'));
+    let words = if is_unsafe { [flags, &["--"], ids].concat() } else { [ids, flags].concat() };
     format!("cub task {subcommand} {}", command(words))
 }
 

@@ -16,12 +16,8 @@ pub fn check(backlog: &Backlog) -> Vec<Finding> {
     let cycles = backlog.cycles().into_iter().map(|cycle| {
         let mut ids: Vec<&str> = cycle.iter().take(MAX_NAMED).map(|task| &*task.id).collect();
         ids.extend((cycle.len() > MAX_NAMED).then_some("…"));
-        Finding::new(
-            Error,
-            NAME,
-            format!("a cycle keeps its tasks blocked: {}", ids.join(" -> ")),
-            break_cycle(&cycle),
-        )
+        let message = format!("a cycle keeps its tasks blocked: {}", ids.join(" -> "));
+        Finding::new(Error, NAME, message, break_cycle(&cycle))
     });
     let unknown = backlog.unknown_ids().map(|(task, id)| unknown_id(&task, id));
     let undecided = undecided_epics(backlog);
@@ -34,28 +30,29 @@ pub fn check(backlog: &Backlog) -> Vec<Finding> {
             Finding::new(Info, NAME, message, close).or_by(Mend::FinishedEpics)
         }
     });
-    let abandoned = backlog
-        .abandoned()
-        .filter(|task| task.claim().is_some_and(|claim| claim.elsewhere.is_none()))
-        .map(|task| {
-            let message = format!("{} is in progress, and its holder is gone", task.id);
-            Finding::new(
-                Info,
-                NAME,
-                message,
-                task_command("update", &[&task.id], &["--status", "open"]),
-            )
-        });
-    or_ok(
-        cycles.chain(unknown).chain(finished).chain(abandoned).collect(),
-        NAME,
-        "no cycles and no unknown ids",
-    )
+    let is_here = |task: &TaskView| task.claim().is_some_and(|claim| claim.elsewhere.is_none());
+    let abandoned = backlog.abandoned().filter(is_here).map(|task| {
+        let message = format!("{} is in progress, and its holder is gone", task.id);
+        Finding::new(
+            Info,
+            NAME,
+            message,
+            task_command("update", &[&task.id], &["--status", "open"]),
+        )
+    });
+    let findings = cycles.chain(unknown).chain(finished).chain(abandoned).collect();
+    or_ok(findings, NAME, "no cycles and no unknown ids")
+}
+
+/// The finished epics that need no person to decide on closing them.
+pub fn closable_epics(backlog: &Backlog) -> impl Iterator<Item = TaskView<'_>> {
+    let undecided = undecided_epics(backlog);
+    backlog.stale_epics().filter(move |epic| !undecided.contains(&epic.position))
 }
 
 /// The positions of the finished epics that only a person may close: those on hold, those that
 /// wait for other work or for an epic with no tasks yet, and all above them.
-pub fn undecided_epics(backlog: &Backlog) -> HashSet<usize> {
+fn undecided_epics(backlog: &Backlog) -> HashSet<usize> {
     let undecided = backlog.stale_epics().filter(|epic| {
         epic.hold().is_some()
             || epic.waits_for().iter().any(|(awaited, _)| !awaited.is_finished_epic())
@@ -80,17 +77,15 @@ fn unknown_id(task: &TaskView, id: &str) -> Finding {
 /// taking a task out of its parent.
 fn break_cycle(cycle: &[TaskView]) -> String {
     let written = cycle.windows(2).rev().find(|pair| {
-        pair[1]
-            .waits_for()
-            .iter()
-            .any(|(task, kind)| task.position == pair[0].position && *kind == EdgeKind::Dependency)
+        let mut awaited = pair[1].waits_for().into_iter();
+        awaited
+            .any(|(task, kind)| task.position == pair[0].position && kind == EdgeKind::Dependency)
     });
-    let child =
-        || cycle.iter().find(|task| task.parent.is_some()).map(|task| remove_parent(&task.id));
-    written
-        .map(|pair| remove_dependency(&pair[1].id, &pair[0].id))
-        .or_else(child)
-        .unwrap_or_else(|| "cub graph".to_owned())
+    match (written, cycle.iter().find(|task| task.parent.is_some())) {
+        (Some(pair), _) => remove_dependency(&pair[1].id, &pair[0].id),
+        (None, Some(child)) => remove_parent(&child.id),
+        (None, None) => "cub graph".to_owned(),
+    }
 }
 
 fn remove_dependency(waiting: &str, awaited: &str) -> String {

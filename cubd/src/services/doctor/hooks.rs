@@ -59,12 +59,8 @@ fn settings_of(project: &Project, harness: &Hooks) -> Option<Finding> {
     for (name, settings) in &files {
         let faulty = settings.faulty_events(harness);
         if settings.disables_hooks() {
-            return Some(Finding::new(
-                Warning,
-                NAME,
-                format!("{name} turns all hooks off"),
-                edit(name, None),
-            ));
+            let message = format!("{name} turns all hooks off");
+            return Some(Finding::new(Warning, NAME, message, edit(name, None)));
         } else if settings.has_python_hooks() {
             return reinstall(format!("{name} has the Python cub's hooks, which do nothing"));
         } else if settings.has_hooks() && !faulty.is_empty() {
@@ -85,25 +81,17 @@ pub fn activity(project: &Project, now: Timestamp) -> Vec<Finding> {
     let mut findings: Vec<_> =
         installed.first().map(|harness| probe(project, harness)).into_iter().collect();
     let last_events = sessions::last_events(project);
-    findings.extend(installed.iter().map(|harness| match last_events.get(harness.name()) {
-        Some(at) => {
-            Finding::ok(EVENTS, format!("{} last reported {}", harness.title, ago(*at, now)))
-        }
-        None => {
-            let message = format!(
-                "{} has not reported yet; start it here and trust the project",
-                harness.title
-            );
-            Finding::new(Info, EVENTS, message, harness.name())
-        }
-    }));
+    for harness in &installed {
+        let title = harness.title;
+        let silent = format!("{title} has not reported yet; start it here and trust the project");
+        findings.push(match last_events.get(harness.name()) {
+            Some(at) => Finding::ok(EVENTS, format!("{title} last reported {}", ago(*at, now))),
+            None => Finding::new(Info, EVENTS, silent, harness.name()),
+        });
+    }
     if env::text(env::RUN_ACTIVE).is_some() && env::text(env::RUN_ID).is_none() {
-        findings.push(Finding::new(
-            Warning,
-            EVENTS,
-            "CUB_RUN_ACTIVE is set, which silences the hooks",
-            "unset CUB_RUN_ACTIVE",
-        ));
+        let message = "CUB_RUN_ACTIVE is set, which silences the hooks";
+        findings.push(Finding::new(Warning, EVENTS, message, "unset CUB_RUN_ACTIVE"));
     }
     if let waiting @ 1.. = outbox::hook_events(project.store()).len() {
         let message = format!(
@@ -124,12 +112,8 @@ struct Answer {
 fn probe(project: &Project, harness: &Hooks) -> Finding {
     let fire = || -> Option<Answer> {
         let mut shell = Command::new("/bin/sh");
-        shell
-            .arg("-c")
-            .arg(harness.command())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
+        shell.arg("-c").arg(harness.command());
+        shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut hook = shell.spawn().ok()?;
         let payload =
             json!({"hook_event_name": "CubProbe", "cwd": project.root().to_string_lossy()});
@@ -143,12 +127,10 @@ fn probe(project: &Project, harness: &Hooks) -> Finding {
             let message = format!("the hook cannot reach a daemon: {}", reason.unwrap_or_default());
             Finding::new(Error, PROBE, message, "cub daemon status")
         }
-        None => Finding::new(
-            Error,
-            PROBE,
-            "the hook does nothing, since the PATH has no working cub-hook",
-            programs::put_on_path(),
-        ),
+        None => {
+            let message = "the hook does nothing, since the PATH has no working cub-hook";
+            Finding::new(Error, PROBE, message, programs::put_on_path())
+        }
     }
 }
 

@@ -51,13 +51,9 @@ impl Mend {
 
 /// A repair that left a file as it was has failed, and the change says why.
 fn none_kept(changes: Vec<FileChange>) -> Result<()> {
-    match changes.into_iter().find(|change| change.action() == FileAction::Kept) {
-        Some(kept) => Err(Failure::conflict(format!(
-            "{} needs resolving by hand: {}",
-            kept.path, kept.detail
-        ))),
-        None => Ok(()),
-    }
+    let kept = changes.into_iter().find(|change| change.action() == FileAction::Kept);
+    let Some(FileChange { path, detail, .. }) = kept else { return Ok(()) };
+    Err(Failure::conflict(format!("{path} needs resolving by hand: {detail}")))
 }
 
 /// Keeps to the harnesses that were chosen, and to `--local` where that was.
@@ -77,9 +73,7 @@ fn reinstall_hooks(project: &Project) -> Result<()> {
 
 fn close_finished_epics(project: &Project, caller: &Caller, now: Timestamp) -> Result<()> {
     let backlog = backlog::load(project, caller, now)?;
-    let undecided = super::graph::undecided_epics(&backlog);
-    let finished = backlog.stale_epics().filter(|epic| !undecided.contains(&epic.position));
-    let ids: Vec<_> = finished.map(|epic| epic.id.clone()).collect();
+    let ids: Vec<_> = super::closable_epics(&backlog).map(|epic| epic.id.clone()).collect();
     if ids.is_empty() {
         return Ok(());
     }

@@ -17,7 +17,8 @@ use cub_proto::v1::{Caller, DiagnoseRequest, DiagnoseResponse, Diagnosis, Severi
 use jiff::Timestamp;
 
 use self::finding::Finding;
-pub use self::graph::undecided_epics;
+pub use self::graph::closable_epics;
+use self::mend::Mend;
 use crate::base::Project;
 use crate::services::backlog;
 
@@ -46,19 +47,15 @@ pub fn diagnose(
     let mends: BTreeSet<_> =
         findings.iter().filter_map(|finding| finding.mend).filter(|_| request.fix).collect();
     if !mends.is_empty() {
-        let failures: Vec<_> = mends
-            .into_iter()
-            .filter_map(|mend| Some(mend.failed(mend.apply(project, &caller, now).err()?)))
-            .collect();
+        let attempt = |mend: Mend| Some(mend.failed(mend.apply(project, &caller, now).err()?));
+        let failures: Vec<_> = mends.into_iter().filter_map(attempt).collect();
         fixed = std::mem::replace(&mut findings, examine());
         let remaining: BTreeSet<_> = findings.iter().map(|finding| &finding.message).collect();
         fixed.retain(|finding| finding.mend.is_some() && !remaining.contains(&finding.message));
         findings.extend(failures);
     }
-    DiagnoseResponse {
-        checks: report(findings, project, &caller),
-        fixed: report(fixed, project, &caller),
-    }
+    let [checks, fixed] = [findings, fixed].map(|findings| report(findings, project, &caller));
+    DiagnoseResponse { checks, fixed }
 }
 
 /// The warnings and errors that take only a few small files to find. It starts no program.

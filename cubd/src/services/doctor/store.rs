@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::finding::{Finding, command, edit, or_ok, task_command};
 use super::mend::Mend;
 use super::programs;
-use crate::base::config::{FORMAT_VERSION, OLDER_FILE, user_file};
+use crate::base::config::{Config, FORMAT_VERSION, OLDER_FILE, user_file};
 use crate::base::git::sparse;
 use crate::base::{Project, files};
 use crate::model::cost::Prices;
@@ -24,10 +24,8 @@ const STORE: &str = "store";
 const LEDGER: &str = "ledger";
 
 pub fn config(project: &Project, caller: &Caller) -> Finding {
-    let version = project
-        .config(caller)
-        .and_then(|config| Prices::of(&config).and(config.get::<u32>("format_version")));
-    match version {
+    let version = |config: Config| Prices::of(&config).and(config.get::<u32>("format_version"));
+    match project.config(caller).and_then(version) {
         Ok(version) if version > FORMAT_VERSION => {
             let message = format!(
                 "the project is in format {version}, which this cub cannot write. Install a newer one"
@@ -82,36 +80,25 @@ fn unreadable(project: &Project, caller: &Caller, failure: Failure) -> Finding {
 pub fn check(project: &Project, backlog: &Backlog) -> Vec<Finding> {
     let mut findings = lines(project, backlog);
     let task_file = project.relative(&project.path(FILE_NAME));
-    let damaged =
-        merge::repair::find(project).into_iter().filter(|damage| damage.path != task_file);
-    findings.extend(damaged.map(|damage| {
+    for (path, problem) in merge::repair::find(project).into_iter().filter(|it| it.0 != task_file) {
         // The entry of a renumbered task is only misfiled: everything can still be read.
-        let is_stray =
-            damage.path.contains("ledger/by-task/") && !has_markers(project, &damage.path);
-        Finding::mendable(
-            if is_stray { Warning } else { Error },
-            STORE,
-            format!("{} has {}", damage.path, damage.problem),
-            Mend::Conflicts,
-        )
-    }));
+        let is_stray = path.contains("ledger/by-task/") && !has_markers(project, &path);
+        let (severity, message) =
+            (if is_stray { Warning } else { Error }, format!("{path} has {problem}"));
+        findings.push(Finding::mendable(severity, STORE, message, Mend::Conflicts));
+    }
     findings.extend(unstaged_resolution(project));
     let left_out = sparse::require_checked_out(project.store().path()).err();
     findings.extend(left_out.map(|failure| Finding::failed(STORE, failure)));
-    or_ok(
-        findings,
-        STORE,
-        format!("every line of {task_file} is a task ({})", backlog.tasks().len()),
-    )
+    let tasks = backlog.tasks().len();
+    or_ok(findings, STORE, format!("every line of {task_file} is a task ({tasks})"))
 }
 
 /// Git holds up the merge until it is told that the conflicts are resolved.
 fn unstaged_resolution(project: &Project) -> Option<Finding> {
     let store = project.relative(project.store().path());
-    let listed = match project
-        .repository()
-        .map(|_| project.git().ask("ls-files --unmerged -z --", &[&store]))?
-    {
+    project.repository()?;
+    let listed = match project.git().ask("ls-files --unmerged -z --", &[&store]) {
         Ok(listed) => listed,
         Err(failure) => return Some(Finding::failed(STORE, failure).only_warning()),
     };
@@ -132,9 +119,7 @@ fn has_markers(project: &Project, path: &str) -> bool {
 /// The lines of the task file that could not be taken at their word.
 pub fn lines(project: &Project, backlog: &Backlog) -> Vec<Finding> {
     let (file, problems) = (project.relative(&project.path(FILE_NAME)), &backlog.file().problems);
-    if let Some(marker) =
-        problems.iter().find(|problem| problem.kind == ProblemKind::ConflictMarker)
-    {
+    if let Some(marker) = problems.iter().find(|it| it.kind == ProblemKind::ConflictMarker) {
         let message =
             format!("{file} has a merge conflict at line {}, which stops all writes", marker.line);
         return vec![Finding::mendable(Error, STORE, message, Mend::Conflicts)];
@@ -146,12 +131,10 @@ pub fn lines(project: &Project, backlog: &Backlog) -> Vec<Finding> {
             Finding::new(Warning, STORE, format!("{place}: {id} has an unknown {field}"), fix)
         };
         Some(match &problem.kind {
-            ProblemKind::NoTask(reason) => Finding::new(
-                Warning,
-                STORE,
-                format!("{place} is no task: {reason}"),
-                edit(&file, Some(problem.line)),
-            ),
+            ProblemKind::NoTask(reason) => {
+                let fix = edit(&file, Some(problem.line));
+                Finding::new(Warning, STORE, format!("{place} is no task: {reason}"), fix)
+            }
             ProblemKind::Duplicate(id) => {
                 Finding::mendable(Warning, STORE, format!("{place} repeats {id}"), Mend::Conflicts)
             }
@@ -164,14 +147,9 @@ pub fn lines(project: &Project, backlog: &Backlog) -> Vec<Finding> {
 }
 
 pub fn beads_drift(project: &Project, caller: &Caller, now: Timestamp) -> Option<Finding> {
-    exchange::drift::find(project, caller, now).map(|drift| {
-        Finding::new(
-            Warning,
-            STORE,
-            format!("the tasks, against those of beads: {}", drift.summary),
-            drift.fix,
-        )
-    })
+    let drift = exchange::drift::find(project, caller, now)?;
+    let message = format!("the tasks, against those of beads: {}", drift.summary);
+    Some(Finding::new(Warning, STORE, message, drift.fix))
 }
 
 pub fn ledger(project: &Project) -> Vec<Finding> {
@@ -185,20 +163,16 @@ pub fn ledger(project: &Project) -> Vec<Finding> {
         (!has_markers(project, &path))
             .then(|| Finding::new(Warning, LEDGER, problem, edit(&path, None)))
     });
-    let index = (!found.out_of_date.is_empty()).then(|| {
+    let (wrong, entries) = (found.out_of_date.len(), found.entries);
+    let index = (wrong > 0).then(|| {
         let message = format!(
-            "the index, which the Python cub reads, lacks or misstates {} of {} entries",
-            found.out_of_date.len(),
-            found.entries,
+            "the index, which the Python cub reads, lacks or misstates {wrong} of {entries} entries"
         );
         Finding::mendable(Warning, LEDGER, message, Mend::LedgerIndex)
     });
     let agreement = if found.has_index { ", and the index agrees" } else { "" };
-    or_ok(
-        unreadable.chain(index).collect(),
-        LEDGER,
-        format!("every entry can be read ({}){agreement}", found.entries),
-    )
+    let fine = format!("every entry can be read ({entries}){agreement}");
+    or_ok(unreadable.chain(index).collect(), LEDGER, fine)
 }
 
 pub fn undeleted(project: &Project, backlog: &Backlog) -> Vec<Finding> {

@@ -11,8 +11,7 @@ use crate::model::task::Tasks;
 pub fn check(source: &Source, tasks: &Tasks) -> Result<Option<String>> {
     let mut clashes = source.records.iter().filter_map(|found| {
         let theirs = |key| json::text(&found.fields, key);
-        let id = found.fields.get("id")?;
-        let ours = tasks.get(&id.as_str().map_or_else(|| id.to_string(), str::to_owned))?;
+        let ours = tasks.get(&json::plain(found.fields.get("id")?))?;
         let is_same = match (json::time(&found.fields, "created_at"), ours.created_at) {
             (Some(created), Some(here)) => created.duration_since(here).as_secs() == 0,
             _ => !theirs("updated_at").is_empty(),
@@ -23,15 +22,9 @@ pub fn check(source: &Source, tasks: &Tasks) -> Result<Option<String>> {
                 || !theirs("description").is_empty()
                     && theirs("description") == ours.details().description
         };
-        (!is_same && !is_alike()).then(|| {
-            format!(
-                "{} is `{}` here and `{}` in {}",
-                ours.id,
-                ours.title,
-                theirs("title"),
-                source.name
-            )
-        })
+        let (id, title, name) = (&ours.id, &ours.title, &source.name);
+        (!is_same && !is_alike())
+            .then(|| format!("{id} is `{title}` here and `{}` in {name}", theirs("title")))
     });
     let Some(first) = clashes.next() else { return Ok(None) };
     match clashes.count() {

@@ -6,6 +6,7 @@ use cub_proto::Result;
 use cub_proto::v1::{BacklogFormat, TaskStatus, TaskType};
 use indexmap::IndexMap;
 use indexmap::map::Entry;
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -94,10 +95,8 @@ pub fn compare(
                 if changed_at(&found.fields) >= changed_at(&seen.get().fields) {
                     seen.insert(found);
                 }
-                verdicts.push((
-                    seen.key().clone(),
-                    Verdict::Skip("an older line with the same id".to_owned()),
-                ));
+                let why = "an older line with the same id".to_owned();
+                verdicts.push((seen.key().clone(), Verdict::Skip(why)));
             }
         }
     }
@@ -110,6 +109,10 @@ pub fn compare(
     for (id, found) in &newest {
         let stored = (ours.record)(id);
         let their_time = changed_at(&found.fields);
+        let refuse = |why: &str| refusal(&source.name, &found.place, why);
+        let from_beads = |record: &Object| {
+            canonical(&Record::from_map(&beads::from_beads(id, record, &is_task, now)))
+        };
         let verdict = match (skip_reason(found), stored) {
             (Some(reason), Some(stored)) if reason == beads::TOMBSTONE => {
                 if their_time <= stored.time(Field::UpdatedAt) {
@@ -123,38 +126,21 @@ pub fn compare(
             (Some(reason), _) => Verdict::Skip(reason),
             (None, None) if ours.deleted.contains(id) => Verdict::Skip(DELETED_HERE.to_owned()),
             (None, _) if is_beads && beads::priority(&found.fields).is_none() => {
-                return Err(refusal(
-                    &source.name,
-                    &found.place,
-                    "its priority is not one of 0 to 4",
-                ));
+                return Err(refuse("its priority is not one of 0 to 4"));
             }
             (None, stored) => {
-                let theirs = if is_beads {
-                    canonical(&Record::from_map(&beads::from_beads(
-                        id,
-                        &found.fields,
-                        &is_task,
-                        now,
-                    )))
-                } else {
-                    from_cub(id, &found.fields)
-                        .map_err(|why| refusal(&source.name, &found.place, &why))?
+                let theirs = match is_beads {
+                    true => from_beads(&found.fields),
+                    false => from_cub(id, &found.fields).map_err(|why| refuse(&why))?,
                 };
                 // Beads cannot say all that a task can, so ours is compared as beads would have it.
-                let as_theirs = |task: &Object| {
+                let as_beads: &dyn Fn(&Object) -> Object = &|task| {
                     let blocked_by = blocked_by.get(id.as_str()).map_or(&[][..], Vec::as_slice);
-                    let exported = beads::to_beads(task, blocked_by, &is_task, now);
-                    canonical(&Record::from_map(&beads::from_beads(id, &exported, &is_task, now)))
+                    from_beads(&beads::to_beads(task, blocked_by, &is_task, now))
                 };
+                let as_beads = is_beads.then_some(as_beads);
                 match stored {
-                    Some(stored) => update(
-                        stored,
-                        theirs,
-                        is_beads.then_some(&as_theirs),
-                        ours.exported_at,
-                        doubts,
-                    ),
+                    Some(stored) => update(stored, theirs, as_beads, ours.exported_at, doubts),
                     None => {
                         let mut record = Record::from_map(&theirs);
                         record.set(Field::Imported, LastImport::of(&theirs).as_stored());
@@ -190,11 +176,8 @@ fn is_as_imported(task: &Object) -> bool {
 
 /// For each task, those that name it in their `blocks`.
 pub fn blocked_by(tasks: &Tasks) -> HashMap<&str, Vec<&str>> {
-    let mut blockers: HashMap<&str, Vec<&str>> = HashMap::new();
-    for task in tasks.iter() {
-        task.blocks.iter().for_each(|waiting| blockers.entry(waiting).or_default().push(&task.id));
-    }
-    blockers
+    let pairs = tasks.iter().flat_map(|task| task.blocks.iter().map(|id| (&**id, &*task.id)));
+    pairs.into_group_map()
 }
 
 /// A field that names the record, under any letter case. People number their tasks, too.
@@ -222,10 +205,8 @@ fn from_cub(id: &str, fields: &Object) -> Result<Object, String> {
     // These tell of another backlog's imports and claims.
     record.remove_claim();
     record.remove(Field::Imported);
-    if let Some(needed) = record
-        .get::<Vec<Value>>("dependencies")
-        .filter(|needed| !needed.iter().any(Value::is_object))
-    {
+    let needed = record.get::<Vec<Value>>("dependencies");
+    if let Some(needed) = needed.filter(|needed| !needed.iter().any(Value::is_object)) {
         record.add_to_list(Field::DependsOn, needed.iter().map(json::plain));
         record.remove("dependencies");
     }
@@ -246,10 +227,8 @@ fn from_cub(id: &str, fields: &Object) -> Result<Object, String> {
         "todo" | "pending" => record.set_status(TaskStatus::Open),
         _ => {
             record.set_status(TaskStatus::Open);
-            record.add_to_list(
-                Field::Labels,
-                [format!("status:{status}"), Task::HOLD_LABEL.to_owned()],
-            );
+            let labels = [format!("status:{status}"), Task::HOLD_LABEL.to_owned()];
+            record.add_to_list(Field::Labels, labels);
         }
     }
     let kind = record.text(Field::Type).to_lowercase();

@@ -11,9 +11,8 @@ use jiff::Timestamp;
 
 use super::compare::{DELETED_HERE, KEPT_HERE, Ours, Verdict, compare};
 use super::{import, sources};
-use crate::base::Project;
 use crate::base::files::Stamp;
-use crate::base::locked;
+use crate::base::{Project, locked};
 use crate::model::task::Task;
 use crate::services::backlog;
 use crate::store::tasks::{FILE_NAME, deleted};
@@ -83,23 +82,15 @@ fn measure(
         ("newer in beads", those(|verdict| matches!(verdict, Verdict::Update { .. }))),
         ("deleted in beads", those(|verdict| matches!(verdict, Verdict::Delete))),
     ];
+    let ids = tasks.iter().map(|task| task.id.as_str());
+    let newer = those(|verdict| matches!(verdict, Verdict::NewerHere(_) | Verdict::NothingNew(_)));
+    let deleted = those(|verdict| matches!(verdict, Verdict::Skip(why) if why == DELETED_HERE));
+    let kept = those(|verdict| matches!(verdict, Verdict::Skip(why) if why == KEPT_HERE));
     let here = [
-        (
-            "only here",
-            tasks.iter().map(|task| task.id.as_str()).filter(|id| !in_beads.contains(id)).collect(),
-        ),
-        (
-            "newer here",
-            those(|verdict| matches!(verdict, Verdict::NewerHere(_) | Verdict::NothingNew(_))),
-        ),
-        (
-            "deleted here",
-            those(|verdict| matches!(verdict, Verdict::Skip(why) if why == DELETED_HERE)),
-        ),
-        (
-            "deleted in beads but kept here",
-            those(|verdict| matches!(verdict, Verdict::Skip(why) if why == KEPT_HERE)),
-        ),
+        ("only here", ids.filter(|id| !in_beads.contains(id)).collect()),
+        ("newer here", newer),
+        ("deleted here", deleted),
+        ("deleted in beads but kept here", kept),
     ];
     let phrase = |(what, ids): &(&str, Vec<&str>)| {
         let more = if ids.len() > IDS_NAMED { ", …" } else { "" };

@@ -35,13 +35,9 @@ pub fn export(
     let blocked_by = blocked_by(tasks);
     let as_beads = |task: &Task| {
         let blocked_by = blocked_by.get(task.id.as_str()).map_or(&[][..], Vec::as_slice);
-        Value::from(beads::to_beads(
-            &canonical(&task.record()),
-            blocked_by,
-            &|id| tasks.get(id).is_some(),
-            now,
-        ))
-        .to_string()
+        let is_task = |id: &str| tasks.get(id).is_some();
+        Value::from(beads::to_beads(&canonical(&task.record()), blocked_by, &is_task, now))
+            .to_string()
     };
     let line: &dyn Fn(&Task) -> String = match request.format() {
         BacklogFormat::Beads => &as_beads,

@@ -3,6 +3,7 @@
 use cub_proto::v1::{BacklogFormat, ImportRequest, ImportResponse, ImportedFile, Skipped};
 use cub_proto::{Failure, Result};
 use indexmap::IndexMap;
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::clashes;
@@ -41,16 +42,13 @@ pub fn import(
     );
     let cycles = edited.after.cycles();
     if let Some(cycle) = cycles.first().filter(|_| edited.changed) {
-        let ids: Vec<&str> = cycle.iter().take(8).map(|task| task.id.as_str()).collect();
+        let ids = cycle.iter().take(8).map(|task| &task.id).join(" -> ");
         let more = if cycles.len() > 1 {
             format!(" and {} more", cycles.len() - 1)
         } else {
             String::new()
         };
-        warnings.push(format!(
-            "the backlog has a cycle ({}){more}, whose tasks stay blocked. Break it with `cub task dep remove`",
-            ids.join(" -> ")
-        ));
+        warnings.push(format!("the backlog has a cycle ({ids}){more}, whose tasks stay blocked. Break it with `cub task dep remove`"));
     }
     Ok(ImportResponse { files: edited.value, warnings })
 }
@@ -58,11 +56,8 @@ pub fn import(
 fn found(project: &Project) -> Result<Vec<Source>> {
     let paths = sources::find(project.root());
     if paths.is_empty() {
-        return Err(Failure::not_found(
-            "found no .beads/issues.jsonl, .cub/tasks.json or prd.json to import",
-        )
-        .hint("Name the file: `cub import FILE`")
-        .hint(
+        let message = "found no .beads/issues.jsonl, .cub/tasks.json or prd.json to import";
+        return Err(Failure::not_found(message).hint("Name the file: `cub import FILE`").hint(
             "A recent beads writes its file only when asked: `bd export -o .beads/issues.jsonl`",
         ));
     }
@@ -93,11 +88,8 @@ fn apply(project: &Project, edit: &mut Edit, source: &mut Source) -> Result<Impo
     if source.format != BacklogFormat::Beads && came_from_beads(source, &ours) {
         source.notice_beads(true);
     }
-    let mut file = ImportedFile {
-        name: source.name.clone(),
-        format: source.format.into(),
-        ..Default::default()
-    };
+    let mut file = ImportedFile { name: source.name.clone(), ..Default::default() };
+    file.set_format(source.format);
     let mut skipped: IndexMap<String, Vec<String>> = IndexMap::new();
     let mut losses = Losses::default();
     for (id, verdict) in compare(source, &ours, edit.now, &mut losses.doubts)? {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use cub_proto::v1::BacklogFormat;
 use cub_proto::{Failure, Result};
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::base::files;
@@ -30,10 +31,8 @@ pub fn find(root: &Path) -> Vec<PathBuf> {
 }
 
 pub fn beads_file(root: &Path) -> Option<PathBuf> {
-    ["issues.jsonl", "beads.jsonl"]
-        .map(|name| root.join(".beads").join(name))
-        .into_iter()
-        .find(|path| path.is_file())
+    let paths = ["issues.jsonl", "beads.jsonl"].map(|name| root.join(".beads").join(name));
+    paths.into_iter().find(|path| path.is_file())
 }
 
 pub fn read(name: &str, content: &[u8]) -> Result<Source> {
@@ -74,40 +73,41 @@ fn document(name: &str, text: &str) -> Result<Option<Value>> {
         Err(_) => first.is_empty() || (first.starts_with("{\"") && text.contains("\n{")),
     };
     if !is_record && name.to_ascii_lowercase().ends_with(".md") && !first.starts_with(['{', '[']) {
-        return Err(Failure::invalid(format!("{name} is Markdown, and an import reads JSON"))
-            .hint(
-                "Turn a plan into tasks with `cub stage FILE`, or a spec with `cub plan run FILE`",
-            ));
+        let hint =
+            "Turn a plan into tasks with `cub stage FILE`, or a spec with `cub plan run FILE`";
+        return Err(
+            Failure::invalid(format!("{name} is Markdown, and an import reads JSON")).hint(hint)
+        );
     }
     if is_record { Ok(None) } else { files::parse_json(Path::new(name), text).map(Some) }
 }
 
 fn list_key(document: &Object) -> Option<&'static str> {
-    ["tasks", "userStories", "issues"]
-        .into_iter()
-        .find(|key| document.get(*key).is_some_and(Value::is_array))
+    let keys = ["tasks", "userStories", "issues"];
+    keys.into_iter().find(|key| document.get(*key).is_some_and(Value::is_array))
 }
 
 fn lines(name: &str, text: &str) -> Result<Vec<Found>> {
-    let numbered = text
-        .split('\n')
-        .zip(1..)
-        .map(|(line, number)| (line.trim().trim_start_matches('\u{feff}'), number));
+    let lines = text.split('\n').map(|line| line.trim().trim_start_matches('\u{feff}'));
     let read = |(line, number): (&str, usize)| {
         let place = format!("line {number}");
         if line.len() > MAX_RECORD_BYTES {
             return Err(refusal(name, &place, "the record is over the limit of 4 MiB"));
         }
-        match serde_json::from_str(line) {
-            Ok(Value::Object(fields)) => Ok(Found { place, fields }),
-            Ok(_) => Err(refusal(name, &place, "it is not a JSON object")),
-            Err(error) => {
-                let why = error.to_string().replace(" at line 1 column ", " at column ");
-                Err(refusal(name, &place, &format!("it is not valid JSON ({why})")))
-            }
-        }
+        let value = serde_json::from_str(line).map_err(|error| {
+            let why = error.to_string().replace(" at line 1 column ", " at column ");
+            refusal(name, &place, &format!("it is not valid JSON ({why})"))
+        })?;
+        record(name, place, value)
     };
-    numbered.filter(|(line, _)| !line.is_empty()).map(read).collect()
+    lines.zip(1..).filter(|(line, _)| !line.is_empty()).map(read).collect()
+}
+
+fn record(name: &str, place: String, value: Value) -> Result<Found> {
+    match value {
+        Value::Object(fields) => Ok(Found { place, fields }),
+        _ => Err(refusal(name, &place, "it is not a JSON object")),
+    }
 }
 
 fn listed(name: &str, mut document: Value) -> Result<(Vec<Found>, BacklogFormat)> {
@@ -121,29 +121,22 @@ fn listed(name: &str, mut document: Value) -> Result<(Vec<Found>, BacklogFormat)
                 .hint("cub imports beads JSONL, cub JSONL, and JSON with a \"tasks\" list"));
         }
     };
-    let read = |(item, number): (Value, usize)| {
-        let place = format!("task {number}");
-        match item {
-            Value::Object(story) if key == Some("userStories") => {
-                Ok(Found { place, fields: from_story(story) })
-            }
-            Value::Object(fields) => Ok(Found { place, fields }),
-            _ => Err(refusal(name, &place, "it is not a JSON object")),
-        }
-    };
-    let records = items.into_iter().zip(1..).map(read).collect::<Result<_>>()?;
+    let read = |(item, number): (Value, usize)| record(name, format!("task {number}"), item);
+    let mut records: Vec<Found> = items.into_iter().zip(1..).map(read).try_collect()?;
+    if key == Some("userStories") {
+        records.iter_mut().for_each(|found| adapt_story(&mut found.fields));
+    }
     Ok((records, if is_prd { BacklogFormat::Prd } else { BacklogFormat::TasksJson }))
 }
 
 /// Ralph's prd.json: `passes` says that a story is done, and `priority` is its place in the queue.
-fn from_story(mut story: Object) -> Object {
+fn adapt_story(story: &mut Object) {
     if story.shift_remove("passes") == Some(Value::Bool(true)) {
         story.entry("status").or_insert("closed".into());
     }
     if let Some(place) = story.get("priority").and_then(Value::as_u64) {
         story.insert("priority".to_owned(), place.min(4).into());
     }
-    story
 }
 
 /// Positive for what only beads writes, and negative for what only cub does.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -97,8 +98,8 @@ fn differences(ours: &Object, theirs: &Object) -> Option<String> {
         Field::Status | Field::Priority => format!("{} {}", field.key(), json::text(theirs, field)),
         _ => field.key().to_owned(),
     };
-    let names: Vec<String> = fields.map(name).collect();
-    (!names.is_empty()).then(|| format!("{} ({})", json::text(ours, Field::Id), names.join(", ")))
+    let names = fields.map(name).join(", ");
+    (!names.is_empty()).then(|| format!("{} ({names})", json::text(ours, Field::Id)))
 }
 
 /// With no earlier import known, either side may have made each difference. So all that a task
@@ -121,7 +122,7 @@ fn guess_base(ours: &Object, theirs: &Object) -> Object {
 /// Sets only what differs, so that the rest of the line keeps its spelling. Says whether any did.
 fn take_changes(record: &mut Record, before: &Object, after: &Object) -> bool {
     let mut is_changed = false;
-    for key in before.keys().chain(after.keys().filter(|key| !before.contains_key(*key))) {
+    for key in before.keys().chain(after.keys()).unique() {
         let [old, new] = [before, after].map(|task| task.get(key).unwrap_or(&Value::Null));
         if Role::Derived.has_key(key) || (old == new || agree_on(key, before, after)) {
             continue;

@@ -39,10 +39,8 @@ impl<'a> History<'a> {
 
     /// Where git fails, as in a partial clone, the merge keeps every task and gives this warning.
     pub fn warning(&self) -> Option<String> {
-        Some(format!(
-            "merged without the history, so a deleted task may be back: {}",
-            self.failure.get()?
-        ))
+        let failure = self.failure.get()?;
+        Some(format!("merged without the history, so a deleted task may be back: {failure}"))
     }
 
     fn noting_failure<T>(&self, answer: Result<T>) -> Option<T> {
@@ -131,15 +129,9 @@ impl<'a> History<'a> {
         let file = self.tasks.with_file_name(deleted::FILE_NAME);
         let [base, ours, theirs] = [base, "HEAD".to_owned(), theirs].map(|name| {
             // With no name, git would read the index.
-            let text = if name.is_empty() {
-                Ok(None)
-            } else {
-                self.git.text_in(&name, &file.to_string_lossy())
-            };
-            Some(Commit {
-                deleted: deleted::parse(&self.noting_failure(text)?.unwrap_or_default()),
-                name,
-            })
+            let text = (!name.is_empty()).then(|| self.git.text_in(&name, &file.to_string_lossy()));
+            let text = self.noting_failure(text.unwrap_or(Ok(None)))?.unwrap_or_default();
+            Some(Commit { deleted: deleted::parse(&text), name })
         });
         Some([base?, ours?, theirs?])
     }

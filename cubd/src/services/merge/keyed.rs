@@ -77,11 +77,8 @@ pub fn key(line: &str) -> Key<'_> {
 pub fn read<'a>(text: &'a str, policy: &dyn Policy, decisions: &mut Vec<String>) -> Lines<'a> {
     let mut lines = Lines::new();
     // Joining files that each have a byte order mark leaves one in the middle.
-    for line in text
-        .lines()
-        .map(|line| line.trim_start_matches('\u{feff}'))
-        .filter(|line| !line.trim().is_empty())
-    {
+    let unmarked = text.lines().map(|line| line.trim_start_matches('\u{feff}'));
+    for line in unmarked.filter(|line| !line.trim().is_empty()) {
         let mut first = match lines.entry(key(line)) {
             Entry::Occupied(first) => first,
             Entry::Vacant(place) => {
@@ -135,6 +132,7 @@ pub fn merge(
     separate(&mut base, &theirs, &mut ours, policy, decisions);
 
     let same = |a: &str, b: &str| a == b || policy.same(a, b);
+    let is_crlf = texts.ours.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
     let mut merged = String::new();
     for key in order(&ours, &theirs) {
         let [base, ours, theirs] =
@@ -153,9 +151,8 @@ pub fn merge(
                     _ if is_unchanged(line) => continue,
                     Key::Id(id) if was_deleted(side, id, line) => continue,
                     Key::Id(id) if base.is_some() => {
-                        decisions.push(format!(
-                            "{id} was deleted on one side and changed on the other, so it is kept"
-                        ));
+                        let why = "was deleted on one side and changed on the other, so it is kept";
+                        decisions.push(format!("{id} {why}"));
                     }
                     _ => {}
                 }
@@ -163,18 +160,9 @@ pub fn merge(
             }
             (None, None) => continue,
         };
-        merged.push_str(&line);
-        merged.push_str(newline(texts.ours));
+        merged.extend([&*line, if is_crlf { "\r\n" } else { "\n" }]);
     }
     merged
-}
-
-fn newline(text: &str) -> &'static str {
-    if text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) {
-        "\r\n"
-    } else {
-        "\n"
-    }
 }
 
 /// Gives a new id to each record of `moving` that shares its id with a different one in `staying`.

@@ -26,20 +26,19 @@ impl Sides {
 }
 
 fn marker(line: &str) -> Option<Part> {
-    let parts = [
-        ("<<<<<<<", Part::Ours),
-        ("|||||||", Part::Base),
-        ("=======", Part::Theirs),
-        (">>>>>>>", Part::Shared),
-    ];
-    parts.into_iter().find(|(marker, _)| line.starts_with(marker)).map(|(_, part)| part)
+    match line.get(..7)? {
+        "<<<<<<<" => Some(Part::Ours),
+        "|||||||" => Some(Part::Base),
+        "=======" => Some(Part::Theirs),
+        ">>>>>>>" => Some(Part::Shared),
+        _ => None,
+    }
 }
 
 /// The number of the first line that opens or closes a conflict.
 pub fn first(text: &str) -> Option<usize> {
-    text.lines()
-        .position(|line| matches!(marker(line), Some(Part::Ours | Part::Shared)))
-        .map(|at| at + 1)
+    let is_edge = |line| matches!(marker(line), Some(Part::Ours | Part::Shared));
+    Some(text.lines().position(is_edge)? + 1)
 }
 
 /// `None` if there are no markers.
@@ -48,10 +47,9 @@ pub fn split(text: &str) -> Result<Option<Sides>> {
     let (mut base, mut ours, mut theirs) = (String::new(), String::new(), String::new());
     let (mut part, mut has_base) = (Part::Shared, true);
     let out_of_order = |line| {
-        Failure::invalid(format!(
-            "the conflict markers around line {line} are incomplete or nested"
-        ))
-        .hint("Resolve that conflict by hand, or start again with `git checkout --merge FILE`")
+        let message = format!("the conflict markers around line {line} are incomplete or nested");
+        Failure::invalid(message)
+            .hint("Resolve that conflict by hand, or start again with `git checkout --merge FILE`")
     };
     for (line, number) in text.split_inclusive('\n').zip(1..) {
         match (part, marker(line)) {

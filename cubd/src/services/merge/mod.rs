@@ -84,12 +84,8 @@ impl Kind {
             Self::Routes => Ok(routes::merge(texts)),
             Self::Json => merge_documents(texts),
             Self::LedgerEntry => {
-                let merged = merge_entries(
-                    texts.base.map(str::as_bytes),
-                    texts.ours.as_bytes(),
-                    texts.theirs.as_bytes(),
-                )?;
-                Ok(decode(&merged).into_owned())
+                let Versions { base, ours, theirs } = texts.map(str::as_bytes);
+                Ok(decode(&merge_entries(base, ours, theirs)?).into_owned())
             }
         }
     }

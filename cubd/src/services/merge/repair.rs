@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use cub_proto::Result;
 use cub_proto::v1::{FileAction, FileChange};
+use itertools::Itertools;
 
 use super::keyed::{self, Key};
 use super::renumbered::Renumbered;
@@ -16,22 +17,14 @@ use crate::model::json::{self, Object};
 use crate::model::task::{Task, Tasks};
 use crate::store::tasks::{deleted, text_of};
 
-/// A file that [`fix`] would rewrite.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Damage {
-    /// Relative to the project's root.
-    pub path: String,
-    /// Such as "conflict markers from line 7".
-    pub problem: String,
-}
-
-pub fn find(project: &Project) -> Vec<Damage> {
+/// The files that [`fix`] would rewrite, from the project's root, each with a problem such as
+/// "conflict markers from line 7".
+pub fn find(project: &Project) -> Vec<(String, String)> {
     let renumbered = Renumbered::read(project);
     let damage = |(path, kind): (PathBuf, Kind)| {
         let text = files::read_text(&path).ok()??;
         let stray = renumbered.stray(&path, &text).map(|stray| stray.problem());
-        let problem = stray.or_else(|| problem(kind, &text))?;
-        Some(Damage { path: project.relative(&path), problem })
+        Some((project.relative(&path), stray.or_else(|| problem(kind, &text))?))
     };
     merged_files(project).filter_map(damage).collect()
 }
@@ -87,9 +80,8 @@ pub fn back_from_deletion<'a>(project: &Project, tasks: &'a Tasks) -> Vec<&'a st
 /// The deleted tasks come first, since resolving the task file reads them.
 fn merged_files(project: &Project) -> impl Iterator<Item = (PathBuf, Kind)> {
     let inside = |folder| files::paths_in(&project.path(folder));
-    let mut entries: Vec<PathBuf> = inside("ledger/by-task").collect();
-    entries.extend(inside("ledger/by-epic").map(|epic| epic.join("entry.json")));
-    entries.sort();
+    let epics = inside("ledger/by-epic").map(|epic| epic.join("entry.json"));
+    let entries = inside("ledger/by-task").chain(epics).sorted();
     let single = [
         "deleted.jsonl",
         "tasks.jsonl",
@@ -135,18 +127,14 @@ fn resolve(
             sides.base = unmerged_base(project, path)?.or(sides.base);
             // With no base, only the time tells a deleted task from one that the other side added.
             let has_base = sides.base.is_some();
-            kind.merge(
-                sides.versions(),
-                &|_, id, line| !has_base && was_deleted(id, line),
-                decisions,
-            )
+            let was_deleted = |_, id: &str, line: &str| !has_base && was_deleted(id, line);
+            kind.merge(sides.versions(), &was_deleted, decisions)
         }
         Err(failure) if !matches!(kind, Kind::Tasks | Kind::Records) => Err(failure),
-        _ => kind.merge(
-            Versions { base: None, ours: &markers::strip(text), theirs: "" },
-            &|_, _, _| false,
-            decisions,
-        ),
+        _ => {
+            let texts = Versions { base: None, ours: &*markers::strip(text), theirs: "" };
+            kind.merge(texts, &|_, _, _| false, decisions)
+        }
     }
 }
 

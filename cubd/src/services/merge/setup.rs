@@ -3,8 +3,7 @@
 use cub_proto::Result;
 use cub_proto::v1::{FileAction, FileChange};
 
-use crate::base::decode;
-use crate::base::{Project, files};
+use crate::base::{Project, decode, files};
 
 const ATTRIBUTES: &str = ".gitattributes";
 const SETTING: &str = "merge.cub.driver";
@@ -46,11 +45,8 @@ pub fn install(project: &Project) -> Result<Vec<FileChange>> {
         content.push(b'\n');
     }
     content.extend(added.bytes());
-    let attributes = project.file_change(
-        &path,
-        files::write_if_changed(&path, &content)?,
-        "which files git merges by task",
-    );
+    let written = files::write_if_changed(&path, &content)?;
+    let attributes = project.file_change(&path, written, "which files git merges by task");
 
     let configure = || match is_configured(project)? {
         true => Ok(FileAction::Unchanged),
@@ -63,10 +59,8 @@ pub fn install(project: &Project) -> Result<Vec<FileChange>> {
         Ok(action) => (action, "the merge driver".to_owned()),
         Err(failure) => (FileAction::Kept, format!("the merge driver is not set: {failure}")),
     };
-    Ok(vec![
-        attributes,
-        FileChange { path: ".git/config".to_owned(), action: action.into(), detail },
-    ])
+    let setting = FileChange { path: ".git/config".to_owned(), action: action.into(), detail };
+    Ok(vec![attributes, setting])
 }
 
 /// Any command counts, since a user may have given the path to their `cub`.

@@ -3,6 +3,7 @@
 
 use cub_proto::v1::PlanStage;
 use cub_proto::{Failure, Result};
+use itertools::Itertools;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::json;
@@ -33,16 +34,10 @@ pub fn write(
     reader: &Reader,
 ) -> Result<String> {
     let spec = folder.spec(project);
-    let earlier = STAGES
-        .into_iter()
-        .take_while(|earlier| *earlier != stage)
-        .map(|earlier| folder.document(earlier));
-    let inputs: Vec<String> = spec
-        .clone()
-        .into_iter()
-        .chain(earlier.filter(|path| path.is_file()))
-        .map(|path| project.relative(&path))
-        .collect();
+    let earlier = STAGES.into_iter().take_while(|earlier| *earlier != stage);
+    let earlier = earlier.map(|earlier| folder.document(earlier)).filter(|path| path.is_file());
+    let inputs =
+        spec.clone().into_iter().chain(earlier).map(|it| project.relative(&it)).collect_vec();
     let headless = !matches!(reader, Reader::InConversation);
     // A headless agent may not be allowed to read a spec outside the project.
     let quoted =

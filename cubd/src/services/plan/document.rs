@@ -1,6 +1,7 @@
 //! The three stages, and what makes the document of each one valid.
 
 use cub_proto::v1::PlanStage;
+use regex::regex;
 
 use super::parse::{self, Problem};
 
@@ -27,39 +28,26 @@ pub fn file_name(stage: PlanStage) -> &'static str {
 /// Only a program reads the itemized plan. The other two are for people and models, so any
 /// layout will do that has a section on the stage's subject.
 pub fn problems(stage: PlanStage, text: &str) -> Vec<Problem> {
-    let (subjects, wanted): (&[&str], _) = match stage {
+    let (subjects, wanted) = match stage {
         PlanStage::Orient => (
-            &[
-                "problem",
-                "requirement",
-                "goal",
-                "scope",
-                "summary",
-                "vision",
-                "orient",
-                "objective",
-            ],
+            regex!("problem|requirement|goal|scope|summary|vision|orient|objective"),
             "`## Problem` and `## Requirements`",
         ),
         PlanStage::Architect => (
-            &["component", "design", "architect", "approach", "summary", "stack", "module"],
+            regex!("component|design|architect|approach|summary|stack|module"),
             "`## Summary` and `## Components`",
         ),
         PlanStage::Itemize | PlanStage::Unspecified => {
             return parse::parse(text).err().unwrap_or_default();
         }
     };
-    let is_on_subject =
-        |section: &String| subjects.iter().any(|subject| section.to_lowercase().contains(subject));
-    if parse::sections(text).iter().any(is_on_subject) {
+    if parse::sections(text).iter().any(|section| subjects.is_match(&section.to_lowercase())) {
         return Vec::new();
     }
-    vec![Problem::new(
-        1,
-        format!(
-            "this is not the document: it needs Markdown sections such as {wanted}, with text in them"
-        ),
-    )]
+    let message = format!(
+        "this is not the document: it needs Markdown sections such as {wanted}, with text in them"
+    );
+    vec![Problem::new(1, message)]
 }
 
 #[cfg(test)]
@@ -76,13 +64,9 @@ mod tests {
         ] {
             assert!(STAGES.iter().all(|stage| !problems(*stage, text).is_empty()), "{text}");
         }
-        assert_eq!(
-            problems(PlanStage::Orient, "# Login\n\n## Problem Statement\n\nNobody can."),
-            []
-        );
-        assert_eq!(
-            problems(PlanStage::Architect, "# Login\n\n## Components\n\n### Form\n\n- two fields"),
-            []
-        );
+        let orientation = "# Login\n\n## Problem Statement\n\nNobody can.";
+        assert_eq!(problems(PlanStage::Orient, orientation), []);
+        let architecture = "# Login\n\n## Components\n\n### Form\n\n- two fields";
+        assert_eq!(problems(PlanStage::Architect, architecture), []);
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use cub_proto::time::to_wire;
 use cub_proto::v1::{Caller, Plan, PlanStage, PlanStatus, StageProgress, StageState};
 use cub_proto::{Failure, Result, disk};
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -13,8 +14,6 @@ use super::document::{self, STAGES};
 use super::{locate, parse, specs};
 use crate::base::{Project, clock, files};
 use crate::model::json::{self, Object};
-use crate::model::task::links;
-use crate::services::backlog;
 
 const MANIFEST: &str = "plan.json";
 /// What agents are told to save a plan as, outside the pipeline.
@@ -61,22 +60,15 @@ impl Folder {
     }
 
     fn those(project: &Project, wanted: fn(&Path) -> bool) -> Vec<Self> {
-        let entries = fs_err::read_dir(plans_folder(project)).into_iter().flatten().flatten();
-        let paths = entries.map(|entry| entry.path()).filter(|path| wanted(path));
-        let mut all: Vec<Self> =
-            paths.map(|path| Self::open(&path).unwrap_or_else(|_| Self::unread(&path))).collect();
-        all.sort_by_cached_key(|folder| {
-            (std::cmp::Reverse(folder.updated_at()), folder.slug.clone())
-        });
-        all
+        let paths = files::paths_in(&plans_folder(project)).filter(|path| wanted(path));
+        let all = paths.map(|path| Self::open(&path).unwrap_or_else(|_| Self::unread(&path)));
+        all.sorted_by_cached_key(|it| (std::cmp::Reverse(it.updated_at()), it.slug.clone()))
+            .collect()
     }
 
     pub fn is_at(path: &Path) -> bool {
-        STAGES
-            .map(document::file_name)
-            .into_iter()
-            .chain([MANIFEST])
-            .any(|name| path.join(name).is_file())
+        let mut names = STAGES.map(document::file_name).into_iter().chain([MANIFEST]);
+        names.any(|name| path.join(name).is_file())
     }
 
     /// The plan folder that a file is one of the documents of.
@@ -101,12 +93,10 @@ impl Folder {
     /// A loose plan has no `plan.json`, so only its tasks tell that it was staged.
     fn has_tasks(&self, project: &Project) -> bool {
         let (slug, file) = (locate::slug(&self.slug), project.relative(&self.path.join(LOOSE)));
-        backlog::load(project, &Caller::default(), clock::now()).is_ok_and(|backlog| {
-            backlog.tasks().iter().any(|task| {
-                task.label_value(links::LABEL_PREFIX).is_some_and(|label| label.starts_with(&slug))
-                    && links::read(&task.details().description).plan.as_ref() == Some(&file)
-            })
-        })
+        let staged = specs::staged(project, &Caller::default()).unwrap_or_default();
+        staged
+            .iter()
+            .any(|(label, links)| label.starts_with(&slug) && links.plan.as_ref() == Some(&file))
     }
 
     pub fn text(&self, key: &str) -> &str {
@@ -115,37 +105,30 @@ impl Folder {
 
     /// The Python cub records only the file's name, since it moves specs between folders.
     pub fn spec(&self, project: &Project) -> Option<PathBuf> {
-        let recorded = Some(self.text("spec_path"))
-            .filter(|path| !path.is_empty())
-            .map(|path| project.root().join(path));
-        recorded
-            .filter(|path| path.is_file())
-            .or_else(|| specs::named(project, self.text("spec_file")))
+        let recorded = Some(self.text("spec_path")).filter(|path| !path.is_empty());
+        let recorded = recorded.map(|path| project.root().join(path)).filter(|path| path.is_file());
+        recorded.or_else(|| specs::named(project, self.text("spec_file")))
     }
 
     fn updated_at(&self) -> Option<Timestamp> {
-        let modified =
-            |stage| Timestamp::try_from(self.to_read(stage).metadata().ok()?.modified().ok()?).ok();
-        json::time(&self.manifest, "updated")
-            .or_else(|| STAGES.into_iter().filter_map(modified).max())
+        let modified = |stage| files::modified(&self.to_read(stage));
+        let written = json::time(&self.manifest, "updated");
+        written.or_else(|| STAGES.into_iter().filter_map(modified).max())
     }
 
     fn is_begun(&self, stage: PlanStage) -> bool {
-        self.manifest
-            .get("stages")
-            .is_some_and(|stages| stages[document::name(stage)] == "in_progress")
+        self.manifest.get("stages").is_some_and(|it| it[document::name(stage)] == "in_progress")
     }
 
     fn progress(&self, project: &Project, stage: PlanStage) -> StageProgress {
         let path = self.to_read(stage);
-        let problems = match files::read_text(&path) {
-            Ok(text) => text.map(|text| {
-                document::problems(stage, &text).iter().map(ToString::to_string).collect()
-            }),
-            Err(failure) => Some(vec![failure.message]),
+        let faults = |text: String| {
+            document::problems(stage, &text).iter().map(ToString::to_string).collect()
         };
+        let problems: Option<Vec<_>> = files::read_text(&path)
+            .map_or_else(|failure| Some(vec![failure.message]), |text| text.map(faults));
         let state = match &problems {
-            Some(problems) if !Vec::is_empty(problems) => StageState::Invalid,
+            Some(problems) if !problems.is_empty() => StageState::Invalid,
             _ if self.is_begun(stage) => StageState::InProgress,
             Some(_) => StageState::Complete,
             None => StageState::Pending,
@@ -195,11 +178,7 @@ impl Folder {
             epics: epics as u32,
             tasks: (items.len() - epics) as u32,
             updated_at: self.updated_at().map(to_wire),
-            warnings: Self::open(&self.path)
-                .err()
-                .map(|failure| failure.message)
-                .into_iter()
-                .collect(),
+            warnings: Vec::from_iter(Self::open(&self.path).err().map(|failure| failure.message)),
         }
     }
 
@@ -212,10 +191,8 @@ impl Folder {
     ) -> Result<()> {
         self.update(project, now, |manifest| {
             if let Some(spec) = spec {
-                manifest.insert(
-                    "spec_file".to_owned(),
-                    spec.file_name().unwrap_or_default().to_string_lossy().into(),
-                );
+                let name = spec.file_name().unwrap_or_default().to_string_lossy();
+                manifest.insert("spec_file".to_owned(), name.into());
                 manifest.insert("spec_path".to_owned(), project.relative(spec).into());
             }
         })
@@ -232,12 +209,9 @@ impl Folder {
         *self = Self::open(&self.path)?;
         crate::base::git::sparse::require_checked_out(&self.path)?;
         let before = self.manifest.clone();
-        let state = |stage| {
-            if self.progress(project, stage).state() == StageState::Complete {
-                "complete"
-            } else {
-                "pending"
-            }
+        let state = |stage| match self.progress(project, stage).state() {
+            StageState::Complete => "complete",
+            _ => "pending",
         };
         let defaults = json::object(json!({
             "slug": self.slug,
@@ -263,10 +237,8 @@ impl Folder {
                 .hint("Move the plan into plans/, or run the command in its own project"));
         }
         self.manifest.insert("updated".to_owned(), clock::format(now).into());
-        files::write_atomic(
-            &self.path.join(MANIFEST),
-            format!("{:#}\n", json!(self.manifest)).as_bytes(),
-        )
+        let text = format!("{:#}\n", json!(self.manifest));
+        files::write_atomic(&self.path.join(MANIFEST), text.as_bytes())
     }
 }
 
@@ -274,10 +246,7 @@ impl Folder {
 pub fn set_stage(manifest: &mut Object, stage: PlanStage, is_complete: bool) {
     let mut stages = json::object(manifest.get("stages").cloned().unwrap_or_default());
     let state = if is_complete { "complete" } else { "in_progress" };
-    if stages
-        .insert(document::name(stage).to_owned(), state.into())
-        .is_some_and(|before| before == state)
-    {
+    if stages.insert(document::name(stage).to_owned(), state.into()) == Some(state.into()) {
         return;
     }
     let is_done = json::text(&stages, "itemize") == "complete"

@@ -47,41 +47,27 @@ pub fn run(project: &Project, request: &RunStageRequest, tell: Listener) -> Resu
     let config = project.config(&caller)?;
     let setup = Setup::new(&config, &request.harness, &request.model)?;
     let (found, spec) = locate::plan(project, &plan)?;
-    if request.stage() == PlanStage::Orient
+    let (slug, stage) = (&found.slug, request.stage());
+    if stage == PlanStage::Orient
         && Folder::is_at(&found.path)
         && spec.or_else(|| found.spec(project)).is_none()
     {
-        return Err(Failure::conflict(format!(
-            "the plan {} has no spec, and a headless agent cannot ask for one",
-            found.slug
-        ))
-        .hint(format!("Name one: `cub plan orient SPEC --slug {}`", found.slug)));
+        let why = format!("the plan {slug} has no spec, and a headless agent cannot ask for one");
+        return Err(
+            Failure::conflict(why).hint(format!("Name one: `cub plan orient SPEC --slug {slug}`"))
+        );
     }
-    let local = project.store().create_local()?.join("plans").join(&found.slug);
+    let local = project.store().create_local()?.join("plans").join(slug);
     disk::create_dir_all(&local)?;
-    let _alone =
-        FileLock::within(&local.join("lock"), Duration::from_secs(1))?.ok_or_else(|| {
-            Failure::conflict(format!("an agent is already working on the plan {}", found.slug))
-                .hint("Wait for it, or stop it")
-        })?;
-
-    let folder = steps::begin(
-        project,
-        &plan,
-        request.stage(),
-        &request.options.clone().unwrap_or_default(),
-        clock::now(),
-    )?;
-    let mut work = Stage {
-        project,
-        caller,
-        config,
-        setup,
-        folder,
-        stage: request.stage(),
-        tell,
-        spend: Spend::default(),
+    let Some(_alone) = FileLock::within(&local.join("lock"), Duration::from_secs(1))? else {
+        return Err(Failure::conflict(format!("an agent is already working on the plan {slug}"))
+            .hint("Wait for it, or stop it"));
     };
+
+    let options = request.options.clone().unwrap_or_default();
+    let folder = steps::begin(project, &plan, stage, &options, clock::now())?;
+    let spend = Spend::default();
+    let mut work = Stage { project, caller, config, setup, folder, stage, tell, spend };
     let _ = tell(Some(Event::Started(work.setup.installed.harness.name().to_owned())));
 
     let mut draft = work.attempt(&Reader::Headless)?;
@@ -90,26 +76,21 @@ pub fn run(project: &Project, request: &RunStageRequest, tell: Listener) -> Resu
         let refused = if draft.is_reply { &draft.text } else { "" };
         draft = work.attempt(&Reader::Corrected { problems: &draft.problems, refused })?;
     }
-    let name = document::name(work.stage);
-    let path = work.folder.document(work.stage);
+    let (name, file) = (document::name(stage), document::file_name(stage));
+    let path = work.folder.document(stage);
     if !draft.problems.is_empty() {
         let kept = if draft.is_reply { local.join(format!("{name}-refused.md")) } else { path };
         if draft.is_reply {
             files::write_atomic(&kept, draft.text.as_bytes())?;
         }
-        let what = format!(
-            "the {name} stage failed: twice, the agent gave no valid {}",
-            document::file_name(work.stage)
-        );
+        let what = format!("the {name} stage failed: twice, the agent gave no valid {file}");
         return Err(steps::refusal(&what, &draft.problems)
             .hint(format!("What it gave is in {}", project.relative(&kept))));
     }
     if draft.is_reply {
         files::write_atomic(&path, format!("{}\n", draft.text.trim()).as_bytes())?;
     }
-    work.folder.update(project, clock::now(), |manifest| {
-        folder::set_stage(manifest, request.stage(), true)
-    })?;
+    work.folder.update(project, clock::now(), |it| folder::set_stage(it, stage, true))?;
     Ok(StageDone { plan: Some(work.folder.describe(project)), spend: Some((&work.spend).into()) })
 }
 
@@ -131,13 +112,10 @@ impl Stage<'_> {
                 (self.tell)(None)
             })?;
 
-        let draft = self
-            .ended_well(&outcome)
-            .and_then(|()| self.draft(&outcome, Stamp::of(&path)? != before));
+        let ended = self.ended_well(&outcome);
+        let draft = ended.and_then(|()| self.draft(&outcome, Stamp::of(&path)? != before));
         let fault = match &draft {
-            Ok(draft) => {
-                draft.problems.first().map(|problem| ("invalid_document", problem.clone()))
-            }
+            Ok(draft) => draft.problems.first().map(|first| ("invalid_document", first.clone())),
             Err(failure) => Some(("harness_failure", failure.message.clone())),
         };
         self.record(&outcome, started_at, fault)?;
@@ -162,32 +140,25 @@ impl Stage<'_> {
     }
 
     fn ended_well(&self, outcome: &Outcome) -> Result<()> {
+        let (harness, stage) = (self.setup.installed.harness.name(), document::name(self.stage));
         let why = match &outcome.ending {
             Ending::Finished => return Ok(()),
-            Ending::Failed(fault) => {
-                format!("{} failed: {}", self.setup.installed.harness.name(), fault.message)
-            }
+            Ending::Failed(fault) => format!("{harness} failed: {}", fault.message),
             Ending::Tripped(trip) => trip.to_string(),
             Ending::Cancelled => "it was interrupted".to_owned(),
         };
-        Err(Failure::other(format!(
-            "the {} stage did not finish: {why}",
-            document::name(self.stage)
-        )))
+        Err(Failure::other(format!("the {stage} stage did not finish: {why}")))
     }
 
     /// The file if the agent wrote it, and otherwise its reply. A file from before does not count:
     /// it may be what an interrupted agent had written so far.
     fn draft(&self, outcome: &Outcome, was_written: bool) -> Result<Draft> {
-        let judge = |text: String, is_reply| -> Result<Draft> {
-            let Self { project, caller, folder, stage, .. } = self;
-            let problems = steps::problems(project, caller, folder, *stage, &text, clock::now())?;
-            Ok(Draft { text, is_reply, problems })
-        };
-        match files::read_text(&self.folder.document(self.stage))?.filter(|_| was_written) {
-            Some(text) => judge(text, false),
-            None => judge(parse::unfence(&outcome.text).into_owned(), true),
-        }
+        let Self { project, caller, folder, stage, .. } = self;
+        let written = files::read_text(&folder.document(*stage))?.filter(|_| was_written);
+        let is_reply = written.is_none();
+        let text = written.unwrap_or_else(|| parse::unfence(&outcome.text).into_owned());
+        let problems = steps::problems(project, caller, folder, *stage, &text, clock::now())?;
+        Ok(Draft { text, is_reply, problems })
     }
 
     fn record(
@@ -197,14 +168,10 @@ impl Stage<'_> {
         fault: Option<(&str, String)>,
     ) -> Result<()> {
         let Self { project, folder, .. } = self;
-        let now = clock::now();
+        let (now, unique) = (clock::now(), uuid::Uuid::new_v4().to_string());
         let document = project.relative(&folder.document(self.stage));
         let attempt = Attempt {
-            run_id: format!(
-                "plan-{}-{}",
-                document::name(self.stage),
-                &uuid::Uuid::new_v4().to_string()[..8]
-            ),
+            run_id: format!("plan-{}-{}", document::name(self.stage), &unique[..8]),
             started_at: Some(started_at.into()),
             completed_at: Some(now.into()),
             duration_seconds: now.duration_since(started_at).as_secs().unsigned_abs(),

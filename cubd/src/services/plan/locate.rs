@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use cub_proto::v1::{Caller, PlanRequest};
 use cub_proto::{Failure, Result};
+use itertools::Itertools;
 
 use super::folder::{Folder, plans_folder};
 use super::specs;
@@ -30,9 +31,8 @@ pub fn by_name(project: &Project, name: &str) -> Option<Folder> {
     let mut all = Folder::all_with_loose(project);
     let exact = all.iter().position(|folder| folder.slug == name);
     let is_alias = |folder: &Folder| {
-        [&folder.slug, folder.text("slug"), folder.text("plan_id")]
-            .iter()
-            .any(|known| known.eq_ignore_ascii_case(name))
+        let names = [&folder.slug, folder.text("slug"), folder.text("plan_id")];
+        names.iter().any(|known| known.eq_ignore_ascii_case(name))
     };
     let at = exact.or_else(|| all.iter().position(is_alias)).filter(|_| !name.is_empty())?;
     Some(all.swap_remove(at))
@@ -41,18 +41,14 @@ pub fn by_name(project: &Project, name: &str) -> Option<Folder> {
 /// The plan that a request names, which need not exist yet, and the spec that it names.
 pub fn plan(project: &Project, request: &PlanRequest) -> Result<(Folder, Option<PathBuf>)> {
     let caller = request.caller.clone().unwrap_or_default();
+    let at_path = |typed: &str| path(project, &caller, typed);
     let existing = |typed: &str| {
-        let at_path = path(project, &caller, typed)
-            .and_then(|path| Folder::of_document(&path).or(Some(path)));
-        by_name(project, typed)
-            .map(|folder| folder.path)
-            .filter(|path| Folder::is_at(path))
-            .or(at_path.filter(|path| Folder::is_at(path)))
+        let folder = at_path(typed).and_then(|path| Folder::of_document(&path).or(Some(path)));
+        let named = by_name(project, typed).map(|folder| folder.path);
+        named.into_iter().chain(folder).find(|path| Folder::is_at(path))
     };
     let spec = |typed: &str| {
-        path(project, &caller, typed)
-            .filter(|path| path.is_file())
-            .or_else(|| specs::named(project, typed))
+        at_path(typed).filter(|path| path.is_file()).or_else(|| specs::named(project, typed))
     };
 
     let (folder, spec) = match (request.target.as_str(), request.spec.as_str()) {
@@ -80,22 +76,15 @@ pub fn plan(project: &Project, request: &PlanRequest) -> Result<(Folder, Option<
 }
 
 fn folder_for_spec(project: &Project, spec: &Path) -> Result<PathBuf> {
-    if let Some(folder) = Folder::all(project)
-        .into_iter()
-        .find(|folder| folder.spec(project).as_deref() == Some(spec))
-    {
+    let is_its = |folder: &Folder| folder.spec(project).as_deref() == Some(spec);
+    if let Some(folder) = Folder::all(project).into_iter().find(is_its) {
         return Ok(folder.path);
     }
     let path = new_folder(project, &name_of(project, spec))?;
-    match Folder::open(&path)?.spec(project) {
-        Some(other) => Err(Failure::conflict(format!(
-            "{} is already the plan of {}",
-            project.relative(&path),
-            project.relative(&other)
-        ))
-        .hint("Give this plan another name with --slug")),
-        None => Ok(path),
-    }
+    let Some(other) = Folder::open(&path)?.spec(project) else { return Ok(path) };
+    let [path, other] = [path, other].map(|path| project.relative(&path));
+    Err(Failure::conflict(format!("{path} is already the plan of {other}"))
+        .hint("Give this plan another name with --slug"))
 }
 
 /// What to call the plan of a spec or of a loose plan file.
@@ -113,9 +102,8 @@ pub fn name_of(project: &Project, file: &Path) -> String {
 
 /// A name that is safe as a folder, a label and a word in a shell.
 pub fn slug(name: &str) -> String {
-    let words =
-        name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("-").chars().take(LONGEST_SLUG).collect()
+    let words = name.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.filter(|word| !word.is_empty()).join("-").chars().take(LONGEST_SLUG).collect()
 }
 
 fn new_folder(project: &Project, name: &str) -> Result<PathBuf> {
@@ -143,10 +131,8 @@ fn suggest(failure: Failure, typed: &str, known: impl Iterator<Item = String>) -
     let likeness = |name: &str| {
         if name.contains(typed) { 1.0 } else { strsim::normalized_damerau_levenshtein(name, typed) }
     };
-    match known
-        .filter(|name| likeness(name) > 0.6)
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-    {
+    let near = known.filter(|name| likeness(name) > 0.6);
+    match near.max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
         Some(nearest) => failure.hint(format!("Did you mean {nearest}?")),
         None => failure.hint("`cub plan list` shows the plans, and the specs that have none"),
     }

@@ -10,4 +10,5 @@ mod specs;
 pub mod stage;
 mod steps;
 
+pub use document::name as stage_name;
 pub use steps::{begin_stage, complete_stage, ensure, get, list};

@@ -3,30 +3,22 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use cub_proto::Result;
 use cub_proto::v1::Caller;
+use itertools::Itertools;
+use walkdir::WalkDir;
 
 use crate::base::{Project, clock};
-use crate::model::task::links;
+use crate::model::task::{Task, links};
 use crate::services::backlog;
 
 /// The folders to which the Python cub moves a spec that needs no plan any more.
 const FINISHED: [&str; 6] = ["staged", "implementing", "released", "completed", "done", "archived"];
 
 pub fn all(project: &Project) -> Vec<PathBuf> {
-    let mut specs = Vec::new();
-    let mut folders = vec![project.root().join("specs")];
-    while let Some(folder) = folders.pop() {
-        for entry in fs_err::read_dir(folder).into_iter().flatten().flatten() {
-            let path = entry.path();
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                folders.push(path);
-            } else if path.extension().is_some_and(|extension| extension == "md") {
-                specs.push(path);
-            }
-        }
-    }
-    specs.sort();
-    specs
+    let entries = WalkDir::new(project.root().join("specs")).min_depth(1).into_iter().flatten();
+    let files = entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path());
+    files.filter(|path| path.extension().is_some_and(|end| end == "md")).sorted().collect()
 }
 
 /// The spec with this file name, with or without `.md`.
@@ -34,9 +26,7 @@ pub fn named(project: &Project, name: &str) -> Option<PathBuf> {
     if name.is_empty() {
         return None;
     }
-    all(project)
-        .into_iter()
-        .find(|spec| spec.ends_with(name) || spec.with_extension("").ends_with(name))
+    all(project).into_iter().find(|it| it.ends_with(name) || it.with_extension("").ends_with(name))
 }
 
 pub fn wants_plan(project: &Project, spec: &Path) -> bool {
@@ -48,10 +38,15 @@ pub fn wants_plan(project: &Project, spec: &Path) -> bool {
 
 /// The files that tasks name as their plan or their spec, from the project's root.
 pub fn with_tasks(project: &Project) -> HashSet<String> {
-    let Ok(backlog) = backlog::load(project, &Caller::default(), clock::now()) else {
-        return HashSet::new();
+    let staged = staged(project, &Caller::default()).unwrap_or_default();
+    staged.into_iter().flat_map(|(_, links)| [links.plan, links.spec]).flatten().collect()
+}
+
+/// For each task that a plan made, the plan's name and what the task links to.
+pub fn staged(project: &Project, caller: &Caller) -> Result<Vec<(String, links::Links)>> {
+    let read = |task: &Task| {
+        let slug = task.label_value(links::LABEL_PREFIX)?.to_owned();
+        Some((slug, links::read(&task.details().description)))
     };
-    let staged = backlog.all().filter(|task| task.label_value(links::LABEL_PREFIX).is_some());
-    let links = staged.map(|task| links::read(&task.details().description));
-    links.flat_map(|links| [links.plan, links.spec]).flatten().collect()
+    Ok(backlog::load(project, caller, clock::now())?.tasks().iter().filter_map(read).collect())
 }

@@ -85,33 +85,23 @@ pub(super) fn begin(
     if let Some(before) =
         at.checked_sub(1).filter(|&before| progress[before].state() != StageState::Complete)
     {
-        let written = &progress[before].document;
+        let (slug, written) = (&folder.slug, &progress[before].document);
         let (name, before) = (document::name(stage), document::name(STAGES[before]));
-        let mut failure = Failure::conflict(format!(
-            "{name} needs the {before} stage of {}, which is not complete",
-            folder.slug
-        ))
-        .hint(format!(
-            "Run `cub plan {before} {}`, or /cub:{before} in a conversation",
-            folder.slug
-        ));
+        let why = format!("{name} needs the {before} stage of {slug}, which is not complete");
+        let mut failure = Failure::conflict(why)
+            .hint(format!("Run `cub plan {before} {slug}`, or /cub:{before} in a conversation"));
         if project.root().join(written).exists() {
-            failure = failure.hint(format!(
-                "If {written} is finished, hand it in with `cub plan complete-stage {} {before}`",
-                folder.slug
-            ));
+            failure = failure.hint(format!("If {written} is finished, hand it in with `cub plan complete-stage {slug} {before}`"));
         }
         return Err(failure);
     }
     folder.set_spec(project, spec.as_deref(), now)?;
     folder.update(project, now, |manifest| {
         folder::set_stage(manifest, stage, false);
-        for (name, value) in
-            [("depth", &options.depth), ("mindset", &options.mindset), ("scale", &options.scale)]
-        {
-            if !value.is_empty() {
-                manifest.insert(name.to_owned(), value.as_str().into());
-            }
+        let PlanOptions { depth, mindset, scale } = options;
+        let named = [("depth", depth), ("mindset", mindset), ("scale", scale)];
+        for (name, value) in named.into_iter().filter(|(_, value)| !value.is_empty()) {
+            manifest.insert(name.to_owned(), value.as_str().into());
         }
     })?;
     Ok(folder)
@@ -124,10 +114,8 @@ pub fn begin_stage(
 ) -> Result<BeginStageResponse> {
     let plan = request.plan.clone().unwrap_or_default();
     let caller = plan.caller.clone().unwrap_or_default();
-    let setup = request
-        .launch
-        .then(|| Setup::new(&project.config(&caller)?, &request.harness, &request.model))
-        .transpose()?;
+    let setup = || Setup::new(&project.config(&caller)?, &request.harness, &request.model);
+    let setup = request.launch.then(setup).transpose()?;
     let folder =
         begin(project, &plan, request.stage(), &request.options.clone().unwrap_or_default(), now)?;
     let id = stage::id_stem(project, &caller, &folder.slug, now)?;
@@ -140,12 +128,8 @@ pub fn begin_stage(
             let session_id = uuid::Uuid::new_v4().to_string();
             reply.program = setup.installed.program.display().to_string();
             reply.arguments.extend(setup.model(&[]).map(|model| format!("--model={model}")));
-            reply.arguments.extend(
-                setup
-                    .installed
-                    .harness
-                    .interactive_args(Start::Prompt { id: &session_id, text: &brief }),
-            );
+            let start = Start::Prompt { id: &session_id, text: &brief };
+            reply.arguments.extend(setup.installed.harness.interactive_args(start));
             Some(session_id).filter(|id| reply.arguments.contains(id)).unwrap_or_default()
         }
         None => caller.session_id,
@@ -201,15 +185,13 @@ pub(super) fn problems(
     Ok(problems.iter().map(ToString::to_string).collect())
 }
 
-pub(super) fn refusal(what: &str, problems: &[impl ToString]) -> Failure {
-    let shown =
-        problems.iter().take(PROBLEMS_SHOWN).map(|problem| format!("\n  {}", problem.to_string()));
-    let more = problems
-        .len()
-        .checked_sub(PROBLEMS_SHOWN)
-        .filter(|more| *more > 0)
-        .map(|more| format!("\n  and {more} more"));
-    Failure::invalid(format!("{what}:{}", shown.chain(more).collect::<String>()))
+pub(super) fn refusal(what: &str, problems: &[impl std::fmt::Display]) -> Failure {
+    let mut message = format!("{what}:");
+    message.extend(problems.iter().take(PROBLEMS_SHOWN).map(|problem| format!("\n  {problem}")));
+    if let more @ 1.. = problems.len().saturating_sub(PROBLEMS_SHOWN) {
+        message += &format!("\n  and {more} more");
+    }
+    Failure::invalid(message)
 }
 
 /// The session's hooks then put its cost down to the plan.

@@ -1,7 +1,6 @@
 //! Installs the slash commands for Claude Code, and keeps them up to date.
 
 mod install;
-mod python;
 mod stamp;
 
 use std::path::PathBuf;
@@ -59,20 +58,14 @@ pub fn check(project: &Project) -> Result<Vec<FileChange>> {
 }
 
 pub fn update(project: &Project, request: &UpdateSkillsRequest) -> Result<UpdateSkillsResponse> {
-    let mut changes = Vec::new();
-    if !request.skip_skills {
-        changes.extend(install(
-            project,
-            InstallOptions { dry_run: request.dry_run, force: request.force },
-        )?);
-    }
+    let options = InstallOptions { dry_run: request.dry_run, force: request.force };
+    let mut changes = if request.skip_skills { Vec::new() } else { install(project, options)? };
     let is_kept = |change: &FileChange| change.action() == FileAction::Kept;
     let mut can_force = changes.iter().any(is_kept);
     if !request.skip_instructions {
         let sections = hooks::install::refresh_sections(project, request.dry_run, request.force)?;
-        can_force |= sections
-            .iter()
-            .any(|change| is_kept(change) && !has_broken_section(project, &change.path));
+        can_force |=
+            sections.iter().any(|it| is_kept(it) && !has_broken_section(project, &it.path));
         changes.extend(sections);
     }
     Ok(UpdateSkillsResponse { changes, can_force })
@@ -90,10 +83,8 @@ pub fn installed(project: &Project) -> Vec<InstalledSkill> {
         let text = files::read_text(&skill.path(project)).ok()??;
         let description =
             text.lines().find_map(|line| line.strip_prefix("description:")).unwrap_or_default();
-        Some(InstalledSkill {
-            name: skill.slash_command(),
-            description: description.trim().trim_matches('"').to_owned(),
-        })
+        let description = description.trim().trim_matches('"').to_owned();
+        Some(InstalledSkill { name: skill.slash_command(), description })
     };
     shipped().iter().filter_map(describe).collect()
 }

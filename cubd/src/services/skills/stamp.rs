@@ -1,7 +1,7 @@
 //! Marks an installed skill with a hash of its text, so that a user's edit can be told from an
 //! older version without keeping any other record.
 
-use sha2::{Digest, Sha256};
+use crate::model::digest::sha256;
 
 /// A comment in the front matter, which the harness does not send to the model.
 const MARK: &str = "# Written by cub. `cub update` keeps this file once you edit it. sha256:";
@@ -45,12 +45,8 @@ pub fn origin(installed: &str, shipped: &str) -> Origin {
 
 /// Leaves out what git and editors change by themselves: line ends and blank space.
 fn hash<'a>(lines: impl Iterator<Item = &'a str>) -> String {
-    let mut hasher = Sha256::new();
-    for line in lines.map(str::trim_end).filter(|line| !line.is_empty() && *line != "---") {
-        hasher.update(line);
-        hasher.update("\n");
-    }
-    hasher.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    let lines = lines.map(str::trim_end).filter(|line| !line.is_empty() && *line != "---");
+    sha256(&lines.flat_map(|line| [line, "\n"]).collect::<String>())[..16].to_owned()
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! `cub status`: the tasks, and on request what the ledger and git say.
 
 use cub_proto::Result;
+use cub_proto::v1::RunSpend;
 use cub_proto::v1::{
     Caller, GetStatusRequest, GetStatusResponse, GitSummary, LedgerOrder, ListLedgerRequest,
     ListRunsRequest, RunState, RunStatus, SpendOnTask, SpendSummary,
@@ -71,13 +72,9 @@ fn spend(
         tasks: Vec::new(),
     };
     if with_tasks {
-        let rows = ledger
-            .list(&ListLedgerRequest {
-                order: LedgerOrder::Costliest.into(),
-                ..Default::default()
-            })?
-            .rows;
-        spend.tasks.extend(rows.into_iter().map(|row| SpendOnTask {
+        let request =
+            ListLedgerRequest { order: LedgerOrder::Costliest.into(), ..Default::default() };
+        spend.tasks.extend(ledger.list(&request)?.rows.into_iter().map(|row| SpendOnTask {
             status: backlog.get(&row.id).map(|task| task.status).unwrap_or_default().into(),
             id: row.id,
             title: row.title,
@@ -90,14 +87,9 @@ fn spend(
 }
 
 fn spend_of(run: &RunStatus) -> SpendSummary {
-    let spend = run.spend.unwrap_or_default();
+    let RunSpend { cost_usd, tokens, .. } = run.spend.unwrap_or_default();
     let tried = run.closed.len() + run.failed.len() + run.held.len() + run.current.len();
-    SpendSummary {
-        entries: tried as u32,
-        cost_usd: spend.cost_usd,
-        tokens: spend.tokens,
-        ..Default::default()
-    }
+    SpendSummary { entries: tried as u32, cost_usd, tokens, ..Default::default() }
 }
 
 fn git_summary(project: &Project, warnings: &mut Vec<String>) -> Option<GitSummary> {

@@ -1,6 +1,7 @@
 //! One piece of advice before it is ranked, and the table of base priorities.
 
 use cub_proto::v1::{SuggestionCategory, SuggestionSource};
+use itertools::Itertools;
 use jiff::Timestamp;
 
 macro_rules! kinds {
@@ -79,17 +80,18 @@ pub struct Advice {
     pub since: Option<Timestamp>,
 }
 
-impl Advice {
-    pub fn new(kind: Kind, target: &str, action: String, rationale: String) -> Self {
-        let target = target.to_owned();
-        Self { kind, target, action, rationale, command: None, skill: None, since: None }
+impl Kind {
+    pub fn about(self, target: &str, action: impl Into<String>, rationale: String) -> Advice {
+        let (target, action) = (target.to_owned(), action.into());
+        Advice { kind: self, target, action, rationale, command: None, skill: None, since: None }
     }
+}
 
+impl Advice {
     /// Ids, branches and paths come from files that anyone may have written, so each is quoted.
-    pub fn run<'a>(mut self, program: &str, arguments: impl IntoIterator<Item = &'a str>) -> Self {
+    pub fn run<'a>(self, program: &str, arguments: impl IntoIterator<Item = &'a str>) -> Self {
         let words = std::iter::once(program.to_owned()).chain(arguments.into_iter().map(quote));
-        self.command = Some(words.collect::<Vec<_>>().join(" "));
-        self
+        Self { command: Some(words.format(" ").to_string()), ..self }
     }
 
     /// Like `run`, for operands, which must not pass for flags.
@@ -99,14 +101,21 @@ impl Advice {
         self.run(program, guard.into_iter().chain(operands))
     }
 
-    pub fn skill(mut self, skill: impl Into<String>) -> Self {
-        self.skill = Some(skill.into());
-        self
+    pub fn run_on_target(self, program: &str) -> Self {
+        let target = self.target.clone();
+        self.run_on(program, [&*target])
     }
 
-    pub fn since(mut self, since: Option<Timestamp>) -> Self {
-        self.since = since;
-        self
+    pub fn showing_commits(self, base: &str, tip: &str) -> Self {
+        self.run("git log --oneline", [&*format!("{base}..{tip}")])
+    }
+
+    pub fn skill(self, skill: impl Into<String>) -> Self {
+        Self { skill: Some(skill.into()), ..self }
+    }
+
+    pub fn since(self, since: Option<Timestamp>) -> Self {
+        Self { since, ..self }
     }
 
     /// Names the same advice from one day to the next, while its numbers change.

@@ -36,7 +36,8 @@ pub struct TaskFacts {
     pub finished_epics: Vec<FinishedEpic>,
     /// Open epics with nothing beneath them.
     pub empty_epics: Vec<Work>,
-    pub cycles: Vec<Cycle>,
+    /// In each, a member waits for the next, and the last for the first.
+    pub cycles: Vec<Vec<String>>,
     pub milestones: Vec<Milestone>,
     /// Tasks closed in the last two weeks.
     pub closings: Vec<Closing>,
@@ -71,12 +72,6 @@ pub struct FinishedEpic {
     pub tasks: u32,
     /// When its last task was closed.
     pub finished: Option<Timestamp>,
-}
-
-/// Each member waits for the next, and the last for the first.
-#[derive(Debug, Default)]
-pub struct Cycle {
-    pub members: Vec<String>,
 }
 
 /// The tasks that carry one `milestone:` label, or lie beneath a task that does.

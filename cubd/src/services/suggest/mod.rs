@@ -10,12 +10,13 @@ mod version;
 
 use cub_proto::Result;
 use cub_proto::v1::{
-    Caller, SuggestRequest, SuggestResponse, Suggestion, SuggestionCategory, SuggestionSource,
+    SuggestRequest, SuggestResponse, Suggestion, SuggestionCategory, SuggestionSource,
 };
 use jiff::Timestamp;
 
 use self::shown::Shown;
 use crate::base::{Project, clock, files};
+use crate::services::backlog::read::rows;
 use crate::services::ledger::Ledger;
 
 const SHOWN_FILE: &str = "suggestions-shown.json";
@@ -43,13 +44,13 @@ fn suggest_from(
             && [SuggestionSource::Unspecified, advice.kind.source()].contains(&request.source())
     });
 
-    let (mut shown, today) = (read_shown(project), clock::local_date(now));
+    // A record that is missing or damaged only makes all advice count as new.
+    let mut shown: Shown =
+        files::read_json(&project.store().local().join(SHOWN_FILE)).unwrap_or_default();
+    let today = clock::local_date(now);
     let mut ranked = rank::rank(advice, now, |key| shown.on_an_earlier_day(key, today));
-    rank::drop_repeats(&mut ranked);
     let total = ranked.len() as u32;
-    if request.limit > 0 {
-        ranked.truncate(request.limit as usize);
-    }
+    ranked.truncate(rows(request.limit));
     if request.shown_to_person
         && shown.record(ranked.iter().map(|one| one.advice.key()), today)
         && let Err(failure) = write_shown(project, &shown)
@@ -57,25 +58,15 @@ fn suggest_from(
         // A read-only store still gets its advice.
         tracing::debug!(%failure, "cannot remember what was suggested");
     }
-    Ok(SuggestResponse {
-        suggestions: ranked.into_iter().map(Into::into).collect(),
-        total,
-        warnings,
-    })
+    let suggestions = ranked.into_iter().map(Into::into).collect();
+    Ok(SuggestResponse { suggestions, total, warnings })
 }
 
 /// The best suggestion, for a model or a page. It does not count as shown to a person.
 pub fn top(project: &Project, now: Timestamp) -> Option<Suggestion> {
-    let request =
-        SuggestRequest { caller: Some(Caller::default()), limit: 1, ..SuggestRequest::default() };
+    let request = SuggestRequest { limit: 1, ..SuggestRequest::default() };
     let ledger = Ledger::without_reading_transcripts(project);
     suggest_from(project, &ledger, &request, now).ok()?.suggestions.pop()
-}
-
-/// A record that is missing or damaged only makes all advice count as new.
-fn read_shown(project: &Project) -> Shown {
-    let text = files::read_text(&project.store().local().join(SHOWN_FILE)).ok().flatten();
-    text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
 }
 
 fn write_shown(project: &Project, shown: &Shown) -> Result<()> {

@@ -8,38 +8,28 @@ use jiff::{SignedDuration, Timestamp};
 use super::advice::Advice;
 
 /// Ranks advice, best first. `seen_before` says whether a person was shown the advice with that
-/// key on an earlier day.
+/// key on an earlier day. Where several rules lead to one command, the best reason stays.
 pub fn rank(
     advice: Vec<Advice>,
     now: Timestamp,
     seen_before: impl Fn(&str) -> bool,
 ) -> Vec<Ranked> {
-    let mut ranked: Vec<_> = advice
-        .into_iter()
-        .map(|advice| Ranked {
-            urgency: advice.since.map_or(1.0, |since| urgency(now.duration_since(since))),
-            recency: if seen_before(&advice.key()) { 0.5 } else { 1.0 },
-            advice,
-        })
-        .collect();
+    let weigh = |advice: Advice| Ranked {
+        urgency: advice.since.map_or(1.0, |since| urgency(now.duration_since(since))),
+        recency: if seen_before(&advice.key()) { 0.5 } else { 1.0 },
+        advice,
+    };
+    let mut ranked: Vec<_> = advice.into_iter().map(weigh).collect();
     ranked.sort_by(|a, b| b.score().total_cmp(&a.score()).then(a.advice.kind.cmp(&b.advice.kind)));
+    let mut commands = HashSet::new();
+    ranked.retain(|one| one.advice.command.clone().is_none_or(|command| commands.insert(command)));
     ranked
 }
 
-/// Several rules may lead to one command, such as claiming one task. The best reason stays.
-pub fn drop_repeats(ranked: &mut Vec<Ranked>) {
-    let mut commands = HashSet::new();
-    ranked.retain(|one| one.advice.command.clone().is_none_or(|command| commands.insert(command)));
-}
-
 fn urgency(waited: SignedDuration) -> f64 {
-    if waited > SignedDuration::from_hours(7 * 24) {
-        1.5
-    } else if waited > SignedDuration::from_hours(3 * 24) {
-        1.2
-    } else {
-        1.0
-    }
+    let steps = [(7, 1.5), (3, 1.2)].into_iter();
+    let mut passed = steps.filter(|(days, _)| waited > SignedDuration::from_hours(days * 24));
+    passed.next().map_or(1.0, |(_, urgency)| urgency)
 }
 
 #[derive(Debug)]
@@ -81,8 +71,7 @@ mod tests {
     const NOW: Timestamp = Timestamp::constant(1_800_000_000, 0);
 
     fn waiting(kind: Kind, hours: i64) -> Advice {
-        Advice::new(kind, "x", String::new(), String::new())
-            .since(Some(NOW - SignedDuration::from_hours(hours)))
+        kind.about("x", "", String::new()).since(Some(NOW - SignedDuration::from_hours(hours)))
     }
 
     #[test]
@@ -110,8 +99,7 @@ mod tests {
     #[test]
     fn one_command_is_suggested_once_for_its_best_reason() {
         let claim = |kind| waiting(kind, 0).run_on("cub task claim", ["a"]);
-        let mut ranked = rank(vec![claim(Kind::NextTask), claim(Kind::P0Ready)], NOW, |_| false);
-        drop_repeats(&mut ranked);
+        let ranked = rank(vec![claim(Kind::NextTask), claim(Kind::P0Ready)], NOW, |_| false);
         assert_eq!(ranked.iter().map(|one| one.advice.kind).collect::<Vec<_>>(), [Kind::P0Ready]);
     }
 

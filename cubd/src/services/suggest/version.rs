@@ -2,9 +2,8 @@
 
 use std::cmp::Ordering;
 use std::fmt;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Version {
@@ -135,10 +134,7 @@ impl Changelog {
 }
 
 fn version_in(heading: &str) -> Option<Version> {
-    static VERSION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[0-9]+\.[0-9]+(\.[0-9]+)?(-[a-z][0-9a-z.]*)?").expect("a valid pattern")
-    });
-    Version::parse(VERSION.find(heading)?.as_str())
+    Version::parse(regex!(r"[0-9]+\.[0-9]+(\.[0-9]+)?(-[a-z][0-9a-z.]*)?").find(heading)?.as_str())
 }
 
 fn change_under(heading: &str) -> Change {

@@ -28,10 +28,8 @@ fn last_commit(project: &Project) -> Option<(Timestamp, String)> {
     let git = project.git();
     let line = or_log(git.unless_unknown(&["HEAD"], git.ask("log -1", &["--format=%ct %s"])))?;
     let (seconds, subject) = line.split_once(' ')?;
-    Some((
-        Timestamp::from_second(seconds.parse().ok()?).ok()?,
-        format!("committed \"{}\"", clip(subject, 60)),
-    ))
+    let at = Timestamp::from_second(seconds.parse().ok()?).ok()?;
+    Some((at, format!("committed \"{}\"", clip(subject, 60))))
 }
 
 fn ago(then: Timestamp, now: Timestamp) -> String {

@@ -28,17 +28,13 @@ pub fn list_blocked(
     };
     let roots = || backlog.views(&blockage.roots);
     let limit = rows(request.limit);
+    let chains = blockage.chains.iter().take(limit);
     Ok(ListBlockedResponse {
         tasks: backlog.to_wire(blocked(), request.limit, request.brief),
         total: total as u32,
         root_blockers: backlog.to_refs(roots(), request.limit),
         total_root_blockers: blockage.roots.len() as u32,
-        chains: blockage
-            .chains
-            .iter()
-            .take(limit)
-            .map(|chain| chain_to_wire(backlog, blockage, *chain))
-            .collect(),
+        chains: chains.map(|chain| chain_to_wire(backlog, blockage, *chain)).collect(),
         total_chains: blockage.chains.len() as u32,
         cycles: cycles.iter().take(limit).map(|cycle| cycle_to_wire(cycle)).collect(),
         total_cycles: cycles.len() as u32,

@@ -2,10 +2,11 @@
 
 use cub_proto::Result;
 use cub_proto::v1::{GetGraphRequest, GetGraphResponse, GraphEdge, GraphNode, TaskState};
+use itertools::Itertools;
 
 use super::blocked::cycle_to_wire;
 use super::rows;
-use crate::model::graph::Blockage;
+use crate::model::graph::{Blockage, Chain};
 use crate::services::backlog::{Backlog, TaskView};
 
 const ROOTS_FIRST: usize = 12;
@@ -17,31 +18,20 @@ pub fn get_graph(backlog: &Backlog, request: &GetGraphRequest) -> Result<GetGrap
     let in_order: Vec<usize> = graph.in_order().filter(|task| in_scope[*task]).collect();
     let focused;
     let blockage = if focus.is_some() {
-        let blocked: Vec<usize> = in_order
-            .iter()
-            .copied()
-            .filter(|task| backlog.at(*task).state() == TaskState::Blocked)
-            .collect();
+        let blocked = backlog.views(&in_order).filter(|task| task.state() == TaskState::Blocked);
+        let blocked = blocked.map(|task| task.position).collect_vec();
         focused = Blockage::of(graph, backlog.tasks(), &blocked);
         &focused
     } else {
         backlog.blockage()
     };
-    let longest: Vec<usize> = blockage
-        .chains
-        .first()
-        .into_iter()
-        .flat_map(|chain| blockage.walk(graph, *chain))
-        .collect();
+    let walk = |chain: &Chain| blockage.walk(graph, *chain);
+    let longest = blockage.chains.iter().take(1).flat_map(walk).collect_vec();
 
     let mut sent = vec![false; in_scope.len()];
     let linked = in_order.iter().filter(|task| graph.waits(**task));
     // Whole chains before lone roots, so that a cut drawing still has its edges.
-    let chains = blockage
-        .chains
-        .iter()
-        .flat_map(|chain| blockage.walk(graph, *chain))
-        .take(request.limit as usize);
+    let chains = blockage.chains.iter().flat_map(walk).take(request.limit as usize);
     let by_importance = (focus.iter().map(|focus| &focus.position))
         .chain(&longest)
         .chain(blockage.roots.iter().take(ROOTS_FIRST))
@@ -55,15 +45,11 @@ pub fn get_graph(backlog: &Backlog, request: &GetGraphRequest) -> Result<GetGrap
 
     let mut is_root = vec![false; in_scope.len()];
     blockage.roots.iter().for_each(|root| is_root[*root] = true);
+    let cycles = backlog.cycles().into_iter().filter(|cycle| in_scope[cycle[0].position]);
     let mut response = GetGraphResponse {
         total_nodes: in_order.len() as u32,
         longest_chain: backlog.views(&longest).map(|task| task.id.clone()).collect(),
-        cycles: backlog
-            .cycles()
-            .iter()
-            .filter(|cycle| in_scope[cycle[0].position])
-            .map(|cycle| cycle_to_wire(cycle))
-            .collect(),
+        cycles: cycles.map(|cycle| cycle_to_wire(&cycle)).collect(),
         focus: focus.map(|focus| focus.id.clone()).unwrap_or_default(),
         warnings: backlog.warnings.clone(),
         ..GetGraphResponse::default()
@@ -91,9 +77,7 @@ fn scope(backlog: &Backlog, focus: Option<TaskView>) -> Vec<bool> {
     let Some(focus) = focus else {
         return backlog.all().map(|task| !task.is_closed()).collect();
     };
-    let beneath = backlog.all().filter(|task| {
-        !task.is_closed() && task.ancestors().any(|ancestor| ancestor.position == focus.position)
-    });
+    let beneath = backlog.all().filter(|task| !task.is_closed() && task.is_beneath(focus.position));
     let upstream =
         backlog.graph().upstream(beneath.map(|task| task.position).chain([focus.position]));
     let downstream = backlog.graph().downstream([focus.position]);

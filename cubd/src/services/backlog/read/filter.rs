@@ -33,9 +33,7 @@ impl Filter {
             && [TaskType::Unspecified, task.kind].contains(&wanted.r#type())
             && (wanted.assignee.is_empty() || task.assignee.as_ref() == Some(&wanted.assignee))
             && wanted.labels.iter().all(|label| task.labels.contains(label))
-            && self
-                .beneath
-                .is_none_or(|parent| task.ancestors().any(|ancestor| ancestor.position == parent))
+            && self.beneath.is_none_or(|parent| task.is_beneath(parent))
             && (wanted.text.is_empty() || self.has_each_word(task))
     }
 

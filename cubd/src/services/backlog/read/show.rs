@@ -7,15 +7,14 @@ use crate::services::backlog::{Backlog, TaskView};
 
 pub fn get_task(backlog: &Backlog, request: &GetTaskRequest) -> Result<GetTaskResponse> {
     let task = backlog.resolve(&request.id)?;
-    let family_aside = |links: Vec<(TaskView, EdgeKind)>| {
-        let positions: Vec<usize> = links
-            .iter()
-            .filter(|(_, kind)| *kind != EdgeKind::Child)
-            .map(|(task, _)| task.position)
-            .collect();
-        backlog.to_refs(backlog.views(&positions), 0)
+    let family_aside = |links: Vec<_>| {
+        let others = links.into_iter().filter(|(_, kind)| *kind != EdgeKind::Child);
+        backlog.to_refs(others.map(|(task, _)| task), 0)
     };
     let ids = |tasks: Vec<TaskView>| tasks.iter().map(|task| task.id.clone()).collect();
+    let is_dependent =
+        |other: &TaskView| other.depends_on.contains(&task.id) || task.blocks.contains(&other.id);
+    let dependents = request.with_dependents.then(|| backlog.all().filter(is_dependent).collect());
     let start_with = backlog.graph().waits(task.position).then(|| {
         let upstream = backlog.graph().upstream([task.position]);
         backlog.ready().find(|other| upstream[other.position])
@@ -32,19 +31,8 @@ pub fn get_task(backlog: &Backlog, request: &GetTaskRequest) -> Result<GetTaskRe
             .map(|source| source.id.clone())
             .unwrap_or_default(),
         cycle: ids(task.cycle()),
-        dependents: if request.with_dependents {
-            ids(dependents(backlog, task))
-        } else {
-            Vec::new()
-        },
+        dependents: ids(dependents.unwrap_or_default()),
         start_with: start_with.flatten().map(|task| task.to_ref()),
         warnings: backlog.warnings.clone(),
     })
-}
-
-fn dependents<'a>(backlog: &'a Backlog, task: TaskView) -> Vec<TaskView<'a>> {
-    backlog
-        .all()
-        .filter(|other| other.depends_on.contains(&task.id) || task.blocks.contains(&other.id))
-        .collect()
 }

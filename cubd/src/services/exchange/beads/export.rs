@@ -1,6 +1,7 @@
 //! From a task to a beads record.
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -40,11 +41,7 @@ pub fn to_beads(
         put(&mut record, key, with_zone(task, key));
     }
     let listed = json::strings(task, Field::Criteria);
-    put(
-        &mut record,
-        "acceptance_criteria",
-        listed.iter().map(|line| format!("- {line}")).collect::<Vec<_>>().join("\n"),
-    );
+    put(&mut record, "acceptance_criteria", listed.iter().map(|it| format!("- {it}")).join("\n"));
     put(&mut record, "dependencies", edges(task, &kept, blocked_by, is_task));
 
     let type_label =
@@ -58,18 +55,14 @@ pub fn to_beads(
 
     // A kept value stands only while the task still says what was made of it.
     let kept_labels: IndexSet<&str> = json::strings(&kept, "labels").into_iter().collect();
+    let is_same_type = [issue_type, ""].contains(&word(&kept, "issue_type").as_str());
+    let has_same_labels = kept_labels.iter().all(|label| labels.contains(label))
+        && kept_labels.iter().copied().filter(is_own).eq(own_labels);
     let still_true = [
         ("priority", import::priority(&kept) == Some(priority)),
-        (
-            "issue_type",
-            type_label.is_some() || [issue_type, ""].contains(&word(&kept, "issue_type").as_str()),
-        ),
+        ("issue_type", type_label.is_some() || is_same_type),
         ("acceptance_criteria", criteria(&kept) == listed),
-        (
-            "labels",
-            kept_labels.iter().all(|label| labels.contains(label))
-                && kept_labels.iter().copied().filter(is_own).eq(own_labels),
-        ),
+        ("labels", has_same_labels),
     ];
     for (key, is_true) in still_true {
         if let Some(value) = kept.shift_remove(key).filter(|_| is_true) {
@@ -121,10 +114,9 @@ fn put_state(record: &mut Object, task: &Object, kept: &mut Object, now: Timesta
         record.insert("defer_until".to_owned(), format!("{date}T00:00:00Z").into());
     }
 
-    let original: Object = ["status", "pinned", "defer_until"]
-        .iter()
-        .filter_map(|key| kept.shift_remove_entry(*key))
-        .collect();
+    let keys = ["status", "pinned", "defer_until"];
+    let original: Object =
+        keys.into_iter().filter_map(|key| kept.shift_remove_entry(key)).collect();
     let mut restored = record.clone();
     restored.extend(original.clone());
     let is_true_at = |time| match state(&restored, time) {

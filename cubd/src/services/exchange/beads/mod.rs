@@ -9,10 +9,9 @@ mod import;
 mod tests;
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use jiff::Timestamp;
-use regex::Regex;
+use regex::regex;
 use serde_json::Value;
 
 pub use export::to_beads;
@@ -40,17 +39,12 @@ fn is_blocking(edge_type: &str) -> bool {
 /// The targets of `waits-for` edges that a task keeps but never waited for. An import that left no
 /// record of itself did not read them, so nobody has removed them from `dependsOn`.
 pub fn unread_waits(task: &Object) -> impl Iterator<Item = &str> {
-    let kept = task
-        .get(Field::Beads.key())
-        .and_then(Value::as_object)
-        .filter(|_| !task.contains_key(Field::Imported.key()));
+    let kept = task.get(Field::Beads.key()).and_then(Value::as_object);
+    let kept = kept.filter(|_| !task.contains_key(Field::Imported.key()));
     let edges = kept.into_iter().flat_map(|kept| json::list(kept, "dependencies")).map(edge);
     let waits = json::strings(task, Field::DependsOn);
-    edges
-        .filter(move |(kind, target)| {
-            kind == WAITS_EDGE && !target.is_empty() && !waits.contains(target)
-        })
-        .map(|edge| edge.1)
+    let waited = edges.filter(|(kind, _)| kind == WAITS_EDGE).map(|edge| edge.1);
+    waited.filter(move |target| !target.is_empty() && !waits.contains(target))
 }
 
 fn is_hold(label: &str) -> bool {
@@ -100,16 +94,13 @@ fn type_label(record: &Object) -> Option<String> {
 /// The design and the comments, as paragraphs of a task's notes.
 fn remarks(record: &Object) -> Vec<String> {
     let design = Some(json::text(record, "design")).filter(|design| !design.is_empty());
-    let comments =
-        json::list(record, "comments").iter().filter_map(Value::as_object).map(|comment| {
-            let author = Some(json::text(comment, "author")).filter(|author| !author.is_empty());
-            let author = author.map(|author| format!("{author}: ")).unwrap_or_default();
-            note(
-                "Comment",
-                json::text(comment, "created_at"),
-                &format!("{author}{}", json::text(comment, "text")),
-            )
-        });
+    let comments = json::list(record, "comments").iter().filter_map(Value::as_object);
+    let comments = comments.map(|comment| {
+        let [author, time, text] =
+            ["author", "created_at", "text"].map(|key| json::text(comment, key));
+        let colon = if author.is_empty() { "" } else { ": " };
+        note("Comment", time, &format!("{author}{colon}{text}"))
+    });
     design.map(|design| note("Design", "", design)).into_iter().chain(comments).collect()
 }
 
@@ -120,11 +111,7 @@ fn note(kind: &str, time: &str, text: &str) -> String {
 /// Where the last `[Closed: time] text` begins, and where its text is, up to the next such marker.
 /// `None` if the task was reopened after it.
 fn last_close(notes: &str) -> Option<(usize, Range<usize>)> {
-    static MARKER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:^|\n\n)\[(Closed|Reopened|Merged)(?:: [^\]\n]*)?\] ?")
-            .expect("the pattern is a constant")
-    });
-    let markers: Vec<_> = MARKER
+    let markers: Vec<_> = regex!(r"(?:^|\n\n)\[(Closed|Reopened|Merged)(?:: [^\]\n]*)?\] ?")
         .captures_iter(notes)
         .filter_map(|found| Some((found.get(0)?.range(), found.get(1)?.as_str())))
         .collect();
@@ -141,13 +128,10 @@ fn criteria(record: &Object) -> Vec<String> {
         _ => json::strings(record, "acceptance_criteria"),
     };
     let bare = |line: &str| {
-        let markers = ["- ", "* ", "+ ", "[ ] ", "[x] ", "[X] "];
-        markers
-            .iter()
-            .fold(line.trim(), |line, marker| {
-                line.strip_prefix(marker).unwrap_or(line).trim_start()
-            })
-            .to_owned()
+        let markers = ["- ", "* ", "+ ", "[ ] ", "[x] ", "[X] "].iter();
+        let bare = markers
+            .fold(line.trim(), |rest, it| rest.strip_prefix(it).unwrap_or(rest).trim_start());
+        bare.to_owned()
     };
     lines.into_iter().map(bare).filter(|line| !line.is_empty()).collect()
 }

@@ -2,7 +2,8 @@
 
 mod text;
 
-use cub_proto::v1::{Suggestion, TaskState};
+use cub_proto::v1::{StateCounts, Suggestion, TaskState};
+use itertools::Itertools;
 
 use self::text::{Text, inline, length};
 use crate::model::claims::Holder;
@@ -26,47 +27,26 @@ pub fn at_session_start(
     session_id: &str,
     suggestion: Option<&Suggestion>,
 ) -> String {
-    let ending = suggestion
-        .map(advice)
-        .into_iter()
-        .chain([WORKFLOW.to_owned()])
-        .collect::<Vec<_>>()
-        .join("\n");
+    let ending = suggestion.map(advice).into_iter().chain([WORKFLOW.to_owned()]).join("\n");
     let mut text = Text::with_room(MAX_CHARACTERS - length(&ending) - 2);
-    let counts = backlog.state_counts();
-    text.add(&format!(
-        "cub tracks the tasks of {}: {} ready, {} in progress, {} blocked, {} on hold, {} closed.",
-        inline(project, 60),
-        counts.ready,
-        counts.in_progress,
-        counts.blocked,
-        counts.on_hold,
-        counts.closed,
-    ));
+    let StateCounts { ready, in_progress, blocked, on_hold, closed } = backlog.state_counts();
+    let project = inline(project, 60);
+    text.add(&format!("cub tracks the tasks of {project}: {ready} ready, {in_progress} in progress, {blocked} blocked, {on_hold} on hold, {closed} closed."));
 
     let (mut own, others): (Vec<_>, Vec<_>) =
         backlog.in_progress().partition(|task| is_held_by(task, session_id));
     own.sort_by_cached_key(|task| std::cmp::Reverse(task.claim().map(|claim| claim.since)));
     if !own.is_empty() {
-        text.add(&format!(
-            "\nYou hold {}:",
-            inline(&own.iter().map(|task| &*task.id).collect::<Vec<_>>().join(", "), 150)
-        ));
+        let ids = own.iter().map(|task| &task.id).join(", ");
+        text.add(&format!("\nYou hold {}:", inline(&ids, 150)));
         own.truncate(MAX_HELD_IN_FULL);
         add_cards(&mut text, &own, ROOM_FOR_READY);
     }
-    text.add_list(
-        "\nReady:",
-        backlog.ready().take(MAX_LISTED).map(ready_line),
-        counts.ready as usize,
-        "cub task ready --agent",
-    );
-    text.add_list(
-        "\nIn progress:",
-        others.iter().take(MAX_LISTED).map(held_line),
-        others.len(),
-        "cub task list --status in_progress --agent",
-    );
+    let listed = backlog.ready().take(MAX_LISTED).map(ready_line);
+    text.add_list("\nReady:", listed, ready as usize, "cub task ready --agent");
+    let listed = others.iter().take(MAX_LISTED).map(|task| line(task, &inline(&holder(task), 120)));
+    let command = "cub task list --status in_progress --agent";
+    text.add_list("\nIn progress:", listed, others.len(), command);
     format!("{}\n\n{ending}", text.finish())
 }
 
@@ -78,8 +58,7 @@ pub fn mentioned<'a>(backlog: &'a Backlog, prefix: &str, words: &[String]) -> Ve
             [word.clone(), word.to_lowercase(), word.to_uppercase()].into_iter().chain(prefixed);
         { spellings }.find_map(|id| backlog.tasks().position(&id))
     };
-    let positions: indexmap::IndexSet<usize> = words.iter().filter_map(named).collect();
-    positions.into_iter().map(|position| backlog.at(position)).collect()
+    words.iter().filter_map(named).unique().map(|position| backlog.at(position)).collect()
 }
 
 pub fn for_prompt(tasks: &[TaskView]) -> String {
@@ -90,12 +69,8 @@ pub fn for_prompt(tasks: &[TaskView]) -> String {
     let mut text = Text::with_room(MAX_CHARACTERS);
     text.add("The prompt names these cub tasks. `cub task show <id> --full` has all of each.");
     add_cards(&mut text, in_full, if rest.is_empty() { 0 } else { 200 });
-    text.add_list(
-        "\nIt also names:",
-        rest.iter().map(|task| inline(&task.id, ID)),
-        rest.len(),
-        "cub task show <id>",
-    );
+    let ids = rest.iter().map(|task| inline(&task.id, ID));
+    text.add_list("\nIt also names:", ids, rest.len(), "cub task show <id>");
     text.finish()
 }
 
@@ -117,12 +92,8 @@ fn card(task: &TaskView, room: usize) -> String {
     let criteria = &details.acceptance_criteria;
     let each = (text.room().saturating_sub(40) / criteria.len().max(1)).saturating_sub(3).max(150);
     let items = criteria.iter().map(|criterion| inline(criterion, each));
-    text.add_list(
-        "Acceptance criteria:",
-        items,
-        criteria.len(),
-        &format!("cub task show {id} --full"),
-    );
+    let command = format!("cub task show {id} --full");
+    text.add_list("Acceptance criteria:", items, criteria.len(), &command);
     if !details.description.trim().is_empty() && text.room() > 60 {
         text.add(&inline(&format!("Description: {}", details.description), text.room() - 1));
     }
@@ -139,13 +110,8 @@ fn standing(task: &TaskView) -> String {
         TaskState::InProgress => format!("in progress, {}", holder(task)),
         TaskState::OnHold => format!("on hold: {}", task.hold().unwrap_or_default()),
         TaskState::Blocked => {
-            let blockers: Vec<_> = task
-                .waits_for()
-                .into_iter()
-                .take(20)
-                .map(|(blocker, _)| &*blocker.task().id)
-                .collect();
-            format!("blocked by {}", blockers.join(", "))
+            let blockers = task.waits_for().into_iter().take(20).map(|(it, _)| &it.task().id);
+            format!("blocked by {}", blockers.format(", "))
         }
         state => state.name().to_owned(),
     };
@@ -154,25 +120,14 @@ fn standing(task: &TaskView) -> String {
 }
 
 fn ready_line(task: TaskView) -> String {
-    let unblocks = match task.unblocks() {
-        0 => String::new(),
-        count => format!(", unblocks {count}"),
-    };
-    format!(
-        "{} (P{}{unblocks}): {}",
-        inline(&task.id, ID),
-        task.priority,
-        inline(&task.title, TITLE)
-    )
+    match task.unblocks() {
+        0 => line(&task, &format!("P{}", task.priority)),
+        count => line(&task, &format!("P{}, unblocks {count}", task.priority)),
+    }
 }
 
-fn held_line(task: &TaskView) -> String {
-    format!(
-        "{} ({}): {}",
-        inline(&task.id, ID),
-        inline(&holder(task), 120),
-        inline(&task.title, TITLE)
-    )
+fn line(task: &TaskView, remark: &str) -> String {
+    format!("{} ({remark}): {}", inline(&task.id, ID), inline(&task.title, TITLE))
 }
 
 fn holder(task: &TaskView) -> String {
@@ -196,12 +151,8 @@ fn is_held_by(task: &TaskView, session_id: &str) -> bool {
 /// A command is given whole or not at all.
 fn advice(suggestion: &Suggestion) -> String {
     let command = suggestion.command.as_deref().or(suggestion.skill.as_deref());
-    let command = command
-        .filter(|command| inline(command, 120) == *command)
-        .map(|command| format!(" `{command}`"));
-    let reason = inline(
-        &format!("{}. {}", suggestion.action.trim_end_matches('.'), suggestion.rationale),
-        220,
-    );
-    format!("Top suggestion: {reason}{}", command.unwrap_or_default())
+    let command = command.filter(|command| inline(command, 120) == *command);
+    let command = command.map(|command| format!(" `{command}`")).unwrap_or_default();
+    let reason = format!("{}. {}", suggestion.action.trim_end_matches('.'), suggestion.rationale);
+    format!("Top suggestion: {}{command}", inline(&reason, 220))
 }

@@ -91,12 +91,8 @@ mod tests {
             let text = text.finish();
             let shown = text.matches("0123456789").count();
             assert!(length(&text) <= room);
-            assert!(
-                text.is_empty()
-                    || shown == 5
-                    || text.ends_with(&format!("and {} more: `c`", 5 - shown)),
-                "{text}"
-            );
+            let says_so = text.ends_with(&format!("and {} more: `c`", 5 - shown));
+            assert!(text.is_empty() || shown == 5 || says_so, "{text}");
         }
     }
 

@@ -27,11 +27,8 @@ pub fn install(project: &Project, request: &InstallHooksRequest) -> Result<HookC
     let _lock = project.lock()?;
     let mut planned = Vec::new();
     for harness in &harnesses {
-        let [in_user, in_project] = [
-            harness.user_settings.and_then(|find| find()),
-            Some(project.root().join(harness.settings)),
-        ]
-        .map(has_own_status_line);
+        let in_user = has_own_status_line(harness.user_settings.and_then(|find| find()));
+        let in_project = has_own_status_line(Some(project.root().join(harness.settings)));
         let outer = outer_settings(project, harness);
         for name in harness.settings_files().skip(request.local.into()).chain(outer.as_deref()) {
             let target = Target::read(project, name)?;
@@ -229,9 +226,8 @@ fn write_section(project: &Project, name: &str, import: bool, force: bool) -> Re
                     crate::store::backup::back_up(project, &target.path(), "instructions", false)?;
                 detail += &format!("; yours is in {backup}");
             }
-            target
-                .write(section::with_section(target.text(), import), &detail)
-                .or_else(|failure| kept(&failure.message))
+            let written = target.write(section::with_section(target.text(), import), &detail);
+            written.or_else(|failure| kept(&failure.message))
         }
     }
 }

@@ -18,17 +18,15 @@ pub struct Original {
 
 /// `file` is relative to the project's root. A record that is gone or damaged is no record.
 pub fn recall(project: &Project, file: &str) -> Option<Original> {
-    serde_json::from_slice(&files::read_optional(&path(project, file)).ok()??).ok()
+    files::read_json(&path(project, file))
 }
 
 pub fn remember(project: &Project, file: &str, original: &Original) -> Result<()> {
     // Settings can hold keys, and these copies must not be easier to read than the files.
     let folder = project.store().create_local()?.join("before-hooks");
     std::fs::DirBuilder::new().recursive(true).mode(0o700).create(disk::destination(&folder)?)?;
-    files::write_atomic(
-        &path(project, file),
-        &serde_json::to_vec(original).map_err(std::io::Error::from)?,
-    )
+    let record = serde_json::to_vec(original).map_err(std::io::Error::from)?;
+    files::write_atomic(&path(project, file), &record)
 }
 
 pub fn forget(project: &Project, file: &str) {

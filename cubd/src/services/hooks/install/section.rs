@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sha2::{Digest, Sha256};
+use crate::model::digest::sha256;
 
 const BEGIN: &str = "<!-- BEGIN CUB MANAGED SECTION";
 const END: &str = "<!-- END CUB MANAGED SECTION -->";
@@ -102,11 +102,7 @@ fn find(text: &str) -> Result<Option<Range<usize>>, ()> {
 }
 
 fn hash(body: &str) -> String {
-    Sha256::digest(body.trim())
-        .iter()
-        .flat_map(|byte| [byte >> 4, byte & 15])
-        .filter_map(|digit| char::from_digit(digit.into(), 16))
-        .collect()
+    sha256(body.trim())
 }
 
 #[cfg(test)]
@@ -117,15 +113,12 @@ mod tests {
 
     #[test]
     fn the_python_tools_section_is_replaced_in_place() {
-        let old = format!(
-            "top\n\n{BEGIN} v1 -->\n{HASH}{} -->\nuse bd\n```\nx\n```\n{END}\nbottom\n",
-            hash("use bd\n```\nx\n```")
-        );
+        let body = "use bd\n```\nx\n```";
+        let old =
+            format!("top\n\n{BEGIN} v1 -->\n{HASH}{} -->\n{body}\n{END}\nbottom\n", hash(body));
         assert_eq!(state(&old), State::Outdated);
-        assert_eq!(
-            with_section(&old, false),
-            format!("top\n\n{}bottom\n", with_section("", false))
-        );
+        let section = with_section("", false);
+        assert_eq!(with_section(&old, false), format!("top\n\n{section}bottom\n"));
         assert_eq!(state(&old.replace("use bd", "mine")), State::Edited);
     }
 

@@ -24,32 +24,20 @@ pub struct Settings(Map<String, Value>);
 impl Settings {
     /// The error says what is wrong with the text.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let Value::Object(fields) =
-            jsonc::parse(text).map_err(|error| format!("is not valid JSON: {error}"))?
-        else {
-            return Err("does not hold a JSON object".to_owned());
-        };
+        let value = jsonc::parse(text).map_err(|error| format!("is not valid JSON: {error}"))?;
+        let Value::Object(fields) = value else { return Err("does not hold a JSON object".into()) };
         let settings = Self(fields);
-        settings.expect(&["hooks"], Value::is_object, "an object")?;
-        settings.expect(&["permissions"], Value::is_object, "an object")?;
-        settings.expect(&["permissions", "allow"], Value::is_array, "a list")?;
+        let expect = |path: &[&str], has_shape: fn(&Value) -> bool, shape| match settings.at(path) {
+            value if value.is_null() || has_shape(value) => Ok(()),
+            _ => Err(format!("has a `{}` that is not {shape}", path.join("."))),
+        };
+        expect(&["hooks"], Value::is_object, "an object")?;
+        expect(&["permissions"], Value::is_object, "an object")?;
+        expect(&["permissions", "allow"], Value::is_array, "a list")?;
         for event in Hooks::all().flat_map(|harness| harness.events) {
-            settings.expect(&["hooks", event.name], Value::is_array, "a list")?;
+            expect(&["hooks", event.name], Value::is_array, "a list")?;
         }
         Ok(settings)
-    }
-
-    fn expect(
-        &self,
-        path: &[&str],
-        has_shape: fn(&Value) -> bool,
-        shape: &str,
-    ) -> Result<(), String> {
-        match self.at(path) {
-            Value::Null => Ok(()),
-            value if has_shape(value) => Ok(()),
-            _ => Err(format!("has a `{}` that is not {shape}", path.join("."))),
-        }
     }
 
     fn at(&self, path: &[&str]) -> &Value {
@@ -65,13 +53,9 @@ impl Settings {
     }
 
     fn hook_commands(&self) -> impl Iterator<Item = &str> {
-        let groups = self
-            .at(&["hooks"])
-            .as_object()
-            .into_iter()
-            .flat_map(Map::values)
-            .filter_map(Value::as_array);
-        groups.flatten().filter_map(|group| group["hooks"].as_array()).flatten().map(command)
+        let events = self.at(&["hooks"]).as_object().into_iter().flat_map(Map::values);
+        let groups = events.filter_map(Value::as_array).flatten();
+        groups.filter_map(|group| group["hooks"].as_array()).flatten().map(command)
     }
 
     /// Whether any of cub's hooks is here, in whatever version.
@@ -90,10 +74,8 @@ impl Settings {
     }
 
     fn is_current(&self, harness: &Hooks, event: &Event) -> bool {
-        self.list(&["hooks", event.name])
-            .iter()
-            .filter(|group| holds_cub_hook(group))
-            .eq([&harness.group(event)])
+        let groups = self.list(&["hooks", event.name]).iter();
+        groups.filter(|group| holds_cub_hook(group)).eq([&harness.group(event)])
     }
 
     pub fn disables_hooks(&self) -> bool {
@@ -109,14 +91,10 @@ impl Settings {
     }
 
     pub fn add_hooks(&mut self, harness: &Hooks) {
-        let current: Vec<&str> = harness
-            .events
-            .iter()
-            .filter(|event| self.is_current(harness, event))
-            .map(|event| event.name)
-            .collect();
-        self.remove_hooks(&current);
-        for event in harness.events.iter().filter(|event| !current.contains(&event.name)) {
+        let (current, faulty): (Vec<_>, Vec<_>) =
+            harness.events.iter().partition(|event| self.is_current(harness, event));
+        self.remove_hooks(&Vec::from_iter(current.iter().map(|event| event.name)));
+        for event in faulty {
             self.push("hooks", event.name, harness.group(event));
         }
     }
@@ -131,10 +109,8 @@ impl Settings {
 
     pub fn add_status_line(&mut self) {
         if command(self.at(&["statusLine"])) != STATUS_LINE {
-            self.0.insert(
-                "statusLine".to_owned(),
-                json!({"type": "command", "command": STATUS_LINE}),
-            );
+            let line = json!({"type": "command", "command": STATUS_LINE});
+            self.0.insert("statusLine".to_owned(), line);
         }
     }
 

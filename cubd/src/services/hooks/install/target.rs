@@ -35,10 +35,6 @@ impl<'a> Target<'a> {
         self.project.root().join(&self.name)
     }
 
-    pub fn exists(&self) -> bool {
-        self.content.is_some()
-    }
-
     pub fn text(&self) -> &str {
         self.content.as_deref().unwrap_or_default()
     }
@@ -87,9 +83,7 @@ impl<'a> Target<'a> {
             None => {
                 // Through a symlink, it is the file at its end that cub made.
                 disk::remove_file(&disk::destination(&self.path())?)?;
-                if let Some(folder) =
-                    self.path().parent().filter(|folder| *folder != self.project.root())
-                {
+                if let Some(folder) = self.path().parent().filter(|it| *it != self.project.root()) {
                     // This fails, as it should, unless the folder is now empty.
                     let _ = disk::remove_dir(folder);
                 }
@@ -103,29 +97,22 @@ impl<'a> Target<'a> {
     /// `None` if the file is there only for cub's sake.
     fn without_cub(&self) -> Result<Option<String>> {
         let before = match originals::recall(self.project, &self.name) {
-            _ if !self.exists() => return Ok(None),
+            _ if self.content.is_none() => return Ok(None),
             Some(original) if original.after == self.text() => return Ok(original.before),
             original => original.and_then(|original| original.before),
         };
-        let (rest, is_empty) = if self.name.ends_with(".json") {
+        let rest = if self.name.ends_with(".json") {
             let mut settings = self.settings()?;
             let unchanged = settings.clone();
-            settings.remove_all(
-                &Settings::parse(before.as_deref().unwrap_or_default()).unwrap_or_default(),
-            );
-            if settings == unchanged {
-                return Ok(self.content.clone());
-            }
-            let rest = self.text_with(&settings)?;
-            let is_empty = jsonc::is_blank(&rest);
-            (rest, is_empty)
-        } else if matches!(section::state(self.text()), State::Current | State::Outdated) {
-            let rest = section::without_section(self.text());
-            let is_empty = rest.is_empty();
-            (rest, is_empty)
+            let original = Settings::parse(before.as_deref().unwrap_or_default());
+            settings.remove_all(&original.unwrap_or_default());
+            (settings != unchanged).then(|| self.text_with(&settings)).transpose()?
         } else {
-            return Ok(self.content.clone());
+            let is_ours = matches!(section::state(self.text()), State::Current | State::Outdated);
+            is_ours.then(|| section::without_section(self.text()))
         };
+        let Some(rest) = rest else { return Ok(self.content.clone()) };
+        let is_empty = rest.is_empty() || self.name.ends_with(".json") && jsonc::is_blank(&rest);
         Ok((!is_empty || before.is_some() || self.path().is_symlink()).then_some(rest))
     }
 }

@@ -6,7 +6,10 @@ use super::lines::{Bullet, Kind, Line};
 use super::{Item, Problem, Reference, mention};
 use crate::model::task::priority;
 
+#[derive(Default)]
 pub struct Body {
+    /// What is wrong with the lines so far.
+    pub problems: Vec<Problem>,
     pub item: Item,
     /// The text is free prose, where `Dependencies: serde` is a remark and no fault.
     is_free: bool,
@@ -23,62 +26,51 @@ pub struct Body {
 }
 
 impl Body {
-    pub fn new(line: usize, heading: Heading, problems: &mut Vec<Problem>) -> Self {
-        Self::start(line, heading, false, problems)
+    pub fn new(line: usize, heading: Heading) -> Self {
+        Self::start(line, heading, false)
     }
 
     /// For a step of a plan that keeps to no format.
-    pub fn free(line: usize, heading: Heading, problems: &mut Vec<Problem>) -> Self {
-        Self::start(line, heading, true, problems)
+    pub fn free(line: usize, heading: Heading) -> Self {
+        Self::start(line, heading, true)
     }
 
-    fn start(line: usize, heading: Heading, is_free: bool, problems: &mut Vec<Problem>) -> Self {
+    fn start(line: usize, heading: Heading, is_free: bool) -> Self {
         let Heading { is_epic, id, number, title, fields } = heading;
         let mut item = Item { line, is_epic, id, number, title: title.clone(), ..Item::default() };
         mention::note(&mut item, line, &title, is_free);
-        let mut body = Self {
-            item,
-            is_free,
-            text: Vec::new(),
-            open: None,
-            open_in_list: false,
-            awaits_value: false,
-            after_blank: false,
-            columns: Vec::new(),
-        };
+        let mut body = Self { item, is_free, ..Self::default() };
         for (field, value) in fields {
-            body.set(field, &value, line, problems);
+            body.set(field, &value, line);
         }
         body
     }
 
-    pub fn finish(mut self) -> Item {
-        self.item.description = self.text.join("\n").trim_matches('\n').to_owned();
-        self.item
+    pub fn finish(mut self, problems: &mut Vec<Problem>) -> Item {
+        problems.append(&mut self.problems);
+        Item { description: self.text.join("\n").trim_matches('\n').to_owned(), ..self.item }
     }
 
     pub fn open_field(&self) -> Option<Field> {
         self.open
     }
 
-    pub fn take(&mut self, line: &Line, problems: &mut Vec<Problem>) {
+    pub fn take(&mut self, line: &Line) {
         match &line.kind {
-            Kind::Hidden => {}
-            Kind::Blank | Kind::Rule => self.keep(line),
+            Kind::Hidden | Kind::Blank | Kind::Rule | Kind::Code => self.keep(line),
             Kind::Heading { text, .. } => match Field::named(text) {
                 Some(field) if !(self.is_free && field.orders_work()) => {
-                    self.set(field, "", line.number, problems)
+                    self.set(field, "", line.number)
                 }
-                _ => self.take_text(line, text, problems),
+                _ => self.take_text(line, text),
             },
-            Kind::Bullet(bullet) => self.take_bullet(line, bullet, problems),
-            Kind::Text => self.take_text(line, line.raw, problems),
+            Kind::Bullet(bullet) => self.take_bullet(line, bullet),
+            Kind::Text => self.take_text(line, line.raw),
             Kind::Quote if self.text.is_empty() => {
-                self.take_text(line, line.raw.trim_start_matches(['>', ' ']), problems)
+                self.take_text(line, line.raw.trim_start_matches(['>', ' ']))
             }
             Kind::Quote => self.keep_prose(line, line.raw),
-            Kind::Row { is_header, cells } => self.take_row(line, *is_header, cells, problems),
-            Kind::Code => self.keep(line),
+            Kind::Row { is_header, cells } => self.take_row(line, *is_header, cells),
         }
         self.after_blank = matches!(line.kind, Kind::Blank | Kind::Rule);
     }
@@ -98,13 +90,7 @@ impl Body {
     }
 
     /// A table of fields, one to a row or one to a column. It stays in the description too.
-    fn take_row(
-        &mut self,
-        line: &Line,
-        is_header: bool,
-        cells: &[&str],
-        problems: &mut Vec<Problem>,
-    ) {
+    fn take_row(&mut self, line: &Line, is_header: bool, cells: &[&str]) {
         let in_row = match cells {
             [name, value] => Field::named(name).map(|field| (field, *value)),
             _ => None,
@@ -128,7 +114,7 @@ impl Body {
                 }
                 Field::DependsOn | Field::Blocks => self.link(field, value, line.number, true),
                 Field::Labels | Field::Complexity if self.item.priority.is_some() => {
-                    self.set_value(field, value, line.number, problems)
+                    self.set_value(field, value, line.number)
                 }
                 _ => {}
             }
@@ -138,12 +124,7 @@ impl Body {
 
     fn link(&mut self, field: Field, value: &str, line: usize, is_tentative: bool) {
         let reference = Reference { line, text: value.to_owned(), is_tentative };
-        match (field, field::is_nothing(value)) {
-            (Field::Blocks, true) => {}
-            (Field::Blocks, false) => self.item.blocks.push(reference),
-            (_, true) => self.item.is_independent = true,
-            (_, false) => self.item.depends_on.push(reference),
-        }
+        self.item.link(field == Field::Blocks, reference);
     }
 
     fn end_paragraph(&mut self) {
@@ -152,13 +133,13 @@ impl Body {
         }
     }
 
-    fn take_bullet(&mut self, line: &Line, bullet: &Bullet, problems: &mut Vec<Problem>) {
+    fn take_bullet(&mut self, line: &Line, bullet: &Bullet) {
         let is_field =
             bullet.ticked.is_none() && !bullet.is_numbered && !field::read(bullet.text).is_empty();
         let in_list = matches!(self.open, Some(Field::Criteria | Field::Steps))
             && !bullet.text.starts_with("**")
             && (bullet.is_nested || !self.open_in_list);
-        if is_field && !in_list && self.take_fields(line, bullet.text, problems) {
+        if is_field && !in_list && self.take_fields(line, bullet.text) {
             self.open_in_list = true;
             return;
         }
@@ -174,15 +155,15 @@ impl Body {
             }
             Some(field @ (Field::DependsOn | Field::Blocks | Field::Labels)) => {
                 self.awaits_value = false;
-                self.set_value(field, bullet.text, line.number, problems);
+                self.set_value(field, bullet.text, line.number);
             }
             None if bullet.ticked.is_some() => self.add_criterion(bullet.text),
             _ => self.keep_prose(line, bullet.text),
         }
     }
 
-    fn take_text(&mut self, line: &Line, text: &str, problems: &mut Vec<Problem>) {
-        if self.take_fields(line, text, problems) {
+    fn take_text(&mut self, line: &Line, text: &str) {
+        if self.take_fields(line, text) {
             return;
         }
         let starts_anew = line.heading().is_some() || line.raw.starts_with("**");
@@ -197,10 +178,10 @@ impl Body {
             (Some(field @ (Field::DependsOn | Field::Blocks | Field::Labels)), _)
                 if self.awaits_value && !starts_anew =>
             {
-                self.set(field, text, line.number, problems);
+                self.set(field, text, line.number);
             }
             (Some(Field::Priority), _) if self.item.priority.is_none() => {
-                self.set(Field::Priority, text, line.number, problems)
+                self.set(Field::Priority, text, line.number)
             }
             (open, _) => {
                 self.open = open.filter(|field| continues && *field == Field::Steps);
@@ -209,7 +190,7 @@ impl Body {
         }
     }
 
-    fn take_fields(&mut self, line: &Line, text: &str, problems: &mut Vec<Problem>) -> bool {
+    fn take_fields(&mut self, line: &Line, text: &str) -> bool {
         let fields = field::read(text);
         let is_known =
             |(field, _): &&(Field, String)| *field != Field::Context || fields.len() == 1;
@@ -217,7 +198,7 @@ impl Body {
             return false;
         }
         for (field, value) in fields {
-            self.set(field, &value, line.number, problems);
+            self.set(field, &value, line.number);
         }
         true
     }
@@ -241,7 +222,7 @@ impl Body {
     }
 
     /// Starts a field. With no value, or after a trailing comma, the next lines hold the rest.
-    pub fn set(&mut self, field: Field, value: &str, line: usize, problems: &mut Vec<Problem>) {
+    pub fn set(&mut self, field: Field, value: &str, line: usize) {
         let takes_list = matches!(field, Field::Criteria | Field::Steps | Field::Files);
         let goes_on = takes_list || value.is_empty() || value.ends_with(',');
         self.awaits_value = goes_on;
@@ -251,11 +232,11 @@ impl Body {
             Field::Steps => self.add_section("**Implementation Steps:**", value),
             Field::Files => self.add_section("**Files:**", value),
             _ if value.is_empty() => {}
-            _ => self.set_value(field, value, line, problems),
+            _ => self.set_value(field, value, line),
         }
     }
 
-    fn set_value(&mut self, field: Field, value: &str, line: usize, problems: &mut Vec<Problem>) {
+    fn set_value(&mut self, field: Field, value: &str, line: usize) {
         let item = &mut self.item;
         let bare = field::bare(value);
         match field {
@@ -274,14 +255,16 @@ impl Body {
             Field::Status if field::is_done(value) => item.done = true,
             Field::Status => self.text.push(format!("Status: {value}")),
             Field::Priority => match (priority::from_words(value), item.priority) {
-                (None, _) => problems
-                    .push(Problem::new(line, format!("priority `{bare}` is not one of P0 to P4"))),
+                (None, _) => {
+                    let message = format!("priority `{bare}` is not one of P0 to P4");
+                    self.problems.push(Problem::new(line, message));
+                }
                 (Some(new), Some(old)) if new != old => {
+                    let first = item.line;
                     let message = format!(
-                        "a second priority for the item on line {}; is a task's heading missing?",
-                        item.line
+                        "a second priority for the item on line {first}; is a task's heading missing?"
                     );
-                    problems.push(Problem::new(line, message));
+                    self.problems.push(Problem::new(line, message));
                 }
                 (priority, _) => item.priority = priority,
             },

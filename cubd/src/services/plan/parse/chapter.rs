@@ -1,25 +1,20 @@
 //! Dependencies that a plan states in a section of their own, apart from the tasks.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use itertools::Itertools;
+use regex::regex;
 
 use super::lines::{self, Kind, Line};
 use super::section::beneath;
-use super::{Item, Problem, Reference, field, pattern};
+use super::{Item, Problem, Reference, field};
 
 /// Reads sentences such as `2.1 depends on 1.3`. Gives a warning if such a section names tasks,
 /// as a diagram does, that have no place in the order.
 pub fn add_dependencies(lines: &[Line], items: &mut [Item]) -> Option<Problem> {
-    static SENTENCE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?i)^(?:(task|epic|phase)\s+)?(.+?):?\s+(depends on|(?:is )?blocked by|waits for|blocks):?\s+(.+)",
-        )
-    });
+    let sentence = regex!(
+        r"(?i)^(?:(task|epic|phase)\s+)?(.+?):?\s+(depends on|(?:is )?blocked by|waits for|blocks):?\s+(.+)"
+    );
     let is_about_order = |title: &str| {
-        ["dependenc", "order", "sequenc", "critical path"]
-            .iter()
-            .any(|word| title.to_lowercase().contains(word))
+        regex!("dependenc|order|sequenc|critical path").is_match(&title.to_lowercase())
     };
     let mut drawn = Vec::new();
     for (at, heading) in lines.iter().enumerate() {
@@ -36,25 +31,19 @@ pub fn add_dependencies(lines: &[Line], items: &mut [Item]) -> Option<Problem> {
                 Kind::Text => lines::inline(line.raw),
                 _ => String::new(),
             };
-            let stated = SENTENCE.captures(&text).and_then(|found| {
+            let stated = sentence.captures(&text).and_then(|found| {
                 let is_epic =
                     found.get(1).is_some_and(|word| !word.as_str().eq_ignore_ascii_case("task"));
                 Some((subject(items, field::bare(&found[2]), is_epic)?, found))
             });
             if let Some((subject, found)) = stated {
-                let item = &mut items[subject];
-                let list = if found[3].eq_ignore_ascii_case("blocks") {
-                    &mut item.blocks
-                } else {
-                    &mut item.depends_on
-                };
-                list.push(Reference {
-                    line: line.number,
-                    text: found[4].to_owned(),
-                    is_tentative: false,
-                });
+                let Item { blocks, depends_on, .. } = &mut items[subject];
+                let list =
+                    if found[3].eq_ignore_ascii_case("blocks") { blocks } else { depends_on };
+                let text = found[4].to_owned();
+                list.push(Reference { line: line.number, text, is_tentative: false });
             } else {
-                let named = (0..items.len()).filter(|&at| is_named_in(&items[at], line.raw));
+                let named = items.iter().positions(|item| is_named_in(item, line.raw));
                 drawn.extend(named.map(|at| (heading.number, at)));
             }
         }
@@ -97,6 +86,5 @@ fn subject(items: &[Item], name: &str, is_epic: bool) -> Option<usize> {
             || (item.is_epic == is_epic
                 && (item.number.as_deref() == Some(name) || item.title.eq_ignore_ascii_case(name)))
     };
-    let mut named = (0..items.len()).filter(|&at| is_named(&items[at]));
-    named.next().filter(|_| named.next().is_none())
+    items.iter().positions(is_named).exactly_one().ok()
 }

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use regex::regex;
 
 use super::pattern;
 
@@ -143,22 +144,14 @@ pub fn is_done(status: &str) -> bool {
 
 /// A value without the emphasis, backticks or full stop around it.
 pub fn bare(value: &str) -> &str {
-    value.trim_matches(|c: char| {
-        c.is_whitespace() || matches!(c, '*' | '`' | '"' | '\'' | '[' | ']' | '.')
-    })
+    value.trim_matches(|c: char| c.is_whitespace() || "*`\"'[].".contains(c))
 }
 
 pub fn is_nothing(value: &str) -> bool {
-    static NOTHING: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?i)^[\W_]*(?:(?:none|nothing|n/a|no dependencies|no blockers)[_)*.]*(?:\s*[(,;–—].*|\s+-\s.*)?)?$",
-        )
-    });
-    NOTHING.is_match(bare(value))
+    regex!(r"(?i)^[\W_]*(?:(?:none|nothing|n/a|no dependencies|no blockers)[_)*.]*(?:\s*[(,;–—].*|\s+-\s.*)?)?$").is_match(bare(value))
 }
 
 pub fn task_type(value: &str) -> Option<&'static str> {
-    ["task", "feature", "bug", "bugfix", "gate"]
-        .into_iter()
-        .find(|name| bare(value).eq_ignore_ascii_case(name))
+    let types = ["task", "feature", "bug", "bugfix", "gate"];
+    types.into_iter().find(|name| bare(value).eq_ignore_ascii_case(name))
 }

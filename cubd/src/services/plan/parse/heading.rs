@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use cub_proto::words::clip;
 use regex::Regex;
+use regex::regex;
 
 use super::field::{self, Field};
 use super::{lines, pattern};
@@ -18,16 +19,21 @@ pub struct Heading {
     pub fields: Vec<(Field, String)>,
 }
 
+impl Heading {
+    fn or_titled(self, text: &str) -> Self {
+        if self.title.is_empty() { Self { title: text.to_owned(), ..self } } else { self }
+    }
+}
+
 const LONGEST_TITLE: usize = 100;
 const SEPARATORS: [char; 4] = [':', '-', '–', '—'];
 
 /// `Task: id - Title`, `Epic id: Title`, `Task 2.1 – Title` and their like, but not `Task Overview`.
 pub fn with_keyword(text: &str) -> Option<Heading> {
-    static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i)^(?:\[[ x]\]|\W)*(?:(\d[\d.]*)\)?\s+)?(epic|task)(\s*[:–—]|\s+-\s|\s)\s*(.*)")
-    });
+    let keyword =
+        regex!(r"(?i)^(?:\[[ x]\]|\W)*(?:(\d[\d.]*)\)?\s+)?(epic|task)(\s*[:–—]|\s+-\s|\s)\s*(.*)");
     let struck = text.strip_prefix("~~").and_then(|text| text.strip_suffix("~~"));
-    let found = KEYWORD.captures(struck.unwrap_or(text))?;
+    let found = keyword.captures(struck.unwrap_or(text))?;
     let mut heading = split(&found[4]);
     if struck.is_some() || text.starts_with("[x]") || text.starts_with("[X]") {
         heading.fields.push((Field::Status, "done".to_owned()));
@@ -43,10 +49,9 @@ pub fn with_keyword(text: &str) -> Option<Heading> {
 
 /// `Story 1.2: Title` or `Bug: Title`: a task, or an epic if it holds tasks.
 pub fn with_kind(text: &str) -> Option<Heading> {
-    static KIND: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i)^\W*(?:user )?(story|feature|bug|chore|spike)(?:\s*:\s*(.*)|\s+(#?\d.*))")
-    });
-    let found = KIND.captures(text)?;
+    let found =
+        regex!(r"(?i)^\W*(?:user )?(story|feature|bug|chore|spike)(?:\s*:\s*(.*)|\s+(#?\d.*))")
+            .captures(text)?;
     let mut heading = split(found.get(2).or(found.get(3))?.as_str());
     if field::task_type(&found[1]).is_some() {
         heading.fields.push((Field::Type, found[1].to_owned()));
@@ -65,11 +70,7 @@ static STAGE: LazyLock<Regex> = LazyLock::new(|| {
 pub fn stage(text: &str) -> Option<Heading> {
     let found = STAGE.captures(text)?;
     let rest = &text[found.get(3).map_or(found[0].len(), |first| first.start())..];
-    let mut heading = after_number(found.get(2).map(|number| number.as_str().to_owned()), rest);
-    if heading.title.is_empty() {
-        heading.title = text.to_owned();
-    }
-    Some(heading)
+    Some(after_number(found.get(2).map(|number| number.as_str().to_owned()), rest).or_titled(text))
 }
 
 /// Whether it is a stage of the kind that may hold several steps.
@@ -80,21 +81,17 @@ pub fn is_phase(text: &str) -> bool {
 /// A stage, or `3. Title`.
 pub fn numbered(text: &str) -> Option<Heading> {
     stage(text).or_else(|| {
-        let mut heading = split(text.trim_start_matches(|c: char| !c.is_alphanumeric()));
-        if heading.title.is_empty() {
-            heading.title = text.to_owned();
-        }
-        heading.number.is_some().then_some(heading)
+        let heading = split(text.trim_start_matches(|c: char| !c.is_alphanumeric()));
+        heading.number.is_some().then(|| heading.or_titled(text))
     })
 }
 
 /// A step in a list, which can be a whole paragraph: its title is the bold words that it begins
 /// with, or its first sentence.
 pub fn listed(markdown: &str) -> Heading {
-    static COUNTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(T\d+):?\s+(.*)"));
     let read = |markdown: &str| {
         let text = lines::inline(markdown);
-        match COUNTER.captures(&text) {
+        match regex!(r"^(T\d+):?\s+(.*)").captures(&text) {
             Some(found) => Heading { number: Some(found[1].to_owned()), ..titled(&found[2]) },
             None => numbered(&text).unwrap_or_else(|| titled(&text)),
         }
@@ -115,28 +112,24 @@ pub fn listed(markdown: &str) -> Heading {
 
 /// Reads what follows the keyword.
 pub fn split(text: &str) -> Heading {
-    static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"^#?(\d+(?:\.\d+)+[a-z]?(?:[.):]|\s|$)|\d+[a-z]?(?:[.)](?:\s|$)|:|\s*[–—]|\s+-\s|\s+\(|$))",
-        )
-    });
+    let number = regex!(
+        r"^#?(\d+(?:\.\d+)+[a-z]?(?:[.):]|\s|$)|\d+[a-z]?(?:[.)](?:\s|$)|:|\s*[–—]|\s+-\s|\s+\(|$))"
+    );
     let text = text.trim();
-    let Some(found) = NUMBER.captures(text) else { return after_number(None, text) };
+    let Some(found) = number.captures(text) else { return after_number(None, text) };
     let number = found[1].trim_end_matches(|c: char| !c.is_alphanumeric());
     after_number(Some(number.to_owned()), &text[found[0].trim_end_matches('(').len()..])
 }
 
 fn after_number(number: Option<String>, text: &str) -> Heading {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"^([`\[(]?)([A-Za-z](?:[A-Za-z0-9_.-]*[A-Za-z0-9])?)[`\])]?(\s*:(?:\s|$)|\s*[–—]|\s+--?(?:\s|$)|\s|$)",
-        )
-    });
+    let name = regex!(
+        r"^([`\[(]?)([A-Za-z](?:[A-Za-z0-9_.-]*[A-Za-z0-9])?)[`\])]?(\s*:(?:\s|$)|\s*[–—]|\s+--?(?:\s|$)|\s|$)"
+    );
     let mut text = text.trim();
     if number.is_some() && !text.starts_with("--") {
         text = text.trim_start_matches(SEPARATORS).trim_start();
     }
-    let named = NAME.captures(text).filter(|found| {
+    let named = name.captures(text).filter(|found| {
         let name = &found[2];
         match found[3].trim() {
             // In `2. user-service: add a route`, the number already names the task.
@@ -166,16 +159,14 @@ pub fn titled(text: &str) -> Heading {
 }
 
 fn last_aside(title: &str) -> Option<(&str, Vec<(Field, String)>)> {
-    static ASIDE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s*[\[(]([^\[\]()]+)[\])]$"));
-    static BARE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i)^(?:(p\d)(?:[,;]\s*|$))?(?:(depends on|blocked by|blocks):?\s+(.*\d.*))?$")
-    });
+    let bare =
+        regex!(r"(?i)^(?:(p\d)(?:[,;]\s*|$))?(?:(depends on|blocked by|blocks):?\s+(.*\d.*))?$");
     let done = || vec![(Field::Status, "done".to_owned())];
     if let Some(rest) = title.strip_suffix('✅') {
         return Some((rest.trim_end(), done()));
     }
-    let aside = ASIDE.captures(title)?;
-    let fields = match BARE.captures(&aside[1]) {
+    let aside = regex!(r"\s*[\[(]([^\[\]()]+)[\])]$").captures(title)?;
+    let fields = match bare.captures(&aside[1]) {
         Some(bare) => {
             let priority = bare.get(1).map(|value| (Field::Priority, value));
             let link = bare.get(2).and_then(|name| Field::named(name.as_str())).zip(bare.get(3));

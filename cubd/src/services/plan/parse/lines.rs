@@ -5,13 +5,12 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use cub_proto::markdown::{MAX_MARKER_COLUMN, is_too_deep};
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
-use regex::Regex;
+use regex::regex;
 
-use super::{Problem, field, heading, pattern};
+use super::{Problem, field, heading, section};
 
 #[derive(Debug)]
 pub struct Line<'a> {
@@ -129,10 +128,8 @@ pub fn classify<'a>(text: &'a str, problems: &mut Vec<Problem>) -> Vec<Line<'a>>
             }
             Event::Start(Tag::HtmlBlock) if source.trim_start().starts_with("<!--") => {
                 if !source.contains("-->") {
-                    problems.push(Problem::new(
-                        span.start + 1,
-                        "this comment is never closed with `-->`",
-                    ));
+                    let message = "this comment is never closed with `-->`";
+                    problems.push(Problem::new(span.start + 1, message));
                 }
                 mark(&mut lines, span, &Kind::Hidden);
             }
@@ -165,18 +162,14 @@ fn mark<'a>(lines: &mut [Line<'a>], span: Range<usize>, kind: &Kind<'a>) {
 
 fn front_matter(lines: &[Line]) -> usize {
     let opens = lines.first().is_some_and(|line| line.raw == "---")
-        && lines
-            .get(1)
-            .is_some_and(|line| line.raw.contains(':') && !line.raw.starts_with(['#', '*']));
+        && lines.get(1).is_some_and(|it| it.raw.contains(':') && !it.raw.starts_with(['#', '*']));
     let length = lines.iter().skip(1).position(|line| line.raw == "---");
     length.filter(|_| opens).map_or(0, |length| length + 2)
 }
 
 fn bullet(raw: &str, is_nested: bool) -> Option<Bullet<'_>> {
-    static BULLET: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^\s*(?:[-*+•]|(\d+)[.)])(?:\s+|$)(?:\[([ xX]?)\](?:\s+|$))?(.*)")
-    });
-    let found = BULLET.captures(raw)?;
+    let found =
+        regex!(r"^\s*(?:[-*+•]|(\d+)[.)])(?:\s+|$)(?:\[([ xX]?)\](?:\s+|$))?(.*)").captures(raw)?;
     Some(Bullet {
         is_nested,
         is_numbered: found.get(1).is_some(),
@@ -227,9 +220,7 @@ fn mend(line: &mut Line) {
     } else if matches!(raw, "<details>" | "</details>") {
         line.kind = Kind::Hidden;
     } else if raw.contains("<summary>") {
-        static TAG: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"</?(?:details|summary|b|strong|h\d)>"));
-        let text = inline(&TAG.replace_all(raw, ""));
+        let text = inline(&regex!(r"</?(?:details|summary|b|strong|h\d)>").replace_all(raw, ""));
         if let Some(found) = heading::with_keyword(&text) {
             line.kind = Kind::Heading { level: if found.is_epic { 2 } else { 3 }, text };
         }
@@ -254,11 +245,7 @@ fn opens_item(line: &Line) -> bool {
 
 /// A fence that is never closed turns the rest of the plan into code.
 fn swallowed_task(block: &[Line]) -> Option<Problem> {
-    let is_fence = |line: &Line| {
-        let raw = line.raw.trim();
-        raw.len() >= 3
-            && (raw.bytes().all(|byte| byte == b'`') || raw.bytes().all(|byte| byte == b'~'))
-    };
+    let is_fence = |line: &Line| regex!("^(?:`{3,}|~{3,})$").is_match(line.raw.trim());
     let (first, rest) = block.split_first()?;
     let opening = first.raw.trim_start();
     // A second opening fence of the same length shows that the first one was left open.
@@ -335,19 +322,12 @@ pub fn unfence(text: &str) -> Cow<'_, str> {
 pub fn sections(text: &str) -> Vec<String> {
     let text = unfence(text);
     let lines = classify(&text, &mut Vec::new());
-    let shown: Vec<_> = lines
-        .iter()
-        .filter(|line| !matches!(line.kind, Kind::Blank | Kind::Hidden | Kind::Rule))
-        .collect();
-    let mut sections = Vec::new();
-    for (index, line) in shown.iter().enumerate() {
-        let Some((level, title)) = line.heading() else { continue };
-        let mut beneath = shown[index + 1..]
-            .iter()
-            .take_while(|line| line.heading().is_none_or(|(deeper, _)| deeper > level));
-        if beneath.any(|line| line.heading().is_none()) {
-            sections.push(title.to_owned());
-        }
-    }
-    sections
+    let has_text = |line: &Line| {
+        !matches!(line.kind, Kind::Blank | Kind::Hidden | Kind::Rule | Kind::Heading { .. })
+    };
+    let filled = lines.iter().filter_map(|line| {
+        let (level, title) = line.heading()?;
+        section::beneath(level, &lines[line.number..]).any(has_text).then(|| title.to_owned())
+    });
+    filled.collect()
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Item, Reference, field, lines, pattern};
+use super::{Item, Reference, lines, pattern};
 
 /// Notes what the text says that the item waits for or blocks. It counts only if it turns out to
 /// name tasks, since `Requires: Python 3` is no fault.
@@ -17,10 +17,8 @@ pub fn note(item: &mut Item, line: usize, text: &str, steps_are_tasks: bool) {
         ))
     });
     // Most lines say no such thing, and parsing each one would be slow.
-    if !["depend", "block", "wait", "requi", "needs", "after"]
-        .iter()
-        .any(|word| text.to_ascii_lowercase().contains(word))
-    {
+    let lower = text.to_ascii_lowercase();
+    if !["depend", "block", "wait", "requi", "needs", "after"].iter().any(|it| lower.contains(it)) {
         return;
     }
     for found in STATED.captures_iter(&lines::inline(text)) {
@@ -34,11 +32,6 @@ pub fn note(item: &mut Item, line: usize, text: &str, steps_are_tasks: bool) {
             continue;
         }
         let reference = Reference { line, text: named.to_owned(), is_tentative: true };
-        match (verb.ends_with("blocks"), field::is_nothing(named)) {
-            (true, false) => item.blocks.push(reference),
-            (false, false) => item.depends_on.push(reference),
-            (false, true) => item.is_independent = true,
-            (true, true) => {}
-        }
+        item.link(verb.ends_with("blocks"), reference);
     }
 }

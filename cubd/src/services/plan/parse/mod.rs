@@ -22,9 +22,10 @@ mod tests;
 mod topic;
 
 use std::fmt;
-use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
+use regex::regex;
 
 pub use lines::{sections, unfence};
 pub use references::{Links, Target, resolve};
@@ -70,6 +71,22 @@ pub struct Item {
     pub is_step: bool,
     /// It says that it depends on nothing.
     pub is_independent: bool,
+}
+
+impl Item {
+    pub fn problem(&self, message: impl Into<String>) -> Problem {
+        Problem::new(self.line, message)
+    }
+
+    /// Notes what it blocks, or else what it depends on.
+    fn link(&mut self, blocks: bool, reference: Reference) {
+        match (blocks, field::is_nothing(&reference.text)) {
+            (true, true) => {}
+            (true, false) => self.blocks.push(reference),
+            (false, true) => self.is_independent = true,
+            (false, false) => self.depends_on.push(reference),
+        }
+    }
 }
 
 /// Text that names one or more other items.
@@ -124,7 +141,7 @@ pub fn parse(text: &str) -> Result<Plan, Vec<Problem>> {
     if let Some(item) = plan.items.get(MAX_ITEMS) {
         let message =
             format!("a plan may have {MAX_ITEMS} epics and tasks; move the rest to another");
-        return Err(vec![Problem::new(item.line, message)]);
+        return Err(vec![item.problem(message)]);
     }
     if !plan.is_outline {
         problems.append(&mut misplaced);
@@ -132,16 +149,13 @@ pub fn parse(text: &str) -> Result<Plan, Vec<Problem>> {
     }
     plan.items = repeats::fold(plan.items, &mut problems);
 
-    for item in plan.items.iter().filter(|item| item.title.is_empty()) {
-        problems.push(Problem::new(item.line, "this epic or task has no title"));
-    }
+    let untitled = plan.items.iter().filter(|item| item.title.is_empty());
+    problems.extend(untitled.map(|item| item.problem("this epic or task has no title")));
     if plan.items.iter().all(|item| item.is_epic) {
         problems.push(Problem::new(plan.items.first().map_or(1, |epic| epic.line), NO_TASKS));
     }
     if !problems.is_empty() {
-        problems.sort();
-        problems.dedup();
-        return Err(problems);
+        return Err(problems.into_iter().sorted().dedup().collect());
     }
     plan.warnings.extend(chapter::add_dependencies(&lines, &mut plan.items));
     plan.warnings.extend(wrong_total(&lines, &plan.items));
@@ -150,29 +164,24 @@ pub fn parse(text: &str) -> Result<Plan, Vec<Problem>> {
 }
 
 fn source_link(lines: &[Line]) -> Option<String> {
-    static SOURCE: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?i)^[>*\s]*(?:source|spec)[*\s]*:[*\s]*(?:\[[^\]]*\]\(<?([^)>]+)>?\)|`?([^\s`]+\.md))",
-        )
-    });
-    let found = prose(lines).find_map(|line| SOURCE.captures(line.raw))?;
+    let source = regex!(
+        r"(?i)^[>*\s]*(?:source|spec)[*\s]*:[*\s]*(?:\[[^\]]*\]\(<?([^)>]+)>?\)|`?([^\s`]+\.md))"
+    );
+    let found = prose(lines).find_map(|line| source.captures(line.raw))?;
     Some(found.get(1).or(found.get(2))?.as_str().to_owned())
 }
 
 /// A plan that was cut short often still promises its full size.
 fn wrong_total(lines: &[Line], items: &[Item]) -> Option<Problem> {
-    static TOTAL: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?i)^\W*total\W+(\d+) epics?\W+(\d+) tasks?"));
-    let (line, total) = prose(lines).find_map(|line| Some((line, TOTAL.captures(line.raw)?)))?;
+    let total = regex!(r"(?i)^\W*total\W+(\d+) epics?\W+(\d+) tasks?");
+    let (line, total) = prose(lines).find_map(|line| Some((line, total.captures(line.raw)?)))?;
     let epics = items.iter().filter(|item| item.is_epic).count();
-    let tasks = items.len() - epics;
-    (total[1].parse() != Ok(epics) || total[2].parse() != Ok(tasks)).then(|| {
-        let message = format!(
-            "the total says {} epics and {} tasks, but the plan has {epics} and {tasks}",
-            &total[1], &total[2]
-        );
-        Problem::new(line.number, message)
-    })
+    let (tasks, (_, [said_epics, said_tasks])) = (items.len() - epics, total.extract());
+    let message = format!(
+        "the total says {said_epics} epics and {said_tasks} tasks, but the plan has {epics} and {tasks}"
+    );
+    let is_wrong = said_epics.parse() != Ok(epics) || said_tasks.parse() != Ok(tasks);
+    is_wrong.then(|| Problem::new(line.number, message))
 }
 
 fn prose<'a>(lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a Line<'a>> {

@@ -2,12 +2,11 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use indexmap::IndexSet;
-use regex::Regex;
+use regex::regex;
 
-use super::{Item, Problem, Reference, field, lines, pattern};
+use super::{Item, Problem, Reference, field, lines};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Target {
@@ -85,10 +84,7 @@ pub fn resolve(items: &[Item], exists: &dyn Fn(&str) -> bool) -> Result<Vec<Link
 /// its steps are not written in order.
 fn chain_steps(items: &[Item], links: &mut [Links]) {
     let waits_for_later = |(index, links): (usize, &Links)| {
-        links
-            .depends_on
-            .iter()
-            .any(|target| matches!(target, Target::Item(other) if *other > index))
+        links.depends_on.iter().any(|it| matches!(it, Target::Item(other) if *other > index))
     };
     if links.iter().enumerate().any(waits_for_later) {
         return;
@@ -116,10 +112,9 @@ impl<'a> Names<'a> {
     }
 
     fn is_mentioned(&self, text: &str) -> bool {
-        static COUNTED: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"(?i)^(?:task|epic|phase)s? #?[0-9]"));
         let is_id = |word: &str| self.tables[0].contains_key(&key(word));
-        COUNTED.is_match(text) || text.split([' ', ',']).next().is_some_and(is_id)
+        regex!(r"(?i)^(?:task|epic|phase)s? #?[0-9]").is_match(text)
+            || text.split([' ', ',']).next().is_some_and(is_id)
     }
 
     /// `app-x.1` belongs to the epic `app-x`, wherever it is written.
@@ -134,9 +129,6 @@ impl<'a> Names<'a> {
         from: usize,
         wants_epic: bool,
     ) -> Result<Vec<Target>, Problem> {
-        static REMARK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s*\([^()]*\)"));
-        static BETWEEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s+(?:and|&|\+)\s+"));
-        static EXPLAINED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?::|\s-|\s?[–—])\s"));
         let one = |name: &str| {
             self.one(name, from, wants_epic).map_err(|why| Problem::new(reference.line, why))
         };
@@ -146,7 +138,8 @@ impl<'a> Names<'a> {
             return Ok(vec![target]);
         }
         let mut targets = Vec::new();
-        for part in REMARK.replace_all(&text, "").replace("<br>", ",").split([',', ';']) {
+        let without_remarks = regex!(r"\s*\([^()]*\)").replace_all(&text, "");
+        for part in without_remarks.replace("<br>", ",").split([',', ';']) {
             let part = part.trim().trim_start_matches("and ");
             if let Some(target) = one(part)? {
                 targets.push(target);
@@ -156,8 +149,11 @@ impl<'a> Names<'a> {
                 targets.extend(range);
                 continue;
             }
-            let part = EXPLAINED.split(part).next().unwrap_or(part);
-            for name in BETWEEN.split(part).filter(|name| !field::is_nothing(name)) {
+            // What follows a colon or a dash explains it.
+            let part = regex!(r"(?::|\s-|\s?[–—])\s").split(part).next().unwrap_or(part);
+            for name in
+                regex!(r"\s+(?:and|&|\+)\s+").split(part).filter(|it| !field::is_nothing(it))
+            {
                 let found = match one(name)? {
                     Some(target) => Some(vec![target]),
                     None => name.split_whitespace().map(one).collect::<Result<_, _>>()?,
@@ -170,12 +166,11 @@ impl<'a> Names<'a> {
 
     /// `1.1-1.4` or `app-a.1 through app-a.4`: the tasks from the one to the other.
     fn range(&self, text: &str, from: usize) -> Option<Vec<Target>> {
-        static TO: LazyLock<Regex> = LazyLock::new(|| pattern(r"[-–—]|\.\.+|\s(?:to|through)\s"));
         let task = |name| match self.one(name, from, false) {
             Ok(Some(Target::Item(index))) if !self.items[index].is_epic => Some(index),
             _ => None,
         };
-        let mut ends = TO
+        let mut ends = regex!(r"[-–—]|\.\.+|\s(?:to|through)\s")
             .find_iter(text)
             .take(field::MAX_TRIES)
             .filter_map(|to| Some(task(&text[..to.start()])?..=task(&text[to.end()..])?));
@@ -184,21 +179,15 @@ impl<'a> Names<'a> {
     }
 
     fn one(&self, name: &str, from: usize, wants_epic: bool) -> Result<Option<Target>, String> {
-        static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r"(?i)^(?:all (?:of|tasks in) )?(?:(tasks?|steps?|epics?|phases?):?\s+)?#?")
-        });
         let name = field::bare(name);
-        let keyword = KEYWORD.captures(name);
+        let keyword =
+            regex!(r"(?i)^(?:all (?:of|tasks in) )?(?:(tasks?|steps?|epics?|phases?):?\s+)?#?")
+                .captures(name);
         let short = field::bare(&name[keyword.as_ref().map_or(0, |found| found[0].len())..]);
-        let word = keyword
-            .as_ref()
-            .and_then(|found| found.get(1))
-            .map(|word| word.as_str().to_lowercase());
+        let word = keyword.and_then(|found| Some(found.get(1)?.as_str().to_lowercase()));
         let wants_epic = wants_epic || word.is_some_and(|word| word.starts_with(['e', 'p']));
-        let found = self
-            .tables
-            .iter()
-            .find_map(|table| table.get(&key(name)).or_else(|| table.get(&key(short))));
+        let keys = [key(name), key(short)];
+        let found = self.tables.iter().find_map(|table| keys.iter().find_map(|key| table.get(key)));
         let Some(found) = found else {
             return Ok((self.exists)(short).then(|| Target::Existing(short.to_owned())));
         };
@@ -235,10 +224,8 @@ impl<'a> Names<'a> {
             nearest.filter(|(likeness, _)| *likeness > 0.7).max_by(|a, b| a.0.total_cmp(&b.0));
         let guess =
             nearest.map(|(_, known)| format!("; did you mean `{known}`?")).unwrap_or_default();
-        Problem::new(
-            reference.line,
-            format!("`{name}` is no task or epic in this plan or in the backlog{guess}"),
-        )
+        let message = format!("`{name}` is no task or epic in this plan or in the backlog{guess}");
+        Problem::new(reference.line, message)
     }
 }
 

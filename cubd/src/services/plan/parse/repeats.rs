@@ -16,33 +16,24 @@ pub fn fold(items: Vec<Item>, problems: &mut Vec<Problem>) -> Vec<Item> {
     for index in order {
         let item = &items[index];
         let keys = keys(item);
-        let candidates = keys
-            .iter()
-            .filter(|_| item.is_brief)
-            .filter_map(|key| Some((key.0, originals.get(key)?)));
-        let mut candidates =
-            candidates.flat_map(|(key, found)| found.iter().map(move |&original| (key, original)));
-        repeated[index] = candidates
-            .find(|&(key, original)| repeats(item, &items[original], key))
-            .map(|found| found.1);
+        repeated[index] = keys.iter().filter(|_| item.is_brief).find_map(|key| {
+            originals.get(key)?.iter().copied().find(|&at| repeats(item, &items[at], key.0))
+        });
         if repeated[index].is_some() {
             continue;
         }
         if let Some(id) = &item.id
             && let Some(first) = originals.get(&(Key::Id, id.to_lowercase()))
         {
-            let message = format!("the id `{id}` is already used on line {}", items[first[0]].line);
-            problems.push(Problem::new(item.line, message));
+            let first = items[first[0]].line;
+            problems.push(item.problem(format!("the id `{id}` is already used on line {first}")));
         } else if is_loose(item)
             && item.id.is_none()
             && item.named_epic.is_none()
             && has_placed_tasks
         {
-            let message = format!(
-                "`{}` is under no epic and matches no other task; move it, or give it an id",
-                item.title
-            );
-            problems.push(Problem::new(item.line, message));
+            let why = "is under no epic and matches no other task; move it, or give it an id";
+            problems.push(item.problem(format!("`{}` {why}", item.title)));
         }
         keys.into_iter().for_each(|key| originals.entry(key).or_default().push(index));
     }
@@ -101,9 +92,8 @@ fn repeats(item: &Item, original: &Item, key: Key) -> bool {
     let is_summary = !original.is_brief || (is_loose(item) && !is_loose(original));
     let ids_agree = item.id.is_none() || original.id.is_none();
     let is_near = item.epic.is_none() || item.epic == original.epic;
-    item.is_brief
-        && match key {
-            Key::Id => is_summary || item.title.is_empty() || item.title == original.title,
-            Key::Title | Key::Number => is_summary && ids_agree && is_near && !original.is_epic,
-        }
+    match key {
+        Key::Id => is_summary || item.title.is_empty() || item.title == original.title,
+        Key::Title | Key::Number => is_summary && ids_agree && is_near && !original.is_epic,
+    }
 }

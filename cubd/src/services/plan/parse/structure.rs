@@ -1,8 +1,6 @@
 //! Decides which epic or task each line belongs to.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 
 use super::body::Body;
 use super::field::{self, Field};
@@ -11,7 +9,7 @@ use super::lines::{self, Bullet, Kind, Line};
 use super::section::beneath;
 use super::table::{self, Columns};
 use super::topic::is_aside;
-use super::{Item, Problem, pattern};
+use super::{Item, Problem};
 
 /// The level of a task that is a list item: below every heading.
 const LIST_LEVEL: u8 = 7;
@@ -22,7 +20,8 @@ struct Open {
     level: u8,
 }
 
-struct Reader<'p> {
+#[derive(Default)]
+struct Reader {
     bodies: Vec<Body>,
     epic: Option<Open>,
     task: Option<Open>,
@@ -34,21 +33,11 @@ struct Reader<'p> {
     tasks_are_marked: bool,
     after_rule: bool,
     table: Option<Columns>,
-    problems: &'p mut Vec<Problem>,
+    problems: Vec<Problem>,
 }
 
 pub fn read(lines: &[Line], problems: &mut Vec<Problem>) -> Vec<Item> {
-    let mut reader = Reader {
-        bodies: Vec::new(),
-        epic: None,
-        task: None,
-        in_aside: false,
-        in_task_list: false,
-        tasks_are_marked: false,
-        after_rule: false,
-        table: None,
-        problems,
-    };
+    let mut reader = Reader::default();
     for (index, line) in lines.iter().enumerate() {
         match &line.kind {
             Kind::Heading { level, text } => {
@@ -63,10 +52,11 @@ pub fn read(lines: &[Line], problems: &mut Vec<Problem>) -> Vec<Item> {
             reader.after_rule = line.kind == Kind::Rule;
         }
     }
-    reader.bodies.into_iter().map(Body::finish).collect()
+    problems.append(&mut reader.problems);
+    reader.bodies.into_iter().map(|body| body.finish(problems)).collect()
 }
 
-impl Reader<'_> {
+impl Reader {
     fn start(&mut self, mut body: Body, level: u8) {
         let open = Some(Open { index: self.bodies.len(), level });
         if body.item.is_epic {
@@ -83,8 +73,7 @@ impl Reader<'_> {
         if heading.is_epic {
             self.tasks_are_marked = marks_its_tasks(level, after);
         }
-        let body = Body::new(line.number, heading, self.problems);
-        self.start(body, level);
+        self.start(Body::new(line.number, heading), level);
     }
 
     fn heading(&mut self, line: &Line, level: u8, text: &str, after: &[Line]) {
@@ -135,31 +124,18 @@ impl Reader<'_> {
         } else if !is_misspelt(text) && (is_named || has_fields(after)) {
             self.start_heading(line, level, heading, after);
         } else {
-            self.misplace(
-                line,
-                level,
-                heading,
-                "write `Task: Title` for a task, or `Note: Title` for a remark",
-            );
+            let advice = "write `Task: Title` for a task, or `Note: Title` for a remark";
+            self.misplace(line, level, heading, advice);
         }
     }
 
     /// A heading outside every epic: usually prose about the plan.
-    fn section(
-        &mut self,
-        line: &Line,
-        level: u8,
-        text: &str,
-        after: &[Line],
-        under_tasks_heading: bool,
-    ) {
+    fn section(&mut self, line: &Line, level: u8, text: &str, after: &[Line], is_listed: bool) {
         let mut heading = heading::numbered(text).unwrap_or_else(|| heading::split(text));
         let is_named = heading.id.is_some() || heading.number.is_some();
-        let holds_epics = beneath(level, after).any(|line| {
-            line.heading()
-                .and_then(|(_, text)| heading::with_keyword(text))
-                .is_some_and(|found| found.is_epic)
-        });
+        let mut headings = beneath(level, after).filter_map(Line::heading);
+        let holds_epics =
+            headings.any(|(_, text)| heading::with_keyword(text).is_some_and(|it| it.is_epic));
         if holds_epics || level == 1 {
             return;
         }
@@ -168,10 +144,10 @@ impl Reader<'_> {
         if is_misspelt(text) {
             self.misplace(line, level, heading, "write `Epic: Title` or `Task: Title`");
         } else if (heading.is_epic && (is_named || has_fields(after)))
-            || (has_fields(after) && (has_id || under_tasks_heading))
+            || (has_fields(after) && (has_id || is_listed))
         {
             self.start_heading(line, level, heading, after);
-            self.in_task_list = under_tasks_heading;
+            self.in_task_list = is_listed;
         }
     }
 
@@ -179,7 +155,8 @@ impl Reader<'_> {
         let message = format!("cannot tell what `{}` is; {advice}", line.raw.trim());
         self.problems.push(Problem::new(line.number, message));
         // It stands in for the item, so that its fields are not reported as well.
-        let body = Body::new(line.number, heading, &mut Vec::new());
+        let mut body = Body::new(line.number, heading);
+        body.problems.clear();
         self.start(body, level);
     }
 
@@ -191,7 +168,7 @@ impl Reader<'_> {
                 Columns::of(header, in_epic).filter(|columns| !in_task || columns.has_ids());
         }
         let Some(columns) = &self.table else { return self.pass_on(line) };
-        if let Some(mut body) = columns.read(line, self.problems) {
+        if let Some(mut body) = columns.read(line, &mut self.problems) {
             body.item.is_brief = true;
             self.start(body, LIST_LEVEL);
         }
@@ -230,36 +207,32 @@ impl Reader<'_> {
             return self.pass_on(line);
         }
         heading.number = heading.number.or_else(|| line.list_number());
-        let mut body = Body::new(line.number, heading, self.problems);
+        let mut body = Body::new(line.number, heading);
         body.item.is_brief = true;
         body.item.done |= bullet.ticked == Some(true);
         self.start(body, LIST_LEVEL);
     }
 
     fn text(&mut self, line: &Line) {
-        static CLOSING: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"(?i)^\W*(checkpoint|total|next steps?)\b"));
-        static UNMARKED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:Task|Epic)\b"));
         if table::is_broken_header(line.raw) {
             let message = "this table needs a `|---|---|` line under its header, with one cell for each column";
             self.problems.push(Problem::new(line.number, message));
         }
-        let is_unmarked = UNMARKED.is_match(line.raw)
+        let is_unmarked = regex!(r"^(?:Task|Epic)\b").is_match(line.raw)
             && heading::with_keyword(line.raw).is_some_and(|found| {
                 !found.is_epic
                     && !found.title.is_empty()
                     && (line.raw.starts_with("Task:") || found.id.is_some())
             });
         if is_unmarked {
-            self.problems.push(Problem::new(
-                line.number,
-                "this looks like a task; start the line with `###`",
-            ));
+            let message = "this looks like a task; start the line with `###`";
+            self.problems.push(Problem::new(line.number, message));
         }
         let ends_list = self.task.is_some_and(|task| task.level == LIST_LEVEL)
             && !line.is_indented()
             && field::read(line.raw).is_empty();
-        if ends_list || (self.after_rule && self.task.is_some() && CLOSING.is_match(line.raw)) {
+        let closes = || regex!(r"(?i)^\W*(checkpoint|total|next steps?)\b").is_match(line.raw);
+        if ends_list || (self.after_rule && self.task.is_some() && closes()) {
             self.task = None;
             self.in_aside = !ends_list;
         }
@@ -269,24 +242,17 @@ impl Reader<'_> {
     /// Gives a line to the open task or epic.
     fn pass_on(&mut self, line: &Line) {
         match (self.task, self.epic) {
-            (Some(open), _) => return self.bodies[open.index].take(line, self.problems),
-            (None, Some(open)) if !self.in_aside => {
-                return self.bodies[open.index].take(line, self.problems);
-            }
+            (Some(open), _) => return self.bodies[open.index].take(line),
+            (None, Some(open)) if !self.in_aside => return self.bodies[open.index].take(line),
             (None, Some(open)) => self.bodies[open.index].keep(line),
             (None, None) => {}
         }
         // Above the first item, such lines describe the plan as a whole.
-        if !self.bodies.is_empty()
-            && fields(line)
-                .iter()
-                .any(|(field, value)| field.orders_work() && !field::is_nothing(value))
-        {
-            let message = format!(
-                "`{}` belongs to no task; put it under a `### Task: Title` heading",
-                line.raw.trim()
-            );
-            self.problems.push(Problem::new(line.number, message));
+        let orders_work =
+            |(field, value): &(Field, String)| field.orders_work() && !field::is_nothing(value);
+        if !self.bodies.is_empty() && fields(line).iter().any(orders_work) {
+            let why = "belongs to no task; put it under a `### Task: Title` heading";
+            self.problems.push(Problem::new(line.number, format!("`{}` {why}", line.raw.trim())));
         }
     }
 }
@@ -301,11 +267,8 @@ fn is_task_heading(line: &Line) -> bool {
 fn marks_its_tasks(epic_level: u8, after: &[Line]) -> bool {
     for (at, line) in after.iter().enumerate() {
         let is_marked = match &line.kind {
-            Kind::Heading { text, .. }
-                if is_task_heading(line) || Field::named(text) == Some(Field::Tasks) =>
-            {
-                true
-            }
+            Kind::Heading { .. } if is_task_heading(line) => true,
+            Kind::Heading { text, .. } if Field::named(text) == Some(Field::Tasks) => true,
             Kind::Heading { level, .. } if *level <= epic_level => return false,
             Kind::Heading { text, .. } => {
                 heading::numbered(text).is_some() || has_fields(&after[at + 1..])

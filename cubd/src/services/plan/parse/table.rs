@@ -20,9 +20,7 @@ impl Columns {
     /// The columns of a table of tasks, or `None` for any other table.
     pub fn of(header: &[&str], in_epic: bool) -> Option<Self> {
         let names: Vec<String> = header.iter().map(|cell| lines::inline(cell)).collect();
-        let find = |wanted: &[&str]| {
-            names.iter().position(|name| wanted.contains(&name.to_lowercase().as_str()))
-        };
+        let find = |wanted: &[&str]| position(&names, wanted);
         let task = find(&["task", "task name", "task title"]);
         let id = find(&["id", "task id", "#", "no."]);
         let title =
@@ -51,11 +49,8 @@ impl Columns {
 
     /// The columns of a table of steps, whose `Step` column holds their titles or their numbers.
     pub fn of_steps(header: &[&str]) -> Option<Self> {
-        let find = |wanted: &[&str]| {
-            header
-                .iter()
-                .position(|cell| wanted.contains(&lines::inline(cell).to_lowercase().as_str()))
-        };
+        let names: Vec<String> = header.iter().map(|cell| lines::inline(cell)).collect();
+        let find = |wanted: &[&str]| position(&names, wanted);
         let (step, action) = (find(&["step"]), find(&["action", "change", "what", "description"]));
         let has_numbers = find(&["#", "no.", "id"]).is_some();
         let mut header = header.to_vec();
@@ -92,18 +87,22 @@ impl Columns {
         if self.has_ids() && heading.id.is_some() {
             heading = heading::Heading { title, ..Default::default() };
         }
-        let mut body = Body::new(line.number, heading, problems);
+        let mut body = Body::new(line.number, heading);
         for (column, cell) in cells().filter(|(_, cell)| !field::is_nothing(cell)) {
             match column {
                 Column::Title => {}
-                Column::Field(field) => body.set(*field, &cell, line.number, problems),
+                Column::Field(field) => body.set(*field, &cell, line.number),
                 Column::Other(name) => {
-                    body.set(Field::Context, &format!("{name}: {cell}"), line.number, problems)
+                    body.set(Field::Context, &format!("{name}: {cell}"), line.number)
                 }
             }
         }
         Some(body)
     }
+}
+
+fn position(names: &[String], wanted: &[&str]) -> Option<usize> {
+    names.iter().position(|name| wanted.contains(&name.to_lowercase().as_str()))
 }
 
 /// Whether a line of plain text is the header of a table of tasks that Markdown did not accept.

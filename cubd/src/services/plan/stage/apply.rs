@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use cub_proto::Result;
 use cub_proto::v1::StagedAction;
-use indexmap::IndexSet;
+use itertools::Itertools;
 use jiff::SignedDuration;
 use serde_json::json;
 
@@ -17,8 +17,6 @@ use crate::services::backlog;
 use crate::services::plan::parse::{self, Item, Plan, Target};
 use crate::services::tasks::Edit;
 use crate::store::tasks::deleted;
-
-pub const DEFAULT_PRIORITY: u8 = 2;
 
 pub struct Staging<'a> {
     pub project: &'a Project,
@@ -39,13 +37,9 @@ impl Staging<'_> {
         let deleted = deleted::read(self.project)?;
         let label = format!("{LABEL_PREFIX}{}", self.slug);
         let prefix = backlog::id_prefix(self.project, edit.caller, tasks)?;
-        let backlog = identity::Backlog {
-            tasks,
-            deleted: &deleted,
-            prefix: &prefix,
-            label: &label,
-            links: self.links,
-        };
+        let links = self.links;
+        let backlog =
+            identity::Backlog { tasks, deleted: &deleted, prefix: &prefix, label: &label, links };
         let items = &self.plan.items;
         let placed =
             parse::resolve(items, &|id| tasks.get(id).is_some() || deleted.contains_key(id))
@@ -62,10 +56,8 @@ impl Staging<'_> {
         };
         let priorities = self.priorities(&links);
         let kept: HashSet<&String> = ids.iter().collect();
-        let dropped: Vec<&Task> = tasks
-            .iter()
-            .filter(|task| backlog.is_planned(task) && !kept.contains(&task.id))
-            .collect();
+        let is_dropped = |task: &&Task| backlog.is_planned(task) && !kept.contains(&task.id);
+        let dropped: Vec<&Task> = tasks.iter().filter(is_dropped).collect();
         let twins: HashMap<_, _> =
             dropped.iter().rev().map(|old| ((&*old.title, old.parent.as_deref()), old)).collect();
         let mut actions = Vec::new();
@@ -73,48 +65,26 @@ impl Staging<'_> {
             // An epic that is marked as done must not close over tasks that are not.
             let is_done = item.done && !item.is_epic;
             let parent = links[at].epic.as_ref().map(id_of).filter(|epic| !is_gone(epic));
+            let kind = if item.is_epic { "epic" } else { item.task_type.unwrap_or("task") };
+            let depends_on = links[at].depends_on.iter().map(id_of).filter(|id| !is_gone(id));
+            let blocks = links[at].blocks_existing.iter().filter(|id| !is_gone(id));
             let planned = [
                 (Field::Title, json!(item.title)),
                 (Field::Priority, json!(priority::name(priorities[at]))),
-                (
-                    Field::Type,
-                    json!(if item.is_epic { "epic" } else { item.task_type.unwrap_or("task") }),
-                ),
+                (Field::Type, json!(kind)),
                 (Field::Description, json!(self.links.append_to(&item.description))),
-                (Field::Labels, json!(item.labels.iter().chain([&label]).collect::<IndexSet<_>>())),
-                (
-                    Field::DependsOn,
-                    json!(
-                        links[at]
-                            .depends_on
-                            .iter()
-                            .map(id_of)
-                            .filter(|id| !is_gone(id))
-                            .collect::<IndexSet<_>>()
-                    ),
-                ),
-                (
-                    Field::Blocks,
-                    json!(
-                        links[at]
-                            .blocks_existing
-                            .iter()
-                            .filter(|id| !is_gone(id))
-                            .collect::<IndexSet<_>>()
-                    ),
-                ),
+                (Field::Labels, item.labels.iter().chain([&label]).unique().cloned().collect()),
+                (Field::DependsOn, depends_on.unique().collect()),
+                (Field::Blocks, blocks.unique().cloned().collect()),
                 (Field::Parent, json!(parent)),
-                (Field::Criteria, json!(item.criteria.iter().collect::<IndexSet<_>>())),
+                (Field::Criteria, item.criteria.iter().unique().cloned().collect()),
             ];
             actions.push(if is_gone(id) {
                 StagedAction::Skipped
             } else if !edit.exists(id) {
                 // A moment apart, so that tasks that are otherwise equal are offered in the plan's order.
-                let created = edit
-                    .now
-                    .checked_add(SignedDuration::from_micros(at as i64))
-                    .unwrap_or(edit.now);
-                let mut record = Record::new(id, &item.title, created);
+                let created = edit.now.checked_add(SignedDuration::from_micros(at as i64));
+                let mut record = Record::new(id, &item.title, created.unwrap_or(edit.now));
                 bring_over(&mut record, &planned, &[]);
                 edit.put(record);
                 if is_done {
@@ -148,11 +118,10 @@ impl Staging<'_> {
             edit.warn(format!("{}, {doubt}", self.links.plan.as_deref().unwrap_or(self.slug)));
         }
         let with_tasks: HashSet<_> = links.iter().filter_map(|links| links.epic.as_ref()).collect();
-        for (at, epic) in items.iter().enumerate().filter(|(_, item)| item.is_epic) {
+        for (at, Item { line, .. }) in items.iter().enumerate().filter(|(_, item)| item.is_epic) {
             if !with_tasks.contains(&Target::Item(at)) {
                 edit.warn(format!(
-                    "the epic on line {} has no tasks; each needs a `### Task: Title` heading",
-                    epic.line
+                    "the epic on line {line} has no tasks; each needs a `### Task: Title` heading"
                 ));
             }
         }
@@ -167,13 +136,13 @@ impl Staging<'_> {
         let mut priorities: Vec<Option<u8>> = items.iter().map(|item| item.priority).collect();
         for (at, links) in links.iter().enumerate() {
             let Some(Target::Item(epic)) = links.epic else { continue };
-            let own = items[at].priority.or(items[epic].priority).unwrap_or(DEFAULT_PRIORITY);
+            let own = items[at].priority.or(items[epic].priority).unwrap_or(priority::DEFAULT);
             priorities[at] = Some(own);
             if items[epic].priority.is_none() {
                 priorities[epic] = Some(priorities[epic].map_or(own, |best| best.min(own)));
             }
         }
-        priorities.into_iter().map(|priority| priority.unwrap_or(DEFAULT_PRIORITY)).collect()
+        priorities.into_iter().map(|priority| priority.unwrap_or(priority::DEFAULT)).collect()
     }
 }
 

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
 use cub_proto::v1::TaskStatus;
+use itertools::Itertools;
 
 use super::Faults;
 use super::likeness::{self, Profile, is_telling};
@@ -15,7 +16,7 @@ use crate::model::json;
 use crate::model::task::links::{self, LABEL_PREFIX};
 use crate::model::task::staged::{Snapshot, fingerprint};
 use crate::model::task::{Field, Task, Tasks};
-use crate::services::plan::parse::{Item, Links, Problem, Target};
+use crate::services::plan::parse::{Item, Links, Target};
 use crate::store::tasks::deleted::Deletions;
 
 /// In a large plan, all the tasks that an item was compared with may go to other items.
@@ -64,9 +65,8 @@ pub fn assign(items: &[Item], links: &[Links], backlog: &Backlog) -> Result<Vec<
     };
     // Epics first, since the id of a task depends on its epic's.
     for epics in [true, false] {
-        let open: Vec<usize> = (0..items.len())
-            .filter(|&at| items[at].is_epic == epics && items[at].id.is_none())
-            .collect();
+        let open =
+            items.iter().positions(|it| it.is_epic == epics && it.id.is_none()).collect_vec();
         matching.by_title(&open);
         matching.by_likeness(&open, epics);
         matching.among_the_deleted(&open);
@@ -95,15 +95,9 @@ fn check_written_ids(items: &[Item], backlog: &Backlog) -> Result<(), Faults> {
             && id.starts_with(char::is_alphanumeric)
             && id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
     };
-    let mut faults: Faults = written()
-        .filter(|(_, id)| !is_plain(id))
-        .map(|(item, id)| {
-            Problem::new(
-                item.line,
-                format!("`{id}` cannot be an id; use letters, digits, `-` and `.`"),
-            )
-        })
-        .collect();
+    let odd = written().filter(|(_, id)| !is_plain(id)).map(|(item, id)| {
+        item.problem(format!("`{id}` cannot be an id; use letters, digits, `-` and `.`"))
+    });
     let foreign = written().filter_map(|(item, id)| {
         Some((item, backlog.tasks.get(id).filter(|task| !backlog.is_planned(task))?))
     });
@@ -130,15 +124,12 @@ fn check_written_ids(items: &[Item], backlog: &Backlog) -> Result<(), Faults> {
             && moved.contains(&*task.title);
         has_moved.then_some((item, task))
     });
-    faults.extend(strangers.chain(displaced).map(|(item, task)| {
-        Problem::new(
-            item.line,
-            format!(
-                "the id `{}` belongs to another task, `{}`; choose a new one, or leave it out",
-                task.id, task.title
-            ),
-        )
-    }));
+    let taken = strangers.chain(displaced).map(|(item, Task { id, title, .. })| {
+        item.problem(format!(
+            "the id `{id}` belongs to another task, `{title}`; choose a new one, or leave it out"
+        ))
+    });
+    let faults: Faults = odd.chain(taken).collect();
     if faults.is_empty() { Ok(()) } else { Err(faults) }
 }
 
@@ -161,15 +152,11 @@ impl Matching<'_> {
         let item = &self.items[at];
         let parent = self.parent(at).unwrap_or_default().to_owned();
         let attempt = self.attempts.entry((parent.clone(), &item.title)).or_default();
+        let title = item.title.to_lowercase();
+        let is_another = |task: &Task| !self.backlog.is_planned(task) && task.title != item.title;
         loop {
-            let id = stable_id(
-                prefix,
-                &[label, &parent, &item.title.to_lowercase(), &attempt.to_string()],
-            );
-            let is_another = tasks
-                .get(&id)
-                .is_some_and(|task| !self.backlog.is_planned(task) && task.title != item.title);
-            if !self.taken.contains(&id) && !is_another {
+            let id = stable_id(prefix, &[label, &parent, &title, &attempt.to_string()]);
+            if !self.taken.contains(&id) && !tasks.get(&id).is_some_and(is_another) {
                 return id;
             }
             *attempt += 1;
@@ -206,13 +193,9 @@ impl Matching<'_> {
 
     /// Mistaking new work for a deleted task would lose it, so no likeness of titles counts.
     fn among_the_deleted(&mut self, open: &[usize]) {
-        let mut gone = Queues::new(
-            self.gone
-                .iter()
-                .map(|(id, last)| (last.fingerprint(Field::Description).to_owned(), *id)),
-        );
-        let mut uses: HashMap<&str, usize> = HashMap::new();
-        self.items.iter().for_each(|item| *uses.entry(&item.description).or_default() += 1);
+        let said = self.gone.iter().map(|(id, last)| (last.fingerprint(Field::Description), *id));
+        let mut gone = Queues::new(said.map(|(said, id)| (said.to_owned(), id)));
+        let uses = self.items.iter().counts_by(|item| &*item.description);
         for &at in open {
             let description = &*self.items[at].description;
             let is_boilerplate = uses[description] > 1;
@@ -227,16 +210,11 @@ impl Matching<'_> {
     }
 
     fn by_likeness(&mut self, open: &[usize], epics: bool) {
-        let mut in_plan: HashMap<usize, Vec<&Item>> = HashMap::new();
-        for (item, links) in self.items.iter().zip(self.links) {
-            if let Some(Target::Item(epic)) = links.epic {
-                in_plan.entry(epic).or_default().push(item);
-            }
-        }
-        let mut in_backlog: HashMap<&str, Vec<&Task>> = HashMap::new();
-        for &task in &self.staged {
-            in_backlog.entry(task.parent.as_deref().unwrap_or_default()).or_default().push(task);
-        }
+        // Only epics are told by their children.
+        let planned = self.items.iter().zip(self.links).filter(|_| epics);
+        let in_plan = planned.map(|(item, links)| (links.epic.clone(), item)).into_group_map();
+        let staged = self.staged.iter().copied().filter(|_| epics);
+        let in_backlog = staged.into_group_map_by(|task| task.parent.as_deref());
         for _ in 0..LIKENESS_ROUNDS {
             let left: Vec<usize> =
                 open.iter().copied().filter(|&at| self.ids[at].is_none()).collect();
@@ -247,21 +225,15 @@ impl Matching<'_> {
             }
             // The order that the plan had.
             free.sort_by_key(|task| task.created_at);
-            let items: Vec<_> = left
-                .iter()
-                .map(|at| {
-                    let children = in_plan.get(at).filter(|_| epics).map_or(&[][..], Vec::as_slice);
-                    Profile::of_item(&self.items[*at], self.parent(*at), children)
-                })
-                .collect();
-            let tasks: Vec<_> = free
-                .iter()
-                .map(|task| {
-                    let children =
-                        in_backlog.get(&*task.id).filter(|_| epics).map_or(&[][..], Vec::as_slice);
-                    Profile::of_task(task, children)
-                })
-                .collect();
+            let item = |&at: &usize| {
+                let children = in_plan.get(&Some(Target::Item(at))).map_or(&[][..], Vec::as_slice);
+                Profile::of_item(&self.items[at], self.parent(at), children)
+            };
+            let task = |task: &&Task| {
+                Profile::of_task(task, in_backlog.get(&Some(&*task.id)).map_or(&[], Vec::as_slice))
+            };
+            let (items, tasks) =
+                (left.iter().map(item).collect_vec(), free.iter().map(task).collect_vec());
             let pairs = likeness::pairs(&items, &tasks, &|epic| self.taken.contains(epic));
             if pairs.is_empty() {
                 return;
@@ -280,9 +252,7 @@ struct Queues<'a, K>(HashMap<K, VecDeque<&'a str>>);
 
 impl<'a, K: Eq + Hash> Queues<'a, K> {
     fn new(ids: impl Iterator<Item = (K, &'a str)>) -> Self {
-        let mut queues: HashMap<K, VecDeque<&str>> = HashMap::new();
-        ids.for_each(|(key, id)| queues.entry(key).or_default().push_back(id));
-        Self(queues)
+        Self(ids.into_group_map().into_iter().map(|(key, ids)| (key, ids.into())).collect())
     }
 
     fn first_free(&mut self, key: &K, taken: &HashSet<String>) -> Option<&'a str> {

@@ -2,7 +2,9 @@
 //! of tasks, those that share something with it, so the time grows in step with the plan.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use itertools::Itertools;
 
 use crate::model::task::links::without_links;
 use crate::model::task::staged::{Snapshot, fingerprint};
@@ -104,16 +106,14 @@ pub fn pairs(
         let place = at * tasks.len() / items.len();
         let scored =
             |task: usize| (score(item, &tasks[task], is_planned), task.abs_diff(place), at, task);
-        pairs.extend(
-            index.candidates(item, place).into_iter().map(scored).filter(|pair| pair.0 > 0.0),
-        );
+        let candidates = index.candidates(item, place).into_iter();
+        pairs.extend(candidates.map(scored).filter(|pair| pair.0 > 0.0));
     }
     pairs.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     pairs.into_iter().map(|(.., item, task)| (item, task)).collect()
 }
 
 /// The places of the tasks that have each mark, in order.
-#[derive(Default)]
 struct Index {
     own: HashMap<Mark, Vec<usize>>,
     of_children: HashMap<Mark, Vec<usize>>,
@@ -121,35 +121,27 @@ struct Index {
 
 impl Index {
     fn of(tasks: &[Profile]) -> Self {
-        let mut index = Self::default();
-        for (at, task) in tasks.iter().enumerate() {
-            for mark in task.marks().chain(task.words()) {
-                index.own.entry(mark).or_default().push(at);
-            }
-            for mark in &task.marks_of_children {
-                index.of_children.entry(mark.clone()).or_default().push(at);
-            }
-        }
-        index
+        let own = tasks.iter().map(|task| task.marks().chain(task.words()));
+        let of_children = tasks.iter().map(|task| task.marks_of_children.iter().cloned());
+        Self { own: places(own), of_children: places(of_children) }
     }
 
     fn candidates(&self, item: &Profile, place: usize) -> BTreeSet<usize> {
-        let mut by_word: Vec<_> = item.words().filter_map(|word| self.own.get(&word)).collect();
-        by_word.sort_by_key(|tasks| tasks.len());
-        by_word.truncate(RAREST_WORDS);
+        let by_word = item.words().filter_map(|word| self.own.get(&word));
+        let by_word = by_word.sorted_by_key(|tasks| tasks.len()).take(RAREST_WORDS);
         let sharing = item.marks().filter_map(|mark| self.own.get(&mark)).chain(by_word);
 
-        let mut hits: BTreeMap<usize, usize> = BTreeMap::new();
         let epics = item.marks_of_children.iter().filter_map(|mark| self.of_children.get(mark));
-        epics
-            .flat_map(|epics| near(epics, place))
-            .for_each(|&epic| *hits.entry(epic).or_default() += 1);
-        let mut by_children = Vec::from_iter(hits);
-        by_children.sort_by_key(|(_, hits)| Reverse(*hits));
-        let by_children = by_children.into_iter().take(FEW).map(|(epic, _)| epic);
+        let hits = epics.flat_map(|epics| near(epics, place)).counts().into_iter();
+        let by_children = hits.sorted_by_key(|&(epic, hits)| (Reverse(hits), epic));
+        let by_children = by_children.take(FEW).map(|(epic, _)| *epic);
 
         sharing.flat_map(|tasks| near(tasks, place)).copied().chain(by_children).collect()
     }
+}
+
+fn places(marks: impl Iterator<Item: Iterator<Item = Mark>>) -> HashMap<Mark, Vec<usize>> {
+    marks.enumerate().flat_map(|(at, marks)| marks.map(move |mark| (mark, at))).into_group_map()
 }
 
 fn near(places: &[usize], place: usize) -> &[usize] {

@@ -9,6 +9,7 @@ use std::path::Path;
 
 use cub_proto::Result;
 use cub_proto::v1::{Caller, StagePlanRequest, StagePlanResponse, StagedItem};
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::parse::{self, Plan, Problem};
@@ -16,6 +17,7 @@ use super::steps::{end_charge, refusal};
 use crate::base::Project;
 use crate::model::digest::stable_id;
 use crate::model::task::links::Links;
+use crate::model::task::priority;
 use crate::services::backlog;
 use crate::services::tasks::{self, Edit, Edited};
 use apply::{Applied, Staging};
@@ -45,9 +47,7 @@ pub fn run(
         edited = tasks::edit(project, &caller, now, |edit| staging.apply(edit)?.map_err(refuse))?;
     }
     let mut reply = report(&plan, edited);
-    reply
-        .warnings
-        .extend(plan.warnings.iter().map(|warning| format!("{}, {warning}", source.typed)));
+    reply.warnings.extend(plan.warnings.iter().map(|it| format!("{}, {it}", source.typed)));
     if !request.dry_run {
         end_charge(project, &caller, &source.slug, &links, project.relative(&source.file), now);
         let marked = source.mark_staged(project, now);
@@ -125,31 +125,27 @@ fn preview(
         Some((item, after.get(id)?.cycle())).filter(|(_, cycle)| was_free && !cycle.is_empty())
     });
     if let Some((item, cycle)) = in_new_cycle {
-        let named = cycle.iter().take(10).map(|task| {
+        let mut named = cycle.iter().take(10).map(|task| {
             match applied.items.iter().position(|(id, _)| *id == task.id) {
                 Some(at) => format!("`{}` (line {})", task.title, staging.plan.items[at].line),
                 None => task.id.clone(),
             }
         });
-        let message = format!(
-            "these make a cycle, each waiting for the one before (an epic waits for its tasks): {}",
-            named.collect::<Vec<_>>().join(" -> ")
-        );
-        return Ok(Err(vec![Problem::new(item.line, message)]));
+        let why =
+            "these make a cycle, each waiting for the one before (an epic waits for its tasks)";
+        return Ok(Err(vec![item.problem(format!("{why}: {}", named.join(" -> ")))]));
     }
     Ok(Ok(Edited { value: applied, before, after, changed }))
 }
 
 fn report(plan: &Plan, edited: Edited<Applied>) -> StagePlanResponse {
     let item = |(item, (id, action)): (&parse::Item, (String, _))| {
-        let task = edited.after.get(&id);
+        let (task, planned) = (edited.after.get(&id), item.priority.unwrap_or(priority::DEFAULT));
         StagedItem {
             title: task.map_or(&item.title, |task| &task.task().title).clone(),
             is_epic: item.is_epic,
             parent: task.and_then(|task| task.parent.clone()).unwrap_or_default(),
-            priority: task
-                .map_or(item.priority.unwrap_or(apply::DEFAULT_PRIORITY), |task| task.priority)
-                .into(),
+            priority: task.map_or(planned, |task| task.priority).into(),
             depends_on: task.map(|task| task.depends_on.clone()).unwrap_or_default(),
             state: task.map(|task| task.state()).unwrap_or_default().into(),
             action: i32::from(action),

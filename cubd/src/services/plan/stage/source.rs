@@ -6,13 +6,13 @@ use cub_proto::v1::{Caller, PlanStage, PlanStatus, StagePlanRequest};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
-use crate::base::{Project, clock, files};
+use crate::base::{Project, files};
 use crate::model::digest::digest;
-use crate::model::task::links::{self, Links};
+use crate::model::task::links::Links;
 use crate::services::plan::folder::{self, Folder, plans_folder};
 use crate::services::plan::parse::Plan;
 use crate::services::plan::{document, locate, specs};
-use crate::services::{backlog, sessions};
+use crate::services::sessions;
 
 const MAX_BYTES: u64 = 16 << 20;
 /// The key in `plan.json` by which a copy is known to be unedited.
@@ -36,10 +36,8 @@ impl Source {
         let original = document(project, caller, request)?;
         let typed = project.relative(&original);
         if original.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
-            return Err(Failure::invalid(format!(
-                "{typed} is over the limit of 16 MiB for a plan"
-            ))
-            .hint("Split it into several plans"));
+            let why = format!("{typed} is over the limit of 16 MiB for a plan");
+            return Err(Failure::invalid(why).hint("Split it into several plans"));
         }
         let text = files::read_text(&original)?.ok_or_else(|| {
             Failure::not_found(format!("{typed} does not exist"))
@@ -71,32 +69,25 @@ impl Source {
 
     fn check_folder(&self, project: &Project) -> Result<()> {
         let Some(folder) = &self.folder else { return Ok(()) };
+        let (slug, typed, file) = (&self.slug, &self.typed, project.relative(&self.file));
         crate::base::git::sparse::require_checked_out(&folder.path)?;
         if folder.text("status") == "archived" {
-            return Err(Failure::conflict(format!("the plan {} is archived", self.slug))
+            return Err(Failure::conflict(format!("the plan {slug} is archived"))
                 .hint("To stage it, change `status` in its plan.json"));
         }
-        match files::read_text(&self.file)? {
-            Some(copy) if copy != self.text && digest(&[&copy]) != folder.text(COPY_KEY) => {
-                Err(Failure::conflict(format!(
-                    "{} exists and differs from {}",
-                    project.relative(&self.file),
-                    self.typed
-                ))
-                .hint(format!(
-                    "Stage that one with `cub stage {}`, or move it out of the way",
-                    self.slug
-                )))
-            }
-            _ => Ok(()),
+        let is_edited =
+            |copy: String| copy != self.text && digest(&[&copy]) != folder.text(COPY_KEY);
+        if files::read_text(&self.file)?.is_some_and(is_edited) {
+            return Err(Failure::conflict(format!("{file} exists and differs from {typed}")).hint(
+                format!("Stage that one with `cub stage {slug}`, or move it out of the way"),
+            ));
         }
+        Ok(())
     }
 
     pub fn links(&self, project: &Project, plan: &Plan) -> Links {
-        Links {
-            plan: Some(project.relative(&self.file)),
-            spec: self.spec(project, plan.source.as_deref()),
-        }
+        let spec = self.spec(project, plan.source.as_deref());
+        Links { plan: Some(project.relative(&self.file)), spec }
     }
 
     /// The spec, from `plan.json` or else from the document's `Source:` link.
@@ -139,12 +130,10 @@ fn slug_of_loose_file(
     wanted: String,
 ) -> Result<String> {
     let path = project.relative(file);
-    let backlog = backlog::load(project, caller, clock::now())?;
     let mut is_taken = false;
-    for task in backlog.tasks().iter() {
-        let Some(slug) = task.label_value(links::LABEL_PREFIX) else { continue };
-        match links::read(&task.details().description).plan {
-            Some(linked) if linked == path => return Ok(slug.to_owned()),
+    for (slug, links) in specs::staged(project, caller)? {
+        match links.plan {
+            Some(linked) if linked == path => return Ok(slug),
             Some(linked) => is_taken |= slug == wanted && project.root().join(linked).exists(),
             None => {}
         }
@@ -163,20 +152,17 @@ fn document(project: &Project, caller: &Caller, request: &StagePlanRequest) -> R
         });
     }
     let folder = if target.is_empty() {
-        let ready = Folder::all(project)
-            .into_iter()
-            .find(|folder| folder.describe(project).status() == PlanStatus::Complete);
-        ready
-            .ok_or_else(|| {
+        let is_ready = |folder: &Folder| folder.describe(project).status() == PlanStatus::Complete;
+        Folder::all(project).into_iter().find(is_ready).map(|folder| folder.path).ok_or_else(
+            || {
                 Failure::not_found("no plan is ready to stage")
                     .hint("Name a plan or a file, or see `cub plan list`")
-            })?
-            .path
+            },
+        )?
     } else {
         let named = locate::by_name(project, target).map(|folder| folder.path);
-        named
-            .or_else(|| locate::path(project, caller, target))
-            .ok_or_else(|| locate::no_plan(project, target))?
+        let found = named.or_else(|| locate::path(project, caller, target));
+        found.ok_or_else(|| locate::no_plan(project, target))?
     };
     if !folder.is_dir() {
         return Ok(folder);

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use cub_proto::Result;
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::base::Project;
@@ -66,19 +67,10 @@ pub fn facts(project: &Project) -> Result<Option<GitFacts>> {
 
 impl<'a> Reference<'a> {
     fn parse(line: &'a str) -> Option<Self> {
-        let [name, committed, upstream, remote, points_to, worktree] =
-            line.split('\0').collect::<Vec<_>>()[..]
-        else {
-            return None;
-        };
-        Some(Self {
-            name,
-            committed: time(committed),
-            upstream,
-            remote,
-            checked_out: !worktree.is_empty(),
-            points_to,
-        })
+        let [name, time_text, upstream, remote, points_to, worktree] =
+            line.split('\0').collect_array()?;
+        let (committed, checked_out) = (time(time_text), !worktree.is_empty());
+        Some(Self { name, committed, upstream, remote, checked_out, points_to })
     }
 }
 
@@ -91,9 +83,8 @@ fn local<'a, 'b>(references: &'a [Reference<'b>], branch: &str) -> Option<&'a Re
 }
 
 fn trunk<'a>(references: &[Reference<'a>]) -> Option<&'a str> {
-    let of_origin = references
-        .iter()
-        .filter_map(|reference| reference.points_to.strip_prefix("refs/remotes/origin/"));
+    let of_origin =
+        references.iter().filter_map(|it| it.points_to.strip_prefix("refs/remotes/origin/"));
     of_origin.chain(TRUNKS).find(|name| local(references, name).is_some())
 }
 
@@ -142,10 +133,8 @@ fn unpushed(
 }
 
 fn stays(name: &str, trunk: Option<&str>) -> bool {
-    Some(name) == trunk
-        || TRUNKS.contains(&name)
-        || LONG_LIVED.contains(&name)
-        || name.starts_with("release/")
+    let is_named_to_stay = TRUNKS.contains(&name) || LONG_LIVED.contains(&name);
+    Some(name) == trunk || is_named_to_stay || name.starts_with("release/")
 }
 
 fn idle_branches(
@@ -154,9 +143,7 @@ fn idle_branches(
     trunk: Option<&str>,
 ) -> Result<Vec<IdleBranch>> {
     let idle: Vec<_> = (references.iter().filter(|reference| !reference.checked_out))
-        .filter_map(|reference| {
-            Some((reference.name.strip_prefix("refs/heads/")?, reference.committed?))
-        })
+        .filter_map(|it| Some((it.name.strip_prefix("refs/heads/")?, it.committed?)))
         .filter(|(name, _)| !stays(name, trunk))
         .collect();
     if idle.is_empty() {

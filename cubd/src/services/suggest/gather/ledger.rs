@@ -32,20 +32,16 @@ fn spend(ledger: &Ledger, backlog: &Backlog, figures: &Figures) -> Spend {
     let entry =
         (unfinished && figures.attempts >= 2).then(|| ledger.entry(&figures.id).ok()?).flatten();
     let attempts = entry.map(|entry| entry.attempts).unwrap_or_default();
-    let failed: Vec<_> = attempts
-        .iter()
-        .rev()
-        .take_while(|attempt| !attempt.success)
-        .filter(|attempt| has_failed(attempt))
-        .collect();
+    let since_success = attempts.iter().rev().take_while(|attempt| !attempt.success);
+    let failed: Vec<_> = since_success.filter(|attempt| has_failed(attempt)).collect();
+    let error =
+        |attempt: &&Attempt| attempt.error_summary.clone().or(attempt.error_category.clone());
     Spend {
         micro_usd: micro_usd(figures.cost_usd),
         at: figures.time(),
         unfinished,
         failures: failed.len() as u32,
-        last_error: failed
-            .first()
-            .and_then(|attempt| attempt.error_summary.clone().or(attempt.error_category.clone())),
+        last_error: failed.first().and_then(error),
         id: figures.id.clone(),
     }
 }

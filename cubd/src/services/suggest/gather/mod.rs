@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use cub_proto::Result;
 use cub_proto::time::from_wire;
 use cub_proto::v1::{Caller, Plan, PlanStage, PlanStatus, StageState};
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::facts::{BoundEpic, Facts, OpenPlan, Spec, UnmergedRun};
@@ -45,6 +46,7 @@ pub fn facts(
             RunFolder::all(project).iter().any(|run| run.in_place_file().exists() && run.is_live());
     }
     let plans = plan::list(project);
+    let spec = |path: String| Spec { modified: files::modified(&project.root().join(&path)), path };
     let facts = Facts {
         tasks: tasks::facts(&backlog, now),
         git,
@@ -52,11 +54,7 @@ pub fn facts(
         daily_costs,
         changelog: changelog(project),
         plans: plans.plans.iter().filter_map(open_plan).collect(),
-        unplanned_specs: plans
-            .specs_without_plan
-            .into_iter()
-            .map(|path| spec(project, path))
-            .collect(),
+        unplanned_specs: plans.specs_without_plan.into_iter().map(spec).collect(),
         importable: (exchange::sources::find(project.root()).iter())
             .find(|path| path.metadata().is_ok_and(|file| file.len() > 0))
             .map(|path| project.relative(path)),
@@ -95,16 +93,14 @@ fn unmerged_runs(project: &Project, backlog: &Backlog) -> Result<Vec<UnmergedRun
         let Some(ended) = run.ended_at.and_then(from_wire) else { continue };
         // One that has changed since may have been merged and reopened.
         let is_open_here = |id: &String| {
-            backlog
-                .get(id)
-                .is_some_and(|task| !task.is_closed() && task.details().updated_at < Some(ended))
+            let task = backlog.get(id);
+            task.is_some_and(|task| !task.is_closed() && task.details().updated_at < Some(ended))
         };
         closed.entry(run.branch).or_default().extend(run.closed.into_iter().filter(is_open_here));
     }
     let mut unmerged = Vec::new();
-    for (branch, mut closed) in closed.into_iter().filter(|(_, closed)| !closed.is_empty()) {
-        closed.sort();
-        closed.dedup();
+    for (branch, closed) in closed.into_iter().filter(|(_, closed)| !closed.is_empty()) {
+        let closed = closed.into_iter().sorted().dedup().collect();
         if project.git().commits_ahead("HEAD", &format!("refs/heads/{branch}"))? > Some(0) {
             unmerged.push(UnmergedRun { branch, closed });
         }
@@ -114,28 +110,17 @@ fn unmerged_runs(project: &Project, backlog: &Backlog) -> Result<Vec<UnmergedRun
 
 fn open_plan(plan: &Plan) -> Option<OpenPlan> {
     let next_stage = match plan.next_stage() {
-        PlanStage::Orient => Some("orient"),
-        PlanStage::Architect => Some("architect"),
-        PlanStage::Itemize => Some("itemize"),
         PlanStage::Unspecified if plan.status() == PlanStatus::Complete => None,
         PlanStage::Unspecified => return None,
+        stage => Some(plan::stage_name(stage)),
     };
     Some(OpenPlan {
         name: plan.slug.clone(),
         next_stage,
-        stages_done: plan
-            .stages
-            .iter()
-            .filter(|stage| stage.state() == StageState::Complete)
-            .count(),
+        stages_done: plan.stages.iter().filter(|it| it.state() == StageState::Complete).count(),
         tasks: plan.tasks,
         updated: plan.updated_at.and_then(from_wire),
     })
-}
-
-fn spec(project: &Project, path: String) -> Spec {
-    let modified = project.root().join(&path).metadata().and_then(|file| file.modified());
-    Spec { modified: modified.ok().and_then(|time| time.try_into().ok()), path }
 }
 
 fn changelog(project: &Project) -> Option<Changelog> {

@@ -1,14 +1,14 @@
 //! Reads the facts about tasks, epics and milestones off the backlog.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use cub_proto::v1::{StateCounts, TaskState};
+use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::services::backlog::{Backlog, TaskView};
-use crate::services::suggest::facts::{
-    Claimed, Closing, Cycle, FinishedEpic, Milestone, TaskFacts, Work,
-};
+use crate::services::suggest::facts::{Claimed, Closing, FinishedEpic, Milestone, TaskFacts, Work};
 use crate::services::suggest::version::Version;
 
 /// Finding what blocks a milestone walks the whole graph, so only the lowest are looked into.
@@ -21,10 +21,11 @@ pub fn facts(backlog: &Backlog, now: Timestamp) -> TaskFacts {
         let at = task.closed_at.filter(|at| *at > lately && task.state() == TaskState::Closed)?;
         Some(Closing { at, epic: task.epic().map(|epic| epic.id.clone()) })
     };
-    let undecided = crate::services::doctor::undecided_epics(backlog);
-    let mut stale: Vec<_> =
-        backlog.stale_epics().filter(|epic| !undecided.contains(&epic.position)).collect();
-    stale.sort_by_cached_key(|epic| std::cmp::Reverse(epic.ancestors().count()));
+    let mut stale: Vec<_> = crate::services::doctor::closable_epics(backlog).collect();
+    stale.sort_by_cached_key(|epic| Reverse(epic.ancestors().count()));
+    let empty = backlog.open_epics().filter(|epic| epic.children().next().is_none());
+    let members =
+        |cycle: &Vec<TaskView>| cycle.iter().skip(1).rev().map(|it| it.id.clone()).collect();
     TaskFacts {
         states,
         ready: backlog.ready().map(work).collect(),
@@ -34,16 +35,8 @@ pub fn facts(backlog: &Backlog, now: Timestamp) -> TaskFacts {
             .map(work),
         held: if states.ready == 0 { most_holding(backlog).map(work) } else { None },
         finished_epics: stale.into_iter().map(finished_epic).collect(),
-        empty_epics: backlog
-            .open_epics()
-            .filter(|epic| epic.children().next().is_none())
-            .map(work)
-            .collect(),
-        cycles: (backlog.cycles().iter())
-            .map(|cycle| Cycle {
-                members: cycle.iter().skip(1).rev().map(|task| task.id.clone()).collect(),
-            })
-            .collect(),
+        empty_epics: empty.map(work).collect(),
+        cycles: backlog.cycles().iter().map(members).collect(),
         milestones: milestones(backlog),
         closings: backlog.all().filter_map(closing).collect(),
     }
@@ -70,15 +63,9 @@ fn claimed(task: TaskView) -> Option<Claimed> {
 }
 
 fn most_holding(backlog: &Backlog) -> Option<TaskView<'_>> {
-    let held: Vec<_> = backlog
-        .all()
-        .filter(|task| task.state() == TaskState::OnHold)
-        .map(|task| task.position)
-        .collect();
-    let unblocks = backlog.graph().unblocks(&held);
-    let (_, position) =
-        unblocks.into_iter().zip(held).min_by_key(|(unblocks, _)| std::cmp::Reverse(*unblocks))?;
-    Some(backlog.at(position))
+    let held = backlog.all().positions(|task| task.state() == TaskState::OnHold).collect();
+    let ranked = backlog.graph().ranked(held, |_, unblocks| Reverse(unblocks));
+    Some(backlog.at(*ranked.first()?))
 }
 
 pub fn finished_epic(epic: TaskView) -> FinishedEpic {
@@ -121,11 +108,10 @@ fn milestones(backlog: &Backlog) -> Vec<Milestone> {
             };
             milestone.outside_blockers = backlog.all().filter(outside).count() as u32;
             milestone.next = backlog.ready().find(|task| needed[task.position]).map(work);
-            let obstacle = [TaskState::OnHold, TaskState::InProgress, TaskState::Blocked]
-                .into_iter()
-                .find_map(|state| {
-                    backlog.all().find(|task| needed[task.position] && task.state() == state)
-                });
+            let first_in =
+                |state| backlog.all().find(|it| needed[it.position] && it.state() == state);
+            let states = [TaskState::OnHold, TaskState::InProgress, TaskState::Blocked];
+            let obstacle = states.into_iter().find_map(first_in);
             milestone.obstacle = obstacle.map(|task| task.id.clone()).unwrap_or_default();
         }
         Some(milestone)

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::{all_closed, days_since, fitting, lasted, some_of};
 use crate::services::suggest::advice::{Advice, Kind};
-use crate::services::suggest::facts::{BoundEpic, GitFacts, UnmergedRun};
+use crate::services::suggest::facts::{BoundEpic, GitFacts, IdleBranch, UnmergedRun};
 
 /// A branch with no commit for this long is stale.
 const STALE_BRANCH_DAYS: i64 = 14;
@@ -18,14 +18,10 @@ pub fn advise(git: &GitFacts, now: Timestamp) -> Vec<Advice> {
 
 fn merge_run(git: &GitFacts, _now: Timestamp) -> Option<Advice> {
     let UnmergedRun { branch, closed } = git.unmerged_runs.first()?;
-    let rationale = format!(
-        "A run closed {} there ({}), which would be done again here",
-        count(closed.len(), "task"),
-        some_of(closed.iter().map(String::as_str))
-    );
-    let advice =
-        Advice::new(Kind::UnmergedRun, branch, format!("Review and merge {branch}"), rationale);
-    Some(advice.run("git log --oneline", [format!("HEAD..{branch}").as_str()]))
+    let (tasks, ids) = (count(closed.len(), "task"), some_of(closed));
+    let rationale = format!("A run closed {tasks} there ({ids}), which would be done again here");
+    let advice = Kind::UnmergedRun.about(branch, format!("Review and merge {branch}"), rationale);
+    Some(advice.showing_commits("HEAD", branch))
 }
 
 fn commit(git: &GitFacts, now: Timestamp) -> Option<Advice> {
@@ -41,7 +37,7 @@ fn commit(git: &GitFacts, now: Timestamp) -> Option<Advice> {
     };
     let rationale = format!("{paths} on {branch}{}", lasted("unchanged", git.last_edit, now));
     let kind = if git.conflicted_files > 0 { Kind::Conflicts } else { Kind::Uncommitted };
-    let advice = Advice::new(kind, branch, action.to_owned(), rationale);
+    let advice = kind.about(branch, action, rationale);
     Some(advice.run("git status --short", []).since(git.last_edit))
 }
 
@@ -56,7 +52,7 @@ fn push(git: &GitFacts, now: Timestamp) -> Option<Advice> {
     rationale += &lasted("unpushed", unpushed.oldest, now);
     let action =
         format!("{} {branch}", if unpushed.behind > 0 { "Pull, then push" } else { "Push" });
-    let advice = Advice::new(Kind::Unpushed, branch, action, rationale).since(unpushed.oldest);
+    let advice = Kind::Unpushed.about(branch, action, rationale).since(unpushed.oldest);
     Some(match (unpushed.tracked, unpushed.behind) {
         (true, 0) => advice.run_on("git push", [remote, branch]),
         (false, 0) => advice.run_on("git push -u", [remote, branch]),
@@ -64,60 +60,49 @@ fn push(git: &GitFacts, now: Timestamp) -> Option<Advice> {
     })
 }
 
+fn stale(git: &GitFacts, now: Timestamp, merged: bool) -> Vec<&IdleBranch> {
+    let is_stale = |it: &&IdleBranch| days_since(it.last_commit, now) >= STALE_BRANCH_DAYS;
+    git.idle_branches.iter().filter(is_stale).filter(|branch| branch.merged == merged).collect()
+}
+
 fn delete_merged(git: &GitFacts, now: Timestamp) -> Option<Advice> {
-    let trunk = git.trunk.as_deref()?;
-    let stale = git
-        .idle_branches
-        .iter()
-        .filter(|branch| days_since(branch.last_commit, now) >= STALE_BRANCH_DAYS);
-    let mut merged: Vec<_> = stale.filter(|branch| branch.merged).collect();
+    let (trunk, mut merged) = (git.trunk.as_deref()?, stale(git, now, true));
     merged.truncate(fitting(merged.iter().map(|branch| branch.name.as_str())));
-    let newest = merged.iter().map(|branch| branch.last_commit).max()?;
+    let newest = Some(merged.iter().map(|branch| branch.last_commit).max()?);
     let names = || merged.iter().map(|branch| branch.name.as_str());
     let action = match merged.as_slice() {
         [branch] => format!("Delete the merged branch {}", branch.name),
         _ => format!("Delete {} merged branches", merged.len()),
     };
-    let rationale = format!(
-        "{trunk} has every commit of {}{}",
-        some_of(names()),
-        lasted("idle", Some(newest), now)
-    );
-    let advice = Advice::new(Kind::MergedBranches, &merged[0].name, action, rationale);
-    Some(advice.run_on("git branch -d", names()).since(Some(newest)))
+    let idle = lasted("idle", newest, now);
+    let rationale = format!("{trunk} has every commit of {}{idle}", some_of(names()));
+    let advice = Kind::MergedBranches.about(&merged[0].name, action, rationale);
+    Some(advice.run_on("git branch -d", names()).since(newest))
 }
 
 fn revisit_stale(git: &GitFacts, now: Timestamp) -> Option<Advice> {
-    let stale = git
-        .idle_branches
-        .iter()
-        .filter(|branch| days_since(branch.last_commit, now) >= STALE_BRANCH_DAYS);
-    let stale: Vec<_> = stale.filter(|branch| !branch.merged).collect();
+    let stale = stale(git, now, false);
     let oldest = stale.iter().min_by_key(|branch| branch.last_commit)?;
     let mut rationale =
         format!("No commit for {}", count(days_since(oldest.last_commit, now), "day"));
     if stale.len() > 1 {
         rationale += &format!("; the oldest of {} stale branches", stale.len());
     }
-    let range = format!("{}..{}", git.trunk.as_deref().unwrap_or("HEAD"), oldest.name);
     let action = format!("Finish or delete the branch {}", oldest.name);
-    let advice = Advice::new(Kind::StaleBranch, &oldest.name, action, rationale);
-    Some(advice.run("git log --oneline", [range.as_str()]).since(Some(oldest.last_commit)))
+    let advice = Kind::StaleBranch.about(&oldest.name, action, rationale);
+    let trunk = git.trunk.as_deref().unwrap_or("HEAD");
+    Some(advice.showing_commits(trunk, &oldest.name).since(Some(oldest.last_commit)))
 }
 
 fn offer(BoundEpic { epic, branch, base, commits }: &BoundEpic, has_remote: bool) -> Advice {
-    let rationale = format!(
-        "{}; {branch} has {} that {base} lacks, and no pull request",
-        all_closed(epic.tasks),
-        count(*commits, "commit")
-    );
+    let (id, closed, commits) = (&epic.id, all_closed(epic.tasks), count(*commits, "commit"));
+    let rationale =
+        format!("{closed}; {branch} has {commits} that {base} lacks, and no pull request");
     let advice =
-        |action| Advice::new(Kind::PullRequest, &epic.id, action, rationale).since(epic.finished);
+        |action: String| Kind::PullRequest.about(id, action, rationale).since(epic.finished);
     if has_remote {
-        advice(format!("Open a pull request for {}", epic.id)).run_on("cub pr", [epic.id.as_str()])
+        advice(format!("Open a pull request for {id}")).run_on_target("cub pr")
     } else {
-        let range = format!("{base}..{branch}");
-        advice(format!("Review and merge the branch of {}", epic.id))
-            .run("git log --oneline", [range.as_str()])
+        advice(format!("Review and merge the branch of {id}")).showing_commits(base, branch)
     }
 }

@@ -1,8 +1,7 @@
 //! Advice from what was done lately and what it cost.
 
-use std::collections::HashMap;
-
 use cub_proto::words::{self, clip, count};
+use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{days_since, start};
@@ -29,38 +28,24 @@ pub fn advise(facts: &Facts, now: Timestamp) -> Vec<Advice> {
     failing.into_iter().take(3).map(rethink).chain(others).collect()
 }
 
-fn rethink(spend: &Spend) -> Advice {
-    let mut rationale = format!(
-        "Its last {} attempts failed, and it has cost {}",
-        spend.failures,
-        dollars(spend.micro_usd)
-    );
-    if let Some(error) = &spend.last_error {
+fn rethink(Spend { id, failures, micro_usd, last_error, at, .. }: &Spend) -> Advice {
+    let cost = dollars(*micro_usd);
+    let mut rationale = format!("Its last {failures} attempts failed, and it has cost {cost}");
+    if let Some(error) = last_error {
         rationale += &format!(": {}", clip(error.lines().next().unwrap_or_default(), 80));
     }
-    Advice::new(
-        Kind::RepeatedFailure,
-        &spend.id,
-        format!("Find out why {} keeps failing", spend.id),
-        rationale,
-    )
-    .run_on("cub ledger show", [spend.id.as_str()])
-    .since(spend.at)
+    let action = format!("Find out why {id} keeps failing");
+    Kind::RepeatedFailure.about(id, action, rationale).run_on_target("cub ledger show").since(*at)
 }
 
 fn momentum(facts: &Facts, now: Timestamp) -> Option<Advice> {
-    let mut closed_in: HashMap<&str, u32> = HashMap::new();
     let this_week =
         facts.tasks.closings.iter().filter(|closing| week_of(closing.at, now) == Some(0));
-    for epic in this_week.filter_map(|closing| closing.epic.as_deref()) {
-        *closed_in.entry(epic).or_default() += 1;
-    }
-    let (work, epic, closed) = (facts.tasks.ready.iter())
-        .filter_map(|work| {
-            work.epic.as_deref().and_then(|epic| Some((work, epic, *closed_in.get(epic)?)))
-        })
-        .filter(|(.., closed)| *closed >= 2)
-        .min_by_key(|(.., closed)| std::cmp::Reverse(*closed))?;
+    let closed_in = this_week.filter_map(|closing| closing.epic.as_ref()).counts();
+    let (work, (epic, closed)) = (facts.tasks.ready.iter())
+        .filter_map(|work| Some((work, closed_in.get_key_value(work.epic.as_ref()?)?)))
+        .filter(|(_, (_, closed))| **closed >= 2)
+        .min_by_key(|(_, (_, closed))| std::cmp::Reverse(**closed))?;
     let rationale =
         format!("{closed} tasks of {epic} were closed in the last 7 days, and this one is next");
     Some(start(Kind::Momentum, work, rationale))
@@ -74,14 +59,11 @@ fn slowdown(facts: &Facts, now: Timestamp) -> Option<Advice> {
     if left == 0 || last_week < 4 || this_week * 3 > last_week {
         return None;
     }
+    let tasks = count(this_week, "task");
     let rationale = format!(
-        "{} closed in the last 7 days, after {last_week} in the 7 before; {left} left",
-        count(this_week, "task")
+        "{tasks} closed in the last 7 days, after {last_week} in the 7 before; {left} left"
     );
-    Some(
-        Advice::new(Kind::Slowdown, "pace", "See why work has slowed".to_owned(), rationale)
-            .run("cub status", []),
-    )
+    Some(Kind::Slowdown.about("pace", "See why work has slowed", rationale).run("cub status", []))
 }
 
 fn costly_task(facts: &Facts, now: Timestamp) -> Option<Advice> {
@@ -89,23 +71,11 @@ fn costly_task(facts: &Facts, now: Timestamp) -> Option<Advice> {
     let recent =
         costed().filter(|spend| spend.at.is_some_and(|at| days_since(at, now) < RECENT_DAYS));
     let spend = recent.max_by_key(|spend| (spend.micro_usd, std::cmp::Reverse(spend.at)))?;
-    let others: Vec<_> =
-        costed().filter(|other| other.id != spend.id).map(|other| other.micro_usd).collect();
-    let compared = others.len();
-    let usual = median(others).filter(|_| compared >= FEWEST_TASKS)?;
-    let rationale = format!(
-        "It cost {}, {} times the median of {} over {compared} other tasks",
-        dollars(spend.micro_usd),
-        times_usual(spend.micro_usd, usual, COSTLY_TASK_TIMES)?,
-        dollars(usual)
-    );
-    let advice = Advice::new(
-        Kind::CostlyTask,
-        &spend.id,
-        format!("Review the cost of {}", spend.id),
-        rationale,
-    );
-    Some(advice.run_on("cub ledger show", [spend.id.as_str()]))
+    let others = costed().filter(|other| other.id != spend.id).map(|other| other.micro_usd);
+    let excess = against_usual(spend.micro_usd, others, FEWEST_TASKS, COSTLY_TASK_TIMES)?;
+    let action = format!("Review the cost of {}", spend.id);
+    let advice = Kind::CostlyTask.about(&spend.id, action, format!("It cost {excess} other tasks"));
+    Some(advice.run_on_target("cub ledger show"))
 }
 
 fn costly_week(facts: &Facts, _now: Timestamp) -> Option<Advice> {
@@ -118,17 +88,10 @@ fn costly_week(facts: &Facts, _now: Timestamp) -> Option<Advice> {
             *total = total.saturating_add(*cost);
         }
     }
-    let earlier: Vec<_> = weeks[1..].iter().copied().filter(|total| *total > 0).collect();
-    let compared = earlier.len();
-    let usual = median(earlier).filter(|_| compared >= FEWEST_WEEKS)?;
-    let rationale = format!(
-        "The last 7 days cost {}, {} times the median of {} over {compared} earlier weeks",
-        dollars(weeks[0]),
-        times_usual(weeks[0], usual, COSTLY_WEEK_TIMES)?,
-        dollars(usual)
-    );
-    let advice =
-        Advice::new(Kind::CostlyWeek, "cost", "Review this week's spending".to_owned(), rationale);
+    let earlier = weeks[1..].iter().copied().filter(|total| *total > 0);
+    let excess = against_usual(weeks[0], earlier, FEWEST_WEEKS, COSTLY_WEEK_TIMES)?;
+    let rationale = format!("The last 7 days cost {excess} earlier weeks");
+    let advice = Kind::CostlyWeek.about("cost", "Review this week's spending", rationale);
     let first_day = today.checked_sub(SignedDuration::from_hours(6 * 24)).ok()?.to_string();
     Some(advice.run("cub ledger stats --since", [first_day.as_str()]))
 }
@@ -138,16 +101,19 @@ fn week_of(at: Timestamp, now: Timestamp) -> Option<usize> {
     (at <= now).then(|| (days_since(at, now) / 7) as usize)
 }
 
-/// The ratio in words, when it is far more than usual.
-fn times_usual(cost: i64, usual: i64, times: i64) -> Option<String> {
+/// "$4.00, 8.0 times the median of $0.50 over 5", if the cost is far more than usual.
+fn against_usual(
+    cost: i64,
+    others: impl Iterator<Item = i64>,
+    fewest: usize,
+    times: i64,
+) -> Option<String> {
+    let others = others.sorted_unstable().collect_vec();
+    let compared = Some(others.len()).filter(|compared| *compared >= fewest)?;
+    let usual = others[(compared - 1) / 2].midpoint(others[compared / 2]);
     let far_more = cost >= usual.saturating_mul(times) && cost - usual >= NOTABLE_MICRO_USD;
-    far_more.then(|| format!("{:.1}", cost as f64 / usual as f64))
-}
-
-fn median(mut values: Vec<i64>) -> Option<i64> {
-    values.sort_unstable();
-    let upper = *values.get(values.len() / 2)?;
-    Some(values[(values.len() - 1) / 2].midpoint(upper))
+    let (ratio, cost, usual) = (cost as f64 / usual as f64, dollars(cost), dollars(usual));
+    far_more.then(|| format!("{cost}, {ratio:.1} times the median of {usual} over {compared}"))
 }
 
 fn dollars(micro_usd: i64) -> String {

@@ -1,9 +1,10 @@
 //! Advice about the next release, and about specs and plans that are not tasks yet.
 
 use cub_proto::words::count;
+use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::{all_closed, lasted, start};
+use super::{SHOW, all_closed, lasted, start};
 use crate::services::suggest::advice::{Advice, Kind};
 use crate::services::suggest::facts::{Facts, GitFacts, Milestone, OpenPlan};
 use crate::services::suggest::version::Version;
@@ -42,11 +43,8 @@ fn next_milestone<'a>(
         with_tasks().filter_map(|milestone| Some((Version::parse(&milestone.name)?, milestone)));
     let unreleased = versions.filter(|(version, _)| Some(version) > released);
     unreleased.min_by(|a, b| a.0.cmp(&b.0)).map(|(_, milestone)| milestone).or_else(|| {
-        with_tasks()
-            .filter(|milestone| {
-                Version::parse(&milestone.name).is_none() && milestone.states.unclosed() > 0
-            })
-            .min_by_key(|milestone| milestone.states.unclosed())
+        let named = with_tasks().filter(|milestone| Version::parse(&milestone.name).is_none());
+        named.filter(|it| it.states.unclosed() > 0).min_by_key(|it| it.states.unclosed())
     })
 }
 
@@ -57,41 +55,28 @@ fn unblock(Milestone { name, states, outside_blockers, next, obstacle, .. }: &Mi
         (states.blocked, "blocked"),
         (states.on_hold, "on hold"),
     ];
-    let parts: Vec<_> = parts
-        .iter()
-        .filter(|(tasks, _)| *tasks > 0)
-        .map(|(tasks, state)| format!("{tasks} {state}"))
-        .collect();
-    let mut left = format!(
-        "{} of {} left ({})",
-        states.unclosed(),
-        count(states.total(), "task"),
-        parts.join(", ")
-    );
+    let parts = parts.iter().filter(|(tasks, _)| *tasks > 0);
+    let parts = parts.map(|(tasks, state)| format!("{tasks} {state}")).join(", ");
+    let mut left =
+        format!("{} of {} left ({parts})", states.unclosed(), count(states.total(), "task"));
     if *outside_blockers > 0 {
         left += &format!(", waiting for {outside_blockers} outside it");
     }
+    let kind = Kind::MilestoneBlocker;
     match next {
         Some(work) => {
-            start(Kind::MilestoneBlocker, work, format!("It blocks {name}, which has {left}"))
-                .since(work.touched)
+            start(kind, work, format!("It blocks {name}, which has {left}")).since(work.touched)
         }
-        None => Advice::new(
-            Kind::MilestoneBlocker,
-            name,
-            format!("See what holds up {name}"),
-            format!("{name} has {left}"),
-        )
-        .run_on("cub task show", [obstacle.as_str()]),
+        None => kind
+            .about(name, format!("See what holds up {name}"), format!("{name} has {left}"))
+            .run_on(SHOW, [obstacle.as_str()]),
     }
 }
 
 fn ship(Milestone { name, states, last_closed, .. }: &Milestone, git: Option<&GitFacts>) -> Advice {
     let closed = all_closed(states.closed) + " in the milestone";
-    let advice = |rationale| {
-        Advice::new(Kind::ReleaseReady, name, format!("Release {name}"), rationale)
-            .since(*last_closed)
-    };
+    let action = format!("Release {name}");
+    let advice = |rationale| Kind::ReleaseReady.about(name, action, rationale).since(*last_closed);
     match (git, Version::parse(name)) {
         (Some(git), Some(version)) => tag(advice(closed + ", and it has no tag"), &version, git),
         _ => advice(closed).run("cub task list --label", [format!("milestone:{name}").as_str()]),
@@ -109,12 +94,8 @@ fn next_version(
     {
         let rationale =
             format!("{} describes {version}, but the latest tag is {last_tag}", log.file);
-        let advice = Advice::new(
-            Kind::ReleaseReady,
-            &version.to_string(),
-            format!("Tag {version}"),
-            rationale,
-        );
+        let advice =
+            Kind::ReleaseReady.about(&version.to_string(), format!("Tag {version}"), rationale);
         return Some(tag(advice, version, git));
     }
     let log = facts.changelog.as_ref().filter(|log| log.unreleased > 0);
@@ -131,17 +112,10 @@ fn next_version(
             format!("{} since {last_tag}", count(git.commits_since_tag, "commit"))
         }),
     ];
-    let rationale = reasons.into_iter().flatten().collect::<Vec<_>>().join("; ");
-    let advice = Advice::new(
-        Kind::NextVersion,
-        &version,
-        format!("Consider releasing {version}"),
-        rationale,
-    );
+    let action = format!("Consider releasing {version}");
+    let advice = Kind::NextVersion.about(&version, action, reasons.iter().flatten().join("; "));
     Some(match tagged {
-        Some((_, last_tag)) => {
-            advice.run("git log --oneline", [format!("{last_tag}..HEAD").as_str()])
-        }
+        Some((_, last_tag)) => advice.showing_commits(last_tag, "HEAD"),
         None => advice.run("head -n 40", [log?.file.as_str()]),
     })
 }
@@ -153,30 +127,21 @@ fn tag(advice: Advice, version: &Version, git: &GitFacts) -> Advice {
     advice.run("git tag -a", [name.as_str(), "-m", &format!("Release {version}")])
 }
 
-fn advance(
-    OpenPlan { name, next_stage, tasks, stages_done, updated }: &OpenPlan,
-    now: Timestamp,
-) -> Advice {
-    let idle = lasted("unchanged", *updated, now);
+fn advance(plan: &OpenPlan, now: Timestamp) -> Advice {
+    let OpenPlan { name, next_stage, tasks, stages_done, updated } = plan;
+    let (idle, tasks) = (lasted("unchanged", *updated, now), count(*tasks, "task"));
     let advice = match next_stage {
         None => {
-            let rationale = format!(
-                "It is complete, with {}, and has not been staged{idle}",
-                count(*tasks, "task")
-            );
-            Advice::new(
-                Kind::PlanNotStaged,
-                name,
-                format!("Turn the plan {name} into tasks"),
-                rationale,
-            )
-            .run_on("cub stage", [name.as_str()])
+            let rationale = format!("It is complete, with {tasks}, and has not been staged{idle}");
+            let action = format!("Turn the plan {name} into tasks");
+            Kind::PlanNotStaged.about(name, action, rationale).run_on_target("cub stage")
         }
         Some(stage) => {
             let rationale =
                 format!("{stages_done} of 3 stages complete, and {stage} is next{idle}");
-            Advice::new(Kind::PlanUnfinished, name, format!("Finish the plan {name}"), rationale)
-                .run_on("cub plan status", [name.as_str()])
+            Kind::PlanUnfinished
+                .about(name, format!("Finish the plan {name}"), rationale)
+                .run_on_target("cub plan status")
                 .skill(format!("/cub:{stage} {name}"))
         }
     };
@@ -190,7 +155,6 @@ fn plan_a_spec(facts: &Facts, now: Timestamp) -> Option<Advice> {
         specs => format!("The newest of {specs} specs with no plan"),
     };
     let rationale = rationale + &lasted("unchanged", spec.modified, now);
-    let advice =
-        Advice::new(Kind::SpecWithoutPlan, &spec.path, format!("Plan {}", spec.path), rationale);
+    let advice = Kind::SpecWithoutPlan.about(&spec.path, format!("Plan {}", spec.path), rationale);
     Some(advice.skill(format!("/cub:plan {}", spec.path)).since(spec.modified))
 }

@@ -7,28 +7,24 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
-
 use cub_proto::v1::{Diagnosis, Severity};
 use cub_proto::words::{self, clip, count};
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::advice::{Advice, Kind};
 use super::facts::{Facts, GitFacts, Work};
 
 const CLAIM: &str = "cub task claim";
+const SHOW: &str = "cub task show";
 const TITLE_CHARS: usize = 60;
 
 pub fn advise(facts: &Facts, now: Timestamp) -> Vec<Advice> {
     // Each check's worst fault stands for its others, which would crowd out all other advice.
-    let mut checks = HashSet::new();
-    let faults = facts.faults.iter().filter(|fault| checks.insert(&fault.name));
+    let faults = facts.faults.iter().unique_by(|fault| &fault.name);
     let mut advice: Vec<_> = faults.map(fix_setup).collect();
-    advice.extend(
-        tasks::advise(&facts.tasks, now)
-            .into_iter()
-            .filter_map(|advice| unless_begun(advice, facts)),
-    );
+    let on_tasks = tasks::advise(&facts.tasks, now).into_iter();
+    advice.extend(on_tasks.filter_map(|advice| unless_begun(advice, facts)));
     advice.extend(facts.git.iter().flat_map(|git| git::advise(git, now)));
     advice.extend(ledger::advise(facts, now));
     advice.extend(milestones::advise(facts, now));
@@ -41,9 +37,8 @@ fn unless_begun(advice: Advice, facts: &Facts) -> Option<Advice> {
     match (advice.kind, &facts.importable) {
         (Kind::FirstStep, Some(file)) => {
             let rationale = format!("The project has 0 tasks, and {file} has not been imported");
-            let import =
-                Advice::new(Kind::FirstStep, file, "Import your backlog".to_owned(), rationale);
-            Some(import.run_on("cub import", [file.as_str()]))
+            let import = Kind::FirstStep.about(file, "Import your backlog", rationale);
+            Some(import.run_on_target("cub import"))
         }
         (Kind::FirstStep, None) if !facts.plans.is_empty() => None,
         _ => Some(advice),
@@ -61,20 +56,17 @@ fn crosses_a_run(advice: &Advice, git: &GitFacts) -> bool {
 }
 
 fn fix_setup(fault: &Diagnosis) -> Advice {
-    let kind = match fault.severity() {
-        Severity::Error => Kind::SetupError,
-        _ => Kind::SetupWarning,
-    };
+    let kind =
+        if fault.severity() == Severity::Error { Kind::SetupError } else { Kind::SetupWarning };
     let action = format!("Fix the setup: {}", fault.name);
-    let mut advice = Advice::new(kind, &fault.name, action, fault.message.clone());
+    let mut advice = kind.about(&fault.name, action, fault.message.clone());
     advice.command = Some(fault.fix.clone()).filter(|fix| !fix.is_empty());
     advice.skill("/cub:doctor")
 }
 
 /// Advice to claim a task.
 fn start(kind: Kind, work: &Work, rationale: String) -> Advice {
-    Advice::new(kind, &work.id, format!("Start {}", named(work)), rationale)
-        .run_on(CLAIM, [work.id.as_str()])
+    kind.about(&work.id, format!("Start {}", named(work)), rationale).run_on_target(CLAIM)
 }
 
 fn named(work: &Work) -> String {
@@ -110,7 +102,8 @@ fn fitting<'a>(names: impl Iterator<Item = &'a str>) -> usize {
 }
 
 /// "a, b, c and 4 more".
-fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+fn some_of(names: impl IntoIterator<Item: AsRef<str>, IntoIter: ExactSizeIterator>) -> String {
+    let names = names.into_iter();
     let total = names.len();
     words::some_of(names, 3, total)
 }

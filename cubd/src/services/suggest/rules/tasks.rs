@@ -3,16 +3,16 @@
 use cub_proto::words::count;
 use jiff::Timestamp;
 
-use super::{all_closed, fitting, lasted, named, some_of, start};
+use super::{SHOW, all_closed, fitting, lasted, named, some_of, start};
 use crate::services::suggest::advice::{Advice, Kind};
-use crate::services::suggest::facts::{Claimed, Cycle, TaskFacts};
+use crate::services::suggest::facts::{Claimed, TaskFacts, Work};
 
 /// How many suggestions one rule may make.
 const MOST_OF_A_KIND: usize = 3;
 
 pub fn advise(tasks: &TaskFacts, now: Timestamp) -> Vec<Advice> {
-    let mut advice: Vec<_> =
-        tasks.cycles.iter().take(MOST_OF_A_KIND).filter_map(break_cycle).collect();
+    let cycles = tasks.cycles.iter().take(MOST_OF_A_KIND);
+    let mut advice: Vec<_> = cycles.filter_map(|members| break_cycle(members)).collect();
     let abandoned = tasks.in_progress.iter().filter(|claimed| claimed.abandoned);
     advice.extend(abandoned.take(MOST_OF_A_KIND).map(|claimed| take_over(claimed, now)));
     let rules = [
@@ -29,32 +29,34 @@ pub fn advise(tasks: &TaskFacts, now: Timestamp) -> Vec<Advice> {
     advice
 }
 
-fn break_cycle(cycle: &Cycle) -> Option<Advice> {
-    let first = cycle.members.first()?;
-    let rationale = match cycle.members.len() {
+/// Advice about a task, whose action is `verb` and the task's name.
+fn about(kind: Kind, verb: &str, work: &Work, rationale: String) -> Advice {
+    kind.about(&work.id, format!("{verb} {}", named(work)), rationale)
+}
+
+/// Advice that grows urgent while the task is left alone, and says how long that has been.
+fn aged(mut advice: Advice, work: &Work, now: Timestamp) -> Advice {
+    advice.rationale += &lasted("unchanged", work.touched, now);
+    advice.since(work.touched)
+}
+
+fn break_cycle(members: &[String]) -> Option<Advice> {
+    let (first, ids) = (members.first()?, some_of(members));
+    let rationale = match members.len() {
         1 => format!("{first} waits for itself, so it can never become ready"),
-        members => format!(
-            "{members} tasks wait for each other ({}), so none can become ready",
-            some_of(cycle.members.iter().map(String::as_str))
-        ),
+        many => format!("{many} tasks wait for each other ({ids}), so none can become ready"),
     };
-    let advice =
-        Advice::new(Kind::Cycle, first, format!("Break the cycle through {first}"), rationale);
-    Some(advice.run_on("cub task show", [first.as_str()]))
+    let action = format!("Break the cycle through {first}");
+    Some(Kind::Cycle.about(first, action, rationale).run_on_target(SHOW))
 }
 
 fn take_over(Claimed { work, holder, is_by_run, .. }: &Claimed, now: Timestamp) -> Advice {
-    let rationale = format!(
-        "P{}, claimed by {}, which has ended or gone silent{}",
-        work.priority,
-        holder.as_deref().unwrap_or("a session"),
-        lasted("unchanged", work.touched, now)
-    );
+    let (priority, holder) = (work.priority, holder.as_deref().unwrap_or("a session"));
+    let rationale = format!("P{priority}, claimed by {holder}, which has ended or gone silent");
     // Only a run records what a killed one spent, and sets its unchecked changes aside.
     let command = if *is_by_run { "cub run --task" } else { "cub task claim" };
-    Advice::new(Kind::AbandonedClaim, &work.id, format!("Take over {}", named(work)), rationale)
-        .run_on(command, [work.id.as_str()])
-        .since(work.touched)
+    let advice = about(Kind::AbandonedClaim, "Take over", work, rationale);
+    aged(advice, work, now).run_on_target(command)
 }
 
 fn close_epics(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
@@ -70,12 +72,10 @@ fn close_epics(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
         let some =
             if all.len() > epics.len() { format!(" of {}", all.len()) } else { String::new() };
         let closed = format!("Every task in {} is closed", some_of(ids()));
-        (
-            format!("Close {}{some} finished epics", epics.len()),
-            closed + &lasted("the oldest has been finished", since, now),
-        )
+        let action = format!("Close {}{some} finished epics", epics.len());
+        (action, closed + &lasted("the oldest has been finished", since, now))
     };
-    let advice = Advice::new(Kind::StaleEpic, &first.id, action, rationale);
+    let advice = Kind::StaleEpic.about(&first.id, action, rationale);
     Some(advice.run_on("cub task close", ids()).since(since))
 }
 
@@ -89,31 +89,24 @@ fn p0_work(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
     if work.unblocks > 0 {
         rationale += &format!("; it unblocks {}", count(work.unblocks, "task"));
     }
-    rationale += &lasted("unchanged", work.touched, now);
-    Some(start(Kind::P0Ready, work, rationale).since(work.touched))
+    Some(aged(start(Kind::P0Ready, work, rationale), work, now))
 }
 
 fn unblock_most(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
     let unblocking = tasks.ready.iter().filter(|work| work.unblocks > 0);
     let work = unblocking.min_by_key(|work| std::cmp::Reverse(work.unblocks))?;
-    let rationale = format!(
-        "P{}; it unblocks {}, and no ready task unblocks more{}",
-        work.priority,
-        count(work.unblocks, "task"),
-        lasted("unchanged", work.touched, now)
-    );
-    Some(start(Kind::UnblocksMost, work, rationale).since(work.touched))
+    let (priority, unblocks) = (work.priority, count(work.unblocks, "task"));
+    let rationale = format!("P{priority}; it unblocks {unblocks}, and no ready task unblocks more");
+    Some(aged(start(Kind::UnblocksMost, work, rationale), work, now))
 }
 
 /// It has no age: a small task that waits holds nothing up, and must not pass fresh P0 work.
 fn small_win(tasks: &TaskFacts, _now: Timestamp) -> Option<Advice> {
     let mut small = tasks.ready.iter().filter(|work| work.small);
     let work = small.next()?;
-    let rationale = format!(
-        "A small win: P{} and labelled complexity:low ({} so labelled)",
-        work.priority,
-        count(small.count() + 1, "ready task")
-    );
+    let (priority, alike) = (work.priority, count(small.count() + 1, "ready task"));
+    let rationale =
+        format!("A small win: P{priority} and labelled complexity:low ({alike} so labelled)");
     Some(start(Kind::SmallWin, work, rationale))
 }
 
@@ -123,50 +116,30 @@ fn next_task(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
         1 => "the only ready task".to_owned(),
         ready => format!("first of {ready} ready tasks"),
     };
-    let rationale =
-        format!("P{}, and {place}{}", work.priority, lasted("unchanged", work.touched, now));
-    Some(start(Kind::NextTask, work, rationale).since(work.touched))
+    Some(aged(start(Kind::NextTask, work, format!("P{}, and {place}", work.priority)), work, now))
 }
 
 fn carry_on(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
     let live = tasks.in_progress.iter().filter(|claimed| !claimed.abandoned);
     let Claimed { work, holder, is_by_run, .. } =
         live.min_by_key(|claimed| (claimed.work.priority, claimed.work.touched))?;
-    let rationale = format!(
-        "P{} and in progress{}{}",
-        work.priority,
-        holder.as_ref().map(|holder| format!(" with {holder}")).unwrap_or_default(),
-        lasted("unchanged", work.touched, now)
-    );
-    let advice =
-        Advice::new(Kind::InProgress, &work.id, format!("Check on {}", named(work)), rationale);
-    let advice = advice.since(work.touched);
-    Some(if *is_by_run {
-        advice.run("cub run status", [])
-    } else {
-        advice.run_on("cub task show", [work.id.as_str()])
-    })
+    let holder = holder.as_ref().map(|holder| format!(" with {holder}")).unwrap_or_default();
+    let rationale = format!("P{} and in progress{holder}", work.priority);
+    let advice = aged(about(Kind::InProgress, "Check on", work, rationale), work, now);
+    Some(if *is_by_run { advice.run("cub run status", []) } else { advice.run_on_target(SHOW) })
 }
 
 fn fill_epics(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
     let epics = &tasks.empty_epics;
     let epic = epics.iter().min_by_key(|epic| epic.priority)?;
+    let ids = some_of(epics.iter().map(|epic| &epic.id));
     let rationale = match epics.len() {
         1 => format!("The epic is open and has 0 tasks{}", lasted("unchanged", epic.touched, now)),
-        empty => format!(
-            "{empty} open epics have no tasks: {}",
-            some_of(epics.iter().map(|epic| epic.id.as_str()))
-        ),
+        empty => format!("{empty} open epics have no tasks: {ids}"),
     };
-    let advice = Advice::new(
-        Kind::EmptyEpic,
-        &epic.id,
-        format!("Break down or close {}", named(epic)),
-        rationale,
-    );
+    let advice = about(Kind::EmptyEpic, "Break down or close", epic, rationale).run_on_target(SHOW);
     Some(
         advice
-            .run_on("cub task show", [epic.id.as_str()])
             .skill(format!("/cub:tasks break the epic {} into tasks", epic.id))
             .since(epic.touched),
     )
@@ -179,34 +152,26 @@ fn nothing_to_start(tasks: &TaskFacts, _now: Timestamp) -> Option<Advice> {
         return None;
     }
     if let Some(work) = &tasks.closed_elsewhere {
-        let action = format!("Merge the work on {}", named(work));
         let rationale =
             "No task is ready here, and another worktree has closed this one".to_owned();
-        let advice = Advice::new(Kind::InProgress, &work.id, action, rationale);
-        return Some(advice.run_on("cub task show", [work.id.as_str()]));
+        return Some(
+            about(Kind::InProgress, "Merge the work on", work, rationale).run_on_target(SHOW),
+        );
     }
     if let Some(work) = &tasks.held {
         let rationale = format!(
             "No task is ready: {} on hold and {} blocked; this one unblocks {}",
             states.on_hold, states.blocked, work.unblocks
         );
-        let advice = Advice::new(
-            Kind::AllHeld,
-            &work.id,
-            format!("Review the hold on {}", named(work)),
-            rationale,
+        return Some(
+            about(Kind::AllHeld, "Review the hold on", work, rationale).run_on_target(SHOW),
         );
-        return Some(advice.run_on("cub task show", [work.id.as_str()]));
     }
-    let (kind, action, rationale) = match states.closed {
+    let empty = "The project has 0 tasks; add one, or plan a feature with your agent";
+    let advice = match states.closed {
         _ if states.blocked > 0 || !tasks.empty_epics.is_empty() => return None,
-        0 => (
-            Kind::FirstStep,
-            "Create the first task",
-            "The project has 0 tasks; add one, or plan a feature with your agent".to_owned(),
-        ),
-        closed => (Kind::AllDone, "Plan the next piece of work", all_closed(closed)),
+        0 => Kind::FirstStep.about("tasks", "Create the first task", empty.to_owned()),
+        closed => Kind::AllDone.about("tasks", "Plan the next piece of work", all_closed(closed)),
     };
-    let advice = Advice::new(kind, "tasks", action.to_owned(), rationale);
     Some(advice.run("cub task create", ["Decide what to build next"]).skill("/cub:plan"))
 }

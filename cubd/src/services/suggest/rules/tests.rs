@@ -1,9 +1,10 @@
 use cub_proto::v1::StateCounts;
+use itertools::Itertools;
 use jiff::civil::date;
 use jiff::{SignedDuration, Timestamp};
 
 use super::advise;
-use crate::services::suggest::advice::Kind;
+use crate::services::suggest::advice::{Advice, Kind};
 use crate::services::suggest::facts::*;
 use crate::services::suggest::version::{Change, Changelog, Version};
 
@@ -34,15 +35,10 @@ fn spend(id: &str, cents: i64, days_ago: i64) -> Spend {
 /// The advice of one kind, as "action | rationale | command".
 fn said(facts: &Facts, kind: Kind) -> String {
     let advice = advise(facts, NOW).into_iter().filter(|advice| advice.kind == kind);
-    let line = |advice: crate::services::suggest::advice::Advice| {
-        format!(
-            "{} | {} | {}",
-            advice.action,
-            advice.rationale,
-            advice.command.or(advice.skill).unwrap()
-        )
+    let line = |Advice { action, rationale, command, skill, .. }| {
+        format!("{action} | {rationale} | {}", command.or(skill).unwrap())
     };
-    advice.map(line).collect::<Vec<_>>().join("\n")
+    advice.map(line).join("\n")
 }
 
 #[test]

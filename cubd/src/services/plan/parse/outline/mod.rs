@@ -6,15 +6,14 @@
 mod steps;
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 use super::body::Body;
 use super::heading::{self, Heading};
 use super::lines::{Kind, Line};
 use super::topic::{self, Topic};
-use super::{Item, Problem, pattern, section};
+use super::{Item, Problem, section};
 use steps::{Found, Opening, Step};
 
 /// The items, and a warning for each section that may be a step and was not taken for one.
@@ -45,37 +44,29 @@ pub fn read(lines: &[Line], problems: &mut Vec<Problem>) -> (Vec<Item>, Vec<Prob
 
     let title = match tasks.first() {
         Some(task) if !is_title => format!("Plan: {}", task.title),
-        _ => without_plan_prefix(first.title),
+        _ => regex!(r"(?i)^(\w+ )?plan\s*[:–—-]\s+").replace(first.title, "").into_owned(),
     };
     // A plan for one small change has no steps, and is itself the task.
     let heading = Heading { is_epic: !tasks.is_empty(), title, ..Heading::default() };
-    let mut whole = Body::new(first.line_number(), heading, problems);
+    let mut whole = Body::new(first.line_number(), heading);
     prose.into_iter().flatten().for_each(|at| whole.keep(&lines[at]));
     let warn = |at: usize| {
-        let message = format!(
-            "`{}` is kept in the epic's description; if it is work, begin it with `Step:`",
-            lines[at].raw.trim()
-        );
-        Problem::new(lines[at].number, message)
+        let why = "is kept in the epic's description; if it is work, begin it with `Step:`";
+        Problem::new(lines[at].number, format!("`{}` {why}", lines[at].raw.trim()))
     };
     let warnings = doubtful.into_iter().filter(|_| !tasks.is_empty()).map(warn).collect();
-    (std::iter::once(whole.finish()).chain(tasks).collect(), warnings)
-}
-
-fn without_plan_prefix(title: &str) -> String {
-    static PREFIX: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^(\w+ )?plan\s*[:–—-]\s+"));
-    PREFIX.replace(title, "").into_owned()
+    (std::iter::once(whole.finish(problems)).chain(tasks).collect(), warnings)
 }
 
 fn task(step: Step, lines: &[Line], problems: &mut Vec<Problem>) -> Option<Item> {
     let first = &lines[step.lines.start];
     let mut body = match step.opening {
         Opening::Row(columns) => columns.read(first, problems)?,
-        Opening::Heading(heading) => Body::free(first.number, heading, problems),
+        Opening::Heading(heading) => Body::free(first.number, heading),
     };
     if let Kind::Bullet(bullet) = &first.kind {
         body.item.done |= bullet.ticked == Some(true);
     }
-    lines[step.lines].iter().skip(1).for_each(|line| body.take(line, problems));
-    Some(Item { epic: Some(0), is_step: true, ..body.finish() })
+    lines[step.lines].iter().skip(1).for_each(|line| body.take(line));
+    Some(Item { epic: Some(0), is_step: true, ..body.finish(problems) })
 }

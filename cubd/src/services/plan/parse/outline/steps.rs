@@ -35,9 +35,8 @@ pub fn find(lines: &[Line], range: Range<usize>) -> Found {
         let topic = topic::of(section.title);
         let is_numbered = heading::numbered(section.title).is_some();
         let holds = |wanted: fn(&str) -> Option<Heading>| {
-            lines[section.body()]
-                .iter()
-                .any(|line| line.heading().and_then(|h| wanted(h.1)).is_some())
+            let mut headings = lines[section.body()].iter().filter_map(Line::heading);
+            headings.any(|(_, text)| wanted(text).is_some())
         };
         let found = match topic {
             _ if heading::stage(section.title).is_some() => whole_or_parts(lines, &section),
@@ -153,15 +152,12 @@ fn headed(lines: &[Line], section: &Section) -> Vec<Step> {
 }
 
 fn listed(lines: &[Line], range: Range<usize>, wanted: fn(&Bullet) -> bool) -> Vec<Step> {
-    let items: Vec<_> = section::bullets(lines, range.clone())
-        .filter(|(_, bullet)| wanted(bullet))
-        .map(|(at, bullet)| {
-            let mut heading = heading::listed(bullet.text);
-            heading.number = heading.number.or_else(|| lines[at].list_number());
-            (at, heading)
-        })
-        .collect();
-    let mut items = items.into_iter().peekable();
+    let read = |(at, bullet): (usize, &Bullet)| {
+        let heading = heading::listed(bullet.text);
+        (at, Heading { number: heading.number.or_else(|| lines[at].list_number()), ..heading })
+    };
+    let items = section::bullets(lines, range.clone()).filter(|(_, bullet)| wanted(bullet));
+    let mut items = items.map(read).peekable();
     let mut steps = Vec::new();
     while let Some((at, heading)) = items.next() {
         let limit = items.peek().map_or(range.end, |(next, _)| *next);

@@ -251,42 +251,34 @@ fn a_checkpoint_goes_to_the_epic() {
 
 #[test]
 fn what_cannot_be_placed_is_refused_by_line() {
-    let changed = |from, to| PLAIN.replace(from, to);
-    check_refused("I would start with the database.\n\n1. Then the rest", "line 1: no tasks found");
-    check_refused(&changed("Priority: 2", "Priority: 7"), "line 29: priority `7`");
-    check_refused(&changed("Blocks: app-a.2", "Blocks: app-a.3"), "line 11: `app-a.3` is no task");
-    check_refused(
-        &changed("Blocks: app-a.2", "Blocks: app-a.1"),
-        "line 11: `app-a.1` is this item",
-    );
-    check_refused(
-        &changed("Task: app-a.2", "Task: app-a.1"),
-        "line 27: the id `app-a.1` is already used on line 7",
-    );
-    check_refused(&changed("### Task: app-a.2", "### Taks: app-a.2"), "line 27: cannot tell");
-    check_refused(&changed("## Epic:", "## Epik:"), "line 3: cannot tell");
-    check_refused(
-        &changed("### Task: app-a.2", "Task: app-a.2"),
-        "line 27: this looks like a task",
-    );
-    check_refused(&changed("### Task: app-a.2 - Sign in", "Sign in"), "line 29: a second priority");
-    check_refused(
-        &changed("### Task: app-a.2 - Sign in", "## Sign in"),
-        "line 29: `Priority: 2` belongs to no task",
-    );
-    check_refused(&changed(" - Sign in", ""), "line 27: this epic or task has no title");
-    check_refused(
-        &changed("**Files**: db.rs", "```rust"),
-        "line 23: this code fence is never closed",
-    );
-    check_refused(&changed("**Files**: db.rs", "<!-- later"), "line 23: this comment");
-    check_refused(&format!("{PLAIN}\n### Sign out\n\nSoon.\n"), "line 31: cannot tell");
-    check_refused(
-        "## Epic: A\n\n| ID | Task |\n|--|--|\n| a-1 | x | y |\n",
-        "line 5: this row has more cells",
-    );
-    check_refused("## Epic: A\n\n| ID | Task |\n| a-1 | x |\n", "line 3: this table needs");
-    check_refused("### Task: A\n### Task: A\n### Task: B\nDepends on: A\n", "line 4: `A` could be");
+    for (from, to, refusal) in [
+        ("Priority: 2", "Priority: 7", "line 29: priority `7`"),
+        ("Blocks: app-a.2", "Blocks: app-a.3", "line 11: `app-a.3` is no task"),
+        ("Blocks: app-a.2", "Blocks: app-a.1", "line 11: `app-a.1` is this item"),
+        ("Task: app-a.2", "Task: app-a.1", "line 27: the id `app-a.1` is already used on line 7"),
+        ("### Task: app-a.2", "### Taks: app-a.2", "line 27: cannot tell"),
+        ("## Epic:", "## Epik:", "line 3: cannot tell"),
+        ("### Task: app-a.2", "Task: app-a.2", "line 27: this looks like a task"),
+        ("### Task: app-a.2 - Sign in", "Sign in", "line 29: a second priority"),
+        ("### Task: app-a.2 - Sign in", "## Sign in", "line 29: `Priority: 2` belongs to no task"),
+        (" - Sign in", "", "line 27: this epic or task has no title"),
+        ("**Files**: db.rs", "```rust", "line 23: this code fence is never closed"),
+        ("**Files**: db.rs", "<!-- later", "line 23: this comment"),
+    ] {
+        check_refused(&PLAIN.replace(from, to), refusal);
+    }
+    for (text, refusal) in [
+        ("I would start with the database.\n\n1. Then the rest", "line 1: no tasks found"),
+        (&format!("{PLAIN}\n### Sign out\n\nSoon.\n"), "line 31: cannot tell"),
+        (
+            "## Epic: A\n\n| ID | Task |\n|--|--|\n| a-1 | x | y |\n",
+            "line 5: this row has more cells",
+        ),
+        ("## Epic: A\n\n| ID | Task |\n| a-1 | x |\n", "line 3: this table needs"),
+        ("### Task: A\n### Task: A\n### Task: B\nDepends on: A\n", "line 4: `A` could be"),
+    ] {
+        check_refused(text, refusal);
+    }
 }
 
 #[test]
