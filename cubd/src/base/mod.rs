@@ -23,6 +23,11 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or(WINDOWS_1252, |_| UTF_8).decode(bytes).0
 }
 
+/// Requests and callers give an empty text for one that is absent.
+pub fn given(text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| text.to_owned())
+}
+
 /// Does both at once, or in turn where no thread can be had.
 pub fn side_by_side<A: Send, B>(aside: impl Fn() -> A + Sync, here: impl FnOnce() -> B) -> (A, B) {
     std::thread::scope(|scope| {

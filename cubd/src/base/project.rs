@@ -96,9 +96,7 @@ impl Project {
     }
 
     pub fn siblings(&self) -> Vec<Sibling> {
-        self.shared_repository()
-            .map(|repository| repository.siblings(&self.store))
-            .unwrap_or_default()
+        self.shared_repository().map(|it| it.siblings(&self.store)).unwrap_or_default()
     }
 
     /// The settings as this caller sees them. `Caller::default()` gives the project's alone.

@@ -13,23 +13,12 @@ use tracing_subscriber::prelude::*;
 /// Past this size the log replaces its one predecessor and starts afresh.
 const MAX_LOG_BYTES: u64 = 512 << 10;
 
-pub fn to_stderr() {
-    install(io::stderr);
-}
-
-/// A private daemon shares its client's standard error, so it is quiet by default.
-pub fn to_stderr_if_asked() {
-    if env::text(env::LOG).is_some() {
-        to_stderr();
-    }
-}
-
 pub fn to_file(path: PathBuf) {
-    install(move || BoundedFile(path.clone()));
+    to(move || BoundedFile(path.clone()));
     std::panic::set_hook(Box::new(|panic| tracing::error!(%panic)));
 }
 
-fn install(writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static) {
+pub fn to(writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static) {
     let level = env::text(env::LOG).and_then(|level| level.parse().ok()).unwrap_or(Level::INFO);
     let layer = tracing_subscriber::fmt::layer()
         .with_writer(writer)

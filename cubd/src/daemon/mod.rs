@@ -26,17 +26,13 @@ Usage: cubd [--store FOLDER] [--detach | --stdio]
 
 pub fn main() -> ExitCode {
     crate::base::heap::tune();
-    match run() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => {
-            let mut stderr = std::io::stderr();
-            let _ = writeln!(stderr, "error: {failure}");
-            for hint in &failure.hints {
-                let _ = writeln!(stderr, "hint: {hint}");
-            }
-            ExitCode::from(failure.exit_code())
-        }
+    let Err(failure) = run() else { return ExitCode::SUCCESS };
+    let mut stderr = std::io::stderr();
+    let _ = writeln!(stderr, "error: {failure}");
+    for hint in &failure.hints {
+        let _ = writeln!(stderr, "hint: {hint}");
     }
+    ExitCode::from(failure.exit_code())
 }
 
 fn run() -> Result<()> {

@@ -4,7 +4,7 @@ use std::io;
 use std::os::fd::AsFd;
 use std::time::Duration;
 
-use cub_proto::{Failure, Result, Store, pipe};
+use cub_proto::{Failure, Result, Store, env, pipe};
 use tokio::sync::mpsc;
 
 use super::connection::{self, Connection};
@@ -20,7 +20,10 @@ pub fn run(store: Store) -> Result<()> {
     let incoming = io::stdin().as_fd().try_clone_to_owned()?;
     let outgoing = io::stdout().as_fd().try_clone_to_owned()?;
     detach::silence_standard_streams()?;
-    log::to_stderr_if_asked();
+    // It shares its client's standard error, so it is quiet by default.
+    if env::text(env::LOG).is_some() {
+        log::to(io::stderr);
+    }
 
     super::block_on(async {
         let pipes = pipe::join(incoming, outgoing).map_err(|error| {

@@ -28,7 +28,7 @@ const FAREWELL: Duration = Duration::from_secs(10);
 const LOCK_PATIENCE: Duration = Duration::from_millis(100);
 
 pub fn run_in_foreground(store: Store) -> Result<()> {
-    log::to_stderr();
+    log::to(std::io::stderr);
     super::block_on(async {
         match Post::take(store)? {
             Some((post, listener)) => serve(post, listener).await,
@@ -96,17 +96,13 @@ impl Post {
     fn reason_to_leave(&self) -> Option<&'static str> {
         if !self.store.path().is_dir() {
             Some("its store is gone")
-        } else if !self.owns_socket() {
+        } else if !self.endpoint.socket().metadata().is_ok_and(|it| it.ino() == self.socket_inode) {
             Some("its socket is gone")
         } else if Endpoint::of(&self.store, &self.program).ok().as_ref() != Some(&self.endpoint) {
             Some("its executable is gone or was replaced")
         } else {
             None
         }
-    }
-
-    fn owns_socket(&self) -> bool {
-        self.endpoint.socket().metadata().is_ok_and(|socket| socket.ino() == self.socket_inode)
     }
 
     /// Makes way for a successor at once, even while calls finish.
@@ -190,7 +186,7 @@ async fn leave_when(post: &Post, backend: &Backend) -> Result<&'static str> {
             if let Some(reason) = post.reason_to_leave() {
                 return reason;
             }
-            let _ = timeout(ROUND, backend.watcher.stirred()).await;
+            let _ = timeout(ROUND, backend.watcher.stirred.notified()).await;
         }
     };
     Ok(tokio::select! {

@@ -78,19 +78,12 @@ pub fn bind(calls: &[Call], events: &[Event], hook: &Event) -> Vec<Event> {
     let mut binds: Vec<Event> = Vec::new();
     for call in calls {
         let is_bound = |event: &Event, surely: bool| {
-            events.iter().chain(&binds).any(|bind| {
-                matches!(&bind.kind, Kind::TaskBind { task_id, of, named }
-                    if *of == event.timestamp && *task_id == event.kind.summary() && (*named || !surely))
-            })
+            let is_sure = |bind: &Event| matches!(bind.kind, Kind::TaskBind { named: true, .. });
+            events.iter().chain(&binds).any(|bind| bind.binds(event) && (!surely || is_sure(bind)))
         };
-        let possible = || {
-            let since = started.map(|started| started.timestamp);
-            events.iter().filter(move |event| {
-                call.could_make(event)
-                    && Some(event.timestamp) >= since
-                    && event.timestamp <= hook.timestamp
-            })
-        };
+        let span = started.map(|started| started.timestamp)..=Some(hook.timestamp);
+        let is_possible = |it: &&Event| call.could_make(it) && span.contains(&Some(it.timestamp));
+        let possible = || events.iter().filter(is_possible);
         let mut made: Vec<(&Event, bool)> = possible()
             .filter(|event| call.names(event) && !is_bound(event, !call.failed))
             .map(|event| (event, !call.failed))

@@ -7,7 +7,7 @@ use super::holder::{Claim, Holder, StoredTask};
 use crate::base::process::Identity;
 use crate::model::ledger::Update;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     #[serde(flatten)]
     pub kind: Kind,
@@ -50,7 +50,7 @@ pub struct Place {
     pub branch: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Kind {
     SessionStart {
@@ -174,6 +174,7 @@ pub enum Kind {
         provisional: bool,
     },
     /// A kind that another version wrote.
+    #[default]
     #[serde(other)]
     Other,
 }
@@ -251,19 +252,7 @@ pub struct Delivery {
 impl Event {
     /// The journal fills in its id and its place.
     pub fn new(session_id: &str, timestamp: Timestamp, kind: Kind) -> Self {
-        Self {
-            kind,
-            timestamp,
-            id: String::new(),
-            session_id: session_id.to_owned(),
-            event_id: String::new(),
-            agent_id: None,
-            harness: None,
-            transcript_path: None,
-            process: None,
-            last_commit: None,
-            place: Place::default(),
-        }
+        Self { kind, timestamp, session_id: session_id.to_owned(), ..Self::default() }
     }
 
     /// Another event of the same agent at the same moment.
@@ -275,6 +264,11 @@ impl Event {
             place: self.place.clone(),
             ..Self::new(&self.session_id, self.timestamp, kind)
         }
+    }
+
+    /// A time that sorts just before this event.
+    pub fn moment_before(&self) -> Option<Timestamp> {
+        self.timestamp.checked_sub(jiff::SignedDuration::from_micros(1)).ok()
     }
 
     /// The task that it claims, closes or releases.
@@ -295,11 +289,7 @@ impl Event {
     pub fn once_saved(&self) -> Vec<Self> {
         let Kind::TaskWrite { effects, .. } = &self.kind else { return Vec::new() };
         let saved = self.with_kind(Kind::TaskSaved { write_id: self.id.clone() });
-        effects
-            .iter()
-            .cloned()
-            .chain([Self { id: format!("{}.saved", self.id), ..saved }])
-            .collect()
+        [&effects[..], &[Self { id: format!("{}.saved", self.id), ..saved }]].concat()
     }
 
     /// Whether it names the agent behind `moved`.
@@ -321,9 +311,6 @@ impl Event {
     /// Whether the agent did or said something, as opposed to cub keeping its books.
     pub fn is_activity(&self) -> bool {
         match &self.kind {
-            Kind::TaskClaim(task) | Kind::TaskClose(task) | Kind::TaskRelease(task) => {
-                !task.from_outside
-            }
             Kind::Heartbeat
             | Kind::CommandRunning { .. }
             | Kind::CommandEnd { .. }
@@ -332,7 +319,7 @@ impl Event {
             | Kind::TaskRename { .. }
             | Kind::SessionImport
             | Kind::Other => false,
-            _ => true,
+            _ => self.task_move().is_none_or(|task| !task.from_outside),
         }
     }
 }
@@ -340,9 +327,10 @@ impl Event {
 impl Place {
     /// Whether work that was done at this place belongs on the branch that `here` has.
     pub fn is_same_branch(&self, here: &Self) -> bool {
-        match &self.branch {
-            Some(_) => self.branch == here.branch,
-            None => self.worktree == here.worktree,
+        if self.branch.is_some() {
+            self.branch == here.branch
+        } else {
+            self.worktree == here.worktree
         }
     }
 }
@@ -360,10 +348,7 @@ impl Kind {
             // These two can hold a whole backlog.
             Self::TaskLines { .. } => "task_lines".to_owned(),
             Self::TaskWrite { .. } => "task_write".to_owned(),
-            _ => {
-                let keys = serde_json::to_value(self).unwrap_or_default();
-                keys["event"].as_str().unwrap_or_default().to_owned()
-            }
+            _ => super::json::plain(&serde_json::to_value(self).unwrap_or_default()["event"]),
         }
     }
 

@@ -59,16 +59,15 @@ fn outlives(event: &Event, in_background: bool) -> bool {
 }
 
 fn adopt_bound_moves(session_id: &str, events: &mut [Event]) {
-    let binds = events.iter().filter(|event| event.session_id == session_id);
-    let bound: HashSet<(String, Timestamp)> = binds
-        .filter_map(|event| match &event.kind {
-            Kind::TaskBind { task_id, of, .. } => Some((task_id.clone(), *of)),
-            _ => None,
-        })
-        .collect();
+    let bound = |event: &Event| match &event.kind {
+        Kind::TaskBind { task_id, of, .. } if event.session_id == session_id => {
+            Some((task_id.clone(), *of))
+        }
+        _ => None,
+    };
+    let bound: HashSet<(String, Timestamp)> = events.iter().filter_map(bound).collect();
     for event in events.iter_mut().filter(|event| event.session_id.is_empty()) {
-        if event.kind.task_id().is_some_and(|id| bound.contains(&(id.to_owned(), event.timestamp)))
-        {
+        if event.kind.task_id().is_some_and(|id| bound.contains(&(id.into(), event.timestamp))) {
             session_id.clone_into(&mut event.session_id);
         }
     }

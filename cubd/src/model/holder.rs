@@ -6,7 +6,8 @@ use cub_proto::v1::{Caller, TaskStatus};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::task::Task;
+use super::task::{Details, Task};
+use crate::base::given;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -40,13 +41,9 @@ pub struct StoredTask {
 
 impl Holder {
     pub fn of(caller: &Caller) -> Self {
-        if caller.harness.is_empty() {
-            return Self::Person { name: caller.user.clone() };
-        }
-        Self::Session {
-            harness: caller.harness.clone(),
-            id: Some(caller.session_id.clone()).filter(|id| !id.is_empty()),
-            agent: None,
+        match given(&caller.harness) {
+            Some(harness) => Self::Session { harness, id: given(&caller.session_id), agent: None },
+            None => Self::Person { name: caller.user.clone() },
         }
     }
 
@@ -65,11 +62,9 @@ impl fmt::Display for Holder {
             Self::Person { name } => formatter.write_str(name),
             Self::Run { id } => write!(formatter, "run {id}"),
             Self::Session { harness, id: None, .. } => write!(formatter, "a {harness} session"),
-            Self::Session { harness, id: Some(id), agent: None } => {
+            Self::Session { harness, id: Some(id), agent } => {
+                agent.iter().try_for_each(|agent| write!(formatter, "subagent {agent} of "))?;
                 write!(formatter, "{harness} session {id}")
-            }
-            Self::Session { harness, id: Some(id), agent: Some(agent) } => {
-                write!(formatter, "subagent {agent} of {harness} session {id}")
             }
         }
     }
@@ -77,13 +72,8 @@ impl fmt::Display for Holder {
 
 impl From<&Task> for StoredTask {
     fn from(task: &Task) -> Self {
-        let details = task.details();
-        Self {
-            status: task.status,
-            assignee: task.assignee.clone(),
-            claimed_at: details.claimed_at,
-            updated_at: details.updated_at,
-        }
+        let Details { claimed_at, updated_at, .. } = task.details();
+        Self { status: task.status, assignee: task.assignee.clone(), claimed_at, updated_at }
     }
 }
 

@@ -24,6 +24,12 @@ impl<T> Versions<T> {
     }
 }
 
+impl Versions<String> {
+    pub fn as_deref(&self) -> Versions<&str> {
+        Versions { base: self.base.as_deref(), ours: &self.ours, theirs: &self.theirs }
+    }
+}
+
 /// The value that a change on one side gives. `None` when the sides changed it differently.
 pub fn pick<T: PartialEq>(versions: Versions<T>) -> Option<T> {
     let Versions { base, ours, theirs } = versions;
@@ -34,12 +40,13 @@ pub fn pick<T: PartialEq>(versions: Versions<T>) -> Option<T> {
     }
 }
 
-/// Everything that either side added, and nothing that either removed: `first`'s items, then `second`'s.
-pub fn merge_sets<T: Clone + Eq + Hash>(base: &[T], first: &[T], second: &[T]) -> Vec<T> {
-    let [in_base, in_first, in_second] =
-        [base, first, second].map(|items| items.iter().collect::<HashSet<_>>());
-    let kept = first.iter().filter(|item| in_second.contains(item) || !in_base.contains(item));
-    let added = second.iter().filter(|item| !in_first.contains(item) && !in_base.contains(item));
+/// Everything that either side added, and nothing that either removed: our items, then theirs.
+pub fn merge_sets<T: Clone + Eq + Hash>(lists: Versions<Vec<T>>) -> Vec<T> {
+    let Versions { base, ours, theirs } = &lists;
+    let in_base: HashSet<&T> = base.iter().flatten().collect();
+    let [in_ours, in_theirs] = [ours, theirs].map(HashSet::<&T>::from_iter);
+    let kept = ours.iter().filter(|item| in_theirs.contains(item) || !in_base.contains(item));
+    let added = theirs.iter().filter(|item| !in_ours.contains(item) && !in_base.contains(item));
     kept.chain(added).cloned().collect()
 }
 

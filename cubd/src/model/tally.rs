@@ -159,6 +159,7 @@ impl Tally {
     /// What the session has to say about one task's entry.
     pub fn update(&self, share: &Share) -> Update {
         let first_of = |wanted| share.files.iter().find(|file| category(file) == wanted).cloned();
+        let by = "direct-session".to_owned();
         let delivered = share.delivered.clone().unwrap_or_default();
         let attempt = Attempt {
             run_id: self.run_id(),
@@ -181,11 +182,7 @@ impl Tally {
             uncosted: self.spend().is_empty(),
             incomplete: !self.seen_from_start,
             commits: share.commits.iter().map(Commit::from).collect(),
-            finish: share.closed.clone().map(|(at, reason)| Finish {
-                at,
-                by: "direct-session".to_owned(),
-                reason,
-            }),
+            finish: share.closed.clone().map(|(at, reason)| Finish { at, by, reason }),
             ..Update::default()
         }
     }

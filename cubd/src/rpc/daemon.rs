@@ -1,5 +1,7 @@
 //! Serves `DaemonService`.
 
+use std::sync::atomic::Ordering;
+
 use cub_proto::time::to_wire;
 use cub_proto::v1::daemon_service_server::DaemonService;
 use cub_proto::v1::{
@@ -20,7 +22,7 @@ impl DaemonService for Backend {
             pid: std::process::id(),
             store: self.project.store().path().display().to_string(),
             started_at: Some(to_wire(self.started_at)),
-            notified: self.watcher.is_notified(),
+            notified: self.watcher.notified.load(Ordering::SeqCst),
         }))
     }
 

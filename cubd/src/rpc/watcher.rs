@@ -33,9 +33,10 @@ const MAX_LOCAL_FOLDERS: usize = 48;
 pub struct Watcher {
     project: Arc<Project>,
     changes: broadcast::Sender<Change>,
-    stirred: Notify,
+    /// Told of any event, in the store or around it.
+    pub stirred: Notify,
     running: AtomicBool,
-    notified: AtomicBool,
+    pub notified: AtomicBool,
 }
 
 type Events = mpsc::Receiver<notify::Result<Event>>;
@@ -65,15 +66,6 @@ impl Watcher {
         let changes = self.changes.subscribe();
         self.start(Vec::new());
         changes
-    }
-
-    /// Resolves after any event, in the store or around it.
-    pub async fn stirred(&self) {
-        self.stirred.notified().await;
-    }
-
-    pub fn is_notified(&self) -> bool {
-        self.notified.load(Ordering::SeqCst)
     }
 
     /// Polls where the system has no notifications left, but only for a listener's sake.
@@ -156,11 +148,8 @@ fn classify(store: &Path, path: &Path, change: &mut Change) {
         && !name.ends_with(".tmp")
         && !name.ends_with(".lock")
     {
-        if inside.starts_with("ledger") {
-            change.ledger = true;
-        } else {
-            change.other = true;
-        }
+        change.ledger |= inside.starts_with("ledger");
+        change.other |= !inside.starts_with("ledger");
     }
 }
 
@@ -174,17 +163,14 @@ impl Watched {
         project: &Project,
     ) -> notify::Result<()> {
         let wanted = folders_of(project);
-        for gone in self.0.difference(&wanted) {
-            let _ = backend.unwatch(gone);
+        for gone in self.0.extract_if(.., |folder| !wanted.contains(folder)) {
+            let _ = backend.unwatch(&gone);
         }
-        self.0.retain(|folder| wanted.contains(folder));
-        for folder in wanted {
-            if !self.0.contains(&folder) {
-                match backend.watch(&folder, RecursiveMode::NonRecursive) {
-                    Ok(()) => drop(self.0.insert(folder)),
-                    Err(error) if folder.is_dir() => return Err(error),
-                    Err(_) => {}
-                }
+        for folder in &wanted - &self.0 {
+            match backend.watch(&folder, RecursiveMode::NonRecursive) {
+                Ok(()) => drop(self.0.insert(folder)),
+                Err(error) if folder.is_dir() => return Err(error),
+                Err(_) => {}
             }
         }
         Ok(())

@@ -105,17 +105,15 @@ pub fn parse(line: &str) -> Option<Event> {
             keys.insert(new.into(), value);
         }
     }
-    if let Some((_, kind)) =
-        OLD_KINDS.iter().find(|(old, _)| keys.get("event").is_some_and(|it| it == old))
-    {
-        keys.insert("event".into(), (*kind).into());
+    for (old, new) in OLD_KINDS {
+        if let Some(kind) = keys.get_mut("event").filter(|kind| **kind == old) {
+            *kind = new.into();
+        }
     }
     // Only the lapse of a claim that someone else had taken still ends it.
     if keys.get("taken").is_some_and(|taken| taken == true) {
-        keys.extend([
-            ("event".into(), "task_release".into()),
-            ("from_outside".into(), true.into()),
-        ]);
+        keys.insert("event".into(), "task_release".into());
+        keys.insert("from_outside".into(), true.into());
     }
     let time = clock::parse(keys.get("timestamp")?.as_str()?)?;
     keys.insert("timestamp".into(), time.to_string().into());

@@ -9,11 +9,9 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::base::decode;
-use crate::base::files::{self, FileLock, Stamp};
-use crate::base::locked;
+use crate::base::files::{self, Draft, FileLock, Stamp};
 use crate::base::secrets::redact;
-use crate::base::{Project, clock};
+use crate::base::{Project, clock, decode, locked};
 use crate::model::routes::compile::Usage;
 use crate::model::routes::{commands, shell};
 
@@ -24,8 +22,7 @@ const MAX_COMMAND_BYTES: usize = 500;
 const REPEAT_WINDOW_BYTES: u64 = 256 << 10;
 
 /// What the log adds up to, and the stamp of the file for which that holds.
-#[derive(Default)]
-struct Cache(Mutex<Option<(Stamp, Usage)>>);
+type Cache = Mutex<Option<(Stamp, Usage)>>;
 
 #[derive(Deserialize)]
 struct Line {
@@ -70,12 +67,11 @@ impl<'a> Log<'a> {
         files::append_line(&self.path, &lines.join("\n"))?;
 
         let (after, cache) = (Stamp::of(&self.path)?, self.project.cache::<Cache>());
-        let mut cached = locked(&cache.0);
-        *cached =
-            cached.take().filter(|(stamp, _)| Some(*stamp) == before).and_then(|(_, mut usage)| {
-                calls.iter().for_each(|words| usage.add(commands::route(words), at));
-                Some((after?, usage))
-            });
+        let mut cached = locked(&cache);
+        *cached = cached.take().filter(|it| Some(it.0) == before).and_then(|(_, mut usage)| {
+            calls.iter().for_each(|words| usage.add(commands::route(words), at));
+            Some((after?, usage))
+        });
         Ok(())
     }
 
@@ -94,7 +90,7 @@ impl<'a> Log<'a> {
         let Some(cutoff) = found.cutoff().filter(|_| found.has_expired_entries()) else {
             return Ok(found);
         };
-        files::write_atomic_with(&self.path, |file| {
+        let draft = Draft::write(&self.path, |file| {
             let mut kept = BufWriter::new(file);
             for line in lines(&self.path)? {
                 let line = line?;
@@ -104,15 +100,13 @@ impl<'a> Log<'a> {
                 }
             }
             kept.flush()
-        })?;
+        });
+        draft?.publish()?;
         usage(self.project)
     }
 
     pub fn clear(&self) -> Result<()> {
-        match Stamp::of(&self.path)? {
-            Some(_) => files::write_atomic(&self.path, b""),
-            None => Ok(()),
-        }
+        Stamp::of(&self.path)?.map_or(Ok(()), |_| files::write_atomic(&self.path, b""))
     }
 }
 
@@ -122,7 +116,7 @@ pub fn usage(project: &Project) -> Result<Usage> {
     let Some(stamp) = Stamp::of(&path)? else {
         return Ok(Usage::default());
     };
-    if let Some((_, usage)) = locked(&cache.0).as_ref().filter(|(cached, _)| *cached == stamp) {
+    if let Some((_, usage)) = locked(&cache).as_ref().filter(|(cached, _)| *cached == stamp) {
         return Ok(usage.clone());
     }
     let (mut usage, now) = (Usage::default(), clock::now());
@@ -131,18 +125,18 @@ pub fn usage(project: &Project) -> Result<Usage> {
             // One entry from a clock that ran ahead would make all others look too old to keep.
             let at = at.min(now);
             // The Python cub logged whole shell lines.
-            shell::invocations(&command)
-                .iter()
-                .for_each(|words| usage.add(commands::route(words), at));
+            for words in shell::invocations(&command) {
+                usage.add(commands::route(&words), at);
+            }
         }
     }
-    *locked(&cache.0) = Some((stamp, usage.clone()));
+    *locked(&cache) = Some((stamp, usage.clone()));
     Ok(usage)
 }
 
 /// Makes the next read go to the file, since an edit within one tick of the clock keeps the stamp.
 pub fn forget(project: &Project) {
-    *locked(&project.cache::<Cache>().0) = None;
+    *locked(&project.cache::<Cache>()) = None;
 }
 
 fn lines(path: &Path) -> io::Result<impl Iterator<Item = io::Result<Vec<u8>>>> {

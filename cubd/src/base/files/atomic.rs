@@ -14,15 +14,7 @@ use super::read_optional;
 /// Replaces the file, through the symlinks that [`disk`] allows and with its mode kept, and creates missing folders.
 /// Once it returns, the new content survives a power cut.
 pub fn write_atomic(path: &Path, content: &[u8]) -> Result<()> {
-    write_atomic_with(path, |file| file.write_all(content))
-}
-
-/// As [`write_atomic`], for content that comes in pieces.
-pub fn write_atomic_with(
-    path: &Path,
-    fill: impl FnOnce(&mut File) -> io::Result<()>,
-) -> Result<()> {
-    Draft::write(path, fill)?.publish()
+    Draft::write(path, |file| file.write_all(content))?.publish()
 }
 
 /// As [`write_atomic`], for what can be rebuilt: it survives a killed process, but not a power cut.
@@ -145,12 +137,12 @@ mod tests {
         let path = folder.path().join("file");
         std::fs::write(&path, "old").unwrap();
 
-        let full = write_atomic_with(&path, |file| {
+        let full = Draft::write(&path, |file| {
             file.write_all(b"half")?;
             Err(io::ErrorKind::StorageFull.into())
         });
 
-        assert!(full.unwrap_err().hints[0].contains("disk space"));
+        assert!(full.err().unwrap().hints[0].contains("disk space"));
         assert_eq!(std::fs::read(&path).unwrap(), b"old");
         assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
     }

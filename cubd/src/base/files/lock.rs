@@ -36,10 +36,9 @@ impl FileLock {
         loop {
             let file = open(&target).map_err(cannot)?;
             match file.try_lock() {
+                // The file may have been deleted since it was opened, and then excludes nobody.
                 Ok(()) => {
-                    // The file may have been deleted since it was opened, and then excludes nobody.
-                    let lock = Self(file);
-                    if lock.is_at(path) {
+                    if let Some(lock) = Some(Self(file)).filter(|lock| lock.is_at(path)) {
                         return Ok(Some(lock));
                     }
                 }
@@ -63,10 +62,9 @@ impl FileLock {
 
     /// Whether `path` still names the locked file.
     pub fn is_at(&self, path: &Path) -> bool {
-        match (self.0.metadata(), path.metadata()) {
-            (Ok(held), Ok(named)) => (held.dev(), held.ino()) == (named.dev(), named.ino()),
-            _ => false,
-        }
+        let [held, named] =
+            [self.0.metadata(), path.metadata()].map(|it| it.map(|it| (it.dev(), it.ino())).ok());
+        held.is_some() && held == named
     }
 }
 

@@ -10,9 +10,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-pub use atomic::{
-    Draft, append_line, write_atomic, write_atomic_unsynced, write_atomic_with, write_if_changed,
-};
+pub use atomic::{Draft, append_line, write_atomic, write_atomic_unsynced, write_if_changed};
 pub use lock::FileLock;
 pub use stamp::{Stamp, read_stamped};
 pub use text::{parse_json, read_json, read_optional, read_text};

@@ -16,7 +16,7 @@ const COARSE_TICK: Duration = Duration::from_millis(2100);
 pub struct Stamp {
     device: u64,
     inode: u64,
-    size: u64,
+    pub size: u64,
     modified: (i64, i64),
     /// Unlike the other time, no program can set this one back.
     changed: (i64, i64),
@@ -26,10 +26,6 @@ impl Stamp {
     /// `None` if there is no such file.
     pub fn of(path: &Path) -> Result<Option<Self>> {
         Ok(super::text::optional(fs_err::metadata(path))?.as_ref().map(Self::from))
-    }
-
-    pub fn size(&self) -> u64 {
-        self.size
     }
 
     /// Whether any write after `moment` is sure to change the stamp. Take `moment` before reading.

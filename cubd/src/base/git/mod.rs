@@ -143,12 +143,8 @@ impl Git {
             command.env("GIT_NO_LAZY_FETCH", "1").process_group(0);
         }
         let seconds = env::text(env::GIT_SECONDS).and_then(|seconds| seconds.parse().ok());
-        self.finish(
-            words,
-            &mut command,
-            input,
-            Duration::from_secs(seconds.unwrap_or(QUESTION_SECONDS)),
-        )
+        let limit = Duration::from_secs(seconds.unwrap_or(QUESTION_SECONDS));
+        self.finish(words, &mut command, input, limit)
     }
 
     /// It starts no background work.

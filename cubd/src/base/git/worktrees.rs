@@ -169,10 +169,8 @@ fn git_dir_of(worktree: &Path) -> Option<PathBuf> {
 /// The existing path that a one-line file names, which may be relative to the file.
 fn path_in(file: &Path, prefix: &str) -> Option<PathBuf> {
     let line = std::fs::read_to_string(file).ok()?;
-    file.parent()?
-        .join(line.strip_prefix(prefix)?.trim_end_matches(['\r', '\n']))
-        .canonicalize()
-        .ok()
+    let named = line.strip_prefix(prefix)?.trim_end_matches(['\r', '\n']);
+    file.parent()?.join(named).canonicalize().ok()
 }
 
 fn branch_of(git_dir: &Path) -> Option<String> {

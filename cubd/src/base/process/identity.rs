@@ -44,15 +44,9 @@ fn scope() -> Option<String> {
     SCOPE.clone()
 }
 
-/// `None` if there is no such process, or only one that has ended and waits for its parent.
 #[cfg(target_os = "linux")]
 fn started(pid: u32) -> Option<String> {
-    let stat = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
-    // The program's name comes before these, in brackets, and may hold anything.
-    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-    fields.next().filter(|state| !matches!(*state, "Z" | "X"))?;
-    fields.nth(18).map(str::to_owned)
+    Some(super::sweep::system::stat(&pid.to_string())?.start.to_string())
 }
 
 #[cfg(not(target_os = "linux"))]

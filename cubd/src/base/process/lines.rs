@@ -1,9 +1,8 @@
 //! Turns a program's output into lines, in bounded memory.
 
 use std::collections::VecDeque;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 const MAX_LINE_BYTES: usize = 8 << 20;
 const TAIL_BYTES: usize = 6000;
@@ -83,10 +82,8 @@ impl Recording {
 }
 
 fn plain(bytes: &[u8]) -> String {
-    static CONTROLS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]").expect("a valid pattern")
-    });
-    CONTROLS.replace_all(&String::from_utf8_lossy(bytes), "").into_owned()
+    let controls = regex!(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]");
+    controls.replace_all(&String::from_utf8_lossy(bytes), "").into_owned()
 }
 
 #[cfg(test)]

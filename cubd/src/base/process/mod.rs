@@ -116,7 +116,7 @@ pub fn supervise(
                 return family.reap();
             }
         } else if watch(seen).is_break() && stopped_at.is_none() {
-            family.terminate();
+            family.tag.signal(Some(family.leader), Signal::TERM);
             stopped_at = Some(Instant::now());
         } else if stopped_at.is_some_and(|at| at.elapsed() > GRACE) {
             family.kill();
@@ -147,10 +147,6 @@ impl Family {
         });
     }
 
-    fn terminate(&self) {
-        self.tag.signal(Some(self.leader), Signal::TERM);
-    }
-
     fn kill(&self) {
         self.tag.kill(Some(self.leader));
     }
@@ -171,20 +167,18 @@ impl Drop for Family {
 }
 
 fn forward(
-    stream: Option<impl Read + Send + 'static>,
+    mut stream: Option<impl Read + Send + 'static>,
     wrap: fn(Vec<u8>) -> Message,
     sender: SyncSender<Message>,
 ) {
     thread::spawn(move || {
-        if let Some(mut stream) = stream {
-            let mut buffer = vec![0; 64 << 10];
-            loop {
-                match stream.read(&mut buffer) {
-                    // Keep reading when nobody listens, or a server that a script left would get SIGPIPE.
-                    Ok(count @ 1..) => drop(sender.send(wrap(buffer[..count].to_vec()))),
-                    Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                    _ => break,
-                }
+        let mut buffer = vec![0; 64 << 10];
+        while let Some(stream) = &mut stream {
+            match stream.read(&mut buffer) {
+                // Keep reading when nobody listens, or a server that a script left would get SIGPIPE.
+                Ok(count @ 1..) => drop(sender.send(wrap(buffer[..count].to_vec()))),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                _ => break,
             }
         }
         sender.send(Message::Closed)
@@ -278,12 +272,9 @@ pub fn run_limited(
     let (mut tail, mut recording) = (Tail::default(), Recording::default());
     let mut cut_short = None;
     let status = supervise(command, &[], leftovers, &mut |seen| {
-        match seen {
-            Seen::Stdout(bytes) | Seen::Stderr(bytes) => {
-                tail.push(bytes);
-                recording.push(bytes);
-            }
-            Seen::Nothing => {}
+        if let Seen::Stdout(bytes) | Seen::Stderr(bytes) = seen {
+            tail.push(bytes);
+            recording.push(bytes);
         }
         cut_short = cut_short
             .or_else(|| (start.elapsed() > limit).then_some(Exit::TimedOut))

@@ -79,23 +79,23 @@ impl Tag {
 }
 
 #[cfg(target_os = "linux")]
-mod system {
+pub(super) mod system {
     use super::{Process, Tag};
 
-    struct Stat {
-        zombie: bool,
+    pub struct Stat {
         parent: i32,
         session: i32,
-        start: u64,
+        pub start: u64,
     }
 
-    fn stat(id: &str) -> Option<Stat> {
+    /// `None` if there is no such process, or only one that has ended and waits for its parent.
+    pub fn stat(id: &str) -> Option<Stat> {
         let bytes = fs_err::read(format!("/proc/{id}/stat")).ok()?;
         let text = String::from_utf8_lossy(&bytes);
         // The program's name comes before these, in parentheses, and may hold anything.
         let fields: Vec<&str> = text.rsplit_once(") ")?.1.split(' ').collect();
+        fields.first().filter(|state| !matches!(**state, "Z" | "X"))?;
         Some(Stat {
-            zombie: *fields.first()? == "Z",
             parent: fields.get(1)?.parse().ok()?,
             session: fields.get(3)?.parse().ok()?,
             start: fields.get(19)?.parse().ok()?,
@@ -106,7 +106,7 @@ mod system {
         stat("self").map_or(0, |stat| stat.start)
     }
 
-    pub fn list(tag: &Tag, session: Option<i32>) -> Vec<Process> {
+    pub(super) fn list(tag: &Tag, session: Option<i32>) -> Vec<Process> {
         let marker = format!("{}=", tag.variable());
         let marked = |id: i32| {
             fs_err::read(format!("/proc/{id}/environ"))
@@ -117,7 +117,7 @@ mod system {
             .filter_map(|entry| {
                 let name = entry.file_name().into_string().ok()?;
                 let id = name.parse().ok()?;
-                let stat = stat(&name).filter(|stat| !stat.zombie && stat.start >= tag.since)?;
+                let stat = stat(&name).filter(|stat| stat.start >= tag.since)?;
                 let ours = Some(stat.session) == session || marked(id);
                 Some(Process { id, parent: stat.parent, ours })
             })

@@ -1,7 +1,6 @@
 //! Every secret here is made up, and is put together at run time so that no scanner reports it.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -156,7 +155,7 @@ fn prose_is_left_alone() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(crate::base::testing::seeded(1))]
 
     #[test]
     fn there_is_a_warning_just_when_the_text_changes(

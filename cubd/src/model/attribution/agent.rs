@@ -37,14 +37,10 @@ impl<'a> Agent<'a> {
         !self.held.is_empty()
     }
 
-    pub fn begin_turn(&mut self, at: Timestamp) {
-        self.closed = None;
-        self.end_turn(at);
-    }
-
-    /// A claim that comes later, as one that the user types does, reaches back only to here. What
-    /// was just closed stays so, since another hook can make the agent go on.
-    pub fn end_turn(&mut self, at: Timestamp) {
+    /// Begins or ends a turn. A claim that comes later, as one that the user types does, reaches back
+    /// only to here. At an end what was just closed stays so, since a hook can make the agent go on.
+    pub fn cross(&mut self, (at, begins_turn): (Timestamp, bool)) {
+        self.closed.take_if(|_| begins_turn);
         self.turn = self.spans.len();
         self.add_span(at, true);
     }

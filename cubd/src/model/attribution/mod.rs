@@ -8,6 +8,7 @@ mod timeline;
 use std::collections::{HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -116,13 +117,8 @@ struct Shares<'a> {
 
 impl<'a> Shares<'a> {
     fn of(&mut self, task: Option<&'a str>) -> &mut Share {
-        match task {
-            Some(id) => self
-                .tasks
-                .entry(id)
-                .or_insert_with(|| Share { task_id: id.to_owned(), ..Share::default() }),
-            None => &mut self.no_task,
-        }
+        let Some(id) = task else { return &mut self.no_task };
+        self.tasks.entry(id).or_insert_with(|| Share { task_id: id.to_owned(), ..Share::default() })
     }
 
     fn name_tasks(&mut self, timeline: &Timeline<'a>) {
@@ -156,25 +152,19 @@ impl<'a> Shares<'a> {
 
     fn divide_files_and_commits(&mut self, events: &'a [Event], timeline: &Timeline<'a>) {
         let commits = standing_commits(events);
-        let mut writers = HashMap::<&str, Vec<&Event>>::new();
-        for event in events {
-            match &event.kind {
-                Kind::FileWrite { file_path, tool, .. } if tool != SHELL => {
-                    writers.entry(file_path).or_default().push(event)
-                }
-                _ => {}
-            }
-        }
+        let is_last_word = |commit: &GitCommit, event: &Event| {
+            commits.get(commit.hash.as_str()).is_some_and(|last| std::ptr::eq(*last, event))
+        };
+        let writes = events.iter().filter_map(|event| match &event.kind {
+            Kind::FileWrite { file_path, tool, .. } if tool != SHELL => Some((&**file_path, event)),
+            _ => None,
+        });
+        let writers = writes.into_group_map();
         let is_anothers = |seen: &Event, file: &str| {
-            let is_near =
-                |write: &&Event| write.timestamp.duration_since(seen.timestamp).abs() < OVERLAP;
-            writers
-                .get(file)
-                .into_iter()
-                .flatten()
-                .copied()
-                .filter(is_near)
-                .any(|write| write.agent_id != seen.agent_id)
+            writers.get(file).into_iter().flatten().any(|write| {
+                write.agent_id != seen.agent_id
+                    && write.timestamp.duration_since(seen.timestamp).abs() < OVERLAP
+            })
         };
         // Files written since their last commit, and whether a task has them.
         let mut written = IndexMap::<&str, bool>::new();
@@ -196,32 +186,21 @@ impl<'a> Shares<'a> {
                     }
                 }
                 Kind::FilesChanged(moved) if self.tasks.contains_key(&*moved.task_id) => {
-                    for file in &moved.changed {
-                        written.insert(file, true);
-                        self.of(Some(&moved.task_id)).files.insert(file.clone());
-                    }
-                    for file in
-                        moved.uncommitted.iter().filter(|file| unowned.shift_remove(file.as_str()))
-                    {
+                    let adopted =
+                        moved.uncommitted.iter().filter(|it| unowned.shift_remove(it.as_str()));
+                    for file in moved.changed.iter().chain(adopted) {
                         written.insert(file, true);
                         self.of(Some(&moved.task_id)).files.insert(file.clone());
                     }
                 }
-                Kind::GitCommit(commit)
-                    if commits
-                        .get(commit.hash.as_str())
-                        .is_some_and(|last| std::ptr::eq(*last, event)) =>
-                {
+                Kind::GitCommit(commit) if is_last_word(commit, event) => {
                     // The commit often comes after the close, when the agent has moved on.
                     let is_named = |id: &&str| names_task(&commit.message, id);
                     let named = || self.tasks.keys().copied().find(is_named);
                     let task = task().filter(is_named).or_else(named).or_else(task);
                     // A commit also shows the files that a shell command wrote.
-                    for file in commit
-                        .files
-                        .iter()
-                        .filter(|file| written.swap_remove(file.as_str()) != Some(true))
-                    {
+                    let is_free = |file: &&String| written.swap_remove(file.as_str()) != Some(true);
+                    for file in commit.files.iter().filter(is_free) {
                         unowned.shift_remove(file.as_str());
                         self.of(task).files.insert(file.clone());
                     }
@@ -237,36 +216,23 @@ impl<'a> Shares<'a> {
         // Each moment at which an agent was seen at work, and whether it went on from there.
         let mut moments: Vec<(AgentId, Timestamp, bool)> =
             timeline.turns.iter().map(|&turn| (None, turn, true)).collect();
-        moments.extend(
-            charges.iter().filter_map(|charge| Some((charge.agent.as_deref(), charge.at?, true))),
-        );
-        let own_moves = timeline
-            .moves
-            .iter()
-            .filter(|(_, event)| event.task_move().is_some_and(|task| !task.from_outside));
+        moments.extend(charges.iter().filter_map(|it| Some((it.agent.as_deref(), it.at?, true))));
+        let is_own = |event: &Event| event.task_move().is_some_and(|task| !task.from_outside);
+        let own_moves = timeline.moves.iter().filter(|(_, event)| is_own(event));
         moments.extend(own_moves.map(|(agent, event)| (*agent, event.timestamp, true)));
-        for event in events {
-            if matches!(
-                event.kind,
-                Kind::FileWrite { .. } | Kind::GitCommit(_) | Kind::SubagentStart | Kind::TurnEnd
-            ) {
-                moments.push((
-                    event.agent_id.as_deref(),
-                    event.timestamp,
-                    event.kind != Kind::TurnEnd,
-                ));
+        let mut relaunches = HashSet::new();
+        for Event { kind, agent_id, timestamp, .. } in events {
+            match kind {
+                Kind::SubagentStart => _ = relaunches.insert(*timestamp),
+                Kind::FileWrite { .. } | Kind::GitCommit(_) | Kind::TurnEnd => {}
+                _ => continue,
             }
+            moments.push((agent_id.as_deref(), *timestamp, *kind != Kind::TurnEnd));
         }
         moments.sort();
-        let relaunches: HashSet<Timestamp> = events
-            .iter()
-            .filter(|event| event.kind == Kind::SubagentStart)
-            .map(|event| event.timestamp)
-            .collect();
 
         let mut stretches = Vec::new();
-        for pair in moments.windows(2) {
-            let [(agent, from, goes_on), (next_agent, to, _)] = [pair[0], pair[1]];
+        for ((agent, from, goes_on), (next_agent, to, _)) in moments.into_iter().tuple_windows() {
             let follows_a_wait =
                 timeline.turns.binary_search(&to).is_ok() || relaunches.contains(&to);
             if agent == next_agent && goes_on && !follows_a_wait {

@@ -1,9 +1,21 @@
 //! The rules of attribution, each as a short story.
 
+use itertools::Itertools;
+
 use super::*;
+use crate::base::given;
 use crate::model::cost::transcript::Subagent;
 use crate::model::cost::{ModelSpend, Tokens};
 use crate::model::event::TaskMove;
+
+fn at(second: i64) -> Timestamp {
+    Timestamp::from_second(second).unwrap()
+}
+
+/// An event of a subagent, or of the main agent for "".
+fn by(agent: &str, second: i64, kind: Kind) -> Event {
+    Event { agent_id: given(agent), ..Event::new("s", at(second), kind) }
+}
 
 /// A word a second: `|` begins a turn, `.` ends it, `+a` claims, `-a` closes, `~a` lets go,
 /// `*a` closes a task that a person claimed at the start, `#a` closes an epic, `?a` names a task in
@@ -13,11 +25,8 @@ use crate::model::event::TaskMove;
 fn divide(story: &str, transcript: &Transcript) -> (Vec<Share>, Share) {
     let (mut events, mut charges) = (Vec::new(), Vec::new());
     for (word, second) in story.split(' ').zip(0..) {
-        let at = Timestamp::from_second(second).unwrap();
-        let (agent, word) = word
-            .split_once(':')
-            .map_or((None, word), |(agent, word)| (Some(agent.to_owned()), word));
-        let task = TaskMove { task_id: word[1..].to_owned(), ..TaskMove::default() };
+        let (agent, word) = word.split_once(':').unwrap_or(("", word));
+        let task = TaskMove::of(&word[1..]);
         let kind = match &word[..1] {
             "|" => Kind::TurnStart,
             "." => Kind::TurnEnd,
@@ -32,15 +41,12 @@ fn divide(story: &str, transcript: &Transcript) -> (Vec<Share>, Share) {
             "?" => Kind::TaskMention { task_id: task.task_id },
             _ => {
                 let tokens = Tokens { input: word.parse().unwrap(), ..Tokens::default() };
-                charges.push(Charge {
-                    at: Some(at),
-                    agent,
-                    spend: ModelSpend { tokens, ..ModelSpend::default() },
-                });
+                let spend = ModelSpend { tokens, ..ModelSpend::default() };
+                charges.push(Charge { at: Some(at(second)), agent: given(agent), spend });
                 continue;
             }
         };
-        events.push(Event { agent_id: agent, ..Event::new("s", at, kind) });
+        events.push(by(agent, second, kind));
     }
     attribute(&events, transcript, &charges)
 }
@@ -49,11 +55,8 @@ fn divide(story: &str, transcript: &Transcript) -> (Vec<Share>, Share) {
 #[track_caller]
 fn check(story: &str, expected: &str) {
     let (tasks, rest) = divide(story, &Transcript::default());
-    let shares = tasks
-        .iter()
-        .chain([&rest])
-        .map(|share| format!("{}={}", share.task_id, share.spend.tokens().input));
-    assert_eq!(shares.collect::<Vec<_>>().join(" "), expected);
+    let tokens = |share: &Share| format!("{}={}", share.task_id, share.spend.tokens().input);
+    assert_eq!(tasks.iter().chain([&rest]).map(tokens).join(" "), expected);
 }
 
 #[test]
@@ -140,41 +143,26 @@ fn time_counts_once_and_waiting_for_a_prompt_not_at_all() {
 
 #[test]
 fn a_guess_at_who_claimed_gives_way_to_who_closed() {
-    let at = |second| Timestamp::from_second(second).unwrap();
-    let task = |id: &str| TaskMove { task_id: id.to_owned(), ..TaskMove::default() };
-    let bind = |agent: &str, id: &str, of, named| Event {
-        agent_id: Some(agent.to_owned()),
-        ..Event::new("s", at(9), Kind::TaskBind { task_id: id.to_owned(), of: at(of), named })
-    };
+    let bind = |of, named| Kind::TaskBind { task_id: "a".to_owned(), of: at(of), named };
     let events = [
-        Event::new("s", at(1), Kind::TaskClaim(task("a"))),
-        Event::new("s", at(5), Kind::TaskClose(task("a"))),
-        bind("x", "a", 1, false),
-        bind("y", "a", 5, true),
+        by("", 1, Kind::TaskClaim(TaskMove::of("a"))),
+        by("", 5, Kind::TaskClose(TaskMove::of("a"))),
+        by("x", 9, bind(1, false)),
+        by("y", 9, bind(5, true)),
     ];
     let transcript = Transcript::default();
     let timeline = Timeline::new(&events, &transcript);
-    assert_eq!(
-        [timeline.task_at(Some("x"), at(3)), timeline.task_at(Some("y"), at(3))],
-        [None, Some("a")]
-    );
+    assert_eq!(["x", "y"].map(|agent| timeline.task_at(Some(agent), at(3))), [None, Some("a")]);
 }
 
 #[test]
 fn whatever_happens_the_shares_add_up_to_the_session() {
     let mut random = fastrand::Rng::with_seed(3);
+    let words = Vec::from_iter("| . ^ +a +b -a -b ~a =p !p *a #b 1 1 1".split(' '));
     for _ in 0..500 {
-        let mut word = || {
-            let agent = ["", "", "x:", "y:"][random.usize(..4)];
-            format!(
-                "{agent}{}",
-                [
-                    "|", ".", "^", "+a", "+b", "-a", "-b", "~a", "=p", "!p", "*a", "#b", "1", "1",
-                    "1"
-                ][random.usize(..15)]
-            )
-        };
-        let story = (0..30).map(|_| word()).collect::<Vec<_>>().join(" ");
+        let word =
+            |_| ["", "", "x:", "y:"][random.usize(..4)].to_owned() + words[random.usize(..15)];
+        let story = (0..30).map(word).join(" ");
         let (tasks, rest) = divide(&story, &Transcript::default());
         let counted: u64 =
             tasks.iter().chain([&rest]).map(|share| share.spend.tokens().input).sum();
@@ -185,12 +173,7 @@ fn whatever_happens_the_shares_add_up_to_the_session() {
 
 #[test]
 fn a_shell_command_is_not_credited_with_a_file_that_another_agent_wrote_meanwhile() {
-    let by = |agent: &str, second, kind| Event {
-        agent_id: Some(agent.to_owned()),
-        ..Event::new("s", Timestamp::from_second(second).unwrap(), kind)
-    };
-    let claim =
-        |id: &str| Kind::TaskClaim(TaskMove { task_id: id.to_owned(), ..TaskMove::default() });
+    let claim = |id| Kind::TaskClaim(TaskMove::of(id));
     let write = |tool: &str, file: &str| Kind::FileWrite {
         file_path: file.into(),
         tool: tool.into(),
@@ -204,8 +187,6 @@ fn a_shell_command_is_not_credited_with_a_file_that_another_agent_wrote_meanwhil
         by("x", 4, write("Write", "a.rs")),
     ];
     let (tasks, _) = attribute(&events, &Transcript::default(), &[]);
-    assert_eq!(
-        tasks.iter().map(|share| Vec::from_iter(&share.files)).collect::<Vec<_>>(),
-        [["a.rs"], ["b.rs"]]
-    );
+    let files = tasks.iter().map(|share| Vec::from_iter(&share.files)).collect_vec();
+    assert_eq!(files, [["a.rs"], ["b.rs"]]);
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::agent::Agent;
@@ -35,8 +36,6 @@ impl<'a> Timeline<'a> {
     /// `events` are in order of time.
     pub fn new(events: &'a [Event], transcript: &'a Transcript) -> Self {
         let begins = events.iter().filter(|event| event.begins_turn()).map(|event| event.timestamp);
-        let mut turns: Vec<Timestamp> = begins.chain(transcript.turns.values().copied()).collect();
-        turns.sort();
         let mut timeline = Self {
             agents: HashMap::new(),
             charged: Vec::new(),
@@ -44,27 +43,20 @@ impl<'a> Timeline<'a> {
             mentions: mentions(events),
             launches: launches(events, transcript),
             transcript,
-            turns,
+            turns: begins.chain(transcript.turns.values().copied()).sorted().collect(),
             moves: with_agents(events),
         };
         let ends = events.iter().filter(|event| event.kind == Kind::TurnEnd);
-        let mut edges: Vec<_> = ends.map(|event| (event.timestamp, false)).collect();
-        edges.extend(timeline.turns.iter().map(|&turn| (turn, true)));
-        edges.sort();
-        let mut edges = edges.into_iter().peekable();
+        let starts = timeline.turns.iter().map(|&turn| (turn, true));
+        let mut edges = ends.map(|end| (end.timestamp, false)).chain(starts).sorted().peekable();
         for (agent, event) in timeline.moves.clone() {
             while let Some(edge) = edges.next_if(|&(at, _)| at <= event.timestamp) {
-                timeline.cross(edge);
+                timeline.agent(None).cross(edge);
             }
             timeline.follow(agent, event);
         }
-        edges.for_each(|edge| timeline.cross(edge));
+        edges.for_each(|edge| timeline.agent(None).cross(edge));
         timeline
-    }
-
-    fn cross(&mut self, (at, begins_turn): (Timestamp, bool)) {
-        let main = self.agent(None);
-        if begins_turn { main.begin_turn(at) } else { main.end_turn(at) }
     }
 
     fn agent(&mut self, id: AgentId<'a>) -> &mut Agent<'a> {
@@ -150,19 +142,13 @@ impl<'a> Timeline<'a> {
                 }
                 let subagent = agent?;
                 at = when(subagent, at);
-                agent = self
-                    .transcript
-                    .subagents
-                    .get(subagent)
-                    .and_then(|known| known.parent.as_deref());
+                agent = self.transcript.subagents.get(subagent).and_then(|it| it.parent.as_deref());
             }
             None
         };
         let launched = |subagent: &str, at| {
-            self.launches
-                .get(subagent)
-                .and_then(|times| times.iter().copied().rfind(|&time| time <= at))
-                .unwrap_or(at)
+            let times = self.launches.get(subagent).into_iter().flatten();
+            times.copied().rfind(|&time| time <= at).unwrap_or(at)
         };
         inherited(&launched).or_else(|| inherited(&|_, at| at)).or_else(|| self.charged_at(at))
     }
@@ -182,16 +168,8 @@ fn launches<'a>(
 ) -> HashMap<&'a str, Vec<Timestamp>> {
     let hooked = events.iter().filter(|event| event.kind == Kind::SubagentStart);
     let hooked = hooked.filter_map(|event| Some((event.agent_id.as_deref()?, event.timestamp)));
-    let written = transcript
-        .subagents
-        .iter()
-        .filter_map(|(id, subagent)| Some((id.as_str(), subagent.started?)));
-    let mut launches = HashMap::<&str, Vec<Timestamp>>::new();
-    for (subagent, at) in hooked.chain(written) {
-        launches.entry(subagent).or_default().push(at);
-    }
-    launches.values_mut().for_each(|times| times.sort());
-    launches
+    let written = transcript.subagents.iter().filter_map(|(id, it)| Some((&**id, it.started?)));
+    hooked.chain(written).sorted().into_group_map()
 }
 
 /// The events that move tasks, each with its agent.
@@ -206,15 +184,12 @@ fn with_agents(events: &[Event]) -> Vec<(AgentId<'_>, &Event)> {
             }
         }
     }
-    let binding = |event: &Event| {
-        let known =
-            event.task_move().and_then(|task| bound.get(&(task.task_id.as_str(), event.timestamp)));
-        known.copied()
-    };
+    let binding =
+        |event: &Event| bound.get(&(&*event.task_move()?.task_id, event.timestamp)).copied();
     let mut moves = Vec::new();
     let mut closer = HashMap::new();
     for event in events.iter().rev() {
-        let (agent, named) = binding(event).unwrap_or((event.agent_id.as_deref(), true));
+        let (mut agent, named) = binding(event).unwrap_or((event.agent_id.as_deref(), true));
         match &event.kind {
             Kind::TaskClose(task) if named && agent.is_some() => {
                 _ = closer.insert(&task.task_id, agent)
@@ -222,13 +197,10 @@ fn with_agents(events: &[Event]) -> Vec<(AgentId<'_>, &Event)> {
             // Two subagents that ran `claim --next` at once cannot be told apart until they close.
             Kind::TaskClaim(task) => {
                 let closed_by = closer.remove(&task.task_id).filter(|_| !named && agent.is_some());
-                moves.push((closed_by.unwrap_or(agent), event));
-                continue;
+                agent = closed_by.unwrap_or(agent);
             }
-            Kind::TaskClose(_)
-            | Kind::TaskRelease(_)
-            | Kind::TaskCharge(_)
-            | Kind::ChargeEnd(_) => {}
+            Kind::TaskCharge(_) | Kind::ChargeEnd(_) => {}
+            _ if event.task_move().is_some() => {}
             _ => continue,
         }
         moves.push((agent, event));

@@ -69,27 +69,24 @@ impl Claims {
             close_request: claim.close_request.clone(),
             abandoned,
             elsewhere,
-            ..CurrentClaim::new(claim.holder.clone(), claim.since)
+            holder: claim.holder.clone(),
+            since: claim.since,
+            closed_elsewhere: false,
         })
     }
 }
 
 impl CurrentClaim {
-    fn new(holder: Holder, since: Timestamp) -> Self {
+    /// For a task that is in progress with no record of a claim, as one that a teammate committed is.
+    pub fn by_assignee(task: &StoredTask) -> Self {
         Self {
-            holder,
-            since,
+            holder: Holder::Person { name: task.assignee.clone().unwrap_or_default() },
+            since: task.claimed_at.or(task.updated_at).unwrap_or_default(),
             close_request: None,
             abandoned: false,
             elsewhere: None,
             closed_elsewhere: false,
         }
-    }
-
-    /// For a task that is in progress with no record of a claim, as one that a teammate committed is.
-    pub fn by_assignee(task: &StoredTask) -> Self {
-        let holder = Holder::Person { name: task.assignee.clone().unwrap_or_default() };
-        Self::new(holder, task.claimed_at.or(task.updated_at).unwrap_or_default())
     }
 
     /// For a task that another worktree has closed, on `branch`.

@@ -9,6 +9,7 @@ mod current;
 use std::collections::BTreeMap;
 use std::mem::discriminant;
 
+use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -67,20 +68,16 @@ impl Claims {
         }
         self.note_unbound(event);
         match &event.kind {
-            Kind::TaskClaim(task) => {
-                let Some(holder) = task.actor.clone() else { return };
-                if task.from_outside {
-                    self.change(&task.task_id, |claim| claim.holder = holder);
-                } else {
-                    let claim = Claim {
-                        holder,
-                        since: event.timestamp,
-                        worktree: event.place.worktree.clone(),
-                        assignee: task.assignee.clone(),
-                        close_request: None,
-                    };
-                    self.by_task.insert(task.task_id.clone(), claim);
-                }
+            Kind::TaskClaim(TaskMove {
+                task_id, actor: Some(holder), from_outside: true, ..
+            }) => {
+                self.change(task_id, |claim| claim.holder = holder.clone());
+            }
+            Kind::TaskClaim(TaskMove { task_id, actor: Some(holder), assignee, .. }) => {
+                let (holder, assignee) = (holder.clone(), assignee.clone());
+                let (since, worktree) = (event.timestamp, event.place.worktree.clone());
+                let claim = Claim { holder, since, worktree, assignee, close_request: None };
+                self.by_task.insert(task_id.clone(), claim);
             }
             Kind::TaskClose(task) | Kind::TaskRelease(task) if !task.leaves_claim => {
                 self.by_task.remove(&task.task_id);
@@ -100,11 +97,9 @@ impl Claims {
             Kind::TaskBind { task_id, of, .. } => {
                 self.unbound.retain(|it| !event.binds(it));
                 let holder = self.holder_of(event);
-                self.change(task_id, |claim| {
-                    if claim.since == *of {
-                        claim.holder = holder;
-                    }
-                });
+                if let Some(claim) = self.by_task.get_mut(task_id).filter(|it| it.since == *of) {
+                    claim.holder = holder;
+                }
             }
             Kind::TaskWrite { effects, .. } => {
                 let changes_entries = (effects.iter())
@@ -207,13 +202,12 @@ impl Claims {
                         && !(old.ended && start.timestamp.duration_since(old.last_seen) > HANDOVER)
                 })
         };
-        let mut inherited = Vec::from_iter(self.by_task.iter().filter(|(_, claim)| {
+        let inherited = self.by_task.iter().filter(|(_, claim)| {
             matches!(source.as_str(), "clear" | "fork")
                 && claim.since <= start.timestamp
                 && claim.holder.session_id().is_some_and(is_predecessor)
-        }));
-        inherited.sort_by_key(|(_, claim)| claim.since);
-        inherited.into_iter().map(|(task_id, _)| task_id).collect()
+        });
+        inherited.sorted_by_key(|(_, claim)| claim.since).map(|(task_id, _)| task_id).collect()
     }
 
     /// Gives a claim that stands already to the session which `start` begins.
@@ -230,20 +224,14 @@ impl Claims {
         start: &Event,
         stored: impl Fn(&str) -> Option<StoredTask>,
     ) -> Vec<Event> {
-        let just_before = start.timestamp.checked_sub(SignedDuration::from_micros(1));
         let release = |(id, claim): (&String, &Claim)| {
             let task = stored(id).filter(|task| claim.is_overtaken_by(task))?;
             let actor = Some(Holder::Person { name: task.assignee.unwrap_or_default() });
             let release = TaskMove { actor, from_outside: true, ..TaskMove::of(id) };
-            Some(Event::new(
-                &start.session_id,
-                *just_before.as_ref().ok()?,
-                Kind::TaskRelease(release),
-            ))
+            Some(Event::new(&start.session_id, start.moment_before()?, Kind::TaskRelease(release)))
         };
-        let held = self.held_by(&start.session_id).filter(|_| start.kind == Kind::TurnStart);
-        held.filter(|(_, claim)| claim.worktree == start.place.worktree)
-            .filter_map(release)
-            .collect()
+        let is_due =
+            |it: &Claim| start.kind == Kind::TurnStart && it.worktree == start.place.worktree;
+        self.held_by(&start.session_id).filter(|(_, it)| is_due(it)).filter_map(release).collect()
     }
 }

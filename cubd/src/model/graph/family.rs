@@ -10,7 +10,7 @@ const MAX_DEPTH: u32 = 100;
 pub struct Family {
     /// With parents that form a loop cut out, so that every walk upward ends.
     parents: Vec<Option<u32>>,
-    closed: Vec<bool>,
+    pub(super) closed: Vec<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +43,9 @@ impl Family {
                     _ => 0,
                 };
                 if depth > MAX_DEPTH {
-                    return Err(too_deep(&tasks[task].id));
+                    let id = &tasks[task].id;
+                    return Err(Failure::invalid(format!("{id} is nested past the limit of parents {MAX_DEPTH} deep"))
+.hint("Give it a parent nearer the top. If it is already in .cub/tasks.jsonl, change its \"parent\" there"));
                 }
                 depths[task] = Depth::Known(depth);
             }
@@ -68,13 +70,4 @@ impl Family {
     pub fn children(&self, parent: usize) -> impl Iterator<Item = usize> {
         self.parents.iter().positions(move |found| *found == Some(parent as u32))
     }
-
-    pub(super) fn is_closed(&self, task: usize) -> bool {
-        self.closed[task]
-    }
-}
-
-fn too_deep(id: &str) -> Failure {
-    Failure::invalid(format!("{id} is nested past the limit of parents {MAX_DEPTH} deep"))
-        .hint("Give it a parent nearer the top. If it is already in .cub/tasks.jsonl, change its \"parent\" there")
 }

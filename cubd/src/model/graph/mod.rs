@@ -58,16 +58,13 @@ impl Graph {
         after: &Tasks,
         edited: impl Iterator<Item = &'a String>,
     ) -> Result<Self> {
-        if Links::survive(before, after, edited) {
-            Self::with(after, Arc::clone(&self.links))
-        } else {
-            Self::of(after)
-        }
+        let kept = Links::survive(before, after, edited).then(|| Arc::clone(&self.links));
+        Self::with(after, kept.unwrap_or_else(|| Arc::new(Links::of(after))))
     }
 
     fn with(tasks: &Tasks, links: Arc<Links>) -> Result<Self> {
         let family = Family::of(tasks, &links.parents)?;
-        let open = |index: usize| !family.is_closed(index);
+        let open = |index: usize| !family.closed[index];
         let written = links.written.iter().map(|(from, to)| (*from as usize, *to as usize));
         let written: Vec<_> = written.filter(|(from, to)| open(*from) && open(*to)).collect();
 
@@ -86,10 +83,7 @@ impl Graph {
         let mut relays = HashMap::new();
         for (from, to) in written {
             edges.add_edge(NodeIndex::new(from), NodeIndex::new(to), EdgeKind::Dependency);
-            if has_children[to]
-                && from != to
-                && !family.open_ancestors(from).any(|ancestor| ancestor == to)
-            {
+            if has_children[to] && from != to && !family.open_ancestors(from).contains(&to) {
                 let relay = *relays.entry(to).or_insert_with(|| edges.add_node(()));
                 edges.add_edge(NodeIndex::new(from), relay, EdgeKind::Inherited);
             }

@@ -22,16 +22,15 @@ impl Order {
             cyclic: Vec::new(),
         };
         // Both are iterative. Sorting is the cheaper, and nearly every backlog has no cycle.
-        match toposort(edges, None) {
-            Ok(sorted) => sorted.into_iter().for_each(|node| order.push(&[node])),
-            Err(_) => {
-                for members in kosaraju_scc(edges).into_iter().rev() {
-                    if members.len() > 1 || edges.contains_edge(members[0], members[0]) {
-                        order.cyclic.push(order.len());
-                    }
-                    order.push(&members);
-                }
+        if let Ok(sorted) = toposort(edges, None) {
+            sorted.into_iter().for_each(|node| order.push(&[node]));
+            return order;
+        }
+        for members in kosaraju_scc(edges).into_iter().rev() {
+            if members.len() > 1 || edges.contains_edge(members[0], members[0]) {
+                order.cyclic.push(order.len());
             }
+            order.push(&members);
         }
         order
     }

@@ -22,10 +22,7 @@ pub enum Hold<'a> {
     Gate,
     UnknownStatus,
     /// On the task itself or on an ancestor.
-    Label {
-        task: usize,
-        label: &'a str,
-    },
+    Label(usize, &'a str),
 }
 
 impl States {
@@ -74,5 +71,5 @@ pub fn hold_of<'a>(graph: &Graph, tasks: &'a Tasks, task: usize, today: Date) ->
         return Some(Hold::UnknownStatus);
     }
     let mut line = std::iter::once(task).chain(graph.family.open_ancestors(task));
-    line.find_map(|task| Some(Hold::Label { task, label: tasks[task].hold_label(today)? }))
+    line.find_map(|task| Some(Hold::Label(task, tasks[task].hold_label(today)?)))
 }

@@ -64,11 +64,8 @@ fn a_graph_follows_an_edit_whether_or_not_it_changes_links() {
     ] {
         let tasks = sketch(after);
         let graph = graph.edited(&before, &tasks, [edited.to_owned()].iter()).unwrap();
-        assert_eq!(
-            Vec::from_iter((0..tasks.len()).filter(|task| graph.waits(*task))),
-            waiting,
-            "{after}"
-        );
+        let found = Vec::from_iter((0..tasks.len()).filter(|task| graph.waits(*task)));
+        assert_eq!(found, waiting, "{after}");
     }
 }
 
@@ -84,12 +81,8 @@ fn parents_may_nest_a_hundred_deep() {
 #[test]
 fn a_long_chain_and_a_long_cycle_need_no_deep_stack() {
     const LENGTH: usize = 30_000;
-    let chain = |first_waits: &str| {
-        sketch(
-            &(1..LENGTH)
-                .fold(format!("t0<{first_waits} "), |all, n| all + &format!("t{n}<t{} ", n - 1)),
-        )
-    };
+    let rest = String::from_iter((1..LENGTH).map(|n| format!("t{n}<t{} ", n - 1)));
+    let chain = |first_waits: &str| sketch(&format!("t0<{first_waits} {rest}"));
     let small_stack = std::thread::Builder::new().stack_size(256 << 10);
     let (open, looped) = (chain(""), chain(&format!("t{}", LENGTH - 1)));
     let checks = small_stack.spawn(move || {
@@ -134,11 +127,9 @@ impl Model<'_> {
     fn waits_for(&self, task: usize) -> BTreeSet<usize> {
         let mut all = self.written(task);
         for ancestor in self.ancestors(task) {
-            all.extend(
-                self.written(ancestor).into_iter().filter(|other| {
-                    *other != ancestor && !self.ancestors(*other).contains(&ancestor)
-                }),
-            );
+            let is_outside =
+                |it: &usize| *it != ancestor && !self.ancestors(*it).contains(&ancestor);
+            all.extend(self.written(ancestor).into_iter().filter(is_outside));
         }
         all.extend((0..self.0.len()).filter(|child| self.parent(*child) == Some(task)));
         all.into_iter().filter(|other| self.open(task) && self.open(*other)).collect()
@@ -154,22 +145,14 @@ impl Model<'_> {
     }
 
     fn state(&self, task: usize) -> TaskState {
-        let is_on_hold = |task: &usize| {
-            self.0[*task]
-                .labels
-                .iter()
-                .any(|label| label == "on-hold" || label == "on-hold:2026-06-02")
-        };
+        let holds = |label: &String| label == "on-hold" || label == "on-hold:2026-06-02";
+        let is_on_hold = |task: &usize| self.0[*task].labels.iter().any(holds);
         match self.0[task].status.name() {
             _ if self.0[task].is_epic() => TaskState::Unspecified,
             "closed" => TaskState::Closed,
             "in_progress" => TaskState::InProgress,
-            _ if self.0[task].kind == TaskType::Gate
-                || is_on_hold(&task)
-                || self.ancestors(task).iter().any(is_on_hold) =>
-            {
-                TaskState::OnHold
-            }
+            _ if self.0[task].kind == TaskType::Gate || is_on_hold(&task) => TaskState::OnHold,
+            _ if self.ancestors(task).iter().any(is_on_hold) => TaskState::OnHold,
             _ if self.waits_for(task).is_empty() => TaskState::Ready,
             _ => TaskState::Blocked,
         }

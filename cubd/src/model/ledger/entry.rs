@@ -198,13 +198,8 @@ impl Attempt {
     #[must_use]
     pub fn with_spend(self, spend: Spend) -> Self {
         let model = spend.main_model().map_or(self.model, str::to_owned);
-        Self {
-            model,
-            tokens: spend.tokens(),
-            cost_usd: spend.cost().dollars(),
-            models: spend,
-            ..self
-        }
+        let (tokens, cost_usd) = (spend.tokens(), spend.cost().dollars());
+        Self { model, tokens, cost_usd, models: spend, ..self }
     }
 
     /// Whether it ended for a reason that is not the task's fault.
@@ -220,11 +215,8 @@ impl Attempt {
         if (self.models.cost(), self.models.tokens()) == (cost, self.tokens) {
             return self.models.clone();
         }
-        Spend::from_iter([&ModelSpend {
-            model: self.model.clone(),
-            tokens: self.tokens,
-            cost: Some(cost),
-        }])
+        let (model, tokens) = (self.model.clone(), self.tokens);
+        Spend::from_iter([&ModelSpend { model, tokens, cost: Some(cost) }])
     }
 }
 

@@ -1,6 +1,6 @@
 //! Joining the work that two branches recorded in one entry.
 
-use super::entry::{Entry, read_time};
+use super::entry::{Attempt, Entry, read_time};
 use super::update::add_new;
 
 impl Entry {
@@ -11,21 +11,14 @@ impl Entry {
             self.outcome.clone_from(&major.outcome);
         }
         for attempt in &minor.attempts {
-            let before = base
-                .into_iter()
-                .flat_map(|base| &base.attempts)
-                .find(|old| old.is_same_as(attempt));
-            let known = self.attempts.iter().find(|known| known.is_same_as(attempt));
-            if known.is_none_or(|known| {
-                Some(known) == before || known.tokens.total() < attempt.tokens.total()
-            }) {
+            let before = base.and_then(|base| base.version_of(attempt));
+            let is_behind =
+                |it: &Attempt| Some(it) == before || it.tokens.total() < attempt.tokens.total();
+            if self.version_of(attempt).is_none_or(is_behind) {
                 self.put_attempt(attempt.clone(), &minor.commits_of(attempt));
             }
         }
-        self.attempts.sort_by_key(|attempt| read_time(&attempt.started_at));
-        for (attempt, number) in self.attempts.iter_mut().zip(1..) {
-            attempt.attempt_number = number;
-        }
+        self.number_attempts_by_start();
         let mut added = minor;
         if let Some(base) = base {
             added.files_changed.retain(|file| !base.files_changed.contains(file));

@@ -63,10 +63,7 @@ impl Totals {
         Self {
             cost: attempts.iter().map(|attempt| Usd::from(attempt.cost_usd)).sum(),
             tokens: attempts.iter().map(|attempt| attempt.tokens).sum(),
-            seconds: attempts
-                .iter()
-                .map(|attempt| attempt.duration_seconds)
-                .fold(0, u64::saturating_add),
+            seconds: attempts.iter().fold(0, |sum, it| sum.saturating_add(it.duration_seconds)),
         }
     }
 }
@@ -152,6 +149,10 @@ impl Attempt {
 }
 
 impl Entry {
+    pub(super) fn version_of(&self, attempt: &Attempt) -> Option<&Attempt> {
+        self.attempts.iter().find(|known| known.is_same_as(attempt))
+    }
+
     pub(super) fn number_attempts_by_start(&mut self) {
         self.attempts.sort_by_key(|attempt| read_time(&attempt.started_at));
         for (attempt, number) in self.attempts.iter_mut().zip(1..) {
@@ -175,20 +176,14 @@ impl Entry {
             }
         }
         if let Some(attempt) = &update.attempt {
-            let known = self.attempts.iter().find(|known| known.is_same_as(attempt));
-            match known {
-                Some(known) if update.incomplete => {
-                    let (attempt, commits) =
-                        self.with_what_was_known(attempt, known, &update.commits);
-                    self.put_attempt(attempt, &commits);
-                }
-                // `cub reconcile` may have priced it, here or in another clone.
-                Some(known)
-                    if update.uncosted
-                        || known.tokens == attempt.tokens
-                            && known.spend().unpriced_tokens()
-                                < attempt.spend().unpriced_tokens() =>
-                {
+            // `cub reconcile` may have priced it, here or in another clone.
+            let is_better_priced = |known: &Attempt| {
+                known.tokens == attempt.tokens
+                    && known.spend().unpriced_tokens() < attempt.spend().unpriced_tokens()
+            };
+            match self.version_of(attempt).cloned() {
+                Some(known) if update.incomplete => self.add_to(&known, attempt, &update.commits),
+                Some(known) if update.uncosted || is_better_priced(&known) => {
                     self.put_attempt(attempt.clone().with_spend(known.spend()), &update.commits);
                 }
                 _ => self.put_attempt(attempt.clone(), &update.commits),
@@ -203,12 +198,7 @@ impl Entry {
         }
     }
 
-    fn with_what_was_known(
-        &self,
-        attempt: &Attempt,
-        known: &Attempt,
-        commits: &[Commit],
-    ) -> (Attempt, Vec<Commit>) {
+    fn add_to(&mut self, known: &Attempt, attempt: &Attempt, commits: &[Commit]) {
         let knew_more = attempt.tokens.total() < known.tokens.total();
         let figures = if knew_more { known } else { attempt };
         let mut both = Attempt {
@@ -219,15 +209,11 @@ impl Entry {
         add_new(&mut both.files, &attempt.files, String::as_str);
         let mut all_commits = self.commits_of(known);
         add_new(&mut all_commits, commits, |commit| &commit.hash);
-        (both, all_commits)
+        self.put_attempt(both, &all_commits);
     }
 
     pub fn commits_of(&self, attempt: &Attempt) -> Vec<Commit> {
-        self.commits
-            .iter()
-            .filter(|commit| attempt.commits.contains(&commit.hash))
-            .cloned()
-            .collect()
+        self.commits.iter().filter(|it| attempt.commits.contains(&it.hash)).cloned().collect()
     }
 
     fn finish(&mut self, finish: &Finish, update: &Update) {
@@ -332,10 +318,7 @@ impl Entry {
             self.attempts.iter().map(|attempt| &attempt.started_at).chain([&self.started_at]);
         self.started_at = starts.flatten().min_by_key(|time| time.get()).cloned();
         if self.outcome.is_none() {
-            let ends = self
-                .attempts
-                .iter()
-                .flat_map(|attempt| [&attempt.started_at, &attempt.completed_at]);
+            let ends = self.attempts.iter().flat_map(|it| [&it.started_at, &it.completed_at]);
             self.completed_at = ends.flatten().max_by_key(|time| time.get()).cloned();
         }
         let latest = |field: fn(&Attempt) -> &String| {
@@ -392,10 +375,8 @@ impl Entry {
         }
         let Totals { cost, tokens, .. } = self.beyond_attempts();
         if cost > Usd::ZERO || tokens.total() > 0 {
-            parts.push((
-                self.time(),
-                ModelSpend { model: self.model.clone(), tokens, cost: Some(cost) },
-            ));
+            let rest = ModelSpend { model: self.model.clone(), tokens, cost: Some(cost) };
+            parts.push((self.time(), rest));
         }
         parts
     }

@@ -92,12 +92,7 @@ mod tests {
     }
 
     fn rows(rows: &[(&str, u64, &str)]) -> Vec<Row> {
-        let row = |&(command, uses, day): &(&str, u64, &str)| Row {
-            command: command.to_owned(),
-            uses,
-            last_used: day.parse().ok(),
-        };
-        rows.iter().map(row).collect()
+        rows.iter().map(|&(command, uses, day)| table::tests::row(command, uses, day)).collect()
     }
 
     #[test]

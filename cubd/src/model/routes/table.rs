@@ -122,12 +122,12 @@ fn parse_row(line: &str) -> Option<Row> {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use proptest::prelude::*;
 
     use super::*;
 
-    fn row(command: &str, uses: u64, last_used: &str) -> Row {
+    pub fn row(command: &str, uses: u64, last_used: &str) -> Row {
         Row { command: command.to_owned(), uses, last_used: last_used.parse().ok() }
     }
 

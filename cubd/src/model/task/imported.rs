@@ -18,7 +18,7 @@ const REPLACED: &str = "\0";
 
 /// For each field that was not empty, a digest of each item, paragraph of notes, or whole value.
 #[derive(PartialEq)]
-pub struct LastImport(Object);
+pub struct LastImport(pub Object);
 
 impl LastImport {
     /// What there is to remember of a task in its canonical form.
@@ -41,21 +41,15 @@ impl LastImport {
         task.get(Field::Imported.key())?.as_object().cloned().map(Self)
     }
 
-    pub fn as_stored(&self) -> &Object {
-        &self.0
-    }
-
     pub fn updated_at(&self) -> Option<Timestamp> {
         json::time(&self.0, Field::UpdatedAt)
     }
 
     /// Whether the task is still all that the import made it.
     pub fn describes(&self, task: &Object) -> bool {
-        let mut current = Self::of(task).0;
-        let mut last = self.0.clone();
-        current.shift_remove(Field::UpdatedAt.key());
-        last.shift_remove(Field::UpdatedAt.key());
-        current == last
+        let current = Self::of(task).0;
+        let mut keys = current.keys().chain(self.0.keys());
+        keys.all(|key| key == Field::UpdatedAt.key() || current.get(key) == self.0.get(key))
     }
 
     /// The task as it was imported, as far as these two versions of it still show.

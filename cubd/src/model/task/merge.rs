@@ -112,9 +112,9 @@ fn merge_field(key: &str, sides: Versions<&Version>) -> Option<Value> {
     let winner = match (Merge::of_key(key), pick(values)) {
         (Merge::Latest, _) => new,
         (_, Some(value)) => value,
-        (Merge::Set | Merge::Items, _) => return Some(merge_parts(values.map(items)).into()),
+        (Merge::Set | Merge::Items, _) => return Some(merge_sets(values.map(items)).into()),
         (Merge::Paragraphs, _) => {
-            return Some(merge_parts(values.map(paragraphs)).join("\n\n").into());
+            return Some(merge_sets(values.map(paragraphs)).join("\n\n").into());
         }
         (Merge::Earliest, _) if is_earliest() => old,
         // With no base, `open` is how a task starts, unless a note shows it reopened.
@@ -171,10 +171,6 @@ fn origin<'a>(earlier: &'a Version, later: &'a Version) -> Option<&'a Version> {
         (true, false, true) => Some(later),
         _ => None,
     }
-}
-
-fn merge_parts<T: Clone + Eq + std::hash::Hash>(parts: Versions<Vec<T>>) -> Vec<T> {
-    merge_sets(&parts.base.unwrap_or_default(), &parts.ours, &parts.theirs)
 }
 
 fn items(list: &Value) -> Vec<Value> {

@@ -67,7 +67,6 @@ impl Task {
         if line.trim_ascii_end().len() > MAX_RECORD_BYTES {
             return Err("it is over the limit of 4 MiB for a record".to_owned());
         }
-        let kept = line.clone();
         let text = text_of(&line);
         let values: Values = serde_json::from_str(&text).map_err(|error| {
             // Its position is within the line, and the caller names the line.
@@ -97,7 +96,7 @@ impl Task {
             closed_at: values.time(Field::ClosedAt),
             odd_status: status == Some(None),
             odd_priority: priority == Some(None),
-            line: kept,
+            line: line.clone(),
         })
     }
 
@@ -133,20 +132,19 @@ impl Task {
 
     /// The task's own label that holds it on this day. A date that cannot be read never comes.
     pub fn hold_label(&self, today: Date) -> Option<&str> {
-        let holds = |label: &&String| match Self::hold_suffix(label) {
-            Some(until) => until.trim().parse::<Date>().map_or(true, |until| until > today),
-            None => false,
-        };
-        self.labels.iter().find(holds).map(String::as_str)
+        let is_ahead =
+            |until: &str| until.trim().parse::<Date>().map_or(true, |until| until > today);
+        self.labels
+            .iter()
+            .map(String::as_str)
+            .find(|it| Self::hold_suffix(it).is_some_and(is_ahead))
     }
 
     /// The date of a hold label, which may be empty. `None` for any other label.
     pub fn hold_suffix(label: &str) -> Option<&str> {
         let (name, rest) = label.split_at_checked(Self::HOLD_LABEL.len())?;
-        if !name.eq_ignore_ascii_case(Self::HOLD_LABEL) {
-            return None;
-        }
-        if rest.is_empty() { Some(rest) } else { rest.strip_prefix(':') }
+        let until = if rest.is_empty() { Some(rest) } else { rest.strip_prefix(':') };
+        until.filter(|_| name.eq_ignore_ascii_case(Self::HOLD_LABEL))
     }
 }
 

@@ -3,13 +3,12 @@
 //! Staging again changes only what the plan has changed since, so a priority, a label or a
 //! dependency that was set in the backlog stays.
 
-use itertools::Itertools;
 use serde_json::Value;
 
 use super::{Field, Merge, Record, Task, canonical};
 use crate::model::digest::digest;
 use crate::model::json::{self, Object};
-use crate::model::merge::merge_sets;
+use crate::model::merge::{Versions, merge_sets};
 
 /// What someone wrote in these is nowhere else, so it goes to the notes when the plan replaces it.
 const TEXTS: [Field; 3] = [Field::Title, Field::Description, Field::Criteria];
@@ -42,7 +41,7 @@ pub fn bring_over(record: &mut Record, planned: &[(Field, Value)], derived: &[Fi
         let (remembered, wanted) = if field.merge() == Merge::Set {
             let [base, ours] = [&last, &current].map(|task| json::strings(task, key));
             let theirs = value.as_array().into_iter().flatten().filter_map(Value::as_str);
-            let merged = merge_sets(&base, &ours, &theirs.collect_vec());
+            let merged = merge_sets(Versions { base: Some(base), ours, theirs: theirs.collect() });
             (value.clone(), merged.into())
         } else {
             let remembered = Value::from(fingerprint(value));

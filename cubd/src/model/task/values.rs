@@ -56,15 +56,13 @@ impl<'a> Values<'a> {
 
     /// A [`Shape::Word`] as cub spells it, or its default. `None` if cub does not know the word.
     pub fn word(&self, field: Field) -> Option<&'static str> {
-        let text = self.text(field);
-        match field {
-            Field::Status => {
-                text.map_or(Some("open"), |it| Some(TaskStatus::from_name(&it)?.name()))
-            }
-            Field::Type => text.map_or(Some("task"), |it| Some(TaskType::from_name(&it)?.name())),
-            _ => {
-                text.map_or(Some(priority::DEFAULT), |it| priority::parse(&it)).map(priority::name)
-            }
+        match (field, self.text(field)) {
+            (Field::Status, None) => Some("open"),
+            (Field::Status, Some(text)) => Some(TaskStatus::from_name(&text)?.name()),
+            (Field::Type, None) => Some("task"),
+            (Field::Type, Some(text)) => Some(TaskType::from_name(&text)?.name()),
+            (_, None) => Some(priority::name(priority::DEFAULT)),
+            (_, Some(text)) => priority::parse(&text).map(priority::name),
         }
     }
 
@@ -122,27 +120,24 @@ struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'de> Deserialize<'de> for Values<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct ValuesVisitor;
+        deserializer.deserialize_map(Self::default())
+    }
+}
 
-        impl<'de> Visitor<'de> for ValuesVisitor {
-            type Value = Values<'de>;
+impl<'de> Visitor<'de> for Values<'de> {
+    type Value = Self;
 
-            fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-                formatter.write_str("one JSON object")
-            }
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("one JSON object")
+    }
 
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Values<'de>, A::Error> {
-                let mut values = Values::default();
-                while let Some(Key(key)) = map.next_key()? {
-                    match Field::of_key(&key).filter(|field| field.shape() != Shape::Json) {
-                        Some(field) => values.insert(field, map.next_value()?),
-                        None => drop(map.next_value::<IgnoredAny>()?),
-                    }
-                }
-                Ok(values)
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(Key(key)) = map.next_key()? {
+            match Field::of_key(&key).filter(|field| field.shape() != Shape::Json) {
+                Some(field) => self.insert(field, map.next_value()?),
+                None => drop(map.next_value::<IgnoredAny>()?),
             }
         }
-
-        deserializer.deserialize_map(ValuesVisitor)
+        Ok(self)
     }
 }

@@ -114,11 +114,9 @@ impl Page {
                 }
                 Event::Html(html) | Event::InlineHtml(html) => {
                     commented |= html.contains("<!--");
-                    let attributes =
-                        regex!(r#"\s(href|src|id|name)=["']([^"']*)["']"#).captures_iter(&html);
-                    for (_, [name, value]) in
-                        attributes.filter(|_| !commented).map(|it| it.extract())
-                    {
+                    let attributes = regex!(r#"\s(href|src|id|name)=["']([^"']*)["']"#);
+                    for found in attributes.captures_iter(&html).filter(|_| !commented) {
+                        let (_, [name, value]) = found.extract();
                         match name {
                             "href" | "src" => page.link(value, line),
                             _ => page.anchors.extend([plain(value)]),

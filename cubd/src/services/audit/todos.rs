@@ -1,9 +1,9 @@
 //! Finds markers of unfinished work in comments, and the tasks that they name.
 
-use cub_proto::v1::{AuditFinding, AuditFindingKind};
+use cub_proto::v1::AuditFinding;
+use cub_proto::v1::AuditFindingKind::{TodoOfClosedTask, TodoWithoutTask};
 use cub_proto::words::clip;
-use regex::Match;
-use regex::regex;
+use regex::{Match, regex};
 
 /// The marker and what follows it. It counts where it opens a comment, in any language's syntax, so
 /// that a string or a sentence that only mentions one does not.
@@ -41,11 +41,11 @@ pub fn check(
             marker.as_str().trim_end().trim_end_matches("-->").trim_end_matches("*/").trim_end();
         let named: Vec<_> =
             words(marker).filter_map(|word| Some((word, is_closed(word)?))).collect();
-        let (kind, shown) = (AuditFindingKind::TodoOfClosedTask, clip(marker, 120));
+        let shown = clip(marker, 120);
         let (kind, message) = match named.first() {
-            None => (AuditFindingKind::TodoWithoutTask, shown.into_owned()),
+            None => (TodoWithoutTask, shown.into_owned()),
             Some(_) if named.iter().any(|(_, closed)| !closed) => continue,
-            Some((id, _)) => (kind, format!("{id} is closed: {shown}")),
+            Some((id, _)) => (TodoOfClosedTask, format!("{id} is closed: {shown}")),
         };
         findings.push(super::finding(kind, path, number, message));
     }
@@ -70,7 +70,7 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 mod tests {
     use super::*;
 
-    fn kinds(text: &str, prose: bool) -> Vec<AuditFindingKind> {
+    fn kinds(text: &str, prose: bool) -> Vec<cub_proto::v1::AuditFindingKind> {
         let tasks = std::collections::HashMap::from([("app-1", true), ("app-1.2", false)]);
         let is_closed = |word: &str| tasks.get(word).copied();
         check("f", text, prose, is_closed).iter().map(AuditFinding::kind).collect()
@@ -98,7 +98,7 @@ mod tests {
             "x(); // Slow. TODO: cache it",
         ];
         for line in lines {
-            assert_eq!(kinds(line, false), [AuditFindingKind::TodoWithoutTask], "{line}");
+            assert_eq!(kinds(line, false), [TodoWithoutTask], "{line}");
         }
     }
 
@@ -123,8 +123,8 @@ mod tests {
 
     #[test]
     fn only_an_open_task_excuses_a_marker() {
-        assert_eq!(kinds("// TODO(app-1): x", false), [AuditFindingKind::TodoOfClosedTask]);
-        assert_eq!(kinds("// TODO: see app-1.", false), [AuditFindingKind::TodoOfClosedTask]);
+        assert_eq!(kinds("// TODO(app-1): x", false), [TodoOfClosedTask]);
+        assert_eq!(kinds("// TODO: see app-1.", false), [TodoOfClosedTask]);
         assert_eq!(kinds("// TODO(app-1.2): x", false), []);
         assert_eq!(kinds("// TODO: after app-1, do app-1.2", false), []);
     }

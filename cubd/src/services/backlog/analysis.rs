@@ -31,6 +31,11 @@ pub struct Analysis {
     pub today: Date,
     pub taken: Vec<usize>,
     pub states: States,
+    lists: Lists,
+}
+
+#[derive(Default)]
+struct Lists {
     ready: OnceLock<Vec<usize>>,
     by_impact: OnceLock<Vec<usize>>,
     blocked: OnceLock<Vec<usize>>,
@@ -42,41 +47,17 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn new(file: Arc<TaskFile>, graph: Arc<Graph>, today: Date, taken: Vec<usize>) -> Self {
-        Self {
-            states: States::of(&graph, &file.tasks, today, &taken),
-            file,
-            graph,
-            today,
-            taken,
-            ready: OnceLock::new(),
-            by_impact: OnceLock::new(),
-            blocked: OnceLock::new(),
-            in_progress: OnceLock::new(),
-            open_epics: OnceLock::new(),
-            stale_epics: OnceLock::new(),
-            blockage: OnceLock::new(),
-        }
+        let states = States::of(&graph, &file.tasks, today, &taken);
+        Self { file, graph, today, taken, states, lists: Lists::default() }
     }
 
     fn in_state(&self, state: TaskState) -> Vec<usize> {
         self.states.of.iter().positions(|found| *found == state).collect()
     }
+}
 
-    fn ready(&self) -> &[usize] {
-        self.ready.get_or_init(|| {
-            let tasks = &self.file.tasks;
-            self.graph.ranked(self.in_state(TaskState::Ready), |task, unblocks| {
-                (tasks[task].priority, Reverse(unblocks), tasks[task].created_at)
-            })
-        })
-    }
-
-    fn blocked(&self) -> &[usize] {
-        self.blocked.get_or_init(|| {
-            let blocked = self.in_state(TaskState::Blocked).into_iter();
-            blocked.sorted_by_cached_key(|task| self.file.tasks[*task].priority).collect()
-        })
-    }
+fn positions<'a>(tasks: impl Iterator<Item = TaskView<'a>>) -> Vec<usize> {
+    tasks.map(|task| task.position).collect()
 }
 
 impl Backlog {
@@ -122,26 +103,31 @@ impl Backlog {
 
     /// By priority, then by what they unblock, then by age.
     pub fn ready(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
-        self.views(self.analysis.ready())
+        self.views(self.analysis.lists.ready.get_or_init(|| {
+            let tasks = self.tasks();
+            self.graph().ranked(self.analysis.in_state(TaskState::Ready), |task, unblocks| {
+                (tasks[task].priority, Reverse(unblocks), tasks[task].created_at)
+            })
+        }))
     }
 
     /// Ready tasks by what they unblock, then in the usual order.
     pub fn ready_by_impact(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
-        let analysis = &self.analysis;
-        self.views(analysis.by_impact.get_or_init(|| {
-            analysis.graph.ranked(analysis.ready().to_vec(), |_, unblocks| Reverse(unblocks))
-        }))
+        let rank = || self.graph().ranked(positions(self.ready()), |_, unblocks| Reverse(unblocks));
+        self.views(self.analysis.lists.by_impact.get_or_init(rank))
     }
 
     /// By priority.
     pub fn blocked(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
-        self.views(self.analysis.blocked())
+        self.views(self.analysis.lists.blocked.get_or_init(|| {
+            let blocked = self.analysis.in_state(TaskState::Blocked).into_iter();
+            blocked.sorted_by_cached_key(|task| self.tasks()[*task].priority).collect()
+        }))
     }
 
     pub fn in_progress(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
-        self.views(
-            self.analysis.in_progress.get_or_init(|| self.analysis.in_state(TaskState::InProgress)),
-        )
+        let find = || self.analysis.in_state(TaskState::InProgress);
+        self.views(self.analysis.lists.in_progress.get_or_init(find))
     }
 
     /// Tasks whose holder is gone.
@@ -156,7 +142,7 @@ impl Backlog {
 
     /// Unclosed epics: those with work in progress, then those with ready work, then by priority.
     pub fn open_epics(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
-        self.views(self.analysis.open_epics.get_or_init(|| {
+        self.views(self.analysis.lists.open_epics.get_or_init(|| {
             let (tasks, progress) = (self.tasks(), &self.analysis.states.epics);
             let rank = |epic: &usize| {
                 let (states, priority) = (progress[epic], tasks[*epic].priority);
@@ -169,16 +155,14 @@ impl Backlog {
 
     /// Unclosed epics that have tasks beneath them, all closed.
     pub fn stale_epics(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
-        let stale = || {
-            self.open_epics().filter(TaskView::is_finished_epic).map(|epic| epic.position).collect()
-        };
-        self.views(self.analysis.stale_epics.get_or_init(stale))
+        let stale = || positions(self.open_epics().filter(TaskView::is_finished_epic));
+        self.views(self.analysis.lists.stale_epics.get_or_init(stale))
     }
 
     /// What holds up the blocked tasks.
     pub fn blockage(&self) -> &Blockage {
-        let find = || Blockage::of(self.graph(), self.tasks(), self.analysis.blocked());
-        self.analysis.blockage.get_or_init(find)
+        let find = || Blockage::of(self.graph(), self.tasks(), &positions(self.blocked()));
+        self.analysis.lists.blockage.get_or_init(find)
     }
 
     /// One cycle from each knot, with its first task again at its end.

@@ -33,8 +33,8 @@ pub fn current(
     let unclosed_here = |id: &String| tasks.get(id).is_some_and(|task| !task.is_closed());
     let claimed = claims.by_task.iter().filter(|(id, _)| unclosed_here(id));
     let mut wanted = claimed.map(|(id, claim)| (&*claim.worktree, id)).into_group_map();
-    let (mut worktrees, mut closed) =
-        (Worktrees { journal, here: tasks, others: HashMap::new() }, Vec::new());
+    let mut worktrees = Worktrees { journal, here: tasks, others: HashMap::new() };
+    let mut closed = Vec::new();
     for other in &journal.others {
         let mut ids = wanted.remove(&*other.worktree).unwrap_or_default();
         for (id, at) in closes.in_worktree(&other.worktree).filter(|(id, _)| unclosed_here(id)) {

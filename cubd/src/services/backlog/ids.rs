@@ -82,7 +82,6 @@ fn tails(id: &str) -> impl Iterator<Item = &str> {
 }
 
 fn unknown(tasks: &Tasks, typed: &str) -> Failure {
-    let failure = Failure::not_found(format!("there is no task {typed}"));
     let lower = typed.to_lowercase();
     let distance = |id: &str| {
         let forms = std::iter::once(id)
@@ -94,10 +93,11 @@ fn unknown(tasks: &Tasks, typed: &str) -> Failure {
     let near = near.filter_map(|task| Some((distance(&task.id)?, task)));
     let tolerance = if typed.len() < 6 { 1 } else { 2 };
     let nearest = near.min_by_key(|(distance, task)| (*distance, task.is_closed()));
-    match nearest.filter(|(distance, _)| *distance <= tolerance) {
-        Some((_, task)) => failure.hint(format!("Did you mean {} ({})?", task.id, task.title)),
-        None => failure.hint("Find it with `cub task search TEXT` or `cub task list`"),
-    }
+    let hint = match nearest.filter(|(distance, _)| *distance <= tolerance) {
+        Some((_, task)) => format!("Did you mean {} ({})?", task.id, task.title),
+        None => "Find it with `cub task search TEXT` or `cub task list`".to_owned(),
+    };
+    Failure::not_found(format!("there is no task {typed}")).hint(hint)
 }
 
 #[cfg(test)]

@@ -14,8 +14,7 @@ use crate::model::graph::Graph;
 use crate::store::journal::Journal;
 use crate::store::tasks::{FILE_NAME, TaskFile, TaskFileCache};
 
-#[derive(Default)]
-struct LastAnalysis(Mutex<Option<Arc<Analysis>>>);
+type LastAnalysis = Mutex<Option<Arc<Analysis>>>;
 
 /// The tasks as the files have them now. It writes no tracked file.
 pub fn load(project: &Project, caller: &Caller, now: Timestamp) -> Result<Backlog> {
@@ -24,7 +23,7 @@ pub fn load(project: &Project, caller: &Caller, now: Timestamp) -> Result<Backlo
 }
 
 pub fn task_file(project: &Project) -> Result<Arc<TaskFile>> {
-    let forget = || *locked(&project.cache::<LastAnalysis>().0) = None;
+    let forget = || *locked(&project.cache::<LastAnalysis>()) = None;
     let path = project.path(FILE_NAME);
     let file = project.cache::<TaskFileCache>().get(&path, forget)?;
     if file.tasks.is_empty() {
@@ -66,7 +65,7 @@ pub fn backlog_of(
     let today = clock::local_date(now);
 
     let cache = project.cache::<LastAnalysis>();
-    let mut slot = locked(&cache.0);
+    let mut slot = locked(&cache);
     let analysis = match prepared.or(slot.take()).filter(|last| Arc::ptr_eq(&last.file, &file)) {
         Some(last) if last.today == today && last.taken == taken => last,
         last => {

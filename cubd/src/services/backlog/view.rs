@@ -48,6 +48,10 @@ impl<'a> TaskView<'a> {
         backlog.graph().family.ancestors(self.position).map(|ancestor| backlog.at(ancestor))
     }
 
+    pub fn is_held_by_run(&self) -> bool {
+        self.claim().is_some_and(|claim| claim.is_by_live_run())
+    }
+
     pub fn is_beneath(&self, position: usize) -> bool {
         self.ancestors().any(|ancestor| ancestor.position == position)
     }
@@ -69,8 +73,7 @@ impl<'a> TaskView<'a> {
 
     /// An unclosed epic that has tasks beneath it, all closed.
     pub fn is_finished_epic(&self) -> bool {
-        let progress = self.progress();
-        !self.is_closed() && progress.closed > 0 && progress.unclosed() == 0
+        !self.is_closed() && self.progress().closed > 0 && self.progress().unclosed() == 0
     }
 
     /// The unclosed tasks that it waits for directly, its children included.
@@ -96,11 +99,9 @@ impl<'a> TaskView<'a> {
 
     /// Who holds it, here or in another worktree.
     pub fn claim(&self) -> Option<CurrentClaim> {
-        let recorded = self.backlog.claims.get(&self.position).cloned();
-        recorded.or_else(|| {
-            (self.status == TaskStatus::InProgress)
-                .then(|| CurrentClaim::by_assignee(&self.task().into()))
-        })
+        let unrecorded = (self.status == TaskStatus::InProgress).then_some(self.task());
+        let by_assignee = || unrecorded.map(|task| CurrentClaim::by_assignee(&task.into()));
+        self.backlog.claims.get(&self.position).cloned().or_else(by_assignee)
     }
 
     /// What would put it on hold, in words, whatever its status.
@@ -108,12 +109,10 @@ impl<'a> TaskView<'a> {
         Some(match self.hold_cause()? {
             Hold::Gate => "it is a gate, which a person closes".to_owned(),
             Hold::UnknownStatus => "its status is one that cub does not know".to_owned(),
-            Hold::Label { task, label } if task == self.position => {
-                format!("it has the label {label}")
-            }
-            Hold::Label { task, label } => {
-                format!("{} above it has the label {label}", self.backlog.tasks()[task].id)
-            }
+            Hold::Label(task, label) => match self.backlog.at(task) {
+                _ if task == self.position => format!("it has the label {label}"),
+                above => format!("{} above it has the label {label}", above.id),
+            },
         })
     }
 
@@ -124,10 +123,8 @@ impl<'a> TaskView<'a> {
 
     /// Itself or the task above it whose label puts it on hold.
     pub fn hold_source(&self) -> Option<Self> {
-        match self.hold_cause()? {
-            Hold::Label { task, .. } => Some(Self { position: task, ..*self }),
-            Hold::Gate | Hold::UnknownStatus => None,
-        }
+        let Hold::Label(task, _) = self.hold_cause()? else { return None };
+        Some(self.backlog.at(task))
     }
 
     pub fn to_ref(&self) -> TaskRef {

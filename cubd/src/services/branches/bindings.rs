@@ -60,8 +60,8 @@ impl Binding {
         format!("{} {} {created_at}", self.epic_id, self.branch_name)
     }
 
-    pub(super) fn set_base(&mut self, base: &str) {
-        self.base_branch = Some(base.to_owned());
+    pub(super) fn set_request(&mut self, number: Option<u64>, base: &str) {
+        (self.pr_number, self.base_branch) = (number, Some(base.to_owned()));
     }
 
     pub(super) fn set_status(&mut self, status: &str) {
@@ -113,8 +113,7 @@ fn add_unmerged(project: &Project, notes: &Notes, bindings: &mut Vec<Binding>) -
             && binding.pr_number.is_none()
             && noted.pr_number.is_some()
         {
-            binding.pr_number = noted.pr_number;
-            binding.set_base(noted.base());
+            binding.set_request(noted.pr_number, noted.base());
         }
     }
     for found in committed_on_their_branches(project)? {
@@ -131,12 +130,10 @@ fn add_unmerged(project: &Project, notes: &Notes, bindings: &mut Vec<Binding>) -
 
 /// The branch that was last committed to comes first.
 fn committed_on_their_branches(project: &Project) -> Result<Vec<Binding>> {
-    if project.repository().is_none() {
-        return Ok(Vec::new());
-    }
     let (git, file) = (project.git(), project.relative(&path(project)));
     let listing = "for-each-ref --no-merged=HEAD --sort=-committerdate --count=200 --format=%(refname) refs/heads";
-    let branches = git.unless_unknown(&["HEAD"], git.ask(listing, &[]))?;
+    let listed = project.repository().map(|_| git.unless_unknown(&["HEAD"], git.ask(listing, &[])));
+    let branches = listed.transpose()?.unwrap_or_default();
     if branches.is_empty() {
         return Ok(Vec::new());
     }

@@ -29,13 +29,10 @@ pub struct Work<'a> {
 pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String) {
     let is_epic = |entry: &Entry| backlog.get(&entry.id).is_some_and(|task| task.is_epic());
     let entries: Vec<&Entry> = work.entries.iter().filter(|entry| !is_epic(entry)).collect();
-    let done: Vec<&Entry> =
-        entries.iter().copied().filter(|entry| entry.outcome.is_some()).collect();
-    let epic_of = |entry: &Entry| backlog.get(&entry.id)?.epic();
-    let shared_epic = done.first().and_then(|first| epic_of(first)).filter(|epic| {
-        let is_within = |entry: &&Entry| epic_of(entry).is_some_and(|other| other.id == epic.id);
-        done.len() > 1 && done.iter().all(is_within)
-    });
+    let done = entries.iter().copied().filter(|entry| entry.outcome.is_some()).collect_vec();
+    let mut epics = done.iter().map(|entry| Some(backlog.get(&entry.id)?.epic()?.position));
+    let shared_epic = epics.all_equal_value().ok().flatten().filter(|_| done.len() > 1);
+    let shared_epic = shared_epic.map(|position| backlog.at(position));
     let title = match (work.task.or(shared_epic), &done[..], &work.subjects[..]) {
         (Some(task), ..) => task.title.clone(),
         (_, [only], _) => only.title.clone(),

@@ -171,9 +171,7 @@ fn status_by_forge(git: &Git, binding: &Binding, number: u64) -> Result<&'static
         Err(failure) if failure.kind == FailureKind::Conflict => None,
         remotes => Some(remotes?),
     };
-    if let Some(remotes) = &mut remotes {
-        remotes.choose_base(git, binding.base())?;
-    }
+    remotes.as_mut().map(|remotes| remotes.choose_base(git, binding.base())).transpose()?;
     Forge::find(git, remotes.as_ref())?.status_of(number, &binding.branch_name)
 }
 

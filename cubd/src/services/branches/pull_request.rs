@@ -10,8 +10,8 @@ use super::forge::Forge;
 use super::manage::backlog;
 use super::remotes::Remotes;
 use super::{Binding, bindings, load, remember};
-use crate::base::Project;
 use crate::base::git::Git;
+use crate::base::{Project, given};
 use crate::model::ledger::Entry;
 use crate::services::backlog::{Backlog, TaskView};
 use crate::services::ledger;
@@ -23,10 +23,9 @@ pub fn open_pull_request(
 ) -> Result<OpenPullRequestResponse> {
     let git = Git::open(project.root())?;
     let backlog = backlog(project, request.caller.as_ref())?;
-    let Target { branch, task, binding } = target(project, &git, &backlog, &request.target)?;
+    let (branch, task, binding) = target(project, &git, &backlog, &request.target)?;
     let mut remotes = Remotes::of(&git, &branch);
-    let mut base = Some(request.base.clone()).filter(|base| !base.is_empty());
-    base = base.or(binding.map(|binding| binding.base().to_owned()));
+    let mut base = given(&request.base).or(binding.map(|binding| binding.base().to_owned()));
     if let (None, Ok(remotes)) = (&base, &remotes) {
         base = git.default_of(&remotes.base)?;
     }
@@ -81,17 +80,10 @@ pub fn open_pull_request(
     }
     let again = command(&request, &request.base);
     let title = if request.title.is_empty() { title } else { request.title };
-    let remote = remotes.as_ref().map(|remotes| remotes.push.clone()).unwrap_or_default();
-    let mut response = OpenPullRequestResponse {
-        branch,
-        base,
-        title,
-        body,
-        remote,
-        warnings,
-        ..Default::default()
-    };
-    let mergeable = require_mergeable(&git, &theirs, &response.branch, &again);
+    let mergeable = require_mergeable(&git, &theirs, &branch, &again);
+    let mut response =
+        OpenPullRequestResponse { branch, base, title, body, warnings, ..Default::default() };
+    response.remote = remotes.as_ref().map(|remotes| remotes.push.clone()).unwrap_or_default();
     if request.dry_run {
         let obstacles =
             [mergeable.err(), remotes.err(), Forge::find(&git, None).err()].into_iter().flatten();
@@ -159,18 +151,13 @@ fn require_pushed(
     })
 }
 
-struct Target<'a> {
-    branch: String,
-    task: Option<TaskView<'a>>,
-    binding: Option<Binding>,
-}
-
+/// The branch that `typed` means, with its task or epic and its binding.
 fn target<'a>(
     project: &Project,
     git: &Git,
     backlog: &'a Backlog,
     typed: &str,
-) -> Result<Target<'a>> {
+) -> Result<(String, Option<TaskView<'a>>, Option<Binding>)> {
     let bindings = load(project)?;
     let is_branch = typed.is_empty() || (backlog.get(typed).is_none() && git.has_branch(typed)?);
     let named_epic = (!is_branch).then(|| backlog.resolve(typed)).transpose()?;
@@ -197,7 +184,7 @@ fn target<'a>(
         .hint(format!("Give it one with `cub branch {id}`")));
     }
     let task = named_epic.or_else(|| backlog.get(&binding.as_ref()?.epic_id));
-    Ok(Target { branch, task, binding })
+    Ok((branch, task, binding))
 }
 
 fn require_mergeable(git: &Git, base: &str, branch: &str, again: &str) -> Result<()> {
@@ -225,11 +212,8 @@ fn entries(project: &Project, git: &Git, base: &str, tip: &str) -> Result<Vec<En
     for path in paths.split('\0').filter(|path| path.ends_with(".json")) {
         let Some(entry) = read(tip, path)? else { continue };
         // A task's last figures go out with a later commit, which may be on the next task's branch.
-        let was_done = read(base, path)?.is_some_and(|earlier| {
-            earlier.is_finished()
-                && entry.is_finished()
-                && earlier.attempts.len() >= entry.attempts.len()
-        });
+        let earlier = read(base, path)?.filter(|it| it.is_finished() && entry.is_finished());
+        let was_done = earlier.is_some_and(|it| it.attempts.len() >= entry.attempts.len());
         entries.extend((!was_done).then_some(entry));
     }
     // Where it is checked out, the attempts that the entries lack count too, as in every report.
@@ -248,10 +232,8 @@ fn entries(project: &Project, git: &Git, base: &str, tip: &str) -> Result<Vec<En
 fn note_number(project: &Project, epic: &str, branch: &str, base: &str, url: &str) -> Result<()> {
     remember(project, epic, branch, base)?;
     bindings::edit(project, |all| {
-        for binding in all.iter_mut().filter(|binding| binding.epic_id == epic) {
-            binding.set_base(base);
-            binding.pr_number = url.rsplit('/').next().and_then(|number| number.parse().ok());
-        }
+        let number = url.rsplit('/').next().and_then(|number| number.parse().ok());
+        all.iter_mut().filter(|it| it.epic_id == epic).for_each(|it| it.set_request(number, base));
         Ok(())
     })
 }

@@ -30,7 +30,7 @@ pub struct Address {
 impl Remotes {
     /// Settings decide first, then where the branch already is, then the remotes' usual names.
     pub fn of(git: &Git, branch: &str) -> Result<Self> {
-        let all: Vec<String> = git.ask("remote", &[])?.lines().map(str::to_owned).collect();
+        let all = Vec::from_iter(git.ask("remote", &[])?.lines().map(str::to_owned));
         let listed = git.ask_if(r"config --null --get-regexp ^(branch|remote)\.", &[])?;
         let pairs =
             listed.iter().flat_map(|all| all.split('\0')).filter_map(|pair| pair.split_once('\n'));
@@ -48,12 +48,9 @@ impl Remotes {
             .or_else(|| tracked.clone().filter(|remote| remote != "fork"))
             .or_else(|| known("fork").and(known("origin")));
         // A remote that is on no forge, such as one to deploy to, cannot be the fork.
-        let is_on_forge = |remote: &str| {
-            settings
-                .get(&format!("remote.{remote}.url"))
-                .and_then(|url| Address::parse(url))
-                .is_some()
-        };
+        let url_of = |remote: &str| settings.get(&format!("remote.{remote}.url"));
+        let is_on_forge =
+            |remote: &str| url_of(remote).and_then(|url| Address::parse(url)).is_some();
         let may_be_fork = |it: &&String| *it == "origin" || (*it != "upstream" && is_on_forge(it));
         let mut candidates: Vec<&String> = all.iter().filter(may_be_fork).collect();
         let fetched = fetched(git)?;

@@ -5,7 +5,6 @@ use std::collections::{BTreeSet, HashMap};
 use cub_proto::Result;
 use cub_proto::v1::{BacklogFormat, TaskStatus, TaskType};
 use indexmap::IndexMap;
-use indexmap::map::Entry;
 use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::Value;
@@ -89,15 +88,11 @@ pub fn compare(
         }
     }
     for (id, found) in ids.into_iter().zip(&source.records) {
-        match newest.entry(id) {
-            Entry::Vacant(place) => drop(place.insert(found)),
-            Entry::Occupied(mut seen) => {
-                if changed_at(&found.fields) >= changed_at(&seen.get().fields) {
-                    seen.insert(found);
-                }
-                let why = "an older line with the same id".to_owned();
-                verdicts.push((seen.key().clone(), Verdict::Skip(why)));
-            }
+        let seen = newest.get(&id).copied();
+        let why = "an older line with the same id";
+        verdicts.extend(seen.map(|_| (id.clone(), Verdict::Skip(why.to_owned()))));
+        if seen.is_none_or(|seen| changed_at(&found.fields) >= changed_at(&seen.fields)) {
+            newest.insert(id, found);
         }
     }
 
@@ -143,7 +138,7 @@ pub fn compare(
                     Some(stored) => update(stored, theirs, as_beads, ours.exported_at, doubts),
                     None => {
                         let mut record = Record::from_map(&theirs);
-                        record.set(Field::Imported, LastImport::of(&theirs).as_stored());
+                        record.set(Field::Imported, LastImport::of(&theirs).0);
                         Verdict::Create(record)
                     }
                 }
@@ -182,10 +177,8 @@ pub fn blocked_by(tasks: &Tasks) -> HashMap<&str, Vec<&str>> {
 
 /// A field that names the record, under any letter case. People number their tasks, too.
 fn name(record: &Object, key: &str) -> Option<String> {
-    let value = record.get(key).or_else(|| {
-        record.iter().find(|(found, _)| found.eq_ignore_ascii_case(key)).map(|entry| entry.1)
-    });
-    match value? {
+    let loosely = || Some(record.iter().find(|(found, _)| found.eq_ignore_ascii_case(key))?.1);
+    match record.get(key).or_else(loosely)? {
         Value::String(text) => Some(text.clone()).filter(|text| !text.trim().is_empty()),
         Value::Number(number) => Some(number.to_string()),
         _ => None,
@@ -238,10 +231,8 @@ fn from_cub(id: &str, fields: &Object) -> Result<Object, String> {
     }
     let priority = record.text(Field::Priority);
     if !priority.is_empty() {
-        let known = priority::from_words(&priority);
-        record.set_priority(
-            known.ok_or_else(|| format!("its priority `{priority}` is not one of P0 to P4"))?,
-        );
+        let unknown = || format!("its priority `{priority}` is not one of P0 to P4");
+        record.set_priority(priority::from_words(&priority).ok_or_else(unknown)?);
     }
     Ok(canonical(&record))
 }

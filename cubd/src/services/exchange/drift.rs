@@ -27,17 +27,14 @@ pub struct Drift {
     pub fix: String,
 }
 
-type Stamps = [Option<Stamp>; 3];
-
-#[derive(Default)]
-struct LastAnswer(Mutex<Option<(Stamps, Option<Drift>)>>);
+type LastAnswer = Mutex<Option<([Option<Stamp>; 3], Option<Drift>)>>;
 
 /// `None` unless `backend.mode` is `both` and the two differ.
 pub fn find(project: &Project, caller: &Caller, now: Timestamp) -> Option<Drift> {
     let mode: String = project.config(caller).ok()?.get("backend.mode").ok()?;
     let path = mode.eq_ignore_ascii_case("both").then(|| sources::beads_file(project.root()))??;
     let cache = project.cache::<LastAnswer>();
-    let mut last = locked(&cache.0);
+    let mut last = locked(&cache);
     let moment = SystemTime::now();
     let stamps = [path.clone(), project.path(FILE_NAME), project.path(deleted::FILE_NAME)]
         .map(|path| Stamp::of(&path).ok().flatten());

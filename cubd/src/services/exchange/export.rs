@@ -10,7 +10,6 @@ use super::compare::blocked_by;
 use crate::base::{Project, files};
 use crate::model::task::{Task, canonical};
 use crate::services::backlog;
-use crate::store::tasks::Problem;
 
 /// Well under the 4 MiB that a gRPC client accepts unless it is told otherwise.
 const CHUNK_BYTES: usize = 1 << 20;
@@ -28,9 +27,7 @@ pub fn export(
     now: Timestamp,
 ) -> Result<Vec<ExportChunk>> {
     let backlog = backlog::load(project, &request.caller.clone().unwrap_or_default(), now)?;
-    if let Some(refusal) = backlog.file().problems.iter().find_map(Problem::refusal) {
-        return Err(refusal);
-    }
+    backlog.file().require_no_conflict()?;
     let tasks = backlog.tasks();
     let blocked_by = blocked_by(tasks);
     let as_beads = |task: &Task| {

@@ -29,11 +29,8 @@ pub fn import(
         edit.allow_cycles();
         sources.iter_mut().map(|source| apply(project, edit, source)).collect::<Result<Vec<_>>>()
     };
-    let edited = if request.dry_run {
-        tasks::preview(project, &caller, now, apply_all)?
-    } else {
-        tasks::edit(project, &caller, now, apply_all)?
-    };
+    let edit = if request.dry_run { tasks::preview } else { tasks::edit };
+    let edited = edit(project, &caller, now, apply_all)?;
 
     let mut warnings = edited.after.warnings.clone();
     let empty = sources.iter().filter(|source| source.records.is_empty());
@@ -43,11 +40,8 @@ pub fn import(
     let cycles = edited.after.cycles();
     if let Some(cycle) = cycles.first().filter(|_| edited.changed) {
         let ids = cycle.iter().take(8).map(|task| &task.id).join(" -> ");
-        let more = if cycles.len() > 1 {
-            format!(" and {} more", cycles.len() - 1)
-        } else {
-            String::new()
-        };
+        let more = (cycles.len() > 1).then(|| format!(" and {} more", cycles.len() - 1));
+        let more = more.unwrap_or_default();
         warnings.push(format!("the backlog has a cycle ({ids}){more}, whose tasks stay blocked. Break it with `cub task dep remove`"));
     }
     Ok(ImportResponse { files: edited.value, warnings })

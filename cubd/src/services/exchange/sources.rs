@@ -104,10 +104,10 @@ fn lines(name: &str, text: &str) -> Result<Vec<Found>> {
 }
 
 fn record(name: &str, place: String, value: Value) -> Result<Found> {
-    match value {
-        Value::Object(fields) => Ok(Found { place, fields }),
-        _ => Err(refusal(name, &place, "it is not a JSON object")),
-    }
+    let Value::Object(fields) = value else {
+        return Err(refusal(name, &place, "it is not a JSON object"));
+    };
+    Ok(Found { place, fields })
 }
 
 fn listed(name: &str, mut document: Value) -> Result<(Vec<Found>, BacklogFormat)> {

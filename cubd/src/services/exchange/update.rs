@@ -75,7 +75,7 @@ pub fn update(
         doubts.extend(differences(&canonical(&record), &theirs));
     }
     if !is_remembered {
-        record.set(Field::Imported, said.as_stored());
+        record.set(Field::Imported, said.0);
     }
     if is_changed {
         return Verdict::Update { record, decisions };
@@ -124,7 +124,7 @@ fn take_changes(record: &mut Record, before: &Object, after: &Object) -> bool {
     let mut is_changed = false;
     for key in before.keys().chain(after.keys()).unique() {
         let [old, new] = [before, after].map(|task| task.get(key).unwrap_or(&Value::Null));
-        if Role::Derived.has_key(key) || (old == new || agree_on(key, before, after)) {
+        if Role::Derived.has_key(key) || old == new || agree_on(key, before, after) {
             continue;
         }
         is_changed = true;

@@ -9,19 +9,15 @@ use serde_json::{Map, Value};
 
 use crate::base::files::read_text;
 use crate::base::{Project, clock};
+use crate::services::backlog::read::rows;
 use crate::services::ledger;
 use crate::store::forensics;
 
 pub fn list(project: &Project, request: &ListHookEventsRequest) -> Result<ListHookEventsResponse> {
-    let limit = if request.limit == 0 { usize::MAX } else { request.limit as usize };
+    let limit = rows(request.limit);
     let (mut events, mut total) = (Vec::new(), 0);
-    let entries =
-        std::fs::read_dir(project.path("ledger/forensics")).into_iter().flatten().flatten();
-    for path in entries.map(|entry| entry.path()).filter(|path| path.is_file()) {
-        let Some(session) = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".jsonl"))
-        else {
-            continue;
-        };
+    for path in forensics::all(project).into_iter().filter(|path| path.is_file()) {
+        let Some(session) = path.file_stem().and_then(|name| name.to_str()) else { continue };
         let text = read_text(&path)?.unwrap_or_default();
         let matching = text.lines().rev().filter_map(|line| parse(line, session)).filter(|event| {
             event.session_id.starts_with(&request.session_id)
@@ -49,11 +45,6 @@ fn parse(line: &str, session_of_file: &str) -> Option<RecordedEvent> {
     let at = take("timestamp").and_then(|at| clock::parse(&at)).map(to_wire);
     let session_id = take("session_id").unwrap_or_else(|| session_of_file.to_owned());
     let summary = forensics::parse(line).map(|event| event.kind.summary()).unwrap_or_default();
-    Some(RecordedEvent {
-        at,
-        session_id,
-        event_type,
-        summary,
-        details: Some(ledger::structure(fields)),
-    })
+    let details = Some(ledger::structure(fields));
+    Some(RecordedEvent { at, session_id, event_type, summary, details })
 }

@@ -15,8 +15,7 @@ use cub_proto::v1::{
 };
 use jiff::Timestamp;
 
-use crate::base::locked;
-use crate::base::{Project, clock};
+use crate::base::{Project, clock, locked};
 use crate::model::routes::shell;
 use crate::services::{backlog, routes, sessions};
 use crate::store::journal::Journal;
@@ -55,12 +54,8 @@ pub fn deliver(
     if kind == HookEventKind::SessionStart
         && let Some(backlog) = logged("read the tasks", backlog::load(project, &caller, now))
     {
-        context = context::at_session_start(
-            &project.name(),
-            &backlog,
-            &session_id,
-            top_suggestion().as_ref(),
-        );
+        let top = top_suggestion();
+        context = context::at_session_start(&project.name(), &backlog, &session_id, top.as_ref());
     }
     Delivered { response: DeliverEventResponse { context, recorded }, turn_ended }
 }

@@ -81,12 +81,9 @@ pub fn read<'a>(text: &'a str, policy: &dyn Policy, decisions: &mut Vec<String>)
     for line in unmarked.filter(|line| !line.trim().is_empty()) {
         let mut first = match lines.entry(key(line)) {
             Entry::Occupied(first) => first,
-            Entry::Vacant(place) => {
-                place.insert(line.into());
-                continue;
-            }
+            Entry::Vacant(place) => place.insert_entry(line.into()),
         };
-        if policy.same(first.get(), line) {
+        if first.get() == line || policy.same(first.get(), line) {
             continue;
         }
         let renumbered = policy.renumber(first.get(), line).or_else(|| {

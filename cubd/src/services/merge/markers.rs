@@ -4,25 +4,12 @@ use cub_proto::{Failure, Result};
 
 use super::Versions;
 
-pub struct Sides {
-    /// Known only if every conflict shows it, as with git's `diff3` style.
-    pub base: Option<String>,
-    pub ours: String,
-    pub theirs: String,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
     Shared,
     Ours,
     Base,
     Theirs,
-}
-
-impl Sides {
-    pub fn versions(&self) -> Versions<&str> {
-        Versions { base: self.base.as_deref(), ours: &self.ours, theirs: &self.theirs }
-    }
 }
 
 fn marker(line: &str) -> Option<Part> {
@@ -41,8 +28,9 @@ pub fn first(text: &str) -> Option<usize> {
     Some(text.lines().position(is_edge)? + 1)
 }
 
-/// `None` if there are no markers.
-pub fn split(text: &str) -> Result<Option<Sides>> {
+/// `None` if there are no markers. The base is known only if every conflict shows it, as with git's
+/// `diff3` style.
+pub fn split(text: &str) -> Result<Option<Versions<String>>> {
     let Some(first) = first(text) else { return Ok(None) };
     let (mut base, mut ours, mut theirs) = (String::new(), String::new(), String::new());
     let (mut part, mut has_base) = (Part::Shared, true);
@@ -73,7 +61,7 @@ pub fn split(text: &str) -> Result<Option<Sides>> {
     if part != Part::Shared {
         return Err(out_of_order(first));
     }
-    Ok(Some(Sides { base: has_base.then_some(base), ours, theirs }))
+    Ok(Some(Versions { base: has_base.then_some(base), ours, theirs }))
 }
 
 /// The text without its marker lines. A file of records means the same however they nest.

@@ -55,21 +55,20 @@ impl Kind {
         })
     }
 
+    /// Markers that someone committed are resolved on the way.
     fn merge(
         self,
         texts: Versions<&str>,
         was_deleted: WasDeleted,
         decisions: &mut Vec<String>,
     ) -> Result<String> {
-        // Markers that someone committed are resolved on the way.
         let mut clean = |text: &str| match markers::split(text)? {
-            Some(sides) => self.merge_clean(sides.versions(), was_deleted, decisions),
+            Some(sides) => self.merge_clean(sides.as_deref(), was_deleted, decisions),
             None => Ok(text.to_owned()),
         };
-        let (base, ours, theirs) =
-            (texts.base.map(&mut clean).transpose()?, clean(texts.ours)?, clean(texts.theirs)?);
-        let base = base.as_deref().filter(|base| !base.trim().is_empty());
-        self.merge_clean(Versions { base, ours: &ours, theirs: &theirs }, was_deleted, decisions)
+        let base = texts.base.map(&mut clean).transpose()?.filter(|base| !base.trim().is_empty());
+        let texts = Versions { base, ours: clean(texts.ours)?, theirs: clean(texts.theirs)? };
+        self.merge_clean(texts.as_deref(), was_deleted, decisions)
     }
 
     fn merge_clean(

@@ -70,11 +70,9 @@ pub fn fix(project: &Project) -> Result<Vec<FileChange>> {
 /// They are not removed unasked: the driver keeps a task that another branch changed before then.
 pub fn back_from_deletion<'a>(project: &Project, tasks: &'a Tasks) -> Vec<&'a str> {
     let deletions = deleted::read(project).unwrap_or_default();
-    let is_back = |task: &&Task| {
-        let at = deletions.get(&task.id).and_then(|deletion| deletion.at);
-        at.is_some() && task.details().updated_at <= at
-    };
-    tasks.iter().filter(is_back).map(|task| task.id.as_str()).collect()
+    let is_back = |task: &&Task| deleted::covers(&deletions, &task.id, task.details().updated_at);
+    let deleted = tasks.iter().filter(|task| deletions.contains_key(&task.id));
+    deleted.filter(is_back).map(|task| task.id.as_str()).collect()
 }
 
 /// The deleted tasks come first, since resolving the task file reads them.
@@ -119,8 +117,7 @@ fn resolve(
     let deletions = deleted::read(project)?;
     let was_deleted = |id: &str, line: &str| {
         let task: Object = serde_json::from_str(line).unwrap_or_default();
-        let at = deletions.get(id).and_then(|deletion| deletion.at);
-        at.is_some() && json::time(&task, "updated_at") <= at
+        deleted::covers(&deletions, id, json::time(&task, "updated_at"))
     };
     match markers::split(text) {
         Ok(Some(mut sides)) => {
@@ -128,7 +125,7 @@ fn resolve(
             // With no base, only the time tells a deleted task from one that the other side added.
             let has_base = sides.base.is_some();
             let was_deleted = |_, id: &str, line: &str| !has_base && was_deleted(id, line);
-            kind.merge(sides.versions(), &was_deleted, decisions)
+            kind.merge(sides.as_deref(), &was_deleted, decisions)
         }
         Err(failure) if !matches!(kind, Kind::Tasks | Kind::Records) => Err(failure),
         _ => {

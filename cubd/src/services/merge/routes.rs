@@ -23,14 +23,9 @@ pub fn merge(texts: Versions<&str>) -> String {
     }
     rows.extend(theirs.into_values().filter(is_changed));
 
-    let [base, ours, theirs] = [texts.base.unwrap_or_default(), texts.ours, texts.theirs]
-        .map(|text| table::render(text, &[]));
-    let prose = pick(Versions { base: Some(&base), ours: &ours, theirs: &theirs })
-        .cloned()
-        .unwrap_or_else(|| {
-            let [base, ours, theirs] =
-                [&base, &ours, &theirs].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-            merge_sets(&base, &ours, &theirs).concat()
-        });
+    let prose = texts.map(|text| table::render(text, &[]));
+    let prose = Versions { base: prose.base.or(Some(table::render("", &[]))), ..prose };
+    let by_line = || merge_sets(prose.as_deref().map(|it| it.split_inclusive('\n').collect()));
+    let prose = pick(prose.as_deref()).map_or_else(|| by_line().concat(), str::to_owned);
     table::render(&prose, &rows)
 }

@@ -1,7 +1,8 @@
 //! Tells git to use the merge driver. The attributes are committed; each clone needs the setting.
 
 use cub_proto::Result;
-use cub_proto::v1::{FileAction, FileChange};
+use cub_proto::v1::FileAction::{Kept, Unchanged, Updated};
+use cub_proto::v1::FileChange;
 
 use crate::base::{Project, decode, files};
 
@@ -48,16 +49,12 @@ pub fn install(project: &Project) -> Result<Vec<FileChange>> {
     let written = files::write_if_changed(&path, &content)?;
     let attributes = project.file_change(&path, written, "which files git merges by task");
 
-    let configure = || match is_configured(project)? {
-        true => Ok(FileAction::Unchanged),
-        false => {
-            project.git().change("config --local", &[SETTING, DRIVER]).map(|_| FileAction::Updated)
-        }
-    };
+    let set = || project.git().change("config --local", &[SETTING, DRIVER]).map(|_| Updated);
+    let configured = is_configured(project).and_then(|is| if is { Ok(Unchanged) } else { set() });
     // An agent's sandbox makes .git read-only, which must not stop the rest of a setup.
-    let (action, detail) = match configure() {
+    let (action, detail) = match configured {
         Ok(action) => (action, "the merge driver".to_owned()),
-        Err(failure) => (FileAction::Kept, format!("the merge driver is not set: {failure}")),
+        Err(failure) => (Kept, format!("the merge driver is not set: {failure}")),
     };
     let setting = FileChange { path: ".git/config".to_owned(), action: action.into(), detail };
     Ok(vec![attributes, setting])

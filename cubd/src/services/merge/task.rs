@@ -69,10 +69,8 @@ impl Policy for Tasks {
         for field in [Field::DependsOn, Field::Blocks] {
             let ids = before.list(field);
             if ids.iter().any(|id| id == from) {
-                record.set(
-                    field,
-                    Vec::from_iter(ids.iter().map(|id| if id == from { to } else { id })),
-                );
+                let relinked = ids.iter().map(|id| if id == from { to } else { id });
+                record.set(field, Vec::from_iter(relinked));
             }
         }
         (record != before).then(|| record.to_line())

@@ -25,23 +25,12 @@ fn tasks(base: &str, ours: &str, theirs: &str) -> Vec<Value> {
 
 #[test]
 fn different_fields_sets_and_notes_all_survive() {
-    let base = task(
-        1,
-        json!({ "labels": ["x", "y"], "depends_on": ["d"], "notes": "Old", "priority": 2, "gone": 1 }),
-    );
-    let ours = task(
-        2,
-        json!({ "title": "B", "labels": ["y", "o"], "dependsOn": ["d", "e"], "notes": "Old\n\nOurs", "priority": "P2" }),
-    );
-    let theirs = task(
-        3,
-        json!({ "labels": ["x", "y", "t"], "depends_on": [], "notes": "Old\n\nTheirs", "priority": 0, "gone": 1, "new": 1 }),
-    );
-    let expected = task(
-        3,
-        json!({ "title": "B", "labels": ["y", "o", "t"], "dependsOn": ["e"], "notes": "Old\n\nOurs\n\nTheirs", "priority": "P0", "new": 1 }),
-    );
-    assert_eq!(tasks(&base, &ours, &theirs), [serde_json::from_str::<Value>(&expected).unwrap()]);
+    let base = json!({ "labels": ["x", "y"], "depends_on": ["d"], "notes": "Old", "priority": 2, "gone": 1 });
+    let ours = json!({ "title": "B", "labels": ["y", "o"], "dependsOn": ["d", "e"], "notes": "Old\n\nOurs", "priority": "P2" });
+    let theirs = json!({ "labels": ["x", "y", "t"], "depends_on": [], "notes": "Old\n\nTheirs", "priority": 0, "gone": 1, "new": 1 });
+    let expected = json!({ "title": "B", "labels": ["y", "o", "t"], "dependsOn": ["e"], "notes": "Old\n\nOurs\n\nTheirs", "priority": "P0", "new": 1 });
+    let expected: Value = serde_json::from_str(&task(3, expected)).unwrap();
+    assert_eq!(tasks(&task(1, base), &task(2, ours), &task(3, theirs)), [expected]);
 }
 
 #[test]
@@ -56,14 +45,12 @@ fn the_later_change_wins_and_the_other_is_noted() {
 #[test]
 fn the_time_of_closing_follows_the_status() {
     let closed = task(2, json!({ "status": "closed", "closed_at": "2026-01-02T00:00:00Z" }));
-    let claimed =
-        &tasks(&task(1, json!({})), &closed, &task(3, json!({ "status": "in_progress" })))[0];
-    assert_eq!((&claimed["status"], &claimed["closed_at"]), (&json!("in_progress"), &Value::Null));
-    let retitled = &tasks(&task(1, json!({})), &closed, &task(3, json!({ "title": "B" })))[0];
-    assert_eq!(
-        (&retitled["status"], &retitled["closed_at"]),
-        (&json!("closed"), &json!("2026-01-02T00:00:00Z"))
-    );
+    let after = |change| {
+        let merged = &tasks(&task(1, json!({})), &closed, &task(3, change))[0];
+        json!([merged["status"], merged["closed_at"]])
+    };
+    assert_eq!(after(json!({ "status": "in_progress" })), json!(["in_progress", null]));
+    assert_eq!(after(json!({ "title": "B" })), json!(["closed", "2026-01-02T00:00:00Z"]));
 }
 
 #[test]
@@ -81,11 +68,8 @@ fn with_no_base_only_a_reopening_undoes_a_close() {
 fn a_deletion_stands_unless_the_other_side_changed_the_task() {
     let base = task(1, json!({}));
     assert!(tasks(&base, "", &base).is_empty());
-    assert!(
-        tasks(&base, "", &task(1, json!({ "labels": [], "priority": "P2", "is_ready": true })))
-            .is_empty(),
-        "only respelled"
-    );
+    let respelled = task(1, json!({ "labels": [], "priority": "P2", "is_ready": true }));
+    assert!(tasks(&base, "", &respelled).is_empty());
     assert_eq!(tasks(&base, "", &task(2, json!({ "title": "B" })))[0]["title"], "B");
 }
 
@@ -114,11 +98,9 @@ fn an_id_in_any_spelling_that_the_store_reads_is_an_id() {
 #[test]
 fn two_tasks_that_were_given_one_id_both_survive() {
     let ours = task(2, json!({}));
+    let created = "2025-06-01T00:00:00Z";
     let other = |day, priority| {
-        task(
-            day,
-            json!({ "title": "Other", "created_at": "2025-06-01T00:00:00Z", "priority": priority }),
-        )
+        task(day, json!({ "title": "Other", "created_at": created, "priority": priority }))
     };
     let theirs = other(3, "P2") + &task(3, json!({ "id": "b", "dependsOn": ["a"] }));
     let merged = tasks("", &ours, &theirs);
@@ -132,10 +114,8 @@ fn two_tasks_that_were_given_one_id_both_survive() {
     // A rebase then replays an edit of theirs that still uses the old id.
     let so_far = merge(Kind::Tasks, "", &ours, &theirs);
     let replayed = tasks(&other(3, "P2"), &so_far, &other(4, "P0"));
-    assert_eq!(
-        (replayed.len(), &find(&replayed, "Other")["priority"], &replayed[0]),
-        (3, &json!("P0"), &merged[0])
-    );
+    assert_eq!((replayed.len(), &replayed[0]), (3, &merged[0]));
+    assert_eq!(find(&replayed, "Other")["priority"], "P0");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! One plan's folder. The documents say how far it is; `plan.json`, which the Python cub reads
 //! too, adds only what they cannot: the spec, a stage that was begun, and that it was staged.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use cub_proto::time::to_wire;
@@ -14,6 +15,7 @@ use super::document::{self, STAGES};
 use super::{locate, parse, specs};
 use crate::base::{Project, clock, files};
 use crate::model::json::{self, Object};
+use crate::model::task::links::Links;
 
 const MANIFEST: &str = "plan.json";
 /// What agents are told to save a plan as, outside the pipeline.
@@ -46,24 +48,20 @@ impl Folder {
 
     /// Every plan, the most recently changed first.
     pub fn all(project: &Project) -> Vec<Self> {
-        Self::those(project, Self::is_at)
+        Vec::from_iter(Self::all_with_loose(project).into_iter().filter(|it| Self::is_at(&it.path)))
     }
 
     /// Also the loose ones, which are only listed and staged by name: no command defaults to one.
     pub fn all_with_loose(project: &Project) -> Vec<Self> {
-        Self::those(project, |path| Self::is_at(path) || Self::is_loose(path))
+        let paths = files::paths_in(&plans_folder(project));
+        let paths = paths.filter(|path| Self::is_at(path) || Self::is_loose(path));
+        let all = paths.map(|path| Self::open(&path).unwrap_or_else(|_| Self::unread(&path)));
+        all.sorted_by_cached_key(|it| (Reverse(it.updated_at()), it.slug.clone())).collect()
     }
 
     /// It has a `plan.md` and nothing of the pipeline.
     pub fn is_loose(path: &Path) -> bool {
         path.join(LOOSE).is_file() && !Self::is_at(path)
-    }
-
-    fn those(project: &Project, wanted: fn(&Path) -> bool) -> Vec<Self> {
-        let paths = files::paths_in(&plans_folder(project)).filter(|path| wanted(path));
-        let all = paths.map(|path| Self::open(&path).unwrap_or_else(|_| Self::unread(&path)));
-        all.sorted_by_cached_key(|it| (std::cmp::Reverse(it.updated_at()), it.slug.clone()))
-            .collect()
     }
 
     pub fn is_at(path: &Path) -> bool {
@@ -108,6 +106,11 @@ impl Folder {
         let recorded = Some(self.text("spec_path")).filter(|path| !path.is_empty());
         let recorded = recorded.map(|path| project.root().join(path)).filter(|path| path.is_file());
         recorded.or_else(|| specs::named(project, self.text("spec_file")))
+    }
+
+    pub fn links(&self, project: &Project) -> Links {
+        let spec = self.spec(project).map(|spec| project.relative(&spec));
+        Links { spec, plan: Some(project.relative(&self.document(PlanStage::Itemize))) }
     }
 
     fn updated_at(&self) -> Option<Timestamp> {
@@ -172,7 +175,7 @@ impl Folder {
         Plan {
             slug: self.slug.clone(),
             status: status.into(),
-            spec: self.spec(project).map(|spec| project.relative(&spec)).unwrap_or_default(),
+            spec: self.links(project).spec.unwrap_or_default(),
             next_stage: next.map_or(0, |at| stages[at].stage),
             stages,
             epics: epics as u32,
@@ -180,22 +183,6 @@ impl Folder {
             updated_at: self.updated_at().map(to_wire),
             warnings: Vec::from_iter(Self::open(&self.path).err().map(|failure| failure.message)),
         }
-    }
-
-    /// Starts the plan if it is new, and records its spec if one is given.
-    pub fn set_spec(
-        &mut self,
-        project: &Project,
-        spec: Option<&Path>,
-        now: Timestamp,
-    ) -> Result<()> {
-        self.update(project, now, |manifest| {
-            if let Some(spec) = spec {
-                let name = spec.file_name().unwrap_or_default().to_string_lossy();
-                manifest.insert("spec_file".to_owned(), name.into());
-                manifest.insert("spec_path".to_owned(), project.relative(spec).into());
-            }
-        })
     }
 
     /// Changes `plan.json`, creating it if needed. It is not written if nothing changes.
@@ -240,6 +227,13 @@ impl Folder {
         let text = format!("{:#}\n", json!(self.manifest));
         files::write_atomic(&self.path.join(MANIFEST), text.as_bytes())
     }
+}
+
+pub fn set_spec(manifest: &mut Object, project: &Project, spec: Option<&Path>) {
+    let Some(spec) = spec else { return };
+    let name = spec.file_name().unwrap_or_default().to_string_lossy();
+    manifest.insert("spec_file".to_owned(), name.into());
+    manifest.insert("spec_path".to_owned(), project.relative(spec).into());
 }
 
 /// Records a stage as begun or as complete. Either way the plan is no longer staged as it stands.

@@ -14,9 +14,10 @@ use super::{document, locate, parse, stage, steps};
 use crate::agents::{Activity, Ending, Job, Outcome, Setup};
 use crate::base::config::Config;
 use crate::base::files::{self, FileLock, Stamp};
-use crate::base::{Project, clock};
+use crate::base::{Project, clock, given};
 use crate::model::cost::{Prices, Spend};
 use crate::model::ledger::{Attempt, Update, planning_entry};
+use crate::model::task::links::Links;
 use crate::services::ledger;
 
 /// Takes the events of a stage. It breaks once nobody listens, which stops the agent.
@@ -177,7 +178,7 @@ impl Stage<'_> {
             duration_seconds: now.duration_since(started_at).as_secs().unsigned_abs(),
             harness: self.setup.installed.harness.name().to_owned(),
             model: outcome.model.clone(),
-            session_id: Some(outcome.session_id.clone()).filter(|id| !id.is_empty()),
+            session_id: given(&outcome.session_id),
             success: fault.is_none(),
             files: fault.is_none().then_some(document).into_iter().collect(),
             error_category: fault.as_ref().map(|(category, _)| (*category).to_owned()),
@@ -185,14 +186,11 @@ impl Stage<'_> {
             ..Attempt::default()
         };
         let (id, title) = planning_entry(&folder.slug);
-        let update = Update {
-            id,
-            title,
-            spec_file: folder.spec(project).map(|spec| project.relative(&spec)),
-            plan_file: Some(project.relative(&folder.document(PlanStage::Itemize))),
-            attempt: Some(attempt.with_spend(outcome.spend.clone())),
-            ..Update::default()
-        };
-        ledger::record(project, update)
+        let Links { spec: spec_file, plan: plan_file } = folder.links(project);
+        let attempt = Some(attempt.with_spend(outcome.spend.clone()));
+        ledger::record(
+            project,
+            Update { id, title, spec_file, plan_file, attempt, ..Update::default() },
+        )
     }
 }

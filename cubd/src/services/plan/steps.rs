@@ -13,6 +13,7 @@ use super::folder::{self, Folder};
 use super::{locate, specs, stage};
 use crate::agents::{Setup, Start};
 use crate::base::{Project, files};
+use crate::model::event::{Delivery, Kind, TaskMove};
 use crate::model::ledger::planning_entry;
 use crate::model::task::links::Links;
 use crate::services::sessions;
@@ -63,7 +64,7 @@ pub fn ensure(project: &Project, request: &PlanRequest, now: Timestamp) -> Resul
     if request.for_agent && !Folder::is_at(&folder.path) {
         project.config(&request.caller.clone().unwrap_or_default())?.require_trust("harness")?;
     }
-    folder.set_spec(project, spec.as_deref(), now)?;
+    folder.update(project, now, |manifest| folder::set_spec(manifest, project, spec.as_deref()))?;
     Ok(folder.describe(project))
 }
 
@@ -95,8 +96,8 @@ pub(super) fn begin(
         }
         return Err(failure);
     }
-    folder.set_spec(project, spec.as_deref(), now)?;
     folder.update(project, now, |manifest| {
+        folder::set_spec(manifest, project, spec.as_deref());
         folder::set_stage(manifest, stage, false);
         let PlanOptions { depth, mindset, scale } = options;
         let named = [("depth", depth), ("mindset", mindset), ("scale", scale)];
@@ -161,11 +162,7 @@ pub fn complete_stage(
             .hint(format!("Mend it, then run {again}")));
     }
     folder.update(project, now, |manifest| folder::set_stage(manifest, stage, true))?;
-    let links = Links {
-        spec: folder.spec(project).map(|spec| project.relative(&spec)),
-        plan: Some(project.relative(&folder.document(PlanStage::Itemize))),
-    };
-    end_charge(project, &caller, &folder.slug, &links, path, now);
+    end_charge(project, &caller, &folder.slug, &folder.links(project), path, now);
     Ok(folder.describe(project))
 }
 
@@ -194,10 +191,12 @@ pub(super) fn refusal(what: &str, problems: &[impl std::fmt::Display]) -> Failur
     Failure::invalid(message)
 }
 
-/// The session's hooks then put its cost down to the plan.
+/// From the start of this turn until [`end_charge`] or the session's next claim, whatever the
+/// session does for no task goes to the plan's ledger entry.
 fn charge(project: &Project, folder: &Folder, session_id: &str, now: Timestamp) {
-    let (id, title) = planning_entry(&folder.slug);
-    if let Err(failure) = sessions::charge_to(project, session_id, &id, &title, now) {
+    let (task_id, title) = planning_entry(&folder.slug);
+    let kind = Kind::TaskCharge(TaskMove { task_id, title, ..TaskMove::default() });
+    if let Err(failure) = sessions::tell(project, session_id, now, kind) {
         tracing::warn!(%failure, "the session's cost will not reach the plan");
     }
 }
@@ -211,13 +210,10 @@ pub(super) fn end_charge(
     document: String,
     now: Timestamp,
 ) {
-    let delivery = crate::model::event::Delivery {
-        entry_id: planning_entry(slug).0,
-        files: vec![document],
-        spec_file: links.spec.clone(),
-        plan_file: links.plan.clone(),
-    };
-    if let Err(failure) = sessions::end_charge(project, &caller.session_id, delivery, now) {
+    let (entry_id, files) = (planning_entry(slug).0, vec![document]);
+    let Links { spec: spec_file, plan: plan_file } = links.clone();
+    let kind = Kind::ChargeEnd(Delivery { entry_id, files, spec_file, plan_file });
+    if let Err(failure) = sessions::tell(project, &caller.session_id, now, kind) {
         tracing::warn!(%failure, "the session's cost goes on reaching the plan");
     }
 }

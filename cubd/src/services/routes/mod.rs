@@ -7,6 +7,7 @@ use cub_proto::v1::{ClearRoutesResponse, HookEvent, Route, RouteTable};
 use crate::base::{Project, clock, files};
 use crate::model::routes::compile;
 use crate::model::routes::table::{self, Row};
+use crate::store::ledger::day_text;
 use crate::store::route_log::{self, Log};
 
 pub const TABLE_FILE: &str = "learned-routes.md";
@@ -84,10 +85,7 @@ fn write_table(project: &Project, existing: &str, rows: &[Row]) -> Result<()> {
 }
 
 fn describe(rows: Vec<Row>, logged: u64) -> RouteTable {
-    let route = |Row { command, uses, last_used }| Route {
-        command,
-        uses,
-        last_used: last_used.map(|date| date.to_string()).unwrap_or_default(),
-    };
+    let route =
+        |it: Row| Route { command: it.command, uses: it.uses, last_used: day_text(it.last_used) };
     RouteTable { routes: rows.into_iter().map(route).collect(), logged, warnings: Vec::new() }
 }

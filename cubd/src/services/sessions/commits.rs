@@ -15,8 +15,7 @@ use super::reflog::{FORMAT, Made, Reflog, parse_reflog};
 use super::resets::{self, Reset};
 use crate::base::files::Stamp;
 use crate::base::git::or_log;
-use crate::base::locked;
-use crate::base::{Project, secrets};
+use crate::base::{Project, locked, secrets};
 use crate::model::event::{Event, GitCommit, Kind, names_task, words};
 use crate::model::history::running_commands;
 use crate::store::journal::Journal;
@@ -24,20 +23,19 @@ use crate::store::journal::Journal;
 pub const MOST_FILES: usize = 1000;
 
 /// Spares each prompt's hook from starting git.
-#[derive(Default)]
-struct Cache(Mutex<Option<(Stamp, Arc<Reflog>)>>);
+type Cache = Mutex<Option<(Stamp, Arc<Reflog>)>>;
 
 /// `None` if git fails, or keeps no reflog here.
 fn reflog(project: &Project) -> Option<Arc<Reflog>> {
     let (moment, cache) = (SystemTime::now(), project.cache::<Cache>());
     let stamp = Stamp::from(&reflog_file(project)?);
-    if let Some((_, known)) = locked(&cache.0).as_ref().filter(|(then, _)| *then == stamp) {
+    if let Some((_, known)) = locked(&cache).as_ref().filter(|(then, _)| *then == stamp) {
         return Some(Arc::clone(known));
     }
     let git = project.git();
     let log = git.ask("log -g -n 200 --date=unix", &[FORMAT, "HEAD", "--"]);
     let reflog = Arc::new(parse_reflog(&or_log(git.unless_unknown(&["HEAD"], log))?));
-    *locked(&cache.0) = stamp.is_settled_at(moment).then(|| (stamp, Arc::clone(&reflog)));
+    *locked(&cache) = stamp.is_settled_at(moment).then(|| (stamp, Arc::clone(&reflog)));
     Some(reflog)
 }
 
@@ -82,11 +80,10 @@ pub fn made_since(project: &Project, since: Timestamp, task_id: &str, all: bool)
             && ((all && is_later) || names_task(&made.commit.message, task_id))
     };
     let wanted = made.iter().enumerate().filter(is_wanted).map(|(_, made)| &made.commit).rev();
-    let standing =
-        wanted.filter(|commit| !amended.contains(&&commit.hash) && !undone.contains(&commit.hash));
-    standing
-        .map(|commit| GitCommit { files: files_of(project, &commit.hash), ..commit.clone() })
-        .collect()
+    let stands = |it: &&GitCommit| !amended.contains(&&it.hash) && !undone.contains(&it.hash);
+    let with_files =
+        |it: &GitCommit| GitCommit { files: files_of(project, &it.hash), ..it.clone() };
+    wanted.filter(stands).map(with_files).collect()
 }
 
 /// Every word of the latest subjects here, any of which may be a task's id.
@@ -205,18 +202,10 @@ impl Window {
                 _ => continue,
             };
             // In `git commit && cub task claim b`, the commit came before the claim.
-            let saw_it = |event: &&Event| {
-                event.kind.task_id().is_some()
-                    && event
-                        .last_commit
-                        .as_deref()
-                        .and_then(place_of)
-                        .is_some_and(|seen| seen <= place)
-            };
-            let before = events
-                .iter()
-                .find(saw_it)
-                .and_then(|event| event.timestamp.checked_sub(SignedDuration::from_micros(1)).ok());
+            let seen =
+                |event: &Event| place_of(event.kind.task_id().and(event.last_commit.as_deref())?);
+            let saw_it = events.iter().find(|event| seen(event).is_some_and(|seen| seen <= place));
+            let before = saw_it.and_then(Event::moment_before);
             found.push(Event {
                 id,
                 timestamp: before.map_or(origin.timestamp, |it| it.min(origin.timestamp)),

@@ -10,9 +10,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::changes::uncommitted;
 use super::commits::{self, last_commit};
-use crate::base::locked;
 use crate::base::process::Identity;
-use crate::base::{Project, clock};
+use crate::base::{Project, clock, files, given, locked};
 use crate::model::binding::{self, Call};
 use crate::model::claims::{Claims, StoredTask};
 use crate::model::event::{Event, Kind, TaskMove, category};
@@ -33,21 +32,20 @@ pub fn apply(journal: &Journal, hook: &HookEvent, is_live: bool) -> Result<()> {
     if hook.session_id.is_empty() || never_began(journal, hook)? {
         return Ok(());
     }
-    let text = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
     let at = hook.at.and_then(from_wire).unwrap_or_else(clock::now);
     let mut origin = journal.completed(Event::new(&hook.session_id, at, Kind::Heartbeat));
-    origin.event_id = text(&hook.id).unwrap_or(origin.id);
+    origin.event_id = given(&hook.id).unwrap_or(origin.id);
     origin.id = origin.event_id.clone();
-    origin.agent_id = text(&hook.agent_id);
+    origin.agent_id = given(&hook.agent_id);
     let tool = hook.tool.clone().unwrap_or_default();
     let claims = journal.claims()?;
     let seen_before = claims.sessions.get(&hook.session_id).map(|session| session.last_seen);
 
     let mut kinds = kinds(journal, hook, &tool).into_iter();
     origin.kind = kinds.next().unwrap_or(Kind::Heartbeat);
-    origin.harness = text(&hook.harness);
+    origin.harness = given(&hook.harness);
     if hook.tool.is_none() || seen_before.is_none() {
-        origin.transcript_path = text(&hook.transcript_path);
+        origin.transcript_path = given(&hook.transcript_path);
         let identify = if is_live { Identity::look_up } else { Identity::unseen };
         origin.process = Some(hook.harness_pid).filter(|pid| *pid != 0).map(identify);
         origin.last_commit =
@@ -80,9 +78,8 @@ fn commands(project: &Project, hook: &HookEvent, origin: &Event) -> Vec<Event> {
         last_commit: last_commit(project, origin.timestamp),
         ..origin.with_kind(Kind::CommandRunning { command_id, in_background })
     });
-    let ended = Some(hook.ended_command.clone()).filter(|id| !id.is_empty());
-    let end = ended.map(|command_id| origin.with_kind(Kind::CommandEnd { command_id }));
-    running.chain(end).collect()
+    let end = given(&hook.ended_command).map(|command_id| Kind::CommandEnd { command_id });
+    running.chain(end.map(|kind| origin.with_kind(kind))).collect()
 }
 
 /// A `--resume` that fails ends a session that never began.
@@ -138,16 +135,11 @@ fn carried_claims(journal: &Journal, claims: &Claims, start: &Event) -> Result<V
     Ok(ids.into_iter().map(|id| claims.carry(start, id, &title(id).unwrap_or_default())).collect())
 }
 
-/// A task as the file had it at `at`.
+/// A task as the file had it at `at`. A file that has changed since says nothing of that moment, as
+/// when the event comes from the outbox.
 fn stored_at(project: &Project, id: &str, at: Timestamp) -> Option<StoredTask> {
-    let file = (!tasks_changed_after(project, at)).then(|| backlog::task_file(project))?.ok()?;
-    file.tasks.get(id).map(StoredTask::from)
-}
-
-/// The file then says nothing of that moment, as when the event comes from the outbox.
-fn tasks_changed_after(project: &Project, at: Timestamp) -> bool {
-    let modified = project.path(FILE_NAME).metadata().and_then(|file| file.modified());
-    modified.ok().and_then(|modified| Timestamp::try_from(modified).ok()) > Some(at)
+    let is_as_then = files::modified(&project.path(FILE_NAME)) <= Some(at);
+    is_as_then.then(|| backlog::task_file(project))?.ok()?.tasks.get(id).map(StoredTask::from)
 }
 
 /// `path` from the root of the worktree that holds it. One worktree can be inside another.
@@ -188,16 +180,12 @@ fn kinds(journal: &Journal, hook: &HookEvent, tool: &ToolUse) -> Vec<Kind> {
                 file_path: tool.files.first().cloned().unwrap_or_default(),
             }],
             _ => {
-                let write = |file_path: String| Kind::FileWrite {
-                    category: category(&file_path).to_owned(),
-                    tool: tool.name.clone(),
-                    file_path,
+                let write = |file: &String| {
+                    let file_path = worktree_file(journal, Path::new(file))?;
+                    let category = category(&file_path).to_owned();
+                    Some(Kind::FileWrite { category, tool: tool.name.clone(), file_path })
                 };
-                tool.files
-                    .iter()
-                    .filter_map(|file| worktree_file(journal, Path::new(file)))
-                    .map(write)
-                    .collect()
+                tool.files.iter().filter_map(write).collect()
             }
         },
     }

@@ -16,6 +16,6 @@ mod tallies;
 pub use changes::changed_unseen;
 pub use intake::apply;
 pub use moves::{after_moves, is_in_run, session_of, was_alone};
-pub use notes::{charge_to, end_charge, log_note};
+pub use notes::{log_note, tell};
 pub use report::{get, last_events, latest_approved_plan, list, one_named};
 pub use tallies::{add_up, bring_up_to_date, prices};

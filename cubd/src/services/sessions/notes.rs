@@ -8,12 +8,12 @@ use super::moves::is_in_run;
 use crate::base::Project;
 use crate::base::files::append_line;
 use crate::base::secrets::{self, redact};
-use crate::model::event::{Delivery, Event, Kind, TaskMove};
+use crate::model::event::{Event, Kind};
 use crate::store::forensics;
 use crate::store::journal::Journal;
 
 /// Without a session, there is nobody to tell.
-fn tell(project: &Project, session_id: &str, now: Timestamp, kind: Kind) -> Result<()> {
+pub fn tell(project: &Project, session_id: &str, now: Timestamp, kind: Kind) -> Result<()> {
     if !session_id.is_empty() {
         let added = Journal::open(project)?.append([Event::new(session_id, now, kind)])?;
         forensics::append(project, &added);
@@ -40,27 +40,4 @@ pub fn log_note(
     tell(project, &session_id, now, Kind::Note { message })?;
     let warnings = Vec::from_iter(secrets::warning(&typed));
     Ok(LogNoteResponse { log_path: project.relative(&path), session_id, warnings })
-}
-
-/// From the start of the current turn until [`end_charge`] or the session's next claim, whatever
-/// it does for no task goes to the ledger entry `entry_id`, which need not be a task's.
-pub fn charge_to(
-    project: &Project,
-    session_id: &str,
-    entry_id: &str,
-    title: &str,
-    now: Timestamp,
-) -> Result<()> {
-    let entry = TaskMove { title: title.to_owned(), ..TaskMove::of(entry_id) };
-    tell(project, session_id, now, Kind::TaskCharge(entry))
-}
-
-/// Makes the current turn the last one that [`charge_to`] covers.
-pub fn end_charge(
-    project: &Project,
-    session_id: &str,
-    delivery: Delivery,
-    now: Timestamp,
-) -> Result<()> {
-    tell(project, session_id, now, Kind::ChargeEnd(delivery))
 }

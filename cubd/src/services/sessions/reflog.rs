@@ -1,7 +1,5 @@
 //! Reads HEAD's reflog, to tell the commits that were made here from those that HEAD only went to.
 
-use jiff::Timestamp;
-
 use super::resets::Reset;
 use crate::model::event::GitCommit;
 
@@ -24,16 +22,13 @@ pub struct Reflog {
 
 /// One move of HEAD, and the commit that it led to.
 struct Entry<'a> {
-    hash: &'a str,
+    commit: GitCommit,
     second: i64,
     action: &'a str,
-    author: &'a str,
-    committed_at: Option<Timestamp>,
     parents: &'a str,
     authored: &'a str,
     /// Whoever moved HEAD is the commit's committer.
     is_own: bool,
-    subject: &'a str,
 }
 
 impl<'a> Entry<'a> {
@@ -44,27 +39,24 @@ impl<'a> Entry<'a> {
             return None;
         };
         let second = at.split(['{', '}']).nth(1)?.parse().ok()?;
-        let (committed_at, is_own) = (date.parse().ok(), by == mover);
-        Some(Self {
-            hash,
-            second,
-            action,
-            author,
-            committed_at,
-            parents,
-            authored,
-            is_own,
-            subject,
-        })
+        let commit = GitCommit {
+            hash: hash.to_owned(),
+            message: subject.to_owned(),
+            author: author.to_owned(),
+            committed_at: date.parse().ok(),
+            ..GitCommit::default()
+        };
+        Some(Self { commit, second, action, parents, authored, is_own: by == mover })
     }
 
     /// Whether it amends the commit before, or `None` if jj only went to it. jj gives every move
     /// the same name, but a commit that it makes is the user's, new, and on top of HEAD or in its place.
     fn made_by_jj(&self, earlier: &[Self]) -> Option<bool> {
         let before = earlier.first();
-        let is_new = self.committed_at?.as_second() + 1 >= before.map_or(0, |it| it.second)
-            && earlier.iter().all(|it| it.hash != self.hash);
-        let follows = self.parents.split(' ').next() == Some(before.map_or("", |it| it.hash));
+        let is_new = self.commit.committed_at?.as_second() + 1 >= before.map_or(0, |it| it.second)
+            && earlier.iter().all(|it| it.commit.hash != self.commit.hash);
+        let follows =
+            self.parents.split(' ').next() == Some(before.map_or("", |it| &it.commit.hash));
         let amends =
             before.is_some_and(|it| (it.parents, it.authored) == (self.parents, self.authored));
         (self.is_own && is_new && (follows || amends)).then_some(amends)
@@ -75,7 +67,7 @@ pub fn parse_reflog(log: &str) -> Reflog {
     let entries: Vec<Entry> = log.lines().filter_map(Entry::parse).collect();
     let mut resets = Vec::new();
     let made = |(place, entry): (usize, &Entry)| {
-        let (hash, second, earlier) = (entry.hash, entry.second, &entries[place + 1..]);
+        let (hash, second, earlier) = (&entry.commit.hash, entry.second, &entries[place + 1..]);
         let (verb, outcome) = entry.action.split_once(':').unwrap_or((entry.action, ""));
         let amends = match verb.split(' ').next()? {
             "commit" | "revert" | "am" => Some(verb == "commit (amend)"),
@@ -84,19 +76,12 @@ pub fn parse_reflog(log: &str) -> Reflog {
             _ if verb == "export from jj" => entry.made_by_jj(earlier),
             _ => None,
         };
-        let before = earlier.first().map(|entry| entry.hash.to_owned());
+        let before = earlier.first().map(|entry| entry.commit.hash.clone());
         if let Some(from) = before.clone().filter(|from| verb == "reset" && from != hash) {
             resets.push(Reset { from, to: hash.to_owned(), second });
         }
-        let commit = GitCommit {
-            hash: hash.to_owned(),
-            message: entry.subject.to_owned(),
-            author: entry.author.to_owned(),
-            committed_at: entry.committed_at,
-            files: Vec::new(),
-            replaces: if amends? { before } else { None },
-        };
-        Some(Made { commit, second })
+        let replaces = if amends? { before } else { None };
+        Some(Made { commit: GitCommit { replaces, ..entry.commit.clone() }, second })
     };
     let made = entries.iter().enumerate().filter_map(made).collect();
     Reflog { made, resets }

@@ -12,10 +12,10 @@ use jiff::Timestamp;
 
 use super::tallies::bring_up_to_date;
 use crate::agents::{Harness, Start};
-use crate::base::Project;
+use crate::base::{Project, given};
 use crate::model::attribution::Share;
 use crate::model::cost::Spend;
-use crate::model::event::{Event, Kind};
+use crate::model::event::Event;
 use crate::model::ledger::Commit;
 use crate::model::tally::Tally;
 use crate::store::journal::Journal;
@@ -55,11 +55,8 @@ pub fn list(
             list.sessions.push(to_session(&journal, &tally, state(&tally))?);
         }
     }
-    Ok(ListSessionsResponse {
-        spend: Some((&spend).into()),
-        no_task: Some((&no_task).into()),
-        ..list
-    })
+    (list.spend, list.no_task) = (Some((&spend).into()), Some((&no_task).into()));
+    Ok(list)
 }
 
 /// The session whose id is or begins with `id`. Without one, the caller's, or else the latest.
@@ -118,9 +115,17 @@ fn states(
 
 fn to_session(journal: &Journal, tally: &Tally, state: SessionState) -> Result<Session> {
     let (project, spend, claims) = (journal.project, tally.spend(), journal.claims()?);
-    let to_share = |share: &Share| {
-        let claim = claims.by_task.get(&share.task_id);
-        to_share(share, claim.is_some_and(|claim| claim.holder.session_id() == Some(&tally.id)))
+    let holder = |id: &str| claims.by_task.get(id)?.holder.session_id();
+    let to_share = |share: &Share| SessionShare {
+        task_id: share.task_id.clone(),
+        title: share.title.clone(),
+        held: holder(&share.task_id) == Some(&tally.id),
+        closed: share.closed.is_some(),
+        spend: Some((&share.spend).into()),
+        calls: share.calls,
+        duration_seconds: share.seconds,
+        files: share.files.iter().cloned().collect(),
+        commits: share.commits.iter().map(|commit| Commit::from(commit).into()).collect(),
     };
     Ok(Session {
         id: tally.id.clone(),
@@ -141,20 +146,6 @@ fn to_session(journal: &Journal, tally: &Tally, state: SessionState) -> Result<S
         notes: tally.notes.clone(),
         warnings: Vec::new(),
     })
-}
-
-fn to_share(share: &Share, held: bool) -> SessionShare {
-    SessionShare {
-        task_id: share.task_id.clone(),
-        title: share.title.clone(),
-        held,
-        closed: share.closed.is_some(),
-        spend: Some((&share.spend).into()),
-        calls: share.calls,
-        duration_seconds: share.seconds,
-        files: share.files.iter().cloned().collect(),
-        commits: share.commits.iter().map(|commit| Commit::from(commit).into()).collect(),
-    }
 }
 
 fn resume_command(project: &Project, tally: &Tally) -> Option<String> {
@@ -184,14 +175,8 @@ pub fn last_events(project: &Project) -> BTreeMap<String, Timestamp> {
 /// The file of the plan that was approved last in a harness's plan mode, in this worktree.
 pub fn latest_approved_plan(project: &Project) -> Option<PathBuf> {
     let here = project.shared_repository().map(|it| it.worktree_name()).unwrap_or_default();
-    let plans =
-        latest(project, &["plan_approved"]).into_iter().filter_map(|event| match event.kind {
-            Kind::PlanApproved { file_path }
-                if !file_path.is_empty() && event.place.worktree == here =>
-            {
-                Some((event.timestamp, file_path))
-            }
-            _ => None,
-        });
-    plans.max().map(|(_, path)| path.into())
+    let plans = latest(project, &["plan_approved"]).into_iter();
+    let plans = plans.filter(|event| event.place.worktree == here);
+    let paths = plans.filter_map(|event| Some((event.timestamp, given(&event.kind.summary())?)));
+    paths.max().map(|(_, path)| path.into())
 }

@@ -1,5 +1,6 @@
 //! Keeps each session's tally up to date. No lock of the store's is held meanwhile.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -8,8 +9,7 @@ use cub_proto::v1::{Caller, FailureKind};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::agents::transcript;
-use crate::base::locked;
-use crate::base::{Project, clock};
+use crate::base::{Project, clock, locked};
 use crate::model::cost::Prices;
 use crate::model::cost::transcript::Transcript;
 use crate::model::tally::{Outline, Tally};
@@ -43,16 +43,14 @@ fn add_up_stale(journal: &Journal, now: Timestamp) -> Result<()> {
     let _reading = locked(&reading.0);
     let head = journal.head()?;
     let with_events = journal.sessions_with_new_events()?;
-    let mut stale = with_events.clone().unwrap_or_default();
+    let mut stale = BTreeSet::from_iter(with_events.iter().flatten().cloned());
     for (id, watch) in journal.watched_sessions()? {
         if watch.size != size_of(&watch.harness, &watch.transcripts) {
-            stale.push(id);
+            stale.insert(id);
         } else if watch.until < now {
             journal.stop_watching(&id, &watch)?;
         }
     }
-    stale.sort();
-    stale.dedup();
     if !stale.is_empty() {
         let prices = prices(journal.project)?;
         stale.iter().try_for_each(|id| add_up(journal, id, &prices, false).map(drop))?;

@@ -1,10 +1,9 @@
 //! `cub status`: the tasks, and on request what the ledger and git say.
 
 use cub_proto::Result;
-use cub_proto::v1::RunSpend;
 use cub_proto::v1::{
     Caller, GetStatusRequest, GetStatusResponse, GitSummary, LedgerOrder, ListLedgerRequest,
-    ListRunsRequest, RunState, RunStatus, SpendOnTask, SpendSummary,
+    ListRunsRequest, RunSpend, RunState, RunStatus, SpendOnTask, SpendSummary,
 };
 use jiff::Timestamp;
 
@@ -22,39 +21,32 @@ pub fn status(
     now: Timestamp,
     request: &GetStatusRequest,
 ) -> Result<GetStatusResponse> {
-    if !request.with_history {
-        return gather(project, caller, now, request, None);
-    }
-    let ledger = Ledger::current(project);
-    ledger.with_summary(|summary| gather(project, caller, now, request, Some((&ledger, summary?))))
-}
-
-fn gather(
-    project: &Project,
-    caller: &Caller,
-    now: Timestamp,
-    request: &GetStatusRequest,
-    history: Option<(&Ledger, &Summary)>,
-) -> Result<GetStatusResponse> {
-    let backlog = backlog::load(project, caller, now)?;
-    let mut status = backlog::read::status(&backlog, request.limit);
-    status.project = project.name();
-    if let Some(drift) = exchange::drift::find(project, caller, now) {
-        status.beads_drift = drift.summary;
-    }
-    if let Some((ledger, summary)) = history {
-        status.warnings.extend_from_slice(ledger.warnings());
-        status.ledger = Some(spend(ledger, &summary.entries, &backlog, request.with_task_costs)?);
-        status.git = git_summary(project, &mut status.warnings);
-        let runs = run::list(project, &ListRunsRequest { past: 1, ..Default::default() });
-        if let Some(run) = runs.unwrap_or_default().into_iter().next() {
-            status.latest_run = Some(spend_of(&run));
-            if matches!(run.state(), RunState::Running | RunState::Stopping) {
-                status.live_run_id = run.id;
+    let gather = |history: Option<(&Ledger, &Summary)>| {
+        let backlog = backlog::load(project, caller, now)?;
+        let mut status = backlog::read::status(&backlog, request.limit);
+        status.project = project.name();
+        let drift = exchange::drift::find(project, caller, now);
+        status.beads_drift = drift.map(|drift| drift.summary).unwrap_or_default();
+        if let Some((ledger, summary)) = history {
+            status.warnings.extend_from_slice(ledger.warnings());
+            status.ledger =
+                Some(spend(ledger, &summary.entries, &backlog, request.with_task_costs)?);
+            status.git = git_summary(project, &mut status.warnings);
+            let runs = run::list(project, &ListRunsRequest { past: 1, ..Default::default() });
+            if let Some(run) = runs.unwrap_or_default().into_iter().next() {
+                status.latest_run = Some(spend_of(&run));
+                if matches!(run.state(), RunState::Running | RunState::Stopping) {
+                    status.live_run_id = run.id;
+                }
             }
         }
+        Ok(status)
+    };
+    if !request.with_history {
+        return gather(None);
     }
-    Ok(status)
+    let ledger = Ledger::current(project);
+    ledger.with_summary(|summary| gather(Some((&ledger, summary?))))
 }
 
 fn spend(

@@ -61,7 +61,7 @@ pub struct Work {
 #[derive(Debug, Default)]
 pub struct Claimed {
     pub work: Work,
-    pub holder: Option<String>,
+    pub holder: String,
     pub abandoned: bool,
     pub is_by_run: bool,
 }

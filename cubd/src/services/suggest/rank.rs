@@ -7,16 +7,12 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::advice::Advice;
 
-/// Ranks advice, best first. `seen_before` says whether a person was shown the advice with that
+/// Ranks advice, best first. `seen` says whether a person was shown the advice with that
 /// key on an earlier day. Where several rules lead to one command, the best reason stays.
-pub fn rank(
-    advice: Vec<Advice>,
-    now: Timestamp,
-    seen_before: impl Fn(&str) -> bool,
-) -> Vec<Ranked> {
+pub fn rank(advice: Vec<Advice>, now: Timestamp, seen: impl Fn(&str) -> bool) -> Vec<Ranked> {
     let weigh = |advice: Advice| Ranked {
         urgency: advice.since.map_or(1.0, |since| urgency(now.duration_since(since))),
-        recency: if seen_before(&advice.key()) { 0.5 } else { 1.0 },
+        recency: if seen(&advice.key()) { 0.5 } else { 1.0 },
         advice,
     };
     let mut ranked: Vec<_> = advice.into_iter().map(weigh).collect();
@@ -27,9 +23,8 @@ pub fn rank(
 }
 
 fn urgency(waited: SignedDuration) -> f64 {
-    let steps = [(7, 1.5), (3, 1.2)].into_iter();
-    let mut passed = steps.filter(|(days, _)| waited > SignedDuration::from_hours(days * 24));
-    passed.next().map_or(1.0, |(_, urgency)| urgency)
+    let has_passed = |(days, _): &(i64, f64)| waited > SignedDuration::from_hours(days * 24);
+    [(7, 1.5), (3, 1.2)].into_iter().find(has_passed).map_or(1.0, |(_, urgency)| urgency)
 }
 
 #[derive(Debug)]

@@ -17,10 +17,8 @@ impl Version {
     pub fn parse(text: &str) -> Option<Self> {
         let bare = text.strip_prefix(['v', 'V']).unwrap_or(text);
         let bare = bare.split_once('+').map_or(bare, |(version, _build)| version);
-        let (release, prerelease) = match bare.split_once('-') {
-            Some((release, prerelease)) => (release, Some(prerelease.to_owned())),
-            None => (bare, None),
-        };
+        let mut halves = bare.splitn(2, '-');
+        let (release, prerelease) = (halves.next()?, halves.next().map(str::to_owned));
         let parts: Vec<u64> =
             release.split('.').map(|part| part.parse().ok()).collect::<Option<_>>()?;
         let mut numbers = [0; 3];

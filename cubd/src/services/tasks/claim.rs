@@ -12,11 +12,7 @@ use crate::services::backlog::read::Filter;
 const BLOCKERS_NAMED: usize = 5;
 
 pub fn claim_task(edit: &mut Edit, request: &ClaimTaskRequest) -> Result<String> {
-    let task = if request.id.is_empty() {
-        next(edit, request)?
-    } else {
-        edit.before.resolve(&request.id)?
-    };
+    let task = wanted(edit, request)?;
     let own_run = Holder::Run { id: edit.caller.run_id.clone() };
     // An agent that follows the project's instructions claims what its run already holds for it.
     if !task.claim().is_some_and(|claim| claim.is_by_live_run() && claim.holder == own_run) {
@@ -26,7 +22,10 @@ pub fn claim_task(edit: &mut Edit, request: &ClaimTaskRequest) -> Result<String>
     Ok(task.id.clone())
 }
 
-fn next<'a>(edit: &Edit<'a>, request: &ClaimTaskRequest) -> Result<TaskView<'a>> {
+fn wanted<'a>(edit: &Edit<'a>, request: &ClaimTaskRequest) -> Result<TaskView<'a>> {
+    if !request.id.is_empty() {
+        return edit.before.resolve(&request.id);
+    }
     let filter = Filter::new(edit.before, request.filter.as_ref())?;
     edit.before.ready().find(|task| filter.matches(task)).ok_or_else(|| {
         let states = filter.count(edit.before);

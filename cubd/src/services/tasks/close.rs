@@ -100,7 +100,7 @@ impl Edit<'_> {
     }
 
     pub(super) fn close_or_ask(&mut self, task: TaskView, reason: &str) -> Result<Closing> {
-        if task.claim().is_some_and(|claim| claim.is_by_live_run()) {
+        if task.is_held_by_run() {
             if self.claim_here(&task.id).is_none() {
                 self.check_unheld(task)?;
             }

@@ -10,16 +10,15 @@ use jiff::Timestamp;
 
 use super::{Edit, recording, run_agent};
 use crate::base::files::{Draft, FileLock, Stamp};
-use crate::base::project::WriteLock;
 use crate::base::{Project, clock, side_by_side};
 use crate::model::graph::Graph;
-use crate::model::task::Task;
 use crate::services::backlog::Analysis;
+use crate::services::backlog::TaskView;
 use crate::services::backlog::backlog_of;
 use crate::services::backlog::{Backlog, task_file};
 use crate::services::{ledger, sessions};
 use crate::store::journal::Journal;
-use crate::store::tasks::{FILE_NAME, Problem, Staged, TaskFile, TaskFileCache, deleted};
+use crate::store::tasks::{FILE_NAME, Staged, TaskFile, TaskFileCache, deleted};
 
 const CYCLE_IDS_NAMED: usize = 12;
 
@@ -64,7 +63,11 @@ pub fn edit<T>(
         // The record comes first, and counts once the task file bears it.
         Some(draft) => {
             let write = recording::announce(&journal, &edit, &file.tasks, &effects)?;
-            remember_deletions(project, &lock, &edit)?;
+            let removed = edit.staged.iter().filter(|(_, record)| record.is_none());
+            let removed = Vec::from_iter(removed.filter_map(|(id, _)| before.tasks().get(id)));
+            if !removed.is_empty() {
+                deleted::add(project, &lock, &removed, now)?;
+            }
             project.cache::<TaskFileCache>().save(&path, &file, draft, stamp)?;
             unfinished = journal.append(write.once_saved()).map(drop);
         }
@@ -107,19 +110,11 @@ pub fn preview<T>(
     let file = Arc::new(before.file().spliced(&edit.staged)?);
     let graph = Arc::new(Graph::of(&file.tasks)?);
     refuse_new_cycle(&edit, &file, &graph)?;
-    let claims: BTreeMap<_, _> = before
-        .claims
-        .iter()
-        .filter_map(|(task, claim)| {
-            Some((file.tasks.position(&before.at(*task).id)?, claim.clone()))
-        })
-        .collect();
-    let analysis = Arc::new(Analysis::new(
-        file,
-        graph,
-        before.analysis.today,
-        claims.keys().copied().collect(),
-    ));
+    let position = |task: TaskView| file.tasks.position(&task.id);
+    let claims = before.claimed().filter_map(|(task, it)| Some((position(task)?, it.clone())));
+    let claims = BTreeMap::from_iter(claims);
+    let taken = claims.keys().copied().collect();
+    let analysis = Arc::new(Analysis::new(file, graph, before.analysis.today, taken));
     let after =
         Backlog { analysis, claims, warnings: [before.warnings.clone(), edit.warnings].concat() };
     let changed = !edit.staged.is_empty();
@@ -132,9 +127,7 @@ fn begin<'a>(
     now: Timestamp,
     before: &'a Backlog,
 ) -> Result<Edit<'a>> {
-    if let Some(refusal) = before.file().problems.iter().find_map(Problem::refusal) {
-        return Err(refusal);
-    }
+    before.file().require_no_conflict()?;
     Ok(Edit {
         before,
         caller,
@@ -147,7 +140,7 @@ fn begin<'a>(
         freed: Default::default(),
         cycles_allowed: false,
         warnings: Vec::new(),
-        prefix: None,
+        prefix: String::new(),
         deleted: None,
     })
 }
@@ -184,34 +177,16 @@ fn refuse_new_cycle(edit: &Edit, file: &TaskFile, graph: &Graph) -> Result<()> {
         if old_knots.len() == 1 && !old_knots.contains(&None) {
             continue;
         }
-        let start = knot
-            .iter()
-            .find(|task| edit.staged.contains_key(&file.tasks[**task].id))
-            .unwrap_or(&knot[0]);
-        let mut ids: Vec<&str> = graph
-            .cycle_through(*start)
-            .into_iter()
-            .map(|task| file.tasks[task].id.as_str())
-            .collect();
+        let id = |task: usize| file.tasks[task].id.as_str();
+        let start = knot.iter().find(|task| edit.staged.contains_key(id(**task)));
+        let cycle = graph.cycle_through(*start.unwrap_or(&knot[0]));
+        let mut ids = Vec::from_iter(cycle.into_iter().map(id));
         if ids.len() > CYCLE_IDS_NAMED {
             ids.splice(CYCLE_IDS_NAMED / 2..ids.len() - CYCLE_IDS_NAMED / 2, ["..."]);
         }
         return Err(Failure::conflict(format!("that would make a cycle: {}", ids.join(" -> ")))
             .hint("Each task there would wait for the one before it, as a parent waits for its children. Nothing was changed")
             .hint("Take out one link with `cub task dep remove ID OTHER`"));
-    }
-    Ok(())
-}
-
-fn remember_deletions(project: &Project, lock: &WriteLock, edit: &Edit) -> Result<()> {
-    let removed: Vec<&Task> = edit
-        .staged
-        .iter()
-        .filter(|(_, record)| record.is_none())
-        .filter_map(|(id, _)| edit.before.tasks().get(id))
-        .collect();
-    if !removed.is_empty() {
-        deleted::add(project, lock, &removed, edit.now)?;
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ use cub_proto::v1::{CreateTaskRequest, TaskType};
 use cub_proto::{Failure, Result};
 
 use super::Edit;
+use crate::base::given;
 use crate::model::task::{Field, Record};
 use crate::services::backlog::Backlog;
 
@@ -43,13 +44,9 @@ pub(super) fn checked_priority(priority: u32) -> Result<u8> {
 }
 
 pub(super) fn checked_labels(labels: &[String]) -> Result<Vec<String>> {
-    let checked = |label: &String| match label.trim() {
-        "" => {
-            Err(Failure::usage("a label cannot be empty").hint("Leave it out, or give it a name"))
-        }
-        label => Ok(label.to_owned()),
-    };
-    labels.iter().map(checked).collect()
+    let empty =
+        || Failure::usage("a label cannot be empty").hint("Leave it out, or give it a name");
+    labels.iter().map(|label| given(label.trim()).ok_or_else(empty)).collect()
 }
 
 pub(super) fn whole_ids(backlog: &Backlog, typed: &[String]) -> Result<Vec<String>> {

@@ -20,7 +20,7 @@ pub fn delete_task(edit: &mut Edit, request: &DeleteTaskRequest) -> Result<Strin
     let reliant: Vec<TaskView> = others().filter(relies_on_it).collect();
     let naming_it: Vec<TaskView> = others().filter(|other| other.blocks.contains(id)).collect();
 
-    if task.claim().is_some_and(|claim| claim.is_by_live_run()) {
+    if task.is_held_by_run() {
         edit.check_unheld(task)?;
     }
     if !reliant.is_empty() && !request.force {
@@ -34,10 +34,8 @@ pub fn delete_task(edit: &mut Edit, request: &DeleteTaskRequest) -> Result<Strin
             record.remove_from_list(Field::DependsOn, |named| named == id);
             record.remove_from_list(Field::Blocks, |named| named == id);
             if other.parent.as_ref() == Some(id) {
-                record.set(
-                    Field::Parent,
-                    task.parent.as_ref().filter(|above| ![id, &other.id].contains(above)),
-                );
+                let above = task.parent.as_ref().filter(|above| ![id, &other.id].contains(above));
+                record.set(Field::Parent, above);
             }
         })?;
     }

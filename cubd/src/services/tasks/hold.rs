@@ -12,7 +12,7 @@ use crate::model::task::{Field, Task};
 pub fn hold_task(edit: &mut Edit, request: &HoldTaskRequest) -> Result<String> {
     let until = checked_date(&request.until, clock::local_date(edit.now))?;
     let task = edit.before.resolve(&request.id)?;
-    let by_run = task.claim().is_some_and(|claim| claim.is_by_live_run());
+    let by_run = task.is_held_by_run();
     if task.is_closed() && !by_run {
         return Err(Failure::conflict(format!("{} is closed", task.id))
             .hint(format!("Open it first with `cub task reopen {}`", task.id)));
@@ -24,17 +24,12 @@ pub fn hold_task(edit: &mut Edit, request: &HoldTaskRequest) -> Result<String> {
     if edit.is_releasable(&task.id) && !by_run {
         edit.release(&task.id, TaskStatus::Open)?;
     }
-    let claimed = edit.before.claimed().map(|(task, _)| task);
-    let claimed = claimed.filter(|task| edit.claim_here(&task.id).is_some());
-    let running = Vec::from_iter(claimed.filter(|other| {
-        (other.id == task.id || other.ancestors().any(|above| above.id == task.id))
-            && other.claim().is_some_and(|claim| claim.is_by_live_run())
-    }));
-    for running in running.iter().filter(|_| edit.caller.run_id.is_empty()) {
-        edit.warn(format!(
-                "the run's agent goes on with {} until its attempt ends, and its work is then set aside. To stop the run at once, use `cub run stop --now`",
-                running.id
-            ));
+    for (other, _) in edit.before.claimed() {
+        let is_covered = other.id == task.id || other.is_beneath(task.position);
+        let is_running = edit.claim_here(&other.id).is_some() && other.is_held_by_run();
+        if is_covered && is_running && edit.caller.run_id.is_empty() {
+            edit.warn(format!("the run's agent goes on with {} until its attempt ends, and its work is then set aside. To stop the run at once, use `cub run stop --now`", other.id));
+        }
     }
     edit.hold(&task.id, &until, &request.reason)?;
     Ok(task.id.clone())
@@ -53,15 +48,10 @@ pub fn unhold_task(
         })?;
         Ok(task.id.clone())
     })?;
-    let still = edited
-        .after
-        .get(&edited.value)
-        .filter(|task| !task.is_closed())
-        .and_then(|task| task.hold());
-    edited
-        .after
-        .warnings
-        .extend(still.map(|why| format!("{} is still on hold: {why}", edited.value)));
+    let id = &edited.value;
+    if let Some(why) = edited.after.get(id).filter(|it| !it.is_closed()).and_then(|it| it.hold()) {
+        edited.after.warnings.push(format!("{id} is still on hold: {why}"));
+    }
     Ok(edited.into_response())
 }
 

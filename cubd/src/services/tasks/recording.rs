@@ -3,6 +3,7 @@
 use cub_proto::Result;
 
 use super::Edit;
+use crate::base::given;
 use crate::base::project::WriteLock;
 use crate::model::claims::Holder;
 use crate::model::event::{ChangedLine, Event, Kind};
@@ -19,7 +20,7 @@ pub fn effects(journal: &Journal, edit: &Edit) -> Result<Vec<Event>> {
         let mut event = journal.completed(Event::new("", edit.now, kind.clone()));
         if event.task_move().is_some() {
             event.session_id = sessions::session_of(journal, edit.caller, ended)?;
-            event.harness = Some(edit.caller.harness.clone()).filter(|name| !name.is_empty());
+            event.harness = given(&edit.caller.harness);
         }
         Ok(event)
     };

@@ -7,7 +7,7 @@ use cub_proto::v1::{Caller, TaskStatus};
 use cub_proto::{Failure, Result};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::base::{Project, secrets};
+use crate::base::{Project, given, secrets};
 use crate::model::claims::{Claim, Claims, CurrentClaim, Holder};
 use crate::model::event::{Kind, TaskMove};
 use crate::model::task::{Field, Record, Task};
@@ -33,17 +33,14 @@ pub struct Edit<'a> {
     pub(super) freed: BTreeSet<String>,
     pub(super) cycles_allowed: bool,
     pub(super) warnings: Vec<String>,
-    pub(super) prefix: Option<String>,
+    pub(super) prefix: String,
     pub(super) deleted: Option<BTreeSet<String>>,
 }
 
 impl Edit<'_> {
     /// The record with the changes so far.
     pub fn record(&self, id: &str) -> Option<Record> {
-        match self.staged.get(id) {
-            Some(staged) => staged.clone(),
-            None => self.before.tasks().get(id).map(Task::record),
-        }
+        self.staged.get(id).cloned().unwrap_or_else(|| Some(self.before.get(id)?.record()))
     }
 
     pub fn exists(&self, id: &str) -> bool {
@@ -60,14 +57,12 @@ impl Edit<'_> {
 
     /// An id that no task has or had.
     pub fn new_id(&mut self) -> Result<String> {
-        let prefix = match self.prefix.take() {
-            Some(prefix) => prefix,
-            None => ids::id_prefix(self.project, self.caller, self.before.tasks())?,
-        };
+        if self.prefix.is_empty() {
+            self.prefix = ids::id_prefix(self.project, self.caller, self.before.tasks())?;
+        }
         loop {
-            let id = ids::random_id(&prefix, self.before.tasks().len() + self.staged.len());
+            let id = ids::random_id(&self.prefix, self.before.tasks().len() + self.staged.len());
             if !self.exists(&id) && !self.is_deleted(&id)? {
-                self.prefix = Some(prefix);
                 return Ok(id);
             }
         }
@@ -134,10 +129,9 @@ impl Edit<'_> {
     /// Gives the task to `holder`, whoever had it. [`Self::check_claimable`] comes first.
     pub fn claim_as(&mut self, id: &str, holder: Holder) -> Result<()> {
         let assignee = match &holder {
-            Holder::Run { id } => id.clone(),
-            _ => self.caller.user.clone(),
+            Holder::Run { id } => given(id),
+            _ => given(&self.caller.user),
         };
-        let assignee = Some(assignee).filter(|name| !name.is_empty());
         let now = self.now;
         self.change(id, |record| {
             record.set_status(TaskStatus::InProgress);
@@ -200,11 +194,8 @@ impl Edit<'_> {
     /// Labels the task as on hold, with no end if `until` is empty. It leaves any claim alone.
     pub fn hold(&mut self, id: &str, until: &str, reason: &str) -> Result<()> {
         let now = self.now;
-        let label = if until.is_empty() {
-            Task::HOLD_LABEL.to_owned()
-        } else {
-            format!("{}:{until}", Task::HOLD_LABEL)
-        };
+        let colon = if until.is_empty() { "" } else { ":" };
+        let label = format!("{}{colon}{until}", Task::HOLD_LABEL);
         self.change(id, |record| {
             record.remove_from_list(Field::Labels, |other| {
                 other != label && Task::hold_suffix(other).is_some()
@@ -257,14 +248,13 @@ impl Edit<'_> {
     fn describe(&self, moved: TaskMove) -> TaskMove {
         let (id, caller) = (&moved.task_id, self.caller);
         let task = self.before.get(id);
-        let run = Some(caller.run_id.clone()).filter(|id| !id.is_empty());
         let is_claimed = task.is_some_and(|task| task.claim().is_some());
         let claim = self.recorded.by_task.get(id).filter(|_| is_claimed);
         TaskMove {
             title: self.record(id).map(|record| record.text(Field::Title)).unwrap_or_default(),
             epic_id: task.and_then(|task| task.epic()).map(|epic| epic.id.clone()),
             is_epic: task.is_some_and(|task| task.is_epic()),
-            actor: Some(run.map_or_else(|| Holder::of(caller), |id| Holder::Run { id })),
+            actor: Some(given(&caller.run_id).map_or(Holder::of(caller), |id| Holder::Run { id })),
             in_run: sessions::is_in_run(caller),
             claimed_at: claim.map(|claim| claim.since),
             ..moved

@@ -5,6 +5,7 @@ use cub_proto::{Failure, Result};
 
 use super::Edit;
 use super::create::{checked_labels, checked_priority, checked_title, whole_ids};
+use crate::base::given;
 use crate::model::claims::Holder;
 use crate::model::event::Kind;
 use crate::model::task::Field;
@@ -38,11 +39,7 @@ fn change_status(edit: &mut Edit, task: TaskView, status: TaskStatus) -> Result<
             }
             Ok(())
         }
-        TaskStatus::InProgress
-            if task.status == TaskStatus::InProgress && edit.is_held_by_caller(task) =>
-        {
-            Ok(())
-        }
+        TaskStatus::InProgress if task.status == status && edit.is_held_by_caller(task) => Ok(()),
         TaskStatus::InProgress => {
             edit.check_unheld(task)?;
             if task.is_closed() {
@@ -55,8 +52,7 @@ fn change_status(edit: &mut Edit, task: TaskView, status: TaskStatus) -> Result<
             let claim = task.claim();
             if task.is_closed() || claim.as_ref().is_some_and(|claim| claim.closed_elsewhere) {
                 edit.reopen(&task.id, "")?;
-            } else if claim.is_some_and(|claim| claim.is_by_live_run() || claim.elsewhere.is_some())
-            {
+            } else if task.is_held_by_run() || claim.is_some_and(|it| it.elsewhere.is_some()) {
                 edit.check_unheld(task)?;
             }
             edit.release(&task.id, status)
@@ -68,11 +64,9 @@ fn change_fields(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -
     let title = request.title.as_deref().map(checked_title).transpose()?;
     let priority = request.priority.map(checked_priority).transpose()?;
     let labels = checked_labels(&request.add_labels)?;
-    let parent = match request.parent.as_deref() {
-        None => None,
-        Some("") => Some(None),
-        Some(parent) => Some(Some(other_task(edit, task, parent, "be its own parent")?)),
-    };
+    let other = |typed: String| other_task(edit, task, &typed, "be its own parent");
+    let parent =
+        request.parent.as_deref().map(|it| given(it).map(other).transpose()).transpose()?;
     edit.change(&task.id, |record| {
         let texts = [
             (Field::Title, title),
@@ -91,7 +85,7 @@ fn change_fields(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -
             record.set(Field::Type, request.r#type().name());
         }
         if let Some(assignee) = &request.assignee {
-            record.set(Field::Assignee, Some(assignee).filter(|assignee| !assignee.is_empty()));
+            record.set(Field::Assignee, given(assignee));
         }
         if let Some(parent) = parent {
             record.set(Field::Parent, parent);
@@ -108,8 +102,7 @@ fn change_fields(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -
     // The holder here goes on working, whoever the task is for.
     let is_claimed =
         edit.claim_here(&task.id).is_some() || request.status() == TaskStatus::InProgress;
-    if let Some(assignee) = request.assignee.clone().filter(|_| is_claimed) {
-        let assignee = Some(assignee).filter(|name| !name.is_empty());
+    if let Some(assignee) = request.assignee.as_deref().filter(|_| is_claimed).map(given) {
         edit.effects.push(Kind::TaskAssign { task_id: task.id.clone(), assignee });
     }
     Ok(())
@@ -123,18 +116,11 @@ fn change_dependencies(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequ
     let (named, typed): (Vec<String>, Vec<String>) = (request.remove_depends_on.iter().cloned())
         .partition(|id| task.depends_on.contains(id) || dangling.contains(&id));
     let removed = [named, whole_ids(edit.before, &typed)?].concat();
-    let added = request
-        .add_depends_on
-        .iter()
-        .map(|id| other_task(edit, task, id, "wait for itself"))
-        .collect::<Result<Vec<_>>>()?;
+    let other = |id: &String| other_task(edit, task, id, "wait for itself");
+    let added = request.add_depends_on.iter().map(other).collect::<Result<Vec<_>>>()?;
     // The same link may be written on the other task, as `blocks`.
-    for other in &removed {
-        if edit.exists(other) {
-            edit.change(other, |record| {
-                record.remove_from_list(Field::Blocks, |id| id == task.id)
-            })?;
-        }
+    for other in removed.iter().filter(|other| edit.before.get(other).is_some()) {
+        edit.change(other, |record| record.remove_from_list(Field::Blocks, |id| id == task.id))?;
     }
     edit.change(&task.id, |record| {
         record.remove_from_list(Field::DependsOn, |id| removed.iter().any(|other| other == id));

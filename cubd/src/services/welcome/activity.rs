@@ -1,6 +1,5 @@
 //! The last thing that happened in a project.
 
-use cub_proto::time::from_wire;
 use cub_proto::words::{clip, count};
 use jiff::Timestamp;
 
@@ -11,9 +10,8 @@ use crate::services::backlog::Backlog;
 /// The latest commit, or the latest creation, claim or close of a task.
 pub fn last(project: &Project, backlog: &Backlog, now: Timestamp) -> Option<String> {
     let created = backlog.all().filter_map(|task| Some((task.created_at?, "created", task)));
-    let claimed = backlog.in_progress().filter_map(|task| {
-        Some((from_wire(task.claim()?.to_wire().claimed_at?)?, "claimed", task))
-    });
+    let claimed = backlog.in_progress().filter_map(|it| Some((it.claim()?.since, "claimed", it)));
+    let claimed = claimed.filter(|(since, ..)| !since.is_zero());
     let closed = backlog.all().filter_map(|task| Some((task.closed_at?, "closed", task)));
     let of_task = created.chain(claimed).chain(closed).max_by_key(|(at, ..)| *at);
     let of_task = of_task

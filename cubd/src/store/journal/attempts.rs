@@ -78,8 +78,7 @@ pub(super) fn put(
 pub(super) fn put_all_of(database: &Database, tally: &Tally) -> rusqlite::Result<()> {
     for update in tally.tasks.iter().map(|share| tally.update(share)) {
         let query = "SELECT digest FROM attempts WHERE task = ? AND source = ?";
-        let known: Option<i64> =
-            database.row(query, [update.id.clone(), tally.run_id()], |row| row.get(0))?;
+        let known: Option<i64> = database.value(query, [update.id.clone(), tally.run_id()])?;
         if known.map_or(update.shows_work(), |known| Some(known) != update.digest()) {
             replace(database, &update, None, None)?;
         }
@@ -107,8 +106,7 @@ impl Journal<'_> {
 
     pub fn attempts_since(&self, known: i64) -> Result<AttemptChanges> {
         self.read(|database| {
-            let latest = "SELECT coalesce(max(seq), 0) FROM main.attempts";
-            let revision = database.row(latest, [], |row| row.get(0))?.unwrap_or(0);
+            let revision = database.value("SELECT coalesce(max(seq), 0) FROM main.attempts", [])?;
             let query = "SELECT task FROM attempts WHERE seq > ?";
             let after = |seq: i64| database.rows(query, [seq], |row| row.get(0));
             Ok(AttemptChanges { revision, tasks: after(known)?, uncommitted: after(revision)? })

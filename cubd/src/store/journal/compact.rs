@@ -52,8 +52,7 @@ impl Journal<'_> {
         let is_sparse = self.change(|database| {
             let limits = params![oldest_kept(now), summed.min(sums::mark(database, TALLIED)?)];
             for id in database.rows(OLD_SESSIONS, limits, |row| row.get::<_, String>(0))? {
-                let query = "SELECT tally FROM sessions WHERE id = ?";
-                let tally: String = database.row(query, [&id], |row| row.get(0))?.unwrap_or_default();
+                let tally: String = database.value("SELECT tally FROM sessions WHERE id = ?", [&id])?;
                 let reduce = "UPDATE sessions SET sum = ?, tally = NULL, watch = NULL WHERE id = ?";
                 database.run(reduce, params![pack(&tally)?, id])?;
             }
@@ -72,8 +71,7 @@ impl Journal<'_> {
         }
         forensics::archive(self.project, now, |id| {
             let is_summed = "SELECT 1 FROM sessions WHERE id = ? AND tally IS NULL";
-            self.read(|database| database.row(is_summed, [id], |_| Ok(())))
-                .is_ok_and(|it| it.is_some())
+            self.read(|database| database.value(is_summed, [id])).unwrap_or(false)
                 && self.old_sum(id).is_ok_and(|sum| sum.is_some_and(|sum| !sum.imported))
         })
     }

@@ -120,11 +120,7 @@ impl Database {
         let connection = connect(path, OpenFlags::SQLITE_OPEN_READ_WRITE)
             .map_err(|error| failure(path, &error))?;
         check_version(&connection, path)?;
-        Ok(Self {
-            connection: Some(connection),
-            path: path.to_owned(),
-            mode: Mode::Writable { inode },
-        })
+        Ok(Self { connection: Some(connection), path: path.into(), mode: Mode::Writable { inode } })
     }
 
     /// For a change, which [`Self::prepare`] comes before.
@@ -230,10 +226,9 @@ fn create(path: &Path, without_git: &Path) -> Result<()> {
 }
 
 fn remove_with_log(path: &Path) {
+    let extension = path.extension().unwrap_or_default().display();
     for ending in ["", "-wal", "-shm"] {
-        let mut name = path.as_os_str().to_owned();
-        name.push(ending);
-        let _ = disk::remove_file(Path::new(&name));
+        let _ = disk::remove_file(&path.with_extension(format!("{extension}{ending}")));
     }
 }
 

@@ -5,6 +5,7 @@ use rusqlite::{Params, params};
 
 use super::database::Database;
 use super::{Journal, RecordedAttempt, attempts, from_json, to_json};
+use crate::base::given;
 use crate::model::event::{Event, Kind};
 use crate::model::history;
 
@@ -15,22 +16,14 @@ pub(super) fn insert(
 ) -> rusqlite::Result<Vec<Event>> {
     let (mut seq, mut added) = (database.head("events")?, Vec::new());
     for event in events {
-        if has(database, &event.id)? {
+        if database.value(HAS, [&event.id])? {
             continue;
         }
         seq += 1;
-        database.run(
-            "INSERT INTO {}events VALUES (?, ?, ?, ?, ?, ?, ?)",
-            params![
-                seq,
-                event.id,
-                event.timestamp.as_microsecond(),
-                Some(&event.session_id).filter(|id| !id.is_empty()),
-                event.kind.task_id(),
-                event.kind.name(),
-                to_json(&event)?
-            ],
-        )?;
+        let (at, kind) = (event.timestamp.as_microsecond(), &event.kind);
+        let (session, body) = (given(&event.session_id), to_json(&event)?);
+        let values = params![seq, event.id, at, session, kind.task_id(), kind.name(), body];
+        database.run("INSERT INTO {}events VALUES (?, ?, ?, ?, ?, ?, ?)", values)?;
         if let Kind::Attempt { update, provisional } = &event.kind {
             let attempt = RecordedAttempt {
                 update: (**update).clone(),
@@ -45,9 +38,7 @@ pub(super) fn insert(
     Ok(added)
 }
 
-fn has(database: &Database, id: &str) -> rusqlite::Result<bool> {
-    Ok(database.row("SELECT 1 FROM events WHERE id = ?", [id], |_| Ok(()))?.is_some())
-}
+const HAS: &str = "SELECT 1 FROM events WHERE id = ?";
 
 impl Journal<'_> {
     fn select(&self, condition: &str, values: impl Params) -> Result<Vec<Event>> {
@@ -56,7 +47,7 @@ impl Journal<'_> {
     }
 
     pub fn has(&self, id: &str) -> Result<bool> {
-        self.read(|database| has(database, id))
+        self.read(|database| database.value(HAS, [id]))
     }
 
     pub fn event(&self, id: &str) -> Result<Option<Event>> {

@@ -4,14 +4,15 @@
 //! So an import that is cut short, or made twice at once, ends as one that was not.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cub_proto::{Result, Store, disk};
 use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::database::Database;
-use super::{Journal, events, parse_file, sessions};
+use super::{Journal, events, sessions};
+use crate::base::files::read_json;
 use crate::base::process::Identity;
 use crate::base::{Project, clock, files};
 use crate::model::claims::{Claim, Holder};
@@ -50,8 +51,7 @@ struct OldFigures {
 }
 
 pub(super) fn is_needed(store: &Store) -> bool {
-    let mut names = std::fs::read_dir(store.local()).into_iter().flatten().flatten();
-    names.any(|entry| OLD_FILES.split(' ').any(|name| entry.file_name() == name))
+    files::paths_in(&store.local()).any(|path| OLD_FILES.split(' ').any(|it| path.ends_with(it)))
 }
 
 impl Journal<'_> {
@@ -85,7 +85,7 @@ impl Journal<'_> {
         let known = "SELECT 1 FROM events WHERE session = ?1 UNION ALL SELECT 1 FROM sessions WHERE id = ?1";
         for path in forensics::all(self.project) {
             let id = forensics::session_of(&path);
-            if self.read(|database| database.row(known, [id], |_| Ok(())))?.is_none() {
+            if !self.read(|database| database.value::<bool>(known, [id]))? {
                 self.change(|database| insert_session(database, self.project, &path, &place))?;
             }
         }
@@ -126,7 +126,7 @@ fn insert_session(
         project.store().local().join("transcripts").join(format!("{}.json", file_stem(&id)));
     if let Ok(Some(calls)) = files::read_text(&calls) {
         let fuller = "SELECT 1 FROM transcripts WHERE session = ?1 AND length(body) >= length(?2)";
-        if database.row(fuller, [&id, &calls], |_| Ok(()))?.is_none() {
+        if !database.value::<bool>(fuller, [&id, &calls])? {
             sessions::put_transcript(database, &id, &calls)?;
         }
     }
@@ -139,16 +139,14 @@ fn insert_sessions_without_forensics(
     project: &Project,
     place: &Place,
 ) -> rusqlite::Result<()> {
-    let without_forensics = |folder| {
-        let mut paths = Vec::from_iter(files::paths_in(&project.store().local().join(folder)));
-        paths.retain(|path| !forensics::path_of(project, &forensics::session_of(path)).exists());
-        paths
-    };
-    for sum in without_forensics("sessions").iter().filter_map(|path| parse_file::<Tally>(path)) {
+    let is_alone = |it: &PathBuf| !forensics::path_of(project, &forensics::session_of(it)).exists();
+    let without_forensics =
+        |folder| files::paths_in(&project.store().local().join(folder)).filter(is_alone);
+    for sum in without_forensics("sessions").filter_map(|path| read_json::<Tally>(&path)) {
         sessions::put_sum(database, &sum)?;
     }
-    let waiting = without_forensics("ledger").into_iter();
-    for OldFigures { update } in waiting.filter_map(|path| parse_file::<Vec<_>>(&path)).flatten() {
+    let waiting = without_forensics("ledger");
+    for OldFigures { update } in waiting.filter_map(|path| read_json::<Vec<_>>(&path)).flatten() {
         let id = json_digest(&update).to_string();
         let kind = Kind::Attempt { update: Box::new(update), provisional: false };
         insert(database, vec![Event { id, ..Event::new("", clock::now(), kind) }], place)?;
@@ -158,7 +156,7 @@ fn insert_sessions_without_forensics(
 
 fn claims(local: &Path) -> Vec<Event> {
     let old: BTreeMap<String, serde_json::Value> =
-        parse_file(&local.join("claims.json")).unwrap_or_default();
+        read_json(&local.join("claims.json")).unwrap_or_default();
     let mut events = Vec::new();
     for (task_id, json) in old {
         let Ok(OldClaim { claim, last_seen }) = OldClaim::deserialize(&json) else { continue };
@@ -180,17 +178,15 @@ fn claims(local: &Path) -> Vec<Event> {
 /// The claims that still wait for a hook to name their session.
 fn unbound_moves(project: &Project) -> Vec<Event> {
     let local = project.store().local();
-    let held: BTreeMap<String, Claim> = parse_file(&local.join("claims.json")).unwrap_or_default();
+    let held: BTreeMap<String, Claim> = read_json(&local.join("claims.json")).unwrap_or_default();
     let claim_of = |event: Event| {
         let Kind::TaskClaim(task) = event.kind else { return None };
         let claim = held.get(&task.task_id).filter(|claim| claim.since == event.timestamp)?;
         let (actor, assignee) = (Some(claim.holder.clone()), claim.assignee.clone());
         Some(Event::new("", claim.since, Kind::TaskClaim(TaskMove { actor, assignee, ..task })))
     };
-    forensics::read(project, &local.join("unbound.jsonl"))
-        .into_iter()
-        .filter_map(claim_of)
-        .collect()
+    let unbound = forensics::read(project, &local.join("unbound.jsonl"));
+    unbound.into_iter().filter_map(claim_of).collect()
 }
 
 /// What other worktrees must know of closes and reopenings, and the closes that have no entry yet.
@@ -214,13 +210,11 @@ fn closes(project: &Project) -> Vec<Event> {
             .extend(latest.map(|at| Event::new("", at, Kind::TaskReopen(TaskMove::of(&task.id)))));
     }
 
-    let owed: Vec<OldClose> = parse_file(&local.join("owed.json")).unwrap_or_default();
+    let owed: Vec<OldClose> = read_json(&local.join("owed.json")).unwrap_or_default();
     if let Some(at) = owed.last().map(|close| close.at) {
         let id = format!("owed.{at}");
-        let write = Kind::TaskWrite {
-            proof: Default::default(),
-            effects: owed.into_iter().map(close).collect(),
-        };
+        let effects = owed.into_iter().map(close).collect();
+        let write = Kind::TaskWrite { proof: Default::default(), effects };
         events.push(Event { id: id.clone(), ..Event::new("", at, write) });
         events.push(Event::new("", at, Kind::TaskSaved { write_id: id }));
     }

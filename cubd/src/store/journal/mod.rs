@@ -13,13 +13,14 @@ mod sessions;
 mod sums;
 
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
 use cub_proto::{Result, Store};
-use rusqlite::types::Type;
-use rusqlite::{Params, Row};
+use rusqlite::TransactionBehavior::Immediate;
+use rusqlite::types::{FromSql, Type};
+use rusqlite::{Params, Row, Transaction};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -30,7 +31,7 @@ use self::database::Database;
 use self::sums::Sum;
 use super::worktree_tasks;
 use crate::base::git::Sibling;
-use crate::base::{Project, files, locked};
+use crate::base::{Project, locked};
 use crate::model::claims::{Claims, Closes};
 use crate::model::event::{Event, Kind, Place};
 
@@ -51,8 +52,7 @@ struct Open {
     closes: Mutex<Sum<Closes>>,
 }
 
-#[derive(Default)]
-struct Cache(Mutex<Option<Arc<Open>>>);
+type Cache = Mutex<Option<Arc<Open>>>;
 
 /// The folder that holds a project's journal.
 pub fn folder(project: &Project) -> PathBuf {
@@ -73,7 +73,7 @@ impl<'a> Journal<'a> {
         let old = Vec::from_iter(old.map(|(worktree, store)| (worktree.to_owned(), store.clone())));
 
         let cache = project.cache::<Cache>();
-        let mut kept = locked(&cache.0);
+        let mut kept = locked(&cache);
         let open = match kept.take().filter(|open| locked(&open.database).is_current(&folder)) {
             Some(open) => open,
             None => {
@@ -166,17 +166,11 @@ impl<'a> Journal<'a> {
     /// One that is still at work adds the same events, so it does no harm to be quicker.
     fn finish_cut_writes(&self) -> Result<()> {
         for (worktree, write) in self.claims()?.last_writes.iter().filter(|(_, it)| !it.saved) {
-            let (Some(store), Some(event)) = (self.store_in(worktree), self.event(&write.id)?)
-            else {
-                continue;
-            };
-            let Kind::TaskWrite { proof: (task_id, _), .. } = &event.kind else {
-                continue;
-            };
-            let Ok(stored) = worktree_tasks::read(self.project, store, &[task_id]) else {
-                continue;
-            };
-            if event.is_borne_by(stored.get(task_id).and_then(Option::as_ref)) {
+            if let (Some(store), Some(event)) = (self.store_in(worktree), self.event(&write.id)?)
+                && let Kind::TaskWrite { proof: (task_id, _), .. } = &event.kind
+                && let Ok(stored) = worktree_tasks::read(self.project, store, &[task_id])
+                && event.is_borne_by(stored.get(task_id).and_then(Option::as_ref))
+            {
                 // In a read-only checkout it waits for a process that can write.
                 let _ = self.append(event.once_saved());
             }
@@ -196,9 +190,7 @@ impl<'a> Journal<'a> {
             if !database.is_writable() {
                 return change(database);
             }
-            let immediately = rusqlite::TransactionBehavior::Immediate;
-            let transaction =
-                rusqlite::Transaction::new_unchecked(database.connection()?, immediately)?;
+            let transaction = Transaction::new_unchecked(database.connection()?, Immediate)?;
             let outcome = change(database)?;
             transaction.commit()?;
             database.trim_log()?;
@@ -228,6 +220,11 @@ impl Database {
         connection.prepare_cached(query)?.query_map(values, read)?.next().transpose()
     }
 
+    /// The first column of the first row, or its default if there is no row.
+    fn value<T: FromSql + Default>(&self, query: &str, values: impl Params) -> rusqlite::Result<T> {
+        Ok(self.row(query, values, |row| row.get(0))?.unwrap_or_default())
+    }
+
     /// `{}` in the statement comes before the name of the table that it changes.
     fn run(&self, statement: &str, values: impl Params) -> rusqlite::Result<usize> {
         self.connection()?.prepare_cached(&statement.replace("{}", self.target()))?.execute(values)
@@ -237,16 +234,11 @@ impl Database {
     fn head(&self, table: &str) -> rusqlite::Result<i64> {
         let highest = |prefix: &str| {
             let query = format!("SELECT coalesce(max(seq), 0) FROM {prefix}{table}");
-            self.row(&query, [], |row| row.get::<_, i64>(0)).map(Option::unwrap_or_default)
+            self.value::<i64>(&query, [])
         };
         let in_file = highest("main.")?;
         Ok(if self.is_overlaid() { in_file.max(highest(self.target())?) } else { in_file })
     }
-}
-
-/// `None` if the file is gone or damaged.
-fn parse_file<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    serde_json::from_slice(&files::read_optional(path).ok()??).ok()
 }
 
 fn to_json(value: &impl Serialize) -> rusqlite::Result<String> {

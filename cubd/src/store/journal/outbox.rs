@@ -40,7 +40,7 @@ pub(super) fn read_events<'a>(
     }
     paths.extend(stores.flat_map(|store| files::with_extension(&folder(store), "json")));
     paths.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
-    paths.into_iter().filter_map(|path| Some((path.clone(), super::parse_file(&path)?))).collect()
+    paths.into_iter().filter_map(|path| Some((path.clone(), files::read_json(&path)?))).collect()
 }
 
 pub(super) fn keep_events(store: &Store, journal: &Path, events: &[Event]) -> Result<()> {

@@ -50,11 +50,10 @@ fn unpack(row: &rusqlite::Row) -> rusqlite::Result<Option<Tally>> {
 }
 
 /// For a session whose events are gone.
-pub(super) fn put_sum(database: &Database, sum: &Tally) -> rusqlite::Result<()> {
+pub(super) fn put_sum(database: &Database, sum: &Tally) -> rusqlite::Result<usize> {
     let last_seen = sum.last_seen_at.map(Timestamp::as_microsecond);
     let values = params![sum.id, last_seen, to_json(&sum.no_task.spend)?, to_json(sum)?];
-    database.run("INSERT OR IGNORE INTO {}sessions VALUES (?, 0, ?, NULL, ?, NULL, ?)", values)?;
-    Ok(())
+    database.run("INSERT OR IGNORE INTO {}sessions VALUES (?, 0, ?, NULL, ?, NULL, ?)", values)
 }
 
 pub(super) fn put_transcript(database: &Database, id: &str, body: &str) -> rusqlite::Result<()> {
@@ -120,18 +119,11 @@ impl Journal<'_> {
             if known_seq > seq {
                 return Ok(());
             }
-            database.run(
-                "INSERT OR REPLACE INTO {}sessions VALUES (?, ?, ?, ?, ?, ?, ?)",
-                params![
-                    tally.id,
-                    seq,
-                    tally.last_seen_at.map(Timestamp::as_microsecond),
-                    to_json(watch)?,
-                    to_json(&tally.no_task.spend)?,
-                    to_json(tally)?,
-                    sum
-                ],
-            )?;
+            let last_seen = tally.last_seen_at.map(Timestamp::as_microsecond);
+            let (watch, no_task) = (to_json(watch)?, to_json(&tally.no_task.spend)?);
+            let values = params![tally.id, seq, last_seen, watch, no_task, to_json(tally)?, sum];
+            database
+                .run("INSERT OR REPLACE INTO {}sessions VALUES (?, ?, ?, ?, ?, ?, ?)", values)?;
             if let Some(transcript) = transcript {
                 put_transcript(database, &tally.id, &to_json(transcript)?)?;
             }
@@ -142,9 +134,7 @@ impl Journal<'_> {
     pub fn transcript(&self, id: &str) -> Result<Option<Transcript>> {
         let query = "SELECT body FROM transcripts WHERE session = ?";
         // One that cannot be understood is read again from the harness's file.
-        Ok(self
-            .read(|database| database.row(query, [id], |row| Ok(from_json(row, 0).ok())))?
-            .flatten())
+        self.read(|it| Ok(it.row(query, [id], |row| Ok(from_json(row, 0).ok()))?.flatten()))
     }
 
     /// The ids that begin with `prefix`, the latest first, each with whether it still has its events.

@@ -21,7 +21,7 @@ pub(super) trait Summed: Clone + Default + Serialize + DeserializeOwned {
     /// It is stored again after this many events of any kind.
     const STORED_EVERY: i64;
 
-    fn add(&mut self, event: &Event);
+    const ADD: fn(&mut Self, &Event);
 }
 
 impl Summed for Claims {
@@ -29,9 +29,7 @@ impl Summed for Claims {
     const KINDS: &str = "kind NOT IN ('task_lines', 'attempt')";
     const STORED_EVERY: i64 = 24;
 
-    fn add(&mut self, event: &Event) {
-        self.apply(event);
-    }
+    const ADD: fn(&mut Self, &Event) = Self::apply;
 }
 
 impl Summed for Closes {
@@ -39,9 +37,7 @@ impl Summed for Closes {
     const KINDS: &str = "kind IN ('task_close', 'task_reopen')";
     const STORED_EVERY: i64 = 500;
 
-    fn add(&mut self, event: &Event) {
-        self.apply(event);
-    }
+    const ADD: fn(&mut Self, &Event) = Self::apply;
 }
 
 #[derive(Default)]
@@ -53,8 +49,7 @@ pub(super) struct Sum<T> {
 
 /// The `seq` that is stored under a name, or 0.
 pub(super) fn mark(database: &Database, name: &str) -> rusqlite::Result<i64> {
-    let seq = database.row("SELECT seq FROM sums WHERE name = ?", [name], |row| row.get(0))?;
-    Ok(seq.unwrap_or(0))
+    database.value("SELECT seq FROM sums WHERE name = ?", [name])
 }
 
 /// Another process may have stored a later one meanwhile, which then stays.
@@ -83,7 +78,7 @@ impl<T: Summed> Sum<T> {
         );
         let mut value = Arc::clone(&self.value);
         database.rows(&since, [self.seq, head], |row| {
-            from_json(row, 0).map(|event| Arc::make_mut(&mut value).add(&event))
+            from_json(row, 0).map(|event| T::ADD(Arc::make_mut(&mut value), &event))
         })?;
         (self.seq, self.value) = (head.max(self.seq), value);
         Ok(self.seq - mark(database, T::NAME)?)

@@ -4,10 +4,9 @@ use cub_proto::Result;
 
 use super::FOLDER;
 use super::summary::{Cache, TOO_YOUNG, hash, stamp};
-use crate::base::Project;
 use crate::base::files::{read_optional, write_atomic_unsynced};
 use crate::base::git::{Change, Repository};
-use crate::base::locked;
+use crate::base::{Project, locked};
 
 /// Holds the [`state`] in which git last found no entry changed.
 const FILE: &str = "ledger-unchanged.bin";

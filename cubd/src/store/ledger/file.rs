@@ -127,11 +127,8 @@ impl File {
         if matches!(self.verification_status.as_str(), "" | "pending") {
             self.verification_status.clone_from(&self.verification.status);
         }
-        if let Some(stage) = self
-            .workflow_stage
-            .as_ref()
-            .filter(|_| ["", STAGES[0]].contains(&self.workflow.stage.as_str()))
-        {
+        let is_at_start = ["", STAGES[0]].contains(&self.workflow.stage.as_str());
+        if let Some(stage) = self.workflow_stage.as_ref().filter(|_| is_at_start) {
             self.workflow.stage.clone_from(stage);
             self.workflow.stage_updated_at.clone_from(&self.workflow_stage_updated_at);
         }
@@ -141,12 +138,9 @@ impl File {
     /// This file with `entry` in it. Where the Python cub left the two spellings of the verification
     /// or the stage at odds, they stay so until that part changes.
     pub fn to_bytes(&self, entry: Entry) -> Vec<u8> {
-        let status = entry.verification.status.clone();
+        let before = self.verification.clone();
         let is_as_before = entry.verification
-            == Verification {
-                status: self.verification_status.clone(),
-                ..self.verification.clone()
-            };
+            == Verification { status: self.verification_status.clone(), ..before };
         let (workflow_stage, workflow_stage_updated_at) = match &entry.workflow {
             same if *same == self.workflow => {
                 (self.workflow_stage.clone(), self.workflow_stage_updated_at.clone())
@@ -176,7 +170,7 @@ impl File {
             }),
             spec_file: entry.lineage.spec_file.clone(),
             epic_id: entry.lineage.epic_id.clone(),
-            verification_status: status,
+            verification_status: entry.verification.status.clone(),
             verification_notes: entry.verification.notes.clone(),
             verification: if is_as_before { self.verification.clone() } else { entry.verification },
             harness_name: entry.harness,

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::fmt::Write;
 use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use sha2::{Digest, Sha256};
+use itertools::Itertools;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::base::files::{Stamp, read_stamped};
 use crate::base::locked;
+use crate::model::digest::sha256;
 
 const LARGEST_FILE: u64 = 64 << 20;
 
@@ -67,14 +68,11 @@ impl<T> Folder<T> {
             }
         }
         if changed {
-            let parsed = state.files.values().filter_map(|known| known.parsed.as_ref());
-            let problems = state.files.iter().filter_map(|(path, known)| {
-                Some((path.into(), known.parsed.as_ref()?.as_ref().err()?.clone()))
+            let parsed = state.files.iter().filter_map(|(path, known)| {
+                Some(known.parsed.clone()?.map_err(|why| (PathBuf::from(path), why)))
             });
-            state.contents = Arc::new(Contents {
-                items: parsed.filter_map(|parsed| parsed.as_ref().ok().cloned()).collect(),
-                problems: problems.collect(),
-            });
+            let (items, problems) = parsed.partition_result();
+            state.contents = Arc::new(Contents { items, problems });
         }
         Arc::clone(&state.contents)
     }
@@ -107,13 +105,14 @@ impl<T> Known<T> {
         found: Option<Stamp>,
         parse: impl Fn(&Path, &[u8]) -> Result<T, String>,
     ) -> Self {
-        let (stamp, parsed) =
-            match found.map(|found| (found.size() <= LARGEST_FILE).then(|| read_stamped(path))) {
-                None => return Self { stamp: None, parsed: None },
-                Some(None) => (found, Err("it is larger than 64 MiB".to_owned())),
-                Some(Some(Err(failure))) => (None, Err(failure.message)),
-                Some(Some(Ok((bytes, stamp)))) => (stamp, parse(path, &bytes)),
-            };
+        let (stamp, parsed) = match found {
+            None => return Self { stamp: None, parsed: None },
+            Some(it) if it.size > LARGEST_FILE => (found, Err("it is larger than 64 MiB".into())),
+            Some(_) => match read_stamped(path) {
+                Ok((bytes, stamp)) => (stamp, parse(path, &bytes)),
+                Err(failure) => (None, Err(failure.message)),
+            },
+        };
         let named = |problem| format!("{} is left out: {problem}", path.display());
         Self { stamp, parsed: Some(parsed.map(Arc::new).map_err(named)) }
     }
@@ -121,24 +120,12 @@ impl<T> Known<T> {
 
 /// A file name for any id. It stays in its folder, and different ids get different names.
 pub fn file_stem(id: &str) -> String {
-    let mut stem = String::new();
-    for (place, byte) in id.bytes().enumerate() {
-        if byte.is_ascii_alphanumeric()
-            || matches!(byte, b'-' | b'_')
-            || (byte == b'.' && place > 0)
-        {
-            stem.push(byte.into());
-        } else {
-            let _ = write!(stem, "%{byte:02X}");
-        }
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    let mut stem = utf8_percent_encode(id, ESCAPED).to_string();
+    if stem.starts_with('.') {
+        stem.replace_range(..1, "%2E");
     }
-    if stem.len() > 200 {
-        stem.truncate(160);
-        for byte in &Sha256::digest(id)[..16] {
-            let _ = write!(stem, "{byte:02x}");
-        }
-    }
-    stem
+    if stem.len() > 200 { format!("{stem:.160}{:.32}", sha256(id)) } else { stem }
 }
 
 #[cfg(test)]

@@ -40,24 +40,18 @@ fn path(project: &Project) -> PathBuf {
 
 pub fn check(project: &Project) -> Result<Findings> {
     let entries = tracked(project);
-    let mut findings = Findings {
+    let text = read_text(&path(project))?;
+    let lines = text.iter().flat_map(|text| text.lines()).filter_map(listed);
+    let listed: HashMap<String, Usd> = lines.map(|line| (line.id, line.cost_usd)).collect();
+    let is_near = |a: Usd, b: Usd| a.max(b).less(a.min(b)) <= Usd::ROUNDING;
+    let agrees = |row: &Row| listed.get(&row.id).is_some_and(|&cost| is_near(cost, row.cost));
+    let stale = entries.items.iter().filter(|row| text.is_some() && !agrees(row));
+    Ok(Findings {
         entries: entries.items.len(),
+        has_index: text.is_some(),
+        out_of_date: stale.map(|row| row.id.clone()).collect(),
         unreadable: entries.problems.clone(),
-        ..Findings::default()
-    };
-    if let Some(text) = read_text(&path(project))? {
-        let listed: HashMap<String, Usd> =
-            text.lines().filter_map(listed).map(|line| (line.id, line.cost_usd)).collect();
-        let agrees = |row: &Row| {
-            listed
-                .get(&row.id)
-                .is_some_and(|&cost| cost.max(row.cost).less(cost.min(row.cost)) <= Usd::ROUNDING)
-        };
-        findings.has_index = true;
-        findings.out_of_date =
-            entries.items.iter().filter(|row| !agrees(row)).map(|row| row.id.clone()).collect();
-    }
-    Ok(findings)
+    })
 }
 
 /// Mends what [`check`] finds out of date. It takes the store's lock.
@@ -65,11 +59,8 @@ pub fn rebuild(project: &Project) -> Result<()> {
     let lock = project.lock()?;
     let stale: HashSet<String> = check(project)?.out_of_date.into_iter().collect();
     let entries = tracked(project);
-    put_rows(
-        project,
-        &lock,
-        entries.items.iter().map(|row| &**row).filter(|row| stale.contains(&row.id)),
-    )
+    let rows = entries.items.iter().filter(|row| stale.contains(&row.id));
+    put_rows(project, &lock, rows.map(|row| &**row))
 }
 
 pub fn put(project: &Project, lock: &WriteLock, entry: Entry) -> Result<()> {
@@ -96,11 +87,8 @@ fn put_rows<'a>(
         return Ok(());
     };
     let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
-    let places: HashMap<String, usize> = text
-        .lines()
-        .enumerate()
-        .filter_map(|(place, line)| Some((listed(line)?.id, place)))
-        .collect();
+    let ids = text.lines().zip(0..).filter_map(|(line, place)| Some((listed(line)?.id, place)));
+    let places: HashMap<String, usize> = ids.collect();
     let mut added = Vec::new();
     for row in rows {
         match places.get(&row.id) {

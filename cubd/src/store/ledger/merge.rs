@@ -54,8 +54,5 @@ pub fn merge_entries(base: Option<&[u8]>, ours: &[u8], theirs: &[u8]) -> Result<
 }
 
 fn keys(file: &File) -> Map<String, Value> {
-    match serde_json::to_value(file) {
-        Ok(Value::Object(keys)) => keys,
-        _ => Map::new(),
-    }
+    crate::model::json::object(serde_json::to_value(file).unwrap_or_default())
 }

@@ -40,13 +40,10 @@ pub fn parse_entry(bytes: &[u8]) -> Result<Entry, String> {
 }
 
 fn load_file(path: &Path) -> Result<Option<File>> {
-    let parse = |bytes: Vec<u8>| {
-        File::parse(&bytes).map_err(|problem| {
-            Failure::invalid(format!("cannot read {}: {problem}", path.display()))
-                .hint("Mend that file or restore it from git, then run `cub reconcile`")
-        })
-    };
-    read_optional(path)?.map(parse).transpose()
+    read_optional(path)?.map(|bytes| File::parse(&bytes)).transpose().map_err(|problem| {
+        Failure::invalid(format!("cannot read {}: {problem}", path.display()))
+            .hint("Mend that file or restore it from git, then run `cub reconcile`")
+    })
 }
 
 /// The entry in a file, if there is such a file.

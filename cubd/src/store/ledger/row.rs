@@ -44,11 +44,8 @@ pub struct Row {
 
 impl Row {
     pub fn new(path: PathBuf, entry: Entry) -> Self {
-        let parts: Vec<_> = entry
-            .spend_over_time()
-            .into_iter()
-            .map(|(at, part)| (at.map(local_date), part))
-            .collect();
+        let parts = entry.spend_over_time().into_iter();
+        let parts = Vec::from_iter(parts.map(|(at, part)| (at.map(local_date), part)));
         let (at, finished) = (entry.time(), entry.is_finished());
         Self {
             path,
@@ -70,11 +67,7 @@ impl Row {
             id: entry.id,
             title: entry.title,
             files: entry.files_changed,
-            commits: entry
-                .commits
-                .into_iter()
-                .map(|commit| (commit.hash, commit.message))
-                .collect(),
+            commits: entry.commits.into_iter().map(|it| (it.hash, it.message)).collect(),
             spec: entry.lineage.spec_file,
             epic: entry.lineage.epic_id,
             verification: entry.verification.status,

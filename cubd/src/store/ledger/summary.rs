@@ -12,8 +12,8 @@ use std::time::SystemTime;
 
 use cub_proto::time::local_zone;
 use foldhash::quality::FixedState;
-use jiff::Timestamp;
 use jiff::civil::Date;
+use jiff::{SignedDuration, Timestamp};
 use prost::Message;
 
 use super::folder::entry_files;
@@ -86,22 +86,18 @@ pub struct Figures {
 
 #[derive(Clone, Copy, PartialEq, Message)]
 struct DayCost {
-    #[prost(int32, tag = 1)]
-    year: i32,
-    #[prost(int32, tag = 2)]
-    month: i32,
-    #[prost(int32, tag = 3)]
-    day: i32,
-    #[prost(double, tag = 4)]
+    /// Since [`Date::ZERO`].
+    #[prost(int64, tag = 1)]
+    hours: i64,
+    #[prost(double, tag = 2)]
     cost_usd: f64,
 }
 
 impl Figures {
     pub fn new(project: &Project, row: Row, stamp: Option<u64>, is_behind: bool) -> Self {
         let days = row.parts.iter().filter_map(|(day, part)| {
-            let (day, cost_usd) = ((*day)?, part.cost?.dollars());
-            let (year, month, day) = (day.year().into(), day.month().into(), day.day().into());
-            Some(DayCost { year, month, day, cost_usd })
+            let hours = (*day)?.duration_since(Date::ZERO).as_hours();
+            Some(DayCost { hours, cost_usd: part.cost?.dollars() })
         });
         let other_name = row.path.file_name().filter(|_| row.path != path_of(project, &row.id));
         Self {
@@ -125,9 +121,8 @@ impl Figures {
     }
 
     pub fn dollars_by_day(&self) -> impl Iterator<Item = (Date, f64)> {
-        self.days.iter().filter_map(|it| {
-            Some((Date::new(it.year as i16, it.month as i8, it.day as i8).ok()?, it.cost_usd))
-        })
+        let day = |hours| Date::ZERO.checked_add(SignedDuration::from_hours(hours)).ok();
+        self.days.iter().filter_map(move |it| Some((day(it.hours)?, it.cost_usd)))
     }
 }
 

@@ -21,10 +21,8 @@ fn attempt(run_id: &str, second: i64, dollars: u32) -> Update {
 }
 
 fn finish() -> Update {
-    Update {
-        finish: Some(Finish { at: Timestamp::UNIX_EPOCH, by: "cli".into(), reason: "Done".into() }),
-        ..Update::default()
-    }
+    let finish = Finish { at: Timestamp::UNIX_EPOCH, by: "cli".into(), reason: "Done".into() };
+    Update { finish: Some(finish), ..Update::default() }
 }
 
 fn after(mut entry: Entry, updates: &[Update]) -> Entry {
@@ -84,14 +82,10 @@ fn a_flat_entrys_figures_become_its_first_attempt() {
 #[test]
 fn the_file_has_no_value_that_the_python_cub_refuses() {
     let file: Value = serde_json::from_slice(&entry_with(&[finish()]).to_bytes()).unwrap();
-    assert_eq!(
-        [&file["iterations"], &file["workflow_stage"], &file["workflow"]["stage"]],
-        [&json!(1), &Value::Null, &json!("dev_complete")]
-    );
-    assert_eq!(
-        [&file["verification_status"], &file["outcome"]["completed_at"]],
-        ["pending", "1970-01-01T00:00:00Z"]
-    );
+    assert_eq!([&file["iterations"], &file["workflow_stage"]], [&json!(1), &Value::Null]);
+    assert_eq!(file["workflow"]["stage"], "dev_complete");
+    assert_eq!(file["verification_status"], "pending");
+    assert_eq!(file["outcome"]["completed_at"], "1970-01-01T00:00:00Z");
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use cub_proto::{Failure, Result};
+use itertools::Either;
 
 use super::{MAX_FILE_BYTES, TaskFile};
 use crate::base::files::{Draft, Stamp, read_stamped};
@@ -14,14 +15,9 @@ use crate::base::locked;
 const BUFFER_BYTES: usize = 256 << 10;
 const LARGE_FILE_BYTES: u64 = 1 << 20;
 
+/// The file, and its stamp once that is old enough to trust.
 #[derive(Default)]
-pub struct TaskFileCache(Mutex<Option<Loaded>>);
-
-struct Loaded {
-    file: Arc<TaskFile>,
-    /// `None` until the file has a stamp that is old enough to trust.
-    stamp: Option<Stamp>,
-}
+pub struct TaskFileCache(Mutex<Option<(Arc<TaskFile>, Option<Stamp>)>>);
 
 impl TaskFileCache {
     /// The file as it is now; the same `Arc` while it is unchanged. `before_parsing` lets the
@@ -30,7 +26,7 @@ impl TaskFileCache {
         let mut slot = locked(&self.0);
         let moment = SystemTime::now();
         let stamp = Stamp::of(path)?;
-        let size = stamp.map_or(0, |stamp| stamp.size());
+        let size = stamp.map_or(0, |stamp| stamp.size);
         if size > MAX_FILE_BYTES {
             return Err(Failure::invalid(format!(
                 "{} is over the limit of 1 GiB for a task file",
@@ -38,20 +34,17 @@ impl TaskFileCache {
             ))
             .hint("Move old closed tasks to another file, or restore it from git"));
         }
-        if let Some(loaded) = &mut *slot {
-            if stamp.is_some() && loaded.stamp == stamp {
-                return Ok(Arc::clone(&loaded.file));
-            }
-            if has_content(path, size, &loaded.file) {
-                loaded.stamp = stamp.filter(|stamp| stamp.is_settled_at(moment));
-                return Ok(Arc::clone(&loaded.file));
-            }
+        if let Some((file, known)) = &mut *slot
+            && (stamp.is_some() && *known == stamp || has_content(path, size, file))
+        {
+            *known = stamp.filter(|it| *known == stamp || it.is_settled_at(moment));
+            return Ok(Arc::clone(file));
         }
         *slot = None;
         before_parsing();
         let (bytes, stamp) = read_stamped(path)?;
         let file = Arc::new(TaskFile::parse(bytes.into()));
-        *slot = Some(Loaded { file: Arc::clone(&file), stamp });
+        *slot = Some((Arc::clone(&file), stamp));
         Ok(file)
     }
 
@@ -65,7 +58,7 @@ impl TaskFileCache {
     ) -> Result<()> {
         // Freeing a large file takes a quarter as long as writing it, and falls to whoever lets go
         // of it last. That need not be the rename, which the caller waits for.
-        let is_large = expected.is_some_and(|stamp| stamp.size() > LARGE_FILE_BYTES);
+        let is_large = expected.is_some_and(|stamp| stamp.size > LARGE_FILE_BYTES);
         let old = is_large.then(|| std::fs::File::open(path));
         // Editors and git take no lock of ours. Looking after the slow sync leaves them the
         // narrowest window in which an edit could be undone.
@@ -80,7 +73,7 @@ impl TaskFileCache {
         if let Some(old) = old {
             let _ = std::thread::Builder::new().spawn(move || drop(old));
         }
-        *locked(&self.0) = Some(Loaded { file: Arc::clone(file), stamp: None });
+        *locked(&self.0) = Some((Arc::clone(file), None));
         Ok(())
     }
 }
@@ -97,11 +90,9 @@ impl TaskFile {
 
 /// Compares without a second copy in memory.
 fn has_content(path: &Path, size: u64, file: &TaskFile) -> bool {
-    let chunks = || -> Box<dyn Iterator<Item = &[u8]>> {
-        match &file.unconverted {
-            Some(bytes) => Box::new(std::iter::once(&bytes[..])),
-            None => Box::new(file.chunks()),
-        }
+    let chunks = || match &file.unconverted {
+        Some(bytes) => Either::Left(std::iter::once(&bytes[..])),
+        None => Either::Right(file.chunks()),
     };
     let compare = || -> io::Result<bool> {
         let mut reader = BufReader::with_capacity(BUFFER_BYTES, std::fs::File::open(path)?);

@@ -31,6 +31,11 @@ pub fn parse(text: &str) -> Deletions {
     text.lines().filter_map(parse_line).collect()
 }
 
+/// Whether the task was deleted at or after its last change.
+pub fn covers(deletions: &Deletions, id: &str, updated_at: Option<Timestamp>) -> bool {
+    deletions.get(id).is_some_and(|deletion| deletion.at.is_some() && updated_at <= deletion.at)
+}
+
 pub fn ids(project: &Project) -> Result<BTreeSet<String>> {
     Ok(read(project)?.into_keys().collect())
 }
@@ -52,10 +57,7 @@ pub fn add(project: &Project, _lock: &WriteLock, tasks: &[&Task], now: Timestamp
             lines.iter().position(|(found, _)| found.as_deref() > Some(id)).unwrap_or(lines.len());
         lines.insert(place, (Some(id.to_owned()), line.to_string()));
     }
-    write_atomic(
-        &path,
-        lines.into_iter().map(|(_, line)| line + "\n").collect::<String>().as_bytes(),
-    )
+    write_atomic(&path, String::from_iter(lines.into_iter().map(|it| it.1 + "\n")).as_bytes())
 }
 
 fn parse_line(line: &str) -> Option<(String, Deletion)> {

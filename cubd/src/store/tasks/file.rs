@@ -48,14 +48,10 @@ impl Piece {
 impl TaskFile {
     /// Never fails: what is no task becomes a problem, and is kept.
     pub fn parse(on_disk: Bytes) -> Self {
-        let mut file = Self::default();
-        let bytes = match converted(&on_disk) {
-            Some(text) => {
-                file.unconverted = Some(on_disk);
-                Bytes::from(text)
-            }
-            None => on_disk,
-        };
+        let text = converted(&on_disk).map(Bytes::from);
+        let mut file =
+            Self { unconverted: text.is_some().then(|| on_disk.clone()), ..Self::default() };
+        let bytes = text.unwrap_or(on_disk);
         let mut start = 0;
         if bytes.starts_with(BYTE_ORDER_MARK) {
             // A piece of its own, so that a new first line can follow it.
@@ -64,13 +60,9 @@ impl TaskFile {
         }
         let mut other_from = start;
         let mut line_numbers = Vec::new();
-        for number in 1.. {
-            if start >= bytes.len() {
-                break;
-            }
-            let end = memchr::memchr(b'\n', &bytes[start..])
-                .map_or(bytes.len(), |length| start + length + 1);
-            if let Some(task) = file.read_line(&bytes, start..end, number) {
+        let ends = memchr::memchr_iter(b'\n', &bytes).map(|at| at + 1).chain([bytes.len()]);
+        for (end, number) in ends.zip(1..) {
+            if let Some(task) = file.read_line(bytes.slice(start..end), number) {
                 if other_from < start {
                     file.pieces.push(Piece::Other(bytes.slice(other_from..start)));
                 }
@@ -112,13 +104,7 @@ impl TaskFile {
         self.spans.iter().map(|span| &span[..])
     }
 
-    fn read_line(
-        &mut self,
-        bytes: &Bytes,
-        range: std::ops::Range<usize>,
-        number: usize,
-    ) -> Option<Task> {
-        let line = &bytes[range.clone()];
+    fn read_line(&mut self, line: Bytes, number: usize) -> Option<Task> {
         if line.trim_ascii().is_empty() {
             return None;
         }
@@ -126,9 +112,7 @@ impl TaskFile {
             self.report(number, ProblemKind::ConflictMarker);
             return None;
         }
-        Task::parse(bytes.slice(range))
-            .map_err(|reason| self.report(number, ProblemKind::NoTask(reason)))
-            .ok()
+        Task::parse(line).map_err(|reason| self.report(number, ProblemKind::NoTask(reason))).ok()
     }
 
     fn add(&mut self, task: Arc<Task>, number: usize, line_numbers: &mut Vec<usize>) {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cub_proto::Failure;
+use cub_proto::{Failure, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Problem {
@@ -22,50 +22,35 @@ pub enum ProblemKind {
     UnknownPriority(String),
 }
 
-impl Problem {
-    /// Why a write is refused, if this problem stops writes.
-    pub fn refusal(&self) -> Option<Failure> {
-        (self.kind == ProblemKind::ConflictMarker).then(|| {
-            Failure::conflict(format!(
-                "tasks.jsonl has a merge conflict at line {}, so nothing was changed",
-                self.line
-            ))
-            .hint("Run `cub doctor --fix` to merge both sides, or resolve it by hand")
-        })
+impl super::TaskFile {
+    /// Of all problems, only a conflict marker stops writes.
+    pub fn require_no_conflict(&self) -> Result<()> {
+        let marker = self.problems.iter().find(|it| it.kind == ProblemKind::ConflictMarker);
+        let Some(Problem { line, .. }) = marker else { return Ok(()) };
+        let why =
+            format!("tasks.jsonl has a merge conflict at line {line}, so nothing was changed");
+        Err(Failure::conflict(why)
+            .hint("Run `cub doctor --fix` to merge both sides, or resolve it by hand"))
     }
 }
 
 impl fmt::Display for Problem {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "tasks.jsonl line {}", self.line)?;
-        match &self.kind {
-            ProblemKind::NoTask(reason) => {
-                write!(formatter, " is no task and is left as it is: {reason}")
-            }
+        let what = match &self.kind {
+            ProblemKind::NoTask(reason) => &format!(" is no task and is left as it is: {reason}"),
             ProblemKind::ConflictMarker => {
-                write!(
-                    formatter,
-                    " is a merge conflict marker; `cub doctor --fix` merges both sides"
-                )
+                " is a merge conflict marker; `cub doctor --fix` merges both sides"
             }
-            ProblemKind::Duplicate(id) => {
-                write!(
-                    formatter,
-                    " repeats {id}, and the later update counts; `cub doctor --fix` merges the two"
-                )
-            }
-            ProblemKind::UnknownStatus(id) => {
-                write!(
-                    formatter,
-                    ": {id} has an unknown status and counts as on hold; set one with `cub task update {id} -s open`"
-                )
-            }
-            ProblemKind::UnknownPriority(id) => {
-                write!(
-                    formatter,
-                    ": {id} has an unknown priority and counts as P2; set one with `cub task update {id} -p 2`"
-                )
-            }
-        }
+            ProblemKind::Duplicate(id) => &format!(
+                " repeats {id}, and the later update counts; `cub doctor --fix` merges the two"
+            ),
+            ProblemKind::UnknownStatus(id) => &format!(
+                ": {id} has an unknown status and counts as on hold; set one with `cub task update {id} -s open`"
+            ),
+            ProblemKind::UnknownPriority(id) => &format!(
+                ": {id} has an unknown priority and counts as P2; set one with `cub task update {id} -p 2`"
+            ),
+        };
+        write!(formatter, "tasks.jsonl line {}{what}", self.line)
     }
 }

@@ -54,11 +54,8 @@ impl TaskFile {
                 pieces.push(Piece::Task(Arc::clone(current)));
             }
             if !added_after.is_empty() {
-                append(
-                    &mut pieces,
-                    added_after.remove(&Some(task.id.as_str())).unwrap_or_default(),
-                    ending,
-                );
+                let added = added_after.remove(&Some(task.id.as_str())).unwrap_or_default();
+                append(&mut pieces, added, ending);
             }
         }
 
@@ -80,11 +77,7 @@ impl TaskFile {
                 .hint("Delete old closed tasks first"));
         }
         // Problems name their lines, which have shifted.
-        Ok(if clean {
-            file
-        } else {
-            Self::parse(file.chunks().collect::<Vec<_>>().concat().into())
-        })
+        Ok(if clean { file } else { Self::parse(Vec::from_iter(file.chunks()).concat().into()) })
     }
 
     /// Groups new tasks by the id that sorts just before them, or `None` for the top of the file.
@@ -92,11 +85,9 @@ impl TaskFile {
     fn anchor(&self, mut added: Vec<Arc<Task>>) -> HashMap<Option<&str>, Vec<Arc<Task>>> {
         added.sort_by(|left, right| left.id.cmp(&right.id));
         let mut nearest: Vec<Option<&str>> = vec![None; added.len()];
-        if !added.is_empty() {
-            for task in self.tasks.iter() {
-                if let Some(slot) = nearest.get_mut(added.partition_point(|new| new.id < task.id)) {
-                    *slot = (*slot).max(Some(&task.id));
-                }
+        for task in self.tasks.iter().take_while(|_| !added.is_empty()) {
+            if let Some(slot) = nearest.get_mut(added.partition_point(|new| new.id < task.id)) {
+                *slot = (*slot).max(Some(&task.id));
             }
         }
         let mut added_after: HashMap<_, Vec<_>> = HashMap::new();

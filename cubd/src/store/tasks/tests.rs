@@ -32,10 +32,8 @@ fn loose_spellings_are_understood() {
     );
     let task = &file.tasks[0];
     assert_eq!(file.warnings(), [""; 0]);
-    assert_eq!(
-        (&*task.id, task.status, task.priority, task.kind),
-        ("7", TaskStatus::InProgress, 1, TaskType::Bug)
-    );
+    assert_eq!((&*task.id, task.priority), ("7", 1));
+    assert_eq!((task.status, task.kind), (TaskStatus::InProgress, TaskType::Bug));
     assert_eq!(task.depends_on, ["a", "b"]);
     assert!(task.created_at.is_some());
 }

@@ -19,6 +19,7 @@ pub fn get_task(backlog: &Backlog, request: &GetTaskRequest) -> Result<GetTaskRe
         let upstream = backlog.graph().upstream([task.position]);
         backlog.ready().find(|other| upstream[other.position])
     });
+    let unclosed = Some(task).filter(|task| task.state() != TaskState::Closed);
     Ok(GetTaskResponse {
         task: Some(task.to_wire()),
         epic: if task.is_epic() { Some(task) } else { task.epic() }.map(|epic| epic.to_progress()),
@@ -26,9 +27,9 @@ pub fn get_task(backlog: &Backlog, request: &GetTaskRequest) -> Result<GetTaskRe
         waited_for_by: family_aside(task.waited_for_by()),
         would_become_ready: ids(task.would_make_ready()),
         children: backlog.to_refs(task.children(), 0),
-        hold: task.hold().filter(|_| task.state() != TaskState::Closed).unwrap_or_default(),
-        hold_label_on: (task.hold_source().filter(|_| task.state() != TaskState::Closed))
-            .map(|source| source.id.clone())
+        hold: unclosed.and_then(|task| task.hold()).unwrap_or_default(),
+        hold_label_on: unclosed
+            .and_then(|it| Some(it.hold_source()?.id.clone()))
             .unwrap_or_default(),
         cycle: ids(task.cycle()),
         dependents: ids(dependents.unwrap_or_default()),

@@ -20,8 +20,7 @@ pub fn to_beads(
     is_task: &dyn Fn(&str) -> bool,
     now: Timestamp,
 ) -> Object {
-    let mut kept =
-        task.get(Field::Beads.key()).and_then(Value::as_object).cloned().unwrap_or_default();
+    let mut kept = json::object(task.get(Field::Beads.key()).cloned().unwrap_or_default());
     let labels = json::strings(task, Field::Labels);
     let priority = json::text(task, Field::Priority).trim_start_matches('P').parse().unwrap_or(2);
     let issue_type = match json::text(task, Field::Type) {
@@ -223,14 +222,9 @@ fn edges(
         put(&mut edge, "created_at", with_zone(task, Field::CreatedAt.key()));
         Value::Object(edge)
     };
-    let kept_edges = edges.len();
-    if !parent.is_empty() && !has(&edges, &|kind| kind == PARENT_EDGE, parent) {
-        edges.push(new(PARENT_EDGE, parent));
-    }
-    for target in waits_for {
-        if !has(&edges[..kept_edges], &is_blocking, target) {
-            edges.push(new("blocks", target));
-        }
-    }
+    let lacks_parent = !parent.is_empty() && !has(&edges, &|kind| kind == PARENT_EDGE, parent);
+    waits_for.retain(|target| !has(&edges, &is_blocking, target));
+    edges.extend(lacks_parent.then(|| new(PARENT_EDGE, parent)));
+    edges.extend(waits_for.into_iter().map(|target| new("blocks", target)));
     edges
 }

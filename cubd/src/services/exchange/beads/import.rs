@@ -1,6 +1,7 @@
 //! From a beads record to a task.
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -8,6 +9,7 @@ use super::{
     PARENT_EDGE, SHARED_TEXT, SHARED_TIMES, SHARED_TYPES, TOMBSTONE, criteria, edge, export, flag,
     is_blocking, last_close, note, remarks, state, type_label, word,
 };
+use crate::base::given;
 use crate::model::json::{self, Object};
 use crate::model::task::{Field, priority};
 
@@ -94,8 +96,7 @@ pub(super) fn notes(record: &Object) -> String {
     };
     let closed =
         reason.filter(|reason| !is_noted(reason)).map(|reason| note("Closed", closed_at, reason));
-    let own = Some(own.to_owned()).filter(|notes| !notes.is_empty());
-    own.into_iter().chain(remarks(record)).chain(closed).collect::<Vec<_>>().join("\n\n")
+    given(own).into_iter().chain(remarks(record)).chain(closed).join("\n\n")
 }
 
 /// Stores the fields that an export would otherwise get wrong.

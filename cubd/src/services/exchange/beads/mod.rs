@@ -23,7 +23,7 @@ use crate::model::task::Field;
 
 pub const TOMBSTONE: &str = "deleted in beads";
 
-const HOLD: &str = "on-hold";
+const HOLD: &str = crate::model::task::Task::HOLD_LABEL;
 const PARENT_EDGE: &str = "parent-child";
 const WAITS_EDGE: &str = "waits-for";
 /// The types that both trackers have.

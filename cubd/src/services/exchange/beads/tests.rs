@@ -28,6 +28,7 @@ fn edges(edges: &[(&str, &str)]) -> Value {
 
 #[test]
 fn statuses_and_holds() {
+    let (past, future) = ("2020-01-02T09:00:00Z", "2030-01-02T09:00:00-08:00");
     let cases = [
         (json!({}), "open", json!([])),
         (json!({ "status": "hooked" }), "in_progress", json!([])),
@@ -35,17 +36,9 @@ fn statuses_and_holds() {
         (json!({ "status": "in_review" }), "open", json!(["on-hold"])),
         (json!({ "status": "in_progress", "pinned": true }), "open", json!(["on-hold"])),
         (json!({ "status": "closed", "pinned": true }), "closed", json!([])),
-        (
-            json!({ "defer_until": "2030-01-02T09:00:00-08:00" }),
-            "open",
-            json!(["on-hold:2030-01-02"]),
-        ),
-        (json!({ "defer_until": "2020-01-02T09:00:00Z" }), "open", json!([])),
-        (
-            json!({ "status": "deferred", "defer_until": "2020-01-02T09:00:00Z" }),
-            "open",
-            json!(["on-hold"]),
-        ),
+        (json!({ "defer_until": future }), "open", json!(["on-hold:2030-01-02"])),
+        (json!({ "defer_until": past }), "open", json!([])),
+        (json!({ "status": "deferred", "defer_until": past }), "open", json!(["on-hold"])),
     ];
     for (fields, status, labels) in cases {
         let task = import(fields.clone());
@@ -73,15 +66,10 @@ fn text_comes_along_in_fields_that_last() {
     let notes = "Mine\n\n[Design] Use a queue\n\n[Comment: 2026-01-01T00:00:00Z] ann: Why?\n\n[Closed: 2026-01-02T00:00:00Z] Done";
     assert_eq!(task["notes"], notes);
     assert_eq!(task["acceptanceCriteria"], json!(["Fast", "Safe"]));
-    assert_eq!(
-        (&task["issue_type"], &task["labels"], &task["priority"]),
-        (&json!("task"), &json!(["type:chore"]), &json!("P0"))
-    );
-    assert!(
-        task[Field::Beads.key()].get("notes").is_none()
-            && task[Field::Beads.key()].get("close_reason").is_none(),
-        "stored once"
-    );
+    assert_eq!([&task["issue_type"], &task["priority"]], ["task", "P0"]);
+    assert_eq!(task["labels"], json!(["type:chore"]));
+    let kept = |key| task[Field::Beads.key()].get(key);
+    assert_eq!(["notes", "close_reason"].map(kept), [None; 2], "stored once");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use cub_proto::v1::{StateCounts, Suggestion, TaskState};
 use itertools::Itertools;
 
 use self::text::{Text, inline, length};
-use crate::model::claims::Holder;
+use crate::model::claims::CurrentClaim;
 use crate::services::backlog::{Backlog, TaskView};
 
 const MAX_CHARACTERS: usize = 2000;
@@ -33,8 +33,10 @@ pub fn at_session_start(
     let project = inline(project, 60);
     text.add(&format!("cub tracks the tasks of {project}: {ready} ready, {in_progress} in progress, {blocked} blocked, {on_hold} on hold, {closed} closed."));
 
+    let is_own =
+        |it: CurrentClaim| !it.closed_elsewhere && it.holder.session_id() == Some(session_id);
     let (mut own, others): (Vec<_>, Vec<_>) =
-        backlog.in_progress().partition(|task| is_held_by(task, session_id));
+        backlog.in_progress().partition(|task| task.claim().is_some_and(is_own));
     own.sort_by_cached_key(|task| std::cmp::Reverse(task.claim().map(|claim| claim.since)));
     if !own.is_empty() {
         let ids = own.iter().map(|task| &task.id).join(", ");
@@ -77,7 +79,7 @@ pub fn for_prompt(tasks: &[TaskView]) -> String {
 /// Shares the room, less `kept_free`, among the tasks. What a short one leaves goes to the next.
 fn add_cards(text: &mut Text, tasks: &[TaskView], kept_free: usize) {
     for (done, task) in tasks.iter().enumerate() {
-        let share = text.room().saturating_sub(kept_free) / (tasks.len() - done);
+        let share = text.room.saturating_sub(kept_free) / (tasks.len() - done);
         text.add(&card(task, share));
     }
 }
@@ -90,12 +92,12 @@ fn card(task: &TaskView, room: usize) -> String {
     text.add(&inline(&standing(task), 200));
     let details = task.details();
     let criteria = &details.acceptance_criteria;
-    let each = (text.room().saturating_sub(40) / criteria.len().max(1)).saturating_sub(3).max(150);
+    let each = (text.room.saturating_sub(40) / criteria.len().max(1)).saturating_sub(3).max(150);
     let items = criteria.iter().map(|criterion| inline(criterion, each));
     let command = format!("cub task show {id} --full");
     text.add_list("Acceptance criteria:", items, criteria.len(), &command);
-    if !details.description.trim().is_empty() && text.room() > 60 {
-        text.add(&inline(&format!("Description: {}", details.description), text.room() - 1));
+    if !details.description.trim().is_empty() && text.room > 60 {
+        text.add(&inline(&format!("Description: {}", details.description), text.room - 1));
     }
     text.finish()
 }
@@ -139,13 +141,6 @@ fn holder(task: &TaskView) -> String {
         Some(claim) => format!("held by {}", claim.holder),
         None => "held by someone".to_owned(),
     }
-}
-
-fn is_held_by(task: &TaskView, session_id: &str) -> bool {
-    task.claim().is_some_and(|claim| {
-        !claim.closed_elsewhere
-            && matches!(claim.holder, Holder::Session { id: Some(id), .. } if id == session_id)
-    })
 }
 
 /// A command is given whole or not at all.

@@ -3,7 +3,7 @@
 /// Lines that together stay within a number of characters, counted as the harnesses count them.
 pub struct Text {
     lines: String,
-    room: usize,
+    pub room: usize,
 }
 
 impl Text {
@@ -11,18 +11,11 @@ impl Text {
         Self { lines: String::new(), room }
     }
 
-    pub fn room(&self) -> usize {
-        self.room
-    }
-
-    /// Adds the line if all of it fits, and says whether it did.
-    pub fn add(&mut self, line: &str) -> bool {
-        let Some(room) = self.room.checked_sub(length(line) + 1) else {
-            return false;
-        };
+    /// Adds the line if all of it fits.
+    pub fn add(&mut self, line: &str) {
+        let Some(room) = self.room.checked_sub(length(line) + 1) else { return };
         self.room = room;
         self.lines.extend([line, "\n"]);
-        true
     }
 
     /// Adds a heading and as many of `total` items as fit, then says how many are left out and

@@ -15,7 +15,7 @@ pub struct Body {
     is_free: bool,
     text: Vec<String>,
     /// The field whose list is being read.
-    open: Option<Field>,
+    pub open: Option<Field>,
     /// The open field was itself a bullet, so only deeper bullets belong to it.
     open_in_list: bool,
     /// The open field's line was empty or unfinished, so plain text continues it too.
@@ -30,12 +30,8 @@ impl Body {
         Self::start(line, heading, false)
     }
 
-    /// For a step of a plan that keeps to no format.
-    pub fn free(line: usize, heading: Heading) -> Self {
-        Self::start(line, heading, true)
-    }
-
-    fn start(line: usize, heading: Heading, is_free: bool) -> Self {
+    /// `is_free` is for a step of a plan that keeps to no format.
+    pub fn start(line: usize, heading: Heading, is_free: bool) -> Self {
         let Heading { is_epic, id, number, title, fields } = heading;
         let mut item = Item { line, is_epic, id, number, title: title.clone(), ..Item::default() };
         mention::note(&mut item, line, &title, is_free);
@@ -49,10 +45,6 @@ impl Body {
     pub fn finish(mut self, problems: &mut Vec<Problem>) -> Item {
         problems.append(&mut self.problems);
         Item { description: self.text.join("\n").trim_matches('\n').to_owned(), ..self.item }
-    }
-
-    pub fn open_field(&self) -> Option<Field> {
-        self.open
     }
 
     pub fn take(&mut self, line: &Line) {
@@ -91,11 +83,10 @@ impl Body {
 
     /// A table of fields, one to a row or one to a column. It stays in the description too.
     fn take_row(&mut self, line: &Line, is_header: bool, cells: &[&str]) {
-        let in_row = match cells {
-            [name, value] => Field::named(name).map(|field| (field, *value)),
-            _ => None,
+        let mut fields = match cells {
+            [name, value] => Vec::from_iter(Field::named(name).zip(Some(*value))),
+            _ => Vec::new(),
         };
-        let mut fields: Vec<_> = in_row.into_iter().collect();
         if is_header {
             self.columns = cells.iter().map(|cell| Field::named(cell)).collect();
             fields.retain(|(_, value)| Field::named(value).is_none());
@@ -123,8 +114,8 @@ impl Body {
     }
 
     fn link(&mut self, field: Field, value: &str, line: usize, is_tentative: bool) {
-        let reference = Reference { line, text: value.to_owned(), is_tentative };
-        self.item.link(field == Field::Blocks, reference);
+        self.item
+            .link(field == Field::Blocks, Reference { line, text: value.into(), is_tentative });
     }
 
     fn end_paragraph(&mut self) {
@@ -254,20 +245,17 @@ impl Body {
             }
             Field::Status if field::is_done(value) => item.done = true,
             Field::Status => self.text.push(format!("Status: {value}")),
-            Field::Priority => match (priority::from_words(value), item.priority) {
-                (None, _) => {
-                    let message = format!("priority `{bare}` is not one of P0 to P4");
-                    self.problems.push(Problem::new(line, message));
-                }
-                (Some(new), Some(old)) if new != old => {
-                    let first = item.line;
-                    let message = format!(
-                        "a second priority for the item on line {first}; is a task's heading missing?"
-                    );
-                    self.problems.push(Problem::new(line, message));
-                }
-                (priority, _) => item.priority = priority,
-            },
+            Field::Priority => {
+                let message = match (priority::from_words(value), item.priority) {
+                    (None, _) => format!("priority `{bare}` is not one of P0 to P4"),
+                    (Some(new), Some(old)) if new != old => format!(
+                        "a second priority for the item on line {}; is a task's heading missing?",
+                        item.line
+                    ),
+                    (priority, _) => return item.priority = priority,
+                };
+                self.problems.push(Problem::new(line, message));
+            }
             Field::Type => match field::task_type(value) {
                 Some(name) => item.task_type = Some(name),
                 None => item.labels.push(format!("type:{}", bare.to_lowercase())),

@@ -37,9 +37,8 @@ pub fn add_dependencies(lines: &[Line], items: &mut [Item]) -> Option<Problem> {
                 Some((subject(items, field::bare(&found[2]), is_epic)?, found))
             });
             if let Some((subject, found)) = stated {
-                let Item { blocks, depends_on, .. } = &mut items[subject];
-                let list =
-                    if found[3].eq_ignore_ascii_case("blocks") { blocks } else { depends_on };
+                let (item, blocks) = (&mut items[subject], found[3].eq_ignore_ascii_case("blocks"));
+                let list = if blocks { &mut item.blocks } else { &mut item.depends_on };
                 let text = found[4].to_owned();
                 list.push(Reference { line: line.number, text, is_tentative: false });
             } else {

@@ -2,8 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
-use regex::regex;
+use regex::{Regex, regex};
 
 use super::pattern;
 
@@ -77,7 +76,8 @@ pub fn read(line: &str) -> Vec<(Field, String)> {
     if parts.iter().all(|part| one(part).is_none()) {
         return Vec::new();
     }
-    parts.into_iter().map(or_context).collect()
+    let fields = parts.into_iter().map(|part| one(part).unwrap_or((Field::Context, part.trim())));
+    fields.map(|(field, value)| (field, value.to_owned())).collect()
 }
 
 /// Takes the fields off the end of a title, as in `Add login. Priority: P1. Depends on: 2`.
@@ -113,11 +113,6 @@ fn parts(line: &str) -> Vec<&str> {
     }
     parts.retain(|part| !part.trim().is_empty());
     parts
-}
-
-fn or_context(part: &str) -> (Field, String) {
-    let (field, value) = one(part).unwrap_or((Field::Context, part.trim()));
-    (field, value.to_owned())
 }
 
 fn one(text: &str) -> Option<(Field, &str)> {

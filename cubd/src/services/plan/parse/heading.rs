@@ -3,8 +3,7 @@
 use std::sync::LazyLock;
 
 use cub_proto::words::clip;
-use regex::Regex;
-use regex::regex;
+use regex::{Regex, regex};
 
 use super::field::{self, Field};
 use super::{lines, pattern};
@@ -20,6 +19,13 @@ pub struct Heading {
 }
 
 impl Heading {
+    pub fn is_named(&self) -> bool {
+        self.id.is_some() || self.number.is_some()
+    }
+
+    pub fn has_sure_id(&self) -> bool {
+        self.id.as_deref().is_some_and(is_surely_id)
+    }
     fn or_titled(self, text: &str) -> Self {
         if self.title.is_empty() { Self { title: text.to_owned(), ..self } } else { self }
     }
@@ -38,7 +44,7 @@ pub fn with_keyword(text: &str) -> Option<Heading> {
     if struck.is_some() || text.starts_with("[x]") || text.starts_with("[X]") {
         heading.fields.push((Field::Status, "done".to_owned()));
     }
-    if found[3].trim().is_empty() && heading.id.is_none() && heading.number.is_none() {
+    if found[3].trim().is_empty() && !heading.is_named() {
         return None;
     }
     heading.is_epic = found[2].eq_ignore_ascii_case("epic");
@@ -180,7 +186,7 @@ fn last_aside(title: &str) -> Option<(&str, Vec<(Field, String)>)> {
 }
 
 /// `app-k7m.2`: nothing else looks like it.
-pub fn is_surely_id(name: &str) -> bool {
+fn is_surely_id(name: &str) -> bool {
     let numbered =
         name.rsplit_once('.').is_some_and(|(_, end)| end.bytes().all(|byte| byte.is_ascii_digit()));
     numbered && name.contains('-')

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use cub_proto::markdown::{MAX_MARKER_COLUMN, is_too_deep};
+use itertools::Itertools;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::regex;
 
@@ -48,6 +49,12 @@ pub struct Bullet<'a> {
     pub text: &'a str,
 }
 
+impl Bullet<'_> {
+    pub fn is_ordered(&self) -> bool {
+        self.is_numbered || self.ticked.is_some()
+    }
+}
+
 impl Line<'_> {
     pub fn is_indented(&self) -> bool {
         self.raw.starts_with([' ', '\t'])
@@ -70,10 +77,8 @@ impl Line<'_> {
 pub fn classify<'a>(text: &'a str, problems: &mut Vec<Problem>) -> Vec<Line<'a>> {
     let mut starts = Vec::new();
     let mut lines = Vec::new();
-    let mut offset = 0;
     for (index, raw) in text.split_inclusive('\n').enumerate() {
-        starts.push(offset);
-        offset += raw.len();
+        starts.push(raw.as_ptr().addr() - text.as_ptr().addr());
         let raw = raw.trim_end();
         let kind = if raw.is_empty() { Kind::Blank } else { Kind::Text };
         lines.push(Line { number: index + 1, raw, kind });
@@ -208,9 +213,7 @@ fn mend(line: &mut Line) {
     let title = raw.trim_start_matches('#');
     let hashes = raw.len() - title.len();
     if raw.starts_with('•') {
-        if let Some(bullet) = bullet(raw, false) {
-            line.kind = Kind::Bullet(bullet);
-        }
+        line.kind = bullet(raw, false).map_or(Kind::Text, Kind::Bullet);
     } else if raw.starts_with("**") && !line.is_indented() && heading::stage(&inline(raw)).is_some()
     {
         let text = inline(raw);
@@ -296,11 +299,8 @@ pub fn unfence(text: &str) -> Cow<'_, str> {
     }
     let mut lines: Vec<&str> = text.lines().collect();
     let is_fence = |line: &&str| line.starts_with("```");
-    let (Some(first), Some(last)) =
-        (lines.iter().position(is_fence), lines.iter().rposition(is_fence))
-    else {
-        return Cow::Borrowed(text);
-    };
+    let fences = lines.iter().positions(is_fence).minmax().into_option();
+    let Some((first, last)) = fences else { return Cow::Borrowed(text) };
     let language = lines[first].trim_start_matches('`').trim();
     let is_chatter = |lines: &[&str]| {
         !lines.iter().any(|line| line.starts_with('#') || bullet(line, false).is_some())

@@ -24,8 +24,7 @@ mod topic;
 use std::fmt;
 
 use itertools::Itertools;
-use regex::Regex;
-use regex::regex;
+use regex::{Regex, regex};
 
 pub use lines::{sections, unfence};
 pub use references::{Links, Target, resolve};
@@ -81,9 +80,8 @@ impl Item {
     /// Notes what it blocks, or else what it depends on.
     fn link(&mut self, blocks: bool, reference: Reference) {
         match (blocks, field::is_nothing(&reference.text)) {
-            (true, true) => {}
+            (_, true) => self.is_independent |= !blocks,
             (true, false) => self.blocks.push(reference),
-            (false, true) => self.is_independent = true,
             (false, false) => self.depends_on.push(reference),
         }
     }

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use regex::regex;
 
 use super::{Item, Problem, Reference, field, lines};
@@ -192,16 +193,11 @@ impl<'a> Names<'a> {
             return Ok((self.exists)(short).then(|| Target::Existing(short.to_owned())));
         };
         // Numbers start again in each epic, and titles such as "Add tests" recur.
-        let mut found = found.clone();
-        let preferences: [&dyn Fn(usize) -> bool; 2] =
-            [&|index| self.items[index].is_epic == wants_epic, &|index| {
-                self.items[index].epic == self.items[from].epic
-            }];
-        for prefer in preferences {
-            if found.iter().any(|&index| prefer(index)) {
-                found.retain(|&index| prefer(index));
-            }
-        }
+        let (items, epic) = (self.items, self.items[from].epic);
+        let found = found
+            .iter()
+            .copied()
+            .max_set_by_key(|&at| (items[at].is_epic == wants_epic, items[at].epic == epic));
         match found[..] {
             [index] if index == from => Err(format!("`{name}` is this item itself")),
             [first, second, ..] => Err(format!(

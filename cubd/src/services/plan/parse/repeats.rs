@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use super::{Item, Problem};
 
 /// Folds each brief mention into the task that it repeats, and refuses an id that is used twice.
@@ -11,9 +13,7 @@ pub fn fold(items: Vec<Item>, problems: &mut Vec<Problem>) -> Vec<Item> {
     let mut repeated = vec![None; items.len()];
 
     // Items that are written out come first, then rows within an epic, then the rest.
-    let mut order: Vec<usize> = (0..items.len()).collect();
-    order.sort_by_key(|&index| (items[index].is_brief, is_loose(&items[index])));
-    for index in order {
+    for index in (0..items.len()).sorted_by_key(|&at| (items[at].is_brief, is_loose(&items[at]))) {
         let item = &items[index];
         let keys = keys(item);
         repeated[index] = keys.iter().filter(|_| item.is_brief).find_map(|key| {
@@ -76,12 +76,9 @@ enum Key {
 }
 
 fn keys(item: &Item) -> Vec<(Key, String)> {
-    let names = [
-        (Key::Id, item.id.as_ref()),
-        (Key::Title, Some(&item.title)),
-        (Key::Number, item.number.as_ref()),
-    ];
-    names.into_iter().filter_map(|(key, name)| Some((key, name?.to_lowercase()))).collect()
+    let names = [item.id.as_ref(), Some(&item.title), item.number.as_ref()];
+    let keyed = [Key::Id, Key::Title, Key::Number].into_iter().zip(names);
+    keyed.filter_map(|(key, name)| Some((key, name?.to_lowercase()))).collect()
 }
 
 fn is_loose(item: &Item) -> bool {

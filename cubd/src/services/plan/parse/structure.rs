@@ -83,15 +83,13 @@ impl Reader {
         let field = Field::named(text);
         let within = |open: Option<Open>| open.is_some_and(|open| level > open.level);
         let in_epic = within(self.epic);
-        let beside_task = self.task.is_some_and(|task| task.level == level) && in_epic;
-        if within(self.task)
-            || (beside_task && matches!(field, Some(Field::Criteria | Field::Steps)))
-        {
+        let is_beside_task = self.task.is_some_and(|task| task.level == level);
+        let is_tasks_part = in_epic && matches!(field, Some(Field::Criteria | Field::Steps));
+        if within(self.task) || (is_beside_task && is_tasks_part) {
             return self.pass_on(line);
         }
         if let Some(mut heading) = heading::with_kind(text).filter(|_| level > 1) {
             heading.is_epic = holds_tasks(level, after);
-            let is_beside_task = self.task.is_some_and(|task| task.level == level);
             let has_place = if heading.is_epic { !in_epic } else { in_epic || is_beside_task };
             if has_place {
                 return self.start_heading(line, level, heading, after);
@@ -115,13 +113,12 @@ impl Reader {
     /// A heading where a task's would be, without the word "Task".
     fn heading_in_epic(&mut self, line: &Line, level: u8, text: &str, after: &[Line]) {
         let heading = heading::numbered(text).unwrap_or_else(|| heading::split(text));
-        let is_named = heading.id.is_some() || heading.number.is_some();
         if holds_tasks(level, after)
             || (is_aside(text) && !has_fields(after) && !is_counted_work(text))
         {
             self.in_aside = true;
             self.pass_on(line);
-        } else if !is_misspelt(text) && (is_named || has_fields(after)) {
+        } else if !is_misspelt(text) && (heading.is_named() || has_fields(after)) {
             self.start_heading(line, level, heading, after);
         } else {
             let advice = "write `Task: Title` for a task, or `Note: Title` for a remark";
@@ -132,7 +129,6 @@ impl Reader {
     /// A heading outside every epic: usually prose about the plan.
     fn section(&mut self, line: &Line, level: u8, text: &str, after: &[Line], is_listed: bool) {
         let mut heading = heading::numbered(text).unwrap_or_else(|| heading::split(text));
-        let is_named = heading.id.is_some() || heading.number.is_some();
         let mut headings = beneath(level, after).filter_map(Line::heading);
         let holds_epics =
             headings.any(|(_, text)| heading::with_keyword(text).is_some_and(|it| it.is_epic));
@@ -140,11 +136,10 @@ impl Reader {
             return;
         }
         heading.is_epic = holds_tasks(level, after);
-        let has_id = heading.id.as_deref().is_some_and(heading::is_surely_id);
         if is_misspelt(text) {
             self.misplace(line, level, heading, "write `Epic: Title` or `Task: Title`");
-        } else if (heading.is_epic && (is_named || has_fields(after)))
-            || (has_fields(after) && (has_id || is_listed))
+        } else if (heading.is_epic && (heading.is_named() || has_fields(after)))
+            || (has_fields(after) && (heading.has_sure_id() || is_listed))
         {
             self.start_heading(line, level, heading, after);
             self.in_task_list = is_listed;
@@ -179,16 +174,13 @@ impl Reader {
         if self.task.is_some_and(|task| task.level < LIST_LEVEL) {
             return self.pass_on(line);
         }
-        let open_field = self.epic.and_then(|epic| self.bodies[epic.index].open_field());
+        let open_field = self.epic.and_then(|epic| self.bodies[epic.index].open);
         let text = lines::inline(bullet.text);
         let with_keyword = heading::with_keyword(&text).filter(|heading| !heading.is_epic);
         let is_marked = with_keyword.is_some();
-        if bullet.is_nested && !is_marked {
-            return self.pass_on(line);
-        }
         let is_field = !is_marked && !field::read(bullet.text).is_empty();
         let follows_task = self.task.is_some();
-        if follows_task && is_field {
+        if (bullet.is_nested && !is_marked) || (follows_task && is_field) {
             return self.pass_on(line);
         }
         self.task = None;
@@ -199,10 +191,8 @@ impl Reader {
         let is_task = follows_task
             || ((self.in_task_list || open_field == Some(Field::Tasks)) && !is_field)
             || (is_marked && (in_epic || self.epic.is_none()))
-            || (in_epic && heading.id.as_deref().is_some_and(heading::is_surely_id))
-            || (in_epic
-                && !self.tasks_are_marked
-                && (bullet.ticked.is_some() || bullet.is_numbered));
+            || (in_epic && heading.has_sure_id())
+            || (in_epic && !self.tasks_are_marked && bullet.is_ordered());
         if !is_task {
             return self.pass_on(line);
         }
@@ -260,7 +250,7 @@ impl Reader {
 fn is_task_heading(line: &Line) -> bool {
     line.heading().is_some_and(|(_, text)| match heading::with_keyword(text) {
         Some(found) => !found.is_epic,
-        None => heading::split(text).id.as_deref().is_some_and(heading::is_surely_id),
+        None => heading::split(text).has_sure_id(),
     })
 }
 
@@ -314,7 +304,7 @@ fn is_counted_work(text: &str) -> bool {
 fn is_misspelt(text: &str) -> bool {
     let Some((word, rest)) = text.split_once(':') else { return false };
     let is_near = |keyword| strsim::damerau_levenshtein(&word.to_lowercase(), keyword) == 1;
-    let has_id = heading::split(rest).id.as_deref().is_some_and(heading::is_surely_id);
+    let has_id = heading::split(rest).has_sure_id();
     word.chars().all(char::is_alphabetic)
         && !is_aside(text)
         && (is_near("task") || is_near("epic") || has_id)

@@ -30,13 +30,10 @@ impl Columns {
         let orders_work =
             names.iter().any(|name| Field::named(name).is_some_and(Field::orders_work));
         let is_titled = find(&["title"]).is_some();
-        let holds_tasks = match (task.is_some(), in_epic) {
-            (true, true) => true,
-            (true, false) => id.is_some() || orders_work,
-            (false, true) => {
-                (id.is_some() && (orders_work || is_titled)) || (is_titled && orders_work)
-            }
-            (false, false) => id.is_some() && orders_work && is_titled,
+        let signs = [id.is_some(), orders_work, is_titled].into_iter().filter(|it| *it).count();
+        let holds_tasks = match task {
+            Some(_) => in_epic || id.is_some() || orders_work,
+            None => signs >= if in_epic { 2 } else { 3 },
         };
         let column = |(index, name): (usize, &String)| match Field::named(name) {
             _ if index == title => Column::Title,

@@ -44,22 +44,16 @@ const WORK: &str = concat!(
 const STEPS: &str = r".*\b(?:steps|implementation|changes|edits|modifications|plan|to-?dos?|tasks|work|phases|checklist)\b.*";
 
 pub fn of(title: &str) -> Topic {
+    use Topic::{Outline, Prose, Steps, Work};
     static TOPICS: LazyLock<[(Topic, Regex); 4]> = LazyLock::new(|| {
-        [
-            (Topic::Prose, PROSE),
-            (Topic::Outline, OUTLINE),
-            (Topic::Work, WORK),
-            (Topic::Steps, STEPS),
-        ]
-        .map(|(topic, words)| (topic, pattern(&format!("^(?:{})$", ascii(words)))))
+        // Unicode classes make a pattern slow to compile, and these words are English.
+        let ascii = |words: &str| words.replace(r"\w", "[a-z]").replace(r"\b", r"(?-u:\b)");
+        let whole = |words| pattern(&format!("^(?:{})$", ascii(words)));
+        [(Prose, PROSE), (Outline, OUTLINE), (Work, WORK), (Steps, STEPS)]
+            .map(|(topic, words)| (topic, whole(words)))
     });
     let words = title.trim_matches(|c: char| !c.is_alphabetic() && c != ')').to_lowercase();
     TOPICS.iter().find(|(_, found)| found.is_match(&words)).map_or(Topic::Unknown, |found| found.0)
-}
-
-/// Unicode classes make a pattern slow to compile, and these words are English.
-fn ascii(words: &str) -> String {
-    words.replace(r"\w", "[a-z]").replace(r"\b", r"(?-u:\b)")
 }
 
 /// A heading within an epic that is text for the epic, such as a checkpoint or a note.

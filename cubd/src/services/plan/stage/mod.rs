@@ -111,14 +111,12 @@ fn preview(
     caller: &Caller,
     now: Timestamp,
 ) -> Result<Result<Edited<Applied>, Faults>> {
-    let Edited { value, before, after, changed } =
-        tasks::preview(staging.project, caller, now, |edit: &mut Edit| {
-            edit.allow_cycles();
-            staging.apply(edit)
-        })?;
-    let applied = match value {
-        Ok(applied) => applied,
-        Err(faults) => return Ok(Err(faults)),
+    let edited = tasks::preview(staging.project, caller, now, |edit: &mut Edit| {
+        edit.allow_cycles();
+        staging.apply(edit)
+    })?;
+    let Edited { value: Ok(applied), before, after, changed } = edited else {
+        return Ok(Err(edited.value.err().unwrap_or_default()));
     };
     let in_new_cycle = staging.plan.items.iter().zip(&applied.items).find_map(|(item, (id, _))| {
         let was_free = before.get(id).is_none_or(|task| task.cycle().is_empty());

@@ -6,7 +6,7 @@ use cub_proto::v1::{Caller, PlanStage, PlanStatus, StagePlanRequest};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
-use crate::base::{Project, files};
+use crate::base::{Project, files, given};
 use crate::model::digest::digest;
 use crate::model::task::links::Links;
 use crate::services::plan::folder::{self, Folder, plans_folder};
@@ -47,9 +47,9 @@ impl Source {
         let own_folder = Folder::of_document(&original).filter(|_| original.ends_with(itemized));
         let slug = match own_folder.as_deref().and_then(Path::file_name) {
             Some(name) => name.to_string_lossy().into_owned(),
-            None => Some(locate::slug(&locate::name_of(project, &original)))
-                .filter(|slug| !slug.is_empty())
-                .unwrap_or("plan".to_owned()),
+            None => {
+                given(&locate::slug(&locate::name_of(project, &original))).unwrap_or("plan".into())
+            }
         };
         let (file, folder) = if original.starts_with(project.root()) {
             (original.clone(), own_folder)
@@ -85,21 +85,17 @@ impl Source {
         Ok(())
     }
 
+    /// The spec comes from `plan.json`, or else from the document's `Source:` link.
     pub fn links(&self, project: &Project, plan: &Plan) -> Links {
-        let spec = self.spec(project, plan.source.as_deref());
-        Links { plan: Some(project.relative(&self.file)), spec }
-    }
-
-    /// The spec, from `plan.json` or else from the document's `Source:` link.
-    fn spec(&self, project: &Project, link: Option<&str>) -> Option<String> {
         let linked = || {
-            let link = Path::new(link?);
+            let link = Path::new(plan.source.as_ref()?);
             let starts = [self.original.parent()?, project.root()];
             let found = starts.iter().find_map(|start| start.join(link).canonicalize().ok());
             found.or_else(|| specs::named(project, link.file_name()?.to_str()?))
         };
-        let spec = self.folder.as_ref().and_then(|folder| folder.spec(project)).or_else(linked)?;
-        spec.starts_with(project.root()).then(|| project.relative(&spec))
+        let spec = self.folder.as_ref().and_then(|folder| folder.spec(project)).or_else(linked);
+        let spec = spec.filter(|it| it.starts_with(project.root())).map(|it| project.relative(&it));
+        Links { plan: Some(project.relative(&self.file)), spec }
     }
 
     pub fn copy_in(&self, project: &Project, now: Timestamp) -> Result<()> {
@@ -153,12 +149,9 @@ fn document(project: &Project, caller: &Caller, request: &StagePlanRequest) -> R
     }
     let folder = if target.is_empty() {
         let is_ready = |folder: &Folder| folder.describe(project).status() == PlanStatus::Complete;
-        Folder::all(project).into_iter().find(is_ready).map(|folder| folder.path).ok_or_else(
-            || {
-                Failure::not_found("no plan is ready to stage")
-                    .hint("Name a plan or a file, or see `cub plan list`")
-            },
-        )?
+        let none = Failure::not_found("no plan is ready to stage");
+        let none = none.hint("Name a plan or a file, or see `cub plan list`");
+        Folder::all(project).into_iter().find(is_ready).ok_or(none)?.path
     } else {
         let named = locate::by_name(project, target).map(|folder| folder.path);
         let found = named.or_else(|| locate::path(project, caller, target));

@@ -40,11 +40,9 @@ pub fn facts(project: &Project) -> Result<Option<GitFacts>> {
     let current = branch.as_deref().and_then(|branch| local(&references, branch));
 
     let trunk = trunk(&references);
-    let mut tags: Vec<_> = (references.iter())
-        .filter_map(|reference| reference.name.strip_prefix("refs/tags/"))
-        .filter_map(|name| Some((Version::parse(name)?, name.to_owned())))
-        .collect();
-    tags.sort();
+    let tags = references.iter().filter_map(|reference| reference.name.strip_prefix("refs/tags/"));
+    let tags =
+        tags.filter_map(|it| Some((Version::parse(it)?, it.to_owned()))).sorted().collect_vec();
     let since_tag = |(_, tag): &(_, String)| git.commits_ahead(&format!("refs/tags/{tag}"), "HEAD");
     Ok(Some(GitFacts {
         has_commits: branch.is_none() || current.is_some(),

@@ -4,12 +4,11 @@ mod git;
 mod ledger;
 mod tasks;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cub_proto::Result;
 use cub_proto::time::from_wire;
 use cub_proto::v1::{Caller, Plan, PlanStage, PlanStatus, StageState};
-use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::facts::{BoundEpic, Facts, OpenPlan, Spec, UnmergedRun};
@@ -88,7 +87,7 @@ fn awaiting_pull_request(project: &Project, backlog: &Backlog) -> Result<Vec<Bou
 }
 
 fn unmerged_runs(project: &Project, backlog: &Backlog) -> Result<Vec<UnmergedRun>> {
-    let mut closed = BTreeMap::<String, Vec<String>>::new();
+    let mut closed = BTreeMap::<String, BTreeSet<String>>::new();
     for run in RunFolder::all(project).iter().filter_map(RunFolder::status) {
         let Some(ended) = run.ended_at.and_then(from_wire) else { continue };
         // One that has changed since may have been merged and reopened.
@@ -100,9 +99,8 @@ fn unmerged_runs(project: &Project, backlog: &Backlog) -> Result<Vec<UnmergedRun
     }
     let mut unmerged = Vec::new();
     for (branch, closed) in closed.into_iter().filter(|(_, closed)| !closed.is_empty()) {
-        let closed = closed.into_iter().sorted().dedup().collect();
         if project.git().commits_ahead("HEAD", &format!("refs/heads/{branch}"))? > Some(0) {
-            unmerged.push(UnmergedRun { branch, closed });
+            unmerged.push(UnmergedRun { branch, closed: Vec::from_iter(closed) });
         }
     }
     Ok(unmerged)

@@ -57,7 +57,7 @@ fn work(task: TaskView) -> Work {
 /// Work that another worktree has closed needs only a merge.
 fn claimed(task: TaskView) -> Option<Claimed> {
     let claim = task.claim().filter(|claim| !claim.closed_elsewhere)?;
-    let holder = Some(claim.holder.to_string()).filter(|holder| !holder.is_empty());
+    let holder = claim.holder.to_string();
     let is_by_run = matches!(claim.holder, crate::model::claims::Holder::Run { .. });
     Some(Claimed { work: work(task), holder, abandoned: claim.abandoned, is_by_run })
 }
@@ -68,12 +68,14 @@ fn most_holding(backlog: &Backlog) -> Option<TaskView<'_>> {
     Some(backlog.at(*ranked.first()?))
 }
 
+/// Every task beneath it, at any depth.
+fn beneath(task: TaskView) -> impl Iterator<Item = TaskView> {
+    let mut pending = Vec::from_iter(task.children());
+    std::iter::from_fn(move || pending.pop().inspect(|task| pending.extend(task.children())))
+}
+
 pub fn finished_epic(epic: TaskView) -> FinishedEpic {
-    let (mut finished, mut beneath): (_, Vec<_>) = (None, epic.children().collect());
-    while let Some(task) = beneath.pop() {
-        finished = finished.max(task.closed_at);
-        beneath.extend(task.children());
-    }
+    let finished = beneath(epic).filter_map(|task| task.closed_at).max();
     FinishedEpic { id: epic.id.clone(), tasks: epic.progress().closed, finished }
 }
 
@@ -83,11 +85,8 @@ fn milestones(backlog: &Backlog) -> Vec<Milestone> {
         for name in task.task().labels.iter().filter_map(|label| label.strip_prefix("milestone:")) {
             let version = Version::parse(name.trim());
             let found = members.entry((version.is_none(), version, name)).or_default();
-            let mut pending = vec![task];
-            while let Some(task) = pending.pop() {
-                if found.insert(task.position) {
-                    pending.extend(task.children());
-                }
+            if found.insert(task.position) {
+                found.extend(beneath(task).map(|task| task.position));
             }
         }
     }

@@ -20,12 +20,11 @@ const WEEKS_COMPARED: usize = 8;
 const RECENT_DAYS: i64 = 30;
 
 pub fn advise(facts: &Facts, now: Timestamp) -> Vec<Advice> {
-    let mut failing: Vec<_> =
-        facts.ledger.iter().filter(|spend| spend.unfinished && spend.failures >= 2).collect();
-    failing.sort_by_key(|spend| std::cmp::Reverse((spend.failures, spend.at)));
+    let failing = facts.ledger.iter().filter(|spend| spend.unfinished && spend.failures >= 2);
+    let failing = failing.sorted_by_key(|spend| std::cmp::Reverse((spend.failures, spend.at)));
     let rules = [momentum, slowdown, costly_task, costly_week];
     let others = rules.iter().filter_map(|rule| rule(facts, now));
-    failing.into_iter().take(3).map(rethink).chain(others).collect()
+    failing.take(3).map(rethink).chain(others).collect()
 }
 
 fn rethink(Spend { id, failures, micro_usd, last_error, at, .. }: &Spend) -> Advice {

@@ -64,13 +64,15 @@ fn fix_setup(fault: &Diagnosis) -> Advice {
     advice.skill("/cub:doctor")
 }
 
-/// Advice to claim a task.
-fn start(kind: Kind, work: &Work, rationale: String) -> Advice {
-    kind.about(&work.id, format!("Start {}", named(work)), rationale).run_on_target(CLAIM)
+/// Advice to look at a task, whose action is `verb` and the task's name.
+fn about(kind: Kind, verb: &str, work: &Work, rationale: String) -> Advice {
+    let title = clip(&work.title, TITLE_CHARS).replace(char::is_whitespace, " ");
+    kind.about(&work.id, format!("{verb} {}: {title}", work.id), rationale).run_on_target(SHOW)
 }
 
-fn named(work: &Work) -> String {
-    format!("{}: {}", work.id, clip(&work.title, TITLE_CHARS).replace(char::is_whitespace, " "))
+/// Advice to claim a task.
+fn start(kind: Kind, work: &Work, rationale: String) -> Advice {
+    about(kind, "Start", work, rationale).run_on_target(CLAIM)
 }
 
 /// "3 of 3 tasks closed".

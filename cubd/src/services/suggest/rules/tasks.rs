@@ -3,7 +3,7 @@
 use cub_proto::words::count;
 use jiff::Timestamp;
 
-use super::{SHOW, all_closed, fitting, lasted, named, some_of, start};
+use super::{SHOW, about, all_closed, fitting, lasted, some_of, start};
 use crate::services::suggest::advice::{Advice, Kind};
 use crate::services::suggest::facts::{Claimed, TaskFacts, Work};
 
@@ -11,10 +11,9 @@ use crate::services::suggest::facts::{Claimed, TaskFacts, Work};
 const MOST_OF_A_KIND: usize = 3;
 
 pub fn advise(tasks: &TaskFacts, now: Timestamp) -> Vec<Advice> {
-    let cycles = tasks.cycles.iter().take(MOST_OF_A_KIND);
-    let mut advice: Vec<_> = cycles.filter_map(|members| break_cycle(members)).collect();
+    let cycles = tasks.cycles.iter().take(MOST_OF_A_KIND).filter_map(|it| break_cycle(it));
     let abandoned = tasks.in_progress.iter().filter(|claimed| claimed.abandoned);
-    advice.extend(abandoned.take(MOST_OF_A_KIND).map(|claimed| take_over(claimed, now)));
+    let abandoned = abandoned.take(MOST_OF_A_KIND).map(|claimed| take_over(claimed, now));
     let rules = [
         close_epics,
         p0_work,
@@ -25,13 +24,7 @@ pub fn advise(tasks: &TaskFacts, now: Timestamp) -> Vec<Advice> {
         fill_epics,
         nothing_to_start,
     ];
-    advice.extend(rules.iter().filter_map(|rule| rule(tasks, now)));
-    advice
-}
-
-/// Advice about a task, whose action is `verb` and the task's name.
-fn about(kind: Kind, verb: &str, work: &Work, rationale: String) -> Advice {
-    kind.about(&work.id, format!("{verb} {}", named(work)), rationale)
+    cycles.chain(abandoned).chain(rules.iter().filter_map(|rule| rule(tasks, now))).collect()
 }
 
 /// Advice that grows urgent while the task is left alone, and says how long that has been.
@@ -51,7 +44,7 @@ fn break_cycle(members: &[String]) -> Option<Advice> {
 }
 
 fn take_over(Claimed { work, holder, is_by_run, .. }: &Claimed, now: Timestamp) -> Advice {
-    let (priority, holder) = (work.priority, holder.as_deref().unwrap_or("a session"));
+    let priority = work.priority;
     let rationale = format!("P{priority}, claimed by {holder}, which has ended or gone silent");
     // Only a run records what a killed one spent, and sets its unchecked changes aside.
     let command = if *is_by_run { "cub run --task" } else { "cub task claim" };
@@ -123,10 +116,9 @@ fn carry_on(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
     let live = tasks.in_progress.iter().filter(|claimed| !claimed.abandoned);
     let Claimed { work, holder, is_by_run, .. } =
         live.min_by_key(|claimed| (claimed.work.priority, claimed.work.touched))?;
-    let holder = holder.as_ref().map(|holder| format!(" with {holder}")).unwrap_or_default();
-    let rationale = format!("P{} and in progress{holder}", work.priority);
+    let rationale = format!("P{} and in progress with {holder}", work.priority);
     let advice = aged(about(Kind::InProgress, "Check on", work, rationale), work, now);
-    Some(if *is_by_run { advice.run("cub run status", []) } else { advice.run_on_target(SHOW) })
+    Some(if *is_by_run { advice.run("cub run status", []) } else { advice })
 }
 
 fn fill_epics(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
@@ -137,12 +129,8 @@ fn fill_epics(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {
         1 => format!("The epic is open and has 0 tasks{}", lasted("unchanged", epic.touched, now)),
         empty => format!("{empty} open epics have no tasks: {ids}"),
     };
-    let advice = about(Kind::EmptyEpic, "Break down or close", epic, rationale).run_on_target(SHOW);
-    Some(
-        advice
-            .skill(format!("/cub:tasks break the epic {} into tasks", epic.id))
-            .since(epic.touched),
-    )
+    let advice = about(Kind::EmptyEpic, "Break down or close", epic, rationale).since(epic.touched);
+    Some(advice.skill(format!("/cub:tasks break the epic {} into tasks", epic.id)))
 }
 
 /// The first step in an empty project, and the next one where no task can be started.
@@ -154,18 +142,14 @@ fn nothing_to_start(tasks: &TaskFacts, _now: Timestamp) -> Option<Advice> {
     if let Some(work) = &tasks.closed_elsewhere {
         let rationale =
             "No task is ready here, and another worktree has closed this one".to_owned();
-        return Some(
-            about(Kind::InProgress, "Merge the work on", work, rationale).run_on_target(SHOW),
-        );
+        return Some(about(Kind::InProgress, "Merge the work on", work, rationale));
     }
     if let Some(work) = &tasks.held {
         let rationale = format!(
             "No task is ready: {} on hold and {} blocked; this one unblocks {}",
             states.on_hold, states.blocked, work.unblocks
         );
-        return Some(
-            about(Kind::AllHeld, "Review the hold on", work, rationale).run_on_target(SHOW),
-        );
+        return Some(about(Kind::AllHeld, "Review the hold on", work, rationale));
     }
     let empty = "The project has 0 tasks; add one, or plan a feature with your agent";
     let advice = match states.closed {

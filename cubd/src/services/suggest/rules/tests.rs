@@ -140,30 +140,23 @@ fn the_next_milestone_is_the_lowest_one_that_is_not_released() {
 #[test]
 fn the_changelog_and_the_tags_give_the_next_version() {
     let log = |latest, unreleased| {
-        let latest = Version::parse(latest);
-        Some(Changelog {
-            file: "CHANGELOG.md".into(),
-            unreleased,
-            change: Change::Feature,
-            latest,
-            upcoming: None,
-        })
+        let (file, change, latest) =
+            ("CHANGELOG.md".into(), Change::Feature, Version::parse(latest));
+        Some(Changelog { file, unreleased, change, latest, upcoming: None })
     };
+    let facts = |git, changelog| Facts { git, changelog, ..Facts::default() };
     let git = || Some(GitFacts { commits_since_tag: 3, ..tagged("v1.2.0") });
     assert_eq!(
-        said(
-            &Facts { git: git(), changelog: log("1.2.0", 2), ..Facts::default() },
-            Kind::NextVersion
-        ),
+        said(&facts(git(), log("1.2.0", 2)), Kind::NextVersion),
         "Consider releasing 1.3.0 | CHANGELOG.md lists 2 unreleased changes; 3 commits since v1.2.0 | git log --oneline v1.2.0..HEAD"
     );
-    let untagged = Facts { git: git(), changelog: log("1.2.1", 0), ..Facts::default() };
+    let untagged = facts(git(), log("1.2.1", 0));
     assert!(
         said(&untagged, Kind::ReleaseReady).starts_with("Tag 1.2.1 | CHANGELOG.md describes 1.2.1")
     );
-    let no_git = Facts { changelog: log("0.4.0", 1), ..Facts::default() };
+    let no_git = facts(None, log("0.4.0", 1));
     assert!(said(&no_git, Kind::NextVersion).starts_with("Consider releasing 0.5.0"));
-    assert_eq!(said(&Facts { git: git(), ..Facts::default() }, Kind::NextVersion), "");
+    assert_eq!(said(&facts(git(), None), Kind::NextVersion), "");
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn task(step: Step, lines: &[Line], problems: &mut Vec<Problem>) -> Option<Item>
     let first = &lines[step.lines.start];
     let mut body = match step.opening {
         Opening::Row(columns) => columns.read(first, problems)?,
-        Opening::Heading(heading) => Body::free(first.number, heading),
+        Opening::Heading(heading) => Body::start(first.number, heading, true),
     };
     if let Kind::Bullet(bullet) = &first.kind {
         body.item.done |= bullet.ticked == Some(true);

@@ -57,7 +57,7 @@ pub fn find(lines: &[Line], range: Range<usize>) -> Found {
     let describes_work = others.iter().any(|(topic, _)| *topic != Topic::Unknown);
 
     if steps.is_empty() {
-        steps = listed(lines, section::opening(lines, range), is_ordered);
+        steps = listed(lines, section::opening(lines, range), |it| it.is_ordered());
     }
     if steps.is_empty() {
         let outlines = others.iter().filter(|(topic, _)| *topic == Topic::Outline);
@@ -68,7 +68,7 @@ pub fn find(lines: &[Line], range: Range<usize>) -> Found {
     let has_steps = !steps.is_empty();
     let is_step = |(topic, section): &&(Topic, Section)| match topic {
         Topic::Unknown => {
-            !has_steps && section::bullets(lines, section.body()).any(|(_, item)| is_ordered(item))
+            !has_steps && section::bullets(lines, section.body()).any(|(_, item)| item.is_ordered())
         }
         topic => *topic == Topic::Work,
     };
@@ -81,10 +81,6 @@ pub fn find(lines: &[Line], range: Range<usize>) -> Found {
     let doubtful = rest.into_iter().filter(|(topic, _)| *topic == Topic::Unknown);
     let doubtful = doubtful.map(|(_, section)| section.lines.start).collect();
     Found { steps, doubtful, describes_work }
-}
-
-fn is_ordered(bullet: &Bullet) -> bool {
-    bullet.is_numbered || bullet.ticked.is_some()
 }
 
 fn whole(section: &Section) -> Step {
@@ -127,10 +123,9 @@ fn contents(lines: &[Line], section: &Section) -> Vec<Step> {
 fn ordered(lines: &[Line], section: &Section) -> Vec<Step> {
     let opening = section::opening(lines, section.body());
     let parts = section::within(lines, section.body());
-    let mut steps = Vec::new();
-    if !parts.iter().any(|part| heading::numbered(part.title).is_some()) {
-        steps = listed(lines, opening.clone(), is_ordered);
-    }
+    let is_plain = !parts.iter().any(|part| heading::numbered(part.title).is_some());
+    let mut steps =
+        if is_plain { listed(lines, opening.clone(), |it| it.is_ordered()) } else { Vec::new() };
     if steps.is_empty() {
         steps = headed(lines, section);
     }

@@ -36,10 +36,7 @@ fn the_steps_of_a_free_plan_become_a_chain() {
         assert_eq!(outline(&text), expected, "{body}");
         let plan = parse(&text).unwrap();
         assert!(plan.is_outline && plan.items[2].description.contains("twice"), "{body}");
-        assert!(
-            plan.items[0].description.contains("It is loud")
-                && plan.items[0].description.contains("Run it")
-        );
+        assert!(["It is loud", "Run it"].iter().all(|it| plan.items[0].description.contains(it)));
     }
     assert_eq!(outline("# Plan\n1. do it\n"), ["|Plan|||", "|do it||Plan|"]);
 }

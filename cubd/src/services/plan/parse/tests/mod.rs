@@ -26,13 +26,6 @@ fn outline(text: &str) -> Vec<String> {
     plan.items.iter().zip(&links).map(line).collect()
 }
 
-fn problems(text: &str) -> Vec<String> {
-    let found = parse(text)
-        .and_then(|plan| resolve(&plan.items, &|_| false))
-        .expect_err("the plan is refused");
-    found.iter().map(Problem::to_string).collect()
-}
-
 fn warnings(text: &str) -> Vec<String> {
     let plan = parse(text).unwrap();
     let doubts =
@@ -42,8 +35,8 @@ fn warnings(text: &str) -> Vec<String> {
 
 #[track_caller]
 fn check_refused(text: &str, start: &str) {
-    let found = problems(text);
-    assert!(found.iter().any(|problem| problem.starts_with(start)), "{found:#?}");
+    let found = parse(text).and_then(|plan| resolve(&plan.items, &|_| false)).unwrap_err();
+    assert!(found.iter().any(|problem| problem.to_string().starts_with(start)), "{found:#?}");
 }
 
 const PLAIN: &str = "\
@@ -195,10 +188,8 @@ fn rows_are_tasks_and_a_summary_repeats_none() {
         ["app-f|Base|0||", "app-f.1|Read `a | b`|0|Base|", "app-f.2|Write|1|Base|Read `a | b`"]
     );
     let plan = parse(text).unwrap();
-    assert_eq!(
-        (plan.items[1].labels[0].as_str(), plan.items[1].description.as_str()),
-        ("model:haiku", "Est: 1h")
-    );
+    assert_eq!(plan.items[1].labels[0], "model:haiku");
+    assert_eq!(plan.items[1].description, "Est: 1h");
     assert!(plan.items[0].description.contains("| id | string |"));
 }
 
