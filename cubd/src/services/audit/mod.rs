@@ -5,7 +5,6 @@ mod files;
 #[cfg(test)]
 mod garbage;
 mod links;
-mod propose;
 mod todos;
 
 use std::path::Path;
@@ -17,8 +16,6 @@ use cub_proto::v1::{
     AuditCheck, AuditFinding, AuditFindingKind, AuditPart, AuditReport, RunAuditRequest,
 };
 use jiff::Timestamp;
-
-pub use propose::propose_checks;
 
 use crate::base::Project;
 use crate::base::process::Exit;

@@ -1,6 +1,7 @@
 //! Runs the project's checks: the commands that must pass before a task counts as done.
 
 mod program;
+mod propose;
 
 use std::path::Path;
 use std::process::Command;
@@ -9,6 +10,7 @@ use std::time::Duration;
 use cub_proto::{Failure, Result};
 use indexmap::IndexMap;
 
+pub use self::propose::{Proposal, missing_program, propose_checks, propose_setup};
 use crate::base::config::Config;
 use crate::base::process::{self, Finished, Leftovers, Tag};
 

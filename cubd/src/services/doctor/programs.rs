@@ -1,7 +1,6 @@
 //! Checks that the programs which agents and hooks find are this installation's.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use cub_proto::endpoint::daemon_program;
 use cub_proto::v1::Severity;
@@ -53,21 +52,6 @@ pub fn put_on_path() -> String {
     let daemon = daemon_program().unwrap_or_default();
     let folder = daemon.parent().unwrap_or(Path::new("")).to_string_lossy();
     format!("export PATH={}:\"$PATH\"", command([&*folder]))
-}
-
-/// The program that a shell line starts with, if a shell would not find it. It is not run.
-pub fn missing_for<'a>(line: &'a str, folder: &Path) -> Option<&'a str> {
-    let is_plain = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "-_.+=".contains(c));
-    let sets_variable =
-        |word: &&str| word.contains('=') && is_plain(word) && !word.starts_with("PATH=");
-    let program = line.split_whitespace().find(|word| !sets_variable(word))?;
-    if !is_plain(program) || program.contains('=') {
-        return None;
-    }
-    // Only the shell knows its own builtins and keywords.
-    let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", r#"command -v -- "$0""#, program]).current_dir(folder);
-    (!shell.output().ok()?.status.success()).then_some(program)
 }
 
 fn on_path(name: &str) -> Option<PathBuf> {

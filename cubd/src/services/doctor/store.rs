@@ -9,7 +9,6 @@ use jiff::Timestamp;
 
 use super::finding::{Finding, command, edit, or_ok, task_command};
 use super::mend::Mend;
-use super::programs;
 use crate::base::config::{Config, FORMAT_VERSION, OLDER_FILE, user_file};
 use crate::base::git::sparse;
 use crate::base::{Project, files};
@@ -53,7 +52,7 @@ pub fn config_for_runs(project: &Project, caller: &Caller) -> Finding {
 pub fn vain_settings(project: &Project, caller: &Caller) -> Vec<Finding> {
     let Ok(config) = project.config(caller) else { return Vec::new() };
     let missing = checks::configured(&config).unwrap_or_default().into_iter().filter_map(|check| {
-        let program = programs::missing_for(&check.command, project.root())?;
+        let program = checks::missing_program(&check.command, project.root())?;
         let origin = config.origin_of(&["checks", &check.name]);
         Some(format!("the check {} in {origin} runs {program}, which is not on the PATH, so every task of a run would fail. Install it, or change the check", check.name))
     });

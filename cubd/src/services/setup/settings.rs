@@ -7,8 +7,8 @@ use serde_json::json;
 use crate::base::Project;
 use crate::base::config::{FORMAT_VERSION, project_file};
 use crate::base::files::{jsonc, read_text, write_if_changed};
-use crate::services::audit;
 use crate::services::backlog::prefix_from_name;
+use crate::services::checks;
 
 /// What the flags ask for.
 pub struct Wishes {
@@ -51,7 +51,7 @@ pub fn complete(project: &Project, wishes: &Wishes) -> Result<FileChange> {
         }
     }
     let mut detail = "settings".to_owned();
-    let checks = audit::propose_checks(project.root());
+    let checks = checks::propose_checks(project.root());
     if !checks.is_empty() && !values.contains_key("checks") {
         detail = format!(
             "settings, with the checks {}",
