@@ -145,6 +145,7 @@ fn without_git_it_reads_the_files_and_a_long_report_still_shows_every_kind() {
 fn init_proposes_checks_and_keeps_the_users_own() {
     let sandbox = Sandbox::bare(Transport::Pipe);
     sandbox.write("go.mod", "module demo\n");
+    sandbox.install_script("go", "");
     let checks = || {
         sandbox.cub("init").ok();
         serde_json::from_str::<Value>(&sandbox.read(".cub/config.json")).unwrap()["checks"].take()

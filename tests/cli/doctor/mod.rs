@@ -1,5 +1,7 @@
 //! `cub doctor` finds each fault, and the command that it gives mends it.
 
+mod proposals;
+
 use std::fs;
 
 use rustix::process::{Signal, kill_process};

@@ -11,6 +11,7 @@ pub fn defaults() -> Value {
         "task": { "inject_context": true },
         "cost": { "prices": {} },
         "checks": {},
+        "setup": null,
         "check_timeout_minutes": 15,
         "harness": {
             "name": null,

@@ -16,6 +16,7 @@ use crate::store::ledger::index;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mend {
     Conflicts,
+    Setup,
     IgnoreRules,
     MergeDriver,
     Hooks,
@@ -29,6 +30,7 @@ impl Mend {
     pub fn apply(self, project: &Project, caller: &Caller, now: Timestamp) -> Result<()> {
         match self {
             Self::Conflicts => none_kept(merge::repair::fix(project)?),
+            Self::Setup => setup::settings::add_setup(project),
             Self::IgnoreRules => setup::ignore::ensure(project).map(drop),
             Self::MergeDriver => none_kept(merge::setup::install(project)?),
             Self::Hooks => reinstall_hooks(project),

@@ -73,6 +73,7 @@ pub fn passive(project: &Project, caller: &Caller, now: Timestamp) -> Vec<Diagno
 fn data(project: &Project, caller: &Caller, now: Timestamp) -> Vec<Finding> {
     let mut findings = vec![store::config_for_runs(project, caller)];
     findings.extend(store::vain_settings(project, caller));
+    findings.extend(store::unset_setup(project, caller));
     match backlog::load(project, caller, now) {
         Ok(backlog) => {
             findings.extend(store::check(project, &backlog));

@@ -51,15 +51,38 @@ pub fn config_for_runs(project: &Project, caller: &Caller) -> Finding {
 /// Settings that a run would start with, and not act on as their writer meant.
 pub fn vain_settings(project: &Project, caller: &Caller) -> Vec<Finding> {
     let Ok(config) = project.config(caller) else { return Vec::new() };
+    let setup = config.get::<Option<String>>("setup").ok().flatten().unwrap_or_default();
+    let cannot_set_up = checks::missing_program(&setup, project.root()).map(|program| {
+        let origin = config.origin_of(&["setup"]);
+        format!("the setup in {origin} runs {program}, which is not on the PATH, so no run can start. Install it, or change the setup")
+    });
     let missing = checks::configured(&config).unwrap_or_default().into_iter().filter_map(|check| {
-        let program = checks::missing_program(&check.command, project.root())?;
+        let program = checks::missing_program(&check.command, project.root())
+            .filter(|program| !may_install(&setup, program))?;
         let origin = config.origin_of(&["checks", &check.name]);
         Some(format!("the check {} in {origin} runs {program}, which is not on the PATH, so every task of a run would fail. Install it, or change the check", check.name))
     });
-    let messages = config.all_unknown_keys().into_iter().chain(missing);
+    let messages = config.all_unknown_keys().into_iter().chain(cannot_set_up).chain(missing);
     messages
         .map(|message| unreadable(project, caller, Failure::invalid(message)).only_warning())
         .collect()
+}
+
+/// A setup adds programs to the PATH of a run's checks only through `.venv`.
+fn may_install(setup: &str, program: &str) -> bool {
+    let runs = |name: &str| setup.split_whitespace().any(|word| word == name);
+    (setup.contains("venv") || runs("uv") || runs("poetry")) && !["uv", "poetry"].contains(&program)
+}
+
+pub fn unset_setup(project: &Project, caller: &Caller) -> Option<Finding> {
+    if project.config(caller).ok()?.get::<Option<String>>("setup").ok()?.is_some() {
+        return None;
+    }
+    let command = checks::propose_setup(project.root())?.command;
+    let message = format!(
+        "no setup installs the dependencies in a run's worktrees. `{command}` is proposed, and \"\" means none"
+    );
+    Some(Finding::mendable(Warning, CONFIG, message, Mend::Setup))
 }
 
 /// The command leads to the variable or the file that the failure names.

@@ -1,7 +1,7 @@
 //! `cub init`: creates what a project lacks, and leaves what it has.
 
 pub mod ignore;
-mod settings;
+pub mod settings;
 
 use cub_proto::v1::{
     Caller, FileAction, FileChange, HookChanges, InitProjectRequest, InitProjectResponse,

@@ -1,8 +1,10 @@
 //! Adds what the project's configuration lacks.
 
+use std::path::Path;
+
 use cub_proto::v1::{FileAction, FileChange, InitProjectRequest};
 use cub_proto::{Failure, Result};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use crate::base::Project;
 use crate::base::config::{FORMAT_VERSION, project_file};
@@ -50,22 +52,47 @@ pub fn complete(project: &Project, wishes: &Wishes) -> Result<FileChange> {
             None => values["backend"] = json!({ "mode": mode }),
         }
     }
-    let mut detail = "settings".to_owned();
-    let checks = checks::propose_checks(project.root());
-    if !checks.is_empty() && !values.contains_key("checks") {
-        detail = format!(
-            "settings, with the checks {}",
-            checks.keys().map(ToString::to_string).collect::<Vec<_>>().join(", ")
-        );
-        values.insert("checks".to_owned(), json!(checks));
+    let mut added = Vec::new();
+    if !values.contains_key("checks") {
+        let checks = checks::propose_checks(project.root());
+        if !checks.is_empty() {
+            added.push(format!("the checks {}", Vec::from_iter(checks.keys().cloned()).join(", ")));
+            values.insert("checks".to_owned(), json!(checks));
+        }
     }
-    if values == before {
-        return Ok(project.file_change(&path, FileAction::Unchanged, &detail));
+    if fill_in_setup(project, &mut values) {
+        added.insert(0, "a setup command".to_owned());
     }
-    let text =
-        jsonc::rewrite(&read_text(&path)?.unwrap_or_default(), &values).map_err(|error| {
-            Failure::invalid(format!("cannot read {}: {error}", path.display()))
-                .hint("Mend that line")
-        })?;
-    Ok(project.file_change(&path, write_if_changed(&path, text.as_bytes())?, &detail))
+    let detail = match added.join(" and ") {
+        added if added.is_empty() => "settings".to_owned(),
+        added => format!("settings, with {added}"),
+    };
+    let action = if values == before { FileAction::Unchanged } else { write(&path, &values)? };
+    Ok(project.file_change(&path, action, &detail))
+}
+
+/// Writes the proposed `setup`, unless the project has one.
+pub fn add_setup(project: &Project) -> Result<()> {
+    let (path, mut values) = project_file(project.store())?;
+    if fill_in_setup(project, &mut values) {
+        write(&path, &values)?;
+    }
+    Ok(())
+}
+
+/// An empty `setup` is the user's choice of none.
+fn fill_in_setup(project: &Project, values: &mut Map<String, Value>) -> bool {
+    let is_unset = values.get("setup").is_none_or(Value::is_null);
+    let Some(proposal) = is_unset.then(|| checks::propose_setup(project.root())).flatten() else {
+        return false;
+    };
+    values.insert("setup".to_owned(), proposal.command.into());
+    true
+}
+
+fn write(path: &Path, values: &Map<String, Value>) -> Result<FileAction> {
+    let text = jsonc::rewrite(&read_text(path)?.unwrap_or_default(), values).map_err(|error| {
+        Failure::invalid(format!("cannot read {}: {error}", path.display())).hint("Mend that line")
+    })?;
+    write_if_changed(path, text.as_bytes())
 }
