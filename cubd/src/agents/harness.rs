@@ -19,6 +19,8 @@ pub struct Harness {
     pub(super) npm_package: &'static str,
     /// It loads the first of these that exists.
     pub instruction_files: &'static [&'static str],
+    /// The files and folders of a project that hold the user's rules for it, tracked or not.
+    pub project_settings: &'static [&'static str],
     /// Short model names that only it knows. The first three are for low, medium and high complexity.
     pub(super) short_models: &'static [&'static str],
     /// How to allow what it denied in a run.

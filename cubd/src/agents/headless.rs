@@ -10,7 +10,7 @@ use cub_proto::{Failure, Result, env, harnesses};
 
 use super::session::Session;
 use super::{Activity, Fault, Installed, Permissions};
-use crate::base::process::{self, Leftovers};
+use crate::base::process::{self, Leftovers, Variables};
 use crate::model::cost::{Prices, Spend, Usd};
 
 #[derive(Debug, Clone, Default)]
@@ -23,7 +23,7 @@ pub struct Job {
     pub model: Option<String>,
     pub permissions: Permissions,
     pub extra_args: Vec<String>,
-    pub environment: Vec<(String, String)>,
+    pub environment: Variables,
     /// For a harness that can stop itself at a cost.
     pub max_cost: Option<Usd>,
     pub time_limit: Option<Duration>,
@@ -140,7 +140,11 @@ impl Installed {
     fn command(&self, job: &Job) -> Command {
         let mut command = Command::new(&self.program);
         // OpenCode believes PWD over its real folder.
-        command.current_dir(&job.folder).env("PWD", &job.folder).env("PATH", path_with_cub());
+        command.current_dir(&job.folder).env("PWD", &job.folder);
+        process::set_variables(&mut command, &job.environment);
+        let path = job.environment.iter().find(|(name, _)| name == "PATH").map(|it| it.1.clone());
+        let path = path.unwrap_or_else(|| std::env::var_os("PATH")).unwrap_or_default();
+        command.env("PATH", path_with_cub(path));
         // With these, the new agent would pass for one that cub itself was started from.
         for outer in harnesses::ALL {
             let names = outer.markers.iter().chain(outer.session_ids).chain([&outer.pid]);
@@ -153,14 +157,12 @@ impl Installed {
         if let Some(store) = &job.store {
             command.env(env::DIR, store);
         }
-        command.envs(job.environment.iter().cloned());
         command
     }
 }
 
-/// `PATH`, changed only if its `cub` is missing or is not the one beside this program.
-fn path_with_cub() -> OsString {
-    let path = std::env::var_os("PATH").unwrap_or_default();
+/// `path`, changed only if its `cub` is missing or is not the one beside this program.
+fn path_with_cub(path: OsString) -> OsString {
     let Some(ours) = std::env::current_exe().ok().map(|program| program.with_file_name("cub"))
     else {
         return path;

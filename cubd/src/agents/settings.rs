@@ -101,6 +101,12 @@ impl Setup {
         })
     }
 
+    /// For a harness beside the run's own, whose model names it would not know.
+    #[must_use]
+    pub fn without_configured_models(self) -> Self {
+        Self { default_model: None, by_complexity: BTreeMap::new(), ..self }
+    }
+
     /// The model for a task with these labels. `None` leaves it to the harness.
     pub fn model(&self, labels: &[String]) -> Option<String> {
         let harness = self.installed.harness;

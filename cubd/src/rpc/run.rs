@@ -26,6 +26,11 @@ service!(run_service_server::RunService |project, request, now| {
         Ok(ListRunsResponse { runs: run::list(project, &request)? });
     stop_runs(StopRunsRequest) -> StopRunsResponse =
         Ok(StopRunsResponse { run_ids: run::stop(project, &request.run_id, request.now)? });
+    lanes(LanesRequest) -> LanesResponse, private = if request.remove {
+        run::remove_lanes(project, request.force)
+    } else {
+        run::list_lanes(project)
+    };
 } {
     type StartRunStream = Events<RunEvent>;
 

@@ -3,6 +3,7 @@
 pub mod backup;
 pub mod forensics;
 pub mod journal;
+pub mod lanes;
 pub mod ledger;
 pub mod route_log;
 pub mod runs;

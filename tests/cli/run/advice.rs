@@ -19,9 +19,9 @@ fn the_command_to_go_on_keeps_the_selection_and_the_budget() {
     let mut backlog = tasks("other");
     backlog.push(json!({"id": "a", "labels": ["-my label"]}));
     let project = StandIn::new(backlog, json!({}), "result");
-    let failed = project.sh("cub run --label='-my label' --budget 2.5 --worktree");
+    let failed = project.sh("cub run --label='-my label' --budget 2.5");
     let again = command_in(&failed.stdout, "cub run");
-    assert_eq!(again, "cub run --label='-my label' --budget 2.5 --worktree");
+    assert_eq!(again, "cub run --label='-my label' --budget 2.5");
     project.agent("finish");
     project.sh(&again).ok();
     assert_eq!([project.state("a"), project.state("other")], ["closed", "ready"]);
@@ -62,7 +62,7 @@ fn edits_beside_a_detached_run_are_warned_of_and_found_again() {
     assert_eq!(project.git("show cub/a-attempt-1:mine.txt"), "mine");
     assert!(!project.cub("run --dry-run").ok().contains("This is attempt 1"));
 
-    assert!(!project.cub("run --detach --worktree").ok().contains("counts as"));
+    assert!(!project.cub("run --detach").ok().contains("counts as"));
     project.cub("run stop --now").ok();
     project.assert_no_survivors();
 }
@@ -72,7 +72,7 @@ fn checked_work_that_the_users_edit_keeps_from_landing_is_not_done_again() {
     for by_hand in [true, false] {
         let agent = "echo Agent >> README; touch $HOME/hanging; wait_for go; finish";
         let project = StandIn::new(tasks("a"), json!({}), agent);
-        let running = project.spawn("--worktree");
+        let running = project.spawn("");
         project.wait_for("hanging");
         project.write("README", "Mine\n");
         project.release("go");
@@ -227,7 +227,7 @@ fn a_run_that_meets_the_users_unfinished_merge_says_so() {
     let project = StandIn::new(tasks("a"), json!({}), "touch $HOME/begun; wait_for go; finish");
     project.sh("git switch -qc side; echo 1 > README; git commit -qam One").ok();
     project.sh("git switch -qc work main; echo 2 > README; git commit -qam Two").ok();
-    let run = project.spawn("--worktree");
+    let run = project.spawn("");
     project.wait_for("begun");
     project.sh("git merge side").fails(1);
     project.release("go");
@@ -237,7 +237,7 @@ fn a_run_that_meets_the_users_unfinished_merge_says_so() {
     assert!(!said.contains("partial commit") && !said.contains("stash"), "{said}");
     project.sh(&command_in(&said, "git merge --abort")).ok();
     project.agent("close; result");
-    project.run("--worktree", 0);
+    project.run("", 0);
     assert!(project.has("a.txt"));
 }
 

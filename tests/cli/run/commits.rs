@@ -20,7 +20,7 @@ const FORMATTER: &str = r#"
 
 #[test]
 fn files_that_a_commit_hook_mends_are_checked_and_committed_again() {
-    for flags in ["", "--worktree"] {
+    for flags in ["--in-place", ""] {
         let agent = "echo ugly > code; cub task create ugly >&2; finish";
         let project = with_pre_commit(json!({}), FORMATTER, agent);
         let events = project.run(&format!("--task a {flags}"), 0);
@@ -52,7 +52,7 @@ fn a_hook_that_is_never_content_gets_two_commits_and_is_not_taken_for_one_on_sub
 #[test]
 fn a_folder_with_its_own_repository_fails_the_attempt_and_the_retry_finds_it() {
     let scaffold = "git init -q app; (cd app; echo code > main; git add -A; git commit -qm x)";
-    for (flags, add) in [("", ":"), ("--worktree", ":"), ("", "git add app; git commit -qm App")] {
+    for (flags, add) in [("", ":"), ("", ":"), ("", "git add app; git commit -qm App")] {
         let agent = format!("if [ $try = 1 ]; then {scaffold}; {add}; fi; finish");
         let project = StandIn::new(tasks("a"), json!({}), &agent);
         let events = project.run(&format!("--name r {flags}"), 1);
@@ -107,10 +107,10 @@ fn what_the_agent_merges_from_others_is_not_its_work() {
 fn the_commits_of_an_attempt_that_is_resumed_are_the_tasks() {
     let first = "echo x > mine; git add mine; git commit -qm Mine; touch $CUB_DIR/../mine";
     let project = StandIn::new(tasks("a"), json!({}), &format!("{first}; close; result"));
-    project.run("--worktree", 1);
+    project.run("", 1);
     project.sh("rm mine; git branch look cub/a-attempt-1").ok();
     project.agent("close; result");
-    project.run("--worktree", 0);
+    project.run("", 0);
     let entry = project.entry("a");
     assert_eq!(subjects(&entry), ["Mine", "chore(a): Title of a"]);
     assert_eq!(entry["files_changed"], json!(["mine"]));

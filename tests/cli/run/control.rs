@@ -108,7 +108,7 @@ fn killed(flags: &str) -> StandIn {
 
 #[test]
 fn after_sigkill_the_next_run_recovers() {
-    for flags in ["", "--worktree"] {
+    for flags in ["--in-place", ""] {
         let project = killed(flags);
         let events = project.run("", 0);
         assert_eq!(events.attempts(), "a:closed");
@@ -244,7 +244,7 @@ fn after_sigkill_the_suggestion_is_a_run_that_recovers() {
 
 #[test]
 fn recovery_does_not_call_a_closed_task_open() {
-    let project = killed("--worktree");
+    let project = killed("");
     project.cub("task close a").ok();
     let warnings = project.run("", 0).warnings();
     assert!(warnings.contains("a, which was closed meanwhile"), "{warnings}");

@@ -173,7 +173,7 @@ pub const EDIT_BY_HAND: &str = r#"
 #[test]
 fn an_edit_of_the_task_file_is_only_a_request() {
     refused(json!({"checks": {"test": "false"}}), EDIT_BY_HAND, "check_failed");
-    for flag in ["", "--worktree"] {
+    for flag in ["--in-place", ""] {
         let project = StandIn::new(tasks("a"), json!({}), EDIT_BY_HAND);
         assert_eq!(project.run(flag, 0).attempts(), "a:closed");
         assert!(project.task("a")["closed_at"].is_string() && project.has("a.txt"));
@@ -251,7 +251,7 @@ fn an_agent_cannot_close_other_tasks_but_a_person_can() {
         sed '/"id":"b"/s/}$/,"status":"closed"}/' .cub/tasks.jsonl > "$HOME/edited"
         cat "$HOME/edited" > .cub/tasks.jsonl; git commit -qam 'Do b too'
         touch "$HOME/hanging"; wait_for go; finish"#;
-    for flags in ["--once", "--once --worktree"] {
+    for flags in ["--once --in-place", "--once"] {
         let project = StandIn::new(tasks("a b c d e<b"), json!({}), agent);
         project.cub("task update a --priority 0").ok();
         let running = project.spawn(flags);
@@ -278,7 +278,7 @@ fn an_agent_that_gives_up_in_silence_is_quoted_to_the_user_and_the_retry() {
 fn checks_that_change_out_of_gits_sight_are_pointed_out_at_the_end() {
     let agent = r#"echo '{"checks": {}}' > "$CUB_DIR/config.json"; finish"#;
     let project = StandIn::new(tasks("a b"), json!({}), agent);
-    assert!(project.cub("run --worktree").ok().contains("The checks were changed"));
+    assert!(project.cub("run").ok().contains("The checks were changed"));
     assert_eq!(project.entry("b")["verification_status"], "pass");
 }
 
@@ -334,7 +334,7 @@ fn a_failure_far_above_a_checks_last_lines_can_be_read_afterwards() {
     let file = ".cub/local/runs/r/001-a.failure.log";
     assert!(project.run("--name r", 1).hints("task_end").contains(file));
     assert!(project.read(file).starts_with("not ok 8\n1\n"));
-    project.run("--worktree", 1);
+    project.run("", 1);
     assert!(project.note("prompt-a").contains(project.root.join(file).to_str().unwrap()));
     project.sh("rm -r .cub/local/runs").ok();
     assert!(!project.cub("run --dry-run").ok().contains("failure.log"));

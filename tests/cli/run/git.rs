@@ -73,7 +73,7 @@ fn attempts_on_an_unmerged_branch_are_not_forgotten_in_silence() {
 #[test]
 fn commits_of_a_failed_attempt_are_kept_even_if_they_cancel_out() {
     let agent = "echo x > x; git add x; git commit -qm Try; git revert --no-edit HEAD; result";
-    for flags in ["", "--worktree"] {
+    for flags in ["--in-place", ""] {
         let project = StandIn::new(tasks("a"), json!({}), agent);
         project.run(flags, 1);
         assert_eq!(project.git("show cub/a-attempt-1~:x"), "x\n");
@@ -157,7 +157,7 @@ fn a_commit_hook_that_objects_fails_the_attempt_and_the_retry_hears_why() {
 
 #[test]
 fn a_project_in_a_subfolder_with_an_ignored_store_runs() {
-    for flags in ["", "--worktree"] {
+    for flags in ["--in-place", ""] {
         let project =
             StandIn::new(tasks("a"), json!({"checks": {"test": "test -e a.txt"}}), "finish");
         project.sh("git rm -rq --cached .cub; mkdir app; mv .cub app; touch app/code; echo .cub > .gitignore").ok();
@@ -261,7 +261,7 @@ fn a_file_and_a_folder_that_swapped_kinds_are_set_aside() {
 #[test]
 fn a_stash_that_the_agent_leaves_is_pointed_out_once() {
     let agent = "[ $id = b ] || { echo More. >> README; git stash -q; }; finish";
-    for flags in ["", "--worktree"] {
+    for flags in ["--in-place", ""] {
         let project = StandIn::new(tasks("a b"), json!({}), agent);
         let warnings = project.run(flags, 0).warnings();
         assert_eq!(warnings.matches("in a stash").count(), 1, "{warnings}");
@@ -305,7 +305,7 @@ fn a_worktrees_agent_that_merges_another_branch_undoes_none_of_its_records() {
         project.sh("git switch -qc side && cub task close b").ok();
         project.commit_all("Close");
         project.git("switch -q main");
-        let events = project.run("--task a --worktree", 1);
+        let events = project.run("--task a", 1);
         assert_eq!(events.attempts(), "a:commit_failed");
         let kept = events.last("task_end")["kept_branch"].as_str().unwrap();
         project.sh(&format!("git switch -q side && git merge -q --no-edit {kept}")).ok();
@@ -319,13 +319,13 @@ fn work_that_waits_from_another_branchs_run_undoes_none_of_its_records() {
     let agent = "if [ $id$try = b1 ]; then touch $HOME/begun; wait_for go; fi; finish";
     let project = StandIn::new(tasks("a b"), json!({}), agent);
     project.git("switch -qc first");
-    project.run("--task a --worktree", 0);
-    let run = project.spawn("--task b --worktree");
+    project.run("--task a", 0);
+    let run = project.spawn("--task b");
     project.wait_for("begun");
     project.sh("git stash -qu && git switch -qc second main").ok();
     project.release("go");
     run.end(1);
-    assert_eq!(project.run("--task b --worktree", 0).attempts(), "b:closed");
+    assert_eq!(project.run("--task b", 0).attempts(), "b:closed");
     project.sh("cub init --quiet && git merge -q --no-edit first").ok();
     assert_eq!((project.state("a"), project.state("b")), ("closed".into(), "closed".into()));
 }

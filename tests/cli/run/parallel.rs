@@ -137,7 +137,7 @@ fn two_runs_at_once_never_share_a_task() {
 #[test]
 fn a_worktree_run_leaves_the_users_edits_alone() {
     let project = StandIn::new(tasks("a b"), json!({}), "touch $HOME/hanging; wait_for go; finish");
-    let running = project.spawn("--worktree");
+    let running = project.spawn("");
     project.wait_for("hanging");
     project.sh("echo mine >> README; git add README; echo mine > b.txt").ok();
     project.release("go");
@@ -166,7 +166,7 @@ fn ignored_files_outlive_their_worktree_or_are_named() {
     project.write(".gitignore", ".env\nout/\nbig/\n");
     project.commit_all("Ignore");
     assert_eq!(
-        project.run("--worktree --name r", 0).all("task_end")[0]["hints"],
+        project.run("--name r", 0).all("task_end")[0]["hints"],
         json!([
             "Ignored by git, and moved to .cub/local/runs/r/001-a.ignored: .env, out",
             "Ignored by git, and too large to keep: big"
@@ -179,12 +179,9 @@ fn ignored_files_outlive_their_worktree_or_are_named() {
 #[test]
 fn work_inside_a_submodule_is_pointed_out_and_keeps_its_worktree() {
     let git = "git -c protocol.file.allow=always";
-    for (flags, work) in [
-        ("", "echo 2 > f"),
-        ("--worktree", "echo 2 > f"),
-        ("--worktree", "echo 2 > f; git commit -qam Two"),
-        ("--worktree", ":"),
-    ] {
+    for (flags, work) in
+        [("", "echo 2 > f"), ("", "echo 2 > f"), ("", "echo 2 > f; git commit -qam Two"), ("", ":")]
+    {
         let agent = format!("{git} submodule -q update --init; (cd sub; {work}); finish");
         let project = StandIn::new(tasks("a"), json!({}), &agent);
         project.sh("git init -q ../sub; cd ../sub; echo 1 > f; git add f; git commit -qm One").ok();
@@ -232,7 +229,7 @@ fn a_close_that_a_merge_brings_stands_and_lands_none_of_the_agents_work() {
         let project = StandIn::new(tasks("a"), json!({}), &agent);
         project.sh("git clone -q . ../ben && cd ../ben && cub task close a").ok();
         project.sh("cd ../ben && git add -A && git commit -qm Ben").ok();
-        let run = project.spawn("--worktree");
+        let run = project.spawn("");
         project.wait_for("begun");
         project.sh("git stash -qu && git pull -q ../ben main").ok();
         project.release("go");

@@ -51,13 +51,16 @@ pub struct StartArgs {
     #[arg(long, help_heading = "Limits")]
     no_circuit_breaker: bool,
 
-    /// Work on up to N tasks at once, each in a worktree
+    /// Work on up to N tasks at once, each in its own lane
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Git")]
     parallel: Option<u32>,
-    /// Work on each task in a worktree, and merge the result into the run's branch
+    /// Work and check in this checkout, for a project that builds nowhere else
+    #[arg(long, help_heading = "Git")]
+    in_place: bool,
+    /// Use lanes, even if loop.in_place is set
     #[arg(long, help_heading = "Git")]
     worktree: bool,
-    /// As --worktree, and leave the worktrees in place
+    /// Keep each attempt's lane as the agent left it
     #[arg(long, help_heading = "Git")]
     worktree_keep: bool,
     /// Stay on the current branch. On the main branch this also needs --main-ok
@@ -78,7 +81,7 @@ pub struct StartArgs {
     /// Print what the agent says and each tool that it calls
     #[arg(short, long)]
     pub stream: bool,
-    /// Run in the background, and return once the run has started
+    /// Run in the background, and return once the first agent has started
     #[arg(long, conflicts_with_all = ["dry_run", "ready", "stream"])]
     pub detach: bool,
     /// The run's id. By default it is made from the time
@@ -109,6 +112,7 @@ impl StartArgs {
             budget_usd: self.budget,
             budget_tokens: self.budget_tokens,
             parallel: self.parallel.unwrap_or(1),
+            in_place: self.in_place,
             worktree: self.worktree,
             keep_worktrees: self.worktree_keep,
             name: text("--name", &self.name)?,

@@ -40,10 +40,7 @@ pub fn lines(event: &RunEvent) -> Option<String> {
         }
         _ => message.clone(),
     };
-    // The start's hints follow it as warnings.
-    if !matches!(event.detail, Some(Detail::Started(_))) {
-        beneath.extend(event.hints.iter().map(String::as_str));
-    }
+    beneath.extend(event.hints.iter().map(String::as_str));
     let time = event.time.and_then(from_wire).map(|time| {
         cub_proto::time::local_zone().to_datetime(time).strftime("%H:%M:%S").to_string()
     });

@@ -3,6 +3,7 @@
 mod args;
 mod events;
 mod inspect;
+mod lanes;
 mod live;
 mod start;
 mod views;
@@ -58,6 +59,15 @@ enum Action {
         #[arg(long)]
         now: bool,
     },
+    /// Show the worktrees that runs keep for this project, and their size
+    Lanes {
+        /// Remove those that are idle. The next run sets them up again
+        #[arg(long)]
+        remove: bool,
+        /// Also remove those that may hold uncommitted work
+        #[arg(long, requires = "remove")]
+        force: bool,
+    },
 }
 
 pub async fn run(Command::Run(args): Command, context: &Context) -> Result<Output> {
@@ -69,6 +79,7 @@ pub async fn run(Command::Run(args): Command, context: &Context) -> Result<Outpu
         Some(Action::Logs { run, follow }) => {
             inspect::logs(context, run.unwrap_or_default(), follow).await
         }
+        Some(Action::Lanes { remove, force }) => lanes::show(context, remove, force).await,
         Some(Action::Stop { run, now }) => {
             inspect::stop(context, run.unwrap_or_default(), now).await
         }

@@ -20,7 +20,7 @@ use crate::output::{self, Format, Output};
 use crate::report::Report;
 
 const REDRAW_EVERY: Duration = Duration::from_millis(250);
-const HANDS_OFF: &str = "whatever changes in this checkout counts as the agent's work. To keep working here, start the run with --worktree";
+const HANDS_OFF: &str = "whatever changes in this checkout counts as the agent's work. To keep working here, leave out --in-place";
 const INTERRUPTED: u8 = 130;
 const TERMINATED: u8 = 143;
 
@@ -44,16 +44,32 @@ async fn detach(request: StartRunRequest, context: &Context) -> Result<Output> {
     });
     let context = context.over(channel.await?);
     let mut stream = context.call(START_RUN, request).await?;
-    let RunEvent { message, detail: Some(Detail::Started(run)), hints, .. } =
-        next(&mut stream).await?
+    let RunEvent { message, detail: Some(Detail::Started(run)), .. } = next(&mut stream).await?
     else {
         return Err(lost());
     };
+    // Whoever leaves for the night must first hear if setup or a check cannot start.
+    let mut warnings = Vec::new();
+    loop {
+        let event = next(&mut stream).await?;
+        match event.detail {
+            Some(Detail::Warning(_)) => warnings.push(event.message),
+            Some(Detail::Error(_)) => {
+                return Err(event
+                    .hints
+                    .into_iter()
+                    .fold(Failure::other(event.message), Failure::hint));
+            }
+            Some(Detail::TaskStart(_) | Detail::Complete(_)) => break,
+            _ if context.format == Format::Terminal => output::note(&event.message),
+            _ => {}
+        }
+    }
     let report = Report::new("cub run", format!("{message}, in the background."))
         .insight("Watch", "`cub run status --watch` or `cub run logs --follow`")
         .insight("Stop", "`cub run stop`")
         .insight("Meanwhile", if run.in_checkout { HANDS_OFF } else { "" });
-    Ok(Output::new(report, views::status_json(&run)).warnings(hints))
+    Ok(Output::new(report, views::status_json(&run)).warnings(warnings))
 }
 
 async fn follow(
@@ -117,7 +133,7 @@ fn show(event: &RunEvent, format: Format, show_activity: bool, live: &mut Live) 
     }
     let is_warning = matches!(event.detail, Some(Detail::Warning(_)));
     let text = match &event.detail {
-        Some(Detail::Activity(_)) if !show_activity => None,
+        Some(Detail::Activity(_)) if !show_activity && !event.task_id.is_empty() => None,
         // The summary says these.
         Some(Detail::Complete(_)) => Some("\n".to_owned()),
         _ => events::lines(event),

@@ -24,6 +24,7 @@ pub(super) static HARNESS: Harness = Harness {
     aliases: &["claude-cli", "claude-sdk", "claude-code"],
     npm_package: "@anthropic-ai/claude-code",
     instruction_files: &["CLAUDE.md", "AGENTS.md"],
+    project_settings: &[".claude/settings.json", ".claude/settings.local.json", "CLAUDE.local.md"],
     short_models: &["haiku", "sonnet", "opus", "fable"],
     denial_hints: &[
         ALLOW_COMMANDS,

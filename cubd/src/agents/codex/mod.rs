@@ -20,6 +20,7 @@ pub(super) static HARNESS: Harness = Harness {
     aliases: &[],
     npm_package: "@openai/codex",
     instruction_files: &["AGENTS.md"],
+    project_settings: &[".codex"],
     short_models: &[],
     // It has a sandbox in place of a list.
     denial_hints: &[],

@@ -23,6 +23,7 @@ pub(super) static HARNESS: Harness = Harness {
     aliases: &["gemini-cli"],
     npm_package: "@google/gemini-cli",
     instruction_files: &["GEMINI.md"],
+    project_settings: &[".gemini", ".geminiignore"],
     short_models: &[],
     denial_hints: &[ALLOW_COMMANDS],
     hooks: Some(&HOOKS),

@@ -21,6 +21,7 @@ pub(super) static HARNESS: Harness = Harness {
     aliases: &[],
     npm_package: "opencode-ai",
     instruction_files: &["AGENTS.md"],
+    project_settings: &["opencode.json", "opencode.jsonc", ".opencode"],
     short_models: &[],
     denial_hints: &[ALLOW_COMMANDS],
     hooks: None,

@@ -21,7 +21,7 @@ use std::time::Duration;
 use cub_proto::{Failure, Result, env};
 
 use crate::base::process::{self, Finished, Leftovers};
-pub use status::{Change, Status};
+pub use status::{Change, Status, Tracked};
 pub use worktrees::{Repository, Sibling};
 
 const QUESTION_SECONDS: u64 = 120;

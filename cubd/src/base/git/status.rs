@@ -29,6 +29,23 @@ impl Change {
     }
 }
 
+/// An entry of the index.
+pub struct Tracked {
+    pub path: PathBuf,
+    mode: String,
+    pub object: String,
+}
+
+impl Tracked {
+    pub fn is_regular(&self) -> bool {
+        self.mode.starts_with("100")
+    }
+
+    pub fn is_submodule(&self) -> bool {
+        self.mode == "160000"
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Status {
     /// Empty on a branch with no commit.
@@ -86,6 +103,28 @@ impl Git {
     pub fn status_with(&self, options: &str, pathspecs: &[&str]) -> Result<Status> {
         let words = format!("status --porcelain=v2 -z {options} --");
         Ok(Status::parse(&self.ask_bytes(&words, pathspecs, &[])?))
+    }
+
+    pub fn unmerged(&self) -> Result<Vec<PathBuf>> {
+        let changes = self.status()?.changes.into_iter();
+        Ok(changes.filter(|change| change.unmerged).map(|change| change.path).collect())
+    }
+
+    /// What `git ls-files` lists with these options, at or beneath `paths` if there are any.
+    pub fn files(&self, options: &str, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let paths = Vec::from_iter(paths.iter().filter_map(|path| path.to_str()));
+        let words = format!("--literal-pathspecs ls-files -z {options} --");
+        Ok(paths_in(&self.ask_bytes(&words, &paths, &[])?))
+    }
+
+    pub fn tracked(&self) -> Result<Vec<Tracked>> {
+        let entry = |line: &[u8]| {
+            let (facts, path) = line.split_at(line.iter().position(|&byte| byte == b'\t')?);
+            let mut facts = str::from_utf8(facts).ok()?.split(' ').map(str::to_owned);
+            Some(Tracked { path: path_of(&path[1..]), mode: facts.next()?, object: facts.next()? })
+        };
+        let listed = self.ask_bytes("ls-files -z --stage", &[], &[])?;
+        Ok(listed.split(|&byte| byte == 0).filter_map(entry).collect())
     }
 
     pub fn ignores(&self, path: &str) -> Result<bool> {

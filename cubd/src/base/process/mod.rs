@@ -64,6 +64,18 @@ pub fn isolate(command: &mut Command) -> &mut Command {
     }
 }
 
+/// Changes to a command's environment. A variable with no value is removed.
+pub type Variables = Vec<(String, Option<std::ffi::OsString>)>;
+
+pub fn set_variables(command: &mut Command, variables: &Variables) {
+    for (name, value) in variables {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+}
+
 /// Runs a command to its end, with `input` on its stdin. When `watch` breaks, the command and
 /// everything that it started are ended; `watch` still sees their last output.
 pub fn supervise(

@@ -108,7 +108,7 @@ fn run_check(check: &Check, root: &Path, listener: &Listener) -> Result<AuditChe
     let (name, command) = (check.name.clone(), check.command.clone());
     let started = AuditCheck { name, command, ..AuditCheck::default() };
     (listener.tell)(Event::CheckStarted(started.clone()));
-    let finished = check.run(root, None, listener.has_left)?;
+    let finished = check.run(root, &Vec::new(), listener.has_left)?;
     let passed = finished.succeeded();
     let lines: Vec<_> =
         finished.last_lines.trim_end().lines().filter(|_| !passed).map(str::to_owned).collect();

@@ -1,6 +1,5 @@
 //! Runs the project's checks: the commands that must pass before a task counts as done.
 
-mod program;
 mod propose;
 
 use std::path::Path;
@@ -12,7 +11,7 @@ use indexmap::IndexMap;
 
 pub use self::propose::{Proposal, missing_program, propose_checks, propose_setup};
 use crate::base::config::Config;
-use crate::base::process::{self, Finished, Leftovers, Tag};
+use crate::base::process::{self, Finished, Leftovers, Variables};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Check {
@@ -24,8 +23,19 @@ pub struct Check {
 
 /// The `checks` of the configuration, in its order. One that is null or blank is switched off.
 pub fn configured(config: &Config) -> Result<Vec<Check>> {
+    from_commands(config, config.get("checks")?)
+}
+
+/// The command that installs the project's packages in a lane. It is run as a check is.
+pub fn setup(config: &Config) -> Result<Option<Check>> {
+    Ok(from_commands(config, [("setup".to_owned(), config.get("setup")?)].into())?.pop())
+}
+
+fn from_commands(
+    config: &Config,
+    commands: IndexMap<String, Option<String>>,
+) -> Result<Vec<Check>> {
     let time_limit = minutes(config, "check_timeout_minutes")?.unwrap_or(Duration::MAX);
-    let commands: IndexMap<String, Option<String>> = config.get("checks")?;
     let check = |(name, command): (String, Option<String>)| {
         Some(Check {
             name,
@@ -48,20 +58,18 @@ pub fn minutes(config: &Config, key: &str) -> Result<Option<Duration>> {
 
 impl Check {
     /// Runs the check in `folder` until it ends, its time is up or `cancelled` says so, and ends
-    /// whatever it leaves running. `tag` marks its processes for someone else to find.
+    /// whatever it leaves running.
     pub fn run(
         &self,
         folder: &Path,
-        tag: Option<&Tag>,
+        variables: &Variables,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<Finished> {
         let mut command = Command::new("/bin/sh");
         // One stream keeps the lines in the order in which they were written.
         command.arg("-c").arg(format!("exec 2>&1\n{}", self.command));
         command.current_dir(folder).env("PWD", folder);
-        if let Some(tag) = tag {
-            tag.mark(&mut command);
-        }
+        process::set_variables(&mut command, variables);
         Ok(process::run_limited(command, self.time_limit, Leftovers::End, cancelled)?)
     }
 }

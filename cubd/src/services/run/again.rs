@@ -20,6 +20,7 @@ fn command(request: &StartRunRequest) -> String {
     ];
     let switches = [
         ("--once", request.once),
+        ("--in-place", request.in_place),
         ("--worktree", request.worktree),
         ("--worktree-keep", request.keep_worktrees),
         ("--use-current-branch", request.use_current_branch),

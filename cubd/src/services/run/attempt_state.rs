@@ -32,7 +32,7 @@ pub struct AttemptState {
     /// Its place among the task's attempts, from 1.
     pub number: u32,
     pub started_at: Timestamp,
-    /// Spent waiting for the checkout or a rate limit, which is not the task's time.
+    /// Spent waiting for the gate or a rate limit, which is not the task's time.
     #[serde(default)]
     pub waited: Duration,
     pub harness: String,
@@ -50,9 +50,6 @@ pub struct Landed {
     pub reason: String,
     pub commits: Vec<Commit>,
     pub files: Vec<String>,
-    /// The branch changed, but by others' commits alone.
-    #[serde(default)]
-    pub only_merged: bool,
 }
 
 impl AttemptState {

@@ -1,33 +1,40 @@
 //! Chooses a run's branch, and puts the checkout on it.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use cub_proto::v1::StartRunRequest;
 use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
 
 use super::backlog::Tasks;
-use super::message::Messages;
+use super::settings::Settings;
 use super::workspace::Checkout;
 use crate::base::Project;
 use crate::base::git::Git;
 use crate::model::task::{Field, Record};
 use crate::services::branches::{self, Lacking, slug};
+use crate::store::lanes::Lanes;
 
-/// Checks that the run can start, and puts the checkout on its branch.
+/// Checks that the run can start, and puts the checkout on its branch. Returns that, and the
+/// user's uncommitted files.
 pub fn prepare(
     project: &Project,
     checkout: &Checkout,
     tasks: &Tasks,
     request: &StartRunRequest,
     run_id: &str,
-    messages: &Messages,
+    settings: &Settings,
     cancelled: &dyn Fn() -> bool,
-) -> Result<String> {
+) -> Result<(String, Vec<PathBuf>)> {
     let git = &checkout.git;
     let current = git.current_branch()?;
     let branch = choose(project, git, tasks, request, run_id)?;
-    let own_files = checkout.require_clean()?;
+    let uncommitted = checkout.require_fit(settings.in_place)?;
+    checkout.require_signature()?;
+    if !settings.in_place {
+        Lanes::of(project)?;
+    }
     require_current_tasks(checkout, tasks, request, &branch)?;
     if current.as_ref() != Some(&branch) {
         let start = if request.from_branch.is_empty() { "HEAD" } else { &request.from_branch };
@@ -39,13 +46,10 @@ pub fn prepare(
             branches::remember(project, &epic.id, &branch, base.as_deref().unwrap_or("main"))?;
         }
     }
-    // Worktrees start from a commit, and a failed attempt is rolled back to one.
-    checkout.commit_only(
-        &own_files,
-        &messages.for_records("record the backlog before the run", run_id),
-        cancelled,
-    )?;
-    Ok(branch)
+    // Lanes start from a commit, and a failed attempt is rolled back to one.
+    let message = settings.messages.for_records("record the backlog before the run", run_id);
+    checkout.commit_only(&uncommitted.own, &message, !uncommitted.users.is_empty(), cancelled)?;
+    Ok((branch, uncommitted.users))
 }
 
 /// Fails if the run would switch to a branch that lacks what was decided about its tasks here,

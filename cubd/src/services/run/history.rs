@@ -23,7 +23,7 @@ pub struct Previous {
     pub branch: Option<String>,
     /// The folder with those that git could not keep.
     pub moved_to: Option<String>,
-    /// Its work was good, and only needs to be merged.
+    /// The next attempt starts from its work.
     pub sent_back: bool,
 }
 
@@ -31,6 +31,8 @@ pub struct Previous {
 pub struct History {
     /// How many attempts the task has used up, in any run.
     pub used: u32,
+    /// Those of them that were not just unlucky in a merge.
+    pub failures: usize,
     pub previous: Option<Previous>,
 }
 
@@ -45,6 +47,9 @@ impl History {
         let from_ledger = last.map(|reason| Previous { reason, ..Previous::default() });
         Ok(Self {
             used: attempts.iter().filter(counts).count() as u32,
+            failures: (attempts.iter().filter(counts))
+                .filter(|it| it.error_category.as_deref() != Some(Cause::Conflict.category()))
+                .count(),
             previous: attempt_state::load(&path(project, task_id))
                 .map(Previous::still_there)
                 .or(from_ledger),

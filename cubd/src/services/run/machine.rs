@@ -75,21 +75,27 @@ pub struct Machine {
     running: BTreeSet<String>,
     started: usize,
     closed: usize,
-    idle_streak: usize,
+    /// The task of each attempt in a row that changed nothing.
+    idle_streak: Vec<String>,
+    /// A check has failed since before the run.
+    is_red: bool,
     take_first: BTreeSet<String>,
     take_last: BTreeSet<String>,
+    left: BTreeSet<String>,
     end: Option<End>,
 }
 
 impl Machine {
-    pub fn new(rules: Rules) -> Self {
-        let (running, take_first, take_last) = Default::default();
+    pub fn new(rules: Rules, is_red: bool) -> Self {
+        let (running, take_first, take_last, left) = Default::default();
         Self {
             rules,
             running,
             started: 0,
             closed: 0,
-            idle_streak: 0,
+            idle_streak: Vec::new(),
+            is_red,
+            left,
             take_first,
             take_last,
             end: None,
@@ -97,15 +103,17 @@ impl Machine {
     }
 
     pub fn may_start(&self) -> bool {
-        self.end.is_none() && self.limit().is_none() && self.running.len() < self.rules.parallel
+        let room = if self.is_red { 1 } else { self.rules.parallel };
+        self.end.is_none() && self.limit().is_none() && self.running.len() < room
     }
 
     pub fn is_idle(&self) -> bool {
         self.running.is_empty()
     }
 
-    pub fn is_running(&self, task_id: &str) -> bool {
-        self.running.contains(task_id)
+    /// A task that was just released waits until its report has come.
+    pub fn may_take(&self, task_id: &str) -> bool {
+        !self.running.contains(task_id) && !self.left.contains(task_id)
     }
 
     /// Lower goes first. Ready tasks of one rank keep their order.
@@ -128,7 +136,8 @@ impl Machine {
         self.running.remove(&task_id);
         let Some(not_done) = not_done else {
             self.closed += 1;
-            self.idle_streak = 0;
+            self.idle_streak.clear();
+            self.is_red = false;
             return;
         };
         if let Some(end) = End::forced_by(&not_done) {
@@ -138,10 +147,28 @@ impl Machine {
                 Vec::from_iter(end.hints.into_iter().filter(|hint| !first.hints.contains(hint)));
             return first.hints.extend(more);
         }
-        if not_done.cause != Cause::Stopped {
-            self.idle_streak = if changed_files { 0 } else { self.idle_streak + 1 };
+        match not_done.cause {
+            Cause::Stopped => return,
+            Cause::HandedOver => {
+                self.started -= 1;
+                return drop(self.take_first.insert(task_id));
+            }
+            _ if changed_files => self.idle_streak.clear(),
+            _ => self.idle_streak.push(task_id.clone()),
+        }
+        // A task that is parked counts once, or one hard task would end the night.
+        if put_on_hold {
+            self.idle_streak.retain(|id| *id != task_id);
+            self.idle_streak.extend((!changed_files).then(|| task_id.clone()));
         }
         match (not_done.cause, self.rules.on_failure) {
+            _ if self.is_red => {
+                let reason =
+                    format!("a check was red before the run, and {task_id} did not mend it");
+                let hints = vec!["Mend the check, then run `cub run` to try again".to_owned()];
+                self.stop(End { hints, ..End::new(RunEnd::TaskFailed, reason) });
+            }
+            (Cause::InTheWay, _) => drop(self.left.insert(task_id)),
             (cause, _) if !cause.counts() => {}
             // A conflict is the price of working in parallel, not a failure of the task.
             (Cause::Conflict, _) | (_, OnFailure::Retry) => drop(self.take_first.insert(task_id)),
@@ -160,8 +187,8 @@ impl Machine {
                 });
             }
         }
-        if self.rules.max_idle_attempts.is_some_and(|limit| self.idle_streak >= limit) {
-            let reason = format!("{} attempts in a row changed nothing", self.idle_streak);
+        if self.rules.max_idle_attempts.is_some_and(|limit| self.idle_streak.len() >= limit) {
+            let reason = format!("{} attempts in a row changed nothing", self.idle_streak.len());
             let hints = vec!["See what the agents did with `cub run logs`".to_owned()];
             self.stop(End { hints, ..End::new(RunEnd::Stagnation, reason) });
         }
@@ -217,7 +244,7 @@ mod tests {
     };
 
     fn after(rules: Rules, attempts: &[(Option<Cause>, bool)]) -> Machine {
-        let mut machine = Machine::new(rules);
+        let mut machine = Machine::new(rules, false);
         for &(cause, changed_files) in attempts {
             machine.start("a");
             machine.finish(Report {
@@ -275,6 +302,42 @@ mod tests {
             after(Rules { parallel: 4, max_closed: Some(2), ..RULES }, &[(None, true)]);
         machine.start("b");
         assert!(!machine.may_start());
+    }
+
+    /// Seeded nights, in which each attempt ends at random.
+    #[test]
+    fn a_red_check_is_paid_for_once_and_a_parked_task_ends_no_night() {
+        let causes = [
+            None,
+            Some(Cause::Check),
+            Some(Cause::NoEvidence),
+            Some(Cause::OnHold),
+            Some(Cause::InTheWay),
+        ];
+        for seed in 0..500 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let rules = Rules { parallel: 3, on_failure: OnFailure::Retry, ..RULES };
+            let (mut machine, mut has_landed) = (Machine::new(rules, true), false);
+            for task in 0..20 {
+                let (task_id, cause) = (task.to_string(), causes[random.usize(..causes.len())]);
+                machine.start(&task_id);
+                assert_eq!(machine.may_start(), has_landed);
+                let not_done = cause.map(|cause| NotDone::new(cause, ""));
+                machine.finish(Report {
+                    task_id: task_id.clone(),
+                    not_done,
+                    changed_files: true,
+                    put_on_hold: random.bool(),
+                    closed_epics: Vec::new(),
+                });
+                has_landed |= cause.is_none();
+                assert_eq!(machine.may_start(), has_landed, "seed {seed}");
+                if !has_landed {
+                    break;
+                }
+                assert_eq!(machine.may_take(&task_id), cause != Some(Cause::InTheWay));
+            }
+        }
     }
 
     #[test]

@@ -1,7 +1,8 @@
 //! The loop that works through ready tasks with an agent, and closes each only on evidence.
 //!
 //! `machine`, `verdict` and `budget` decide, and do no I/O. `scheduler` and `attempt` act on
-//! their decisions, each attempt on a thread of its own.
+//! their decisions, each attempt on a thread of its own. The agent works in a `lane`, and its
+//! commits land through the `gate`.
 
 mod again;
 mod attempt;
@@ -9,7 +10,10 @@ mod attempt_state;
 mod backlog;
 mod branch;
 mod budget;
+mod failed_branches;
+mod gate;
 mod history;
+mod lane;
 mod machine;
 mod message;
 mod notices;
@@ -17,6 +21,7 @@ mod preview;
 mod prompt;
 mod recover;
 mod reporter;
+mod roster;
 mod scheduler;
 mod scripts;
 mod settings;
@@ -24,36 +29,31 @@ mod start;
 mod verdict;
 mod workspace;
 
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use cub_proto::{Result, disk};
+use jiff::Timestamp;
 
-use crate::store::runs::RunFolder;
 pub use crate::store::runs::{list, stop};
+pub use lane::{list as list_lanes, remove as remove_lanes};
 pub use preview::preview;
+pub use settings::Settings;
 pub use start::start;
 
-use crate::base::Project;
 use crate::base::files::FileLock;
-use crate::base::locked;
-use crate::base::process::{TICK, Tag};
-use crate::store::runs::Stop;
+use crate::base::process::{Finished, TICK, Tag, Variables};
+use crate::base::{Project, locked};
+use crate::services::checks::Check;
+use crate::store::runs::{RunFolder, Stop};
 use backlog::Tasks;
+use gate::RedCheck;
+use lane::Borrowed;
 use reporter::Reporter;
-pub use settings::Settings;
 use workspace::Checkout;
-
-/// Long enough for whoever waits for a lock to see that it is free.
-const LOCK_HANDOVER: Duration = Duration::from_millis(50);
-
-/// The head of the checkout's queue, which the tasks of one run that wait together share.
-struct QueuePlace {
-    _lock: FileLock,
-    /// Set once one task has had its turn. No more join then, or a busy run would starve another.
-    is_served: AtomicBool,
-}
 
 /// What all of a run's attempts share.
 struct Run<'a> {
@@ -67,17 +67,25 @@ struct Run<'a> {
     reporter: Reporter<'a>,
     /// The branch that verified work is added to.
     branch: String,
-    in_worktrees: bool,
-    /// Another run's agents work in the checkout itself.
-    shares_checkout: bool,
-    /// Its place at the head of the checkout's queue, while any of its tasks waits there.
-    queue: Mutex<Weak<QueuePlace>>,
+    borrowed: Borrowed,
     /// Marks the processes of its agents and checks.
     tag: Tag,
     /// Set when its client has gone, or it was sent a signal.
     aborted: &'a AtomicBool,
     /// Set once no agent can succeed, as after a login error.
     agents_halted: AtomicBool,
+    learned: Mutex<Learned>,
+}
+
+/// What one attempt finds out for the others.
+#[derive(Default)]
+struct Learned {
+    /// Empty once a task has landed.
+    red_checks: Vec<RedCheck>,
+    /// The packages that a control has shown the checks to read.
+    seen_by_checks: HashSet<String>,
+    /// Until when each agent is at its limit.
+    limits: HashMap<String, Timestamp>,
 }
 
 impl Run<'_> {
@@ -96,49 +104,30 @@ impl Run<'_> {
     /// Waits for the right to change the checkout, which every run in it shares. `None` if the
     /// run must stop first.
     fn take_turn(&self, task_id: &str) -> Result<Option<FileLock>> {
-        let (local, start) = (self.project.store().create_local()?, Instant::now());
-        let mut told = task_id.is_empty();
-        let mut wait_for = |name: &str| -> Result<_> {
-            loop {
-                let lock = FileLock::within(&local.join(name), TICK)?;
-                if lock.is_some() || self.must_stop_now() {
-                    return Ok(lock);
-                }
-                if !told && start.elapsed() > Duration::from_secs(1) {
-                    self.reporter.step(task_id, "waiting for its turn in the checkout");
-                    told = true;
-                }
+        let (path, start) =
+            (self.project.store().create_local()?.join("checkout.lock"), Instant::now());
+        let mut is_told = false;
+        loop {
+            let lock = FileLock::within(&path, TICK)?;
+            if lock.is_some() || self.must_stop_now() {
+                return Ok(lock);
             }
-        };
-        // Without the queue, a run that lets go and asks again at once would always win.
-        // Its tasks share one place, or each would wait out another attempt of the other run.
-        let mut queue = locked(&self.queue);
-        let place = match queue.upgrade().filter(|place| !place.is_served.load(Ordering::SeqCst)) {
-            Some(place) => place,
-            None => {
-                // The other run goes first, if it has waited behind the tasks before this one.
-                let mut is_behind_own = self.shares_checkout;
-                while is_behind_own {
-                    is_behind_own = queue.strong_count() > 0;
-                    std::thread::sleep(LOCK_HANDOVER);
-                }
-                let Some(lock) = wait_for("checkout-queue.lock")? else { return Ok(None) };
-                Arc::new(QueuePlace { _lock: lock, is_served: AtomicBool::new(false) })
+            if !is_told && start.elapsed() > Duration::from_secs(1) {
+                self.reporter.step(task_id, "waiting for the gate");
+                is_told = true;
             }
-        };
-        *queue = Arc::downgrade(&place);
-        drop(queue);
-        let turn = wait_for("checkout.lock");
-        place.is_served.store(true, Ordering::SeqCst);
-        turn
+        }
     }
 
-    /// Git cannot add one worktree while it adds or removes another.
-    fn lock_worktrees(&self) -> Result<Option<FileLock>> {
-        FileLock::within(
-            &self.project.store().create_local()?.join("worktrees.lock"),
-            Duration::from_secs(600),
-        )
+    /// Where the run's branch is now.
+    fn tip(&self) -> Result<String> {
+        self.checkout.git.ask("rev-parse --verify", &[&format!("refs/heads/{}", self.branch)])
+    }
+
+    /// Runs a check or `setup` as one of the run's processes.
+    fn execute(&self, check: &Check, folder: &Path, mut variables: Variables) -> Result<Finished> {
+        variables.push((self.tag.variable(), Some("1".into())));
+        check.run(folder, &variables, &|| self.must_stop_now())
     }
 
     /// Commits the tasks and the ledger, and says whether it could. The caller has its turn in

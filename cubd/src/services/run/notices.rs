@@ -1,6 +1,7 @@
 //! What the user should know before a run spends anything.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::PathBuf;
 
 use cub_proto::Result;
 use cub_proto::v1::StartRunRequest;
@@ -9,11 +10,11 @@ use cub_proto::words::some_of;
 use super::RunFolder;
 use super::backlog::Tasks;
 use super::settings::Settings;
+use super::workspace::name_some;
 use crate::agents::Permissions;
 use crate::base::Project;
 use crate::base::git::Git;
 use crate::services::branches::{self, Binding};
-use crate::services::checks::Check;
 
 const NO_CHECKS: &str =
     "no checks are configured, so tasks close on the agent's word and are recorded as skip";
@@ -76,28 +77,15 @@ pub fn of_staying(
     notices
 }
 
-/// No reason to refuse, since a script, an earlier check or the agent may install one in time.
-pub fn of_missing_programs(project: &Project, settings: &Settings) -> Vec<Notice> {
-    let notice = |check: &Check| {
-        let program = check.missing_program(project.root())?;
-        Some((
-            format!("the check {} needs {program}, which is not on the PATH", check.name),
-            vec!["Install it, or stop the run and mend `checks` in .cub/config.json".to_owned()],
-        ))
-    };
-    settings.checks.iter().filter_map(notice).collect()
+pub fn of_uncommitted(paths: &[PathBuf]) -> Option<Notice> {
+    let message = format!("the agents will not see your uncommitted changes: {}", name_some(paths));
+    (!paths.is_empty()).then_some((message, Vec::new()))
 }
 
 /// What it means that these runs are live in the same checkout.
 pub fn of_sharing(others: &[RunFolder]) -> Option<Notice> {
-    let in_place = others.iter().find(|other| other.in_place_file().exists());
-    let id = &in_place.or(others.first())?.id;
-    let mut message =
-        format!("run {id} is also working here, so this one shares its branch and uses worktrees");
-    if in_place.is_some() {
-        message += ". Its tasks start and merge only between that run's attempts";
-    }
-    Some((message, Vec::new()))
+    let id = &others.first()?.id;
+    Some((format!("run {id} is also working here, so this one shares its branch"), Vec::new()))
 }
 
 /// Tasks that earlier runs closed or tried on a branch that has not been merged.

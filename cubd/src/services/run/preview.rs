@@ -1,7 +1,7 @@
 //! What a run would do.
 
 use cub_proto::Result;
-use cub_proto::v1::{PlannedTask, PreviewRunResponse, StartRunRequest};
+use cub_proto::v1::{PlannedTask, PreviewRunResponse, StartRunRequest, Task};
 
 use super::backlog::Tasks;
 use super::history::History;
@@ -37,12 +37,14 @@ pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRu
         ..PreviewRunResponse::default()
     };
     let mut notices = notices::of_settings(&settings);
-    notices.extend(notices::of_missing_programs(project, &settings));
     match Checkout::of(project.store()) {
         Ok(checkout) => {
             response.branch = branch::choose(project, &checkout.git, &tasks, request, &run_id)?;
             response.creates_branch = !checkout.git.has_branch(&response.branch)?;
-            obstacles.extend(checkout.require_clean().err());
+            match checkout.require_fit(settings.in_place) {
+                Ok(uncommitted) => notices.extend(notices::of_uncommitted(&uncommitted.users)),
+                Err(failure) => obstacles.push(failure),
+            }
             let (git, branch) = (&checkout.git, &response.branch);
             obstacles
                 .extend(branch::require_current_tasks(&checkout, &tasks, request, branch).err());
@@ -61,23 +63,28 @@ pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRu
         }
         Err(failure) => obstacles.push(failure),
     }
-    obstacles.extend(
-        tasks
-            .models(&settings.setup)?
-            .iter()
-            .find_map(|model| settings.require_price(model.as_deref()).err()),
-    );
+    obstacles.extend(settings.require_agents(&tasks).err());
     response.warnings =
         obstacles.iter().map(|failure| format!("the run would not start: {failure}")).collect();
     response.warnings.extend(notices.into_iter().map(|(message, _)| message));
 
+    // One that is missing is among the obstacles.
+    let agent_for = |task: &Task, failures| {
+        settings.roster.line(&task.labels, failures).ok()?.into_iter().next()
+    };
     if let Some(first) = order.first() {
         let history = History::of(project, &first.id)?;
-        response.prompt =
-            prompt::build(project, &settings, &tasks, first, project.root(), &history, None)?;
+        let start = prompt::Start {
+            harness: agent_for(first, 0).map_or(settings.harness(), |agent| agent.harness()),
+            folder: project.root(),
+            history: &history,
+            conflicts: None,
+            red_checks: &[],
+        };
+        response.prompt = prompt::build(project, &settings, &tasks, first, &start)?;
     }
     let planned = order.into_iter().map(|task| PlannedTask {
-        model: settings.setup.model(&task.labels).unwrap_or_default(),
+        model: agent_for(&task, 0).and_then(|agent| agent.model).unwrap_or_default(),
         id: task.id,
         title: task.title,
         priority: task.priority,

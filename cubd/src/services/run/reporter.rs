@@ -54,13 +54,13 @@ impl<'a> Reporter<'a> {
     }
 
     /// Sends the `started` event.
-    pub fn started(&self, hints: Vec<String>) {
+    pub fn started(&self) {
         let status = locked(&self.state).status.clone();
         let message = format!(
             "Run {} started with {} on the branch {}",
             status.id, status.harness, status.branch
         );
-        self.emit("", message, hints, Detail::Started(status));
+        self.emit("", message, [], Detail::Started(status));
     }
 
     pub fn emit(

@@ -12,6 +12,7 @@ use super::Run;
 use super::attempt::Attempt;
 use super::machine::{End, Machine};
 use super::verdict::Cause;
+use crate::base::locked;
 use crate::base::process::TICK;
 use crate::store::runs::Stop;
 
@@ -20,7 +21,8 @@ const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 impl<'a> Run<'a> {
     pub fn work_through_tasks(&'a self) -> End {
-        let mut machine = Machine::new(self.settings.rules);
+        let mut machine =
+            Machine::new(self.settings.rules, !locked(&self.learned).red_checks.is_empty());
         let mut watch = Watch::default();
         let (finished, reports) = mpsc::channel();
         std::thread::scope(|scope| {
@@ -67,8 +69,7 @@ impl<'a> Run<'a> {
 
     fn claim_next(&self, machine: &mut Machine) -> Result<Option<Task>> {
         let mut ready = self.tasks.ready()?;
-        // A task that was just released waits until its report has reached the machine.
-        ready.retain(|id| !machine.is_running(id));
+        ready.retain(|id| machine.may_take(id));
         ready.sort_by_key(|id| machine.rank(id));
         for id in ready {
             if let Err(not_done) = self.settings.budgets.allow(self.reporter.usage("")) {

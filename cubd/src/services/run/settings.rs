@@ -6,21 +6,28 @@ use std::time::Duration;
 use cub_proto::v1::StartRunRequest;
 use cub_proto::{Failure, Result};
 
+use super::backlog::Tasks;
 use super::budget::{Budget, Budgets, PRICE_HINT};
 use super::machine::{OnFailure, Rules};
 use super::message::Messages;
 use super::prompt::Template;
+use super::roster::{Agent, Roster};
 use super::scripts::Scripts;
-use crate::agents::{Harness, Permissions, Setup};
+use crate::agents::{Harness, Permissions};
 use crate::base::Project;
 use crate::base::config::Config;
 use crate::model::cost::{Prices, Tokens, Usd};
 use crate::services::checks::{self, Check, minutes};
 
 pub struct Settings {
-    pub setup: Setup,
+    pub roster: Roster,
     pub permissions: Permissions,
     pub checks: Vec<Check>,
+    pub setup: Option<Check>,
+    /// `setup` is set, if only to nothing.
+    pub has_setup_setting: bool,
+    /// The checkout is the only lane, and the gate.
+    pub in_place: bool,
     pub rules: Rules,
     /// Over a task's life.
     pub max_task_attempts: u32,
@@ -44,7 +51,7 @@ impl Settings {
     pub fn read(
         project: &Project,
         request: &StartRunRequest,
-        if_missing: impl FnOnce(Failure) -> Result<()>,
+        if_missing: impl FnMut(Failure) -> Result<()>,
     ) -> Result<Self> {
         let caller = request.caller.clone().unwrap_or_default();
         let config = project.config(&caller)?;
@@ -56,13 +63,18 @@ impl Settings {
             Permissions::for_tasks(checks.iter().map(|check| check.command.as_str()), &allowed)
         };
         let breaker = !request.no_circuit_breaker && config.get("circuit_breaker.enabled")?;
+        let wants_lanes = request.worktree || request.keep_worktrees || request.parallel > 1;
+        let budgets = budgets(&config, request)?;
         Ok(Self {
-            setup: Setup::even_if_missing(&config, &request.harness, &request.model, if_missing)?,
+            roster: Roster::read(&config, request, if_missing)?,
             permissions,
             checks,
-            rules: rules(&config, request, breaker)?,
+            setup: checks::setup(&config)?,
+            has_setup_setting: config.get::<Option<String>>("setup")?.is_some(),
+            in_place: (request.in_place || config.get("loop.in_place")?) && !wants_lanes,
+            rules: rules(&config, request, breaker, budgets.run != Budget::default())?,
             max_task_attempts: config.get::<u32>("guardrails.max_task_iterations")?.max(1),
-            budgets: budgets(&config, request)?,
+            budgets,
             warn_at: config.get("guardrails.iteration_warning_threshold")?,
             prices: Prices::of(&config)?,
             time_limit: minutes(&config, "circuit_breaker.timeout_minutes")?.filter(|_| breaker),
@@ -78,12 +90,19 @@ impl Settings {
     }
 
     pub fn harness(&self) -> &'static Harness {
-        self.setup.installed.harness
+        self.roster.main.installed.harness
     }
 
-    /// Fails if there is a dollar budget, and no way to tell what `model` costs.
-    pub fn require_price(&self, model: Option<&str>) -> Result<()> {
-        let harness = self.harness();
+    /// Fails if an agent that these tasks might get is missing, or cannot keep to the budget.
+    pub fn require_agents(&self, tasks: &Tasks) -> Result<()> {
+        tasks.label_sets()?.iter().try_for_each(|labels| {
+            self.roster.all_for(labels)?.iter().try_for_each(|agent| self.require_price(agent))
+        })
+    }
+
+    /// Fails if there is a dollar budget, and no way to tell what the agent costs.
+    pub fn require_price(&self, agent: &Agent) -> Result<()> {
+        let (harness, model) = (agent.harness(), agent.model.as_deref());
         let priced =
             model.is_some_and(|model| self.prices.cost(model, Tokens::default()).is_some());
         if !self.budgets.limits_cost() || priced || harness.prices(model) {
@@ -108,7 +127,12 @@ fn limit(config: &Config, key: &str) -> Result<Option<usize>> {
     Ok(config.get::<Option<usize>>(key)?.filter(|&limit| limit > 0))
 }
 
-fn rules(config: &Config, request: &StartRunRequest, breaker: bool) -> Result<Rules> {
+fn rules(
+    config: &Config,
+    request: &StartRunRequest,
+    breaker: bool,
+    has_budget: bool,
+) -> Result<Rules> {
     Ok(Rules {
         parallel: request.parallel.max(1) as usize,
         max_attempts: if request.once { Some(1) } else { limit(config, "loop.max_iterations")? },
@@ -116,8 +140,11 @@ fn rules(config: &Config, request: &StartRunRequest, breaker: bool) -> Result<Ru
         max_idle_attempts: limit(config, "circuit_breaker.max_idle_attempts")?.filter(|_| breaker),
         on_failure: match config.get("loop.on_task_failure")? {
             // With one task, there is nothing to continue with.
-            OnFailure::Continue if !request.task_id.is_empty() => OnFailure::Stop,
-            policy => policy,
+            Some(OnFailure::Continue) if !request.task_id.is_empty() => OnFailure::Stop,
+            Some(policy) => policy,
+            // The budget bounds what the failures can cost.
+            None if has_budget => OnFailure::Retry,
+            None => OnFailure::Stop,
         },
         has_one_task: !request.task_id.is_empty(),
     })

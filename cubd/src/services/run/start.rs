@@ -15,16 +15,19 @@ use cub_proto::{Failure, Result, disk};
 use jiff::Timestamp;
 
 use super::backlog::Tasks;
+use super::gate::Gate;
 use super::history::History;
+use super::lane::Borrowed;
 use super::machine::End;
 use super::reporter::{Reporter, Sink};
 use super::scripts::{Moment, Occasion};
 use super::settings::Settings;
+use super::verdict::NotDone;
 use super::workspace::Checkout;
-use super::{Run, RunFolder, attempt_state, branch, notices, recover};
-use crate::base::Project;
+use super::{Run, RunFolder, attempt_state, branch, lane, notices, recover};
 use crate::base::files::FileLock;
 use crate::base::process::{TICK, Tag};
+use crate::base::{Project, locked};
 use crate::model::task::{Field, Record};
 use crate::services::checks;
 use crate::store::runs::Stop;
@@ -51,6 +54,7 @@ pub fn start(
         Duration::from_secs(600),
     )?;
     let others = other_runs(project);
+    require_room(&settings, &others)?;
     let mut notes = recover::dead_runs(project, &settings, &checkout, request, aborted)?;
     // A killed run's agent may have changed the settings, and that has only now been undone.
     let settings = if notes.is_empty() { settings } else { Settings::read(project, request, Err)? };
@@ -59,10 +63,7 @@ pub fn start(
     let folder = new_folder(project, &request.name);
     let tasks = Tasks::select(project, request, &folder.id)?;
     tasks.require_named_task()?;
-    tasks
-        .models(&settings.setup)?
-        .iter()
-        .try_for_each(|model| settings.require_price(model.as_deref()))?;
+    settings.require_agents(&tasks)?;
     // A run with nothing to do leaves no branch and no commit behind.
     let has_work = !tasks.ready()?.is_empty() || settings.scripts.has_any(Moment::PreLoop);
     let was_on = checkout.git.current_branch()?;
@@ -72,25 +73,20 @@ pub fn start(
         None if !has_work => was_on.clone().unwrap_or_else(|| "HEAD".to_owned()),
         None => {
             let cancelled = || aborted.load(Ordering::Relaxed);
-            branch::prepare(
-                project,
-                &checkout,
-                &tasks,
-                request,
-                &folder.id,
-                &settings.messages,
-                &cancelled,
-            )
-            .map_err(with_notes)?
+            let left = branch::prepare(
+                project, &checkout, &tasks, request, &folder.id, &settings, &cancelled,
+            );
+            let (branch, uncommitted) = left.map_err(with_notes)?;
+            notes.extend(notices::of_uncommitted(&uncommitted));
+            branch
         }
     };
-    let in_worktrees =
-        request.worktree || request.keep_worktrees || request.parallel > 1 || !others.is_empty();
+    let uses_lanes = has_work && !settings.in_place;
+    let borrowed = if uses_lanes { Borrowed::find(&checkout)? } else { Borrowed::default() };
 
     notes.extend(tasks.warnings().into_iter().map(|warning| (warning, Vec::new())));
     if has_work {
         notes.extend(notices::of_settings(&settings));
-        notes.extend(notices::of_missing_programs(project, &settings));
         if was_on.as_ref() == Some(&branch) {
             notes.extend(notices::of_staying(project, &tasks, request, &branch));
         }
@@ -100,28 +96,26 @@ pub fn start(
 
     let (life, tag) = (folder.lock(project)?, Tag::fresh());
     attempt_state::save(&folder.tag_file(), &tag)?;
-    if !in_worktrees {
+    if settings.in_place {
         disk::write(&folder.in_place_file(), "")?;
     }
     let status = RunStatus {
         id: folder.id.clone(),
         state: RunState::Running.into(),
         harness: settings.harness().name().to_owned(),
-        model: settings.setup.model(&[]).unwrap_or_default(),
+        model: settings.roster.main.model(&[]).unwrap_or_default(),
         branch: branch.clone(),
         parallel: request.parallel.max(1),
         started_at: Some(to_wire(Timestamp::now())),
         spend: Some(Default::default()),
         budget: Some(settings.budgets.run.into()),
         log_folder: project.relative(&folder.path),
-        in_checkout: !in_worktrees,
+        in_checkout: settings.in_place,
         allowed_commands: settings.permissions.extra_commands().to_vec(),
         ..RunStatus::default()
     };
     let reporter = Reporter::open(&folder, status, request, sink)?;
-    // A client that detaches gets no later event, so this one carries the notes.
-    reporter
-        .started(notes.iter().filter(|_| request.detach).map(|(note, _)| note.clone()).collect());
+    reporter.started();
     // A run with no work has prepared no branch, so it keeps other runs from joining it.
     let _starting = starting.filter(|_| !has_work);
 
@@ -135,12 +129,11 @@ pub fn start(
         tasks,
         reporter,
         branch,
-        in_worktrees,
-        shares_checkout: others.iter().any(|other| other.in_place_file().exists()),
-        queue: Mutex::default(),
+        borrowed,
         tag,
         aborted,
         agents_halted: AtomicBool::new(false),
+        learned: Mutex::default(),
     };
     run.go(has_work, was_on.as_deref());
     Ok(())
@@ -149,7 +142,9 @@ pub fn start(
 impl Run<'_> {
     fn go(&self, has_work: bool, was_on: Option<&str>) {
         let scripts = self.run_scripts(Moment::PreLoop, &Occasion::default());
-        let mut end = match scripts.err().as_ref().and_then(End::forced_by) {
+        let ready = scripts.and_then(|()| if has_work { self.preflight() } else { Ok(()) });
+        // After a stop, the loop starts nothing and says why.
+        let mut end = match ready.err().as_ref().and_then(End::forced_by) {
             Some(end) => end,
             None if has_work => self.work_through_tasks(),
             None => self.tasks.nothing_left(),
@@ -182,6 +177,18 @@ impl Run<'_> {
             _ => {}
         }
         self.reporter.complete(end, Timestamp::now());
+    }
+
+    fn preflight(&self) -> Result<(), NotDone> {
+        let red_checks = Gate::open(self, "")?.preflight()?;
+        locked(&self.learned).red_checks = red_checks;
+        // Afterwards, so that this project's gate counts as used.
+        if !self.settings.in_place
+            && let Err(failure) = lane::prune(self.project)
+        {
+            self.reporter.warn("", format!("an idle lane was not removed: {failure}"), []);
+        }
+        Ok(())
     }
 
     /// How to finish a task by hand. Only the run's branch has the attempt's cost, so merge there.
@@ -244,6 +251,12 @@ pub(super) fn check_request(request: &StartRunRequest) -> Result<()> {
         return Err(Failure::usage(format!("a run works on at most {MAX_PARALLEL} tasks at once"))
             .hint("Lower --parallel"));
     }
+    if request.in_place && (request.parallel > 1 || request.worktree || request.keep_worktrees) {
+        return Err(Failure::usage(
+            "a run in place has no worktrees, and takes one task at a time",
+        )
+        .hint("Leave out --in-place"));
+    }
     let plain = |character: char| character.is_ascii_alphanumeric() || "-_".contains(character);
     if !request.name.chars().all(plain) || request.name.starts_with('-') || request.name.len() > 64
     {
@@ -255,6 +268,16 @@ pub(super) fn check_request(request: &StartRunRequest) -> Result<()> {
             .hint("Work on your own task, and file others with `cub task create`"));
     }
     Ok(())
+}
+
+/// Whatever changes in the checkout counts as the work of an agent that works there.
+fn require_room(settings: &Settings, others: &[RunFolder]) -> Result<()> {
+    let clashes = |other: &&RunFolder| settings.in_place || other.in_place_file().exists();
+    let Some(RunFolder { id, .. }) = others.iter().find(clashes) else { return Ok(()) };
+    Err(Failure::conflict(format!(
+        "run {id} is working here, and a run in place needs the checkout to itself"
+    ))
+    .hint("Wait for its end, or stop it with `cub run stop`"))
 }
 
 /// The runs that are live, once those that are stopping at once have done so.

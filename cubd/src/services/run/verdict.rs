@@ -17,6 +17,12 @@ pub enum Cause {
     /// The work does not merge, or fails the checks once merged.
     Conflict,
     OnHold,
+    /// The checks passed, and cannot vouch for the work.
+    NoEvidence,
+    /// The work passed, and would overwrite the user's uncommitted changes.
+    InTheWay,
+    /// The agent is at its limit, and another takes over.
+    HandedOver,
     Stopped,
     RunBudget,
     RateLimit,
@@ -49,9 +55,11 @@ impl Cause {
             Self::TaskBudget => "task_budget",
             Self::Conflict => "merge_conflict",
             Self::OnHold => "held",
+            Self::NoEvidence => "no_evidence",
+            Self::InTheWay => "in_the_way",
             Self::Stopped => "interrupted",
             Self::RunBudget => "run_budget",
-            Self::RateLimit => "rate_limit",
+            Self::RateLimit | Self::HandedOver => "rate_limit",
             Self::Login => "login",
             Self::Billing => "billing",
             Self::Runner => "runner_error",
@@ -69,8 +77,8 @@ impl Cause {
 
     pub fn outcome(self) -> RunTaskOutcome {
         match self {
-            Self::OnHold => RunTaskOutcome::Held,
-            Self::Conflict => RunTaskOutcome::Conflict,
+            Self::OnHold | Self::NoEvidence => RunTaskOutcome::Held,
+            Self::Conflict | Self::InTheWay => RunTaskOutcome::Conflict,
             _ if self.counts() => RunTaskOutcome::Failed,
             _ => RunTaskOutcome::Interrupted,
         }
@@ -96,14 +104,14 @@ pub struct NotDone {
     /// All that a failed command printed. A test runner may name the failure far from its end.
     pub whole_output: String,
     pub hints: Vec<String>,
-    /// The work passed its checks, and only the user's checkout kept it from landing.
-    pub is_work_good: bool,
+    /// Nothing was wrong with the work, so the next attempt starts from it.
+    pub is_resumed: bool,
 }
 
 impl NotDone {
     pub fn new(cause: Cause, reason: impl Into<String>) -> Self {
-        let (output, whole_output, hints, is_work_good) = Default::default();
-        Self { cause, reason: reason.into(), output, whole_output, hints, is_work_good }
+        let (output, whole_output, hints, is_resumed) = Default::default();
+        Self { cause, reason: reason.into(), output, whole_output, hints, is_resumed }
     }
 
     pub fn stopped() -> Self {
@@ -166,7 +174,7 @@ pub fn of_ending(harness: &Harness, ending: Ending) -> Result<(), NotDone> {
         FaultKind::Billing => because(Cause::Billing, "has a billing problem")
             .hint("Check the account's credit, then run `cub run` again"),
         FaultKind::RateLimit => because(Cause::RateLimit, "is still rate-limited")
-            .hint("Run `cub run` again later, or raise loop.rate_limit_wait_minutes"),
+            .hint("Run `cub run` again later, raise loop.rate_limit_wait_minutes, or set harness.fallback"),
         FaultKind::Root => because(Cause::Runner, "refused to start").hint(
             "Run cub as another user, or do not skip permissions and set harness.allowed_commands",
         ),

@@ -100,15 +100,22 @@ impl Edit<'_> {
     }
 
     pub(super) fn close_or_ask(&mut self, task: TaskView, reason: &str) -> Result<Closing> {
-        if task.is_held_by_run() {
-            if self.claim_here(&task.id).is_none() {
-                self.check_unheld(task)?;
-            }
+        let is_by_live_run = task.is_held_by_run();
+        if is_by_live_run && self.claim_here(&task.id).is_none() && !self.is_callers_lane() {
+            self.check_unheld(task)?;
+        }
+        if task.claim().is_some_and(|claim| self.is_only_request(&claim)) {
             let reason = Some(self.without_secrets(reason));
             self.effects.push(Kind::CloseRequest { task_id: task.id.clone(), reason });
             return Ok(Closing::Asked);
         }
-        if task.is_closed() {
+        if is_by_live_run {
+            self.warn(format!(
+                "a run was working on {}. It ends that attempt, and keeps the work on a branch",
+                task.id
+            ));
+        }
+        if task.is_closed() && !is_by_live_run {
             return Ok(Closing::Needless);
         }
         if let Some(claim) =

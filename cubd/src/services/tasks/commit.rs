@@ -51,6 +51,7 @@ pub fn edit<T>(
     let before = backlog_of(project, Ok(&journal), caller, now, task_file(project)?, None)?;
     let mut edit = begin(&journal, caller, now, &before)?;
     let value = change(&mut edit)?;
+    run_agent::hold_new_tasks(&mut edit)?;
     let changed = !edit.staged.is_empty() || !edit.freed.is_empty();
     let (analysis, draft) = apply(&edit, &path)?;
     let file = Arc::clone(&analysis.file);

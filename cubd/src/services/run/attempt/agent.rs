@@ -10,12 +10,15 @@ use cub_proto::v1::{RunActivity, RunStagnation, RunWait};
 use jiff::Timestamp;
 
 use super::Attempt;
-use crate::agents::{Activity, Ending, Fault, FaultKind, Job, Progress, Trip};
+use crate::agents::{Activity, Ending, Fault, FaultKind, Harness, Job, Progress, Trip};
+use crate::base::locked;
 use crate::base::process::TICK;
 use crate::model::cost::Spend;
 use crate::model::ledger::Update;
 use crate::services::ledger;
+use crate::services::run::lane::Lane;
 use crate::services::run::machine::rate_limit_wait;
+use crate::services::run::roster::Agent;
 use crate::services::run::verdict::{self, Cause, NotDone};
 use crate::services::run::workspace::Workspace;
 use crate::store::runs::Stop;
@@ -26,37 +29,53 @@ const MAX_TEXT_BYTES: usize = 4000;
 /// Beyond this many reports of a session's spend, there is a least time between two.
 const UNTHROTTLED_REPORTS: usize = 5000;
 const SPEND_EVERY: Duration = Duration::from_millis(100);
+/// How long an agent that met a limit is passed over: at least, and more if it names no time.
+const LEAST_REST: Duration = Duration::from_secs(60);
+const USUAL_REST: Duration = Duration::from_secs(30 * 60);
+const LOOK_FOR_CLOSE_EVERY: Duration = Duration::from_secs(1);
 const RESUMED: &str = "\n\nA rate limit cut short an earlier session on this task. Its changes, if any, are in place: see `git status` and `git log`.\n";
 
 impl Attempt<'_> {
     /// Fails unless the agent's session ended well. A session that meets a rate limit is started
-    /// again in the same workspace, and still counts as this attempt.
+    /// again in the same workspace, and still counts as this attempt, unless another agent can relieve it.
     pub(super) fn run_agent(
         &mut self,
+        agent: &Agent,
+        has_relief: bool,
         prompt: String,
         workspace: &Workspace,
     ) -> Result<(), NotDone> {
         let (run, settings) = (self.run, self.run.settings);
+        let mut environment = self.lane.as_ref().map(Lane::variables).unwrap_or_default();
+        for (name, value) in [
+            (env::RUN_ID, &*run.folder.id),
+            (env::TASK_ID, &self.task.id),
+            (&run.tag.variable(), "1"),
+        ] {
+            environment.push((name.to_owned(), Some(value.into())));
+        }
         let mut job = Job {
             store: Some(run.project.store().path().to_owned()),
-            model: settings.setup.model(&self.task.labels),
+            model: agent.model.clone(),
             permissions: settings.permissions.clone(),
-            environment: vec![
-                (env::RUN_ID.to_owned(), run.folder.id.clone()),
-                (env::TASK_ID.to_owned(), self.task.id.clone()),
-                (run.tag.variable(), "1".to_owned()),
-            ],
+            environment,
             time_limit: settings.time_limit,
             silence_limit: settings.silence_limit,
             log: Some(self.state.file(&self.run.folder, ".log")),
-            ..settings.setup.job(prompt, &workspace.folder())
+            ..agent.setup.job(prompt, &workspace.folder())
         };
         let mut waited = Duration::ZERO;
         loop {
             self.may_go_on()?;
             job.max_cost = settings.budgets.cost_left(run.reporter.usage(&self.task.id));
-            let ending = self.run_session(&job)?;
+            let ending = self.run_session(agent, &job)?;
             match &ending {
+                Ending::Failed(fault)
+                    if has_relief
+                        && matches!(fault.kind, FaultKind::RateLimit | FaultKind::Billing) =>
+                {
+                    return Err(self.hand_over(agent, fault));
+                }
                 Ending::Failed(fault) if fault.kind == FaultKind::RateLimit => {
                     let start = Instant::now();
                     let wait = self.wait_out(fault, waited);
@@ -71,8 +90,23 @@ impl Attempt<'_> {
                 Ending::Tripped(trip) => self.report_trip(*trip),
                 _ => {}
             }
-            return verdict::of_ending(settings.harness(), ending);
+            return verdict::of_ending(agent.harness(), ending);
         }
+    }
+
+    /// The next agent gets an attempt of its own, so that the ledger knows who spent what.
+    fn hand_over(&self, agent: &Agent, fault: &Fault) -> NotDone {
+        let soonest = Timestamp::now() + LEAST_REST;
+        let rest =
+            if fault.kind == FaultKind::Billing { Timestamp::MAX } else { soonest + USUAL_REST };
+        let until = fault.resets_at.map_or(rest, |time| time.max(soonest));
+        locked(&self.run.learned).limits.insert(agent.name(), until);
+        let reason = format!(
+            "{} is at its limit, so the next agent takes over: {}",
+            agent.name(),
+            fault.message
+        );
+        NotDone { is_resumed: true, ..NotDone::new(Cause::HandedOver, reason) }
     }
 
     fn may_go_on(&self) -> Result<(), NotDone> {
@@ -82,12 +116,13 @@ impl Attempt<'_> {
         self.run.settings.budgets.allow(self.run.reporter.usage(&self.task.id))
     }
 
-    fn run_session(&mut self, job: &Job) -> Result<Ending, NotDone> {
+    fn run_session(&mut self, agent: &Agent, job: &Job) -> Result<Ending, NotDone> {
         let settings = self.run.settings;
         let before = self.state.spend.clone();
         let (mut shown, mut noted, mut noted_at, mut halt) = (0, 0, Instant::now(), None);
+        let mut looked_at = Instant::now();
         let outcome =
-            settings.setup.installed.run(job, &settings.prices, &mut |progress: Progress| {
+            agent.setup.installed.run(job, &settings.prices, &mut |progress: Progress| {
                 // First and at once, since a kill loses whatever has not been noted.
                 let is_due = noted < UNTHROTTLED_REPORTS || noted_at.elapsed() > SPEND_EVERY;
                 if is_due && self.note_spend(&before, &progress.spend) {
@@ -103,12 +138,15 @@ impl Attempt<'_> {
                         .err()
                         .filter(|not_done| not_done.cause == Cause::Stopped || !progress.finished);
                 }
+                if halt.is_none() && looked_at.elapsed() > LOOK_FOR_CLOSE_EVERY {
+                    (halt, looked_at) = (self.require_open_task().err(), Instant::now());
+                }
                 if halt.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })?;
         (self.state.model, self.state.session_id) = (outcome.model, outcome.session_id);
         self.last_words = outcome.text;
         self.note_spend(&before, &outcome.spend);
-        self.report_denials(outcome.denied);
+        self.report_denials(agent.harness(), outcome.denied);
         match halt {
             Some(not_done) if outcome.ending == Ending::Cancelled => Err(not_done),
             _ => Ok(outcome.ending),
@@ -161,7 +199,8 @@ impl Attempt<'_> {
                 return Err(NotDone::stopped());
             }
             self.may_go_on()?;
-            std::thread::sleep(TICK);
+            self.require_open_task()?;
+            std::thread::sleep(TICK.max((wait / 100).min(LOOK_FOR_CLOSE_EVERY)));
         }
         Ok(Some(wait))
     }
@@ -197,11 +236,10 @@ impl Attempt<'_> {
         );
     }
 
-    fn report_denials(&mut self, denied: Vec<String>) {
+    fn report_denials(&mut self, harness: &Harness, denied: Vec<String>) {
         if denied.is_empty() {
             return;
         }
-        let harness = self.run.settings.harness();
         let mut hints: Vec<_> = harness.denial_hints.iter().map(|&hint| hint.to_owned()).collect();
         hints.push("Allow everything by adding `--skip-permissions`".to_owned());
         self.run.reporter.warn(

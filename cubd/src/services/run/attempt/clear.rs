@@ -1,4 +1,4 @@
-//! Removes an attempt's worktree, and says what became of the changes that no commit holds.
+//! Frees an attempt's lane, and says what became of the changes that no commit holds.
 
 use std::path::PathBuf;
 
@@ -27,23 +27,24 @@ impl Attempt<'_> {
     }
 
     pub(super) fn clear_workspace(&mut self) {
+        let _lane = self.lane.take();
         let Some(workspace) = self.workspace() else { return };
         let is_wanted = workspace.place.worktree.is_none() || self.run.settings.keep_worktrees;
         let cleared = self.report_submodules(&workspace).and_then(|has_work| {
-            if has_work || is_wanted { Ok(()) } else { self.remove_worktree(&workspace) }
+            if has_work || is_wanted { Ok(()) } else { self.free_lane(&workspace) }
         });
         if let Err(failure) = cleared {
             let what = if is_wanted {
                 "its submodules were not examined"
             } else {
-                "its worktree was not removed"
+                "its lane was not freed"
             };
-            let hint = "See `git status` and `git worktree list`".to_owned();
+            let hint = "See `git status` and `cub run lanes`".to_owned();
             self.run.reporter.warn(&self.task.id, format!("{what}: {failure}"), [hint]);
         }
     }
 
-    /// Returns whether there is work in any. A worktree has its own copy of a submodule's
+    /// Returns whether there is work in any. A lane has its own copy of a submodule's
     /// repository, so even commits there would go with it.
     fn report_submodules(&self, workspace: &Workspace) -> Result<bool> {
         let submodules =
@@ -57,24 +58,26 @@ impl Attempt<'_> {
         );
         let hint = workspace.place.worktree.iter().map(|folder| {
             let folder = self.run.project.relative(folder);
-            format!("Push them from {folder}, then remove that with `git worktree remove --force`")
+            format!("Push them from {folder}, then run `cub run lanes --remove --force`")
         });
         self.run.reporter.warn(&self.task.id, message, Vec::from_iter(hint));
         Ok(true)
     }
 
-    fn remove_worktree(&mut self, workspace: &Workspace) -> Result<()> {
+    fn free_lane(&mut self, workspace: &Workspace) -> Result<()> {
         if workspace.exists() {
             let folder = self.state.file(&self.run.folder, ".ignored");
             let ignored = workspace.move_ignored(&folder)?;
             let moved = format!("moved to {}", self.run.project.relative(&folder));
-            let fates = [(ignored.moved, &*moved), (ignored.too_large, "too large to keep")];
+            let fates = [
+                (ignored.moved, &*moved),
+                (ignored.too_large, "too large to move out of its lane"),
+            ];
             for (paths, fate) in fates.iter().filter(|(paths, _)| !paths.is_empty()) {
                 self.ignored_files
                     .push(format!("Ignored by git, and {fate}: {}", name_some(paths)));
             }
         }
-        let _alone = self.run.lock_worktrees()?;
-        workspace.remove_worktree(self.run.checkout, &self.kept_folder())
+        workspace.free_lane(self.run.checkout, &self.kept_folder())
     }
 }

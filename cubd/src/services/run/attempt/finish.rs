@@ -9,7 +9,7 @@ use cub_proto::{Result, disk};
 use jiff::Timestamp;
 
 use super::{Attempt, subject_line};
-use crate::model::ledger::{Finish, Update};
+use crate::model::ledger::{Finish, Update, Verification};
 use crate::services::ledger;
 use crate::services::run::budget::Used;
 use crate::services::run::history::{History, Previous};
@@ -55,16 +55,14 @@ impl Attempt<'_> {
     }
 
     fn finish_at(&mut self, not_done: Option<NotDone>, ended_at: Timestamp) -> Report {
-        let merged_close = not_done.as_ref().and_then(|_| self.require_no_merged_close().err());
-        // If git cannot tell, the close is not taken as merged, and the task is opened again.
-        let merged_close = merged_close.filter(|found| found.cause != Cause::Runner);
-        let stays_closed = merged_close.is_some();
+        let persons_close = not_done.as_ref().and_then(|_| self.require_open_task().err());
+        let stays_closed = persons_close.is_some();
         // A task that is done has not failed, but an interruption keeps its own reason.
         let not_done = match not_done {
             Some(not_done) if not_done.cause.outcome() == RunTaskOutcome::Interrupted => {
                 Some(not_done)
             }
-            not_done => merged_close.or(not_done),
+            not_done => persons_close.or(not_done),
         };
         // The reason can quote the agent, and goes into notes and commits.
         let not_done = not_done.map(|not_done| NotDone {
@@ -73,7 +71,8 @@ impl Attempt<'_> {
         });
         let set_aside = not_done.as_ref().map_or(Ok(None), |not_done| self.set_aside(not_done));
         let kept = set_aside.clone().ok().flatten();
-        let hold = not_done.as_ref().and_then(|not_done| self.reason_to_hold(not_done));
+        let hold =
+            not_done.as_ref().and_then(|not_done| self.reason_to_hold(not_done, kept.as_deref()));
         let recorded = self.record(not_done.as_ref(), ended_at);
         let released = match (&not_done, &self.state.landed) {
             (None, Some(landed)) => self.run.tasks.close(&self.task.id, &landed.reason),
@@ -123,19 +122,25 @@ impl Attempt<'_> {
         let Some(workspace) = self.workspace().filter(Workspace::exists) else { return Ok(None) };
         let [id, reason] = [&self.task.id, &not_done.reason].map(|text| subject_line(text));
         let message = format!("Unfinished work on {id}\n\n{reason}");
-        workspace.set_aside(&self.state.branch(), &message, &self.kept_folder())
+        let kept = workspace.set_aside(&self.state.branch(), &message, &self.kept_folder())?;
+        // What is set aside from the checkout may have the user's own edits in it.
+        if let Some(branch) = kept.as_ref().filter(|_| workspace.place.worktree.is_some()) {
+            self.run.note_failed_branch(&self.task.id, branch)?;
+        }
+        Ok(kept)
     }
 
-    fn reason_to_hold(&self, not_done: &NotDone) -> Option<String> {
+    fn reason_to_hold(&self, not_done: &NotDone, kept: Option<&str>) -> Option<String> {
         let Self { state, run, .. } = self;
-        match not_done.cause {
+        let reason = match not_done.cause {
             // If it stayed ready, every run would spend its budget on it again.
-            Cause::TaskBudget => Some(not_done.reason.clone()),
+            Cause::TaskBudget | Cause::NoEvidence => not_done.reason.clone(),
             cause if cause.counts() && state.number >= run.settings.max_task_attempts => {
-                Some(format!("attempt {} was its last: {}", state.number, not_done.reason))
+                format!("attempt {} was its last: {}", state.number, not_done.reason)
             }
-            _ => None,
-        }
+            _ => return None,
+        };
+        Some(kept.map_or(reason.clone(), |branch| format!("{reason}. Its work is on {branch}")))
     }
 
     fn record(&self, not_done: Option<&NotDone>, ended_at: Timestamp) -> Result<()> {
@@ -152,11 +157,7 @@ impl Attempt<'_> {
         let update = Update {
             attempt: Some(state.for_ledger(&self.run.folder.id, not_done, ended_at)),
             commits: landed.commits,
-            // Checks that passed on work that then did not land verify nothing.
-            verification: state
-                .verification
-                .clone()
-                .filter(|checked| not_done.is_none() || checked.status == "fail"),
+            verification: self.verification(not_done).cloned(),
             finish: not_done.is_none().then(|| Finish {
                 at: ended_at,
                 by: "cub-run".to_owned(),
@@ -167,13 +168,22 @@ impl Attempt<'_> {
         ledger::record(self.run.project, update)
     }
 
+    /// Checks that passed on work that then did not land verify nothing.
+    fn verification(&self, not_done: Option<&NotDone>) -> Option<&Verification> {
+        self.state.verification.as_ref().filter(|it| not_done.is_none() || it.status == "fail")
+    }
+
     fn leave_note(&self, not_done: Option<&NotDone>, kept: Option<&str>) {
         let (project, id) = (self.run.project, &self.task.id);
-        let Some(not_done) = not_done else { return Previous::forget(project, id) };
+        let Some(not_done) = not_done else {
+            self.run.delete_failed_branches(id);
+            return Previous::forget(project, id);
+        };
         let earlier = History::of(project, id).ok().and_then(|history| history.previous);
         // After an interruption, the note of an earlier failure is the more useful one.
         if !not_done.cause.counts()
-            && !not_done.is_work_good
+            && not_done.cause != Cause::NoEvidence
+            && !not_done.is_resumed
             && (kept.is_none() || earlier.as_ref().is_some_and(|earlier| earlier.sent_back))
         {
             return;
@@ -185,13 +195,13 @@ impl Attempt<'_> {
             output_file: is_cut.then(|| self.failure_log().display().to_string()),
             moved_to: self.kept_folder().exists().then(|| self.kept_folder().display().to_string()),
             branch: kept.map(str::to_owned).or_else(|| earlier?.branch),
-            sent_back: not_done.cause == Cause::Conflict || not_done.is_work_good,
+            sent_back: not_done.cause == Cause::Conflict || not_done.is_resumed,
         };
         let _ = note.leave(project, id);
     }
 
-    /// Clears the workspace and commits the records. The run can go on without either. The worktree
-    /// goes first, since nobody would remove it if the run were killed while it waits for its turn.
+    /// Clears the workspace and commits the records. The run can go on without either. The lane
+    /// goes first, since nobody would free it if the run were killed while it waits for its turn.
     fn tidy_up(&mut self, verb: &str) {
         self.state.discard(&self.run.folder);
         self.clear_workspace();
@@ -237,14 +247,15 @@ impl Attempt<'_> {
         hints.extend(own.iter().flat_map(|not_done| not_done.hints.clone()));
         hints.extend(self.ignored_files.iter().cloned());
         hints.extend(not_done.filter(|it| !it.output.is_empty()).and_then(|it| match it.cause {
+            Cause::Runner => {
+                Some(format!("It printed: {}", subject_line(it.output.lines().last()?)))
+            }
             Cause::NoCloseRequest => Some(format!("It ended with: {}", subject_line(&it.output))),
             Cause::Commit => Some(format!("git said: {}", subject_line(&it.output))),
             _ => None,
         }));
-        if let Some(landed) = self.state.landed.as_ref().filter(|it| it.commits.is_empty()) {
-            let did =
-                if landed.only_merged { "only merged another branch" } else { "changed no file" };
-            hints.push(format!("The agent {did}"));
+        if self.state.landed.as_ref().is_some_and(|landed| landed.commits.is_empty()) {
+            hints.push("The agent only merged another branch".to_owned());
         }
         if self.failure_log().exists() {
             let file = self.run.project.relative(&self.failure_log());
@@ -254,12 +265,16 @@ impl Attempt<'_> {
             let log = self.state.file(&self.run.folder, ".log");
             hints.push(format!("The agent's output is in {}", self.run.project.relative(&log)));
         }
-        message.push_str(if hold.is_some() { "; it is now on hold" } else { "" });
+        message.push_str(if hold.is_some() && outcome != RunTaskOutcome::Held {
+            "; it is now on hold"
+        } else {
+            ""
+        });
         hints.extend(hold_source.map(|id| {
             format!("See why with `cub task show {id}`, and free it with `cub task unhold {id}`")
         }));
         let commits = self.state.landed.iter().flat_map(|landed| &landed.commits);
-        let verification = self.state.verification.as_ref().map_or("pending", |it| &it.status);
+        let verification = self.verification(not_done).map_or("pending", |it| &it.status);
         let end = RunTaskEnd {
             title: title.clone(),
             outcome: outcome.into(),

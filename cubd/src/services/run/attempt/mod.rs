@@ -1,37 +1,32 @@
-//! One attempt at one task: prepare, prompt, verify, commit, and merge.
+//! One attempt at one task: prepare, prompt, commit, verify and land.
 
 mod agent;
 mod clear;
 mod finish;
 mod request;
+mod verify;
 
 use std::path::PathBuf;
 use std::time::Instant;
 
 use cub_proto::v1::run_event::Detail;
-use cub_proto::v1::{RunCheck, RunTaskStart, Task};
+use cub_proto::v1::{RunTaskStart, Task};
 use cub_proto::{Result, disk};
 use jiff::Timestamp;
 
 use super::attempt_state::{AttemptState, Landed};
 use super::history::History;
+use super::lane::Lane;
 use super::machine::Report;
 use super::message::subject_line;
+use super::roster::Agent;
 use super::scripts::{Moment, Occasion};
 use super::verdict::{Cause, NotDone};
 use super::workspace::Workspace;
 use super::{Run, prompt};
 use crate::base::files::FileLock;
-use crate::base::process::Exit;
-use crate::model::ledger::Verification;
-use crate::services::branches::slug;
-
-/// How often a merge is redone because someone committed to the branch meanwhile.
-const MERGE_TRIES: usize = 3;
-/// The shell's exit code for a program that it cannot find.
-const NOT_FOUND: i32 = 127;
-const NOT_FOUND_HINT: &str =
-    "A program of that check was not found. Install it, or mend `checks` in .cub/config.json";
+use crate::base::locked;
+use crate::store::lanes::Role;
 
 pub struct Attempt<'a> {
     run: &'a Run<'a>,
@@ -40,8 +35,9 @@ pub struct Attempt<'a> {
     denied: Vec<String>,
     /// The agent's last message.
     last_words: String,
-    /// Hints that say what became of the ignored files in its worktree.
+    /// Hints that say what became of the ignored files in its lane.
     ignored_files: Vec<String>,
+    lane: Option<Lane<'a>>,
     /// The lock that lets the attempt change the run's checkout.
     turn: Option<FileLock>,
 }
@@ -53,8 +49,6 @@ impl<'a> Attempt<'a> {
             task_id: task.id.clone(),
             serial,
             started_at: Timestamp::now(),
-            harness: run.settings.harness().name().to_owned(),
-            model: run.settings.setup.model(&task.labels).unwrap_or_default(),
             ..AttemptState::default()
         };
         let mut attempt = Self::resume(run, task, state);
@@ -74,6 +68,7 @@ impl<'a> Attempt<'a> {
             denied: Vec::new(),
             last_words: String::new(),
             ignored_files: Vec::new(),
+            lane: None,
             turn: None,
         }
     }
@@ -83,9 +78,13 @@ impl<'a> Attempt<'a> {
         let run = self.run;
         let history = History::of(run.project, &self.task.id)?;
         self.state.number = history.used + 1;
+        let (agent, has_relief) = self.choose_agent(&history)?;
+        self.state.harness = agent.harness().name().to_owned();
+        self.state.model = agent.model.clone().unwrap_or_default();
+        self.lane = (!run.settings.in_place).then(|| Lane::take(run, Role::Lane)).transpose()?;
         self.state.save(&self.run.folder)?;
         self.announce();
-        run.settings.require_price(Some(&*self.state.model).filter(|model| !model.is_empty()))?;
+        run.settings.require_price(&agent)?;
 
         let mut workspace = self.open_workspace()?;
         let sent_back = history.previous.as_ref().filter(|previous| previous.sent_back);
@@ -93,51 +92,67 @@ impl<'a> Attempt<'a> {
             Some(branch) => workspace.resume_merge(branch)?,
             None => None,
         };
-        let prompt = prompt::build(
-            run.project,
-            run.settings,
-            &run.tasks,
-            &self.task,
-            &workspace.folder(),
-            &history,
-            conflicts.as_deref(),
-        )?;
+        let red_checks = locked(&run.learned).red_checks.clone();
+        let start = prompt::Start {
+            harness: agent.harness(),
+            folder: &workspace.folder(),
+            history: &history,
+            conflicts: conflicts.as_deref(),
+            red_checks: &red_checks,
+        };
+        let prompt = prompt::build(run.project, run.settings, &run.tasks, &self.task, &start)?;
         disk::write(&self.state.file(&self.run.folder, ".prompt.md"), &prompt)?;
 
-        let reason = self.run_agent_for_request(prompt, &workspace)?;
-        self.require_no_merged_close()?;
-        // Before the checks, which may leave repositories of their own.
+        let reason = self.run_agent_for_request(&agent, has_relief, prompt, &workspace)?;
+        self.require_open_task()?;
         workspace.require_no_nested_repository()?;
-        self.verify(&workspace)?;
-        let message = run.settings.messages.for_work(&self.task);
-        let when = "once a git hook had changed the files";
-        let recheck = |workspace: &Workspace| self.verify_again(workspace, Cause::Check, when);
-        let cancelled = || run.must_stop_now();
-        let work =
-            workspace.commit(&run.branch, &message, conflicts.as_deref(), recheck, &cancelled);
-        self.remember(&workspace)?;
-        let work = work?;
-        let landed = self.describe(&workspace, &work, reason)?;
-        if workspace.place.worktree.is_some() {
-            self.merge(&workspace, &work).inspect_err(|_| drop(workspace.leave_merge()))?;
+        let mut work = self.commit(&mut workspace, conflicts.as_deref())?;
+        let files = workspace.files_between(&workspace.place.base, &work)?;
+        if files.is_empty() {
+            return Err(NotDone::new(Cause::NoEvidence, "the agent changed no file").hint(
+                format!("If there was nothing to do, run `cub task close {}`", self.task.id),
+            ));
         }
+        if self.lane.is_none() {
+            self.verify_in_place(&workspace, &work)?;
+            // What the checks wrote would keep the next run in place from starting.
+            work = self.commit(&mut workspace, None)?;
+        }
+        let landed = self.describe(&workspace, &work, reason)?;
+        if self.lane.is_some() {
+            self.verify_and_land(&workspace, &work)?;
+        }
+        locked(&run.learned).red_checks.clear();
         self.state.landed = Some(landed);
         let _ = self.state.save(&self.run.folder);
         Ok(())
     }
 
-    fn worktree_folder(&self) -> PathBuf {
-        let name = format!("{}-{}-{}", self.run.folder.id, self.state.serial, slug(&self.task.id));
-        self.run.project.store().local().join("worktrees").join(name)
+    /// The first in line that is not at its limit, and whether another could take over from it.
+    fn choose_agent(&self, history: &History) -> Result<(Agent, bool)> {
+        let mut line = self.run.settings.roster.line(&self.task.labels, history.failures)?;
+        let (learned, now) = (locked(&self.run.learned), Timestamp::now());
+        let is_free =
+            |agent: &Agent| learned.limits.get(&agent.name()).is_none_or(|&end| end < now);
+        let first = line.iter().position(is_free).unwrap_or(line.len() - 1);
+        Ok((line.remove(first), line[first..].iter().any(is_free)))
+    }
+
+    fn commit(
+        &mut self,
+        workspace: &mut Workspace,
+        conflicts: Option<&[PathBuf]>,
+    ) -> Result<String, NotDone> {
+        let run = self.run;
+        let message = run.settings.messages.for_work(&self.task);
+        let work = workspace.commit(&run.branch, &message, conflicts, &|| run.must_stop_now());
+        self.remember(workspace)?;
+        work
     }
 
     fn announce(&self) {
         let (task, state) = (&self.task, &self.state);
-        let folder = if self.run.in_worktrees {
-            self.worktree_folder()
-        } else {
-            self.run.project.root().to_owned()
-        };
+        let folder = self.lane.as_ref().map_or(self.run.project.root(), |lane| lane.git.folder());
         let start = RunTaskStart {
             title: task.title.clone(),
             attempt: state.number,
@@ -150,7 +165,9 @@ impl<'a> Attempt<'a> {
         } else {
             String::new()
         };
-        let message = format!("Started {}: {}{again}", task.id, task.title);
+        let is_usual = state.harness == self.run.settings.harness().name();
+        let with = if is_usual { String::new() } else { format!(" with {}", state.harness) };
+        let message = format!("Started {}{with}: {}{again}", task.id, task.title);
         self.run.reporter.emit(&task.id, message, [], Detail::TaskStart(start));
     }
 
@@ -166,87 +183,36 @@ impl<'a> Attempt<'a> {
 
     fn open_workspace(&mut self) -> Result<Workspace, NotDone> {
         let run = self.run;
-        // While an agent works in the checkout, the branch may hold commits that are not verified.
-        if !run.in_worktrees || run.shares_checkout {
-            self.take_turn()?;
-        }
-        let mut workspace = if run.in_worktrees {
-            let _alone = run.lock_worktrees()?;
-            let workspace = Workspace::plan_worktree(
-                run.checkout,
-                &run.branch,
-                &self.state.branch(),
-                self.worktree_folder(),
-            )?;
-            self.turn = None;
-            self.remember(&workspace)?;
-            workspace.create_worktree(run.checkout)?;
-            workspace
-        } else {
-            Workspace::in_place(run.checkout, &run.branch)?
+        let mut workspace = match &self.lane {
+            Some(lane) => {
+                let (branch, folder) = (self.state.branch(), lane.git.folder().to_owned());
+                let workspace = Workspace::in_lane(run.checkout, run.tip()?, &branch, folder)?;
+                let (base, branch) = (&workspace.place.base, &workspace.place.branch);
+                let prepared = lane
+                    .check_out(base, Some(branch))
+                    .map_err(NotDone::from)
+                    .and_then(|()| lane.prepare(Role::Lane, &self.task.id, Cause::Runner));
+                if prepared.is_err() {
+                    // Nothing there is an agent's yet.
+                    let _ = lane.check_out(base, None);
+                    let _ = run.checkout.git.change("branch --delete --", &[branch]);
+                }
+                prepared.map(|()| workspace)?
+            }
+            None => Workspace::in_place(run.checkout, &run.branch)?,
         };
-        if run.settings.scripts.has_any(Moment::PreTask) {
-            let folder = workspace.folder();
-            run.run_scripts(
-                Moment::PreTask,
-                &Occasion { task: Some(&self.task), folder: Some(&folder), ..Occasion::default() },
-            )?;
-            workspace.restart_from_here()?;
-        }
+        let folder = workspace.folder();
+        let occasion =
+            Occasion { task: Some(&self.task), folder: Some(&folder), ..Occasion::default() };
+        let scripts = run.run_scripts(Moment::PreTask, &occasion);
+        workspace.restart_from_here()?;
         self.remember(&workspace)?;
-        Ok(workspace)
+        scripts.map(|()| workspace)
     }
 
     fn remember(&mut self, workspace: &Workspace) -> Result<()> {
         self.state.place = Some(workspace.place.clone());
         self.state.save(&self.run.folder)
-    }
-
-    /// Runs the checks up to the first that fails.
-    fn verify(&mut self, workspace: &Workspace) -> Result<(), NotDone> {
-        let (run, id) = (self.run, &self.task.id);
-        let mut notes = Vec::new();
-        let verified = run.settings.checks.iter().try_for_each(|check| {
-            run.reporter.step(id, format!("checking: {}", check.name));
-            let finished =
-                check.run(&workspace.folder(), Some(&run.tag), &|| run.must_stop_now())?;
-            let (passed, seconds) = (finished.succeeded(), finished.duration.as_secs_f64());
-            let output = if passed { String::new() } else { finished.last_lines.clone() };
-            let how = if passed { "passed".to_owned() } else { finished.exit.to_string() };
-            notes.push(format!("{}: {how}", check.name));
-            let event = RunCheck { name: check.name.clone(), passed, seconds, output };
-            let message = format!("The check {} {how}", check.name);
-            run.reporter.emit(id, message, [], Detail::Check(event));
-            let is_missing = finished.exit == Exit::Code(NOT_FOUND);
-            NotDone::unless_passed(Cause::Check, &format!("the check {}", check.name), finished)
-                .map_err(
-                    |not_done| if is_missing { not_done.hint(NOT_FOUND_HINT) } else { not_done },
-                )
-        });
-        let status = match &verified {
-            Ok(()) if notes.is_empty() => "skip",
-            Ok(()) => "pass",
-            Err(not_done) if not_done.cause == Cause::Check => "fail",
-            Err(_) => "pending",
-        };
-        let checked_at = Some(Timestamp::now().into());
-        self.state.verification = Some(Verification {
-            status: status.to_owned(),
-            checked_at,
-            notes,
-            ..Verification::default()
-        });
-        verified
-    }
-
-    /// Runs the checks on files that have changed since they passed. A failure is put down to `cause`.
-    fn verify_again(&mut self, place: &Workspace, cause: Cause, when: &str) -> Result<(), NotDone> {
-        self.verify(place).map_err(|not_done| match not_done.cause {
-            Cause::Check => {
-                NotDone { cause, reason: format!("{when}, {}", not_done.reason), ..not_done }
-            }
-            _ => not_done,
-        })
     }
 
     fn describe(&self, workspace: &Workspace, work: &str, reason: String) -> Result<Landed> {
@@ -260,40 +226,9 @@ impl<'a> Attempt<'a> {
         let within =
             |path: &PathBuf| path.strip_prefix(project).unwrap_or(path).display().to_string();
         let commits = workspace.commits_up_to(work, &self.state.branch_pattern())?;
-        let only_merged = commits.is_empty() && !files.is_empty();
         let touched = workspace.touched_by(&commits)?;
         let files = files.iter().filter(|path| touched.contains(*path)).map(within).collect();
-        Ok(Landed { reason, commits, files, only_merged })
-    }
-
-    /// Lands a worktree's work on the run's branch. Tasks take turns at this.
-    fn merge(&mut self, workspace: &Workspace, work: &str) -> Result<(), NotDone> {
-        let run = self.run;
-        self.take_turn()?;
-        self.require_no_merged_close()?;
-        run.reporter.step(&self.task.id, format!("merging into {}", run.branch));
-        let message = format!("Merge {}: {}", self.task.id, subject_line(&self.task.title));
-        for _ in 0..MERGE_TRIES {
-            let merge =
-                workspace.merge_onto(&run.branch, work, &message, &|| run.must_stop_now())?;
-            // If the merge brought in nothing but records, the checks have seen these very files.
-            if !workspace.files_between(work, &merge.commit)?.is_empty() {
-                let when = format!("once merged with {}", run.branch);
-                self.verify_again(workspace, Cause::Conflict, &when)?;
-            }
-            let landed = run.checkout.land(&run.branch, &merge).map_err(|failure| {
-                let by_hand = format!(
-                    "The work on {id} has passed its checks, and the next attempt starts from it. To land it with no agent, run `git merge {}` on {}, then `cub task close {id}`",
-                    workspace.place.branch, run.branch, id = self.task.id
-                );
-                NotDone { is_work_good: true, ..failure.hint(by_hand).into() }
-            });
-            if landed? {
-                return Ok(());
-            }
-        }
-        let reason = format!("{} kept moving while the work was merged", run.branch);
-        Err(NotDone::new(Cause::Conflict, reason))
+        Ok(Landed { reason, commits, files })
     }
 
     fn run_closing_scripts(&self, report: &Report) {
@@ -303,7 +238,7 @@ impl<'a> Attempt<'a> {
             let _ = self.run.run_scripts(moment, &Occasion { task, plan, succeeded, folder: None });
         };
         let cause = report.not_done.as_ref().map(|not_done| not_done.cause);
-        if !matches!(cause, None | Some(Cause::OnHold | Cause::Stopped)) {
+        if !matches!(cause, None | Some(Cause::OnHold | Cause::Stopped | Cause::HandedOver)) {
             run_scripts(Moment::OnError, Some(&self.task), None);
         }
         run_scripts(Moment::PostTask, Some(&self.task), None);

@@ -7,8 +7,9 @@ use cub_proto::words::{clip, some_of};
 use cub_proto::{Result, disk};
 
 use super::Attempt;
-use crate::model::task::{Field, Record};
+use crate::model::task::Record;
 use crate::services::backlog::Backlog;
+use crate::services::run::roster::Agent;
 use crate::services::run::verdict::{self, Cause, NotDone};
 use crate::services::run::workspace::{Workspace, name_some};
 
@@ -18,16 +19,18 @@ impl Attempt<'_> {
     /// Runs the agent. Returns its reason for the close, if it ended well and asked for one.
     pub(super) fn run_agent_for_request(
         &mut self,
+        agent: &Agent,
+        has_relief: bool,
         prompt: String,
         workspace: &Workspace,
     ) -> Result<String, NotDone> {
         let before = self.run.tasks.backlog()?;
-        // With the agent in a worktree, an edit of the checkout's task file is the user's.
+        // With the agent in a lane, an edit of the checkout's task file is the user's.
         let is_in_place = workspace.place.worktree.is_none();
         let stashes = workspace.stashes()?;
-        // A worktree's bisection goes with the worktree, and one that was under way is the user's.
-        let may_end_bisection = is_in_place && !workspace.is_bisecting()?;
-        let session = self.run_agent(prompt, workspace);
+        // One that was under way is the user's.
+        let may_end_bisection = !workspace.is_bisecting()?;
+        let session = self.run_agent(agent, has_relief, prompt, workspace);
         if may_end_bisection && workspace.is_bisecting()? {
             let _ = workspace.quit_bisecting();
         }
@@ -59,19 +62,14 @@ impl Attempt<'_> {
         })
     }
 
-    /// Fails if a teammate's close has been merged into the checkout. That is no request of the
-    /// agent's, which cannot commit there from its worktree.
-    pub(super) fn require_no_merged_close(&self) -> Result<(), NotDone> {
+    /// Fails if a person has closed the task, here or in a commit that was merged. That is no
+    /// request of the agent's, whose own closes never reach the ledger.
+    pub(super) fn require_open_task(&self) -> Result<(), NotDone> {
         let (run, id) = (self.run, &self.task.id);
-        let closes_it = |task: &Record| task.text(Field::Id) == *id && task.is_closed();
-        let is_merged = self.state.place.as_ref().is_some_and(|place| place.worktree.is_some())
+        let is_closed = self.state.place.as_ref().is_some_and(|place| place.worktree.is_some())
             && run.tasks.get(id).is_ok_and(|task| task.status() == TaskStatus::Closed)
-            && run.tasks.is_closed_in_ledger(id)
-            && run.checkout.tasks_in("HEAD")?.iter().any(closes_it);
-        if is_merged {
-            return Err(NotDone::new(Cause::Stopped, "a merge brought that close"));
-        }
-        Ok(())
+            && run.tasks.is_closed_in_ledger(id);
+        if is_closed { Err(NotDone::new(Cause::Stopped, "a person closed it")) } else { Ok(()) }
     }
 
     /// Brings forward what the agent of a killed run had set back in the checkout.
@@ -119,12 +117,12 @@ impl Attempt<'_> {
         Ok(())
     }
 
-    /// Copies the task file that the agent edited in its worktree, which is never merged.
+    /// Copies the task file that the agent edited in its lane, which is never merged.
     fn keep_copy(&self, edited: &Path) -> Option<PathBuf> {
         let copy = self.state.file(&self.run.folder, ".tasks.jsonl");
         disk::write(&copy, fs_err::read(edited).ok()?).ok()?;
         let message = format!(
-            "the agent edited its worktree's task file; only its edit of {} counts",
+            "the agent edited its lane's task file; only its edit of {} counts",
             self.task.id
         );
         self.run.reporter.warn(

@@ -56,7 +56,7 @@ impl Tasks<'_> {
         Ok(latest.into_values().collect())
     }
 
-    /// What the agent has asked for since `before`. `copy` is a worktree's task file, if it edited that.
+    /// What the agent has asked for since `before`. `copy` is a lane's task file, if it edited that.
     pub fn request(&self, id: &str, before: &Backlog, copy: Option<&Path>) -> Result<Request> {
         let backlog = self.backlog()?;
         let task = backlog.get(id).ok_or_else(|| {
@@ -241,6 +241,9 @@ impl Tasks<'_> {
                     edit.reopen(id, "")?;
                 }
                 edit.release(id, TaskStatus::Open)?;
+                if let Some(name) = &self.assignee {
+                    edit.change(id, |record| record.set(Field::Assignee, name))?;
+                }
                 hold.map(|reason| edit.hold(id, "", reason)).transpose()?;
             }
             Ok(())

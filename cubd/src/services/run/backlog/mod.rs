@@ -10,11 +10,11 @@ use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
 
 use super::machine::End;
-use crate::agents::Setup;
 use crate::base::{Project, clock};
 use crate::model::task::links::LABEL_PREFIX;
 use crate::services::backlog::read::Filter;
 use crate::services::backlog::{self, Backlog, TaskView};
+use crate::store::ledger::tracked_entry;
 
 pub struct Tasks<'a> {
     project: &'a Project,
@@ -22,6 +22,8 @@ pub struct Tasks<'a> {
     caller: Caller,
     filter: TaskFilter,
     named_task: Option<String>,
+    /// Whose that task is. It is theirs again if the run does not close it.
+    assignee: Option<String>,
     epic: Option<Task>,
 }
 
@@ -34,7 +36,14 @@ impl<'a> Tasks<'a> {
             harness_pid: 0,
             ..request.caller.clone().unwrap_or_default()
         };
-        Self { project, caller, filter: TaskFilter::default(), named_task: None, epic: None }
+        Self {
+            project,
+            caller,
+            filter: TaskFilter::default(),
+            named_task: None,
+            assignee: None,
+            epic: None,
+        }
     }
 
     /// Those that the request asks for. Fails on an unknown id or label.
@@ -54,6 +63,9 @@ impl<'a> Tasks<'a> {
         Ok(Self {
             filter: TaskFilter { parent, labels: request.labels.clone(), ..TaskFilter::default() },
             named_task: named_task.map(|task| task.id.clone()),
+            assignee: named_task
+                .filter(|task| task.claim().is_none())
+                .and_then(|task| all.person_of(&task)),
             epic: epic.map(|epic| epic.to_wire()),
             ..all
         })
@@ -110,14 +122,27 @@ impl<'a> Tasks<'a> {
                 && task.hold().is_none()
                 && task.waits_for().is_empty()
         };
-        task.state() == TaskState::Ready || (self.named_task.is_some() && is_free())
+        task.state() == TaskState::Ready && !self.is_left_to_person(task)
+            || (self.named_task.is_some() && is_free())
+    }
+
+    fn is_left_to_person(&self, task: &TaskView) -> bool {
+        self.named_task.is_none() && self.person_of(task).is_some()
+    }
+
+    /// A task that a run has closed keeps that run's id as its assignee when it is reopened.
+    fn person_of(&self, task: &TaskView) -> Option<String> {
+        let name = task.assignee.clone().filter(|name| !name.trim().is_empty())?;
+        let entry = tracked_entry(self.project, &task.id).ok().flatten().unwrap_or_default();
+        let is_run = entry.attempts.iter().any(|attempt| attempt.run_id == name);
+        Some(name).filter(|_| !is_run)
     }
 
     fn startable<'b>(&self, backlog: &'b Backlog) -> Result<Vec<TaskView<'b>>> {
         let selects = self.selector(backlog)?;
         Ok(match &self.named_task {
             Some(id) => backlog.get(id).filter(|task| self.can_start(task)).into_iter().collect(),
-            None => backlog.ready().filter(selects).collect(),
+            None => backlog.ready().filter(|task| selects(task) && self.can_start(task)).collect(),
         })
     }
 
@@ -165,27 +190,30 @@ impl<'a> Tasks<'a> {
             .collect())
     }
 
-    /// Every model that the run might use.
-    pub fn models(&self, setup: &Setup) -> Result<BTreeSet<Option<String>>> {
+    /// The labels that choose an agent, of every task that the run might take.
+    pub fn label_sets(&self) -> Result<BTreeSet<Vec<String>>> {
         let backlog = self.backlog()?;
         let selects = self.selector(&backlog)?;
-        let may_start =
-            |task: &TaskView| task.state() == TaskState::Blocked || self.can_start(task);
+        let may_start = |task: &TaskView| {
+            task.state() == TaskState::Blocked && !self.is_left_to_person(task)
+                || self.can_start(task)
+        };
         Ok(backlog
             .all()
             .filter(may_start)
             .filter(selects)
-            .map(|task| setup.model(&task.labels))
+            .map(|task| task.labels.iter().filter(|label| label.contains(':')).cloned().collect())
             .collect())
     }
 
     /// The first `most` tasks that it would take, if each closed at once.
     pub fn order(&self, most: usize) -> Result<Vec<Task>> {
         let backlog = self.backlog()?;
+        let selects = self.selector(&backlog)?;
         let order = order::play_through(
             &backlog,
             self.startable(&backlog)?,
-            self.selector(&backlog)?,
+            |task| selects(task) && !self.is_left_to_person(task),
             most,
         );
         Ok(order.iter().map(TaskView::to_wire).collect())
@@ -236,14 +264,17 @@ impl<'a> Tasks<'a> {
         let counted = self.backlog().and_then(|backlog| {
             let (selects, mut states) =
                 (self.selector(&backlog)?, cub_proto::v1::StateCounts::default());
-            backlog.all().filter(selects).for_each(|task| states.add(task.state()));
-            Ok(states)
+            backlog.all().filter(&selects).for_each(|task| states.add(task.state()));
+            let peoples = backlog.ready().filter(|it| selects(it) && self.is_left_to_person(it));
+            Ok((states, Vec::from_iter(peoples.map(|task| task.id.clone()))))
         });
-        let states = match counted {
-            Ok(states) => states,
+        let (states, assigned) = match counted {
+            Ok(counted) => counted,
             Err(failure) => return failure.into(),
         };
         let parts = [
+            (assigned.len() as u32, "assigned to a person"),
+            (states.ready - assigned.len() as u32, "left for the next run"),
             (states.in_progress, "in progress"),
             (states.blocked, "blocked"),
             (states.on_hold, "on hold"),
@@ -281,8 +312,11 @@ impl<'a> Tasks<'a> {
                 }),
             ),
         };
+        let named = assigned
+            .first()
+            .map(|id| format!("To run a person's task, name it: `cub run --task {id}`"));
         End {
-            hints: hint.into_iter().map(str::to_owned).collect(),
+            hints: named.into_iter().chain(hint.map(str::to_owned)).collect(),
             ..End::new(RunEnd::Done, reason)
         }
     }

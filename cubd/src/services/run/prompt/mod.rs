@@ -12,8 +12,10 @@ use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 
 use super::backlog::Tasks;
+use super::gate::RedCheck;
 use super::history::History;
 use super::settings::Settings;
+use crate::agents::Harness;
 use crate::base::Project;
 use crate::base::files::read_text;
 use crate::model::task::links;
@@ -72,16 +74,24 @@ fn fenced(text: String) -> String {
     format!("{fence}\n{}\n{fence}", text.trim_end())
 }
 
-/// `folder` is where the agent will work. `conflicts` is set if it finds a merge under way there.
+/// What the agent of one attempt finds.
+pub struct Start<'a> {
+    pub harness: &'static Harness,
+    pub folder: &'a Path,
+    pub history: &'a History,
+    /// Set if a merge is under way there.
+    pub conflicts: Option<&'a [PathBuf]>,
+    pub red_checks: &'a [RedCheck],
+}
+
 pub fn build(
     project: &Project,
     settings: &Settings,
     tasks: &Tasks,
     task: &Task,
-    folder: &Path,
-    history: &History,
-    conflicts: Option<&[PathBuf]>,
+    start: &Start,
 ) -> Result<String> {
+    let Start { harness, folder, history, conflicts, red_checks } = *start;
     let (epic, finished) = tasks.surroundings(&task.id, MAX_DEPENDENCIES)?;
     let own = links::read(&task.description);
     let inherited = links::read(epic.as_ref().map_or("", |epic| &epic.description));
@@ -93,15 +103,16 @@ pub fn build(
         "epic": epic.as_ref().map(describe),
         "spec": document(own.spec.or(inherited.spec)),
         "plan": document(own.plan.or(inherited.plan)),
-        "instructions": documents::instructions(settings.harness(), project.root(), folder),
+        "instructions": documents::instructions(harness, project.root(), folder),
         "dependencies": Vec::from_iter(finished.iter().map(|task| dependency(project, task))),
         "attempt": history.used + 1,
         "previous": history.previous,
         "merging": conflicts.is_some(),
         "conflicts": Vec::from_iter(conflicts.unwrap_or_default().iter().map(|path| path.to_string_lossy())),
         "checks": Vec::from_iter(checks),
-        "harness": settings.harness().name(),
-        "can_commit": settings.harness().can_commit(&settings.permissions),
+        "red_checks": red_checks,
+        "harness": harness.name(),
+        "can_commit": harness.can_commit(&settings.permissions),
     }))
 }
 

@@ -1,10 +1,13 @@
 //! Clears an attempt out of its workspace, and loses none of its changes.
 
 use std::path::Path;
+use std::process::Command;
 
-use cub_proto::{Result, disk};
+use cub_proto::{Failure, Result, disk};
 
 use super::{Checkout, Place, Workspace};
+use crate::base::process::complaint;
+use crate::store::lanes::{Slot, is_in_lane};
 
 impl Workspace {
     /// Keeps all of the attempt's changes on a branch, and returns it, if there are any. The
@@ -67,7 +70,7 @@ impl Workspace {
     /// Moves away repositories that the agent cloned, and files that only its `.gitignore` hid.
     fn move_untracked(&self, kept_folder: &Path) -> Result<()> {
         for change in self.git.status()?.changes {
-            // What is inside the attempt's own worktree would be deleted with it.
+            // What is inside the attempt's lane would be cleaned away.
             let stays = self.place.worktree.is_none() && change.is_worktree(&self.git);
             if change.untracked && self.is_work(&change.path) && !stays {
                 self.move_out(&change.path, kept_folder)?;
@@ -85,19 +88,28 @@ impl Workspace {
     pub(super) fn move_out(&self, path: &Path, folder: &Path) -> Result<()> {
         let to = folder.join(path);
         disk::create_dir_all(to.parent().unwrap_or(folder))?;
-        disk::rename(&self.git.folder().join(path), &to)
+        // A lane may be on another file system, where no rename reaches.
+        let mut mv = Command::new("mv");
+        mv.arg("--").arg(self.git.folder().join(path)).arg(disk::destination(&to)?);
+        let moved = mv.output()?;
+        moved.status.success().then_some(()).ok_or_else(|| Failure::other(complaint(&moved)))
     }
 
-    /// Removes a worktree whose changes are safe, and its branch if that has been merged.
-    pub fn remove_worktree(&self, checkout: &Checkout, kept_folder: &Path) -> Result<()> {
+    /// Frees a lane whose changes are safe, and deletes its branch if that has been merged.
+    pub fn free_lane(&self, checkout: &Checkout, kept_folder: &Path) -> Result<()> {
         let Some(folder) = &self.place.worktree else { return Ok(()) };
         if self.exists() {
             self.move_untracked(kept_folder)?;
+            self.git.change("update-ref --no-deref HEAD HEAD", &[])?;
         }
-        let removed =
-            checkout.git.change("worktree remove --force --force", &[&folder.to_string_lossy()]);
         // Git refuses to delete a branch with commits that would be lost.
         let _ = checkout.git.change("branch --delete --", &[&self.place.branch]);
+        if is_in_lane(folder) {
+            return Slot(folder.clone()).change_note(|note| note.holds_work = false);
+        }
+        // A killed run of cub 1.0 had a worktree for the one attempt.
+        let words = "worktree remove --force --force";
+        let removed = checkout.git.change(words, &[&folder.to_string_lossy()]);
         if folder.exists() { removed.map(drop) } else { Ok(()) }
     }
 

@@ -23,15 +23,20 @@ pub struct Checkout {
     pub layout: Layout,
 }
 
+pub struct Uncommitted {
+    /// cub's files that belong in git.
+    pub own: Vec<PathBuf>,
+    pub users: Vec<PathBuf>,
+}
+
 impl Checkout {
     pub fn of(store: &Store) -> Result<Self> {
         let git = Git::open(store.root())?;
         Ok(Self { layout: Layout::new(&git, store.root(), store.path()), git })
     }
 
-    /// Fails unless git can commit and everything uncommitted is cub's own. Returns those of
-    /// the files that belong in git.
-    pub fn require_clean(&self) -> Result<Vec<PathBuf>> {
+    /// Fails unless git can commit. In place, everything uncommitted must also be cub's own.
+    pub fn require_fit(&self, in_place: bool) -> Result<Uncommitted> {
         self.git.ask("var GIT_COMMITTER_IDENT", &[]).map_err(|failure| {
             let why = failure.message.lines().last().unwrap_or_default();
             Failure::conflict(format!(
@@ -60,7 +65,7 @@ impl Checkout {
                 own.push(change.path);
             }
         }
-        if !others.is_empty() {
+        if in_place && !others.is_empty() {
             return Err(Failure::conflict(format!(
                 "the working tree has uncommitted changes: {}",
                 name_some(&others)
@@ -70,7 +75,19 @@ impl Checkout {
                 self.stash_command()
             )));
         }
-        Ok(own)
+        Ok(Uncommitted { own, users: others })
+    }
+
+    /// A key that needs a prompt would fail each commit, after its work is paid for.
+    pub fn require_signature(&self) -> Result<()> {
+        if self.git.ask_if("config --type=bool commit.gpgSign", &[])?.as_deref() != Some("true") {
+            return Ok(());
+        }
+        let signed = self.git.ask("commit-tree --gpg-sign -m Test HEAD^{tree}", &[]);
+        signed.map(drop).map_err(|failure| {
+            Failure::conflict(format!("git cannot sign a commit with nobody to ask: {failure}"))
+                .hint("Unlock your key in its agent for as long as the run takes, or turn signing off here with `git config commit.gpgSign false`")
+        })
     }
 
     pub(super) fn require_no_operation(&self) -> Result<()> {
@@ -114,14 +131,17 @@ impl Checkout {
         }
         self.require_no_operation()?;
         require_branch(&status, branch)?;
-        self.commit_only(&records, message, &|| false)
+        let is_users = |it: &Change| self.layout.is_work(&it.path) && !it.is_worktree(&self.git);
+        self.commit_only(&records, message, status.changes.iter().any(is_users), &|| false)
     }
 
-    /// Commits these paths, and nothing else that may be staged.
+    /// Commits these paths, and nothing else that may be staged. Where the user has uncommitted
+    /// changes, no hook checks the commit: hooks stash, reformat and stage such files.
     pub fn commit_only(
         &self,
         paths: &[PathBuf],
         message: &str,
+        has_users_changes: bool,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<()> {
         if paths.is_empty() {
@@ -134,9 +154,11 @@ impl Checkout {
         }
         let commit = || {
             self.git.stage(paths)?;
-            let words = "commit --quiet --only --pathspec-file-nul --pathspec-from-file";
+            let verify = if has_users_changes { "--no-verify" } else { "" };
+            let words =
+                format!("commit --quiet {verify} --only --pathspec-file-nul --pathspec-from-file");
             let values = [&list.path().to_string_lossy(), "--message", message];
-            self.git.change_watched(words, &values, cancelled)
+            self.git.change_watched(&words, &values, cancelled)
         };
         let mut finished = commit()?;
         // A formatter's hook mends the files, and refuses the first commit.

@@ -12,10 +12,11 @@ mod uncommitted;
 
 use std::path::{Path, PathBuf};
 
-use cub_proto::{Result, disk};
+use cub_proto::Result;
 use serde::{Deserialize, Serialize};
 
 pub use checkout::{Checkout, name_some};
+pub use merge::Landing;
 
 use super::verdict::{Cause, NotDone};
 use crate::base::git::{Git, Status};
@@ -24,7 +25,7 @@ use tree::{Foreign, Kind, Layout};
 /// What must be remembered of a workspace to clean up after it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Place {
-    /// `None` when the attempt works in the run's own checkout.
+    /// Its lane. `None` when the attempt works in the run's own checkout.
     pub worktree: Option<PathBuf>,
     /// The branch that the agent is on.
     pub branch: String,
@@ -49,26 +50,16 @@ impl Workspace {
         Ok(Self::reopen(checkout, place))
     }
 
-    /// Plans a worktree at `folder`, on a new branch from the tip of `from`.
-    pub fn plan_worktree(
+    /// Plans to work in the lane at `folder`, on a new branch from `base`.
+    pub fn in_lane(
         checkout: &Checkout,
-        from: &str,
+        base: String,
         branch: &str,
         folder: PathBuf,
     ) -> Result<Self> {
-        let base = checkout.git.ask("rev-parse --verify", &[&format!("refs/heads/{from}")])?;
         let branch = checkout.git.unused_branch(branch)?;
         let place = Place { worktree: Some(folder), branch, base, foreign: Foreign::default() };
         Ok(Self::reopen(checkout, place))
-    }
-
-    pub fn create_worktree(&self, checkout: &Checkout) -> Result<()> {
-        // git would follow any link.
-        disk::destination(self.git.folder())?;
-        let folder = self.git.folder().to_string_lossy();
-        let Place { branch, base, .. } = &self.place;
-        checkout.git.change("worktree add --quiet -b", &[branch, &folder, base])?;
-        disk::create_dir_all(&self.folder())
     }
 
     pub fn reopen(checkout: &Checkout, place: Place) -> Self {
@@ -86,7 +77,7 @@ impl Workspace {
 
     /// The project's root within the workspace.
     pub fn folder(&self) -> PathBuf {
-        self.git.folder().join(&self.layout.project).components().collect()
+        self.layout.root_in(&self.git)
     }
 
     /// A worktree's own copy of the task file, if the agent has edited it.
@@ -127,14 +118,13 @@ impl Workspace {
     }
 
     /// Commits what the agent left uncommitted, and returns the resulting commit.
-    /// `conflicts` are the files of a merge that it was to finish. `recheck` must pass if a hook
-    /// mends files and refuses the commit, as formatters do.
+    /// `conflicts` are the files of a merge that it was to finish. If a hook mends files and
+    /// refuses the commit, as formatters do, it commits once more.
     pub fn commit(
         &mut self,
         run_branch: &str,
         message: &str,
         conflicts: Option<&[PathBuf]>,
-        recheck: impl FnOnce(&Self) -> Result<(), NotDone>,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<String, NotDone> {
         let refuse = |reason: String| Err(NotDone::new(Cause::Commit, reason));
@@ -158,18 +148,16 @@ impl Workspace {
             self.place.base = self.merged_base(run_branch)?;
         }
         if self.place.worktree.is_some() && self.has_records_of_others()? {
-            let reason = "the agent merged another branch, whose changes to cub's tasks or ledger cannot land from a worktree";
+            let reason = "the agent merged another branch, whose changes to cub's tasks or ledger cannot land from a lane";
             return Err(NotDone::new(Cause::Commit, reason)
                 .hint(format!("If the task needs that branch, merge it into {run_branch} first")));
         }
-        let mut staged = self.stage_work(&status)?;
+        let staged = self.stage_work(&status)?;
         let tree = self.git.change("write-tree", &[])?;
         let mut committed = self.commit_staged(staged, message, cancelled);
         if committed.as_ref().is_err_and(|not_done| not_done.cause == Cause::Commit) {
-            self.stage_work(&self.git.status()?)?;
+            let staged = self.stage_work(&self.git.status()?)?;
             if self.git.change("write-tree", &[])? != tree {
-                recheck(self)?;
-                staged = self.stage_work(&self.git.status()?)?;
                 committed = self.commit_staged(staged, message, cancelled);
             }
         }

@@ -45,6 +45,11 @@ impl Layout {
         Self { project: git.relative(project).unwrap_or_default(), store: git.relative(store) }
     }
 
+    /// The project's root within a worktree.
+    pub fn root_in(&self, worktree: &Git) -> PathBuf {
+        worktree.folder().join(&self.project).components().collect()
+    }
+
     pub fn kind(&self, path: &Path) -> Kind {
         let Some(inner) = self.store.as_ref().and_then(|store| path.strip_prefix(store).ok())
         else {

@@ -13,6 +13,9 @@ const MAX_IGNORED_BYTES: u64 = 10 << 20;
 /// The least that a file or folder counts for, which also bounds how many are looked at.
 const BLOCK_BYTES: u64 = 4096;
 
+/// What tools make for themselves, beside the folders that have a `CACHEDIR.TAG`.
+const CACHES: [&str; 4] = [".venv", "__pycache__", "node_modules", ".egg-info"];
+
 #[derive(Default)]
 pub struct Ignored {
     pub moved: Vec<PathBuf>,
@@ -20,10 +23,23 @@ pub struct Ignored {
 }
 
 impl Workspace {
+    /// The ignored files and folders that the attempt made, less the caches that keep a lane warm.
+    pub fn new_ignored_files(&self) -> Result<Vec<PathBuf>> {
+        let is_cache = |path: &Path| {
+            path.iter().any(|name| CACHES.iter().any(|it| name.to_string_lossy().ends_with(it)))
+                || path
+                    .ancestors()
+                    .any(|it| self.git.folder().join(it).join("CACHEDIR.TAG").exists())
+        };
+        let mut paths = self.git.status()?.ignored;
+        paths.retain(|path| self.is_work(path) && !is_cache(path));
+        Ok(paths)
+    }
+
     /// Moves the attempt's ignored files to `folder`, as far as there is room.
     pub fn move_ignored(&self, folder: &Path) -> Result<Ignored> {
         let (mut ignored, mut room) = (Ignored::default(), MAX_IGNORED_BYTES);
-        for path in self.git.status()?.ignored.into_iter().filter(|path| self.is_work(path)) {
+        for path in self.new_ignored_files()? {
             match room_after(self.git.folder().join(&path), room) {
                 Some(left) => {
                     self.move_out(&path, folder)?;
@@ -69,14 +85,9 @@ impl Workspace {
 }
 
 /// What is left of `room` with this file or folder in it, if it fits.
-fn room_after(path: PathBuf, mut room: u64) -> Option<u64> {
-    let mut pending = vec![path];
-    while let Some(path) = pending.pop() {
-        let file = path.symlink_metadata().ok()?;
-        room = room.checked_sub(file.len().max(BLOCK_BYTES))?;
-        if file.is_dir() {
-            pending.extend(fs_err::read_dir(&path).ok()?.flatten().map(|entry| entry.path()));
-        }
-    }
-    Some(room)
+fn room_after(path: PathBuf, room: u64) -> Option<u64> {
+    let mut files = walkdir::WalkDir::new(path).follow_root_links(false).into_iter();
+    files.try_fold(room, |room, file| {
+        room.checked_sub(file.ok()?.metadata().ok()?.len().max(BLOCK_BYTES))
+    })
 }

@@ -1,0 +1,133 @@
+//! Takes an attempt's commits through the gate, and on to the run's branch.
+
+use cub_proto::v1::RunCheck;
+use cub_proto::v1::run_event::Detail;
+use jiff::Timestamp;
+
+use super::Attempt;
+use crate::model::ledger::Verification;
+use crate::services::run::gate::{Gate, Merge};
+use crate::services::run::message::subject_line;
+use crate::services::run::verdict::{Cause, NotDone};
+use crate::services::run::workspace::{Landing, Workspace, name_some};
+
+/// How often a merge is redone because someone committed to the branch meanwhile.
+const MERGE_TRIES: usize = 3;
+
+impl Attempt<'_> {
+    /// For work that is in the checkout, and so on the run's branch already.
+    pub(super) fn verify_in_place(
+        &mut self,
+        workspace: &Workspace,
+        work: &str,
+    ) -> Result<(), NotDone> {
+        let gate = Gate::open(self.run, &self.task.id)?;
+        self.run_checks(&gate)?;
+        gate.require_evidence(&Merge {
+            onto: workspace.place.base.clone(),
+            commit: work.to_owned(),
+        })
+    }
+
+    /// Tasks take turns at this, so the branch only ever moves forward to a commit that has passed.
+    pub(super) fn verify_and_land(
+        &mut self,
+        workspace: &Workspace,
+        work: &str,
+    ) -> Result<(), NotDone> {
+        let (run, id) = (self.run, self.task.id.clone());
+        self.take_turn()?;
+        let gate = Gate::open(run, &id)?;
+        let message = format!("Merge {id}: {}", subject_line(&self.task.title));
+        for _ in 0..MERGE_TRIES {
+            self.require_open_task()?;
+            run.reporter.step(&id, format!("merging into {}", run.branch));
+            let merge = gate.merge(work, &message)?;
+            let checked =
+                gate.go_to(&merge.commit, Cause::Check).and_then(|()| self.run_checks(&gate));
+            match checked {
+                Err(not_done) if not_done.cause == Cause::Check => {
+                    return Err(self.blame(not_done, &gate, workspace, work, &merge)?);
+                }
+                checked => checked?,
+            }
+            gate.require_evidence(&merge)?;
+            self.require_open_task()?;
+            let not_done = match run.checkout.land(&run.branch, &merge.onto, &merge.commit) {
+                Ok(Landing::Done) => return Ok(()),
+                Ok(Landing::BranchMoved) => continue,
+                Ok(Landing::InTheWay(paths)) => NotDone::new(
+                    Cause::InTheWay,
+                    format!("it would overwrite your uncommitted {}", name_some(&paths)),
+                )
+                .hint("Commit or stash your changes, then run `cub run` again"),
+                Err(failure) => failure.into(),
+            };
+            let by_hand = format!(
+                "The work on {id} has passed its checks, and the next attempt starts from it. To land it with no agent, run `git merge {}` on {}, then `cub task close {id}`",
+                workspace.place.branch, run.branch
+            );
+            return Err(NotDone { is_resumed: true, ..not_done.hint(by_hand) });
+        }
+        let reason = format!("{} kept moving while the work was merged", run.branch);
+        Err(NotDone::new(Cause::Conflict, reason))
+    }
+
+    /// Says why the checks failed in the gate, where they may have passed for the agent.
+    fn blame(
+        &self,
+        failed: NotDone,
+        gate: &Gate,
+        workspace: &Workspace,
+        work: &str,
+        merge: &Merge,
+    ) -> Result<NotDone, NotDone> {
+        if !workspace.files_between(work, &merge.commit)?.is_empty() {
+            self.run.reporter.step(&self.task.id, "checking its work without the other tasks'");
+            match gate.go_to(work, Cause::Check).and_then(|()| gate.try_checks()) {
+                Ok(()) => {
+                    let reason = format!("once merged with {}, {}", self.run.branch, failed.reason);
+                    return Ok(NotDone { cause: Cause::Conflict, reason, ..failed });
+                }
+                Err(not_done) if not_done.cause != Cause::Check => return Err(not_done),
+                Err(_) => {}
+            }
+        }
+        let ignored = workspace.new_ignored_files()?;
+        let without = format!(", without what git ignores: {}", name_some(&ignored));
+        let reason = failed.reason.clone() + if ignored.is_empty() { "" } else { &without };
+        Ok(NotDone { reason, ..failed })
+    }
+
+    /// Runs the checks up to the first that fails.
+    fn run_checks(&mut self, gate: &Gate) -> Result<(), NotDone> {
+        let (run, id) = (self.run, &self.task.id);
+        let mut notes = Vec::new();
+        let verified = run.settings.checks.iter().try_for_each(|check| {
+            run.reporter.step(id, format!("checking: {}", check.name));
+            let finished = gate.check(check)?;
+            let (passed, seconds) = (finished.succeeded(), finished.duration.as_secs_f64());
+            let output = if passed { String::new() } else { finished.last_lines.clone() };
+            let how = if passed { "passed".to_owned() } else { finished.exit.to_string() };
+            notes.push(format!("{}: {how}", check.name));
+            let event = RunCheck { name: check.name.clone(), passed, seconds, output };
+            let message = format!("The check {} {how}", check.name);
+            run.reporter.emit(id, message, [], Detail::Check(event));
+            NotDone::unless_passed(Cause::Check, &format!("the check {}", check.name), finished)
+        });
+        let status = match &verified {
+            Ok(()) if notes.is_empty() => "skip",
+            Ok(()) => "pass",
+            Err(not_done) if not_done.cause == Cause::Check => "fail",
+            Err(_) => "pending",
+        };
+        let checked_at = Some(Timestamp::now().into());
+        self.state.verification = Some(Verification {
+            status: status.to_owned(),
+            checked_at,
+            notes,
+            ..Verification::default()
+        });
+        verified
+    }
+}

@@ -1,0 +1,94 @@
+//! Where work is merged and checked. No agent writes there, so the verdict is about exactly what
+//! lands. In a run with `--in-place`, the checkout stands in for it.
+
+mod control;
+mod judges;
+mod preflight;
+mod scripts;
+mod trials;
+
+use std::path::PathBuf;
+
+use cub_proto::Result;
+
+pub use preflight::RedCheck;
+
+use super::Run;
+use super::lane::Lane;
+use super::verdict::{Cause, NotDone};
+use super::workspace::name_some;
+use crate::base::git::Git;
+use crate::base::process::Finished;
+use crate::services::checks::Check;
+use crate::store::lanes::Role;
+
+const MAX_CONFLICT_BYTES: usize = 8000;
+
+pub struct Gate<'a> {
+    run: &'a Run<'a>,
+    /// Empty before the first task.
+    task_id: String,
+    lane: Option<Lane<'a>>,
+    git: Git,
+}
+
+/// A commit that can land.
+pub struct Merge {
+    /// Where the run's branch was.
+    pub onto: String,
+    pub commit: String,
+}
+
+impl<'a> Gate<'a> {
+    pub fn open(run: &'a Run<'a>, task_id: &str) -> Result<Self> {
+        let lane = (!run.settings.in_place).then(|| Lane::take(run, Role::Gate)).transpose()?;
+        let git = lane.as_ref().map_or(&run.checkout.git, |lane| &lane.git).clone();
+        Ok(Self { run, task_id: task_id.to_owned(), lane, git })
+    }
+
+    /// Makes its files those of `commit`, ready for the checks.
+    pub fn go_to(&self, commit: &str, if_setup_fails: Cause) -> Result<(), NotDone> {
+        let Some(lane) = &self.lane else { return Ok(()) };
+        lane.check_out(commit, None)?;
+        lane.prepare(Role::Gate, &self.task_id, if_setup_fails)
+    }
+
+    /// Merges `work` into the tip of the run's branch, which does not move yet.
+    pub fn merge(&self, work: &str, message: &str) -> Result<Merge, NotDone> {
+        let (git, branch) = (&self.git, &self.run.branch);
+        let onto = self.run.tip()?;
+        if self.run.checkout.git.is_ancestor(&onto, work)? {
+            return Ok(Merge { onto, commit: work.to_owned() });
+        }
+        // The hooks of a merge may need what setup installs.
+        self.go_to(&onto, Cause::Runner)?;
+        let words = "merge --quiet --ff --no-verify-signatures --no-edit --no-log --message";
+        let finished = git.change_watched(words, &[message, work], &|| self.run.must_stop_now())?;
+        let conflicts = if finished.succeeded() { Vec::new() } else { git.unmerged()? };
+        if conflicts.is_empty() {
+            NotDone::unless_passed(Cause::Commit, "git merge", finished)?;
+            return Ok(Merge { onto, commit: git.ask("rev-parse HEAD", &[])? });
+        }
+        let mut output = git.ask("diff --no-color --no-ext-diff --diff-filter=U", &[])?;
+        output.truncate(output.floor_char_boundary(MAX_CONFLICT_BYTES));
+        let reason = format!("its changes conflict with {branch} in {}", name_some(&conflicts));
+        Err(NotDone { output, ..NotDone::new(Cause::Conflict, reason) })
+    }
+
+    pub fn check(&self, check: &Check) -> Result<Finished> {
+        let variables = self.lane.as_ref().map(Lane::variables).unwrap_or_default();
+        self.run.execute(check, &self.folder(), variables)
+    }
+
+    /// Runs the checks up to the first that fails, and reports none of them.
+    pub fn try_checks(&self) -> Result<(), NotDone> {
+        self.run.settings.checks.iter().try_for_each(|check| {
+            let what = format!("the check {}", check.name);
+            NotDone::unless_passed(Cause::Check, &what, self.check(check)?)
+        })
+    }
+
+    fn folder(&self) -> PathBuf {
+        self.run.checkout.layout.root_in(&self.git)
+    }
+}

@@ -1,0 +1,168 @@
+//! Asks whether passing checks are evidence, by running them on files that are changed for a moment.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use cub_proto::{Result, disk};
+
+use super::control::{self, Control};
+use super::judges::{self, Versions};
+use super::{Gate, Merge, scripts};
+use crate::base::{decode, locked};
+use crate::services::run::verdict::{Cause, NotDone};
+use crate::services::run::workspace::name_some;
+
+/// The files of a merge, whose new versions are in the gate.
+struct Trees<'a> {
+    gate: &'a Gate<'a>,
+    merge: &'a Merge,
+    /// The regular files of either version.
+    all: Vec<PathBuf>,
+    changed: Vec<PathBuf>,
+    added: HashSet<PathBuf>,
+}
+
+impl Gate<'_> {
+    /// Fails unless the checks, which have passed on `merge`, vouch for it.
+    pub fn require_evidence(&self, merge: &Merge) -> Result<(), NotDone> {
+        if self.run.settings.checks.is_empty() {
+            return Ok(());
+        }
+        let range = [&*merge.onto, &merge.commit];
+        let mut changed = self.git.differing(&range)?;
+        changed.retain(|path| self.run.checkout.layout.is_work(path));
+        let added = self.git.differing(&["--diff-filter=A", range[0], range[1]])?;
+        let tracked = self.git.tracked()?.into_iter().filter(|file| file.is_regular());
+        let is_gone = |path: &&PathBuf| self.git.folder().join(path).symlink_metadata().is_err();
+        let all = tracked.map(|file| file.path).chain(changed.iter().filter(is_gone).cloned());
+        let trees = Trees {
+            gate: self,
+            merge,
+            all: all.collect(),
+            changed,
+            added: added.into_iter().collect(),
+        };
+        trees.require_old_judges_to_agree()?;
+        // In the checkout, the checks see what the user's own do.
+        if self.lane.is_some() { trees.require_sight() } else { Ok(()) }
+    }
+}
+
+impl Trees<'_> {
+    fn require_old_judges_to_agree(&self) -> Result<(), NotDone> {
+        let Gate { run, task_id, git, .. } = self.gate;
+        let commands = run.settings.checks.iter().map(|check| check.command.clone());
+        let scripts = scripts::run_by(commands.collect(), &self.all, &|path| self.old(path))?;
+        let old = judges::old_versions(self, &scripts)?;
+        if old.changed.is_empty() {
+            return Ok(());
+        }
+        run.reporter.step(task_id, format!("checking with the old {}", name_some(&old.changed)));
+        // Python tells a file from its cached form by its size and the second of its change.
+        let nanoseconds = jiff::Timestamp::now().subsec_nanosecond().unsigned_abs();
+        std::thread::sleep(Duration::from_millis(1020) - Duration::from_nanos(nanoseconds.into()));
+        let rewritten = old.rewritten.iter().map(|(path, _)| path);
+        let paths = Vec::from_iter(old.restored.iter().chain(rewritten).cloned());
+        let failure = self.failure_after(&paths, || {
+            git.restore(&self.merge.onto, &old.restored)?;
+            old.rewritten.iter().try_for_each(|(path, text)| disk::write(&self.on_disk(path), text))
+        })?;
+        let Some(failure) = failure else { return Ok(()) };
+        let reason = format!(
+            "it passes only because it changed {}: with the old version, {}",
+            name_some(&old.changed),
+            failure.reason
+        );
+        Err(NotDone { cause: Cause::NoEvidence, reason, ..failure })
+    }
+
+    fn require_sight(&self) -> Result<(), NotDone> {
+        let Gate { run, task_id, .. } = self.gate;
+        let present =
+            Vec::from_iter(self.all.iter().filter(|it| self.on_disk(it).is_file()).cloned());
+        for control in control::for_changes(&self.changed, &present, &self.added) {
+            let name = control.name();
+            if locked(&run.learned).seen_by_checks.contains(&name) {
+                continue;
+            }
+            run.reporter.step(task_id, format!("proving that the checks read {name}"));
+            if !self.is_seen(&control)? {
+                let reason = format!(
+                    "the checks pass even with {name} spoiled, so they do not see its changes"
+                );
+                return Err(NotDone::new(Cause::NoEvidence, reason).hint(
+                    "Add a check for that code. If there is one, it finds another copy, such as an editable install or an old build: let `setup` install into the lane, or the check build first",
+                ));
+            }
+            locked(&run.learned).seen_by_checks.insert(name);
+        }
+        Ok(())
+    }
+
+    /// A linter reads the gate's files even where the tests import others. So where tests run, only
+    /// a fault that shows when the code is run counts.
+    fn is_seen(&self, control: &Control) -> Result<bool, NotDone> {
+        if let Some(raise) = control.language.raise {
+            if self.fails_with(&control.sources, raise)? {
+                return Ok(true);
+            }
+            if !control.tests.is_empty() && self.fails_with(&control.tests, raise)? {
+                return Ok(false);
+            }
+        }
+        self.fails_with(&control.sources, control::NONSENSE)
+    }
+
+    fn fails_with(&self, paths: &[PathBuf], ending: &str) -> Result<bool, NotDone> {
+        let spoil = |path: &PathBuf| {
+            let text = fs_err::read(self.on_disk(path))?;
+            let ending = if text.is_empty() { ending.trim_start() } else { ending };
+            disk::write(&self.on_disk(path), [&text, ending.as_bytes()].concat())
+        };
+        Ok(self.failure_after(paths, || paths.iter().try_for_each(spoil))?.is_some())
+    }
+
+    /// The check that fails once `change` is made to `paths`, which are then put back.
+    fn failure_after(
+        &self,
+        paths: &[PathBuf],
+        change: impl FnOnce() -> Result<()>,
+    ) -> Result<Option<NotDone>, NotDone> {
+        let tried = change().map_err(NotDone::from).and_then(|()| self.gate.try_checks());
+        self.gate.git.restore(&self.merge.commit, paths)?;
+        match tried {
+            Err(not_done) if not_done.cause != Cause::Check => Err(not_done),
+            tried => Ok(tried.err()),
+        }
+    }
+
+    fn on_disk(&self, path: &Path) -> PathBuf {
+        self.gate.git.folder().join(path)
+    }
+}
+
+impl Versions for Trees<'_> {
+    fn all(&self) -> &[PathBuf] {
+        &self.all
+    }
+
+    fn changed(&self) -> &[PathBuf] {
+        &self.changed
+    }
+
+    fn is_added(&self, path: &Path) -> bool {
+        self.added.contains(path)
+    }
+
+    fn old(&self, path: &Path) -> Result<Option<String>> {
+        if self.changed.iter().any(|changed| changed == path) {
+            return self.gate.git.text_in(&self.merge.onto, &path.to_string_lossy());
+        }
+        Ok(self.now(path))
+    }
+
+    fn now(&self, path: &Path) -> Option<String> {
+        fs_err::read(self.on_disk(path)).ok().map(|bytes| decode(&bytes).into_owned())
+    }
+}

@@ -1,0 +1,117 @@
+//! Which agent CLI and model get a task, and which take over at a limit.
+
+use cub_proto::v1::StartRunRequest;
+use cub_proto::{Failure, Result};
+use serde::Deserialize;
+
+use crate::agents::{self, Harness, Setup};
+use crate::base::config::Config;
+
+#[derive(Debug, Clone)]
+pub struct Agent {
+    pub setup: Setup,
+    /// `None` leaves it to the CLI.
+    pub model: Option<String>,
+}
+
+impl Agent {
+    pub fn harness(&self) -> &'static Harness {
+        self.setup.installed.harness
+    }
+
+    /// Providers limit each model by itself.
+    pub fn name(&self) -> String {
+        format!("{} {}", self.harness().name(), self.model.as_deref().unwrap_or_default())
+            .trim()
+            .into()
+    }
+}
+
+pub struct Roster {
+    /// The run's own, which `--model` and the configured models are for.
+    pub main: Setup,
+    /// `--harness` wins over labels, as `--model` does.
+    is_named: bool,
+    /// In the order of [`agents::ALL`]. One that is missing matters only if a task names it.
+    others: Vec<Result<Setup>>,
+    fallback: Vec<Agent>,
+    retry_models: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a name or a list of names")]
+enum Names {
+    One(String),
+    Many(Vec<String>),
+}
+
+fn names(config: &Config, key: &str) -> Result<Vec<String>> {
+    Ok(match config.get(key)? {
+        Some(Names::One(name)) => vec![name],
+        Some(Names::Many(names)) => names,
+        None => Vec::new(),
+    })
+}
+
+impl Roster {
+    /// `if_missing` decides whether it matters that a CLI is not installed.
+    pub fn read(
+        config: &Config,
+        request: &StartRunRequest,
+        mut if_missing: impl FnMut(Failure) -> Result<()>,
+    ) -> Result<Self> {
+        let main =
+            Setup::even_if_missing(config, &request.harness, &request.model, &mut if_missing)?;
+        let mut fallback = Vec::new();
+        for entry in names(config, "harness.fallback")? {
+            let (name, model) = entry.split_once(':').unwrap_or((&entry, ""));
+            let setup = Setup::even_if_missing(config, name, model, &mut if_missing)
+                .map_err(|failure| failure.hint("It is named in harness.fallback"))?;
+            fallback.push(Agent { model: setup.chosen_model.clone(), setup });
+        }
+        let other =
+            |it: &&Harness| Ok(Setup::new(config, it.name(), "")?.without_configured_models());
+        Ok(Self {
+            main,
+            is_named: !matches!(&*request.harness, "" | "auto"),
+            others: agents::ALL.iter().map(other).collect(),
+            fallback,
+            retry_models: names(config, "harness.retry_models")?,
+        })
+    }
+
+    /// The agent for a task that has failed so many times, then each that may take over from it.
+    pub fn line(&self, labels: &[String], failures: usize) -> Result<Vec<Agent>> {
+        let own = match self.named_by(labels)? {
+            Some(setup) => Agent { model: setup.model(labels), setup },
+            None => {
+                let stronger = self.retry_models.iter().take(failures).next_back().cloned();
+                Agent {
+                    model: stronger.or_else(|| self.main.model(labels)),
+                    setup: self.main.clone(),
+                }
+            }
+        };
+        let others = self.fallback.iter().filter(|agent| agent.name() != own.name());
+        Ok([own.clone()].into_iter().chain(others.cloned()).collect())
+    }
+
+    /// Every agent that a task with these labels might get.
+    pub fn all_for(&self, labels: &[String]) -> Result<Vec<Agent>> {
+        let lines = (0..=self.retry_models.len()).map(|failures| self.line(labels, failures));
+        Ok(lines.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// `None` for the run's own.
+    fn named_by(&self, labels: &[String]) -> Result<Option<Setup>> {
+        let name = labels.iter().find_map(|label| label.strip_prefix("harness:"));
+        let Some(name) = name.filter(|_| !self.is_named) else { return Ok(None) };
+        let hint = format!("A task has the label harness:{name}. Remove that, or give --harness");
+        let wanted = Harness::named(name).map(Harness::name);
+        match agents::ALL.iter().position(|harness| Some(harness.name()) == wanted) {
+            _ if wanted == Some(self.main.installed.harness.name()) => Ok(None),
+            Some(at) => self.others[at].clone().map(Some).map_err(|failure| failure.hint(hint)),
+            None => Err(Failure::invalid(format!("there is no harness named {name:?}")).hint(hint)),
+        }
+    }
+}
