@@ -1,6 +1,6 @@
 //! The loop's decisions, as a state machine with no clock and no I/O.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use cub_proto::Failure;
@@ -81,7 +81,8 @@ pub struct Machine {
     is_red: bool,
     take_first: BTreeSet<String>,
     take_last: BTreeSet<String>,
-    left: BTreeSet<String>,
+    /// The tasks that wait for the user's uncommitted changes, each with its reason.
+    left: BTreeMap<String, String>,
     end: Option<End>,
 }
 
@@ -113,7 +114,7 @@ impl Machine {
 
     /// A task that was just released waits until its report has come.
     pub fn may_take(&self, task_id: &str) -> bool {
-        !self.running.contains(task_id) && !self.left.contains(task_id)
+        !self.running.contains(task_id) && !self.left.contains_key(task_id)
     }
 
     /// Lower goes first. Ready tasks of one rank keep their order.
@@ -168,7 +169,7 @@ impl Machine {
                 let hints = vec!["Mend the check, then run `cub run` to try again".to_owned()];
                 self.stop(End { hints, ..End::new(RunEnd::TaskFailed, reason) });
             }
-            (Cause::InTheWay, _) => drop(self.left.insert(task_id)),
+            (Cause::InTheWay, _) => drop(self.left.insert(task_id, not_done.reason)),
             (cause, _) if !cause.counts() => {}
             // A conflict is the price of working in parallel, not a failure of the task.
             (Cause::Conflict, _) | (_, OnFailure::Retry) => drop(self.take_first.insert(task_id)),
@@ -204,6 +205,13 @@ impl Machine {
     /// Why nothing more may start, if it is not just that nothing is ready.
     pub fn end(&self) -> Option<End> {
         self.end.clone().or_else(|| self.limit())
+    }
+
+    /// What the user must do for the work that passed and could not land.
+    pub fn hints(&self) -> impl Iterator<Item = String> {
+        self.left.iter().map(|(id, reason)| {
+            format!("{id} has passed, but {reason}. Commit or stash that, then run `cub run` again")
+        })
     }
 
     fn limit(&self) -> Option<End> {

@@ -1,7 +1,7 @@
 //! What a run would do.
 
-use cub_proto::Result;
 use cub_proto::v1::{PlannedTask, PreviewRunResponse, StartRunRequest, Task};
+use cub_proto::{Failure, Result};
 
 use super::backlog::Tasks;
 use super::history::History;
@@ -9,6 +9,7 @@ use super::settings::Settings;
 use super::workspace::Checkout;
 use super::{branch, notices, prompt, start};
 use crate::base::Project;
+use crate::services::checks;
 
 pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRunResponse> {
     start::check_request(request)?;
@@ -64,6 +65,12 @@ pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRu
         Err(failure) => obstacles.push(failure),
     }
     obstacles.extend(settings.require_agents(&tasks).err());
+    // `setup` may install a check's program.
+    let commands = settings.setup.as_ref().map_or(&*settings.checks, std::slice::from_ref);
+    obstacles.extend(commands.iter().filter_map(|it| {
+        let program = checks::missing_program(&it.command, project.root())?;
+        Some(Failure::not_found(format!("{} needs {program}, which is not installed", it.name)))
+    }));
     response.warnings =
         obstacles.iter().map(|failure| format!("the run would not start: {failure}")).collect();
     response.warnings.extend(notices.into_iter().map(|(message, _)| message));

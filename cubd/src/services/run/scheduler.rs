@@ -54,7 +54,8 @@ impl<'a> Run<'a> {
                 }
             }
         });
-        machine.end().unwrap_or_else(|| self.tasks.nothing_left())
+        let end = machine.end().unwrap_or_else(|| self.tasks.nothing_left());
+        End { hints: machine.hints().chain(end.hints).collect(), ..end }
     }
 
     fn next_task(&self, machine: &mut Machine) -> Option<Task> {

@@ -31,6 +31,7 @@ impl Attempt<'_> {
         // One that was under way is the user's.
         let may_end_bisection = !workspace.is_bisecting()?;
         let session = self.run_agent(agent, has_relief, prompt, workspace);
+        workspace.remove_stale_locks()?;
         if may_end_bisection && workspace.is_bisecting()? {
             let _ = workspace.quit_bisecting();
         }

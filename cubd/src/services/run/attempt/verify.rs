@@ -59,8 +59,7 @@ impl Attempt<'_> {
                 Ok(Landing::InTheWay(paths)) => NotDone::new(
                     Cause::InTheWay,
                     format!("it would overwrite your uncommitted {}", name_some(&paths)),
-                )
-                .hint("Commit or stash your changes, then run `cub run` again"),
+                ),
                 Err(failure) => failure.into(),
             };
             let by_hand = format!(

@@ -19,6 +19,7 @@ impl Workspace {
         kept_folder: &Path,
     ) -> Result<Option<String>> {
         let (git, Place { base, branch, .. }) = (&self.git, &self.place);
+        self.remove_stale_locks()?;
         git.quit_operation()?;
         let own_ref = format!("refs/heads/{branch}");
         let own_tip = git.resolve(&own_ref)?;
@@ -55,6 +56,10 @@ impl Workspace {
         git.change("symbolic-ref HEAD", &[&own_ref])?;
         git.change("reset --quiet", &[])?;
         self.move_untracked(kept_folder)?;
+        if self.place.worktree.is_some() {
+            // A lane stays at the kept commit, which has only a pointer to each of these.
+            self.nested_repositories()?.iter().try_for_each(|it| self.move_out(it, kept_folder))?;
+        }
         Ok(has_work.then_some(keeper))
     }
 

@@ -10,6 +10,7 @@ mod records;
 mod tree;
 mod uncommitted;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use cub_proto::Result;
@@ -105,9 +106,11 @@ impl Workspace {
             status.changes.iter().partition(|change| self.is_work(&change.path));
         let staged = others.iter().filter(|change| change.staged || change.unmerged);
         self.git.unstage(&staged.map(|change| change.path.clone()).collect::<Vec<_>>())?;
-        let work: Vec<_> =
-            work.iter().filter(|change| !change.nested).map(|change| change.path.clone()).collect();
-        self.git.stage(&work)?;
+        // After `git rm --cached`, a file that git ignores is meant to stay out.
+        let ignored = HashSet::<&Path>::from_iter(status.ignored.iter().map(PathBuf::as_path));
+        let is_dropped = |path: &Path| path.ancestors().any(|part| ignored.contains(part));
+        let work = work.iter().filter(|it| !(it.nested || it.staged && is_dropped(&it.path)));
+        self.git.stage(&Vec::from_iter(work.map(|change| change.path.clone())))?;
         // The runner keeps the records in the main checkout, so a worktree's must not be merged.
         if self.place.worktree.is_some() && !self.has_records_of_others()? {
             let mut records = self.git.differing(&["--cached", &self.place.base])?;

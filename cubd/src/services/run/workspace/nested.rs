@@ -1,11 +1,14 @@
 //! Repositories that an agent makes inside the project, as some scaffolding tools do.
 
+use std::path::PathBuf;
+
+use cub_proto::Result;
+
 use super::{Workspace, name_some};
 use crate::services::run::verdict::{Cause, NotDone};
 
 impl Workspace {
-    /// Fails if there is one, since its files would be in no commit of the project.
-    pub fn require_no_nested_repository(&self) -> Result<(), NotDone> {
+    pub(super) fn nested_repositories(&self) -> Result<Vec<PathBuf>> {
         // `git add` takes one in as a bare pointer to its commit.
         let mut paths = self.git.differing(&["--cached", "--diff-filter=AT", &self.place.base])?;
         let changes = self.git.status()?.changes.into_iter();
@@ -18,6 +21,12 @@ impl Workspace {
             let submodules = self.git.ask_if(words, &[])?.unwrap_or_default();
             paths.retain(|path| !submodules.contains(&format!("\n{}\0", path.display())));
         }
+        Ok(paths)
+    }
+
+    /// Fails if there is one, since its files would be in no commit of the project.
+    pub fn require_no_nested_repository(&self) -> Result<(), NotDone> {
+        let paths = self.nested_repositories()?;
         if paths.is_empty() {
             return Ok(());
         }

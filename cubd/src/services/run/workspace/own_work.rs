@@ -21,7 +21,7 @@ impl Workspace {
             let [attempts, since] =
                 [format!("--branches={attempts}"), format!("^{}", self.place.base)];
             for selection in [
-                &[&*attempts, &since][..],
+                &[&*not_ours, &attempts, &since][..],
                 &[&range, "--not", &not_ours, "--branches", "--remotes"],
             ] {
                 let hashes = self.git.ask("rev-list", &[selection, &["--"]].concat())?;

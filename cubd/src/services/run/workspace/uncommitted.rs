@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use cub_proto::Result;
+use cub_proto::{Result, disk};
 
 use super::Workspace;
 use crate::base::git::Git;
@@ -58,6 +58,17 @@ impl Workspace {
         let made_here = format!(" {}: ", self.place.branch);
         let stashes = list.lines().filter(|line| line.contains(&made_here));
         Ok(stashes.filter_map(|line| Some(line.split_once(' ')?.0.to_owned())).collect())
+    }
+
+    /// An agent that is ended in the middle of a git command leaves its lock. In the checkout, that
+    /// may be the user's.
+    pub fn remove_stale_locks(&self) -> Result<()> {
+        if self.place.worktree.is_some() && self.exists() {
+            let index_lock = self.git.own_file("index.lock")?;
+            let _ = disk::remove_file(&index_lock.with_file_name("HEAD.lock"));
+            let _ = disk::remove_file(&index_lock);
+        }
+        Ok(())
     }
 
     pub fn is_bisecting(&self) -> Result<bool> {
