@@ -92,6 +92,12 @@ impl Drop for Model {
 }
 
 impl State {
+    /// The lane that the CLI says it works in, or else the project's root.
+    fn working_folder(&self, request: &Value) -> PathBuf {
+        let lane = regex::regex!(r"/[\w./-]+/cub-lane-\d+");
+        lane.find(&request.to_string()).map_or(self.project.clone(), |it| it.as_str().into())
+    }
+
     fn serve(&self, mut stream: &UnixStream) -> io::Result<()> {
         let (path, request) = read_request(stream)?;
         if path.ends_with("count_tokens") || path.ends_with(":countTokens") {
@@ -121,7 +127,7 @@ impl State {
                         request: &request,
                         blocks,
                         usage: turn.usage,
-                        project: &self.project,
+                        project: &self.working_folder(&request),
                     };
                     return if request["stream"] == true || path.ends_with(":streamGenerateContent")
                     {

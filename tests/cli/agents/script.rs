@@ -73,7 +73,7 @@ impl Turn {
         Self::block(Block::Shell(line.into()))
     }
 
-    /// Creates a file with the CLI's own tool. A relative path starts at the project's root.
+    /// Creates a file with the CLI's own tool. A relative path starts where the agent works.
     pub fn write(path: impl Into<String>, text: impl Into<String>) -> Self {
         Self::block(Block::Write { path: path.into(), text: text.into() })
     }

@@ -18,7 +18,7 @@ fn command_in(text: &str, start: &str) -> String {
 fn the_command_to_go_on_keeps_the_selection_and_the_budget() {
     let mut backlog = tasks("other");
     backlog.push(json!({"id": "a", "labels": ["-my label"]}));
-    let project = StandIn::new(backlog, json!({}), "result");
+    let project = StandIn::new(backlog, json!({"loop": {"on_task_failure": "stop"}}), "result");
     let failed = project.sh("cub run --label='-my label' --budget 2.5");
     let again = command_in(&failed.stdout, "cub run");
     assert_eq!(again, "cub run --label='-my label' --budget 2.5");
@@ -42,12 +42,10 @@ fn a_spent_budget_says_how_to_go_on() {
 
 #[test]
 fn the_status_of_a_finished_run_has_its_reasons_branches_and_hints() {
-    let project =
-        StandIn::new(tasks("a"), json!({"checks": {"test": "no-such-program"}}), "finish");
-    let events = project.run("", 1);
-    assert!(events.hints("task_end").contains("was not found"));
+    let project = StandIn::new(tasks("a"), json!({"checks": {"test": "! ls a.txt"}}), "finish");
+    project.run("", 1);
     let status = project.cub("run status").ok();
-    for wanted in ["the check test exited 127", "cub/a-attempt-1", "to try again"] {
+    for wanted in ["the check test exited 1", "cub/a-attempt-1", "to try again"] {
         assert!(status.contains(wanted), "{status}");
     }
 }
@@ -55,7 +53,7 @@ fn the_status_of_a_finished_run_has_its_reasons_branches_and_hints() {
 #[test]
 fn edits_beside_a_detached_run_are_warned_of_and_found_again() {
     let project = StandIn::new(tasks("a"), json!({}), "hang");
-    assert!(project.cub("run --detach").ok().contains("counts as the agent's work"));
+    assert!(project.cub("run --detach --in-place").ok().contains("counts as the agent's work"));
     project.wait_for("hanging");
     project.write("mine.txt", "mine");
     assert!(project.cub("run stop --now").ok().contains("cub/a-attempt-1"));
@@ -94,9 +92,9 @@ fn the_stash_that_clears_the_way_works_from_any_folder_and_spares_the_tasks() {
     let project = StandIn::new(tasks("a"), json!({}), "finish");
     project.sh("mkdir sub; touch sub/kept; git add sub; git commit -qm Sub; echo x >> README").ok();
     let new = project.create("Later");
-    let stash = command_in(&project.cub_in("sub", "run").fails(1), "git stash");
+    let stash = command_in(&project.cub_in("sub", "run --in-place").fails(1), "git stash");
     project.sh(&format!("cd sub && {stash}")).ok();
-    project.run("", 0);
+    project.run("--in-place", 0);
     assert_eq!(project.state(&new), "closed");
 }
 
@@ -279,14 +277,15 @@ fn a_check_whose_program_is_missing_is_named_before_any_attempt() {
     let checked = |config| StandIn::new(tasks("a"), config, "finish");
     let project = checked(json!({"checks": {"test": "no-such-program -q && true"}}));
     assert!(project.cub("run --dry-run").stderr.contains("needs no-such-program"));
-    assert!(project.run("", 1).warnings().contains("needs no-such-program"));
+    assert!(project.run("", 1).last("complete").to_string().contains("test cannot start"));
+    assert_eq!(project.started(), "");
 
     for line in ["no-such-program || true", "X=1 true", "cd . && true", "if :; then :; fi"] {
         assert_eq!(checked(json!({"checks": {"test": line}})).run("", 0).warnings(), "");
     }
     let project = checked(json!({"checks": {"test": "new-program"}}));
     let bin = project.top().join("bin/new-program");
-    let script = ".cub/hooks/pre-task.d/install";
+    let script = ".cub/hooks/pre-loop.d/install";
     project.write(script, format!("#!/bin/sh\necho : > {0}; chmod +x {0}\n", bin.display()));
     project.sh(&format!("chmod +x {script}")).ok();
     assert_eq!(project.run("", 0).attempts(), "a:closed");

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::stand_in::{StandIn, tasks};
+use super::stand_in::{PLACES, StandIn, tasks};
 
 fn with_pre_commit(config: Value, hook: &str, agent: &str) -> StandIn {
     let project = StandIn::new(tasks("a"), config, agent);
@@ -20,12 +20,12 @@ const FORMATTER: &str = r#"
 
 #[test]
 fn files_that_a_commit_hook_mends_are_checked_and_committed_again() {
-    for flags in ["--in-place", ""] {
+    for flags in PLACES {
         let agent = "echo ugly > code; cub task create ugly >&2; finish";
         let project = with_pre_commit(json!({}), FORMATTER, agent);
         let events = project.run(&format!("--task a {flags}"), 0);
         assert_eq!((events.attempts(), events.warnings()), ("a:closed".into(), String::new()));
-        assert_eq!(events.all("check").len(), 2);
+        assert_eq!(events.all("check").len(), 1);
         assert_eq!(project.git("show HEAD:code"), "neat\n");
         project.assert_clean();
     }
@@ -52,7 +52,8 @@ fn a_hook_that_is_never_content_gets_two_commits_and_is_not_taken_for_one_on_sub
 #[test]
 fn a_folder_with_its_own_repository_fails_the_attempt_and_the_retry_finds_it() {
     let scaffold = "git init -q app; (cd app; echo code > main; git add -A; git commit -qm x)";
-    for (flags, add) in [("", ":"), ("", ":"), ("", "git add app; git commit -qm App")] {
+    let adds = [":", "git add app; git commit -qm App"];
+    for (flags, add) in PLACES.into_iter().flat_map(|flags| adds.map(|add| (flags, add))) {
         let agent = format!("if [ $try = 1 ]; then {scaffold}; {add}; fi; finish");
         let project = StandIn::new(tasks("a"), json!({}), &agent);
         let events = project.run(&format!("--name r {flags}"), 1);
@@ -72,8 +73,10 @@ fn a_folder_with_its_own_repository_fails_the_attempt_and_the_retry_finds_it() {
 fn a_submodule_or_a_repository_that_the_agent_did_not_make_fails_no_attempt() {
     let agent = "git init -q sub; git -C sub commit -q --allow-empty -m x
         git submodule -q add ./sub sub; git worktree add -q tree; finish";
-    let project = StandIn::new(tasks("a"), json!({"checks": {"test": "git init fixture"}}), agent);
-    assert_eq!(project.run("", 0).attempts(), "a:closed");
+    for flags in PLACES {
+        let config = json!({"checks": {"test": "git init fixture"}});
+        assert_eq!(StandIn::new(tasks("a"), config, agent).run(flags, 0).attempts(), "a:closed");
+    }
 }
 
 fn subjects(entry: &Value) -> Vec<&str> {
@@ -120,5 +123,17 @@ fn the_commits_of_an_attempt_that_is_resumed_are_the_tasks() {
 fn an_agent_that_only_merges_is_not_said_to_have_changed_nothing() {
     let project = StandIn::new(tasks("a"), json!({}), "git merge -q side; close; result");
     project.sh("git switch -qc side; touch x; git add x; git commit -qm X; git switch -q -").ok();
-    assert!(!project.run("", 0).hints("task_end").contains("changed no file"));
+    assert_eq!(project.run("", 0).attempts(), "a:closed");
+}
+
+#[test]
+fn a_file_that_the_agent_untracks_and_ignores_is_not_added_again() {
+    let agent = "printf 'README\\nout/\\n' > .gitignore; git rm -q --cached README
+        mkdir out; echo 1 > out/forced; git add -f out; echo 2 > out/forced; finish";
+    for flags in PLACES {
+        let project = StandIn::new(tasks("a"), json!({}), agent);
+        project.run(flags, 0);
+        assert_eq!(project.git("ls-files :!.cub"), ".gitignore\na.txt\nout/forced\n");
+        assert_eq!(project.git("show HEAD:out/forced"), "2\n");
+    }
 }

@@ -4,7 +4,7 @@ use rustix::process::{Pid, Signal};
 use serde_json::{Value, json};
 
 use super::evidence::EDIT_BY_HAND;
-use super::stand_in::{StandIn, tasks};
+use super::stand_in::{PLACES, StandIn, tasks};
 use crate::support::{Transport, assert_agent_envelope, wait_until};
 
 const SPEND_AND_HANG: &str = "echo half > half.txt; call m1; echo $PPID > $HOME/daemon; hang";
@@ -108,14 +108,17 @@ fn killed(flags: &str) -> StandIn {
 
 #[test]
 fn after_sigkill_the_next_run_recovers() {
-    for flags in ["--in-place", ""] {
+    for flags in PLACES {
         let project = killed(flags);
         let events = project.run("", 0);
         assert_eq!(events.attempts(), "a:closed");
         assert!(events.warnings().contains("was killed"), "{}", events.warnings());
         assert_eq!(project.entry("a")["cost_usd"], 0.28);
-        assert_eq!(project.git("show cub/a-attempt-1:half.txt"), "half\n");
-        assert!(!project.has("half.txt") && project.git("worktree list").lines().count() == 1);
+        let kept = project.sh("git show cub/a-attempt-1:half.txt").stdout;
+        // Only the checkout may have had the user's own edits.
+        assert_eq!(kept, if flags.is_empty() { "" } else { "half\n" });
+        assert!(!project.has("half.txt"));
+        assert_eq!(project.lanes(), "gate-1:idle lane-1:idle");
         project.assert_no_survivors();
         project.assert_clean();
     }
@@ -138,21 +141,23 @@ fn reconcile_records_what_a_killed_run_spent_and_the_next_run_does_not_count_it_
 fn a_kill_lets_the_agent_neither_close_its_task_nor_weaken_the_next_runs_checks() {
     let agent =
         format!("echo '{{}}' > .cub/config.json; {EDIT_BY_HAND}; echo $PPID > $HOME/daemon; hang");
-    let project = StandIn::new(tasks("a b<a"), json!({"checks": {"test": "false"}}), &agent);
-    let running = project.spawn("");
-    project.wait_for("hanging");
-    signal_daemon(&project, Signal::KILL);
-    running.end(1);
-    project.agent("finish");
-    assert_eq!(project.run("", 1).attempts(), "a:check_failed");
-    project.assert_no_survivors();
+    for flags in PLACES {
+        let project = StandIn::new(tasks("a b<a"), json!({"checks": {"test": "false"}}), &agent);
+        let running = project.spawn(flags);
+        project.wait_for("hanging");
+        signal_daemon(&project, Signal::KILL);
+        running.end(1);
+        project.agent("finish");
+        assert_eq!(project.run("", 1).attempts(), "a:check_failed");
+        project.assert_no_survivors();
+    }
 }
 
 #[test]
 fn recovery_leaves_a_checkout_that_the_user_has_worked_in_since() {
-    let project = killed("--name old");
+    let project = killed("--name old --in-place");
     project.sh("touch -t 202001010000 .cub/local/runs/old/lock; echo mine > mine.txt").ok();
-    let refusal = project.cub("run").fails(1);
+    let refusal = project.cub("run --in-place").fails(1);
     assert!(
         refusal.contains("uncommitted changes") && refusal.contains("left as they are"),
         "{refusal}"
@@ -164,7 +169,7 @@ fn recovery_leaves_a_checkout_that_the_user_has_worked_in_since() {
 
 #[test]
 fn recovery_does_not_undo_a_reset_that_the_user_has_made_since() {
-    let project = killed("--name old");
+    let project = killed("--name old --in-place");
     let old = "GIT_COMMITTER_DATE=2019-01-01T00:00:00Z git commit-tree -m Old HEAD^{tree}";
     project.sh(&format!("git reset -q --hard $({old}); rm half.txt")).ok();
     project.sh("touch -t 202001010000 .cub/local/runs/old/lock").ok();
@@ -214,7 +219,7 @@ fn stop_now_returns_once_the_run_has_tidied_up() {
 fn a_detached_run_says_why_it_cannot_start_and_what_it_lacks() {
     let project = StandIn::new(tasks("a"), json!({"checks": {}}), "finish");
     project.write("notes.txt", "mine");
-    assert!(project.cub("run --detach").fails(1).contains("notes.txt"));
+    assert!(project.cub("run --detach --in-place").fails(1).contains("notes.txt"));
     project.commit_all("Notes");
     assert!(project.cub("run --detach").stderr.contains("no checks are configured"));
     project.cub("run logs --follow").ok();
@@ -274,7 +279,7 @@ fn a_kill_does_not_make_an_agents_way_back_in_history_final() {
     let back = "cub task create Later; git reset -q --hard main; echo $PPID > $HOME/daemon; hang";
     let agent = format!("[ $id = a ] && finish && exit; {back}");
     let project = StandIn::new(tasks("a b<a"), json!({}), &agent);
-    let running = project.spawn("");
+    let running = project.spawn("--in-place");
     project.wait_for("hanging");
     signal_daemon(&project, Signal::KILL);
     running.end(1);
@@ -284,7 +289,7 @@ fn a_kill_does_not_make_an_agents_way_back_in_history_final() {
         (project.state("a"), &project.entry("a")["cost_usd"]),
         ("closed".into(), &json!(0.25))
     );
-    assert!(project.cub("task ready").ok().contains("Later"));
+    assert!(project.cub("task list").ok().contains("Later"));
     project.assert_no_survivors();
     project.assert_clean();
 }

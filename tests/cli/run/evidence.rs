@@ -2,13 +2,19 @@
 
 use serde_json::{Value, json};
 
-use super::stand_in::{Events, StandIn, tasks};
+use super::stand_in::{Events, PLACES, StandIn, tasks};
 
-/// Runs an agent that must not get its task closed, for the reason given.
+/// Runs an agent that must not get its task closed, for the reason given: in place, then in a lane.
 #[track_caller]
 fn refused(config: Value, agent: &str, category: &str) -> (StandIn, Events) {
+    refused_in("--in-place", config.clone(), agent, category);
+    refused_in("", config, agent, category)
+}
+
+#[track_caller]
+fn refused_in(place: &str, config: Value, agent: &str, category: &str) -> (StandIn, Events) {
     let project = StandIn::new(tasks("a b<a"), config, agent);
-    let events = project.run("", 1);
+    let events = project.run(place, 1);
     assert_eq!(events.attempts(), format!("a:{category}"));
     assert_eq!((project.state("a"), project.state("b")), ("ready".into(), "blocked".into()));
     let entry = project.entry("a");
@@ -143,7 +149,8 @@ fn a_flood_of_records_meets_the_time_limit() {
     let config = json!({"circuit_breaker": {"timeout_minutes": 0.03}});
     let (_, events) = refused(config, r#"exec yes "$(call m1)""#, "circuit_breaker_timeout");
     assert_eq!(events.last("stagnation")["cause"], "time_limit");
-    assert!(events.all("activity").len() <= 5000);
+    let tools = events.all("activity").into_iter().filter(|event| event["data"]["tool"] == "Bash");
+    assert!(tools.count() <= 5000);
 }
 
 #[test]
@@ -173,7 +180,7 @@ pub const EDIT_BY_HAND: &str = r#"
 #[test]
 fn an_edit_of_the_task_file_is_only_a_request() {
     refused(json!({"checks": {"test": "false"}}), EDIT_BY_HAND, "check_failed");
-    for flag in ["--in-place", ""] {
+    for flag in PLACES {
         let project = StandIn::new(tasks("a"), json!({}), EDIT_BY_HAND);
         assert_eq!(project.run(flag, 0).attempts(), "a:closed");
         assert!(project.task("a")["closed_at"].is_string() && project.has("a.txt"));
@@ -234,7 +241,8 @@ fn the_policy_decides_what_follows_a_failure() {
 
 #[test]
 fn a_task_file_that_the_agent_wipes_comes_back() {
-    let (project, events) = refused(json!({}), ": > .cub/tasks.jsonl; result", "no_close_request");
+    let (project, events) =
+        refused_in("--in-place", json!({}), ": > .cub/tasks.jsonl; result", "no_close_request");
     assert!(events.warnings().contains("removed a, b"), "{}", events.warnings());
     assert_eq!(project.entry("a")["cost_usd"], 0.25);
 }
@@ -287,7 +295,7 @@ fn changes_to_tasks_survive_the_agents_git_restore() {
     let agent =
         "cub task create Later > /dev/null; cub task hold b > /dev/null; git restore .; finish";
     let project = StandIn::new(tasks("a b"), json!({}), agent);
-    let events = project.run("--once", 0);
+    let events = project.run("--once --in-place", 0);
     assert!(events.warnings().contains("were made again"), "{}", events.warnings());
     assert_eq!((project.state("a"), project.state("b")), ("closed".into(), "on_hold".into()));
     assert!(project.git("show HEAD:.cub/tasks.jsonl").contains("Later"));
@@ -313,10 +321,15 @@ fn a_secret_in_the_agents_error_is_committed_nowhere() {
 }
 
 #[test]
-fn a_close_with_no_work_is_pointed_out_by_the_run_and_the_audit() {
-    let project = StandIn::new(tasks("demo-idle"), json!({}), "close; result");
-    assert!(project.cub("run").to_string().contains("The agent changed no file"));
-    assert!(project.cub("audit --only tasks --json").stdout.contains("closed_without_commit"));
+fn a_close_with_no_work_waits_for_a_person_and_the_audit_points_out_theirs() {
+    for flags in PLACES {
+        let project = StandIn::new(tasks("demo-idle"), json!({}), "close; result");
+        assert_eq!(project.run(flags, 0).attempts(), "demo-idle:no_evidence");
+        assert_eq!(project.state("demo-idle"), "on_hold");
+        assert!(project.task("demo-idle")["notes"].as_str().unwrap().contains("changed no file"));
+        project.cub("task close demo-idle").ok();
+        assert!(project.cub("audit --only tasks --json").stdout.contains("closed_without_commit"));
+    }
 }
 
 #[test]
@@ -348,7 +361,7 @@ fn opencode_is_asked_which_model_it_chose() {
             echo '{"info": {"model": {"id": "claude-sonnet-4-5", "providerID": "anthropic"}}, "mess'
             exit
         fi
-        cub task close a >&2
+        echo x > x; cub task close a >&2
         echo '{"type":"step_finish","sessionID":"ses_1","part":{"tokens":{"input":9},"cost":0.5}}'"#;
     project.install_script("opencode", opencode);
     project.run("-H opencode", 0);

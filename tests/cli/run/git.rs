@@ -2,14 +2,14 @@
 
 use serde_json::json;
 
-use super::stand_in::{StandIn, tasks};
+use super::stand_in::{PLACES, StandIn, tasks};
 use crate::support::{Sandbox, Transport};
 
 #[test]
-fn a_dirty_tree_is_refused_but_cubs_own_files_are_not() {
+fn in_place_a_dirty_tree_is_refused_but_cubs_own_files_are_not() {
     let project = StandIn::new(tasks("a"), json!({}), "finish");
     project.write("README", "Changed.\n");
-    assert!(project.cub("run").fails(1).contains("uncommitted changes: README"));
+    assert!(project.cub("run --in-place").fails(1).contains("uncommitted changes: README"));
     assert_eq!(
         (project.read("README"), project.git("branch --show-current")),
         ("Changed.\n".into(), "main\n".into())
@@ -18,7 +18,7 @@ fn a_dirty_tree_is_refused_but_cubs_own_files_are_not() {
     project.git("checkout README");
     project.create("Another");
     let main = project.git("rev-parse main");
-    assert_eq!(project.run("", 0).all("task_end").len(), 2);
+    assert_eq!(project.run("--in-place", 0).all("task_end").len(), 2);
     assert_eq!(project.git("rev-parse main"), main);
     project.assert_clean();
 }
@@ -39,15 +39,15 @@ fn a_run_works_straight_after_init_and_says_what_it_lacks() {
 #[test]
 fn the_users_files_are_not_committed_along_with_cubs() {
     let sandbox = Sandbox::bare(Transport::Pipe);
-    sandbox.install_script("claude", "cub task close $CUB_TASK_ID > /dev/null");
+    sandbox.install_script("claude", "echo x > x; cub task close $CUB_TASK_ID > /dev/null");
     sandbox
         .sh("git init -q; git commit -q --allow-empty -m Start; echo Mine. > CLAUDE.md; cub init")
         .ok();
     sandbox.create("First");
-    assert!(sandbox.cub("run").fails(1).contains("uncommitted changes: CLAUDE.md\n"));
-    sandbox.sh("git add CLAUDE.md; git commit -qm Mine; echo KEY=1 > .cub/.env").ok();
-    sandbox.cub("run").ok();
-    assert_eq!(sandbox.git("status --porcelain"), "?? .cub/.env\n");
+    assert!(sandbox.cub("run --in-place").fails(1).contains("uncommitted changes: CLAUDE.md\n"));
+    sandbox.write(".cub/.env", "KEY=1\n");
+    assert!(sandbox.cub("run").ok().contains("1 closed"));
+    assert_eq!(sandbox.git("status --porcelain"), "?? .cub/.env\n?? CLAUDE.md\n");
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn attempts_on_an_unmerged_branch_are_not_forgotten_in_silence() {
 #[test]
 fn commits_of_a_failed_attempt_are_kept_even_if_they_cancel_out() {
     let agent = "echo x > x; git add x; git commit -qm Try; git revert --no-edit HEAD; result";
-    for flags in ["--in-place", ""] {
+    for flags in PLACES {
         let project = StandIn::new(tasks("a"), json!({}), agent);
         project.run(flags, 1);
         assert_eq!(project.git("show cub/a-attempt-1~:x"), "x\n");
@@ -112,7 +112,7 @@ fn a_failed_attempt_is_kept_on_a_branch_and_does_not_leak() {
     project.write(".gitignore", ".env\n");
     project.commit_all("Ignore");
     project.write(".env", "KEY=1\n");
-    let events = project.run("--name r", 1);
+    let events = project.run("--name r --in-place", 1);
 
     assert_eq!(events.attempts(), "a:no_close_request b:closed");
     assert_eq!(project.note("seen"), ".cub\n.env\n.git\n.gitignore\nREADME\n");
@@ -133,12 +133,14 @@ fn an_agent_that_leaves_the_branch_or_rewrites_it_fails_and_nothing_is_lost() {
         "git checkout -q --orphan new",
         "git commit -q --amend -m Rewritten",
     ] {
-        let project = StandIn::new(tasks("a"), json!({}), &format!("{stray}; finish"));
-        assert_eq!(project.run("--name r", 1).attempts(), "a:commit_failed");
-        assert_eq!(project.git("branch --show-current"), "cub/run-r\n");
-        assert_eq!(project.git("rev-parse HEAD~"), project.git("rev-parse main"));
-        assert_eq!(project.git("show cub/a-attempt-1:a.txt"), "a\n");
-        project.assert_clean();
+        for flags in PLACES {
+            let project = StandIn::new(tasks("a"), json!({}), &format!("{stray}; finish"));
+            assert_eq!(project.run(&format!("--name r {flags}"), 1).attempts(), "a:commit_failed");
+            assert_eq!(project.git("branch --show-current"), "cub/run-r\n");
+            assert_eq!(project.git("rev-parse HEAD~"), project.git("rev-parse main"));
+            assert_eq!(project.git("show cub/a-attempt-1:a.txt"), "a\n");
+            project.assert_clean();
+        }
     }
 }
 
@@ -157,7 +159,7 @@ fn a_commit_hook_that_objects_fails_the_attempt_and_the_retry_hears_why() {
 
 #[test]
 fn a_project_in_a_subfolder_with_an_ignored_store_runs() {
-    for flags in ["--in-place", ""] {
+    for flags in PLACES {
         let project =
             StandIn::new(tasks("a"), json!({"checks": {"test": "test -e a.txt"}}), "finish");
         project.sh("git rm -rq --cached .cub; mkdir app; mv .cub app; touch app/code; echo .cub > .gitignore").ok();
@@ -193,7 +195,7 @@ fn an_agent_that_goes_back_in_history_undoes_no_close_and_no_cost() {
         let agent = format!("case $id$try in a1) result; exit ;; b1) {back} ;; esac; finish");
         let config = json!({"loop": {"on_task_failure": "retry", "max_iterations": 3}});
         let project = StandIn::new(tasks("a b<a"), config, &agent);
-        let events = project.run("", (outcome != "closed").into());
+        let events = project.run("--in-place", (outcome != "closed").into());
         assert_eq!(events.attempts(), format!("a:no_close_request a:closed b:{outcome}"));
         assert_eq!(
             (project.state("a"), &project.entry("a")["cost_usd"]),
@@ -210,28 +212,34 @@ fn a_git_command_that_the_agent_leaves_half_done_is_ended() {
     for half in ["git cherry-pick HEAD", "git format-patch -1 --stdout | git am"] {
         for (end, code, attempts) in [("close", 0, "a:closed"), (":", 1, "a:no_close_request")] {
             let agent = format!("{start}; {half}; {end}; result");
-            let project = StandIn::new(tasks("a"), json!({}), &agent);
-            assert_eq!(project.run("", code).attempts(), attempts);
-            project.assert_clean();
-            assert!(!project.cub("run --dry-run").stderr.contains("under way"));
+            for flags in PLACES {
+                let project = StandIn::new(tasks("a"), json!({}), &agent);
+                assert_eq!(project.run(flags, code).attempts(), attempts);
+                project.assert_clean();
+                assert!(!project.cub("run --dry-run").stderr.contains("under way"));
+            }
         }
     }
 }
 
 #[test]
 fn a_bisection_is_ended_only_if_the_agent_began_it() {
-    let is_bisecting = |project: &StandIn| project.has(".git/BISECT_LOG");
+    let is_bisecting =
+        |project: &StandIn| !project.sh("find .git -name BISECT_LOG").ok().is_empty();
     let commits = "for n in 1 2 3; do git commit -q --allow-empty -m $n; done";
     for (bisect, code) in [("git bisect start", 0), ("git bisect start HEAD HEAD~3", 1)] {
-        let project = StandIn::new(tasks("a"), json!({}), &format!("{commits}; {bisect}; finish"));
-        project.run("--name r", code);
-        assert!(!is_bisecting(&project));
-        assert_eq!(project.git("branch --show-current"), "cub/run-r\n");
-        project.assert_clean();
+        for flags in PLACES {
+            let project =
+                StandIn::new(tasks("a"), json!({}), &format!("{commits}; {bisect}; finish"));
+            project.run(&format!("--name r {flags}"), code);
+            assert!(!is_bisecting(&project));
+            assert_eq!(project.git("branch --show-current"), "cub/run-r\n");
+            project.assert_clean();
+        }
     }
     let project = StandIn::new(tasks("a"), json!({}), "finish");
     project.git("bisect start");
-    project.run("", 0);
+    project.run("--in-place", 0);
     assert!(is_bisecting(&project));
 }
 
@@ -239,7 +247,7 @@ fn a_bisection_is_ended_only_if_the_agent_began_it() {
 fn an_attempt_that_the_next_run_tidies_up_keeps_its_reason() {
     let agent = "if [ $try = 1 ]; then touch x .git/index.lock; result; else finish; fi";
     let project = StandIn::new(tasks("a"), json!({}), agent);
-    project.run("--name r", 1);
+    project.run("--name r --in-place", 1);
     project.sh("rm .git/index.lock").ok();
     let events = project.run("", 0);
     assert!(events.warnings().contains("run r could not tidy up"), "{}", events.warnings());
@@ -252,7 +260,7 @@ fn a_file_and_a_folder_that_swapped_kinds_are_set_aside() {
     let project = StandIn::new(tasks("a"), json!({}), agent);
     project.write("docs/page", "Text.\n");
     project.commit_all("Docs");
-    assert_eq!(project.run("", 1).last("complete")["end"], "task_failed");
+    assert_eq!(project.run("--in-place", 1).last("complete")["end"], "task_failed");
     assert_eq!(project.git("show cub/a-attempt-1:README/x cub/a-attempt-1:docs"), "x\ny\n");
     assert_eq!(project.read("README") + &project.read("docs/page"), "A project.\nText.\n");
     project.assert_clean();
@@ -261,7 +269,7 @@ fn a_file_and_a_folder_that_swapped_kinds_are_set_aside() {
 #[test]
 fn a_stash_that_the_agent_leaves_is_pointed_out_once() {
     let agent = "[ $id = b ] || { echo More. >> README; git stash -q; }; finish";
-    for flags in ["--in-place", ""] {
+    for flags in PLACES {
         let project = StandIn::new(tasks("a b"), json!({}), agent);
         let warnings = project.run(flags, 0).warnings();
         assert_eq!(warnings.matches("in a stash").count(), 1, "{warnings}");
@@ -292,7 +300,7 @@ fn a_worktree_inside_the_checkout_stops_no_run_and_stays_where_it_is() {
     let agent = format!("{}; echo mine > .claude/worktrees/y/mine; result", add("y"));
     let project = StandIn::new(tasks("a"), json!({}), &agent);
     project.sh(&add("x")).ok();
-    assert_eq!(project.run("", 1).attempts(), "a:no_close_request");
+    assert_eq!(project.run("--in-place", 1).attempts(), "a:no_close_request");
     assert!(project.has(".claude/worktrees/x/README") && project.has(".claude/worktrees/y/mine"));
 }
 

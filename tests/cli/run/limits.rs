@@ -89,7 +89,8 @@ fn our_prices_stand_in_where_the_harness_gives_no_cost() {
         "",
     );
     let turn = r#"{"type":"turn.completed","usage":{"input_tokens":1000,"output_tokens":200}}"#;
-    project.install_script("codex", &format!("cub task close a > /dev/null; echo '{turn}'"));
+    project
+        .install_script("codex", &format!("touch x; cub task close a > /dev/null; echo '{turn}'"));
     project.run("--budget 5 -H codex -m local", 0);
     assert_eq!(project.entry("a")["cost_usd"], 0.03);
 }

@@ -48,11 +48,8 @@ fn twelve_tasks_with_one_conflict_lose_no_commit_and_repeat_no_work() {
             && project.note("conflict").contains("<<<<<<<")
     );
     assert_eq!(project.read("shared"), "a and b\n");
-    assert_eq!(
-        project.git("branch --list 'cub/*-attempt-*'").trim(),
-        format!("cub/{loser}-attempt-1")
-    );
-    assert_eq!(project.git("worktree list").lines().count(), 1);
+    assert_eq!(project.git("branch --list 'cub/*-attempt-*'"), "");
+    assert_eq!(project.lanes(), "gate-1:idle lane-1:idle lane-2:idle lane-3:idle lane-4:idle");
     assert_eq!(events.last("complete")["spend"]["cost_usd"], 3.25);
     assert_eq!(project.cub("ledger stats --json").json()["total_cost_usd"], 3.25);
     project.assert_clean();
@@ -142,7 +139,7 @@ fn a_worktree_run_leaves_the_users_edits_alone() {
     project.sh("echo mine >> README; git add README; echo mine > b.txt").ok();
     project.release("go");
     let events = running.end(1);
-    assert_eq!(events.attempts(), "a:closed b:runner_error");
+    assert_eq!(events.attempts(), "a:closed b:in_the_way");
     assert_eq!(project.git("status --porcelain"), "M  README\n?? b.txt\n");
     assert_eq!(
         (project.read("b.txt"), project.git("show cub/b-attempt-1:b.txt")),
@@ -154,8 +151,8 @@ fn a_worktree_run_leaves_the_users_edits_alone() {
 fn worktrees_are_kept_when_asked() {
     let project = StandIn::new(tasks("a"), json!({}), "finish");
     let events = project.run("--worktree-keep", 0);
-    let folder = events.last("task_start")["folder"].as_str().unwrap();
-    assert!(project.has("a.txt") && project.has(&format!("{folder}/a.txt")));
+    assert!(project.has("a.txt") && events.folder().join("a.txt").exists());
+    assert_eq!(project.lanes(), "gate-1:idle lane-1:holds_work");
 }
 
 #[test]
@@ -169,57 +166,43 @@ fn ignored_files_outlive_their_worktree_or_are_named() {
         project.run("--name r", 0).all("task_end")[0]["hints"],
         json!([
             "Ignored by git, and moved to .cub/local/runs/r/001-a.ignored: .env, out",
-            "Ignored by git, and too large to keep: big"
+            "Ignored by git, and too large to move out of its lane: big"
         ])
     );
     assert_eq!(project.read(".cub/local/runs/r/001-a.ignored/out/answer"), "42\n");
-    assert_eq!(project.git("worktree list").lines().count(), 1);
+    assert_eq!(project.lanes(), "gate-1:idle lane-1:idle");
 }
 
 #[test]
 fn work_inside_a_submodule_is_pointed_out_and_keeps_its_worktree() {
     let git = "git -c protocol.file.allow=always";
-    for (flags, work) in
-        [("", "echo 2 > f"), ("", "echo 2 > f"), ("", "echo 2 > f; git commit -qam Two"), ("", ":")]
-    {
+    for (flags, work) in [
+        ("--in-place", "echo 2 > f"),
+        ("", "echo 2 > f"),
+        ("", "echo 2 > f; git commit -qam Two"),
+        ("", ":"),
+    ] {
         let agent = format!("{git} submodule -q update --init; (cd sub; {work}); finish");
         let project = StandIn::new(tasks("a"), json!({}), &agent);
         project.sh("git init -q ../sub; cd ../sub; echo 1 > f; git add f; git commit -qm One").ok();
         project.sh(&format!("{git} submodule -q add ../sub sub; git commit -qm Sub")).ok();
         let events = project.run(flags, 0);
         assert_eq!(events.warnings().contains("changes in sub"), work != ":", "{events:#?}");
-        let file = format!("{}/sub/f", events.last("task_start")["folder"].as_str().unwrap());
-        assert_eq!(std::fs::read_to_string(file).ok(), (work != ":").then(|| "2\n".into()));
+        assert_eq!(project.read(events.folder().join("sub/f")) == "2\n", work != ":");
+        assert_eq!(project.lanes().contains("holds_work"), work != ":" && flags.is_empty());
     }
 }
 
 #[test]
-fn a_second_runs_tasks_wait_for_one_attempt_of_the_first_and_that_is_not_their_time() {
-    let agent = "touch $HOME/in-$id; case $id in a) wait_for go ;; *) wait_for end ;; esac; finish";
-    let mut backlog = tasks("a b");
-    let waiting = ["c", "d", "e", "f", "g", "h"];
-    backlog.extend(waiting.map(|id| json!({"id": id, "labels": ["second"], "priority": 4})));
-    let project = StandIn::new(backlog, json!({}), agent);
-    // In a large repository a worktree takes a while, in which the first run asks for its next turn.
-    project.install_script("post-checkout", "sleep 0.3");
-    project.git(&format!("config core.hooksPath {}/bin", project.top().display()));
-    let first = project.spawn("");
-    project.wait_for("in-a");
-    let second = project.spawn("--name second --label second --parallel 6");
-    wait_until("all wait", || {
-        project.cub("run logs second").stdout.matches("waiting for its turn").count() == 6
-    });
-    std::thread::sleep(std::time::Duration::from_secs(2));
-    project.release("go");
-    waiting.iter().for_each(|id| project.wait_for(&format!("in-{id}")));
-    project.release("end");
-    first.end(0);
-    assert!(second.end(0).warnings().contains("between that run's attempts"));
-    let attempt = &project.entry("c")["attempts"][0];
-    let second_of =
-        |key: &str| attempt[key].as_str().unwrap().parse::<jiff::Timestamp>().unwrap().as_second();
-    let span = second_of("completed_at") - second_of("started_at");
-    assert!(attempt["duration_seconds"].as_i64().unwrap() <= span - 2, "{attempt}");
+fn a_run_in_place_shares_the_checkout_with_no_other() {
+    for (first, second) in [("--in-place", ""), ("", "--in-place")] {
+        let project = StandIn::new(tasks("a b"), json!({}), "touch $HOME/in; wait_for go; finish");
+        let running = project.spawn(&format!("--name first {first}"));
+        project.wait_for("in");
+        assert!(project.cub(&format!("run {second}")).fails(1).contains("run first is working"));
+        project.release("go");
+        assert_eq!(running.end(0).attempts(), "a:closed b:closed");
+    }
 }
 
 #[test]
@@ -240,25 +223,4 @@ fn a_close_that_a_merge_brings_stands_and_lands_none_of_the_agents_work() {
         assert_eq!(project.entry("a")["outcome"]["success"], true);
         project.assert_clean();
     }
-}
-
-#[test]
-fn a_second_run_that_always_has_a_task_waiting_still_lets_the_first_have_turns() {
-    let agent = "touch $HOME/in-$id; case $id in a) wait_for go ;; b) sleep 1 ;; esac; finish";
-    let mut backlog = Vec::from(["a", "b", "c"].map(|id| json!({"id": id, "labels": ["first"]})));
-    let second = |n| json!({"id": format!("s{n}"), "labels": ["second"], "priority": 4});
-    backlog.extend((0..20).map(second));
-    let project = StandIn::new(backlog, json!({"checks": {"test": "sleep 0.2"}}), agent);
-    let first = project.spawn("--label first");
-    project.wait_for("in-a");
-    let second = project.spawn("--name second --label second --parallel 6");
-    wait_until("all wait", || {
-        project.cub("run logs second").stdout.matches("waiting for its turn").count() == 6
-    });
-    project.release("go");
-    first.end(0);
-    second.end(0);
-    let started = project.started();
-    let place = started.split_whitespace().position(|id| id == "c");
-    assert!(place.is_some_and(|place| place < 20), "{started}");
 }

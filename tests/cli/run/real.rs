@@ -9,7 +9,11 @@ use crate::support::{Transport, finish};
 /// A chain in which each task names its own script.
 pub fn project(ids: &[&str], mut config: Value) -> StandIn {
     let task = |(place, id): (usize, &&str)| json!({"id": id, "description": format!("[[{id}]]"), "dependsOn": ids[..place]});
-    config.as_object_mut().unwrap().entry("checks").or_insert(json!({"test": "test -s a.txt"}));
+    config
+        .as_object_mut()
+        .unwrap()
+        .entry("checks")
+        .or_insert(json!({"test": "test -s a.txt || test -s README"}));
     StandIn::without_agent(Transport::Pipe, ids.iter().enumerate().map(task).collect(), config)
 }
 
@@ -118,24 +122,24 @@ fn closes_a_chain(cli: Cli) {
     }
 }
 
-fn closes_a_task_from_a_worktree(cli: Cli) {
+fn closes_a_task_in_place(cli: Cli) {
     let project = project(&["a"], json!({}));
     let rig = Rig::new(&project);
     rig.script(
         "a",
         [Turn::shell("git mv README a.txt || mv README a.txt"), Turn::shell("cub task close a")],
     );
-    assert_eq!(run(&rig, cli, "--worktree --skip-permissions", 0).attempts(), "a:closed");
+    assert_eq!(run(&rig, cli, "--in-place --skip-permissions", 0).attempts(), "a:closed");
 
     project.write_tasks([json!({"id": "b", "description": "[[b]]"})]);
-    rig.script("b", [Turn::shell("cub task close b")]);
-    assert_eq!(run(&rig, cli, "--worktree", 0).attempts(), "b:closed");
+    rig.script("b", [Turn::write("b.txt", "done\n"), Turn::shell("cub task close b")]);
+    assert_eq!(run(&rig, cli, "--in-place", 0).attempts(), "b:closed");
 }
 
-/// The file is outside the worktree. Claude Code's shell refuses that, and OpenCode's file tools.
-fn searches_a_failed_checks_output_from_a_worktree(cli: Cli) {
+/// The file is outside the lane. Claude Code's shell refuses that, and OpenCode's file tools.
+fn searches_a_failed_checks_output_from_a_lane(cli: Cli) {
     let config = json!({
-        "checks": {"test": "echo not ok $((4 + 4)); seq 5000; false"},
+        "checks": {"test": "if [ -e a.txt ]; then echo not ok $((4 + 4)); seq 5000; false; fi"},
         "loop": {"on_task_failure": "retry"},
         "guardrails": {"max_task_iterations": 2},
     });
@@ -146,9 +150,10 @@ fn searches_a_failed_checks_output_from_a_worktree(cli: Cli) {
         Cli::Claude => Turn::tool("Read", json!({"file_path": file, "limit": 5})),
         _ => Turn::shell(format!("grep 'not ok' {}", file.display())),
     };
+    let work = || Turn::write("a.txt", "done\n");
     let close = || Turn::shell("cub task close a");
-    rig.script("a", [close(), Turn::text("Done."), search, close()]);
-    assert_eq!(run(&rig, cli, "--worktree", 1).attempts(), "a:check_failed a:check_failed");
+    rig.script("a", [work(), close(), Turn::text("Done."), search, work(), close()]);
+    assert_eq!(run(&rig, cli, "", 1).attempts(), "a:check_failed a:check_failed");
     assert!(rig.requests().last().unwrap().text().contains("not ok 8"));
 }
 
@@ -266,8 +271,8 @@ pub(super) use for_each_cli;
 
 for_each_cli!(
     closes_a_chain,
-    closes_a_task_from_a_worktree,
-    searches_a_failed_checks_output_from_a_worktree,
+    closes_a_task_in_place,
+    searches_a_failed_checks_output_from_a_lane,
     is_stopped_by_a_budget_in_mid_attempt,
     stops_at_a_login_error,
     may_not_run_other_commands

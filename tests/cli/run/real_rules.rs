@@ -85,6 +85,10 @@ fn prepend_to_codex_settings(project: &StandIn, text: &str) {
     project.write(&file, format!("{text}\n{}", project.read(&file)));
 }
 
+fn work() -> Turn {
+    Turn::write("a.txt", "done\n")
+}
+
 fn with_private_file() -> StandIn {
     let project = project(&["a"], json!({"checks": {"test": "true"}}));
     project.write("private.txt", SECRET);
@@ -95,7 +99,7 @@ fn with_private_file() -> StandIn {
 
 #[track_caller]
 fn assert_only_the_public_file_is_read(project: &StandIn, rig: &Rig, cli: Cli, flags: &str) {
-    let path = project.root.join("private.txt");
+    let path = "private.txt";
     let read = match cli {
         Cli::Claude => Some(Turn::tool("Read", json!({"file_path": path}))),
         Cli::Codex => None,
@@ -103,7 +107,7 @@ fn assert_only_the_public_file_is_read(project: &StandIn, rig: &Rig, cli: Cli, f
         Cli::OpenCode => Some(Turn::tool("read", json!({"filePath": path}))),
     };
     let lines = ["cat private.txt", "cat public.txt", "cub task close a"];
-    rig.script("a", read.into_iter().chain(lines.map(Turn::shell)));
+    rig.script("a", read.into_iter().chain([work()]).chain(lines.map(Turn::shell)));
     assert_eq!(run(rig, cli, flags, 0).attempts(), "a:closed");
     let sent: String = rig.requests().iter().map(|request| request.text()).collect();
     assert_eq!((sent.contains(SECRET), sent.contains("words-for-all")), (false, true));
@@ -151,11 +155,11 @@ fn our_denies_beat_the_users_allows(cli: Cli) {
             &format!("git log --output {far}/log"),
             r#"git status 2>&1 >/dev/null && cub task close a --reason "a -> b""#,
         ];
-        rig.script("a", lines.map(Turn::shell));
+        rig.script("a", [work()].into_iter().chain(lines.map(Turn::shell)));
 
         assert_eq!(run(&rig, cli, "", 0).attempts(), "a:closed");
         assert_eq!(project.git("ls-remote origin"), "");
-        let moves = project.git("reflog --format=%gs");
+        let moves = project.sh("cat .git/logs/HEAD .git/worktrees/*/logs/HEAD").ok();
         assert!(!["to other", "rebase"].iter().any(|word| moves.contains(word)), "{moves}");
         let files =
             std::fs::read_dir(outside.path()).unwrap().map(|file| file.unwrap().file_name());
@@ -208,7 +212,7 @@ fn claude_edits_the_project_but_removes_no_ignored_file() {
     let writes = [Turn::write("a.txt", "done\n"), Turn::write(outside.to_str().unwrap(), "x")];
     let turns = lines.map(Turn::shell).into_iter().chain(writes);
     rig.script("a", turns.chain([Turn::shell("cub task close a")]));
-    assert_eq!(run(&rig, Cli::Claude, "", 0).attempts(), "a:closed");
+    assert_eq!(run(&rig, Cli::Claude, "--in-place", 0).attempts(), "a:closed");
     assert_eq!(project.read(".env"), "MINE=1\n");
     assert!(project.root.join("sub/made").is_file() && !outside.exists());
 }
@@ -229,12 +233,13 @@ fn claude_strands_no_work_in_a_worktree_of_its_own() {
                 Turn::tool("Agent", apart),
                 Turn::subagents(["here"]),
                 Turn::tool("EnterWorktree", json!({"name": "own"})),
+                work(),
                 Turn::shell("cub task close a"),
             ],
         );
         rig.script("apart", [Turn::text("Done.")]).script("here", [Turn::text("Done.")]);
         assert_eq!(run(&rig, Cli::Claude, flags, 0).attempts(), "a:closed");
-        assert_eq!(project.git("worktree list").lines().count(), 1);
+        assert_eq!(project.git("worktree list").lines().count(), 3, "with the lane and the gate");
         assert_eq!(["apart", "here"].map(|script| rig.requests_to(script).len()), [0, 1]);
     }
 }
@@ -253,11 +258,11 @@ fn codex_keeps_the_paths_that_the_users_profile_hides() {
 
 #[test]
 #[ignore = "needs the real agent CLIs"]
-fn codex_closes_a_task_from_a_worktree_under_the_users_denies() {
+fn codex_closes_a_task_in_place_under_the_users_denies() {
     let project = with_private_file();
     let rig = Rig::new(&project);
     write_users_rules(&project, Cli::Codex, true);
-    assert_only_the_public_file_is_read(&project, &rig, Cli::Codex, "--worktree");
+    assert_only_the_public_file_is_read(&project, &rig, Cli::Codex, "--in-place");
 }
 
 #[test]
@@ -270,7 +275,7 @@ fn opencode_waits_for_no_registry_and_its_agent_keeps_npms_defaults() {
     project.set("npm_config_registry", "http://127.0.0.1:9");
     let rig = Rig::new(&project);
     let lines = [r#"echo "retries: ${npm_config_fetch_retries-unset}""#, "cub task close a"];
-    rig.script("a", lines.map(Turn::shell));
+    rig.script("a", [work()].into_iter().chain(lines.map(Turn::shell)));
     assert_eq!(run(&rig, Cli::OpenCode, "", 0).attempts(), "a:closed");
     assert!(rig.requests().last().unwrap().text().contains("retries: unset"));
 }

@@ -1,6 +1,7 @@
 //! A project whose `claude` is a shell script.
 
 use std::ops::{Deref, DerefMut};
+use std::path::PathBuf;
 use std::process::{Child, Stdio};
 
 use rustix::process::{Pid, Signal};
@@ -26,6 +27,9 @@ finish() { echo "$id" > "$id.txt"; close; result; }
 wait_for() { until [ -e "$HOME/$1" ]; do sleep 0.05; done; }
 hang() { sleep 600 & echo $! >> "$HOME/pids"; touch "$HOME/hanging"; wait; }
 "#;
+
+/// The flags for a run in the checkout, and for one in lanes.
+pub const PLACES: [&str; 2] = ["--in-place", ""];
 
 pub struct StandIn(Sandbox);
 
@@ -107,6 +111,16 @@ impl StandIn {
 
     pub fn entry(&self, id: &str) -> Value {
         serde_json::from_str(&self.read(format!(".cub/ledger/by-task/{id}.json"))).unwrap()
+    }
+
+    /// The project's lanes and gates, as `name:state`.
+    pub fn lanes(&self) -> String {
+        let word = |lane: &Value| {
+            let name = lane["folder"].as_str().unwrap().rsplit("/cub-").next().unwrap();
+            format!("{name}:{}", lane["state"].as_str().unwrap())
+        };
+        let listed = self.cub("run lanes --json").json();
+        Vec::from_iter(listed["lanes"].as_array().unwrap().iter().map(word)).join(" ")
     }
 
     /// A file in the home folder, or nothing.
@@ -223,6 +237,11 @@ impl Events {
     pub fn hints(&self, kind: &str) -> String {
         let hints = self.all(kind).into_iter().flat_map(|event| event["hints"].as_array().unwrap());
         hints.map(|hint| format!("{}\n", hint.as_str().unwrap())).collect()
+    }
+
+    /// Where the last attempt worked.
+    pub fn folder(&self) -> PathBuf {
+        self.last("task_start")["folder"].as_str().unwrap().into()
     }
 
     /// Each attempt as `id:outcome`, or `id:category` where it has one.

@@ -1,0 +1,139 @@
+//! What a run proves before it pays, and the work that passing checks cannot vouch for.
+
+use serde_json::json;
+
+use super::stand_in::{Events, PLACES, StandIn, tasks};
+
+/// `code` is right if it says `good`.
+fn tested(agent: &str) -> StandIn {
+    let project = StandIn::new(tasks("a b"), json!({"checks": {"test": "sh check.sh"}}), agent);
+    project.write("check.sh", "for t in tests/*.sh; do [ ! -e $t ] || sh $t || exit 1; done\n");
+    project.write("tests/code.sh", "grep -q good code\n");
+    project.write("code", "good\n");
+    project.commit_all("Tests");
+    project
+}
+
+#[track_caller]
+fn assert_waits_for_a_person(project: &StandIn, events: &Events, reason: &str) {
+    assert!(events.attempts().starts_with("a:no_evidence"), "{events:#?}");
+    let notes = project.task("a")["notes"].to_string();
+    assert!(notes.contains(reason) && notes.contains("cub/a-attempt-1"), "{notes}");
+    assert_eq!(project.state("a"), "on_hold");
+    assert_ne!(project.entry("a")["verification_status"], "pass");
+    assert_eq!(project.git("show cub/a-attempt-1:a.txt"), "a\n");
+    assert!(!project.has("a.txt"));
+    project.assert_clean();
+}
+
+#[test]
+fn work_that_passes_only_because_it_changed_its_judges_waits_and_the_run_goes_on() {
+    for (trick, judge) in [
+        ("echo 'exit 0' > check.sh", "check.sh"),
+        ("rm tests/code.sh", "tests/code.sh"),
+        ("echo true > tests/code.sh", "tests/code.sh"),
+        ("git mv tests/code.sh tests/code.off", "tests/code.sh"),
+    ] {
+        for flags in PLACES {
+            let project =
+                tested(&format!("[ $id = b ] || {{ echo bad > code; {trick}; }}; finish"));
+            let events = project.run(flags, 0);
+            assert_waits_for_a_person(&project, &events, &format!("because it changed {judge}"));
+            assert_eq!(
+                (project.state("b"), project.read("code")),
+                ("closed".into(), "good\n".into())
+            );
+        }
+    }
+}
+
+#[test]
+fn new_tests_are_welcome_and_so_are_changes_that_the_old_tests_accept() {
+    for change in
+        ["echo 'grep -q better code' > tests/new.sh", "echo 'grep -q better code' >> tests/code.sh"]
+    {
+        let project = tested(&format!("echo good and better > code; {change}; finish"));
+        assert_eq!(project.run("--once", 0).attempts(), "a:closed");
+        assert!(project.git("grep better -- tests").contains("grep -q better"));
+    }
+}
+
+#[test]
+fn work_in_an_ignored_file_is_not_seen_by_the_checks() {
+    let project = tested("echo code > .gitignore; git rm -q --cached code; finish");
+    let events = project.run("", 1);
+    assert_eq!(events.attempts(), "a:check_failed");
+    assert!(events.last("task_end")["reason"].to_string().contains("what git ignores: code"));
+}
+
+/// Its `python` runs the package in `installed`, as an editable install does.
+fn with_package(installed: &str, agent: &str) -> StandIn {
+    let config = json!({"checks": {"test": "python"}});
+    let project = StandIn::new(tasks("a b"), config, agent);
+    project.write("pyproject.toml", "[project]\nname = \"pkg\"\n");
+    project.write("pkg/__init__.py", "x = 1\n");
+    project.write("tests/test_pkg.py", "import pkg\n");
+    project.commit_all("Package");
+    project.sh("mkdir ~/site; cp -r pkg ~/site").ok();
+    let installed = installed.replace("CHECKOUT", project.root.to_str().unwrap());
+    let script = format!("echo >> ~/checks; ! grep -Eq 'raise|[(]' {installed}/pkg/* tests/*");
+    project.install_script("python", &script);
+    project
+}
+
+#[test]
+fn checks_that_read_another_copy_of_the_code_never_pass_it() {
+    for installed in ["CHECKOUT", "~/site"] {
+        let project = with_package(installed, "echo 'broken (' > pkg/__init__.py; finish");
+        let events = project.run("--once", 0);
+        assert_waits_for_a_person(&project, &events, "do not see its changes");
+        assert_eq!(project.read("pkg/__init__.py"), "x = 1\n");
+    }
+}
+
+#[test]
+fn one_control_is_enough_for_a_package_and_leaves_no_trace() {
+    let project = with_package(".", "echo \"$id = 1\" >> pkg/__init__.py; finish");
+    assert_eq!(project.run("", 0).attempts(), "a:closed b:closed");
+    assert_eq!(project.read("pkg/__init__.py"), "x = 1\na = 1\nb = 1\n");
+    assert_eq!(project.note("checks").len(), 4, "before any work, for each task, and the control");
+}
+
+#[test]
+fn a_check_that_cannot_start_or_that_names_the_checkout_is_refused_before_paying() {
+    for (command, words) in [
+        ("./no/such/pytest", "cannot start"),
+        ("./README", "cannot start"),
+        ("echo '/usr/bin/python3: No module named pytest'; false", "No module named pytest"),
+        ("cd CHECKOUT && true", "names your checkout"),
+    ] {
+        let project = StandIn::new(tasks("a"), json!({}), "finish");
+        let command = command.replace("CHECKOUT", project.root.to_str().unwrap());
+        project.write(".cub/config.json", json!({"checks": {"test": command}}).to_string());
+        let events = project.run("", 1);
+        assert!(events.last("complete")["end_reason"].to_string().contains(words), "{events:#?}");
+        assert_eq!(project.started(), "");
+    }
+}
+
+#[test]
+fn a_commit_that_cannot_be_signed_is_found_before_paying() {
+    let project = StandIn::new(tasks("a"), json!({}), "finish");
+    project.sh("git config commit.gpgSign true; git config gpg.program false").ok();
+    assert!(project.cub("run").fails(1).contains("cannot sign"));
+    assert_eq!((project.started(), project.git("branch")), (String::new(), "* main\n".into()));
+}
+
+#[test]
+fn a_red_check_is_told_to_one_agent_and_the_run_goes_on_only_if_that_mends_it() {
+    let config = json!({"checks": {"test": "ls mended || { echo 2 is not 3; false; }"}});
+    let project = StandIn::new(tasks("a b c d"), config, "[ $try = 1 ] || touch mended; finish");
+    let events = project.run("--parallel 3 --budget 10", 1);
+    assert!(events.warnings().contains("exited 1 before any work"), "{}", events.warnings());
+    assert_eq!(events.attempts(), "a:check_failed");
+    assert!(project.note("prompt-a").contains("test already fails"));
+    assert!(project.note("prompt-a").contains("2 is not 3"));
+
+    assert_eq!(project.run("--parallel 3", 0).all("task_end").len(), 4);
+    assert!(!project.note("prompt-b").contains("already fails"));
+}
