@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::Fault;
+use crate::base::clock;
+use crate::model::cost::transcript::Call;
 use crate::model::cost::{ModelSpend, Prices, Spend, Tokens, Usd};
 
 const MAX_DENIED: usize = 20;
@@ -23,11 +25,15 @@ pub(super) struct Reading {
     pub model: String,
     /// By model. The empty name stands for `model`.
     pub tokens: BTreeMap<String, Tokens>,
+    /// Those of the calls behind `tokens` that were seen one by one.
+    pub calls: Vec<Call>,
     /// The stream has given the session's totals, which win over the transcript's.
     pub has_totals: bool,
     pub reported_cost: Option<f64>,
     /// How the harness divides that cost among models.
     pub cost_shares: BTreeMap<String, f64>,
+    /// The models whose price the harness only guessed.
+    pub guessed: Vec<String>,
     /// The agent has said its last word, so stopping it would save nothing.
     pub finished: bool,
     pub fault: Option<Fault>,
@@ -62,17 +68,43 @@ impl Reading {
         *self.tokens.entry(model.to_owned()).or_default() += tokens;
     }
 
-    /// The harness's own figure for the cost where it gives one, and otherwise our table's.
+    /// Counts a call, and returns its place in `calls`.
+    pub fn add_call(&mut self, model: &str, tokens: Tokens, mode: Option<String>) -> usize {
+        self.add_tokens(model, tokens);
+        let (at, model) = (clock::now(), model.to_owned());
+        self.calls.push(Call { at, model, tokens, mode, ..Call::default() });
+        self.calls.len() - 1
+    }
+
+    /// One model's tokens at the ordinary rate, with the difference that each call's own rate makes.
+    fn listed(&self, key: &str, tokens: Tokens, prices: &Prices) -> ModelSpend {
+        let (model, now) = (if key.is_empty() { &self.model } else { key }, clock::now());
+        let mut sum = prices.of_sum(model, tokens, now);
+        let is_only = self.tokens.len() == 1;
+        let mut ordinary = Usd::ZERO;
+        for call in self.calls.iter().filter(|call| is_only || call.model == key) {
+            let own = if call.model.is_empty() {
+                prices.of_call(&Call { model: model.to_owned(), ..call.clone() })
+            } else {
+                prices.of_call(call)
+            };
+            if let Some((sum, own)) = sum.cost.as_mut().zip(own.cost) {
+                *sum += own;
+                ordinary += prices.of_sum(model, call.tokens, now).cost.unwrap_or_default();
+            }
+        }
+        ModelSpend { cost: sum.cost.map(|cost| cost.less(ordinary)), ..sum }
+    }
+
+    /// At the user's prices, or else the harness's own figure, or else the table's prices.
     pub fn spend(&self, prices: &Prices) -> Spend {
-        let used = || self.tokens.iter().filter(|(_, tokens)| tokens.total() > 0);
-        let priced = |(model, &tokens): (&String, &Tokens)| {
-            prices.spend(if model.is_empty() { &self.model } else { model }, tokens)
-        };
-        let mut parts: Vec<ModelSpend> = used().map(priced).collect();
+        let used = self.tokens.iter().filter(|(_, tokens)| tokens.total() > 0);
+        let mut parts: Vec<_> =
+            used.map(|(key, &tokens)| self.listed(key, tokens, prices)).collect();
         // OpenCode says zero for a model that it cannot price.
         if let Some(dollars) = self.reported_cost.filter(|&dollars| dollars > 0.0) {
             if parts.is_empty() {
-                parts.push(prices.spend(&self.model, Tokens::default()));
+                parts.push(ModelSpend { model: self.model.clone(), ..ModelSpend::default() });
             }
             let share = |part: &ModelSpend| {
                 self.cost_shares
@@ -80,7 +112,12 @@ impl Reading {
                     .map_or(0, |dollars| (dollars * 1e9).round() as u64)
             };
             let costs = Usd::from(dollars).split(&parts.iter().map(share).collect::<Vec<_>>());
-            parts.iter_mut().zip(costs).for_each(|(part, cost)| part.cost = Some(cost));
+            for (part, cost) in parts.iter_mut().zip(costs) {
+                let is_users = part.cost.is_some() && prices.is_users(&part.model);
+                if !is_users && !self.guessed.contains(&part.model) {
+                    part.cost = Some(cost);
+                }
+            }
         }
         parts.iter().collect()
     }

@@ -88,6 +88,7 @@ impl Session {
         if let Some(call) = transcript.calls.values().find(|call| !call.model.is_empty()) {
             reading.model.clone_from(&call.model);
         }
+        reading.calls = transcript.calls.values().cloned().collect();
         if !reading.has_totals {
             reading.tokens.clear();
             transcript.calls.values().for_each(|call| reading.add_tokens(&call.model, call.tokens));

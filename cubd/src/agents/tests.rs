@@ -55,6 +55,22 @@ fn claude_counts_a_call_once_and_with_its_final_output() {
 }
 
 #[test]
+fn each_call_of_a_stream_has_its_own_rate_and_a_guess_is_no_price() {
+    let call = |id: &str, model: &str, usage: Value| json!({"type": "assistant", "message": {"id": id, "model": model, "usage": usage}});
+    let mut records = vec![
+        call("1", "claude-opus-5-6", json!({"input_tokens": 1000, "speed": "fast"})),
+        call("2", "gpt-5.5", json!({"input_tokens": 300_000})),
+        call("3", "gpt-5.5", json!({"input_tokens": 200_000})),
+    ];
+    assert_eq!(dollars(&read("claude", &records)), 4.008);
+    records.push(json!({"type": "result", "total_cost_usd": 2.5, "modelUsage": {
+        "claude-opus-5-6": {"inputTokens": 1000, "costUSD": 0.5, "costBasis": "list"},
+        "gpt-5.5": {"inputTokens": 500_000, "costUSD": 2.0, "costBasis": "unknown"},
+    }}));
+    assert_eq!(dollars(&read("claude", &records)), 4.5);
+}
+
+#[test]
 fn claudes_last_result_replaces_the_estimate() {
     let result = |cost: f64, input: u64| {
         json!({"type": "result", "total_cost_usd": cost, "usage": {"input_tokens": 1},

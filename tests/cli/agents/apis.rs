@@ -106,6 +106,7 @@ fn message(answer: &Answer) -> Value {
                 "ephemeral_1h_input_tokens": usage.cache_write_1h,
             },
             "service_tier": "standard",
+            "speed": request["speed"].as_str().unwrap_or("standard"),
         },
     })
 }

@@ -82,6 +82,15 @@ fn a_dollar_budget_on_an_unpriced_model_refuses_to_start() {
 }
 
 #[test]
+fn a_dollar_budget_takes_any_model_of_the_table() {
+    let project = StandIn::new(tasks("a"), json!({}), "");
+    let turn = r#"{"type":"turn.completed","usage":{"input_tokens":400000,"output_tokens":200}}"#;
+    project.install_script("codex", &format!("cub task close a > /dev/null; echo '{turn}'"));
+    project.run("--budget 5 -H codex -m gpt-5.5", 0);
+    assert_eq!(project.entry("a")["cost_usd"], 2.006);
+}
+
+#[test]
 fn our_prices_stand_in_where_the_harness_gives_no_cost() {
     let project = StandIn::new(
         tasks("a"),

@@ -8,6 +8,7 @@ mod commits;
 mod conversation;
 mod costs;
 mod jj;
+mod prices;
 mod real;
 mod reconcile;
 mod samples;

@@ -306,14 +306,12 @@ fn claude_gives_a_subagent_a_worktree_and_no_call_counts_twice() {
 
 #[test]
 #[ignore = "needs the real agent CLIs"]
-fn claude_charges_the_prices_that_the_manual_lists() {
+fn claude_charges_the_prices_of_the_table() {
     let sandbox = project(Transport::Socket);
     let rig = Rig::new(&sandbox);
-    let manual = include_str!("../../../docs/cost.md");
-    let rows = manual.lines().filter(|line| line.starts_with("| `claude-"));
-    let models: Vec<_> = rows.flat_map(|row| row.split('`').skip(1).step_by(2)).collect();
-    assert!(models.len() >= 5);
-    for model in models {
+    let models = ["fable-5-2", "opus-5-6", "opus-4-5", "sonnet-5-6", "sonnet-4-5", "haiku-5-5"];
+    let models = models.map(|model| format!("claude-{model}"));
+    for model in models.iter().map(String::as_str) {
         rig.script(model, [Turn::text("Done.").usage(Usage::DEFAULT)]);
         let (id, stated) = result(rig.claude(&format!("--model {model}"), &format!("[[{model}]]")));
         // Without Claude Code's own total, only the table is left.

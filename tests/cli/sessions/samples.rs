@@ -37,14 +37,14 @@ fn claude_codes_transcripts_cost_what_it_said() {
 
 #[test]
 #[ignore = "needs the corpus"]
-fn codex_and_gemini_transcripts_give_tokens_and_no_made_up_price() {
-    for (harness, model, calls, output) in
-        [("codex", "gpt-5.5", 5, 50), ("gemini", "gemini-2.5-pro", 4, 60)]
+fn codex_and_gemini_transcripts_give_tokens_and_their_list_price() {
+    for (harness, model, calls, output, cost) in
+        [("codex", "gpt-5.5", 5, 50, 0.0125), ("gemini", "gemini-2.5-pro", 4, 60, 0.0015)]
     {
         let tokens = json!({ "input_tokens": calls * 100, "output_tokens": calls * output, "cache_read_tokens": calls * 1000, "cache_creation_tokens": 0 });
         assert_eq!(
             add_up(harness, "transcript.jsonl")["models"],
-            json!([{ "model": model, "tokens": tokens, "cost_usd": null }])
+            json!([{ "model": model, "tokens": tokens, "cost_usd": cost }])
         );
     }
 }

@@ -69,6 +69,8 @@ impl Sandbox {
         for (name, value) in [
             ("CUB_DAEMON", transport.mode()),
             ("CUB_IDLE_SECONDS", "300"),
+            // What doctor says must not depend on today's date.
+            ("CUB_PRICES_DAYS", "1000000"),
             ("USER", "tester"),
             ("TZ", "UTC0"),
             ("GIT_CONFIG_NOSYSTEM", "1"),

@@ -45,7 +45,7 @@ pub fn unpriced_advice<S: AsRef<str>>(models: impl IntoIterator<Item = S>) -> St
         return String::new();
     }
     format!(
-        "no price for {}. Add one under cost.prices in .cub/config.json, then run `cub reconcile`",
+        "no price for {}. Add one under cost.prices, or an alias under cost.aliases, in .cub/config.json, then run `cub reconcile`",
         models.join(", ")
     )
 }

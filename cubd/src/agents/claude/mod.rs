@@ -78,8 +78,8 @@ struct Claude {
 
 struct Call {
     id: String,
-    model: String,
-    output_tokens: u64,
+    /// Its place among the reading's calls.
+    index: usize,
 }
 
 impl Driver for Claude {
@@ -166,20 +166,19 @@ impl Claude {
         {
             return;
         }
-        let tokens = api_tokens(&message["usage"]);
-        reading.add_tokens(model, tokens);
+        let usage = api_usage(&message["usage"]);
+        let mode = usage.mode();
+        let index = reading.add_call(model, usage.into(), mode);
         // A background subagent goes on after a result, whose cost is then out of date.
         (reading.finished, reading.reported_cost) = (false, None);
-        let call =
-            Call { id: id.to_owned(), model: model.to_owned(), output_tokens: tokens.output };
-        self.calls.insert(agent.to_owned(), call);
+        self.calls.insert(agent.to_owned(), Call { id: id.to_owned(), index });
     }
 
-    fn count_output(&mut self, agent: &str, usage: &Value, reading: &mut Reading) {
-        if let Some(call) = self.calls.get_mut(agent) {
-            let output = count(&usage["output_tokens"]).saturating_sub(call.output_tokens);
-            call.output_tokens += output;
-            reading.add_tokens(&call.model, Tokens { output, ..Tokens::default() });
+    fn count_output(&self, agent: &str, usage: &Value, reading: &mut Reading) {
+        if let Some(call) = self.calls.get(agent).and_then(|it| reading.calls.get_mut(it.index)) {
+            let output = count(&usage["output_tokens"]).saturating_sub(call.tokens.output);
+            call.tokens.output += output;
+            reading.tokens.entry(call.model.clone()).or_default().output += output;
         }
     }
 
@@ -195,6 +194,8 @@ impl Claude {
                 .iter()
                 .filter_map(|(model, usage)| Some((model.clone(), usage["costUSD"].as_f64()?)));
             reading.cost_shares = shares.collect();
+            let guessed = models.iter().filter(|(_, usage)| usage["costBasis"] == "unknown");
+            reading.guessed = guessed.map(|(model, _)| model.clone()).collect();
         } else if api_tokens(&record["usage"]).total() > 0 {
             reading.tokens = [(String::new(), api_tokens(&record["usage"]))].into();
         }
@@ -230,8 +231,12 @@ impl Claude {
     }
 }
 
+fn api_usage(usage: &Value) -> transcript::Usage {
+    transcript::Usage::deserialize(usage).unwrap_or_default()
+}
+
 fn api_tokens(usage: &Value) -> Tokens {
-    transcript::Usage::deserialize(usage).map(Tokens::from).unwrap_or_default()
+    api_usage(usage).into()
 }
 
 fn model_tokens(usage: &Value) -> Tokens {

@@ -75,19 +75,26 @@ struct Stretch {
     agent_id: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(super) struct Usage {
     input_tokens: Option<u64>,
     output_tokens: Option<u64>,
     cache_read_input_tokens: Option<u64>,
     cache_creation_input_tokens: Option<u64>,
     cache_creation: Option<CacheTiers>,
+    speed: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
 struct CacheTiers {
     ephemeral_5m_input_tokens: Option<u64>,
     ephemeral_1h_input_tokens: Option<u64>,
+}
+
+impl Usage {
+    pub(super) fn mode(&self) -> Option<String> {
+        self.speed.clone().filter(|speed| speed != "standard")
+    }
 }
 
 impl From<Usage> for Tokens {
@@ -137,6 +144,7 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, agent: Option<&st
         at,
         agent: agent.map(str::to_owned),
         model: model.unwrap_or_default(),
+        mode: usage.mode(),
         tokens: usage.into(),
         copied_from,
     };

@@ -30,6 +30,12 @@ struct Payload {
     response_id: Option<String>,
     model: Option<String>,
     usage: Option<serde_json::Value>,
+    thread_settings: Option<Settings>,
+}
+
+#[derive(Deserialize)]
+struct Settings {
+    service_tier: Option<String>,
 }
 
 fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, _agent: Option<&str>, line: &[u8]) {
@@ -47,6 +53,10 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, _agent: Option<&s
             cursor.conversation = payload.id;
         }
         ("turn_context", _) => cursor.model = payload.model,
+        ("event_msg", Some("thread_settings_applied")) => {
+            let tier = payload.thread_settings.and_then(|settings| settings.service_tier);
+            cursor.mode = tier.filter(|tier| tier != "default");
+        }
         ("event_msg", Some("task_started")) => {
             cursor.answer_began = None;
             if let Some(id) = payload.turn_id.filter(|_| agent.is_none()) {
@@ -66,6 +76,7 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, _agent: Option<&s
                 agent,
                 model: payload.model.or_else(|| cursor.model.clone()).unwrap_or_default(),
                 tokens: super::tokens(&usage),
+                mode: cursor.mode.clone(),
                 copied_from: payload
                     .thread_id
                     .filter(|id| cursor.conversation.as_ref().is_some_and(|own| own != id)),

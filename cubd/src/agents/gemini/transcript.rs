@@ -45,7 +45,7 @@ fn read_line(transcript: &mut Transcript, _cursor: &mut Cursor, agent: Option<&s
     let agent = agent.map(str::to_owned);
     transcript.note_call(
         id,
-        Call { at: timestamp, agent, model: model.unwrap_or_default(), tokens, copied_from: None },
+        Call { at: timestamp, agent, model: model.unwrap_or_default(), tokens, ..Call::default() },
     );
 }
 

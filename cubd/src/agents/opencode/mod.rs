@@ -96,7 +96,7 @@ impl Driver for OpenCode {
                     cache_write: count(&usage["cache"]["write"]),
                     ..Tokens::default()
                 };
-                reading.add_tokens("", tokens);
+                reading.add_call("", tokens, None);
                 *reading.reported_cost.get_or_insert(0.0) += part["cost"].as_f64().unwrap_or(0.0);
                 reading.finished = part["reason"] == "stop";
             }

@@ -9,7 +9,7 @@ pub fn defaults() -> Value {
         "backend": { "mode": "jsonl" },
         "claims": { "abandon_after_hours": 4 },
         "task": { "inject_context": true },
-        "cost": { "prices": {} },
+        "cost": { "prices": {}, "aliases": {} },
         "checks": {},
         "setup": null,
         "check_timeout_minutes": 15,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::prices::{built_in, family};
+use super::prices::family;
 use super::transcript::{StatedTotal, Transcript};
 use super::{ModelSpend, Prices, Tokens, Usd};
 
@@ -38,7 +38,7 @@ pub fn charges(transcript: &Transcript, lifetime: &Lifetime, prices: &Prices) ->
         .map(|call| Charge {
             at: Some(call.at),
             agent: call.agent.clone(),
-            spend: prices.spend(&call.model, call.tokens),
+            spend: prices.of_call(call),
         })
         .collect();
 
@@ -103,6 +103,7 @@ struct Added<'a> {
     /// By family, since a total and a call may spell one model differently.
     models: BTreeMap<&'a str, AddedModel>,
     guessed: bool,
+    at: Timestamp,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -121,7 +122,7 @@ impl<'a> Added<'a> {
             model.cost += cost.less(base_cost);
         }
         models.retain(|_, model| model.tokens.total() > 0 || model.cost > Usd::ZERO);
-        Self { cost: total.cost.less(base.cost), models, guessed: total.guessed }
+        Self { cost: total.cost.less(base.cost), models, guessed: total.guessed, at: total.after }
     }
 
     /// Reprices `charges` to match, and returns what the total holds beyond them.
@@ -138,13 +139,15 @@ impl<'a> Added<'a> {
                 .filter(|spend| family(&spend.model) == name)
                 .collect();
             let extra = stated.tokens.less(parts.iter().map(|part| part.tokens).sum());
-            let mut rest = prices.spend(parts.first().map_or(name, |part| &part.model), extra);
+            let model = parts.first().map_or(name, |part| &part.model);
+            let mut rest = prices.of_sum(model, extra, self.at);
+            // It does not say which of its prices it guessed, and a guess is no price.
+            let is_taken = !self.guessed && !prices.is_users(model);
             let has_rest = extra.total() > 0 || parts.is_empty();
             if has_rest {
                 parts.push(&mut rest);
             }
-            // A guess is no price: such a model stays unpriced unless the configuration has it.
-            if !self.guessed || built_in(name).is_some() {
+            if is_taken {
                 reprice(&mut parts, stated.cost);
             }
             unseen.extend(has_rest.then_some(rest));
@@ -156,13 +159,12 @@ impl<'a> Added<'a> {
 
     /// For a total that does not name the models of its calls, as behind a gateway.
     fn spread_whole(&self, charges: &mut [Charge], prices: &Prices) -> Vec<ModelSpend> {
-        if self.guessed {
+        if self.guessed || charges.iter().any(|charge| prices.is_users(&charge.spend.model)) {
             return Vec::new();
         }
         let mut parts: Vec<&mut ModelSpend> =
             charges.iter_mut().map(|charge| &mut charge.spend).collect();
-        let listed: Option<Usd> =
-            parts.iter().map(|part| prices.cost(&part.model, part.tokens)).sum();
+        let listed: Option<Usd> = parts.iter().map(|part| part.cost).sum();
         if let Some(listed) = listed.filter(|&listed| listed <= self.cost) {
             let stated: Tokens = self.models.values().map(|model| model.tokens).sum();
             let extra = stated.less(parts.iter().map(|part| part.tokens).sum());

@@ -1,15 +1,20 @@
-//! List prices: a built-in table that `cost.prices` in the configuration extends.
+//! List prices: the built-in table, under the user's own prices and aliases.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex};
 
 use cub_proto::{Failure, Result};
-use serde::{Deserialize, Serialize};
+use jiff::Timestamp;
+use serde::Deserialize;
 
+use super::table::Rates;
+use super::transcript::Call;
 use super::{ModelSpend, Tokens, Usd};
 use crate::base::config::Config;
+use crate::base::locked;
 
 /// US dollars per million tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
     pub input: f64,
@@ -21,15 +26,6 @@ pub struct Price {
     /// Without it, as much as the five-minute tier.
     pub cache_write_1h: Option<f64>,
 }
-
-/// Input, output, cache read, five-minute and one-hour cache write, as Claude Code charges them.
-const BUILT_IN: &[(&str, [f64; 5])] = &[
-    ("claude-fable-5-2", [8.0, 40.0, 0.2, 10.0, 16.0]),
-    ("claude-opus-5-6", [4.0, 20.0, 0.2, 5.0, 8.0]),
-    ("claude-sonnet-5-6", [2.0, 10.0, 0.1, 2.5, 4.0]),
-    ("claude-haiku-5-5", [0.1, 0.5, 0.01, 0.125, 0.2]),
-    ("claude-sonnet-4-5", [3.0, 15.0, 0.3, 3.75, 6.0]),
-];
 
 impl Price {
     fn is_negative(self) -> bool {
@@ -55,15 +51,18 @@ impl Price {
 }
 
 /// The prices in force. The default is the built-in table alone.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
+#[derive(Clone, Debug, Default)]
 pub struct Prices {
     configured: BTreeMap<String, Price>,
+    aliases: BTreeMap<String, String>,
+    /// What the table had for each model that was asked about.
+    found: Arc<Mutex<HashMap<String, Option<Rates>>>>,
 }
 
 impl Prices {
     pub fn of(config: &Config) -> Result<Self> {
-        let prices: Self = config.get("cost.prices")?;
+        let (configured, aliases) = (config.get("cost.prices")?, config.get("cost.aliases")?);
+        let prices = Self { configured, aliases, ..Self::default() };
         match prices.configured.iter().find(|(_, price)| price.is_negative()) {
             Some((model, _)) => {
                 Err(Failure::invalid(format!("cost.prices has a negative price for {model}"))
@@ -73,29 +72,52 @@ impl Prices {
         }
     }
 
-    /// What `tokens` cost with `model`, or `None` if it has no price.
-    pub fn cost(&self, model: &str, tokens: Tokens) -> Option<Usd> {
-        let configured = self.configured.get(model).or_else(|| self.configured.get(family(model)));
-        configured.copied().or_else(|| built_in(model)).map(|price| price.of(tokens))
+    pub fn knows(&self, model: &str) -> bool {
+        self.price(model, Timestamp::UNIX_EPOCH, None, 0).is_some()
     }
 
-    /// `tokens` with their cost, for a [`Spend`](super::Spend).
-    pub fn spend(&self, model: &str, tokens: Tokens) -> ModelSpend {
-        ModelSpend { model: model.to_owned(), tokens, cost: self.cost(model, tokens) }
+    /// Whether the user has said what `model` costs, which then wins over what a harness says.
+    pub fn is_users(&self, model: &str) -> bool {
+        let is_named = entry(&self.configured, model).is_some();
+        is_named || (entry(&self.aliases, model).is_some() && self.knows(model))
+    }
+
+    /// Each alias that leads to no price, with the model that it names.
+    pub fn dead_aliases(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.aliases.iter().filter(|(alias, _)| !self.knows(alias))
+    }
+
+    /// One call, at the rate for its time, its mode and the size of its prompt.
+    pub fn of_call(&self, call: &Call) -> ModelSpend {
+        let prompt = Tokens { output: 0, ..call.tokens }.total();
+        let price = self.price(&call.model, call.at, call.mode.as_deref(), prompt);
+        spend(&call.model, call.tokens, price)
+    }
+
+    /// The tokens of calls that cannot be told apart, at the ordinary rate.
+    pub fn of_sum(&self, model: &str, tokens: Tokens, at: Timestamp) -> ModelSpend {
+        spend(model, tokens, self.price(model, at, None, 0))
+    }
+
+    fn price(&self, model: &str, at: Timestamp, mode: Option<&str>, prompt: u64) -> Option<Price> {
+        let meant = entry(&self.aliases, model).map_or(model, String::as_str);
+        if let Some(&price) = [model, meant].iter().find_map(|name| entry(&self.configured, name)) {
+            return Some(price);
+        }
+        let mut found = locked(&self.found);
+        if !found.contains_key(meant) {
+            found.insert(meant.to_owned(), Rates::of(meant));
+        }
+        found[meant].as_ref()?.price(at, mode, prompt)
     }
 }
 
-pub(super) fn built_in(model: &str) -> Option<Price> {
-    let family = family(model);
-    let &(_, [input, output, read, write_5m, write_1h]) =
-        BUILT_IN.iter().find(|(name, _)| *name == family)?;
-    Some(Price {
-        input,
-        output,
-        cache_read: Some(read),
-        cache_write_5m: Some(write_5m),
-        cache_write_1h: Some(write_1h),
-    })
+fn spend(model: &str, tokens: Tokens, price: Option<Price>) -> ModelSpend {
+    ModelSpend { model: model.to_owned(), tokens, cost: price.map(|price| price.of(tokens)) }
+}
+
+fn entry<'a, T>(settings: &'a BTreeMap<String, T>, model: &str) -> Option<&'a T> {
+    settings.get(model).or_else(|| settings.get(family(model)))
 }
 
 /// A model's name without its provider, release date or context size:
@@ -107,12 +129,12 @@ pub(super) fn family(model: &str) -> &str {
     let name = name.split_once("anthropic.").map_or(name, |(_, name)| {
         name.rsplit_once("-v").map_or(name, |(unversioned, _)| unversioned)
     });
-    match name.rsplit_once('-') {
-        Some((stem, date)) if date.len() == 8 && date.bytes().all(|byte| byte.is_ascii_digit()) => {
-            stem
-        }
-        _ => name,
-    }
+    let without = |shape: &str| {
+        let (stem, ending) = name.split_at_checked(name.len().checked_sub(shape.len())?)?;
+        let digits_as_zeros = ending.bytes().map(|it| if it.is_ascii_digit() { b'0' } else { it });
+        digits_as_zeros.eq(shape.bytes()).then_some(stem)
+    };
+    ["-00000000", "-0000-00-00", "-latest"].into_iter().find_map(without).unwrap_or(name)
 }
 
 #[cfg(test)]
@@ -121,27 +143,97 @@ mod tests {
 
     const CALL: Tokens =
         Tokens { input: 100, output: 50, cache_read: 1000, cache_write: 300, cache_write_1h: 100 };
+    const NOON: &str = "2026-12-20T12:00:00Z";
+
+    fn call(model: &str, tokens: Tokens) -> Call {
+        Call { at: NOON.parse().unwrap(), model: model.to_owned(), tokens, ..Call::default() }
+    }
+
+    fn listed(call: &Call) -> Option<f64> {
+        Prices::default().of_call(call).cost.map(Usd::dollars)
+    }
+
+    fn thousand_each(model: &str) -> Call {
+        call(model, Tokens { input: 1000, output: 1000, ..Tokens::default() })
+    }
 
     #[test]
     fn each_tier_has_its_own_price() {
-        assert_eq!(Prices::default().cost("claude-opus-5-6", CALL), Some(0.0034.into()));
+        assert_eq!(listed(&call("claude-opus-5-6", CALL)), Some(0.0034));
     }
 
     #[test]
     fn a_date_or_a_provider_does_not_hide_a_model_and_a_near_name_is_not_guessed() {
-        let prices = Prices::default();
-        let plain = prices.cost("claude-sonnet-4-5", CALL);
-        assert_eq!(prices.cost("anthropic/claude-sonnet-4-5-20250929[1m]", CALL), plain);
-        assert_eq!(prices.cost("us.anthropic.claude-sonnet-4-5-20250929-v1:0", CALL), plain);
-        assert_eq!(prices.cost("claude-sonnet-4-5-turbo", CALL), None);
+        for (name, cost) in [
+            ("claude-sonnet-4-5", Some(0.018)),
+            ("anthropic/claude-sonnet-4-5-20250929[1m]", Some(0.018)),
+            ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", Some(0.018)),
+            ("claude-sonnet-4-5@20250929", Some(0.018)),
+            ("my-gateway/Claude-Sonnet-4-5", Some(0.018)),
+            ("gpt-6-sol-2026-09-01", Some(0.012)),
+            ("azure/gpt-5.5", Some(0.035)),
+            ("o3", Some(0.01)),
+            ("gemini-3.1-pro-preview-customtools", Some(0.014)),
+            // A provider that is named has its own price.
+            ("amazon-bedrock/us.anthropic.claude-sonnet-4-5-20250929-v1:0", Some(0.0198)),
+            ("claude-sonnet-4-5-turbo", None),
+            ("claude-opus-4-10", None),
+            ("aide-gpt-5", None),
+            ("provider/é", None),
+            ("", None),
+        ] {
+            assert_eq!(listed(&thousand_each(name)), cost, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_long_prompt_reprices_its_whole_call_and_a_sum_is_no_long_prompt() {
+        let tokens =
+            |input| Tokens { input, output: 1000, cache_read: 90_000, ..Tokens::default() };
+        let haiku = |input| listed(&call("claude-haiku-5-5", tokens(input)));
+        assert_eq!([haiku(10_000), haiku(10_001)], [Some(0.0024), Some(0.0120005)]);
+        let sum = Prices::default().of_sum("claude-haiku-5-5", tokens(910_000), Timestamp::MAX);
+        assert_eq!(sum.cost, Some(0.0924.into()));
+    }
+
+    #[test]
+    fn a_mode_has_its_own_rate_or_else_the_ordinary_one() {
+        let in_mode = |model, mode: &str| {
+            listed(&Call { mode: Some(mode.to_owned()), ..thousand_each(model) }).unwrap()
+        };
+        assert_eq!(in_mode("claude-opus-5-6", "fast"), 0.048);
+        assert_eq!(in_mode("claude-sonnet-5-6", "fast"), 0.012);
+        let tiers = ["priority", "flex", "default"].map(|mode| in_mode("gpt-5.5", mode));
+        assert_eq!(tiers, [0.0875, 0.0175, 0.035]);
+    }
+
+    #[test]
+    fn a_call_costs_what_it_did_at_its_time() {
+        let at = |model, at: &str| {
+            listed(&Call { at: at.parse().unwrap(), ..thousand_each(model) }).unwrap()
+        };
+        let times = ["2026-08-20T23:59:59Z", "2026-08-21T00:00:00Z", NOON];
+        assert_eq!(times.map(|time| at("gpt-5.6-sol", time)), [0.035, 0.024, 0.035]);
+        let times = ["2026-12-20T03:59:59Z", "2026-12-20T04:00:00Z"];
+        assert_eq!(times.map(|time| at("deepseek-flash", time)), [0.0015, 0.00075]);
     }
 
     #[test]
     fn configuration_adds_and_overrides() {
         let table =
             r#"{"local": {"input": 1, "output": 2}, "claude-opus-5-6": {"input": 0, "output": 0}}"#;
-        let prices: Prices = serde_json::from_str(table).unwrap();
-        assert_eq!(prices.cost("local", CALL), Some(0.0015.into()));
-        assert_eq!(prices.cost("claude-opus-5-6", CALL), Some(Usd::ZERO));
+        let aliases =
+            r#"{"ours": "gpt-5.5", "big": "claude-opus-5-6", "local": "o3", "lost": "x"}"#;
+        let prices = Prices {
+            configured: serde_json::from_str(table).unwrap(),
+            aliases: serde_json::from_str(aliases).unwrap(),
+            ..Prices::default()
+        };
+        let cost = |model| prices.of_call(&call(model, CALL)).cost.map(Usd::dollars);
+        assert_eq!(
+            ["local", "claude-opus-5-6", "ours", "big", "lost"].map(cost),
+            [Some(0.0015), Some(0.0), listed(&call("gpt-5.5", CALL)), Some(0.0), None]
+        );
+        assert_eq!(prices.dead_aliases().map(|(alias, _)| alias).collect::<Vec<_>>(), ["lost"]);
     }
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::{Tokens, Usd};
 
 /// One request to a model, with its final usage.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     /// When the answer began, which is before any tool that it asked for ran.
     pub at: Timestamp,
@@ -20,6 +20,9 @@ pub struct Call {
     pub agent: Option<String>,
     pub model: String,
     pub tokens: Tokens,
+    /// The speed or tier of service, such as `fast` or `priority`, unless it is the ordinary one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<String>,
     /// The conversation that paid for it, if it is here as part of a fork's history.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub copied_from: Option<String>,
@@ -69,6 +72,8 @@ pub struct Cursor {
     pub latest: Option<Timestamp>,
     /// The model of the request whose usage is still to come.
     pub model: Option<String>,
+    /// The mode that requests are made in.
+    pub mode: Option<String>,
     /// The model and subagent of each side call that is under way, by its latest record.
     pub unanswered: BTreeMap<String, (Option<String>, Option<String>)>,
     /// When the answer whose usage is still to come began.
@@ -94,7 +99,10 @@ impl Transcript {
     pub fn note_call(&mut self, id: String, call: Call) {
         match self.calls.get_mut(&id) {
             // Output only grows as a message streams, so a lower count is an earlier snapshot.
-            Some(known) if call.tokens.output >= known.tokens.output => known.tokens = call.tokens,
+            Some(known) if call.tokens.output >= known.tokens.output => {
+                known.tokens = call.tokens;
+                known.mode = call.mode.or(known.mode.take());
+            }
             Some(_) => {}
             None => drop(self.calls.insert(id, call)),
         }

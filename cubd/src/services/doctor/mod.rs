@@ -5,6 +5,7 @@ mod finding;
 mod graph;
 mod hooks;
 mod mend;
+mod prices;
 mod programs;
 mod setup;
 mod store;
@@ -74,6 +75,7 @@ fn data(project: &Project, caller: &Caller, now: Timestamp) -> Vec<Finding> {
     let mut findings = vec![store::config_for_runs(project, caller)];
     findings.extend(store::vain_settings(project, caller));
     findings.extend(store::unset_setup(project, caller));
+    findings.extend(prices::check(project, caller, now));
     match backlog::load(project, caller, now) {
         Ok(backlog) => {
             findings.extend(store::check(project, &backlog));

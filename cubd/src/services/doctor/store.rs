@@ -86,7 +86,7 @@ pub fn unset_setup(project: &Project, caller: &Caller) -> Option<Finding> {
 }
 
 /// The command leads to the variable or the file that the failure names.
-fn unreadable(project: &Project, caller: &Caller, failure: Failure) -> Finding {
+pub(super) fn unreadable(project: &Project, caller: &Caller, failure: Failure) -> Finding {
     let names = |origin: &str| failure.message.contains(origin);
     let variable = caller.environment.keys().find(|name| names(&format!(" in {name} ")));
     let users = user_file(caller).map(|path| path.display().to_string());

@@ -14,7 +14,7 @@ use super::{by_hand, run_prices};
 use crate::base::Project;
 use crate::base::project::WriteLock;
 use crate::model::cost::{ModelSpend, Prices};
-use crate::model::ledger::{Entry, Finish, Update};
+use crate::model::ledger::{Entry, Finish, Update, read_time};
 use crate::model::tally::Tally;
 use crate::services::backlog::{self, Backlog};
 use crate::services::sessions;
@@ -66,7 +66,9 @@ pub fn reconcile(
     if is_whole {
         job.write_other_attempts(&ids)?;
         // Runs, plans and old sessions are not added up again, but their entries have the tokens.
-        newly_priced(project, &prices).into_iter().for_each(|update| job.apply(update, PRICED));
+        newly_priced(project, &prices, now)
+            .into_iter()
+            .for_each(|update| job.apply(update, PRICED));
         missed_closes(project, &backlog, now).into_iter().for_each(|it| job.apply(it, CLOSED));
         late_commits.into_iter().for_each(|update| job.apply(update, NAMED));
         job.response.archived = journal.old_sessions(now)?;
@@ -180,17 +182,17 @@ impl Job<'_> {
 }
 
 /// The tracked attempts that used a model which has got a price since, each with that cost added.
-fn newly_priced(project: &Project, prices: &Prices) -> Vec<Update> {
-    let has_price =
-        |part: &ModelSpend| part.cost.is_none() && prices.cost(&part.model, part.tokens).is_some();
-    let priced = |part: &ModelSpend| ModelSpend {
-        cost: part.cost.or_else(|| prices.cost(&part.model, part.tokens)),
-        ..part.clone()
-    };
+fn newly_priced(project: &Project, prices: &Prices, now: Timestamp) -> Vec<Update> {
+    let has_price = |part: &ModelSpend| part.cost.is_none() && prices.knows(&part.model);
     let mut updates = Vec::new();
     for entry in tracked_where(project, |row| row.unpriced().any(has_price)) {
         for attempt in entry.attempts.iter().filter(|it| it.spend().models().iter().any(has_price))
         {
+            let at = read_time(&attempt.started_at).or(entry.time()).unwrap_or(now);
+            let priced = |part: &ModelSpend| match part.cost {
+                Some(_) => part.clone(),
+                None => prices.of_sum(&part.model, part.tokens, at),
+            };
             let parts: Vec<_> = attempt.models.models().iter().map(priced).collect();
             updates.push(Update {
                 id: entry.id.clone(),

@@ -16,7 +16,7 @@ use super::scripts::Scripts;
 use crate::agents::{Harness, Permissions};
 use crate::base::Project;
 use crate::base::config::Config;
-use crate::model::cost::{Prices, Tokens, Usd};
+use crate::model::cost::{Prices, Usd};
 use crate::services::checks::{self, Check, minutes};
 
 pub struct Settings {
@@ -103,8 +103,7 @@ impl Settings {
     /// Fails if there is a dollar budget, and no way to tell what the agent costs.
     pub fn require_price(&self, agent: &Agent) -> Result<()> {
         let (harness, model) = (agent.harness(), agent.model.as_deref());
-        let priced =
-            model.is_some_and(|model| self.prices.cost(model, Tokens::default()).is_some());
+        let priced = model.is_some_and(|model| self.prices.knows(model));
         if !self.budgets.limits_cost() || priced || harness.prices(model) {
             return Ok(());
         }

@@ -132,7 +132,7 @@ impl World for Memory {
 
     fn call(&mut self, session: &Session, mills: u64) {
         let (at, tokens) = (self.now(), Tokens { input: mills, ..Tokens::default() });
-        let call = Call { at, agent: None, model: String::new(), tokens, copied_from: None };
+        let call = Call { at, agent: None, model: String::new(), tokens, ..Call::default() };
         self.transcripts.entry(session.id.clone()).or_default().calls.insert(at.to_string(), call);
     }
 
