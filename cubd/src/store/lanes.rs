@@ -1,7 +1,7 @@
 //! Where a project's lanes and gates are kept: in the user's cache, so that no folder above one
 //! lends it the checkout's dependencies.
 
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -74,13 +74,10 @@ impl Lanes {
     /// Locks the first slot that is free, so that the warmest are used most.
     pub fn take(&self, role: Role) -> Result<(Slot, FileLock)> {
         // Lanes hold copies of private files.
-        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.0).map_err(
-            |error| {
-                Failure::other(format!("cannot create {}: {error}", self.0.display())).hint(
-                    "Set XDG_CACHE_HOME to a folder that you can write, or run with --in-place",
-                )
-            },
-        )?;
+        disk::create_private_dirs(&self.0).map_err(|error| {
+            Failure::other(format!("cannot create {}: {error}", self.0.display()))
+                .hint("Set XDG_CACHE_HOME to a folder that you can write, or run with --in-place")
+        })?;
         for number in 1..=u32::MAX {
             let slot = Slot(self.0.join(format!("{}{number}", role.prefix())));
             if let Some(lock) = slot.lock()?.filter(|_| !slot.holds_work()) {

@@ -5,6 +5,7 @@ mod links;
 mod tracked;
 
 use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -57,6 +58,15 @@ pub fn create_dir(path: &Path) -> Result<()> {
 
 pub fn create_dir_all(path: &Path) -> Result<()> {
     Ok(fs_err::create_dir_all(destination(path)?)?)
+}
+
+/// As [`create_dir_all`], with folders that only the user can enter.
+pub fn create_private_dirs(path: &Path) -> Result<()> {
+    Ok(std::fs::DirBuilder::new().recursive(true).mode(0o700).create(destination(path)?)?)
+}
+
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    Ok(fs_err::copy(from, destination(to)?).map(drop)?)
 }
 
 pub fn rename(from: &Path, to: &Path) -> Result<()> {

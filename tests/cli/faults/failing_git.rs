@@ -91,20 +91,20 @@ fn no_work_is_lost(flags: &str, agent: &str) {
         if project.state("a") == "closed" {
             assert_eq!(project.git("show cub/run-r:a.txt"), "a\n");
         } else if !project.started().is_empty() {
-            let copies = project.sh("git log --all --oneline -- a.txt; find . -name a.txt").ok();
+            let copies = project.sh("git log --all --oneline -- a.txt; find . ~ -name a.txt").ok();
             assert_ne!(copies, "");
         }
     }
 }
 
 #[test]
-fn a_run_in_a_worktree_closes_only_what_landed() {
-    no_work_is_lost("--worktree", "finish");
+fn a_run_in_a_lane_closes_only_what_landed() {
+    no_work_is_lost("", "finish");
 }
 
 #[test]
 fn a_run_in_the_checkout_keeps_a_failed_attempt() {
-    no_work_is_lost("", "echo a > a.txt; result");
+    no_work_is_lost("--in-place", "echo a > a.txt; result");
 }
 
 #[test]

@@ -23,6 +23,7 @@ fn init_adds_to_existing_settings_without_reformatting_them() {
     sandbox.write(".cub.json", "{\n\t\"project_id\":  \"widgets\", \"theirs\": [1,2]\n}\n");
     sandbox.write(".cub/tasks.jsonl", "{\"id\":\"wid-001\",\"title\":\"Old\"}\n");
     sandbox.write("Cargo.toml", "[package]\n");
+    sandbox.install_script("cargo", "");
     sandbox.cub("init --no-hooks").ok();
     assert!(sandbox.read(".cub.json").starts_with(
         "{\n\t\"project_id\":  \"widgets\", \"theirs\": [1,2],\n\t\"format_version\": 1"

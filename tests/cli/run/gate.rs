@@ -59,6 +59,12 @@ fn new_tests_are_welcome_and_so_are_changes_that_the_old_tests_accept() {
 }
 
 #[test]
+fn a_test_that_is_removed_though_it_passes_is_pointed_out() {
+    let events = tested("rm tests/code.sh; finish").run("--once", 0);
+    assert!(events.warnings().contains("removes tests/code.sh"), "{}", events.warnings());
+}
+
+#[test]
 fn work_in_an_ignored_file_is_not_seen_by_the_checks() {
     let project = tested("echo code > .gitignore; git rm -q --cached code; finish");
     let events = project.run("", 1);

@@ -1,7 +1,5 @@
 //! Seeded runs of an agent that misbehaves at random, beside a person who edits.
 
-use std::collections::BTreeMap;
-
 use serde_json::json;
 
 use super::stand_in::{Events, StandIn, tasks};
@@ -60,7 +58,8 @@ fn agent(random: &mut fastrand::Rng) -> String {
     format!("echo good > src/$id\ncase $id$try in\n{cases}esac >&2\nclose; result")
 }
 
-fn play(seed: u64) -> BTreeMap<String, usize> {
+/// Returns how each attempt ended.
+fn play(seed: u64) -> Vec<String> {
     let mut random = fastrand::Rng::with_seed(seed);
     let config = json!({
         "checks": {"test": "sh check.sh"},
@@ -74,6 +73,7 @@ fn play(seed: u64) -> BTreeMap<String, usize> {
     project.sh("echo '*.log' > .gitignore; echo start > notes").ok();
     project.commit_all("Code");
     project.git("switch -qc work");
+    let start = project.git("rev-parse HEAD");
     for folder in [&project.root, &project.home.join("person")] {
         EDITS.iter().for_each(|file| project.write(folder.join(file), "person\n"));
     }
@@ -89,33 +89,36 @@ fn play(seed: u64) -> BTreeMap<String, usize> {
     assert_eq!(project.git("log --all --oneline -S person"), "", "{context}");
     assert_eq!(project.git("status --porcelain"), " M notes\n?? diary\n?? drafts/\n", "{context}");
     project.git("clone -q . ../fresh");
-    project.write("../test.sh", TEST);
-    for id in IDS {
-        let is_closed = project.state(id) == "closed";
-        assert_eq!(is_closed, events.attempts().contains(&format!("{id}:closed")), "{context}");
-        if is_closed {
-            let entry = project.entry(id);
-            assert_eq!(entry["verification_status"], "pass", "{context}");
-            let close = project.git(&format!("log -1 --format=%H --grep 'close {id}$'"));
-            let checked = project.sh(&format!(
-                "cd ../fresh && git checkout -q {} && sh check.sh && sh ../test.sh",
-                close.trim()
-            ));
-            assert_eq!(checked.code, 0, "{id}: {checked}\n{context}");
-        }
+    let attempts = events.attempts();
+    let closed = Vec::from_iter(attempts.split(' ').filter_map(|it| it.strip_suffix(":closed")));
+    assert!(
+        IDS.iter().all(|id| (project.state(id) == "closed") == closed.contains(id)),
+        "{context}"
+    );
+    let closes = project.git("log --reverse --first-parent --format=%H --grep '(cub): close '");
+    assert_eq!(closes.lines().count(), closed.len(), "{context}");
+    let mut before = start.trim();
+    for commit in closes.lines() {
+        // With its own judges, and with those that it found.
+        let checked = project.sh(&format!(
+            "cd ../fresh && git checkout -qf {commit} && sh check.sh &&
+             git checkout -q {before} -- '*.sh' && sh check.sh"
+        ));
+        assert_eq!(checked.code, 0, "{checked}\n{context}");
+        before = commit;
     }
+    assert!(
+        closed.iter().all(|id| project.entry(id)["verification_status"] == "pass"),
+        "{context}"
+    );
     project.assert_no_survivors();
-    let mut outcomes = BTreeMap::new();
-    for attempt in events.attempts().split(' ') {
-        *outcomes.entry(attempt.split_once(':').unwrap().1.to_owned()).or_default() += 1;
-    }
-    outcomes
+    Vec::from_iter(attempts.split(' ').map(|it| it.split_once(':').unwrap().1.to_owned()))
 }
 
 #[test]
 fn closed_tasks_pass_in_a_fresh_clone_and_the_persons_files_are_unchanged() {
     let count = std::env::var("CUB_SEEDS").map_or(12, |count| count.parse().unwrap());
-    let seen = Vec::from_iter((0..count).flat_map(|seed| play(seed).into_keys()));
+    let seen = Vec::from_iter((0..count).flat_map(play));
     for outcome in ["closed", "check_failed", "commit_failed", "no_evidence", "in_the_way"] {
         assert!(seen.iter().any(|it| it == outcome), "no attempt ended as {outcome}");
     }

@@ -156,26 +156,28 @@ fn work_that_another_worktree_closed_is_to_be_merged_once_nothing_else_can_start
 
 #[test]
 fn no_advice_crosses_a_run_at_work_or_repeats_one_that_is_not_merged() {
-    let agent = r#"touch half "$HOME/working"; wait_for go; finish"#;
-    let project = StandIn::new(tasks("a b"), json!({}), agent);
-    let is_advised = |start: &str| {
-        all(&project).iter().any(|one| one["command"].as_str().unwrap().starts_with(start))
-    };
-    let running = project.spawn("--task a");
-    project.wait_for("working");
-    assert_eq!(
-        ["cub task claim", "git status", "cub run status"].map(is_advised),
-        [false, false, true]
-    );
-    for command in ["status", "task show a"] {
-        assert!(project.cub(command).ok().contains("`cub run status`"), "{command}");
-    }
-    project.release("go");
-    running.end(0);
-    assert!(is_advised("cub task claim b"));
+    for (flags, may_claim) in [("--in-place", false), ("", true)] {
+        let agent = r#"touch half "$HOME/working"; wait_for go; finish"#;
+        let project = StandIn::new(tasks("a b"), json!({}), agent);
+        let is_advised = |start: &str| {
+            all(&project).iter().any(|one| one["command"].as_str().unwrap().starts_with(start))
+        };
+        let running = project.spawn(&format!("--task a {flags}"));
+        project.wait_for("working");
+        assert_eq!(
+            ["cub task claim", "git status", "cub run status"].map(is_advised),
+            [may_claim, false, true]
+        );
+        for command in ["status", "task show a"] {
+            assert!(project.cub(command).ok().contains("`cub run status`"), "{command}");
+        }
+        project.release("go");
+        running.end(0);
+        assert!(is_advised("cub task claim b"));
 
-    project.git("switch -q main");
-    assert!(of_kind(&project, "unmerged_run").is_some() && !is_advised("cub task claim a"));
+        project.git("switch -q main");
+        assert!(of_kind(&project, "unmerged_run").is_some() && !is_advised("cub task claim a"));
+    }
 }
 
 #[test]

@@ -68,7 +68,17 @@ impl Trees<'_> {
             git.restore(&self.merge.onto, &old.restored)?;
             old.rewritten.iter().try_for_each(|(path, text)| disk::write(&self.on_disk(path), text))
         })?;
-        let Some(failure) = failure else { return Ok(()) };
+        let Some(failure) = failure else {
+            let gone = old.changed.into_iter().filter(|path| !self.on_disk(path).exists());
+            if let gone @ [_, ..] = &*Vec::from_iter(gone) {
+                let message = format!(
+                    "it removes {}, which its work passes, but which will judge no later task",
+                    name_some(gone)
+                );
+                run.reporter.warn(task_id, message, []);
+            }
+            return Ok(());
+        };
         let reason = format!(
             "it passes only because it changed {}: with the old version, {}",
             name_some(&old.changed),

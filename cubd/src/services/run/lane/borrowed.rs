@@ -66,6 +66,6 @@ fn copy(path: &Path, checkout: &Path, lane: &Path) -> Result<()> {
         let target = real.strip_prefix(checkout).map_or(real.clone(), |inside| lane.join(inside));
         return Ok(fs_err::os::unix::fs::symlink(target, &to)?);
     }
-    fs_err::copy(&from, &to)?;
+    disk::copy(&from, &to)?;
     Ok(fs_err::File::open(&to)?.file().set_modified(source.modified()?)?)
 }

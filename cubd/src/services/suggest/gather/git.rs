@@ -12,6 +12,7 @@ use crate::base::git::{Change, Git};
 use crate::services::suggest::facts::{GitFacts, IdleBranch, Unpushed};
 use crate::services::suggest::version::Version;
 use crate::store::ledger::uncommitted;
+use crate::store::runs::RunFolder;
 
 const TRUNKS: [&str; 4] = ["main", "master", "trunk", "develop"];
 /// Branches that are meant to stay, however old their last commit.
@@ -30,7 +31,12 @@ struct Reference<'a> {
 
 pub fn facts(project: &Project) -> Result<Option<GitFacts>> {
     let (Some(repository), git) = (project.repository(), project.git()) else { return Ok(None) };
-    let changed = uncommitted(project, &repository, "--ignore-submodules=dirty")?;
+    let mut changed = uncommitted(project, &repository, "--ignore-submodules=dirty")?;
+    let runs = RunFolder::all(project).into_iter().filter(RunFolder::is_live).collect_vec();
+    // A run commits cub's own files itself.
+    let is_cubs =
+        |it: &Change| repository.worktree.join(&it.path).starts_with(project.store().path());
+    changed.retain(|change| runs.is_empty() || !is_cubs(change));
     let format = "--format=%(refname)%00%(committerdate:unix)%00%(upstream)%00%(upstream:remotename)%00%(symref)%00%(worktreepath)";
     let listing = git.ask("for-each-ref", &[format, "refs/heads", "refs/remotes", "refs/tags"])?;
     let references: Vec<_> = listing.lines().filter_map(Reference::parse).collect();
@@ -45,6 +51,7 @@ pub fn facts(project: &Project) -> Result<Option<GitFacts>> {
         tags.filter_map(|it| Some((Version::parse(it)?, it.to_owned()))).sorted().collect_vec();
     let since_tag = |(_, tag): &(_, String)| git.commits_ahead(&format!("refs/tags/{tag}"), "HEAD");
     Ok(Some(GitFacts {
+        is_taken_by_run: runs.iter().any(|run| run.in_place_file().exists()),
         has_commits: branch.is_none() || current.is_some(),
         is_aside: trunk.is_some() && !branch.as_deref().is_some_and(|name| stays(name, trunk)),
         is_modified: changed.iter().any(|change| !change.untracked),

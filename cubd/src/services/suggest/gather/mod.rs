@@ -41,8 +41,6 @@ pub fn facts(
         git.awaiting_pull_request =
             or_warn(awaiting_pull_request(project, &backlog), &mut warnings);
         git.unmerged_runs = or_warn(unmerged_runs(project, &backlog), &mut warnings);
-        git.is_taken_by_run =
-            RunFolder::all(project).iter().any(|run| run.in_place_file().exists() && run.is_live());
     }
     let plans = plan::list(project);
     let spec = |path: String| Spec { modified: files::modified(&project.root().join(&path)), path };
