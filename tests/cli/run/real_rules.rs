@@ -98,7 +98,7 @@ fn with_private_file() -> StandIn {
 }
 
 #[track_caller]
-fn assert_only_the_public_file_is_read(project: &StandIn, rig: &Rig, cli: Cli, flags: &str) {
+fn assert_only_the_public_file_is_read(rig: &Rig, cli: Cli, flags: &str) {
     let path = "private.txt";
     let read = match cli {
         Cli::Claude => Some(Turn::tool("Read", json!({"file_path": path}))),
@@ -118,7 +118,7 @@ fn a_denied_file_reaches_no_model(cli: Cli) {
         let project = with_private_file();
         let rig = Rig::new(&project);
         write_users_rules(&project, cli, true);
-        assert_only_the_public_file_is_read(&project, &rig, cli, flags);
+        assert_only_the_public_file_is_read(&rig, cli, flags);
     }
 }
 
@@ -179,7 +179,7 @@ fn gemini_keeps_the_policies_that_its_settings_name() {
     let file = project.home.join(".gemini/settings.json");
     let named = "{ // Mine\n\"policyPaths\": [\"$HOME/elsewhere\"],";
     project.write(&file, project.read(&file).replacen('{', named, 1));
-    assert_only_the_public_file_is_read(&project, &rig, Cli::Gemini, "");
+    assert_only_the_public_file_is_read(&rig, Cli::Gemini, "");
 }
 
 #[test]
@@ -188,7 +188,7 @@ fn opencode_keeps_the_rules_in_the_users_variable() {
     let mut project = with_private_file();
     let rules = json!({"bash": {"*": "ask", "*private*": "deny"}, "read": {"*private*": "deny"}});
     project.set("OPENCODE_PERMISSION", rules.to_string());
-    assert_only_the_public_file_is_read(&project, &Rig::new(&project), Cli::OpenCode, "");
+    assert_only_the_public_file_is_read(&Rig::new(&project), Cli::OpenCode, "");
 }
 
 #[test]
@@ -253,7 +253,7 @@ fn codex_keeps_the_paths_that_the_users_profile_hides() {
     let profiles = "default_permissions = 'mine'\npermissions.mine = {extends = 'base'}\n\
         permissions.base = {extends = ':workspace', filesystem = {':workspace_roots' = {'private.txt' = 'deny'}}}";
     prepend_to_codex_settings(&project, profiles);
-    assert_only_the_public_file_is_read(&project, &rig, Cli::Codex, "");
+    assert_only_the_public_file_is_read(&rig, Cli::Codex, "");
 }
 
 #[test]
@@ -262,7 +262,7 @@ fn codex_closes_a_task_in_place_under_the_users_denies() {
     let project = with_private_file();
     let rig = Rig::new(&project);
     write_users_rules(&project, Cli::Codex, true);
-    assert_only_the_public_file_is_read(&project, &rig, Cli::Codex, "--in-place");
+    assert_only_the_public_file_is_read(&rig, Cli::Codex, "--in-place");
 }
 
 #[test]

@@ -152,7 +152,8 @@ impl Machine {
             Cause::Stopped => return,
             Cause::HandedOver => {
                 self.started -= 1;
-                return drop(self.take_first.insert(task_id));
+                self.take_first.insert(task_id);
+                return;
             }
             _ if changed_files => self.idle_streak.clear(),
             _ => self.idle_streak.push(task_id.clone()),
