@@ -216,6 +216,9 @@ pub struct TaskMove {
     /// `None` in imported history, which says nothing of who holds the task today.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub actor: Option<Holder>,
+    /// Who made it, or whose agent did.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub user: String,
     /// A run or its agent made it. The run records its own attempts.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub in_run: bool,

@@ -15,6 +15,9 @@ use crate::model::ledger::{Attempt, Commit, Finish, Update};
 pub struct Tally {
     pub id: String,
     pub harness: String,
+    /// Whose session it is, as its first claim, close or plan says.
+    #[serde(skip_serializing_if = "is_default")]
+    pub person: String,
     /// Where the harness was started.
     pub cwd: String,
     /// The last is the one that the main agent named last.
@@ -131,6 +134,11 @@ impl Tally {
                 }
                 lifetime.starts.push(event.timestamp);
             }
+            Kind::TaskClaim(task) | Kind::TaskClose(task) | Kind::TaskCharge(task)
+                if self.person.is_empty() && !task.from_outside =>
+            {
+                self.person.clone_from(&task.user);
+            }
             Kind::PlanApproved { file_path } => self.approved_plans.push(file_path.clone()),
             Kind::Note { message } => self.notes.push(message.clone()),
             _ => {}
@@ -169,6 +177,9 @@ impl Tally {
             harness: self.harness.clone(),
             success: share.closed.is_some() || share.delivered.is_some(),
             duration_seconds: share.seconds,
+            days: share.days.unless_all_on(share.ended_at),
+            person: self.person.clone(),
+            branch: share.places.iter().rev().find_map(|it| it.branch.clone()).unwrap_or_default(),
             files: share.files.iter().cloned().collect(),
             ..Attempt::default()
         };

@@ -80,7 +80,7 @@ service!(ledger_service_server::LedgerService |project, request, now| {
         Ledger::current(project).show(&request.id);
     list_ledger(ListLedgerRequest) -> ListLedgerResponse = Ledger::current(project).list(&request);
     get_ledger_stats(GetLedgerStatsRequest) -> LedgerStats =
-        Ledger::current(project).stats(request.filter.as_ref());
+        Ledger::current(project).stats(&request);
     export_ledger(ExportLedgerRequest) -> ExportLedgerResponse =
         Ledger::current(project).export(request.filter.as_ref());
     set_ledger_stage(SetLedgerStageRequest) -> LedgerEntry =

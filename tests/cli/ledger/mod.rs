@@ -1,5 +1,6 @@
 //! `cub ledger`, on entries that are already there.
 
+mod answers;
 mod corpus;
 mod large;
 mod views;

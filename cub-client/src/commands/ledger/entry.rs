@@ -1,11 +1,11 @@
 //! `cub ledger show ID`.
 
-use cub_proto::v1::{LedgerAttempt, LedgerCommit, LedgerEntry};
+use cub_proto::v1::{LedgerAttempt, LedgerCommit, LedgerEntry, LedgerTotals};
 use cub_proto::{Failure, Result};
 
 use super::figures::{
-    cost_of, duration, is_recorded, known_cost, models, tokens, tokens_by_kind, total_tokens,
-    unpriced_advice, unpriced_models,
+    cost, cost_cell, cost_of, duration, is_recorded, known_cost, models, tokens, tokens_by_kind,
+    total_tokens, uncosted_note, unpriced_advice, unpriced_models,
 };
 use super::{Show, json};
 use crate::output::Output;
@@ -61,7 +61,14 @@ fn whole_entry(entry: &LedgerEntry, every_change: bool) -> Report {
     } else {
         "No cost was recorded".to_owned()
     };
-    let summary = format!("{}: {state} {}. {cost}.", entry.id, local_time(entry.completed_at));
+    let when = format!("{state} {}", local_time(entry.completed_at));
+    let summary = match &entry.epic_totals {
+        None => format!("{}: {when}. {cost}.", entry.id),
+        Some(totals) => {
+            let when = if entry.completed_at.is_some() { &when } else { "an epic" };
+            format!("{}: {when}. {}.", entry.id, epic_cost(totals))
+        }
+    };
     let verification = entry.verification.clone().unwrap_or_default();
     let unless =
         |text: &str, usual: &str| if text == usual { String::new() } else { text.to_owned() };
@@ -90,6 +97,7 @@ fn whole_entry(entry: &LedgerEntry, every_change: bool) -> Report {
     let shown = if every_change { usize::MAX } else { WHOLE_ROWS };
     let report = Report::new("cub ledger show", summary)
         .facts("Entry", facts)
+        .facts("Whole Epic", entry.epic_totals.iter().flat_map(|it| epic_facts(entry, it)))
         .table("Attempts", attempts(&entry.attempts));
     let report = with_changes(report, entry.commits.iter(), &entry.files, shown)
         .text("Approach", &entry.approach)
@@ -130,6 +138,30 @@ fn whole_entry(entry: &LedgerEntry, every_change: bool) -> Report {
         .insight("Waiting", if entry.waiting { waiting } else { "" })
 }
 
+fn epic_cost(totals: &LedgerTotals) -> String {
+    if !totals.has_spend() {
+        return "No cost was recorded for it or its tasks".to_owned();
+    }
+    let all = cost(totals.cost_usd, totals.unpriced_tokens);
+    format!("Cost at list prices, with its tasks and planning: {all}")
+}
+
+fn epic_facts(entry: &LedgerEntry, totals: &LedgerTotals) -> [(&'static str, String); 6] {
+    let when = |wanted: bool, text: String| if wanted { text } else { String::new() };
+    let (plans, id) = (totals.plans(), shell_word(&entry.id));
+    [
+        ("Tasks", format!("{} finished, {} unfinished", totals.finished, totals.unfinished())),
+        (
+            "Planning",
+            when(plans.entries > 0, cost_cell(plans.cost_usd, plans.tokens, plans.unpriced_tokens)),
+        ),
+        ("Tokens", when(totals.tokens > 0, tokens(totals.tokens))),
+        ("Time", when(totals.duration_seconds > 0, duration(totals.duration_seconds))),
+        ("Unknown", uncosted_note(totals)),
+        ("By task", format!("`cub cost --by task --epic {id}`")),
+    ]
+}
+
 fn one_attempt(entry: &LedgerEntry, number: u32) -> Result<Report> {
     let attempt =
         entry.attempts.iter().find(|attempt| attempt.number == number).ok_or_else(|| {
@@ -151,6 +183,8 @@ fn one_attempt(entry: &LedgerEntry, number: u32) -> Result<Report> {
                 .unwrap_or_default(),
         ),
         ("Session", attempt.session_id.clone().unwrap_or_default()),
+        ("Person", attempt.person.clone()),
+        ("Branch", attempt.branch.clone()),
         ("Harness", attempt.harness.clone()),
         ("Model", models(spend)),
         ("Started", local_time(attempt.started_at)),

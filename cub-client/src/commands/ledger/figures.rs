@@ -1,10 +1,10 @@
 //! Money, tokens and time in words.
 
-use cub_proto::v1::{LedgerCommit, LedgerTotals, Spend, TaskAverages, TokenCounts};
+use cub_proto::v1::{CostGroup, LedgerCommit, LedgerTotals, Spend, TaskAverages, TokenCounts};
 pub use cub_proto::words::{cost, dollars, tokens};
 use serde_json::{Value, json};
 
-use crate::report::text::json_time;
+use crate::report::text::{count, json_time};
 
 pub fn cost_of(spend: Option<&Spend>) -> String {
     spend.map_or_else(|| dollars(0.0), |spend| cost(spend.cost_usd, spend.unpriced_tokens))
@@ -20,6 +20,16 @@ pub fn known_cost(spend: Option<&Spend>) -> String {
 /// As [`known_cost`], for a row or a group.
 pub fn cost_cell(amount: f64, tokens: u64, unpriced_tokens: u64) -> String {
     if amount > 0.0 || tokens > 0 { cost(amount, unpriced_tokens) } else { "-".to_owned() }
+}
+
+/// As [`cost_cell`], and it says so if some attempts recorded no usage.
+pub fn group_cost(group: &CostGroup) -> String {
+    let known = cost_cell(group.cost_usd, group.tokens, group.unpriced_tokens);
+    match (group.uncosted_attempts, known.as_str()) {
+        (0, _) => known,
+        (_, "-") => "unknown".to_owned(),
+        _ => format!("{known} + unknown"),
+    }
 }
 
 pub fn is_recorded(spend: Option<&Spend>) -> bool {
@@ -48,6 +58,14 @@ pub fn unpriced_advice<S: AsRef<str>>(models: impl IntoIterator<Item = S>) -> St
         "no price for {}. Add one under cost.prices, or an alias under cost.aliases, in .cub/config.json, then run `cub reconcile`",
         models.join(", ")
     )
+}
+
+/// What the totals leave out for want of any usage, or nothing.
+pub fn uncosted_note(totals: &LedgerTotals) -> String {
+    match totals.uncosted_attempts {
+        0 => String::new(),
+        some => format!("the cost leaves out {} that recorded no usage", count(some, "attempt")),
+    }
 }
 
 pub fn unpriced_models(spend: Option<&Spend>) -> impl Iterator<Item = &str> {

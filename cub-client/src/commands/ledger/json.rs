@@ -1,6 +1,6 @@
 //! The ledger in the Python cub's JSON shapes, with keys of our own added.
 
-use cub_proto::v1::{CostGroup, LedgerAttempt, LedgerEntry, LedgerRow, LedgerStats};
+use cub_proto::v1::{CostGroup, LedgerAttempt, LedgerEntry, LedgerRow, LedgerStats, Waste};
 use prost_types::value::Kind;
 use serde_json::{Value, json};
 
@@ -77,6 +77,17 @@ pub fn entry(entry: &LedgerEntry) -> Value {
     for (key, value) in flat.into_iter().chain(kept) {
         keys[key] = value;
     }
+    if let Some(totals) = &entry.epic_totals {
+        keys["epic_totals"] = json!({
+            "tasks": totals.tasks(),
+            "cost_usd": totals.cost_usd,
+            "planning_cost_usd": totals.plans().cost_usd,
+            "tokens": totals.tokens,
+            "unpriced_tokens": totals.unpriced_tokens,
+            "uncosted_attempts": totals.uncosted_attempts,
+            "duration_seconds": totals.duration_seconds,
+        });
+    }
     with_spend(keys, entry.spend.as_ref())
 }
 
@@ -107,6 +118,8 @@ fn attempt(attempt: &LedgerAttempt) -> Value {
         "session_id": attempt.session_id,
         "started_at": json_time(attempt.started_at),
         "completed_at": json_time(attempt.completed_at),
+        "person": Some(&attempt.person).filter(|name| !name.is_empty()),
+        "branch": Some(&attempt.branch).filter(|name| !name.is_empty()),
         "harness": attempt.harness,
         "model": attempt.model,
         "success": attempt.success,
@@ -168,6 +181,9 @@ pub fn stats(stats: &LedgerStats) -> Value {
         "total_attempts": totals.attempts,
         "unpriced_tokens": totals.unpriced_tokens,
         "unpriced_models": totals.unpriced_models,
+        "uncosted_attempts": totals.uncosted_attempts,
+        "waste": waste(&stats.waste),
+        "value": stats.value.iter().map(super::value::json).collect::<Value>(),
         "no_task": stats.no_task.as_ref().map(|spend| with_spend(json!({}), Some(spend))),
         "by_day": groups("day", &stats.by_day),
         "by_epic": groups("epic", &stats.by_epic),
@@ -175,17 +191,28 @@ pub fn stats(stats: &LedgerStats) -> Value {
     })
 }
 
-fn groups(name: &str, groups: &[CostGroup]) -> Value {
-    let group = |group: &CostGroup| {
-        json!({
-            name: Some(&group.key).filter(|key| !key.is_empty()),
-            "tasks": group.entries,
-            "cost_usd": group.cost_usd,
-            "tokens": group.tokens,
-            "unpriced_tokens": group.unpriced_tokens,
-        })
+pub fn groups(name: &str, groups: &[CostGroup]) -> Value {
+    let named = |it: &CostGroup| group(it, name, Some(&it.key).filter(|key| !key.is_empty()));
+    groups.iter().map(named).collect()
+}
+
+fn group(group: &CostGroup, name: &str, value: impl serde::Serialize) -> Value {
+    json!({
+        name: value,
+        "tasks": group.entries,
+        "cost_usd": group.cost_usd,
+        "tokens": group.tokens,
+        "unpriced_tokens": group.unpriced_tokens,
+        "uncosted_attempts": group.uncosted_attempts,
+    })
+}
+
+fn waste(kinds: &[Waste]) -> Value {
+    let kind = |kind: &Waste| {
+        let spend = kind.spend.clone().unwrap_or_default();
+        (spend.key.clone(), group(&spend, "attempts", kind.attempts))
     };
-    groups.iter().map(group).collect()
+    kinds.iter().map(kind).collect()
 }
 
 /// JSON that the API sent. The decoder bounds the depth of this recursion.

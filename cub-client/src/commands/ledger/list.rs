@@ -5,7 +5,7 @@ use cub_proto::methods::LIST_LEDGER;
 use cub_proto::v1::{LedgerFilter, LedgerRow, LedgerTotals, ListLedgerRequest, ListLedgerResponse};
 use serde_json::Value;
 
-use super::figures::{average_cost, cost, cost_cell, unpriced_advice};
+use super::figures::{average_cost, cost, cost_cell, uncosted_note, unpriced_advice};
 use super::{Scope, json};
 use crate::context::Context;
 use crate::output::{Format, Output};
@@ -153,4 +153,5 @@ fn with_cost(report: Report, totals: &LedgerTotals) -> Report {
         )
         .insight("Average cost per task", average_cost(totals).unwrap_or_default())
         .insight("Unpriced", unpriced_advice(&totals.unpriced_models))
+        .insight("Unknown", uncosted_note(totals))
 }

@@ -6,6 +6,7 @@ pub mod figures;
 pub mod json;
 mod list;
 mod stats;
+mod value;
 
 use cub_proto::Result;
 use cub_proto::methods::{GET_LEDGER_ENTRY, SET_LEDGER_STAGE};
@@ -21,6 +22,8 @@ pub enum Command {
     /// See what was done for each task, and what it cost
     #[command(subcommand)]
     Ledger(Action),
+    /// Add up what the work cost, what was wasted, and what each model got done. The same as `cub ledger stats`
+    Cost(stats::Args),
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -29,7 +32,7 @@ pub enum Action {
     /// Show one task's entry, or list the latest entries
     #[command(disable_help_flag = true)]
     Show(Show),
-    /// Add up cost, tokens and time, by day, epic and model
+    /// Add up cost, tokens and time, with waste and each model's value
     Stats(stats::Args),
     /// Find entries by their id, title, files, spec or commits
     Search(list::Search),
@@ -72,10 +75,10 @@ pub struct Show {
 // The filters that several commands share.
 #[derive(Debug, clap::Args)]
 pub struct Scope {
-    /// Only entries finished or last worked on that day or later
+    /// Only work on that day or later
     #[arg(long, value_name = "YYYY-MM-DD")]
     since: Option<String>,
-    /// Only the entries of this epic
+    /// Only this epic, with its tasks and its planning
     #[arg(short, long, value_name = "ID")]
     epic: Option<String>,
 }
@@ -86,7 +89,11 @@ impl Scope {
     }
 }
 
-pub async fn run(Command::Ledger(action): Command, context: &Context) -> Result<Output> {
+pub async fn run(command: Command, context: &Context) -> Result<Output> {
+    let action = match command {
+        Command::Ledger(action) => action,
+        Command::Cost(args) => Action::Stats(args),
+    };
     match action {
         Action::Show(show) => match show.id.clone() {
             Some(id) => {

@@ -2,14 +2,14 @@
 
 use cub_proto::Result;
 use cub_proto::methods::GET_LEDGER_STATS;
-use cub_proto::v1::{CostGroup, GetLedgerStatsRequest, LedgerFilter, LedgerStats};
+use cub_proto::v1::{self, CostGroup, GetLedgerStatsRequest, LedgerFilter, LedgerStats};
 
 use super::figures::{
-    average_cost, cost, cost_cell, cost_of, dollars, duration, is_recorded, model_name, tokens,
-    unpriced_advice,
+    average_cost, cost, cost_of, dollars, duration, group_cost, is_recorded, model_name, tokens,
+    uncosted_note, unpriced_advice,
 };
 use super::list::EMPTY;
-use super::{Scope, json};
+use super::{Scope, json, value};
 use crate::context::Context;
 use crate::output::{Format, Output};
 use crate::report::text::{clip, count};
@@ -34,28 +34,61 @@ pub struct Args {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Grouping {
     Day,
+    Week,
+    Task,
     Epic,
+    Label,
     Model,
+    Agent,
+    Person,
+    Branch,
+}
+
+impl Grouping {
+    /// As the API knows it, its column's heading, and its group for what has no key.
+    fn names(self) -> (v1::Grouping, &'static str, &'static str) {
+        match self {
+            Self::Day => (v1::Grouping::Day, "Day", "(undated)"),
+            Self::Week => (v1::Grouping::Week, "Week", "(undated)"),
+            Self::Task => (v1::Grouping::Task, "Task", ""),
+            Self::Epic => (v1::Grouping::Epic, "Epic", "(no epic)"),
+            Self::Label => (v1::Grouping::Label, "Label", "(no label)"),
+            Self::Model => (v1::Grouping::Model, "Model", model_name("")),
+            Self::Agent => (v1::Grouping::Agent, "Agent", "(no agent)"),
+            Self::Person => (v1::Grouping::Person, "Person", "(not recorded)"),
+            Self::Branch => (v1::Grouping::Branch, "Branch", "(not recorded)"),
+        }
+    }
 }
 
 pub async fn run(Args { by, scope, all }: Args, context: &Context) -> Result<Output> {
     let filter = scope.filter();
-    let request = GetLedgerStatsRequest { filter: Some(filter.clone()) };
+    let wanted = by.map(|by| by.names().0).unwrap_or_default();
+    let request = GetLedgerStatsRequest { filter: Some(filter.clone()), by: wanted.into() };
     let stats = context.read(GET_LEDGER_STATS, request).await?;
-    let mut report = overview(&stats, filter != LedgerFilter::default());
+    let (mut report, mut json) =
+        (overview(&stats, filter != LedgerFilter::default()), json::stats(&stats));
     let shown = if all || by.is_some() || context.format == Format::Agent {
         usize::MAX
     } else {
         OVERVIEW_ROWS
     };
-    for grouping in [Grouping::Day, Grouping::Epic, Grouping::Model]
-        .into_iter()
-        .filter(|grouping| by.is_none_or(|by| by == *grouping))
-    {
-        report = with_grouping(report, &stats, grouping, shown);
+    if let Some(by) = by {
+        let name = by.names().1.to_lowercase();
+        json[format!("by_{name}")] = json::groups(&name, &stats.groups);
+        report = with_grouping(report, by, &stats.groups, shown);
+    } else {
+        report = with_grouping(report, Grouping::Day, &stats.by_day, shown);
+        report = with_grouping(report, Grouping::Epic, &stats.by_epic, shown);
+        report = with_grouping(report, Grouping::Model, &stats.by_model, shown);
     }
-    Ok(Output::new(with_analysis(report, &stats).whole(all), json::stats(&stats))
-        .warnings(stats.warnings))
+    if by.is_none_or(|by| by == Grouping::Model) {
+        report = report.table("Value", value::table(&stats.value, shown));
+    }
+    if by == Some(Grouping::Label) && !stats.groups.is_empty() {
+        report = report.insight("Labels", "a task counts under each of its labels");
+    }
+    Ok(Output::new(with_analysis(report, &stats).whole(all), json).warnings(stats.warnings))
 }
 
 fn overview(stats: &LedgerStats, is_filtered: bool) -> Report {
@@ -100,6 +133,7 @@ fn overview(stats: &LedgerStats, is_filtered: bool) -> Report {
             ),
         ),
         ("Per task", per_task.unwrap_or_default()),
+        ("Waste", value::waste(&stats.waste, totals.cost_usd)),
         ("Tokens", when(totals.tokens > 0, tokens(totals.tokens))),
         ("Time", when(totals.duration_seconds > 0, duration(totals.duration_seconds))),
         ("Files", when(stats.unique_files > 0, stats.unique_files.to_string())),
@@ -114,30 +148,31 @@ fn overview(stats: &LedgerStats, is_filtered: bool) -> Report {
     Report::new("cub ledger stats", summary).facts("Totals", facts)
 }
 
-fn with_grouping(report: Report, stats: &LedgerStats, grouping: Grouping, shown: usize) -> Report {
-    let (heading, key, groups): (_, _, Vec<&CostGroup>) = match grouping {
-        Grouping::Day => ("By Day", Column::plain("Day"), stats.by_day.iter().rev().collect()),
-        Grouping::Epic => ("By Epic", Column::text("Epic"), stats.by_epic.iter().collect()),
-        Grouping::Model => ("By Model", Column::text("Model"), stats.by_model.iter().collect()),
+fn with_grouping(report: Report, by: Grouping, groups: &[CostGroup], shown: usize) -> Report {
+    let (_, name, unnamed) = by.names();
+    let (heading, mut groups) = (&format!("By {name}"), Vec::from_iter(groups));
+    let key = match by {
+        Grouping::Day | Grouping::Week => {
+            groups.reverse();
+            Column::plain(name)
+        }
+        Grouping::Task => Column::id(name),
+        _ => Column::text(name),
     };
+    let second = if by == Grouping::Task { Column::text("Title") } else { Column::number("Tasks") };
     let cells = |group: &CostGroup| {
-        let name = match (grouping, group.key.as_str()) {
-            (Grouping::Day, "") => "(undated)".to_owned(),
-            (Grouping::Epic, "") => "(no epic)".to_owned(),
-            (Grouping::Model, model) => model_name(model).to_owned(),
-            (_, key) => format!("{key} {}", clip(&group.title, 40)).trim_end().to_owned(),
+        let CostGroup { key, title, entries, .. } = group;
+        let (first, second) = match by {
+            Grouping::Task => (key.clone(), title.clone()),
+            _ if key.is_empty() => (unnamed.to_owned(), entries.to_string()),
+            _ => (format!("{key} {}", clip(title, 40)).trim_end().to_owned(), entries.to_string()),
         };
-        vec![
-            name,
-            group.entries.to_string(),
-            tokens(group.tokens),
-            cost_cell(group.cost_usd, group.tokens, group.unpriced_tokens),
-        ]
+        vec![first, second, tokens(group.tokens), group_cost(group)]
     };
     let costliest = groups.iter().take(shown).map(|group| group.cost_usd).fold(0.0, f64::max);
     let with_bar =
         |group: &CostGroup| [cells(group), vec![bar(group.cost_usd / costliest)]].concat();
-    let columns = [key, Column::number("Tasks"), Column::number("Tokens"), Column::number("Cost")];
+    let columns = [key, second, Column::number("Tokens"), Column::number("Cost")];
     let first = || groups.iter().copied().take(shown);
     let chart =
         Table::new([&columns[..], &[Column::plain("")]].concat()).rows(first().map(with_bar));
@@ -172,4 +207,5 @@ fn with_analysis(report: Report, stats: &LedgerStats) -> Report {
         .insight("Costliest", costliest.unwrap_or_default())
         .insight("No task", no_task.unwrap_or_default())
         .insight("Unpriced", unpriced_advice(&totals.unpriced_models))
+        .insight("Unknown", uncosted_note(&totals))
 }

@@ -16,6 +16,7 @@ use self::timeline::{AgentId, Timeline};
 use super::event::{Delivery, Event, GitCommit, Kind, Place, names_task};
 use crate::model::cost::transcript::Transcript;
 use crate::model::cost::{Charge, Spend};
+use crate::model::ledger::Days;
 
 /// Claude Code credits this tool with every file that changed while it ran, even one that
 /// another agent wrote meanwhile.
@@ -55,6 +56,8 @@ pub struct Share {
     pub calls: u32,
     pub spend: Spend,
     #[serde(skip_serializing_if = "is_default")]
+    pub days: Days,
+    #[serde(skip_serializing_if = "is_default")]
     pub files: IndexSet<String>,
     /// Without their files.
     #[serde(skip_serializing_if = "is_default")]
@@ -76,6 +79,7 @@ impl Share {
     /// Adds what the session did for the same task later.
     pub fn add(&mut self, later: Self) {
         self.spend.add_all(&later.spend);
+        self.days.add_all(&later.days);
         self.seconds += later.seconds;
         self.calls += later.calls;
         self.files.extend(later.files);
@@ -102,6 +106,7 @@ pub fn attribute(
         let share =
             shares.of(charge.at.and_then(|at| timeline.task_at(charge.agent.as_deref(), at)));
         share.spend.add(&charge.spend);
+        charge.at.into_iter().for_each(|at| share.days.add(at, &charge.spend));
         share.calls += u32::from(charge.at.is_some());
     }
     shares.divide_files_and_commits(events, &timeline);

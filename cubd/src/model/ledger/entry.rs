@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::Days;
 use crate::model::cost::{ModelSpend, Spend, Tokens, Usd};
 
 /// Keys that cub does not know, which it keeps.
@@ -136,6 +137,15 @@ pub struct Attempt {
     pub session_id: Option<String>,
     #[serde(skip_serializing_if = "Spend::is_empty")]
     pub models: Spend,
+    /// Only if some of it was spent before the day when it ended.
+    #[serde(skip_serializing_if = "Days::is_empty")]
+    pub days: Days,
+    /// Who did it, or ran its agent.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub person: String,
+    /// The last one that it moved to, or its run's.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub branch: String,
     /// Relative to the project's root.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
@@ -204,8 +214,17 @@ impl Attempt {
 
     /// Whether it ended for a reason that is not the task's fault.
     pub fn was_stopped(&self) -> bool {
-        let stops =
-            ["interrupted", "held", "run_budget", "rate_limit", "login", "billing", "runner_error"];
+        let stops = [
+            "interrupted",
+            "held",
+            "no_evidence",
+            "in_the_way",
+            "run_budget",
+            "rate_limit",
+            "login",
+            "billing",
+            "runner_error",
+        ];
         self.error_category.as_deref().is_some_and(|category| stops.contains(&category))
     }
 

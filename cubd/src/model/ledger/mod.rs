@@ -1,11 +1,15 @@
 //! A task's ledger entry, and the rules for adding to it.
 
+mod days;
 mod entry;
 mod merge;
 mod update;
+mod work;
 
+pub use days::Days;
 pub use entry::*;
 pub use update::{Finish, Totals, Update, with_attempts};
+pub use work::{Fate, Work, equal_parts};
 
 /// Whether `typed` is `id`, or `id` without its prefix.
 pub fn is_named(id: &str, typed: &str) -> bool {

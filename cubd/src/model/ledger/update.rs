@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::entry::{
     Attempt, Commit, Entry, STAGES, StageChange, TaskChanged, TaskSnapshot, Verification, read_time,
 };
-use crate::model::cost::{ModelSpend, Spend, Tokens, Usd};
+use crate::model::cost::{Tokens, Usd};
 use crate::model::digest::json_digest;
 
 const CLOSED: &str = "Task closed";
@@ -184,7 +184,8 @@ impl Entry {
             match self.version_of(attempt).cloned() {
                 Some(known) if update.incomplete => self.add_to(&known, attempt, &update.commits),
                 Some(known) if update.uncosted || is_better_priced(&known) => {
-                    self.put_attempt(attempt.clone().with_spend(known.spend()), &update.commits);
+                    let attempt = Attempt { days: known.days.clone(), ..attempt.clone() };
+                    self.put_attempt(attempt.with_spend(known.spend()), &update.commits);
                 }
                 _ => self.put_attempt(attempt.clone(), &update.commits),
             }
@@ -242,6 +243,12 @@ impl Entry {
         let decides =
             |change: &&StageChange| matches!(change.reason.as_deref(), Some(CLOSED | REOPENED));
         self.state_history.iter().filter(decides).filter_map(|change| read_time(&change.at)).max()
+    }
+
+    pub(super) fn reopened_at(&self) -> Option<Timestamp> {
+        let reopenings =
+            self.state_history.iter().filter(|it| it.reason.as_deref() == Some(REOPENED));
+        reopenings.filter_map(|change| read_time(&change.at)).max()
     }
 
     pub fn move_to(&mut self, stage: &str, at: Timestamp, by: &str, reason: Option<&str>) {
@@ -343,7 +350,7 @@ impl Entry {
     }
 
     /// What the entry's totals hold that none of its attempts does.
-    fn beyond_attempts(&self) -> Totals {
+    pub(super) fn beyond_attempts(&self) -> Totals {
         let attempts = Totals::of(&self.attempts);
         Totals {
             cost: Some(Usd::from(self.cost_usd).less(attempts.cost))
@@ -362,27 +369,6 @@ impl Entry {
     /// When it was finished, or last worked on.
     pub fn time(&self) -> Option<Timestamp> {
         read_time(&self.completed_at).or_else(|| read_time(&self.started_at))
-    }
-
-    /// The entry's figures, each with the time at which it was spent.
-    pub fn spend_over_time(&self) -> Vec<(Option<Timestamp>, ModelSpend)> {
-        let mut parts = Vec::new();
-        for attempt in &self.attempts {
-            let at = read_time(&attempt.completed_at)
-                .or_else(|| read_time(&attempt.started_at))
-                .or_else(|| self.time());
-            parts.extend(attempt.spend().models().iter().map(|part| (at, part.clone())));
-        }
-        let Totals { cost, tokens, .. } = self.beyond_attempts();
-        if cost > Usd::ZERO || tokens.total() > 0 {
-            let rest = ModelSpend { model: self.model.clone(), tokens, cost: Some(cost) };
-            parts.push((self.time(), rest));
-        }
-        parts
-    }
-
-    pub fn spend(&self) -> Spend {
-        self.spend_over_time().iter().map(|(_, part)| part).collect()
     }
 }
 

@@ -30,7 +30,11 @@ pub fn is_close_by_hand(event: &Event, before: &Backlog) -> bool {
 /// Finishes the entry of such a close, with that attempt. It runs git, so no lock may be held.
 pub fn finish_by_hand(project: &Project, event: &Event, is_alone: bool) -> Result<()> {
     let (Kind::TaskClose(close), at) = (&event.kind, event.timestamp) else { return Ok(()) };
-    let work = work(project, &close.task_id, close.claimed_at.unwrap_or(at), at, is_alone);
+    let mut work = work(project, &close.task_id, close.claimed_at.unwrap_or(at), at, is_alone);
+    if let Some(attempt) = &mut work.attempt {
+        attempt.person.clone_from(&close.user);
+        attempt.branch = event.place.branch.clone().unwrap_or_default();
+    }
     let lock = project.lock()?;
     finish(project, &lock, &backlog::load(project, &Caller::default(), at)?, close, at, work)
 }

@@ -4,6 +4,8 @@
 //! into an entry at a task write on a branch that has the task's close.
 
 mod by_hand;
+mod epics;
+mod groups;
 mod publish;
 mod query;
 mod read;
@@ -11,6 +13,7 @@ mod reconcile;
 mod run_prices;
 mod stats;
 mod summary;
+mod value;
 mod wire;
 mod write;
 

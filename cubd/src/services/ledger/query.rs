@@ -4,35 +4,37 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use cub_proto::v1::{
-    Caller, ExportLedgerResponse, LedgerEntry, LedgerFilter, LedgerOrder, LedgerVelocity,
+    ExportLedgerResponse, LedgerEntry, LedgerFilter, LedgerOrder, LedgerVelocity,
     ListLedgerRequest, ListLedgerResponse,
 };
 use cub_proto::{Failure, Result};
 use jiff::civil::Date;
 
+use super::epics::Epics;
 use super::read::{Ledger, View};
 use super::stats::add_up;
 use super::wire;
-use crate::base::{Project, clock};
+use crate::base::clock;
 use crate::model::cost::Usd;
-use crate::model::ledger::{STAGES, VERIFICATIONS, is_named};
-use crate::services::backlog::{self, TaskView};
+use crate::model::ledger::{Entry, STAGES, VERIFICATIONS, is_named};
+use crate::services::backlog;
 use crate::store::ledger::{Row, day_text, file_stem, path_of};
 use crate::store::runs::RunFolder;
 
 const FIELDS: [&str; 5] = ["id", "title", "files", "spec", "commits"];
 
 impl Ledger<'_> {
-    /// One entry in full. The id may lack its prefix.
+    /// One entry in full. The id may lack its prefix. An epic has one as soon as its tasks do.
     pub fn show(&self, id: &str) -> Result<LedgerEntry> {
-        let mut found = self.entry_in(&path_of(self.project, id), id)?;
-        if found.is_none() {
-            let view = self.view()?;
-            let row = find(&view, id, self.warnings_of(&view))?;
-            found = self.entry_in(&row.path, &row.id)?;
-        }
-        let (entry, is_ahead) = found.ok_or_else(|| no_entry(id))?;
-        let mut entry = wire::entry(entry, is_ahead);
+        let (entry, is_ahead) = match self.entry_named(id) {
+            Ok(found) => found,
+            Err(failure) => (self.open_epic(id).ok_or(failure)?, false),
+        };
+        let is_epic = entry.task.as_ref().is_some_and(|task| task.kind == "epic")
+            || backlog::task_file(self.project)
+                .is_ok_and(|file| file.tasks.get(&entry.id).is_some_and(|task| task.is_epic()));
+        let epic_totals = is_epic.then(|| self.epic_totals(&entry.id)).transpose()?;
+        let mut entry = LedgerEntry { epic_totals, ..wire::entry(entry, is_ahead) };
         for attempt in &mut entry.attempts {
             let session_id = cub_proto::run_ids::session_of_run(&attempt.run_id);
             attempt.recorded_here = if attempt.session_id.as_deref() == Some(session_id) {
@@ -44,6 +46,29 @@ impl Ledger<'_> {
         Ok(LedgerEntry { warnings: self.warnings.clone(), ..entry })
     }
 
+    fn entry_named(&self, id: &str) -> Result<(Entry, bool)> {
+        let mut found = self.entry_in(&path_of(self.project, id), id)?;
+        if found.is_none() {
+            let view = self.view()?;
+            let row = find(&view, id, self.warnings_of(&view))?;
+            found = self.entry_in(&row.path, &row.id)?;
+        }
+        found.ok_or_else(|| no_entry(id))
+    }
+
+    /// An empty entry for an epic that has none, if its tasks or its plan have.
+    fn open_epic(&self, typed: &str) -> Option<Entry> {
+        let epics = self.epics(None);
+        let epic = epics.backlog()?.resolve(typed).ok().filter(|task| task.is_epic())?;
+        let has_work = self.epic_totals(&epic.id).ok()?.entries > 0;
+        (has_work && !path_of(self.project, &epic.id).exists())
+            .then(|| Entry::new(&epic.id, &epic.title))
+    }
+
+    pub(super) fn epics<'a>(&'a self, filter: Option<&'a LedgerFilter>) -> Epics<'a> {
+        Epics::new(self.project, filter.and_then(|filter| filter.epic.as_deref()))
+    }
+
     pub(super) fn resolve(&self, id: &str) -> Result<String> {
         let view = self.view()?;
         Ok(find(&view, id, self.warnings_of(&view))?.id.clone())
@@ -51,7 +76,8 @@ impl Ledger<'_> {
 
     pub fn list(&self, request: &ListLedgerRequest) -> Result<ListLedgerResponse> {
         let view = self.view()?;
-        let mut rows = select(self.project, &view, request.filter.as_ref())?;
+        let mut rows =
+            select(&self.epics(request.filter.as_ref()), &view, request.filter.as_ref())?;
         let (totals, velocity) = (add_up(&rows), velocity(&rows, clock::local_date(clock::now())));
         if request.order() == LedgerOrder::Costliest {
             rows.sort_by_key(|row| Reverse(row.cost));
@@ -70,7 +96,7 @@ impl Ledger<'_> {
     pub fn export(&self, filter: Option<&LedgerFilter>) -> Result<ExportLedgerResponse> {
         let view = self.view()?;
         let mut entries = Vec::new();
-        for row in select(self.project, &view, filter)?.into_iter().rev() {
+        for row in select(&self.epics(filter), &view, filter)?.into_iter().rev() {
             let found = self.entry_in(&row.path, &row.id)?;
             entries.extend(found.map(|(entry, is_ahead)| wire::entry(entry, is_ahead)));
         }
@@ -115,7 +141,7 @@ fn no_entry(id: &str) -> Failure {
 
 /// The rows that pass `filter`, the latest first.
 pub(super) fn select<'a>(
-    project: &Project,
+    epics: &Epics,
     view: &'a View,
     filter: Option<&LedgerFilter>,
 ) -> Result<Vec<&'a Row>> {
@@ -133,13 +159,9 @@ pub(super) fn select<'a>(
     let fields = if fields.is_empty() { &FIELDS[..] } else { &fields };
     let query = filter.query.as_deref().map(str::to_lowercase);
     let ids: HashSet<&String> = filter.ids.iter().collect();
-    let inner = filter.epic.iter().flat_map(|typed| epics_beneath(project, typed));
-    let inner: HashSet<String> = inner.collect();
     let passes = |row: &&Row| {
-        row.day >= since
-            && filter.epic.as_deref().is_none_or(|typed| {
-                row.epic.as_ref().is_some_and(|epic| is_named(epic, typed) || inner.contains(epic))
-            })
+        (since.is_none() || row.days().any(|day| day >= since))
+            && epics.has(row)
             && verification.is_none_or(|wanted| row.verification == wanted)
             && stage.is_none_or(|wanted| row.stage == wanted)
             && filter.cost_above_usd.is_none_or(|least| row.cost > Usd::from(least))
@@ -150,20 +172,6 @@ pub(super) fn select<'a>(
                 .is_none_or(|query| fields.iter().any(|field| holds(row, field, query)))
     };
     Ok(view.rows.iter().map(|row| &**row).filter(passes).collect())
-}
-
-/// An entry names only its nearest epic.
-fn epics_beneath(project: &Project, typed: &str) -> Vec<String> {
-    let Ok(backlog) = backlog::load(project, &Caller::default(), clock::now()) else {
-        return Vec::new();
-    };
-    let is_beneath = |epic: &TaskView| epic.ancestors().any(|above| is_named(&above.id, typed));
-    backlog
-        .all()
-        .filter(|task| task.is_epic())
-        .filter(is_beneath)
-        .map(|epic| epic.id.clone())
-        .collect()
 }
 
 pub(super) fn since(filter: &LedgerFilter) -> Result<Option<Date>> {

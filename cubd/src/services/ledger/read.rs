@@ -1,7 +1,7 @@
 //! The entries as every report sees them: the tracked files, with the attempts that they lack.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, Weak};
 
 use cub_proto::Result;
 use cub_proto::v1::LedgerStats;
@@ -31,8 +31,8 @@ struct Cache(Mutex<Option<Arc<View>>>);
 /// The whole ledger at one moment.
 pub(super) struct View {
     pub rows: Vec<Arc<Row>>,
-    /// Of all rows, worked out when first asked for.
-    pub stats: OnceLock<LedgerStats>,
+    /// Of all rows, worked out when first asked for, with the tasks that gave them their epics.
+    pub stats: Mutex<Option<(Weak<TaskFile>, LedgerStats)>>,
     tracked: Arc<Contents<Row>>,
     revision: i64,
     /// Those that it leaves out, since their runs were alive.
@@ -138,7 +138,7 @@ impl<'a> Ledger<'a> {
         }
         let mut rows: Vec<_> = by_id.into_values().collect();
         rows.sort_by(|a, b| b.at.cmp(&a.at).then_with(|| a.id.cmp(&b.id)));
-        let view = View { rows, stats: OnceLock::new(), tracked, revision, running };
+        let view = View { rows, stats: Mutex::default(), tracked, revision, running };
         Ok(Arc::clone(known.insert(Arc::new(view))))
     }
 }

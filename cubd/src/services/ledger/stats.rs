@@ -1,53 +1,84 @@
 //! Adding entries up.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
+use std::sync::{Arc, LazyLock};
 
 use cub_proto::Result;
 use cub_proto::v1::{
-    CostGroup, LedgerFilter, LedgerStats, LedgerTotals, PlanningTotals, TaskAverages,
+    GetLedgerStatsRequest, Grouping, LedgerFilter, LedgerStats, LedgerTotals, PlanningTotals,
+    TaskAverages,
 };
-use jiff::Timestamp;
 use jiff::civil::Date;
 
+use super::epics::Epics;
+use super::groups::group;
 use super::query::{select, since};
 use super::read::Ledger;
-use crate::base::clock;
-use crate::model::cost::{ModelSpend, Spend, Usd};
-use crate::services::backlog;
+use super::value::{Progress, value, waste};
+use crate::base::locked;
+use crate::model::cost::{Spend, Usd};
 use crate::store::ledger::{Row, day_text};
 
 impl Ledger<'_> {
-    /// With what was spent on no task, and each epic's title.
-    pub fn stats(&self, filter: Option<&LedgerFilter>) -> Result<LedgerStats> {
-        let filter = filter.cloned().unwrap_or_default();
-        let mut stats = self.groups(&filter)?;
+    pub fn stats(&self, request: &GetLedgerStatsRequest) -> Result<LedgerStats> {
+        let filter = request.filter.clone().unwrap_or_default();
+        let (view, epics, since) = (self.view()?, self.epics(Some(&filter)), since(&filter)?);
+        let whole = select(&epics, &view, Some(&filter))?;
+        let cut = cut(&whole, since, &epics);
+        let rows: Vec<&Row> = cut.iter().map(|row| &**row).collect();
+        let mut stats = if filter == LedgerFilter::default() {
+            let file =
+                epics.backlog().map(|it| Arc::downgrade(&it.analysis.file)).unwrap_or_default();
+            let mut known = locked(&view.stats);
+            known.take_if(|(known, _)| !known.ptr_eq(&file));
+            known.get_or_insert_with(|| (file, overview(&rows, &epics))).1.clone()
+        } else {
+            overview(&rows, &epics)
+        };
+        if request.by() != Grouping::Unspecified {
+            stats.groups = group(&rows, request.by(), &epics);
+        }
+        let progress = self.progress(&epics);
+        (stats.waste, stats.value) = (waste(&rows, &progress), value(&whole, &progress));
         if let Some(journal) = &self.journal
             && filter == (LedgerFilter { since: filter.since.clone(), ..LedgerFilter::default() })
         {
-            let since = since(&filter)?.and_then(|day| clock::parse(&day.to_string()));
-            stats.no_task =
-                Some((&journal.spent_on_no_task(since.unwrap_or(Timestamp::MIN))?).into());
+            stats.no_task = Some((&journal.spent_on_no_task(since)?).into());
         }
-        if let Ok(file) = backlog::task_file(self.project) {
-            for group in &mut stats.by_epic {
-                group.title =
-                    file.tasks.get(&group.key).map(|it| it.title.clone()).unwrap_or_default();
-            }
-        }
-        Ok(stats)
-    }
-
-    fn groups(&self, filter: &LedgerFilter) -> Result<LedgerStats> {
-        let view = self.view()?;
-        let rows = select(self.project, &view, Some(filter))?;
-        let stats = if rows.len() == view.rows.len() {
-            view.stats.get_or_init(|| group(rows)).clone()
-        } else {
-            group(rows)
-        };
         Ok(LedgerStats { warnings: self.warnings_of(&view), ..stats })
     }
+
+    /// Of the epic itself, all that is beneath it, and its share of its plan.
+    pub(super) fn epic_totals(&self, id: &str) -> Result<LedgerTotals> {
+        let (view, epics) = (self.view()?, Epics::new(self.project, Some(id)));
+        let rows = cut(&select(&epics, &view, None)?, None, &epics);
+        Ok(add_up(&Vec::from_iter(rows.iter().map(|row| &**row))))
+    }
+
+    fn progress(&self, epics: &Epics) -> impl Fn(&Row) -> Progress {
+        let claims = LazyLock::new(|| self.journal.as_ref()?.claims().ok());
+        move |row| match epics.task(&row.id) {
+            _ if row.finished => Progress::Closed,
+            Some(task) if task.is_closed() => Progress::Closed,
+            Some(task) if task.claim().is_some_and(|claim| !claim.abandoned) => Progress::Claimed,
+            // Only another branch has the task.
+            None if claims.as_ref().is_some_and(|it| it.by_task.contains_key(&row.id)) => {
+                Progress::Claimed
+            }
+            _ => Progress::Left,
+        }
+    }
+}
+
+/// The rows with only what was spent in the period and for the epics.
+fn cut<'a>(rows: &[&'a Row], since: Option<Date>, epics: &Epics) -> Vec<Cow<'a, Row>> {
+    let in_period = |&row: &&'a Row| match since {
+        Some(first) if row.days().any(|day| day < since) => Cow::Owned(row.since(first)),
+        _ => Cow::Borrowed(row),
+    };
+    rows.iter().map(in_period).map(|row| epics.part_of(row)).collect()
 }
 
 pub(super) fn add_up(rows: &[&Row]) -> LedgerTotals {
@@ -61,7 +92,7 @@ pub(super) fn add_up(rows: &[&Row]) -> LedgerTotals {
         let known = || tasks().map(|row| figure(row)).filter(|&figure| figure > 0);
         known().fold(0, u64::saturating_add) / known().count().max(1) as u64
     };
-    let days = || rows.iter().filter_map(|row| row.day);
+    let days = || rows.iter().flat_map(|row| row.days()).flatten();
     let unpriced: Spend = rows.iter().flat_map(|row| row.unpriced()).collect();
     LedgerTotals {
         entries: rows.len() as u32,
@@ -73,6 +104,8 @@ pub(super) fn add_up(rows: &[&Row]) -> LedgerTotals {
         min_cost_usd: known_costs().min().unwrap_or_default().dollars(),
         max_cost_usd: tasks().map(|row| row.cost).max().unwrap_or_default().dollars(),
         tokens: sum(|row| row.tokens),
+        uncosted_attempts: sum(|row| row.work.iter().filter(|it| it.is_uncosted).count() as u64)
+            as u32,
         unpriced_tokens: unpriced.unpriced_tokens(),
         unpriced_models: unpriced
             .models()
@@ -109,70 +142,15 @@ fn planning(rows: &[&Row]) -> PlanningTotals {
     }
 }
 
-#[derive(Default)]
-struct Group<'a> {
-    spend: Spend,
-    entries: u32,
-    last_entry: Option<&'a str>,
-}
-
-impl<'a> Group<'a> {
-    fn add(&mut self, row: &'a Row, part: Option<&ModelSpend>) {
-        self.entries +=
-            u32::from(row.is_task() && self.last_entry.replace(&row.id) != Some(&row.id));
-        part.into_iter().for_each(|part| self.spend.add(part));
-    }
-
-    fn to_wire(&self, key: String) -> CostGroup {
-        CostGroup {
-            key,
-            entries: self.entries,
-            cost_usd: self.spend.cost().dollars(),
-            tokens: self.spend.tokens().total(),
-            unpriced_tokens: self.spend.unpriced_tokens(),
-            ..CostGroup::default()
-        }
-    }
-}
-
-fn group(mut rows: Vec<&Row>) -> LedgerStats {
-    let mut days = BTreeMap::<Option<Date>, Group>::new();
-    let (mut epics, mut models) = (BTreeMap::<&str, Group>::new(), BTreeMap::<&str, Group>::new());
-    for &row in rows.iter().filter(|row| !row.is_epic_closing) {
-        let without_figures = row.parts.is_empty().then_some((row.day, &row.model, None));
-        let parts = row.parts.iter().map(|(day, part)| (*day, &part.model, Some(part)));
-        for (day, model, part) in parts.chain(without_figures) {
-            days.entry(day).or_default().add(row, part);
-            epics.entry(row.epic.as_deref().unwrap_or_default()).or_default().add(row, part);
-            models.entry(model).or_default().add(row, part);
-        }
-    }
-    let costliest_first = |groups: BTreeMap<&str, Group>| {
-        let mut groups: Vec<_> = groups.into_iter().collect();
-        groups
-            .sort_by_key(|(_, group)| Reverse((group.spend.cost(), group.spend.tokens().total())));
-        groups.into_iter().map(|(key, group)| group.to_wire(key.to_owned())).collect()
-    };
-    let day = |(day, group): (Option<Date>, Group)| {
-        let priced = group
-            .spend
-            .models()
-            .iter()
-            .filter_map(|part| Some((part.model.clone(), part.cost?.dollars())));
-        CostGroup { cost_usd_by_model: priced.collect(), ..group.to_wire(day_text(day)) }
-    };
-    rows.sort_by_key(|row| Reverse(row.cost));
+fn overview(rows: &[&Row], epics: &Epics) -> LedgerStats {
+    let mut costliest = Vec::from_iter(rows.iter().filter(|row| row.cost > Usd::ZERO));
+    costliest.sort_by_key(|row| Reverse(row.cost));
     LedgerStats {
-        totals: Some(add_up(&rows)),
-        by_day: days.into_iter().map(day).collect(),
-        by_epic: costliest_first(epics),
-        by_model: costliest_first(models),
-        costliest: rows
-            .iter()
-            .take(10)
-            .filter(|row| row.cost > Usd::ZERO)
-            .map(|row| row.to_wire())
-            .collect(),
+        totals: Some(add_up(rows)),
+        by_day: group(rows, Grouping::Day, epics),
+        by_epic: group(rows, Grouping::Epic, epics),
+        by_model: group(rows, Grouping::Model, epics),
+        costliest: costliest.iter().take(10).map(|row| row.to_wire()).collect(),
         unique_files: rows.iter().flat_map(|row| &row.files).collect::<HashSet<_>>().len() as u64,
         ..LedgerStats::default()
     }

@@ -16,6 +16,7 @@ fn time(time: &Option<Time>) -> Option<prost_types::Timestamp> {
 pub(super) fn entry(entry: Entry, waiting: bool) -> api::LedgerEntry {
     api::LedgerEntry {
         warnings: Vec::new(),
+        epic_totals: None,
         planning: entry.is_planning(),
         spend: Some((&entry.spend()).into()),
         started_at: time(&entry.started_at),
@@ -89,6 +90,8 @@ fn attempt(attempt: Attempt) -> api::LedgerAttempt {
         number: attempt.attempt_number,
         run_id: attempt.run_id,
         session_id: attempt.session_id,
+        person: attempt.person,
+        branch: attempt.branch,
         harness: attempt.harness,
         model: attempt.model,
         success: attempt.success,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use cub_proto::Result;
 use cub_proto::v1::{
-    AddFilesRequest, AddFilesResponse, FileAction, LedgerEntry, SetLedgerStageRequest,
+    AddFilesRequest, AddFilesResponse, Caller, FileAction, LedgerEntry, SetLedgerStageRequest,
 };
 use jiff::Timestamp;
 
@@ -39,13 +39,25 @@ impl Update {
 
 /// Records the attempt of a run or a headless plan, in the journal and then in its entry.
 pub fn record(project: &Project, update: Update) -> Result<()> {
+    let update = signed(project, update);
     let journalled = journal_attempt(project, &update, false);
     apply(project, Some(&project.lock()?), update).map(drop).and(journalled)
 }
 
 /// Records a run's attempt as it will stand if the run dies now.
 pub fn record_provisionally(project: &Project, update: &Update) -> Result<()> {
-    journal_attempt(project, update, true)
+    journal_attempt(project, &signed(project, update.clone()), true)
+}
+
+/// Agents run only in a private daemon, which has its caller's environment.
+fn signed(project: &Project, mut update: Update) -> Update {
+    if let Some(attempt) = &mut update.attempt {
+        attempt.person = Caller::from_environment().user;
+        if attempt.branch.is_empty() {
+            attempt.branch = project.repository().and_then(|it| it.branch()).unwrap_or_default();
+        }
+    }
+    update
 }
 
 fn journal_attempt(project: &Project, update: &Update, provisional: bool) -> Result<()> {

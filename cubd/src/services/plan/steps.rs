@@ -133,9 +133,9 @@ pub fn begin_stage(
             reply.arguments.extend(setup.installed.harness.interactive_args(start));
             Some(session_id).filter(|id| reply.arguments.contains(id)).unwrap_or_default()
         }
-        None => caller.session_id,
+        None => caller.session_id.clone(),
     };
-    charge(project, &folder, &session_id, now);
+    charge(project, &caller, &folder, &session_id, now);
     Ok(BeginStageResponse { brief, ..reply })
 }
 
@@ -149,7 +149,7 @@ pub fn complete_stage(
     let stage =
         Some(request.stage()).filter(|stage| STAGES.contains(stage)).ok_or_else(no_stage)?;
     let mut folder = existing(project, &plan)?;
-    charge(project, &folder, &caller.session_id, now);
+    charge(project, &caller, &folder, &caller.session_id, now);
     let path = project.relative(&folder.document(stage));
     let again = format!("`cub plan complete-stage {} {}`", folder.slug, document::name(stage));
     let text = files::read_text(&folder.document(stage))?.ok_or_else(|| {
@@ -193,9 +193,14 @@ pub(super) fn refusal(what: &str, problems: &[impl std::fmt::Display]) -> Failur
 
 /// From the start of this turn until [`end_charge`] or the session's next claim, whatever the
 /// session does for no task goes to the plan's ledger entry.
-fn charge(project: &Project, folder: &Folder, session_id: &str, now: Timestamp) {
+fn charge(project: &Project, caller: &Caller, folder: &Folder, session_id: &str, now: Timestamp) {
     let (task_id, title) = planning_entry(&folder.slug);
-    let kind = Kind::TaskCharge(TaskMove { task_id, title, ..TaskMove::default() });
+    let kind = Kind::TaskCharge(TaskMove {
+        task_id,
+        title,
+        user: caller.user.clone(),
+        ..TaskMove::default()
+    });
     if let Err(failure) = sessions::tell(project, session_id, now, kind) {
         tracing::warn!(%failure, "the session's cost will not reach the plan");
     }

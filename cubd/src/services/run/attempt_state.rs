@@ -35,6 +35,8 @@ pub struct AttemptState {
     /// Spent waiting for the gate or a rate limit, which is not the task's time.
     #[serde(default)]
     pub waited: Duration,
+    #[serde(default)]
+    pub run_branch: String,
     pub harness: String,
     pub model: String,
     pub session_id: String,
@@ -85,6 +87,7 @@ impl AttemptState {
             started_at: Some(self.started_at.into()),
             completed_at: Some(ended_at.into()),
             duration_seconds: self.seconds(ended_at).round() as u64,
+            branch: self.run_branch.clone(),
             harness: self.harness.clone(),
             model: self.model.clone(),
             session_id: Some(self.session_id.clone()).filter(|id| !id.is_empty()),

@@ -255,6 +255,7 @@ impl Edit<'_> {
             epic_id: task.and_then(|task| task.epic()).map(|epic| epic.id.clone()),
             is_epic: task.is_some_and(|task| task.is_epic()),
             actor: Some(given(&caller.run_id).map_or(Holder::of(caller), |id| Holder::Run { id })),
+            user: caller.user.clone(),
             in_run: sessions::is_in_run(caller),
             claimed_at: claim.map(|claim| claim.since),
             ..moved

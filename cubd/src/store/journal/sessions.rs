@@ -6,12 +6,14 @@ use cub_proto::Result;
 use flate2::Compression;
 use flate2::bufread::{GzDecoder, GzEncoder};
 use jiff::Timestamp;
+use jiff::civil::Date;
 use rusqlite::params;
 use rusqlite::types::{Type, Value, ValueRef};
 use serde::{Deserialize, Serialize};
 
 use super::database::Database;
 use super::{Journal, attempts, from_json, sums, to_json};
+use crate::base::clock;
 use crate::model::cost::Spend;
 use crate::model::cost::transcript::Transcript;
 use crate::model::tally::Tally;
@@ -144,12 +146,24 @@ impl Journal<'_> {
         self.read(|database| database.rows(query, [prefix], |row| Ok((row.get(0)?, row.get(1)?))))
     }
 
-    /// What the sessions that were seen at `since` or later spent on no task.
-    pub fn spent_on_no_task(&self, since: Timestamp) -> Result<Spend> {
-        let query = "SELECT no_task FROM sessions WHERE last_seen >= ? AND no_task != '[]'";
+    /// What sessions spent on no task, in all or from a day on.
+    pub fn spent_on_no_task(&self, since: Option<Date>) -> Result<Spend> {
         let mut sum = Spend::default();
-        let add = |row: &rusqlite::Row| from_json(row, 0).map(|spend| sum.add_all(&spend));
-        self.read(|database| database.rows(query, [since.as_microsecond()], add))?;
+        let Some(first) = since else {
+            let query = "SELECT no_task FROM sessions WHERE no_task != '[]'";
+            let add = |row: &rusqlite::Row| from_json(row, 0).map(|spend| sum.add_all(&spend));
+            return self.read(|database| database.rows(query, [], add)).map(|_| sum);
+        };
+        let query =
+            "SELECT coalesce(tally, sum) FROM sessions WHERE last_seen >= ? AND no_task != '[]'";
+        let add = |row: &rusqlite::Row| {
+            let Tally { no_task, last_seen_at, .. } = unpack(row)?.unwrap_or_default();
+            let parts = no_task.days.divide(&no_task.spend, last_seen_at.map(clock::local_date));
+            parts.iter().filter(|(day, _)| *day >= since).for_each(|(_, part)| sum.add(part));
+            Ok(())
+        };
+        let start = clock::parse(&first.to_string()).unwrap_or(Timestamp::MIN);
+        self.read(|database| database.rows(query, [start.as_microsecond()], add))?;
         Ok(sum)
     }
 }

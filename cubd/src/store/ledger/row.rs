@@ -9,8 +9,9 @@ use jiff::civil::Date;
 
 use crate::base::clock::local_date;
 use crate::model::cost::{ModelSpend, Usd};
-use crate::model::ledger::{Entry, STAGES};
+use crate::model::ledger::{Entry, STAGES, Work, equal_parts};
 
+#[derive(Clone)]
 pub struct Row {
     pub id: String,
     /// Its file, which another tool may have named differently than we would.
@@ -23,8 +24,9 @@ pub struct Row {
     pub is_planning: bool,
     pub at: Option<Timestamp>,
     pub day: Option<Date>,
-    /// The figures by day and model.
-    pub parts: Vec<(Option<Date>, ModelSpend)>,
+    pub work: Vec<Work>,
+    /// The task's, when work began.
+    pub labels: Vec<String>,
     pub cost: Usd,
     pub tokens: u64,
     pub attempts: u32,
@@ -44,8 +46,7 @@ pub struct Row {
 
 impl Row {
     pub fn new(path: PathBuf, entry: Entry) -> Self {
-        let parts = entry.spend_over_time().into_iter();
-        let parts = Vec::from_iter(parts.map(|(at, part)| (at.map(local_date), part)));
+        let work = entry.work();
         let (at, finished) = (entry.time(), entry.is_finished());
         Self {
             path,
@@ -53,14 +54,15 @@ impl Row {
             is_planning: entry.is_planning(),
             digests: entry.attempts.iter().map(|it| it.digest(&it.commits)).collect(),
             is_epic_closing: finished
-                && entry.task.is_some_and(|task| task.kind == "epic")
-                && parts.is_empty()
+                && entry.task.as_ref().is_some_and(|task| task.kind == "epic")
+                && work.iter().all(|it| it.parts.is_empty())
                 && entry.files_changed.is_empty(),
             at,
             day: at.map(local_date),
-            cost: parts.iter().filter_map(|(_, part)| part.cost).sum(),
-            tokens: parts.iter().map(|(_, part)| part.tokens.total()).fold(0, u64::saturating_add),
-            parts,
+            cost: cost(&work),
+            tokens: tokens(&work),
+            work,
+            labels: entry.task.map(|task| task.labels).unwrap_or_default(),
             attempts: entry.attempts.len() as u32,
             seconds: entry.duration_seconds,
             escalated: entry.outcome.is_some_and(|outcome| outcome.escalated),
@@ -76,17 +78,60 @@ impl Row {
         }
     }
 
+    /// The figures by day and model.
+    pub fn parts(&self) -> impl Iterator<Item = &(Option<Date>, ModelSpend)> {
+        self.work.iter().flat_map(|work| &work.parts)
+    }
+
+    /// Those on which it was worked on or finished.
+    pub fn days(&self) -> impl Iterator<Item = Option<Date>> {
+        self.work.iter().flat_map(Work::days).chain([self.day])
+    }
+
+    /// With only what was spent from that day on.
+    #[must_use]
+    pub fn since(&self, first: Date) -> Self {
+        let work = self.work.iter().filter_map(|work| work.since(first));
+        let work = work.map(|it| Work { day: it.day.max(Some(first)), ..it });
+        Self { day: self.day.max(Some(first)), ..self.with_work(work.collect()) }
+    }
+
+    /// With so many of `all` equal parts of its figures.
+    #[must_use]
+    pub fn fraction(&self, own: usize, all: usize) -> Self {
+        let mut work = self.work.clone();
+        for work in &mut work {
+            work.seconds = work.seconds / all.max(1) as u64 * own as u64;
+            let shares = work.parts.iter().flat_map(|(day, part)| {
+                equal_parts(part, all).into_iter().take(own).map(|share| (*day, share))
+            });
+            work.parts = shares.collect();
+        }
+        self.with_work(work)
+    }
+
+    fn with_work(&self, work: Vec<Work>) -> Self {
+        Self {
+            cost: cost(&work),
+            tokens: tokens(&work),
+            attempts: work.iter().filter(|it| it.fate.is_some()).count() as u32,
+            seconds: work.iter().map(|it| it.seconds).fold(0, u64::saturating_add),
+            work,
+            ..self.clone()
+        }
+    }
+
     pub fn is_task(&self) -> bool {
         !self.is_epic_closing && !self.is_planning
     }
 
-    /// Some model was seen at work, and every one has a price.
+    /// Some model was seen at work, and every attempt's cost is known.
     pub fn is_cost_known(&self) -> bool {
-        (self.cost > Usd::ZERO || self.tokens > 0) && self.unpriced_tokens() == 0
+        (self.cost > Usd::ZERO || self.tokens > 0) && self.work.iter().all(|it| it.cost().is_some())
     }
 
     pub fn unpriced(&self) -> impl Iterator<Item = &ModelSpend> {
-        self.parts.iter().map(|(_, part)| part).filter(|part| part.cost.is_none())
+        self.parts().map(|(_, part)| part).filter(|part| part.cost.is_none())
     }
 
     pub fn unpriced_tokens(&self) -> u64 {
@@ -115,6 +160,14 @@ impl Row {
             planning: self.is_planning,
         }
     }
+}
+
+fn cost(work: &[Work]) -> Usd {
+    work.iter().flat_map(Work::spend).filter_map(|part| part.cost).sum()
+}
+
+fn tokens(work: &[Work]) -> u64 {
+    work.iter().map(Work::tokens).fold(0, u64::saturating_add)
 }
 
 pub fn day_text(day: Option<Date>) -> String {

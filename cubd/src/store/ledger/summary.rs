@@ -95,7 +95,7 @@ struct DayCost {
 
 impl Figures {
     pub fn new(project: &Project, row: Row, stamp: Option<u64>, is_behind: bool) -> Self {
-        let days = row.parts.iter().filter_map(|(day, part)| {
+        let days = row.parts().filter_map(|(day, part)| {
             let hours = (*day)?.duration_since(Date::ZERO).as_hours();
             Some(DayCost { hours, cost_usd: part.cost?.dollars() })
         });

@@ -28,7 +28,7 @@ pub async fn show(api: Shared, period: Query<Period>) -> Answer {
     };
     let filter =
         Some(LedgerFilter { since: since.map(|day| day.to_string()), ..Default::default() });
-    let request = GetLedgerStatsRequest { filter };
+    let request = GetLedgerStatsRequest { filter, ..Default::default() };
     let stats = context.read(GET_LEDGER_STATS, request).await?;
     let request = CountTasksRequest { caller: context.caller(), with_closed_by_day: true };
     let tasks = context.read(COUNT_TASKS, request).await?;
@@ -53,6 +53,7 @@ pub async fn show(api: Shared, period: Query<Period>) -> Answer {
         "average_usd": totals.averages().cost_usd,
         "tokens": totals.tokens,
         "unpriced_tokens": totals.unpriced_tokens,
+        "uncosted_attempts": totals.uncosted_attempts,
         "no_task_usd": stats.no_task.map_or(0.0, |spend| spend.cost_usd),
         "by_day": by_day.collect::<Value>(),
         "by_epic": shares(&stats.by_epic, "No epic"),

@@ -49,6 +49,7 @@ impl<'a> Attempt<'a> {
             task_id: task.id.clone(),
             serial,
             started_at: Timestamp::now(),
+            run_branch: run.branch.clone(),
             ..AttemptState::default()
         };
         let mut attempt = Self::resume(run, task, state);

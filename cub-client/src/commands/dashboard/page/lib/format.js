@@ -26,6 +26,14 @@ export function money(usd) {
   return `$${usd > 0 && usd < 0.1 ? Math.max(usd, 0.0001).toFixed(4) : usd.toFixed(2)}`;
 }
 
+/**
+ * No model is free, so a cost of nothing is one that was not recorded or has no price.
+ * @param {number} usd
+ */
+export function knownMoney(usd) {
+  return usd > 0 ? money(usd) : "-";
+}
+
 /** @param {number} value */
 export function count(value) {
   return value.toLocaleString(LOCALE);

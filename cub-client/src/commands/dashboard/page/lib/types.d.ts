@@ -126,8 +126,9 @@ export interface Spend {
   tasks: number;
   tokens: number;
   unpriced_tokens: number;
-  /** What sessions spent outside any task. It is not part of `cost_usd`. */
+  uncosted_attempts: number;
   average_usd: number;
+  /** What sessions spent outside any task. It is not part of `cost_usd`. */
   no_task_usd: number;
   warnings: string[];
   today: string;

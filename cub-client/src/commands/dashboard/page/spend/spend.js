@@ -1,7 +1,7 @@
 /** @import { Epic, Share, Spend } from "../lib/types.js" */
 import { useResource } from "../lib/api.js";
 import { a, div, dl, nav, p, span } from "../lib/elements.js";
-import { compact, count, day, money } from "../lib/format.js";
+import { compact, count, day, knownMoney, money, plural } from "../lib/format.js";
 import { linkWith } from "../lib/route.js";
 import { emptyState, whenLoaded, withCode } from "../parts/notices.js";
 import { epicHue, hue, PALETTE_SIZE } from "../parts/tasks.js";
@@ -79,9 +79,9 @@ function report(spend, epics, period) {
     null,
     dl(
       "totals",
-      figure("Total cost", money(spend.cost_usd)),
+      figure("Total cost", knownMoney(spend.cost_usd)),
       figure("Tasks in the ledger", count(spend.tasks)),
-      figure("Average per task", money(spend.average_usd)),
+      figure("Average per task", knownMoney(spend.average_usd)),
       figure("Tokens", compact(spend.tokens)),
       figure("Tasks closed", count(spend.closed)),
       spend.no_task_usd > 0 && figure("Spent outside tasks", money(spend.no_task_usd)),
@@ -129,9 +129,10 @@ function shares(spend, epics) {
 }
 
 /** @param {Spend} spend */
-function caveats({ unpriced_tokens: unpriced, warnings }) {
-  const note = `The costs leave out ${compact(unpriced)} tokens of models that have no price. \`cub ledger stats\` names them.`;
-  return unpriced > 0 ? [note, ...warnings] : warnings;
+function caveats({ unpriced_tokens: unpriced, uncosted_attempts: uncosted, warnings }) {
+  const noPrice = `The costs leave out ${compact(unpriced)} tokens of models that have no price. \`cub ledger stats\` names them.`;
+  const noUsage = `The costs leave out ${plural(uncosted, "attempt")} that recorded no usage.`;
+  return [...(unpriced > 0 ? [noPrice] : []), ...(uncosted > 0 ? [noUsage] : []), ...warnings];
 }
 
 /** @param {Share[]} models */

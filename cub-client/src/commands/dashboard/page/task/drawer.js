@@ -2,7 +2,7 @@
 /** @import { Attempt, Epic, Related, Task, Work } from "../lib/types.js" */
 import { useResource } from "../lib/api.js";
 import { a, code, div, dl, h2, h3, header, li, p, section, span, ul } from "../lib/elements.js";
-import { compact, count, duration, money, shortIds } from "../lib/format.js";
+import { compact, count, duration, knownMoney, shortIds } from "../lib/format.js";
 import { linkWith } from "../lib/route.js";
 import { icon } from "../parts/icons.js";
 import { Modal } from "../parts/modal.js";
@@ -82,7 +82,7 @@ function figures(task) {
     "figures",
     holder && figure(task.abandoned ? "Abandoned by" : "Claimed by", shortIds(holder)),
     task.branch && figure(task.closed_on_branch ? "Closed on the branch" : "Branch", task.branch),
-    task.cost_usd !== null && figure("Cost", money(task.cost_usd)),
+    task.cost_usd !== null && figure("Cost", knownMoney(task.cost_usd)),
     unpriced > 0 && figure("Tokens with no price", compact(unpriced)),
     task.work && figure("Tokens", compact(task.work.tokens)),
     task.in_backlog && !task.is_closed && figure("Unblocks", count(task.unblocks)),
@@ -119,7 +119,7 @@ function attemptRow(attempt) {
       `#${attempt.number} ${outcome}`,
       span("muted clip grow", facts.filter(Boolean).join(" · ")),
       attempt.started_at && span("muted", h(Ago, { at: attempt.started_at })),
-      money(attempt.cost_usd),
+      knownMoney(attempt.cost_usd),
     ),
     attempt.error && p("muted", withCode(attempt.error)),
   );

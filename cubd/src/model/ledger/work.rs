@@ -1,0 +1,149 @@
+//! An entry's attempts as reports add them up: who spent what when, and what came of it.
+
+use jiff::civil::Date;
+
+use super::entry::{Attempt, Entry, read_time};
+use super::update::Totals;
+use crate::base::clock::local_date;
+use crate::model::cost::{ModelSpend, Spend, Tokens, Usd};
+
+/// The errors of an attempt whose agent said that it was done.
+const REJECTIONS: [&str; 2] = ["check_failed", "merge_conflict"];
+
+/// What came of an attempt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Accepted,
+    Failed,
+    /// The checks or the merge refused it, or its task was reopened.
+    Rejected,
+    /// It was cut short through no fault of its own.
+    Stopped,
+    /// It neither closed its task nor failed, and may still be under way.
+    Unfinished {
+        left_changes: bool,
+    },
+}
+
+/// One attempt, or what an entry holds beyond its attempts.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Work {
+    /// `None` if it is no attempt.
+    pub fate: Option<Fate>,
+    /// Empty for work by hand.
+    pub agent: String,
+    pub model: String,
+    pub person: String,
+    pub branch: String,
+    /// When it ended.
+    pub day: Option<Date>,
+    pub seconds: u64,
+    /// An agent did it, and no usage was recorded.
+    pub is_uncosted: bool,
+    /// The figures by day and model.
+    pub parts: Vec<(Option<Date>, ModelSpend)>,
+}
+
+impl Work {
+    pub fn spend(&self) -> impl Iterator<Item = &ModelSpend> {
+        self.parts.iter().map(|(_, part)| part)
+    }
+
+    pub fn tokens(&self) -> u64 {
+        self.spend().map(|part| part.tokens.total()).fold(0, u64::saturating_add)
+    }
+
+    /// `None` unless all of it is known.
+    pub fn cost(&self) -> Option<Usd> {
+        self.spend().map(|part| part.cost).sum::<Option<Usd>>().filter(|_| !self.is_uncosted)
+    }
+
+    pub fn is_by_agent(&self) -> bool {
+        !self.agent.is_empty() || !self.parts.is_empty()
+    }
+
+    pub fn days(&self) -> impl Iterator<Item = Option<Date>> {
+        self.parts.iter().map(|(day, _)| *day).chain([self.day])
+    }
+
+    /// The part of it from that day on, if there is any. Its time is divided as its tokens are.
+    pub fn since(&self, first: Date) -> Option<Self> {
+        let mut later = self.clone();
+        later.parts.retain(|(day, _)| *day >= Some(first));
+        let seconds = u128::from(self.seconds) * u128::from(later.tokens());
+        later.seconds =
+            seconds.checked_div(self.tokens().into()).map_or(self.seconds, |it| it as u64);
+        (self.day >= Some(first) || !later.parts.is_empty()).then_some(later)
+    }
+}
+
+impl Entry {
+    /// It adds up to the entry's totals.
+    pub fn work(&self) -> Vec<Work> {
+        let reopened_at = self.reopened_at();
+        let of_attempt = |attempt: &Attempt| {
+            let end = read_time(&attempt.completed_at).or_else(|| read_time(&attempt.started_at));
+            let day = end.or_else(|| self.time()).map(local_date);
+            let parts = attempt.days.divide(&attempt.spend(), day);
+            Work {
+                fate: Some(fate(attempt, end.is_some() && reopened_at >= end)),
+                agent: attempt.harness.clone(),
+                model: attempt.model.clone(),
+                person: attempt.person.clone(),
+                branch: attempt.branch.clone(),
+                day,
+                seconds: attempt.duration_seconds,
+                is_uncosted: parts.is_empty() && !attempt.harness.is_empty(),
+                parts,
+            }
+        };
+        let mut work: Vec<Work> = self.attempts.iter().map(of_attempt).collect();
+        let Totals { cost, tokens, seconds } = self.beyond_attempts();
+        let has_spend = cost > Usd::ZERO || tokens.total() > 0;
+        if has_spend || seconds > 0 {
+            let (day, model) = (self.time().map(local_date), self.model.clone());
+            let part = ModelSpend { model: model.clone(), tokens, cost: Some(cost) };
+            let parts = Vec::from_iter(has_spend.then_some((day, part)));
+            work.push(Work {
+                agent: self.harness.clone(),
+                model,
+                day,
+                seconds,
+                parts,
+                ..Work::default()
+            });
+        }
+        work
+    }
+
+    pub fn spend(&self) -> Spend {
+        self.work().iter().flat_map(Work::spend).collect()
+    }
+}
+
+/// So many parts, which add up to exactly `whole`.
+pub fn equal_parts(whole: &ModelSpend, count: usize) -> Vec<ModelSpend> {
+    let costs = whole.cost.map(|cost| cost.split(&vec![1; count]));
+    let part = |place: usize| {
+        let of = |all: u64| all / count as u64 + u64::from((place as u64) < all % count as u64);
+        let Tokens { input, output, cache_read, cache_write, cache_write_1h } = whole.tokens;
+        let [input, output, cache_read, cache_write, cache_write_1h] =
+            [input, output, cache_read, cache_write, cache_write_1h].map(of);
+        let tokens = Tokens { input, output, cache_read, cache_write, cache_write_1h };
+        ModelSpend { tokens, cost: costs.as_ref().map(|costs| costs[place]), ..whole.clone() }
+    };
+    (0..count).map(part).collect()
+}
+
+fn fate(attempt: &Attempt, is_reopened_since: bool) -> Fate {
+    match attempt.error_category.as_deref() {
+        _ if attempt.success && is_reopened_since => Fate::Rejected,
+        _ if attempt.success => Fate::Accepted,
+        _ if attempt.was_stopped() => Fate::Stopped,
+        Some(category) if REJECTIONS.contains(&category) => Fate::Rejected,
+        None if attempt.error_summary.is_none() => Fate::Unfinished {
+            left_changes: !attempt.files.is_empty() || !attempt.commits.is_empty(),
+        },
+        _ => Fate::Failed,
+    }
+}
