@@ -10,7 +10,7 @@ pub const GROUPS: [(&str, &[&str]); 7] = [
     ("Start here", &["init", "suggest", "status"]),
     ("Tasks and plans", &["task", "graph", "plan", "stage"]),
     ("Getting work done", &["run", "audit", "branch", "branches", "pr"]),
-    ("History and cost", &["cost", "ledger", "session", "reconcile", "dashboard"]),
+    ("History and cost", &["cost", "forecast", "ledger", "session", "reconcile", "dashboard"]),
     ("Agents", &["hooks", "routes", "update", "mcp", "statusline"]),
     ("Moving backlogs", &["import", "export"]),
     ("Upkeep", &["doctor", "config", "trust", "daemon", "completions", "man", "version"]),

@@ -6,6 +6,7 @@ pub mod claims;
 pub mod cost;
 pub mod digest;
 pub mod event;
+pub mod forecast;
 pub mod graph;
 pub mod history;
 pub mod holder;

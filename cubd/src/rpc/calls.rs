@@ -81,6 +81,8 @@ service!(ledger_service_server::LedgerService |project, request, now| {
     list_ledger(ListLedgerRequest) -> ListLedgerResponse = Ledger::current(project).list(&request);
     get_ledger_stats(GetLedgerStatsRequest) -> LedgerStats =
         Ledger::current(project).stats(&request);
+    get_forecast(GetForecastRequest) -> Forecast =
+        Ledger::current(project).forecast(&load(project, who(&request.caller), now)?, &request);
     export_ledger(ExportLedgerRequest) -> ExportLedgerResponse =
         Ledger::current(project).export(request.filter.as_ref());
     set_ledger_stage(SetLedgerStageRequest) -> LedgerEntry =

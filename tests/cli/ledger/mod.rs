@@ -2,6 +2,7 @@
 
 mod answers;
 mod corpus;
+mod forecast;
 mod large;
 mod views;
 

@@ -3,6 +3,7 @@
 mod entry;
 mod export;
 pub mod figures;
+pub mod forecast;
 pub mod json;
 mod list;
 mod stats;
@@ -24,6 +25,11 @@ pub enum Command {
     Ledger(Action),
     /// Add up what the work cost, what was wasted, and what each model got done. The same as `cub ledger stats`
     Cost(stats::Args),
+    /// Estimate the cost and the agent time of the tasks that are left
+    Forecast {
+        /// Only the tasks beneath this epic
+        epic: Option<String>,
+    },
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -93,6 +99,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Output> {
     let action = match command {
         Command::Ledger(action) => action,
         Command::Cost(args) => Action::Stats(args),
+        Command::Forecast { epic } => return forecast::run(epic, context).await,
     };
     match action {
         Action::Show(show) => match show.id.clone() {

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::commands::ledger::figures::{self, dollars};
+use crate::commands::ledger::forecast;
 use crate::output::Output;
 use crate::report::text::{count, json_time, local_time, one_line, some_of};
 use crate::report::{Column, Report, Table};
@@ -264,12 +265,14 @@ pub fn preview(preview: PreviewRunResponse, with_prompt: bool) -> Output {
         tasks,
         prompt,
         allowed_commands,
+        forecast,
         warnings,
     } = preview;
     let planned = tasks.iter().map(|task| json!({"id": task.id, "title": task.title, "priority": format!("P{}", task.priority), "model": task.model}));
     let json = json!({
         "harness": harness, "branch": branch, "creates_branch": creates_branch, "checks": checks,
         "tasks": Vec::from_iter(planned), "prompt": prompt, "allowed_commands": allowed_commands,
+        "forecast": forecast.as_ref().map(forecast::json),
     });
     let Some(first) = tasks.first() else {
         let report = Report::new("cub run", "No task is ready, so a run would do nothing.")
@@ -310,6 +313,7 @@ pub fn preview(preview: PreviewRunResponse, with_prompt: bool) -> Output {
             ("Also allowed", allowed_commands.join("; ")),
         ],
     )
+    .facts("Forecast", forecast.iter().flat_map(forecast::facts))
     .text(
         &format!("The prompt for {}", first.id),
         if with_prompt { prompt } else { String::new() },

@@ -153,6 +153,27 @@ impl Graph {
         self.order.nodes().filter(|node| *node < self.task_count)
     }
 
+    /// The tasks with a weight on the chain whose weights add up to most, from its start. The
+    /// members of a cycle follow one another in some order.
+    pub fn longest_chain(&self, weight_of: impl Fn(usize) -> f64) -> Vec<usize> {
+        let weight = |node| if node < self.task_count { weight_of(node) } else { 0.0 };
+        // By node, once it is visited: the weight from there on, and the next node.
+        let mut steps: Vec<Option<(f64, Option<usize>)>> = vec![None; self.edges.node_count()];
+        let mut start = (0.0, None);
+        for node in self.order.nodes().rev() {
+            let onward =
+                self.waiters.for_node(node).filter_map(|next| Some((steps[next]?.0, next)));
+            let best = onward.max_by(|a, b| a.0.total_cmp(&b.0));
+            let total = weight(node) + best.map_or(0.0, |(rest, _)| rest);
+            steps[node] = Some((total, best.map(|(_, next)| next)));
+            if total >= start.0 {
+                start = (total, Some(node));
+            }
+        }
+        let chain = std::iter::successors(start.1, |node| steps[*node]?.1);
+        chain.filter(|node| weight(*node) > 0.0).collect()
+    }
+
     fn neighbours(&self, task: usize, direction: Direction) -> Vec<(usize, EdgeKind)> {
         self.linked(task, direction).sorted_unstable().dedup_by(|a, b| a.0 == b.0).collect()
     }

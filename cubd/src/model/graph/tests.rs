@@ -47,6 +47,21 @@ fn children_wait_for_what_their_epic_waits_for_except_each_other() {
 }
 
 #[test]
+fn the_longest_chain_is_the_heaviest_and_runs_through_epics() {
+    // A task weighs as much as its id is long.
+    let chain = |tasks: &str| {
+        let tasks = sketch(tasks);
+        let weight = |at: usize| if tasks[at].is_epic() { 0.0 } else { tasks[at].id.len() as f64 };
+        let chain = Graph::of(&tasks).unwrap().longest_chain(weight);
+        chain.iter().map(|at| &tasks[*at].id).join(" ")
+    };
+    assert_eq!(chain("a  b<a  c<b  heavy<a"), "a heavy");
+    assert_eq!(chain("x  e:epic<x  a^e  bb^e  y<e"), "x bb y");
+    assert_eq!(chain("a<b  b<a").len(), 3);
+    assert_eq!(chain("e:epic"), "");
+}
+
+#[test]
 fn closed_and_unknown_ids_hold_nothing_up_but_a_cycle_does() {
     check_ready("a:closed  b<a,ghost  c<d  d<c  p^q  q^p", &["b"]);
 }

@@ -36,6 +36,11 @@ impl<'a> Epics<'a> {
         self.backlog()?.get(id)
     }
 
+    /// Those that its task has now or, if that is gone, had when work began.
+    pub fn labels<'r>(&'r self, row: &'r Row) -> &'r [String] {
+        self.task(&row.id).map_or(&row.labels, |task| &task.task().labels)
+    }
+
     /// Those that count. Only a plan can have several, which share its cost equally.
     pub fn of<'r>(&'r self, row: &'r Row) -> Vec<&'r str> {
         let mut epics = self.all_of(row);

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use cub_proto::v1::{CostGroup, Grouping};
+use itertools::Itertools;
 use jiff::ToSpan;
 use jiff::civil::Date;
 
@@ -55,7 +56,7 @@ pub(super) fn group(rows: &[&Row], by: Grouping, epics: &Epics) -> Vec<CostGroup
     for &row in rows.iter().filter(|row| !row.is_epic_closing) {
         let names = match by {
             Grouping::Epic => epics.of(row),
-            Grouping::Label => labels(row, epics),
+            Grouping::Label => epics.labels(row).iter().map(String::as_str).unique().collect(),
             Grouping::Task => vec![row.id.as_str()],
             _ => Vec::new(),
         };
@@ -116,10 +117,4 @@ fn period(by: Grouping, day: Option<Date>) -> Cow<'static, str> {
         Grouping::Week => day_text(day.map(monday)).into(),
         _ => "".into(),
     }
-}
-
-/// Those that the task has now or, if it is gone, had when work began.
-pub(super) fn labels<'a>(row: &'a Row, epics: &'a Epics) -> Vec<&'a str> {
-    let labels = epics.task(&row.id).map_or(&row.labels, |task| &task.task().labels);
-    BTreeSet::from_iter(labels.iter().map(String::as_str)).into_iter().collect()
 }

@@ -5,6 +5,7 @@
 
 mod by_hand;
 mod epics;
+mod forecast;
 mod groups;
 mod publish;
 mod query;

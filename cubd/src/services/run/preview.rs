@@ -8,8 +8,10 @@ use super::history::History;
 use super::settings::Settings;
 use super::workspace::Checkout;
 use super::{branch, notices, prompt, start};
-use crate::base::Project;
+use crate::base::{Project, clock};
+use crate::services::backlog;
 use crate::services::checks;
+use crate::services::ledger::Ledger;
 
 pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRunResponse> {
     start::check_request(request)?;
@@ -90,6 +92,10 @@ pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRu
         };
         response.prompt = prompt::build(project, &settings, &tasks, first, &start)?;
     }
+    let backlog =
+        backlog::load(project, &request.caller.clone().unwrap_or_default(), clock::now())?;
+    let left = Vec::from_iter(order.iter().filter_map(|task| backlog.get(&task.id)));
+    response.forecast = Some(Ledger::current(project).forecast_of(&backlog, &left)?);
     let planned = order.into_iter().map(|task| PlannedTask {
         model: agent_for(&task, 0).and_then(|agent| agent.model).unwrap_or_default(),
         id: task.id,
