@@ -10,6 +10,8 @@ pub mod hooks;
 mod opencode;
 mod permissions;
 mod reading;
+mod reset;
+mod retries;
 mod session;
 mod settings;
 #[cfg(test)]

@@ -37,7 +37,9 @@ pub(super) struct Reading {
     /// The agent has said its last word, so stopping it would save nothing.
     pub finished: bool,
     pub fault: Option<Fault>,
-    /// The harness is retrying something that cannot succeed.
+    /// Why the record that was just read announces a retry. Its `resets_at` is when.
+    pub retry: Option<Fault>,
+    /// The harness is retrying something that cannot succeed, or not soon.
     pub hopeless: bool,
     pub last_text: String,
     pub denied: Vec<String>,

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use cub_proto::{Result, disk};
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::harness::Driver;
 use super::reading::Reading;
+use super::retries::Retries;
 use super::{Ending, Fault, FaultKind, Harness, Job, Progress, Trip};
 use crate::base::process::{Exit, Lines, Seen, Tail};
 use crate::model::cost::transcript::Transcript;
@@ -24,6 +26,7 @@ pub(super) struct Session {
     pub driver: Box<dyn Driver>,
     pub reading: Reading,
     transcript: Option<(PathBuf, Transcript)>,
+    retries: Retries,
     lines: Lines,
     /// Whatever it printed that was not a record, which is where a crash explains itself.
     noise: Tail,
@@ -43,6 +46,7 @@ impl Session {
             driver: (harness.driver)(),
             transcript: None,
             reading: Reading { model: job.model.clone().unwrap_or_default(), ..Reading::default() },
+            retries: Retries::default(),
             lines: Lines::default(),
             noise: Tail::default(),
             noise_bytes: 0,
@@ -100,6 +104,9 @@ impl Session {
         match record.flatten() {
             Some(record) => {
                 self.driver.read(&record, &mut self.reading);
+                if self.retries.note(self.reading.retry.take(), Timestamp::now()) {
+                    (self.reading.fault, self.reading.hopeless) = (self.retries.cause(), true);
+                }
                 // Claude Code's pieces of a message are followed by the whole.
                 if record["type"] == "stream_event" {
                     return;
@@ -147,14 +154,16 @@ impl Session {
         let over = |since: Instant, limit: Option<Duration>| {
             limit.is_some_and(|limit| since.elapsed() > limit)
         };
+        // Time that runs out during an outage is not the agent's fault.
+        let trip = |trip| self.retries.cause().map_or(Ending::Tripped(trip), Ending::Failed);
         if self.reading.hopeless {
             self.reading.fault.clone().map(Ending::Failed)
         } else if self.noise_bytes > MAX_NOISE_BYTES {
             Some(Ending::Tripped(Trip::Flood))
         } else if over(self.started_at, job.time_limit) {
-            Some(Ending::Tripped(Trip::TimeLimit))
+            Some(trip(Trip::TimeLimit))
         } else {
-            over(self.heard_at, job.silence_limit).then_some(Ending::Tripped(Trip::Silence))
+            over(self.heard_at, job.silence_limit).then(|| trip(Trip::Silence))
         }
     }
 
@@ -164,7 +173,8 @@ impl Session {
             Exit::Code(code) => self.driver.status_of_exit(code),
             _ => None,
         };
-        Ending::Failed(match self.reading.fault.clone() {
+        let retried = || self.retries.cause().filter(|_| exit != Exit::Code(0));
+        Ending::Failed(match self.reading.fault.clone().or_else(retried) {
             Some(fault) if status.is_some() => Fault::classify(status, &fault.message),
             Some(fault) => fault,
             None if exit == Exit::Code(0) => return Ending::Finished,

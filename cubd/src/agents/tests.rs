@@ -106,7 +106,7 @@ fn claudes_subscription_limit_says_when_it_ends() {
     let fault = session.reading.fault.unwrap();
     assert_eq!(
         (fault.kind, fault.resets_at.unwrap().as_second()),
-        (FaultKind::RateLimit, 1_800_000_000)
+        (FaultKind::Unavailable, 1_800_000_000)
     );
 }
 
@@ -134,7 +134,7 @@ fn geminis_thinking_is_output_and_its_exit_code_is_a_status() {
     );
     assert_eq!(
         (counters(&session), fault(&session, 173)),
-        ([100, 10, 800, 0], Some(FaultKind::RateLimit))
+        ([100, 10, 800, 0], Some(FaultKind::Unavailable))
     );
 }
 
@@ -143,6 +143,93 @@ fn an_empty_account_is_not_a_rate_limit() {
     let data = json!({"statusCode": 429, "message": "no", "responseBody": "{\"code\":\"insufficient_quota\"}"});
     let session = read("opencode", &[json!({"type": "error", "error": {"data": data}})]);
     assert_eq!(fault(&session, 1), Some(FaultKind::Billing));
+}
+
+#[test]
+fn each_way_that_codex_words_a_refusal_is_sorted() {
+    use FaultKind::*;
+    for (message, expected) in [
+        ("Selected model is at capacity. Please try a different model.", Unavailable),
+        (
+            "We’re currently experiencing high demand, which may cause temporary errors.",
+            Unavailable,
+        ),
+        ("unexpected status 520 <unknown status code>: check your API key", Unavailable),
+        ("exceeded retry limit, last status: 504 Gateway Timeout", Unavailable),
+        ("stream disconnected before completion: error sending request", Unavailable),
+        ("request timed out", Unavailable),
+        ("You’ve hit your usage limit. Upgrade to Pro, or purchase more credits", Unavailable),
+        ("Quota exceeded. Check your plan and billing details.", Billing),
+        ("Your workspace is out of credits. Add credits to continue.", Billing),
+        ("You hit your spend cap set in your workspace.", Billing),
+        ("To use Codex with your ChatGPT plan, upgrade to Plus", Billing),
+        ("unexpected status 403 Forbidden: no", Login),
+        ("unexpected status 404 Not Found: no model named overloaded", Other),
+        (r#"{"error": {"message": "Bad schema for the tool rate_limit"}}"#, Other),
+        ("Codex ran out of room in the model's context window.", Other),
+    ] {
+        let record = json!({"type": "turn.failed", "error": {"message": message}});
+        assert_eq!(fault(&read("codex", &[record]), 1), Some(expected), "{message}");
+    }
+}
+
+#[test]
+fn a_failed_connection_is_an_outage() {
+    let report = json!({"type": "assistant", "error": "server_error"});
+    let result = json!({"type": "result", "is_error": true, "result": "Connection refused"});
+    let error =
+        json!({"message": "[API Error: exception TypeError: fetch failed sending request]"});
+    let data = json!({"message": "ECONNREFUSED", "isRetryable": true});
+    for (harness, records) in [
+        ("claude", vec![report, result]),
+        ("gemini", vec![json!({"type": "result", "status": "error", "error": error})]),
+        ("opencode", vec![json!({"type": "error", "error": {"data": data}})]),
+    ] {
+        assert_eq!(fault(&read(harness, &records), 1), Some(FaultKind::Unavailable), "{harness}");
+    }
+}
+
+#[test]
+fn a_failure_after_talk_of_a_limit_is_no_limit() {
+    let words = "Next is the usage limit for an overloaded server";
+    let said =
+        json!({"type": "assistant", "message": {"content": [{"type": "text", "text": words}]}});
+    let result = json!({"type": "result", "is_error": true, "result": words});
+    assert_eq!(fault(&read("claude", &[said, result]), 1), Some(FaultKind::Other));
+}
+
+#[test]
+fn a_reset_time_belongs_only_to_the_limit_that_named_it() {
+    let session = read(
+        "claude",
+        &[
+            json!({"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 1800000000}}),
+            json!({"type": "assistant", "error": "server_error"}),
+            json!({"type": "result", "is_error": true, "api_error_status": 500}),
+        ],
+    );
+    assert_eq!(session.reading.fault.unwrap().resets_at, None);
+}
+
+#[test]
+fn a_retry_explains_a_trip_or_a_crash_only_until_the_agent_goes_on() {
+    let job = Job { silence_limit: Some(std::time::Duration::ZERO), ..Job::default() };
+    let waiting = "Reconnecting... waiting for network (Connection failed: error sending request)";
+    for (harness, retry) in [
+        ("claude", json!({"type": "system", "subtype": "api_retry", "error": "unknown"})),
+        ("codex", json!({"type": "error", "message": waiting})),
+        ("opencode", json!({"type": "cub_retry", "message": "No"})),
+    ] {
+        let endings = |records: &[Value]| {
+            let session = read(harness, records);
+            assert!(!session.reading.hopeless);
+            let trip = std::iter::repeat_with(|| session.must_end(&job)).flatten().next();
+            (trip == Some(Ending::Tripped(Trip::Silence)), fault(&session, 1).unwrap())
+        };
+        let records = [retry, json!({"type": "anything else"})];
+        assert_eq!(endings(&records[..1]), (false, FaultKind::Unavailable), "{harness}");
+        assert_eq!(endings(&records), (true, FaultKind::Other), "{harness}");
+    }
 }
 
 #[test]
@@ -158,8 +245,8 @@ fn the_recorded_streams_are_understood() {
         ("claude/streams/success", 0, None),
         ("claude/streams/background-agent-two-results", 0, None),
         ("claude/streams/permission-denied", 0, None),
-        ("claude/streams/rate-limit-429", 1, Some(RateLimit)),
-        ("claude/streams/overloaded-529", 1, Some(RateLimit)),
+        ("claude/streams/rate-limit-429", 1, Some(Unavailable)),
+        ("claude/streams/overloaded-529", 1, Some(Unavailable)),
         ("claude/streams/auth-401", 1, Some(Login)),
         ("claude/streams/not-logged-in", 1, Some(Login)),
         ("claude/streams/billing-400", 1, Some(Billing)),
@@ -168,9 +255,9 @@ fn the_recorded_streams_are_understood() {
         ("claude/streams/sigint", 0, Some(Other)),
         ("claude/streams/sigterm", 143, Some(Other)),
         ("codex/stream-success", 0, None),
-        ("codex/stream-rate-limit-429", 1, Some(RateLimit)),
+        ("codex/stream-rate-limit-429", 1, Some(Unavailable)),
         ("gemini/stream-success", 0, None),
-        ("gemini/stream-rate-limit-429", 173, Some(RateLimit)),
+        ("gemini/stream-rate-limit-429", 173, Some(Unavailable)),
         ("opencode/stream-success", 0, None),
         ("opencode/stream-auth-401", 1, Some(Login)),
     ] {

@@ -15,6 +15,7 @@ use super::script::{Reply, Turn, Usage};
 
 /// The script for conversations that name none.
 pub(super) const DEFAULT_SCRIPT: &str = "";
+const JSON: &str = "content-type: application/json\r\n";
 
 /// One call to the model.
 #[derive(Clone, Debug)]
@@ -120,6 +121,11 @@ impl State {
                 Reply::Error { status, kind } => {
                     return send_json(stream, *status, &api.error(*status, kind));
                 }
+                Reply::Refusal { status, error, headers } => {
+                    let body = json!({"type": "error", "error": error}).to_string();
+                    return send(stream, *status, &format!("{JSON}{headers}"), &body);
+                }
+                Reply::HangUp => return Ok(()),
                 Reply::Blocks(blocks) => {
                     self.requests.lock().unwrap()[number - 1].usage = Some(turn.usage);
                     let answer = Answer {
@@ -177,7 +183,7 @@ fn read_request(stream: &UnixStream) -> io::Result<(String, Value)> {
 }
 
 fn send_json(stream: &UnixStream, status: u16, body: &Value) -> io::Result<()> {
-    send(stream, status, "application/json", &body.to_string())
+    send(stream, status, JSON, &body.to_string())
 }
 
 fn send_events(stream: &UnixStream, events: &[Value]) -> io::Result<()> {
@@ -185,13 +191,18 @@ fn send_events(stream: &UnixStream, events: &[Value]) -> io::Result<()> {
         Some(name) => format!("event: {name}\ndata: {event}\n\n"),
         None => format!("data: {event}\n\n"),
     };
-    send(stream, 200, "text/event-stream", &events.iter().map(frame).collect::<String>())
+    send(
+        stream,
+        200,
+        "content-type: text/event-stream\r\n",
+        &events.iter().map(frame).collect::<String>(),
+    )
 }
 
-fn send(mut stream: &UnixStream, status: u16, content_type: &str, body: &str) -> io::Result<()> {
+fn send(mut stream: &UnixStream, status: u16, headers: &str, body: &str) -> io::Result<()> {
     let length = body.len();
     let head = format!(
-        "HTTP/1.1 {status} Scripted\r\ncontent-type: {content_type}\r\n\
+        "HTTP/1.1 {status} Scripted\r\n{headers}\
          content-length: {length}\r\nconnection: close\r\n\r\n"
     );
     stream.write_all((head + body).as_bytes())

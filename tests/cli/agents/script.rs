@@ -41,6 +41,8 @@ type Decide = dyn Fn(&str) -> Turn + Send + Sync;
 pub(super) enum Reply {
     Blocks(Vec<Block>),
     Error { status: u16, kind: String },
+    Refusal { status: u16, error: Value, headers: String },
+    HangUp,
     Silence,
     Decided(Arc<Decide>),
 }
@@ -100,6 +102,22 @@ impl Turn {
     /// Refuses the request, as in `Turn::error(429, "rate_limit_error")`.
     pub fn error(status: u16, kind: impl Into<String>) -> Self {
         Self::new(Reply::Error { status, kind: kind.into() })
+    }
+
+    /// Refuses the request with this `error` object.
+    pub fn refusal(status: u16, error: Value) -> Self {
+        Self::new(Reply::Refusal { status, error, headers: String::new() })
+    }
+
+    pub fn header(mut self, name: &str, value: &str) -> Self {
+        let Reply::Refusal { headers, .. } = &mut self.reply else { panic!("only for a refusal") };
+        headers.extend([name, ": ", value, "\r\n"]);
+        self
+    }
+
+    /// Closes the connection without an answer.
+    pub fn hang_up() -> Self {
+        Self::new(Reply::HangUp)
     }
 
     /// Never answers.

@@ -12,6 +12,7 @@ mod night;
 mod parallel;
 mod prompt;
 mod real;
+mod real_outages;
 mod real_rules;
 mod scripts;
 mod sequences;

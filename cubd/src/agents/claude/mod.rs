@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::process::Command;
 
 use cub_proto::{Result, env, harnesses};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -73,6 +73,9 @@ struct Claude {
     calls: HashMap<String, Call>,
     /// Why the last model call failed.
     api_error: String,
+    /// The last message is the model's own, and no report of Claude Code's.
+    model_spoke_last: bool,
+    /// When the subscription's limit ends, while it is reached.
     resets_at: Option<Timestamp>,
 }
 
@@ -127,8 +130,18 @@ impl Driver for Claude {
                     Some(Fault::new(FaultKind::Login, "the API rejected its credentials"));
                 reading.hopeless = true;
             }
-            ("rate_limit_event", _) if record["rate_limit_info"]["status"] == "rejected" => {
-                let seconds = record["rate_limit_info"]["resetsAt"].as_i64();
+            ("system", "api_retry") => {
+                let (error, status) = (text(&record["error"]), record["error_status"].as_u64());
+                let delay = SignedDuration::from_millis(count(&record["retry_delay_ms"]) as i64);
+                let message = format!("it kept retrying a call ({error})");
+                // With no status, nothing answered.
+                let fault = Fault::classify(status.or(Some(503)), &message);
+                let resets_at = Timestamp::now().checked_add(delay).ok();
+                reading.retry = Some(Fault { resets_at, ..fault });
+            }
+            ("rate_limit_event", _) => {
+                let limit = &record["rate_limit_info"];
+                let seconds = limit["resetsAt"].as_i64().filter(|_| limit["status"] == "rejected");
                 self.resets_at = seconds.and_then(|seconds| Timestamp::from_second(seconds).ok());
             }
             ("stream_event", _) => match text(&record["event"]["type"]) {
@@ -142,6 +155,8 @@ impl Driver for Claude {
             },
             ("assistant", _) => {
                 self.api_error = text(&record["error"]).to_owned();
+                self.model_spoke_last =
+                    self.api_error.is_empty() && record["message"]["model"] != "<synthetic>";
                 self.count_call(agent, &record["message"], reading);
                 for block in items(&record["message"]["content"]) {
                     match text(&block["type"]) {
@@ -202,32 +217,40 @@ impl Claude {
         for denial in items(&record["permission_denials"]) {
             reading.deny(text(&denial["tool_name"]), &denial["tool_input"]);
         }
+        let is_models = self.model_spoke_last && record["result"] == *reading.last_text;
         if let Some(result) = record["result"].as_str() {
             result.clone_into(&mut reading.last_text);
         }
         // An API error has the subtype "success".
         let failed = record["is_error"] == true || text(&record["subtype"]).starts_with("error");
         if !reading.hopeless {
-            reading.fault = failed.then(|| self.fault(record));
+            reading.fault = failed.then(|| self.fault(record, is_models));
         }
     }
 
-    fn fault(&self, result: &Value) -> Fault {
+    /// `is_models` says that the result only repeats the model's last words.
+    fn fault(&self, result: &Value, is_models: bool) -> Fault {
         let errors = items(&result["errors"]).iter().map(text).collect::<Vec<_>>().join("; ");
         let message = [text(&result["result"]), &errors, text(&result["subtype"])]
             .into_iter()
             .find(|message| !message.is_empty())
             .unwrap_or("an error with no message");
-        let fault = match self.api_error.as_str() {
+        let status = result["api_error_status"].as_u64();
+        match self.api_error.as_str() {
             _ if result["subtype"] == "error_max_budget_usd" => {
                 Fault::new(FaultKind::Budget, message)
             }
-            "rate_limit" => Fault::new(FaultKind::RateLimit, message),
+            "rate_limit" if self.resets_at.is_some() => {
+                Fault { resets_at: self.resets_at, ..Fault::new(FaultKind::Unavailable, message) }
+            }
+            "rate_limit" => Fault::classify(Some(429), message),
+            // A failed connection is one too.
+            "server_error" | "overloaded" => Fault::classify(Some(500), message),
             "authentication_failed" => Fault::new(FaultKind::Login, message),
             "billing_error" => Fault::new(FaultKind::Billing, message),
-            _ => Fault::classify(result["api_error_status"].as_u64(), message),
-        };
-        Fault { resets_at: self.resets_at, ..fault }
+            _ if is_models && status.is_none() => Fault::new(FaultKind::Other, message),
+            _ => Fault::classify(status, message),
+        }
     }
 }
 

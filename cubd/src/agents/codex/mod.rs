@@ -98,11 +98,12 @@ impl Driver for Codex {
                 reading.deny("shell", item)
             }
             ("item.completed", "agent_message") => reading.say(text(&item["text"])),
-            // It also announces retries this way, so a completed turn clears it.
-            ("error", _) => reading.fault = Some(Fault::classify(None, text(&record["message"]))),
-            ("turn.failed", _) => {
-                reading.fault = Some(Fault::classify(None, text(&record["error"]["message"])));
+            ("error", _) if text(&record["message"]).starts_with("Reconnecting") => {
+                reading.retry = Some(fault(&record["message"]));
             }
+            // It may recover, so a completed turn clears this.
+            ("error", _) => reading.fault = Some(fault(&record["message"])),
+            ("turn.failed", _) => reading.fault = Some(fault(&record["error"]["message"])),
             ("turn.completed", _) => {
                 reading.tokens = [(String::new(), tokens(&record["usage"]))].into();
                 (reading.fault, reading.finished, reading.has_totals) = (None, true, true);
@@ -120,6 +121,15 @@ impl Driver for Codex {
             .take(3)
             .find_map(|day| file_ending_in(&day, &format!("{session_id}.jsonl")))
     }
+}
+
+/// The status is among its words. For a 400, they are the provider's answer as it came.
+fn fault(message: &Value) -> Fault {
+    let message = text(message);
+    let status = ["unexpected status ", "last status: "]
+        .into_iter()
+        .find_map(|words| message.split_once(words)?.1.get(..3)?.parse().ok());
+    Fault::classify(message.starts_with('{').then_some(400).or(status), message)
 }
 
 fn home() -> Option<PathBuf> {

@@ -134,7 +134,7 @@ impl Driver for Gemini {
 
     /// It exits with the status of a failed request, modulo 256, and with 41 for no login.
     fn status_of_exit(&self, code: i32) -> Option<u64> {
-        let statuses = [401, 402, 403, 429, 503];
+        let statuses = [400, 401, 402, 403, 408, 429, 499, 500, 502, 503, 504];
         if code == 41 {
             Some(401)
         } else {

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use cub_proto::{Result, harnesses};
+use jiff::Timestamp;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
@@ -30,6 +31,8 @@ pub(super) static HARNESS: Harness = Harness {
 };
 
 const EXPORT_LIMIT: Duration = Duration::from_secs(10);
+/// The status that stands for whatever OpenCode thinks worth a retry.
+const UNAVAILABLE: u64 = 503;
 
 #[derive(Default)]
 struct OpenCode {
@@ -56,7 +59,7 @@ impl Driver for OpenCode {
         // Without a title it asks a model for one, and leaves that call out of its figures.
         command.args(["run", "--format", "json", "--title", "cub"]);
         command.args(job.model_args());
-        self.plugin = rules::apply(&job.permissions, command)?;
+        self.plugin = Some(rules::apply(&job.permissions, command)?);
         command.args(&job.extra_args);
         Ok(())
     }
@@ -104,8 +107,18 @@ impl Driver for OpenCode {
                 let (name, data) = (text(&record["error"]["name"]), &record["error"]["data"]);
                 let message = format!("{name}: {}", text(&data["message"]));
                 let evidence = format!("{message} {}", text(&data["responseBody"]));
-                let kind = Fault::classify(data["statusCode"].as_u64(), &evidence).kind;
-                reading.fault = Some(Fault::new(kind, &message));
+                // A failed connection has no status.
+                let status = (data["statusCode"].as_u64())
+                    .or((data["isRetryable"] == true).then_some(UNAVAILABLE));
+                let Fault { kind, resets_at, .. } = Fault::classify(status, &evidence);
+                reading.fault = Some(Fault { resets_at, ..Fault::new(kind, &message) });
+            }
+            // From our plugin.
+            "cub_retry" => {
+                let next = record["next"].as_i64();
+                let resets_at = next.and_then(|next| Timestamp::from_millisecond(next).ok());
+                let fault = Fault::classify(Some(UNAVAILABLE), text(&record["message"]));
+                reading.retry = Some(Fault { resets_at, ..fault });
             }
             _ => {}
         }

@@ -1,4 +1,5 @@
-// Holds an OpenCode agent to the rules in `cub`, which rules.rs puts before this text.
+// Holds an OpenCode agent to the rules in `cub`, which rules.rs puts before this text, and
+// reports its retries.
 /* global cub, process */
 
 // That variable was for OpenCode's start, and not for the agent's commands.
@@ -47,6 +48,13 @@ function redirectsToFile(line) {
 }
 
 export const CubRules = async () => ({
+  // Otherwise it sleeps in silence, for as long as the provider asks.
+  async event({ event: { type, properties } }) {
+    if (type === "session.status" && properties.status.type === "retry") {
+      process.stdout.write(`${JSON.stringify({ ...properties.status, type: "cub_retry" })}\n`);
+    }
+  },
+
   async config(config) {
     const { [cub.lock]: lock, ...general } = config.permission ?? {};
     if (!lock) return;
@@ -58,7 +66,7 @@ export const CubRules = async () => ({
   },
 
   async "tool.execute.before"({ tool }, { args }) {
-    if (tool === "bash" && redirectsToFile(args.command)) {
+    if (cub.lock && tool === "bash" && redirectsToFile(args.command)) {
       throw new Error("cub has a rule which prevents redirection to a file. Write files with your tools.");
     }
   },

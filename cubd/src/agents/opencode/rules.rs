@@ -21,13 +21,13 @@ const RETRIES_VARIABLE: &str = "npm_config_fetch_retries";
 const LOCK: &str = "bash**";
 
 /// The file that it gives must exist for as long as the session.
-pub fn apply(permissions: &Permissions, command: &mut Command) -> Result<Option<NamedTempFile>> {
+pub fn apply(permissions: &Permissions, command: &mut Command) -> Result<NamedTempFile> {
     let mut rules = inherited(RULES_VARIABLE)?;
     // What a subagent spends is not in the stream, so no budget or ledger would see it.
     rules.insert("task".into(), "deny".into());
     let Permissions::Allow(allowed) = permissions else {
         command.arg("--auto").env(RULES_VARIABLE, Value::from(rules).to_string());
-        return Ok(None);
+        return add_plugin(json!({}), command);
     };
     if env::text("OPENCODE_PURE").is_some_and(|pure| matches!(&*pure.to_lowercase(), "1" | "true"))
     {
@@ -37,18 +37,24 @@ pub fn apply(permissions: &Permissions, command: &mut Command) -> Result<Option<
     let tools = ["task", "webfetch", "external_directory"];
     rules.extend(tools.into_iter().chain([LOCK]).map(|tool| (tool.to_owned(), "deny".into())));
 
-    // Before it loads any plugin it installs a package that ours does not need. Where no registry
-    // answers, the retries would hold up each attempt for 70 seconds.
-    let borrowed = env::text(RETRIES_VARIABLE).is_none().then_some(RETRIES_VARIABLE);
-    command.envs(borrowed.map(|variable| (variable, "0")));
-
+    command.env(RULES_VARIABLE, Value::from(rules).to_string());
     let ours = json!({
-        "unset": borrowed,
         "lock": LOCK,
         "tools": tools,
         "allowed": Vec::from_iter(allowed.prefixes().map(|prefix| format!("{prefix} *"))),
         "forbidden": allowed.forbidden_patterns(),
     });
+    add_plugin(ours, command)
+}
+
+/// With no rules in `ours`, the plugin only reports retries.
+fn add_plugin(mut ours: Value, command: &mut Command) -> Result<NamedTempFile> {
+    // Before it loads any plugin it installs a package that ours does not need. Where no registry
+    // answers, the retries would hold up each attempt for 70 seconds.
+    let borrowed = env::text(RETRIES_VARIABLE).is_none().then_some(RETRIES_VARIABLE);
+    command.envs(borrowed.map(|variable| (variable, "0")));
+    ours["unset"] = borrowed.into();
+
     let mut plugin = tempfile::Builder::new().prefix("cub-").suffix(".js").tempfile()?;
     write!(plugin, "const cub = {ours};\n{PLUGIN}")?;
 
@@ -56,9 +62,8 @@ pub fn apply(permissions: &Permissions, command: &mut Command) -> Result<Option<
     let mut plugins = settings.get("plugin").and_then(Value::as_array).cloned().unwrap_or_default();
     plugins.push(plugin.path().to_string_lossy().into());
     settings.insert("plugin".into(), plugins.into());
-    command.env(RULES_VARIABLE, Value::from(rules).to_string());
     command.env(SETTINGS_VARIABLE, Value::from(settings).to_string());
-    Ok(Some(plugin))
+    Ok(plugin)
 }
 
 /// What the user has in a variable that we set too.

@@ -1,7 +1,9 @@
 //! Decides whether an attempt has earned its task's close, and names the reason when it has not.
 
 use cub_proto::Failure;
+use cub_proto::time::local_zone;
 use cub_proto::v1::{RunEnd, RunTaskOutcome};
+use jiff::Timestamp;
 
 use crate::agents::{Ending, FaultKind, Harness};
 use crate::base::process::{Exit, Finished};
@@ -173,8 +175,15 @@ pub fn of_ending(harness: &Harness, ending: Ending) -> Result<(), NotDone> {
             .hint(format!("Log in with `{name}`, or check its API key, then run `cub run` again")),
         FaultKind::Billing => because(Cause::Billing, "has a billing problem")
             .hint("Check the account's credit, then run `cub run` again"),
-        FaultKind::RateLimit => because(Cause::RateLimit, "is still rate-limited")
-            .hint("Run `cub run` again later, raise loop.rate_limit_wait_minutes, or set harness.fallback"),
+        FaultKind::Unavailable => {
+            let local = |time: Timestamp| {
+                time.to_zoned_datetime(local_zone().clone()).strftime("after %F %R %Z").to_string()
+            };
+            let when = fault.resets_at.map_or("later".to_owned(), local);
+            because(Cause::RateLimit, "is at a limit, or its provider is down").hint(format!(
+                "Run `cub run` again {when}, raise loop.rate_limit_wait_minutes, or set harness.fallback"
+            ))
+        }
         FaultKind::Root => because(Cause::Runner, "refused to start").hint(
             "Run cub as another user, or do not skip permissions and set harness.allowed_commands",
         ),

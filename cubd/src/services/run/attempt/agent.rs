@@ -72,11 +72,11 @@ impl Attempt<'_> {
             match &ending {
                 Ending::Failed(fault)
                     if has_relief
-                        && matches!(fault.kind, FaultKind::RateLimit | FaultKind::Billing) =>
+                        && matches!(fault.kind, FaultKind::Unavailable | FaultKind::Billing) =>
                 {
                     return Err(self.hand_over(agent, fault));
                 }
-                Ending::Failed(fault) if fault.kind == FaultKind::RateLimit => {
+                Ending::Failed(fault) if fault.kind == FaultKind::Unavailable => {
                     let start = Instant::now();
                     let wait = self.wait_out(fault, waited);
                     self.state.waited += start.elapsed();
@@ -186,7 +186,7 @@ impl Attempt<'_> {
             return Ok(None);
         };
         let message = format!(
-            "Rate-limited; trying again in {} s ({})",
+            "The provider is at a limit or down; trying again in {} s ({})",
             wait.as_secs_f64().ceil(),
             fault.message
         );
