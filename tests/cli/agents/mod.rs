@@ -14,5 +14,6 @@ mod rig;
 mod script;
 mod smoke;
 
+pub use namespace::find_program;
 pub use rig::{Cli, Rig};
 pub use script::{Turn, Usage};

@@ -61,11 +61,11 @@ impl Drop for Namespace {
     }
 }
 
-pub(super) fn find_program(name: &str) -> PathBuf {
+pub fn find_program(name: &str) -> PathBuf {
     let path = std::env::var_os("PATH").unwrap_or_default();
     std::env::split_paths(&path)
         .chain(["/usr/sbin".into(), "/sbin".into()])
         .map(|folder| folder.join(name))
         .find(|program| program.is_file())
-        .unwrap_or_else(|| panic!("the tests with real agent CLIs need `{name}` on the PATH"))
+        .unwrap_or_else(|| panic!("this test needs `{name}` on the PATH"))
 }

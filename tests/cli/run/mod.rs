@@ -13,6 +13,7 @@ mod parallel;
 mod prompt;
 mod real;
 mod real_outages;
+mod real_projects;
 mod real_rules;
 mod scripts;
 mod sequences;

@@ -47,6 +47,12 @@ impl DerefMut for StandIn {
     }
 }
 
+impl From<Sandbox> for StandIn {
+    fn from(sandbox: Sandbox) -> Self {
+        Self(sandbox)
+    }
+}
+
 /// Tasks from words such as `a b<a c<a,b`, where `<` names what a task depends on.
 pub fn tasks(words: &str) -> Vec<Value> {
     let task = |word: &str| match word.split_once('<') {
