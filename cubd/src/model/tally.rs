@@ -23,6 +23,9 @@ pub struct Tally {
     /// The last is the one that the main agent named last.
     pub transcripts: Vec<String>,
     pub transcript_found: bool,
+    /// See [`Transcript::is_unread`].
+    #[serde(skip_serializing_if = "is_default")]
+    pub unread: bool,
     /// Its history goes back to its first start.
     pub seen_from_start: bool,
     /// It began where this journal did not see it, and its calls before this time count there.
@@ -88,6 +91,7 @@ impl Outline {
             (tally.tasks, tally.no_task) = (tasks, no_task);
         }
         tally.transcript_found |= transcript.was_found();
+        tally.unread = transcript.is_unread();
         tally.last_seen_at =
             charges.iter().map(|charge| charge.at).fold(tally.last_seen_at, Option::max);
         tally
@@ -158,6 +162,11 @@ impl Tally {
     pub fn run_id(&self) -> String {
         let resumed = |at: Timestamp| run_of_resumed_session(&self.id, at.as_second());
         self.resumed_at.map_or_else(|| self.id.clone(), resumed)
+    }
+
+    /// The main transcript, if it is unread.
+    pub fn unread_file(&self) -> Option<&String> {
+        self.transcripts.last().filter(|_| self.unread)
     }
 
     pub fn spend(&self) -> Spend {

@@ -67,6 +67,24 @@ fn the_users_price_wins_over_the_total_that_claude_code_states() {
 }
 
 #[test]
+fn a_transcript_whose_usage_is_not_understood_is_named_until_it_has_some() {
+    let sandbox = project(Transport::Pipe);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").append(call("claude-opus-5-6", json!({ "tokens_in": 9 })));
+    claude.shell("cub task close a").stop();
+    let is_named = |command: &str| {
+        let said = sandbox.cub(command);
+        (said.stdout + &said.stderr).contains(claude.transcript.to_str().unwrap())
+    };
+    let reports = ["session list", "session show one --agent", "ledger stats", "ledger show a"];
+    assert_eq!(reports.map(is_named), [true; 4]);
+    assert_eq!(session(&sandbox, "one")["transcript_unread"], true);
+
+    claude.prompt().call(1).stop();
+    assert_eq!(reports.map(is_named), [false; 4]);
+}
+
+#[test]
 fn doctor_says_when_the_table_is_old() {
     let mut sandbox = project(Transport::Pipe);
     sandbox.env.remove("CUB_PRICES_DAYS");

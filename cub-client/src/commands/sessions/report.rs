@@ -38,7 +38,11 @@ pub async fn list(context: &Context, all: bool) -> Result<Output> {
     let row = |session: &Session| {
         let tasks =
             some_of(session.tasks.iter().map(|share| &share.task_id), 3, session.tasks.len());
-        let cost = known_cost(session.spend.as_ref());
+        let cost = if session.transcript_unread {
+            "unread".to_owned()
+        } else {
+            known_cost(session.spend.as_ref())
+        };
         [
             short_id(session, &list.sessions),
             session.harness.clone(),
@@ -85,6 +89,11 @@ pub async fn show(context: &Context, id: String, all: bool) -> Result<Output> {
     let spend = session.spend.as_ref();
     let cost = if !session.transcript_found {
         "not known, since no transcript was found".to_owned()
+    } else if session.transcript_unread {
+        format!(
+            "not known, since {} is unread: it has no usage that cub understands",
+            session.transcript_path
+        )
     } else if is_recorded(spend) {
         cost_of(spend)
     } else {
@@ -176,6 +185,7 @@ fn to_json(session: &Session) -> Value {
         "resume_command": text(&session.resume_command),
         "transcript_path": text(&session.transcript_path),
         "transcript_found": session.transcript_found,
+        "transcript_unread": session.transcript_unread,
         "approved_plans": session.approved_plans,
         "notes": session.notes,
         "tasks": session.tasks.iter().map(share).collect::<Value>(),

@@ -194,6 +194,9 @@ impl Claude {
             let output = count(&usage["output_tokens"]).saturating_sub(call.tokens.output);
             call.tokens.output += output;
             reading.tokens.entry(call.model.clone()).or_default().output += output;
+            for (model, tokens) in api_usage(usage).take_extras(&call.model) {
+                reading.add_call(&model, tokens, None);
+            }
         }
     }
 

@@ -14,7 +14,7 @@ use crate::agents::transcript::{Format, Source};
 use crate::model::cost::transcript::{Call, Cursor, StatedTotal, Transcript};
 use crate::model::cost::{Tokens, Usd};
 
-pub const FORMAT: Format = Format { read_line, side_files, finish };
+pub const FORMAT: Format = Format { read_line, read_document: None, side_files, finish };
 
 /// Most lines hold none of these, and are not parsed.
 static MARKS: LazyLock<[Finder<'static>; 4]> = LazyLock::new(|| {
@@ -83,6 +83,12 @@ pub(super) struct Usage {
     cache_creation_input_tokens: Option<u64>,
     cache_creation: Option<CacheTiers>,
     speed: Option<String>,
+    /// The steps that the API took within the call.
+    iterations: Option<Vec<Usage>>,
+    /// Of such a step.
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    model: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -94,6 +100,15 @@ struct CacheTiers {
 impl Usage {
     pub(super) fn mode(&self) -> Option<String> {
         self.speed.clone().filter(|speed| speed != "standard")
+    }
+
+    /// Takes out the steps that are billed on top of the call's own counts, each with its model.
+    pub(super) fn take_extras(&mut self, model: &str) -> Vec<(String, Tokens)> {
+        let steps = self.iterations.take().into_iter().flatten();
+        steps
+            .filter(|step| matches!(step.kind.as_deref(), Some("advisor_message" | "compaction")))
+            .map(|mut step| (step.model.take().unwrap_or_else(|| model.to_owned()), step.into()))
+            .collect()
     }
 }
 
@@ -153,11 +168,17 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, agent: Option<&st
             record.prompt_id.into_iter().for_each(|id| transcript.note_turn(id, at))
         }
         "assistant" => {
-            if let Some(Message { id, model, usage: Some(usage) }) = record.message
+            if let Some(Message { id, model, usage: Some(mut usage) }) = record.message
                 && model.as_deref() != Some("<synthetic>")
                 && let Some(id) = id.or(record.uuid)
             {
-                transcript.note_call(id, call(model, usage));
+                let extras = usage.take_extras(model.as_deref().unwrap_or_default());
+                let call = call(model, usage);
+                for (number, (model, tokens)) in extras.into_iter().enumerate() {
+                    let extra = Call { model, tokens, mode: None, ..call.clone() };
+                    transcript.note_call(format!("{id}+{number}"), extra);
+                }
+                transcript.note_call(id, call);
             }
         }
         "attachment" => match (record.attachment, record.uuid) {

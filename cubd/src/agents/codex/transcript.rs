@@ -1,13 +1,19 @@
-//! Codex's rollouts: one usage record for each response, and no cost. A subagent has a rollout of
-//! its own, which the hook event for its prompt names.
+//! Codex's rollouts: a usage record for each response, or before 0.151 only running totals, and no
+//! cost. A subagent has a rollout of its own, which the hook event for its prompt names.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::agents::transcript::Format;
+use crate::model::cost::Tokens;
 use crate::model::cost::transcript::{Call, Cursor, Subagent, Transcript};
 
-pub const FORMAT: Format = Format { read_line, side_files: |_| Vec::new(), finish: |_, _| () };
+pub const FORMAT: Format =
+    Format { read_line, read_document: None, side_files: |_| Vec::new(), finish: |_, _| () };
+
+/// A fork's history is written at once, with the time of the copying.
+const COPYING: SignedDuration = SignedDuration::from_secs(1);
 
 #[derive(Deserialize)]
 struct Record {
@@ -29,7 +35,8 @@ struct Payload {
     turn_id: Option<String>,
     response_id: Option<String>,
     model: Option<String>,
-    usage: Option<serde_json::Value>,
+    usage: Option<Value>,
+    info: Option<Value>,
     thread_settings: Option<Settings>,
 }
 
@@ -44,15 +51,16 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, _agent: Option<&s
     };
     let agent = cursor.conversation.clone().filter(|id| transcript.subagents.contains_key(id));
     match (kind.as_str(), payload.kind.as_deref()) {
-        // A later one belongs to the history that was copied in.
         ("session_meta", _) if cursor.conversation.is_none() => {
             if let Some((id, parent)) = payload.id.clone().zip(payload.parent_thread_id) {
                 let parent = Some(parent).filter(|id| Some(id) != payload.session_id.as_ref());
                 transcript.subagents.insert(id, Subagent { started: Some(timestamp), parent });
             }
-            cursor.conversation = payload.id;
+            (cursor.conversation, cursor.began) = (payload.id, Some(timestamp));
         }
-        ("turn_context", _) => cursor.model = payload.model,
+        ("session_meta", _) if payload.id != cursor.conversation => cursor.origin = payload.id,
+        // An old Codex writes one before each request, and a response's items after its count.
+        ("turn_context", _) => (cursor.model, cursor.answer_began) = (payload.model, None),
         ("event_msg", Some("thread_settings_applied")) => {
             let tier = payload.thread_settings.and_then(|settings| settings.service_tier);
             cursor.mode = tier.filter(|tier| tier != "default");
@@ -81,12 +89,45 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, _agent: Option<&s
                     .thread_id
                     .filter(|id| cursor.conversation.as_ref().is_some_and(|own| own != id)),
             };
+            cursor.is_ahead = true;
             // Some providers send the same response id every time.
             transcript.note_call(
                 format!("{}@{timestamp}", payload.response_id.unwrap_or_default()),
                 call,
             );
         }
+        ("event_msg", Some("token_count")) => {
+            let Some((total, tokens)) = payload.info.and_then(|info| uncounted(cursor, &info))
+            else {
+                return;
+            };
+            let is_copy = cursor.began.is_some_and(|it| timestamp.duration_since(it) < COPYING);
+            let call = Call {
+                at: cursor.answer_began.take().unwrap_or(timestamp),
+                agent,
+                model: cursor.model.clone().unwrap_or_default(),
+                tokens,
+                mode: cursor.mode.clone(),
+                copied_from: cursor.origin.clone().filter(|_| is_copy),
+            };
+            // A count has no id. This one is the same in a copy.
+            let origin = cursor.origin.as_ref().or(cursor.conversation.as_ref());
+            let id = format!("{}:{}:{}", origin.map_or("", |id| id), total.total(), total.output);
+            transcript.note_call(id, call);
+        }
         _ => {}
     }
+}
+
+/// A count's running total and its last call, unless it is a repeat or that call has a record.
+fn uncounted(cursor: &mut Cursor, info: &Value) -> Option<(Tokens, Tokens)> {
+    let usage = |key: &str| Some(&info[key]).filter(|it| it.is_object()).map(super::tokens);
+    let (last, before) = (usage("last_token_usage"), cursor.running);
+    let total = usage("total_token_usage").or_else(|| Some(before.unwrap_or_default() + last?))?;
+    let last = last.unwrap_or_else(|| total.less(before.unwrap_or_default()));
+    cursor.running = Some(total);
+    // A fork can begin by repeating its parent's last count.
+    let is_repeat = before.map_or(last != total && !cursor.is_ahead, |before| before == total);
+    (!is_repeat && !std::mem::take(&mut cursor.is_ahead) && last.total() > 0)
+        .then_some((total, last))
 }

@@ -1,5 +1,7 @@
-//! Gemini CLI's chats: a message is written again whenever it changes, and has no cost.
+//! Gemini CLI's chats: a message is written again whenever it changes, and has no cost. An old one
+//! is a single document.
 
+use std::io::{BufReader, Read};
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -9,14 +11,22 @@ use crate::agents::transcript::{Format, Source};
 use crate::model::cost::Tokens;
 use crate::model::cost::transcript::{Call, Cursor, Transcript};
 
-pub const FORMAT: Format = Format { read_line, side_files, finish: |_, _| () };
+pub const FORMAT: Format =
+    Format { read_line, read_document: Some(read_document), side_files, finish: |_, _| () };
+
+#[derive(Deserialize)]
+struct Document {
+    messages: Vec<Record>,
+}
 
 #[derive(Deserialize)]
 struct Record {
-    id: String,
-    timestamp: Timestamp,
+    id: Option<String>,
+    timestamp: Option<Timestamp>,
+    #[serde(rename = "type")]
+    kind: Option<String>,
     model: Option<String>,
-    tokens: Usage,
+    tokens: Option<Usage>,
 }
 
 #[derive(Default, Deserialize)]
@@ -33,7 +43,24 @@ struct Usage {
 }
 
 fn read_line(transcript: &mut Transcript, _cursor: &mut Cursor, agent: Option<&str>, line: &[u8]) {
-    let Ok(Record { id, timestamp, model, tokens: usage }) = serde_json::from_slice(line) else {
+    if let Ok(record) = serde_json::from_slice(line) {
+        note(transcript, agent, record);
+    }
+}
+
+fn read_document(transcript: &mut Transcript, file: &mut dyn Read) {
+    match serde_json::from_reader(BufReader::new(file)) {
+        Ok(Document { messages }) => messages.into_iter().for_each(|it| note(transcript, None, it)),
+        // It may hold anything.
+        Err(_) => transcript.has_output = true,
+    }
+}
+
+fn note(transcript: &mut Transcript, agent: Option<&str>, record: Record) {
+    let Record { id: Some(id), timestamp: Some(timestamp), model, tokens: Some(usage), .. } =
+        record
+    else {
+        transcript.has_output |= matches!(record.kind.as_deref(), Some("gemini" | "model"));
         return;
     };
     let tokens = Tokens {

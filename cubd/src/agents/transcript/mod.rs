@@ -4,7 +4,11 @@ mod lines;
 #[cfg(test)]
 mod tests;
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
+
+use memchr::memmem;
+use serde_json::Value;
 
 use super::Harness;
 use crate::model::cost::transcript::{Cursor, Transcript};
@@ -13,6 +17,8 @@ use crate::model::cost::transcript::{Cursor, Transcript};
 pub(super) struct Format {
     /// Takes in a line of the main agent's, or of the subagent that is named.
     pub read_line: fn(&mut Transcript, &mut Cursor, Option<&str>, &[u8]),
+    /// Takes in a whole `.json` file, for a harness that writes those again at each change.
+    pub read_document: Option<fn(&mut Transcript, &mut dyn Read)>,
     /// The other files of the conversation whose main file is given.
     pub side_files: fn(&Path) -> Vec<Source>,
     /// Adds what no line says, once the files are read. The main file is the first.
@@ -58,9 +64,17 @@ impl Format {
         let key = source.path.to_string_lossy().into_owned();
         let mut cursor = transcript.cursors.get(&key).cloned().unwrap_or_default();
         let mut position = cursor.position;
-        let visit =
-            |line: &[u8]| (self.read_line)(transcript, &mut cursor, source.agent.as_deref(), line);
-        match lines::read_new(&source.path, &mut position, visit) {
+        let is_document = source.path.extension().is_some_and(|ending| ending == "json");
+        let read = match self.read_document.filter(|_| is_document) {
+            Some(read) => lines::read_whole(&source.path, &mut position, |it| read(transcript, it)),
+            None => lines::read_new(&source.path, &mut position, |line| {
+                (self.read_line)(transcript, &mut cursor, source.agent.as_deref(), line);
+                if transcript.calls.is_empty() && !transcript.has_output {
+                    transcript.has_output = is_model_output(line);
+                }
+            }),
+        };
+        match read {
             Ok(bytes) => {
                 transcript.cursors.insert(key, Cursor { position, ..cursor });
                 bytes
@@ -71,4 +85,18 @@ impl Format {
             }
         }
     }
+}
+
+/// It asks little of a line's shape, so that it outlasts a change that the readers do not.
+fn is_model_output(line: &[u8]) -> bool {
+    const MARKS: [&str; 3] = ["\"assistant\"", "\"gemini\"", "\"function_call\""];
+    if MARKS.iter().all(|mark| memmem::find(line, mark.as_bytes()).is_none()) {
+        return false;
+    }
+    let record: Value = serde_json::from_slice(line).unwrap_or_default();
+    let parts = [&record, &record["message"], &record["payload"]];
+    let mut kinds = parts.iter().flat_map(|part| [&part["type"], &part["role"]]);
+    kinds.any(|kind| MARKS.iter().any(|mark| kind == mark.trim_matches('"')))
+        // Claude Code words its own errors as a model's.
+        && record["message"]["model"] != "<synthetic>"
 }

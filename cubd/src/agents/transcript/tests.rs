@@ -189,6 +189,116 @@ fn a_fork_pays_for_nothing_that_it_inherited() {
 }
 
 #[test]
+fn an_advisor_is_a_call_of_its_own_however_often_it_is_written() {
+    let mut advised = call(1, "claude-sonnet-5-6", 0);
+    advised["message"]["usage"] = json!({ "output_tokens": 100_000, "iterations": [
+        { "type": "message", "output_tokens": 100_000 },
+        { "type": "advisor_message", "model": OPUS, "input_tokens": 500_000 },
+    ] });
+    assert_eq!(Files::new(&[advised.clone(), advised]).costs(&[0]), [2.0, 1.0]);
+}
+
+#[test]
+fn a_line_is_whole_wherever_a_buffer_ends() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let long = |second| {
+        let mut record = call(second, OPUS, 1);
+        record["text"] = json!("x".repeat(random.usize(..300_000)));
+        record
+    };
+    assert_eq!(Files::new(&Vec::from_iter((0..20).map(long))).costs(&[0]), [1.0; 20]);
+}
+
+fn read_as(harness: &str, name: &str, text: &str) -> Transcript {
+    let (files, mut transcript) = (Files::new(&[]), Transcript::default());
+    files.add_text(name, text);
+    read(&mut transcript, harness, &files.0.path().join(name));
+    transcript
+}
+
+fn codex(second: i64, kind: &str, payload: Value) -> String {
+    format!("{}\n", json!({ "timestamp": at(second), "type": kind, "payload": payload }))
+}
+
+fn codex_count(second: i64, total: u64, last: u64) -> String {
+    let [total, last] = [total, last].map(|tokens| json!({ "input_tokens": tokens }));
+    let info = json!({ "total_token_usage": total, "last_token_usage": last });
+    codex(second, "event_msg", json!({ "type": "token_count", "info": info }))
+}
+
+/// The input of each call that is the rollout's own.
+fn codex_inputs(lines: &[String]) -> Vec<u64> {
+    let calls = read_as("codex", "rollout.jsonl", &lines.concat()).calls.into_values();
+    calls.filter(|call| call.copied_from.is_none()).map(|call| call.tokens.input).collect()
+}
+
+#[test]
+fn each_codex_response_counts_once_in_any_mix_of_counts_and_records() {
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..100 {
+        let mut lines = vec![codex(0, "session_meta", json!({ "id": "own" }))];
+        let (mut inputs, mut total) = (Vec::new(), 0);
+        for second in 1..random.i64(2..12) {
+            let input = random.u64(1..4);
+            total += input;
+            inputs.push(input);
+            if random.bool() {
+                let usage = json!({ "usage": { "input_tokens": input } });
+                lines.push(codex(second, "token_usage_record", usage));
+            }
+            lines.extend((0..random.usize(1..4)).map(|_| codex_count(second, total, input)));
+        }
+        assert_eq!(codex_inputs(&lines), inputs, "{lines:#?}");
+    }
+}
+
+#[test]
+fn an_old_codex_fork_pays_for_no_count_that_it_inherited() {
+    let [own, parent] = ["own", "parent"].map(|id| codex(9, "session_meta", json!({ "id": id })));
+    let (first, second, new) = (codex_count(9, 1, 1), codex_count(9, 3, 2), codex_count(20, 7, 4));
+    assert_eq!(codex_inputs(&[own.clone(), parent, first, second.clone(), new.clone()]), [4]);
+    assert_eq!(codex_inputs(&[own, second, new]), [4]);
+}
+
+#[test]
+fn a_gemini_document_is_read_again_when_it_changes() {
+    let (files, mut transcript) = (Files::new(&[]), Transcript::default());
+    let (path, mut messages) = (files.0.path().join("chat.json"), vec![json!({ "type": "user" })]);
+    for id in 1..4 {
+        messages
+            .push(json!({ "id": id.to_string(), "timestamp": at(id), "tokens": { "input": 5 } }));
+        std::fs::write(&path, format!("{:#}", json!({ "messages": messages }))).unwrap();
+        assert!(read(&mut transcript, "gemini", &path) > 0);
+        assert_eq!(read(&mut transcript, "gemini", &path), 0);
+        assert_eq!(transcript.calls.len() as i64, id);
+    }
+}
+
+#[test]
+fn output_without_usage_is_unread_and_no_output_is_not() {
+    let claude =
+        |message| json!({ "type": "assistant", "uuid": "a", "message": message }).to_string();
+    let said = json!({ "type": "message", "role": "assistant" });
+    for (harness, name, text, is_unread) in [
+        ("claude", "a.jsonl", claude(json!({ "model": OPUS })), true),
+        ("claude", "a.jsonl", claude(json!({ "usage": { "tokens_in": 5 } })), true),
+        ("claude", "a.jsonl", claude(json!({ "usage": { "input_tokens": "5" } })), true),
+        ("claude", "a.jsonl", claude(json!({ "model": "<synthetic>" })), false),
+        ("claude", "a.jsonl", json!({ "type": "user", "text": "assistant" }).to_string(), false),
+        ("claude", "a.jsonl", call(1, OPUS, 1).to_string(), false),
+        ("codex", "a.jsonl", said.to_string(), true),
+        ("codex", "a.jsonl", codex(1, "response_item", said.clone()), true),
+        ("codex", "a.jsonl", codex(1, "response_item", said) + &codex_count(2, 1, 1), false),
+        ("gemini", "a.jsonl", json!({ "type": "gemini" }).to_string(), true),
+        ("gemini", "a.json", json!({ "messages": [{ "type": "gemini" }] }).to_string(), true),
+        ("gemini", "a.json", r#"{"messages": [{"type": "gem"#.to_owned(), true),
+        ("gemini", "a.json", json!({ "messages": [{ "type": "user" }] }).to_string(), false),
+    ] {
+        assert_eq!(read_as(harness, name, &text).is_unread(), is_unread, "{harness} {text}");
+    }
+}
+
+#[test]
 fn garbage_never_panics_and_hides_no_good_line() {
     let seeds = [
         call(1, OPUS, 1).to_string(),

@@ -55,6 +55,9 @@ pub struct Transcript {
     pub totals: Vec<StatedTotal>,
     /// The totals of the conversation that this one was forked from, once looked for.
     pub parent_totals: Option<Vec<StatedTotal>>,
+    /// It has words of a model's that came with no usage.
+    #[serde(default)]
+    pub has_output: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -80,6 +83,15 @@ pub struct Cursor {
     pub answer_began: Option<Timestamp>,
     /// The conversation that the file says it holds.
     pub conversation: Option<String>,
+    /// When the file began.
+    pub began: Option<Timestamp>,
+    /// The oldest conversation whose history was copied in.
+    pub origin: Option<String>,
+    /// The file's latest running total.
+    pub running: Option<Tokens>,
+    /// A call has been counted that this total lacks.
+    #[serde(default)]
+    pub is_ahead: bool,
 }
 
 /// Just after the last whole line that was read.
@@ -93,6 +105,13 @@ impl Transcript {
     /// Whether any file was ever found.
     pub fn was_found(&self) -> bool {
         !self.cursors.is_empty()
+    }
+
+    /// Whether a model answered, and nothing that cub understands says at what cost.
+    pub fn is_unread(&self) -> bool {
+        (self.has_output || !self.calls.is_empty())
+            && self.calls.values().all(|call| call.tokens.total() == 0)
+            && self.totals.iter().all(|total| total.cost == Usd::ZERO)
     }
 
     /// Keeps a call's first time and its last usage.

@@ -18,6 +18,7 @@ use crate::base::clock;
 use crate::model::cost::Usd;
 use crate::model::ledger::{Entry, STAGES, VERIFICATIONS, is_named};
 use crate::services::backlog;
+use crate::services::sessions::unread_warning;
 use crate::store::ledger::{Row, day_text, file_stem, path_of};
 use crate::store::runs::RunFolder;
 
@@ -43,7 +44,13 @@ impl Ledger<'_> {
                 RunFolder::named(self.project, &file_stem(&attempt.run_id)).status().is_some()
             };
         }
-        Ok(LedgerEntry { warnings: self.warnings.clone(), ..entry })
+        let worked_on_it = |session_id: &str| {
+            let tally = self.journal.as_ref().and_then(|it| it.tally(session_id).ok()?);
+            tally.is_some_and(|it| it.tasks.iter().any(|share| share.task_id == entry.id))
+        };
+        let unread = self.journal.as_ref().and_then(|it| unread_warning(it, worked_on_it));
+        let warnings = self.warnings.iter().cloned().chain(unread).collect();
+        Ok(LedgerEntry { warnings, ..entry })
     }
 
     fn entry_named(&self, id: &str) -> Result<(Entry, bool)> {

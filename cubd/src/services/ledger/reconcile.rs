@@ -23,6 +23,7 @@ use crate::store::ledger::tracked_where;
 
 const KILLED: &str = "its run was killed";
 const UNCOSTED: &str = "no transcript was found, so no cost was added";
+const UNREAD: &str = "its transcript has no usage that cub can read, so no cost was added";
 const UNMERGED: &str = "its figures wait until its branch is merged";
 const PRICED: &str = "its model has a price now";
 const NAMED: &str = "a later commit names it";
@@ -89,7 +90,11 @@ impl Job<'_> {
         }
         for share in &tally.tasks {
             let attempt = RecordedAttempt::of_session(tally, share);
-            let caveat = if tally.transcript_found { "" } else { UNCOSTED };
+            let caveat = match (tally.transcript_found, tally.unread) {
+                (false, _) => UNCOSTED,
+                (true, true) => UNREAD,
+                (true, false) => "",
+            };
             let (outcome, reason) = self.write(&attempt, caveat);
             self.report(&tally.id, &share.task_id, outcome, &reason);
         }

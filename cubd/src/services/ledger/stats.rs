@@ -19,6 +19,7 @@ use super::read::Ledger;
 use super::value::{Progress, value, waste};
 use crate::base::locked;
 use crate::model::cost::{Spend, Usd};
+use crate::services::sessions::unread_warning;
 use crate::store::ledger::{Row, day_text};
 
 impl Ledger<'_> {
@@ -47,7 +48,9 @@ impl Ledger<'_> {
         {
             stats.no_task = Some((&journal.spent_on_no_task(since)?).into());
         }
-        Ok(LedgerStats { warnings: self.warnings_of(&view), ..stats })
+        let mut warnings = self.warnings_of(&view);
+        warnings.extend(self.journal.as_ref().and_then(|it| unread_warning(it, |_| true)));
+        Ok(LedgerStats { warnings, ..stats })
     }
 
     /// Of the epic itself, all that is beneath it, and its share of its plan.

@@ -17,5 +17,5 @@ pub use changes::changed_unseen;
 pub use intake::apply;
 pub use moves::{after_moves, is_in_run, session_of, was_alone};
 pub use notes::{log_note, tell};
-pub use report::{get, last_events, latest_approved_plan, list, one_named};
+pub use report::{get, last_events, latest_approved_plan, list, one_named, unread_warning};
 pub use tallies::{add_up, bring_up_to_date, prices};

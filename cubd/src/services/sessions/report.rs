@@ -31,13 +31,26 @@ fn current(project: &Project) -> Result<(Journal<'_>, Vec<String>)> {
     Ok((journal, warnings))
 }
 
+/// Names the unread transcripts of the sessions that pass `is_wanted`, if there are any.
+pub fn unread_warning(journal: &Journal, is_wanted: impl Fn(&str) -> bool) -> Option<String> {
+    let unread = journal.unread().ok()?;
+    let mut paths = unread.iter().filter(|(id, _)| is_wanted(id)).map(|(_, path)| path);
+    let first = paths.next()?;
+    let others = match paths.count() {
+        0 => String::new(),
+        more => format!(" and {more} more, which `cub session list --all` marks"),
+    };
+    Some(format!("some cost is missing: cub found no usage that it can read in {first}{others}"))
+}
+
 pub fn list(
     project: &Project,
     request: &ListSessionsRequest,
     now: Timestamp,
 ) -> Result<ListSessionsResponse> {
     let state = states(project, &request.caller.clone().unwrap_or_default(), now)?;
-    let (journal, warnings) = current(project)?;
+    let (journal, mut warnings) = current(project)?;
+    warnings.extend(unread_warning(&journal, |_| true));
     let mut list = ListSessionsResponse { warnings, ..ListSessionsResponse::default() };
     let (mut spend, mut no_task) = (Spend::default(), Spend::default());
     // One at a time, since there is no end to their number.
@@ -142,6 +155,7 @@ fn to_session(journal: &Journal, tally: &Tally, state: SessionState) -> Result<S
         resume_command: resume_command(project, tally).unwrap_or_default(),
         transcript_path: tally.transcripts.last().cloned().unwrap_or_default(),
         transcript_found: tally.transcript_found,
+        transcript_unread: tally.unread,
         approved_plans: tally.approved_plans.clone(),
         notes: tally.notes.clone(),
         warnings: Vec::new(),

@@ -62,7 +62,23 @@ pub(super) fn put_transcript(database: &Database, id: &str, body: &str) -> rusql
     database.run("INSERT OR REPLACE INTO {}transcripts VALUES (?, ?)", [id, body]).map(drop)
 }
 
+/// So that a report can name the unread transcripts without a look at every tally.
+fn note_unread(database: &Database, tally: &Tally) -> rusqlite::Result<()> {
+    let name = format!("unread {}", tally.id);
+    match tally.unread_file() {
+        Some(path) => database.run("INSERT OR REPLACE INTO {}sums VALUES (?, 0, ?)", [&name, path]),
+        None => database.run("DELETE FROM {}sums WHERE name = ?", [&name]),
+    }
+    .map(drop)
+}
+
 impl Journal<'_> {
+    /// Each session whose transcript is unread, with that file.
+    pub fn unread(&self) -> Result<Vec<(String, String)>> {
+        let query = "SELECT substr(name, 8), body FROM sums WHERE name GLOB 'unread *'";
+        self.read(|database| database.rows(query, [], |row| Ok((row.get(0)?, row.get(1)?))))
+    }
+
     /// The number of the latest event.
     pub fn head(&self) -> Result<i64> {
         self.read(|database| database.head("events"))
@@ -129,6 +145,7 @@ impl Journal<'_> {
             if let Some(transcript) = transcript {
                 put_transcript(database, &tally.id, &to_json(transcript)?)?;
             }
+            note_unread(database, tally)?;
             if tally.imported { Ok(()) } else { attempts::put_all_of(database, tally) }
         })
     }

@@ -119,7 +119,9 @@ fn session(session: &Session) -> Agent<'_> {
             None => event,
         },
         event_at: json_time(session.last_seen_at),
-        cost_usd: spend.filter(|_| session.transcript_found).map(|spend| spend.cost_usd),
+        cost_usd: spend
+            .filter(|_| session.transcript_found && !session.transcript_unread)
+            .map(|spend| spend.cost_usd),
         unpriced: spend.is_some_and(|spend| spend.unpriced_tokens > 0),
         tokens: total_tokens(spend),
         budget: Budget::default(),
