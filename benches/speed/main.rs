@@ -5,6 +5,7 @@
 #![allow(clippy::print_stdout)]
 
 mod footprint;
+mod import;
 mod latency;
 mod rivals;
 mod scale;
@@ -16,11 +17,12 @@ mod transcript;
 mod work;
 
 fn main() {
-    let groups: [(&str, fn()); 12] = [
+    let groups: [(&str, fn()); 13] = [
         ("warm", latency::warm),
         ("pipe", latency::without_a_daemon),
         ("hook", latency::hook),
         ("transcript", transcript::long_conversation),
+        ("import", import::against_ccusage),
         ("write", work::close_then_ready),
         ("ledger", work::ledger_stats),
         ("growth", work::growth),

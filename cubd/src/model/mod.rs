@@ -16,3 +16,4 @@ pub mod merge;
 pub mod routes;
 pub mod tally;
 pub mod task;
+pub mod unwatched;

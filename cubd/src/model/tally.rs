@@ -34,6 +34,12 @@ pub struct Tally {
     /// Only the Python cub saw it, and wrote its entries.
     #[serde(skip_serializing_if = "is_default")]
     pub imported: bool,
+    /// It is from its transcript alone, so another `cub session import` may replace it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unwatched: bool,
+    /// The first and the last of its calls that an import found in another conversation too.
+    #[serde(skip_serializing_if = "is_default")]
+    pub copied: Option<(Timestamp, Timestamp)>,
     pub started_at: Option<Timestamp>,
     pub last_seen_at: Option<Timestamp>,
     /// Its kind, and what it was about.
@@ -115,6 +121,7 @@ impl Outline {
 
 impl Tally {
     fn note(&mut self, event: &Event, lifetime: &mut Lifetime) {
+        self.unwatched = false;
         if let Some(harness) = &event.harness {
             self.harness.clone_from(harness);
         }

@@ -98,6 +98,20 @@ service!(session_service_server::SessionService |project, request, now| {
         sessions::log_note(project, who(&request.caller), &request.message, now);
     add_files(AddFilesRequest) -> AddFilesResponse = ledger::add_files(project, request, now);
     reconcile(ReconcileRequest) -> ReconcileResponse = ledger::reconcile(project, &request, now);
+} {
+    type ImportSessionsStream = Events<v1::ImportSessionsEvent>;
+
+    async fn import_sessions(&self, request: Request<v1::ImportSessionsRequest>) -> Answer<Self::ImportSessionsStream> {
+        use v1::import_sessions_event::Event::{Done, Progress};
+        self.require_private()?;
+        self.stream(move |project, sender| {
+            crate::services::hooks::drain(project);
+            let wire = |event| v1::ImportSessionsEvent { event: Some(event) };
+            let tell = |progress| drop(sender.send(Ok(wire(Progress(progress)))));
+            let done = sessions::import(project, who(&request.get_ref().caller), clock::now(), &tell)?;
+            Ok(wire(Done(done)))
+        })
+    }
 });
 
 service!(branch_service_server::BranchService |project, request, now| {

@@ -1,12 +1,14 @@
 //! Work done directly in a harness: what lands in the ledger, and at what cost.
 
 mod background;
+mod ccusage;
 mod checkouts;
 mod claims;
 mod commands;
 mod commits;
 mod conversation;
 mod costs;
+mod import;
 mod jj;
 mod prices;
 mod real;

@@ -15,7 +15,7 @@ fn call(model: &str, usage: Value) -> String {
     )
 }
 
-fn configure(sandbox: &Sandbox, key: &str, value: Value) {
+pub fn configure(sandbox: &Sandbox, key: &str, value: Value) {
     let mut config: Value = serde_json::from_str(&sandbox.read(".cub/config.json")).unwrap();
     config[key] = value;
     sandbox.write(".cub/config.json", config.to_string());
@@ -123,7 +123,7 @@ fn claudes_fast_mode_is_charged_to_the_task_that_used_it() {
 #[test]
 #[ignore = "needs the real agent CLIs"]
 fn a_run_under_a_budget_prices_each_call_of_each_cli_by_itself() {
-    // The first call of each has a long prompt, and the second has not.
+    // Only the last call has a long prompt, or the CLI would compact after it.
     let priority = json!({ "codex": ["-c", "service_tier='fast'"] });
     for (harness, model, args, expected) in [
         ("codex", "gpt-5.5", json!({}), 3000 + 10),
@@ -139,8 +139,8 @@ fn a_run_under_a_budget_prices_each_call_of_each_cli_by_itself() {
         sandbox.commit_all("Configure");
         let rig = Rig::new(&sandbox);
         rig.default_script([
-            Turn::shell("touch done").usage(Usage::plain(300_000, 0)),
-            Turn::text("Done.").usage(Usage::plain(2000, 0)),
+            Turn::shell("touch done && cub task close demo-a").usage(Usage::plain(2000, 0)),
+            Turn::text("Done.").usage(Usage::plain(300_000, 0)),
         ]);
         let run = rig.cub(&format!("run --task a --budget 50 -H {harness} -m {model}"));
         assert_eq!(mills(&entry(&sandbox, "a")), expected, "{harness} {model} {args}: {run}");

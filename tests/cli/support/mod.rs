@@ -3,6 +3,7 @@
 pub mod backlog;
 #[cfg(target_os = "linux")]
 pub mod confine;
+pub mod history;
 mod outcome;
 mod sandbox;
 

@@ -7,6 +7,7 @@ use cub_proto::v1::{FileAction, FileChange, InitProjectRequest, InitProjectRespo
 use cub_proto::{Failure, Result, Store, connect, env};
 use serde_json::json;
 
+use crate::commands::sessions::import::{Imported, import};
 use crate::context::Context;
 use crate::output::Output;
 use crate::report::text::{count, shell_word};
@@ -59,16 +60,25 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
         global: args.global,
     };
     let context = context.over(connect::private(&store).await?);
-    let reply = context.call(INIT_PROJECT, request).await?;
+    let mut reply = context.call(INIT_PROJECT, request).await?;
+    let mut imported = Imported::default();
+    if !args.global {
+        match import(&context, !args.quiet).await {
+            Ok(done) => imported = done,
+            Err(failure) => reply.warnings.push(failure.with_hints()),
+        }
+        reply.warnings.append(&mut imported.found.warnings);
+    }
     let changes = reply.changes.iter().map(|change| json!({ "path": change.path, "action": change.action().name(), "detail": change.detail }));
     let json = json!({
         "root": reply.root, "tasks": reply.tasks, "importable": reply.importable,
         "changes": changes.collect::<Vec<_>>(), "errors": reply.errors,
+        "earlier_sessions": imported.to_json(),
     });
     let output = if args.quiet {
         Output::none().with_json(json)
     } else {
-        Output::new(report(&reply, args.global), json)
+        Output::new(report(&reply, &imported, args.global), json)
     };
     Ok(output
         .exit_code(u8::from(!reply.errors.is_empty()))
@@ -86,7 +96,7 @@ fn home_warning(store: &Store) -> Option<String> {
     })
 }
 
-fn report(reply: &InitProjectResponse, global: bool) -> Report {
+fn report(reply: &InitProjectResponse, imported: &Imported, global: bool) -> Report {
     let changed: Vec<&FileChange> =
         reply.changes.iter().filter(|change| change.action() != FileAction::Unchanged).collect();
     let summary = match (reply.errors.len(), changed.is_empty()) {
@@ -126,5 +136,5 @@ fn report(reply: &InitProjectResponse, global: bool) -> Report {
     };
     let table = Table::new([Column::plain("Action"), Column::id("File"), Column::text("What")])
         .rows(changed.chunk_by(alike).map(row));
-    Report::new("cub init", summary).table("", table).insight("Next", next)
+    imported.add_to(Report::new("cub init", summary).table("", table)).insight("Next", next)
 }

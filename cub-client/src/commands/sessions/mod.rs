@@ -1,5 +1,6 @@
 //! `cub session`, `cub reconcile` and `cub statusline`: work done directly in a harness.
 
+pub mod import;
 mod reconcile;
 mod report;
 mod statusline;
@@ -39,6 +40,8 @@ pub enum Action {
         #[arg(long, visible_alias = "full")]
         all: bool,
     },
+    /// Count this project's earlier conversations, from the agents' own files
+    Import,
     /// Add a note to .cub/session.log and to this session
     Log {
         /// The note
@@ -69,6 +72,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Output> {
         Command::Session(Action::Show { id, all }) => {
             report::show(context, id.unwrap_or_default(), all).await
         }
+        Command::Session(Action::Import) => import::run(context).await,
         Command::Session(Action::Log { message }) => work::log(context, message.join(" ")).await,
         Command::Session(Action::Wip { id }) => work::wip(context, id).await,
         Command::Session(Action::Done { id, reason, files }) => {

@@ -1,5 +1,6 @@
 //! Claude Code: `claude -p --output-format stream-json`.
 
+mod earlier;
 pub(super) mod guard;
 mod rules;
 mod transcript;

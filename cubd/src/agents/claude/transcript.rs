@@ -6,15 +6,17 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
-use memchr::memmem::Finder;
+use memchr::memmem::{self, Finder};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::agents::reading::{items, text};
 use crate::agents::transcript::{Format, Source};
 use crate::model::cost::transcript::{Call, Cursor, StatedTotal, Transcript};
 use crate::model::cost::{Tokens, Usd};
 
-pub const FORMAT: Format = Format { read_line, read_document: None, side_files, finish };
+pub const FORMAT: Format =
+    Format { read_line, read_document: None, side_files, finish, find: super::earlier::find };
 
 /// Most lines hold none of these, and are not parsed.
 static MARKS: LazyLock<[Finder<'static>; 4]> = LazyLock::new(|| {
@@ -127,8 +129,38 @@ impl From<Usage> for Tokens {
     }
 }
 
+/// Tools' results are most of a transcript, and one's first bytes show that it says nothing new.
+fn is_known_turn(transcript: &Transcript, agent: Option<&str>, line: &[u8]) -> bool {
+    static MARKS: LazyLock<[Finder<'static>; 2]> =
+        LazyLock::new(|| [r#""type":"user","message":"#, r#""promptId":""#].map(Finder::new));
+    let turn = || {
+        let head = &line[..MARKS[0].find(&line[..line.len().min(256)])?];
+        let id = &head[MARKS[1].find(head)? + MARKS[1].needle().len()..];
+        str::from_utf8(&id[..memchr::memchr(b'"', id)?]).ok()
+    };
+    turn().is_some_and(|turn| match agent {
+        Some(agent) => transcript.subagents.get(agent).is_some_and(|it| it.started.is_some()),
+        None => {
+            transcript.turns.contains_key(turn)
+                && transcript.totals.last().is_none_or(|total| total.before.is_some())
+        }
+    })
+}
+
+fn note_commands(transcript: &mut Transcript, at: Timestamp, agent: Option<&str>, line: &[u8]) {
+    static COMMAND: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("\"command\""));
+    if COMMAND.find(line).is_some_and(|start| memmem::find(&line[start..], b"commit").is_some()) {
+        let record: Value = serde_json::from_slice(line).unwrap_or_default();
+        for block in items(&record["message"]["content"]) {
+            transcript.note_command(at, agent, text(&block["input"]["command"]));
+        }
+    }
+}
+
 fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, agent: Option<&str>, line: &[u8]) {
-    if !MARKS.iter().any(|mark| mark.find(line).is_some()) {
+    if cursor.unanswered.is_empty() && is_known_turn(transcript, agent, line)
+        || !MARKS.iter().any(|mark| mark.find(line).is_some())
+    {
         return;
     }
     let Ok(record) = serde_json::from_slice::<Record>(line) else {
@@ -168,6 +200,7 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, agent: Option<&st
             record.prompt_id.into_iter().for_each(|id| transcript.note_turn(id, at))
         }
         "assistant" => {
+            note_commands(transcript, at, agent, line);
             if let Some(Message { id, model, usage: Some(mut usage) }) = record.message
                 && model.as_deref() != Some("<synthetic>")
                 && let Some(id) = id.or(record.uuid)

@@ -1,16 +1,20 @@
 //! Codex's rollouts: a usage record for each response, or before 0.151 only running totals, and no
 //! cost. A subagent has a rollout of its own, which the hook event for its prompt names.
 
+use std::path::{Path, PathBuf};
+
 use jiff::{SignedDuration, Timestamp};
+use memchr::memmem;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::agents::transcript::Format;
+use crate::agents::reading::text;
+use crate::agents::transcript::{Format, Found, first_texts};
 use crate::model::cost::Tokens;
 use crate::model::cost::transcript::{Call, Cursor, Subagent, Transcript};
 
 pub const FORMAT: Format =
-    Format { read_line, read_document: None, side_files: |_| Vec::new(), finish: |_, _| () };
+    Format { read_line, read_document: None, side_files: |_| Vec::new(), finish: |_, _| (), find };
 
 /// A fork's history is written at once, with the time of the copying.
 const COPYING: SignedDuration = SignedDuration::from_secs(1);
@@ -74,6 +78,12 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, _agent: Option<&s
         // A tool can start before the usage of the response that asked for it is written.
         ("response_item", Some("function_call" | "custom_tool_call")) => {
             cursor.answer_began.get_or_insert(timestamp);
+            if memmem::find(line, b"commit").is_some() {
+                let record: Value = serde_json::from_slice(line).unwrap_or_default();
+                // They are JSON in a string, whose escapes would run into the words.
+                let command = text(&record["payload"]["arguments"]).replace("\\n", "\n");
+                transcript.note_command(timestamp, agent.as_deref(), &command);
+            }
         }
         ("token_usage_record", _) => {
             let Some(usage) = payload.usage else {
@@ -130,4 +140,28 @@ fn uncounted(cursor: &mut Cursor, info: &Value) -> Option<(Tokens, Tokens)> {
     let is_repeat = before.map_or(last != total && !cursor.is_ahead, |before| before == total);
     (!is_repeat && !std::mem::take(&mut cursor.is_ahead) && last.total() > 0)
         .then_some((total, last))
+}
+
+/// Rollouts are filed by day, so the first line of each must be read.
+fn find(_roots: &[PathBuf]) -> Vec<Found> {
+    let folders = ["sessions", "archived_sessions"].map(|name| Some(super::home()?.join(name)));
+    let entries = folders.into_iter().flatten().flat_map(walkdir::WalkDir::new).flatten();
+    let paths = entries.map(walkdir::DirEntry::into_path);
+    let identify = |path: PathBuf| {
+        let [id, cwd, main, parent] =
+            first_texts(&path, ["id", "cwd", "session_id", "parent_thread_id"], 1);
+        let cwd = cwd.or_else(|| cwd_in_prompt(&path))?.into();
+        let main = main.filter(|_| parent.is_some());
+        Some(Found { is_main: main.is_none(), id: main.or(id)?, cwd, path })
+    };
+    paths
+        .filter(|path| path.extension().is_some_and(|it| it == "jsonl"))
+        .filter_map(identify)
+        .collect()
+}
+
+/// The oldest rollouts say it only to the model.
+fn cwd_in_prompt(path: &Path) -> Option<String> {
+    let [prompt] = first_texts(path, ["text"], 5);
+    Some(prompt?.split_once("<cwd>")?.1.split_once("</cwd>")?.0.to_owned())
 }

@@ -2,17 +2,20 @@
 //! is a single document.
 
 use std::io::{BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde_json::Value;
 
-use crate::agents::transcript::{Format, Source};
+use crate::agents::transcript::{Format, Found, Source, first_texts};
+use crate::base::files::{paths_in, with_extension};
 use crate::model::cost::Tokens;
 use crate::model::cost::transcript::{Call, Cursor, Transcript};
+use crate::model::digest::sha256;
 
 pub const FORMAT: Format =
-    Format { read_line, read_document: Some(read_document), side_files, finish: |_, _| () };
+    Format { read_line, read_document: Some(read_document), side_files, finish: |_, _| (), find };
 
 #[derive(Deserialize)]
 struct Document {
@@ -27,6 +30,13 @@ struct Record {
     kind: Option<String>,
     model: Option<String>,
     tokens: Option<Usage>,
+    #[serde(rename = "toolCalls")]
+    tool_calls: Option<Vec<ToolCall>>,
+}
+
+#[derive(Deserialize)]
+struct ToolCall {
+    args: Option<Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -49,7 +59,14 @@ fn read_line(transcript: &mut Transcript, _cursor: &mut Cursor, agent: Option<&s
 }
 
 fn read_document(transcript: &mut Transcript, file: &mut dyn Read) {
-    match serde_json::from_reader(BufReader::new(file)) {
+    // Parsing from memory is several times as fast.
+    const LARGEST_IN_MEMORY: u64 = 8 << 20;
+    let mut start = Vec::new();
+    let document = match (&mut *file).take(LARGEST_IN_MEMORY).read_to_end(&mut start) {
+        Ok(length) if (length as u64) < LARGEST_IN_MEMORY => serde_json::from_slice(&start),
+        _ => serde_json::from_reader(BufReader::new(start.chain(file))),
+    };
+    match document {
         Ok(Document { messages }) => messages.into_iter().for_each(|it| note(transcript, None, it)),
         // It may hold anything.
         Err(_) => transcript.has_output = true,
@@ -63,6 +80,9 @@ fn note(transcript: &mut Transcript, agent: Option<&str>, record: Record) {
         transcript.has_output |= matches!(record.kind.as_deref(), Some("gemini" | "model"));
         return;
     };
+    for args in record.tool_calls.into_iter().flatten().filter_map(|call| call.args) {
+        transcript.note_command(timestamp, agent, args["command"].as_str().unwrap_or_default());
+    }
     let tokens = Tokens {
         input: usage.input.saturating_sub(usage.cached).saturating_add(usage.tool),
         output: usage.output.saturating_add(usage.thoughts),
@@ -86,11 +106,35 @@ fn side_files(main: &Path) -> Vec<Source> {
         return Vec::new();
     };
     let list = |folder: &Path| std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let folders =
-        list(chats).filter(|entry| entry.file_name().to_string_lossy().starts_with(short_id));
+    let folders = match first_texts(main, ["sessionId"], 1) {
+        [Some(id)] if id.starts_with(short_id) && !id.contains('/') => vec![chats.join(id)],
+        _ => Vec::from_iter(paths_in(chats).filter(|path| {
+            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(short_id))
+        })),
+    };
     let source = |entry: std::fs::DirEntry| {
         let agent = entry.file_name().to_str()?.strip_suffix(".jsonl")?.to_owned();
         Some(Source { path: entry.path(), agent: Some(agent) })
     };
-    folders.flat_map(|folder| list(&folder.path())).filter_map(source).collect()
+    folders.iter().flat_map(|folder| list(folder)).filter_map(source).collect()
+}
+
+/// A project's folder has a note of its path. An older one is named for that path's hash.
+fn find(roots: &[PathBuf]) -> Vec<Found> {
+    let mut found = Vec::new();
+    for folder in super::home().into_iter().flat_map(|home| paths_in(&home.join(".gemini/tmp"))) {
+        let noted = std::fs::read_to_string(folder.join(".project_root")).ok();
+        let hashed = || roots.iter().find(|root| folder.ends_with(sha256(&root.to_string_lossy())));
+        let cwd = noted.map(|path| PathBuf::from(path.trim())).or_else(|| hashed().cloned());
+        let Some(cwd) = cwd.filter(|cwd| roots.iter().any(|root| cwd.starts_with(root))) else {
+            continue;
+        };
+        for path in ["json", "jsonl"].map(|it| with_extension(&folder.join("chats"), it)).concat() {
+            let [id] = first_texts(&path, ["sessionId"], 20);
+            let id =
+                id.unwrap_or_else(|| path.file_stem().unwrap_or_default().display().to_string());
+            found.push(Found { id, cwd: cwd.clone(), path, is_main: true });
+        }
+    }
+    found
 }

@@ -1,5 +1,6 @@
 //! Reads a harness's transcript a piece at a time. One that cub does not know has none to read.
 
+mod earlier;
 mod lines;
 #[cfg(test)]
 mod tests;
@@ -10,6 +11,8 @@ use std::path::{Path, PathBuf};
 use memchr::memmem;
 use serde_json::Value;
 
+pub use self::earlier::{Conversation, conversations};
+pub(super) use self::earlier::{Found, first_texts};
 use super::Harness;
 use crate::model::cost::transcript::{Cursor, Transcript};
 
@@ -23,6 +26,8 @@ pub(super) struct Format {
     pub side_files: fn(&Path) -> Vec<Source>,
     /// Adds what no line says, once the files are read. The main file is the first.
     pub finish: fn(&mut Transcript, &[Source]),
+    /// The user's transcripts, or at least all that began in or beneath these folders.
+    pub find: fn(&[PathBuf]) -> Vec<Found>,
 }
 
 /// One file of a transcript.

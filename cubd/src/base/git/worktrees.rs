@@ -96,6 +96,17 @@ impl Repository {
             .collect()
     }
 
+    /// The root of every worktree, even of one that was deleted behind git's back.
+    pub fn all_roots(&self) -> Vec<PathBuf> {
+        let deleted = paths_in(&self.common_dir.join("worktrees")).filter_map(|git_dir| {
+            let named = std::fs::read_to_string(git_dir.join("gitdir")).ok()?;
+            Some(Path::new(named.trim_end()).parent()?.to_owned()).filter(|it| it.is_absolute())
+        });
+        let others = self.other_linked().chain(self.workspaces()).map(|(root, _)| root);
+        let all = others.chain(deleted).chain(self.main_worktree()).chain([self.worktree.clone()]);
+        std::collections::BTreeSet::from_iter(all).into_iter().collect()
+    }
+
     /// What `git status` lists with these options. It leaves out the worktrees inside this one, as
     /// Claude Code makes them, which git takes for untracked folders.
     pub fn changes(&self, options: &str) -> Result<Vec<Change>> {

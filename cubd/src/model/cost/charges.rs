@@ -73,7 +73,11 @@ pub fn charges(transcript: &Transcript, lifetime: &Lifetime, prices: &Prices) ->
             let start = (lifetime.starts.iter().copied().chain(total.counted_since))
                 .filter(|&start| start <= total.after)
                 .max();
-            unseen.extend(added.spread(covered(&mut open[..count], &added, start), prices));
+            let covered = covered(&mut open[..count], &added, start);
+            // With no hook, nothing says which of the calls were a killed process's.
+            if !(lifetime.starts.is_empty() && !added.models.is_empty() && added.lacks(covered)) {
+                unseen.extend(added.spread(covered, prices));
+            }
         }
         first_open += count;
         previous = Some(total);
@@ -89,11 +93,8 @@ fn covered<'a>(
     added: &Added,
     process_start: Option<Timestamp>,
 ) -> &'a mut [Charge] {
-    let seen: Tokens = charges.iter().map(|charge| charge.spend.tokens).sum();
-    let stated: Tokens = added.models.values().map(|model| model.tokens).sum();
-    let lacks_calls = stated.total() < seen.total();
-    let first =
-        if lacks_calls { charges.partition_point(|charge| charge.at < process_start) } else { 0 };
+    let is_earlier = |charge: &Charge| charge.at < process_start;
+    let first = if added.lacks(charges) { charges.partition_point(is_earlier) } else { 0 };
     &mut charges[first..]
 }
 
@@ -123,6 +124,11 @@ impl<'a> Added<'a> {
         }
         models.retain(|_, model| model.tokens.total() > 0 || model.cost > Usd::ZERO);
         Self { cost: total.cost.less(base.cost), models, guessed: total.guessed, at: total.after }
+    }
+
+    fn lacks(&self, charges: &[Charge]) -> bool {
+        let seen: Tokens = charges.iter().map(|charge| charge.spend.tokens).sum();
+        self.models.values().map(|model| model.tokens).sum::<Tokens>().total() < seen.total()
     }
 
     /// Reprices `charges` to match, and returns what the total holds beyond them.

@@ -2,7 +2,7 @@
 //!
 //! Only usage, ids and times are kept: no prompt, reply or tool output. Journals hold it as JSON.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use jiff::Timestamp;
@@ -58,6 +58,9 @@ pub struct Transcript {
     /// It has words of a model's that came with no usage.
     #[serde(default)]
     pub has_output: bool,
+    /// What this reading found, by time and subagent. It is text, so it is never stored.
+    #[serde(skip)]
+    pub commit_commands: BTreeMap<(Timestamp, Option<String>), BTreeSet<String>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -124,6 +127,24 @@ impl Transcript {
             }
             Some(_) => {}
             None => drop(self.calls.insert(id, call)),
+        }
+    }
+
+    /// Keeps a shell command that the model asked for, if it makes a commit.
+    pub fn note_command(&mut self, at: Timestamp, agent: Option<&str>, command: &str) {
+        const LONGEST: usize = 2000;
+        let mut starts = command.match_indices("commit").map(|(start, _)| start);
+        let is_command = |&start: &usize| {
+            let before = &command[command.floor_char_boundary(start.saturating_sub(200))..start];
+            let words = before.rsplit([' ', ',', '"', '\'', '(', ';', '&', '|', '\n']);
+            let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
+            // Options such as `-C FOLDER` may come between.
+            let program = words.chunks(2).find(|it| !matches!(it, [_, "-C" | "-c" | "-R"]));
+            matches!(program, Some(["git" | "jj", ..]))
+        };
+        if let Some(rest) = starts.find(is_command).map(|start| &command[start..]) {
+            let commands = self.commit_commands.entry((at, agent.map(str::to_owned))).or_default();
+            commands.insert(rest[..rest.floor_char_boundary(LONGEST)].to_owned());
         }
     }
 

@@ -48,6 +48,9 @@ pub fn reconcile(
     // Transcripts and git are read here, before the store is locked.
     journal.import_forensics()?;
     sessions::bring_up_to_date(&journal);
+    if is_whole && !request.dry_run && !journal.is_overlaid() {
+        sessions::import_again(&journal, &request.caller.clone().unwrap_or_default(), now)?;
+    }
     let ids = if is_whole {
         journal.session_ids("")?.into_iter().filter(|it| it.1).map(|(id, _)| id).collect()
     } else {

@@ -5,6 +5,7 @@
 
 mod changes;
 pub mod commits;
+mod import;
 mod intake;
 mod moves;
 mod notes;
@@ -14,6 +15,7 @@ mod resets;
 mod tallies;
 
 pub use changes::changed_unseen;
+pub use import::{import, import_again};
 pub use intake::apply;
 pub use moves::{after_moves, is_in_run, session_of, was_alone};
 pub use notes::{log_note, tell};

@@ -150,6 +150,25 @@ impl Journal<'_> {
         })
     }
 
+    /// Stores the sums of conversations that no hook watched, unless one has begun to meanwhile.
+    pub fn put_unwatched(&self, sums: &[Tally]) -> Result<()> {
+        if sums.is_empty() {
+            return Ok(());
+        }
+        self.change(|database| {
+            for sum in sums {
+                let watched = "SELECT 1 FROM events WHERE session = ?";
+                if database.row(watched, [&sum.id], |_| Ok(()))?.is_none() {
+                    database.run("DELETE FROM {}sessions WHERE id = ?", [&sum.id])?;
+                    put_sum(database, sum)?;
+                    note_unread(database, sum)?;
+                    attempts::put_all_of(database, sum)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
     pub fn transcript(&self, id: &str) -> Result<Option<Transcript>> {
         let query = "SELECT body FROM transcripts WHERE session = ?";
         // One that cannot be understood is read again from the harness's file.
