@@ -95,7 +95,7 @@ impl Drop for Model {
 impl State {
     /// The lane that the CLI says it works in, or else the project's root.
     fn working_folder(&self, request: &Value) -> PathBuf {
-        let lane = regex::regex!(r"/[\w./-]+/cub-lane-\d+");
+        let lane = regex::regex!(r"/[\w./-]+/cub/lanes/[\w-]+/cub-lane-\d+");
         lane.find(&request.to_string()).map_or(self.project.clone(), |it| it.as_str().into())
     }
 
