@@ -114,9 +114,13 @@ impl<'a> Estimator<'a> {
         let weight = |part: f64| (part / total).powi(2);
         let of_tasks: f64 = expected.iter().map(|(_, figure)| weight(*figure)).sum();
         let of_epics: f64 = sums(expected).values().map(|epic| weight(epic.total)).sum();
+        // A class's mean is only as sure as its own samples make it.
+        let samples_of = |class| self.classes.get(class).map_or(0.0, |it| it.count) + 1.0;
+        let classes = sums(tasks.iter().map(|task| (task.class, self.expected(*task))));
+        let of_means: f64 =
+            classes.iter().map(|(class, it)| weight(it.total) / samples_of(class)).sum();
+        let variance = self.own * (of_tasks + of_means) + self.shared * (of_epics + self.overlap);
         let count = self.samples as f64;
-        let variance =
-            self.own * (of_tasks + 1.0 / count) + self.shared * (of_epics + self.overlap);
         let spread = variance.ln_1p().sqrt();
         // Student's t, to its first term, since the variance is an estimate too.
         let reach = (spread * (Z + (Z.powi(3) + Z) / (4.0 * (count - 1.0)))).exp();
