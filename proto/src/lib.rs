@@ -12,6 +12,7 @@ pub mod labels;
 pub mod markdown;
 mod names;
 pub mod pipe;
+pub mod quota;
 pub mod run_ids;
 mod store;
 pub mod time;

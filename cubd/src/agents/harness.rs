@@ -75,6 +75,9 @@ pub(super) trait Driver {
         None
     }
 
+    /// Takes in what a line of that transcript says beyond usage.
+    fn read_transcript_line(&self, _line: &[u8], _reading: &mut Reading) {}
+
     /// Asks the harness which model a session used, if its stream never says. `command` is its
     /// program, with no arguments yet.
     fn ask_model(&self, _command: Command, _session_id: &str) -> Option<String> {

@@ -12,6 +12,7 @@ use super::session::Session;
 use super::{Activity, Fault, Installed, Permissions};
 use crate::base::process::{self, Leftovers, Variables};
 use crate::model::cost::{Prices, Spend, Usd};
+use crate::model::quota::Window;
 
 #[derive(Debug, Clone, Default)]
 pub struct Job {
@@ -43,6 +44,8 @@ pub struct Progress {
     /// New since the last time.
     pub activity: Vec<Activity>,
     pub spend: Spend,
+    /// Empty unless the harness reports it.
+    pub quota: Vec<Window>,
     /// The agent has said its last word, so stopping it would save nothing.
     pub finished: bool,
 }

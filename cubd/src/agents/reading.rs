@@ -9,6 +9,7 @@ use super::Fault;
 use crate::base::clock;
 use crate::model::cost::transcript::Call;
 use crate::model::cost::{ModelSpend, Prices, Spend, Tokens, Usd};
+use crate::model::quota::Window;
 
 const MAX_DENIED: usize = 20;
 
@@ -41,6 +42,8 @@ pub(super) struct Reading {
     pub retry: Option<Fault>,
     /// The harness is retrying something that cannot succeed, or not soon.
     pub hopeless: bool,
+    /// The latest that it reported.
+    pub quota: Vec<Window>,
     pub last_text: String,
     pub denied: Vec<String>,
     /// Not yet passed on.
@@ -63,6 +66,12 @@ impl Reading {
         let call = format!("{tool} {}", subject(input)).trim().to_owned();
         if self.denied.len() < MAX_DENIED && !self.denied.contains(&call) {
             self.denied.push(call);
+        }
+    }
+
+    pub fn note_quota(&mut self, windows: Vec<Window>) {
+        if !windows.is_empty() {
+            self.quota = windows;
         }
     }
 

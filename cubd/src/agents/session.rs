@@ -13,7 +13,7 @@ use super::reading::Reading;
 use super::retries::Retries;
 use super::{Ending, Fault, FaultKind, Harness, Job, Progress, Trip};
 use crate::base::process::{Exit, Lines, Seen, Tail};
-use crate::model::cost::transcript::Transcript;
+use crate::model::cost::transcript::{Position, Transcript};
 use crate::model::cost::{Prices, Spend};
 
 const MAX_LOG_BYTES: usize = 16 << 20;
@@ -27,6 +27,8 @@ pub(super) struct Session {
     pub reading: Reading,
     transcript: Option<(PathBuf, Transcript)>,
     retries: Retries,
+    /// How far the driver has seen that transcript.
+    position: Position,
     lines: Lines,
     /// Whatever it printed that was not a record, which is where a crash explains itself.
     noise: Tail,
@@ -47,6 +49,7 @@ impl Session {
             transcript: None,
             reading: Reading { model: job.model.clone().unwrap_or_default(), ..Reading::default() },
             retries: Retries::default(),
+            position: Position::default(),
             lines: Lines::default(),
             noise: Tail::default(),
             noise_bytes: 0,
@@ -88,6 +91,8 @@ impl Session {
         }
         let Some((path, transcript)) = &mut self.transcript else { return };
         super::transcript::read(transcript, self.harness.name(), path);
+        let read_line = |line: &[u8]| self.driver.read_transcript_line(line, reading);
+        let _ = super::transcript::read_new(path, &mut self.position, read_line);
         // Codex's stream never names the model.
         if let Some(call) = transcript.calls.values().find(|call| !call.model.is_empty()) {
             reading.model.clone_from(&call.model);
@@ -146,6 +151,7 @@ impl Session {
         Progress {
             activity: std::mem::take(&mut self.reading.activity),
             spend: self.reading.spend(prices),
+            quota: self.reading.quota.clone(),
             finished: self.reading.finished,
         }
     }

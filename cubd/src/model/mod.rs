@@ -13,6 +13,7 @@ pub mod holder;
 pub mod json;
 pub mod ledger;
 pub mod merge;
+pub mod quota;
 pub mod routes;
 pub mod tally;
 pub mod task;

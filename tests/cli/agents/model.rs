@@ -121,9 +121,9 @@ impl State {
                 Reply::Error { status, kind } => {
                     return send_json(stream, *status, &api.error(*status, kind));
                 }
-                Reply::Refusal { status, error, headers } => {
+                Reply::Refusal { status, error } => {
                     let body = json!({"type": "error", "error": error}).to_string();
-                    return send(stream, *status, &format!("{JSON}{headers}"), &body);
+                    return send(stream, *status, &format!("{JSON}{}", turn.headers), &body);
                 }
                 Reply::HangUp => return Ok(()),
                 Reply::Blocks(blocks) => {
@@ -137,7 +137,7 @@ impl State {
                     };
                     return if request["stream"] == true || path.ends_with(":streamGenerateContent")
                     {
-                        send_events(stream, &api.events(&answer))
+                        send_events(stream, &turn.headers, &api.events(&answer))
                     } else {
                         send_json(stream, 200, &api.whole(&answer))
                     };
@@ -186,7 +186,7 @@ fn send_json(stream: &UnixStream, status: u16, body: &Value) -> io::Result<()> {
     send(stream, status, JSON, &body.to_string())
 }
 
-fn send_events(stream: &UnixStream, events: &[Value]) -> io::Result<()> {
+fn send_events(stream: &UnixStream, headers: &str, events: &[Value]) -> io::Result<()> {
     let frame = |event: &Value| match event["type"].as_str() {
         Some(name) => format!("event: {name}\ndata: {event}\n\n"),
         None => format!("data: {event}\n\n"),
@@ -194,7 +194,7 @@ fn send_events(stream: &UnixStream, events: &[Value]) -> io::Result<()> {
     send(
         stream,
         200,
-        "content-type: text/event-stream\r\n",
+        &format!("content-type: text/event-stream\r\n{headers}"),
         &events.iter().map(frame).collect::<String>(),
     )
 }

@@ -41,7 +41,7 @@ type Decide = dyn Fn(&str) -> Turn + Send + Sync;
 pub(super) enum Reply {
     Blocks(Vec<Block>),
     Error { status: u16, kind: String },
-    Refusal { status: u16, error: Value, headers: String },
+    Refusal { status: u16, error: Value },
     HangUp,
     Silence,
     Decided(Arc<Decide>),
@@ -54,11 +54,18 @@ pub struct Turn {
     pub(super) usage: Usage,
     pub(super) delay: Duration,
     pub(super) repeats: bool,
+    pub(super) headers: String,
 }
 
 impl Turn {
     fn new(reply: Reply) -> Self {
-        Self { reply, usage: Usage::DEFAULT, delay: Duration::ZERO, repeats: false }
+        Self {
+            reply,
+            usage: Usage::DEFAULT,
+            delay: Duration::ZERO,
+            repeats: false,
+            headers: String::new(),
+        }
     }
 
     fn block(block: Block) -> Self {
@@ -106,12 +113,11 @@ impl Turn {
 
     /// Refuses the request with this `error` object.
     pub fn refusal(status: u16, error: Value) -> Self {
-        Self::new(Reply::Refusal { status, error, headers: String::new() })
+        Self::new(Reply::Refusal { status, error })
     }
 
     pub fn header(mut self, name: &str, value: &str) -> Self {
-        let Reply::Refusal { headers, .. } = &mut self.reply else { panic!("only for a refusal") };
-        headers.extend([name, ": ", value, "\r\n"]);
+        self.headers.extend([name, ": ", value, "\r\n"]);
         self
     }
 

@@ -11,6 +11,7 @@ mod limits;
 mod night;
 mod parallel;
 mod prompt;
+mod quota;
 mod real;
 mod real_outages;
 mod real_projects;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::stand_in::{StandIn, tasks};
 
-const CODEX: &str = r#"
+pub const CODEX: &str = r#"
     echo "$*" > $HOME/codex; ls > $HOME/files; touch $CUB_TASK_ID.txt; cub task close $CUB_TASK_ID >&2
     echo '{"type":"turn.completed","usage":{"input_tokens":1000,"output_tokens":200}}'"#;
 

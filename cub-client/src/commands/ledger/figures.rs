@@ -1,6 +1,8 @@
 //! Money, tokens and time in words.
 
-use cub_proto::v1::{CostGroup, LedgerCommit, LedgerTotals, Spend, TaskAverages, TokenCounts};
+use cub_proto::v1::{
+    CostGroup, LedgerCommit, LedgerTotals, QuotaWindow, Spend, TaskAverages, TokenCounts,
+};
 pub use cub_proto::words::{cost, dollars, tokens};
 use serde_json::{Value, json};
 
@@ -140,6 +142,11 @@ pub fn with_spend(mut object: Value, spend: Option<&Spend>) -> Value {
         .map(|part| json!({ "model": part.model, "tokens": counts_json(part.tokens.unwrap_or_default()), "cost_usd": part.cost_usd }))
         .collect();
     object
+}
+
+pub fn windows_json(windows: &[QuotaWindow]) -> Value {
+    let window = |it: &QuotaWindow| json!({ "minutes": it.minutes, "used_percent": it.used_percent, "resets_at": json_time(it.resets_at) });
+    windows.iter().map(window).collect()
 }
 
 pub fn commits_json(commits: &[LedgerCommit]) -> Value {

@@ -5,7 +5,7 @@ use cub_proto::v1::RunEvent;
 use cub_proto::v1::run_event::Detail;
 use serde_json::{Value, json};
 
-use super::views::{cost, lower_name, spend_json, status_json, time_taken};
+use super::views::{cost, lower_name, quota_json, spend_json, status_json, time_taken};
 use crate::report::text::{harmless, json_time, one_line};
 
 const INDENT: &str = "          ";
@@ -17,7 +17,7 @@ pub fn lines(event: &RunEvent) -> Option<String> {
     let (message, id) = (&event.message, &event.task_id);
     let mut beneath: Vec<&str> = Vec::new();
     let first = match event.detail.as_ref()? {
-        Detail::BudgetUpdate(_) => return None,
+        Detail::BudgetUpdate(_) | Detail::Quota(_) => return None,
         Detail::Activity(activity) if !activity.text.is_empty() => {
             beneath.extend(activity.text.trim().lines().skip(1));
             format!("{id}  > {}", activity.text.trim().lines().next().unwrap_or_default())
@@ -76,6 +76,7 @@ pub fn json(event: &RunEvent) -> Value {
             "budget_update",
             json!({"attempt": spend_json(update.attempt), "run": spend_json(update.run)}),
         ),
+        Some(Detail::Quota(quota)) => ("quota", quota_json(quota)),
         Some(Detail::Check(check)) => (
             "check",
             json!({"name": check.name, "passed": check.passed, "seconds": check.seconds, "output": check.output}),

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use cub_proto::env;
 use cub_proto::v1::RunStatus;
 
-use super::views::{budget_use, cost, elapsed, tally};
+use super::views::{budget_use, cost, elapsed, quota_use, tally};
 use crate::output::{self, Format};
 use crate::report::Screen;
 use crate::report::text::{clip, clip_to_width, one_line};
@@ -76,5 +76,6 @@ fn lines(run: &RunStatus) -> Vec<String> {
             cost(task.spend)
         )
     });
-    [whole].into_iter().chain(tasks).collect()
+    let quota = (!run.quotas.is_empty()).then(|| format!("   Quota used: {}", quota_use(run)));
+    [whole].into_iter().chain(quota).chain(tasks).collect()
 }

@@ -1,7 +1,9 @@
 //! Runs and previews, described once for every format.
 
 use cub_proto::time::from_wire;
-use cub_proto::v1::{PreviewRunResponse, RunEnd, RunSpend, RunState, RunStatus, RunTaskEnd};
+use cub_proto::v1::{
+    PreviewRunResponse, RunEnd, RunQuota, RunSpend, RunState, RunStatus, RunTaskEnd,
+};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -68,11 +70,21 @@ pub fn budget_use(run: &RunStatus) -> String {
     )
 }
 
+/// "claude 5h 42%, week 17%", or nothing.
+pub fn quota_use(run: &RunStatus) -> String {
+    let words = |it: &RunQuota| format!("{} {}", it.harness, cub_proto::quota::used(&it.windows));
+    run.quotas.iter().map(words).collect::<Vec<_>>().join("; ")
+}
+
+pub fn quota_json(quota: &RunQuota) -> Value {
+    json!({"harness": quota.harness, "windows": figures::windows_json(&quota.windows)})
+}
+
 pub fn status_line(run: &RunStatus) -> String {
     format!("{}  {}  {}  {}\n", run.id, tally(run), budget_use(run), one_line(&run.latest_event))
 }
 
-fn facts(run: &RunStatus) -> [(&'static str, String); 5] {
+fn facts(run: &RunStatus) -> [(&'static str, String); 6] {
     let last_seen = if run.state() == RunState::Died { run.latest_event_at } else { run.ended_at };
     [
         ("Branch", run.branch.clone()),
@@ -89,6 +101,7 @@ fn facts(run: &RunStatus) -> [(&'static str, String); 5] {
                 figures::tokens(run.spend.unwrap_or_default().tokens)
             ),
         ),
+        ("Quota used", quota_use(run)),
         ("Logs", run.log_folder.clone()),
     ]
 }
@@ -253,6 +266,7 @@ pub fn status_json(run: &RunStatus) -> Value {
         "closed": run.closed, "failed": run.failed, "held": run.held, "latest_event": run.latest_event,
         "log_folder": run.log_folder, "in_checkout": run.in_checkout, "end_hints": run.end_hints,
         "unfinished": Vec::from_iter(unfinished), "allowed_commands": run.allowed_commands,
+        "quotas": Vec::from_iter(run.quotas.iter().map(quota_json)),
     })
 }
 

@@ -19,7 +19,7 @@ pub enum Command {
     Session(Action),
     /// Rebuild ledger entries from sessions' forensics and transcripts, as after a crash
     Reconcile(reconcile::Args),
-    /// Print the held task and its cost so far, for Claude Code's status line
+    /// Print the held task, its cost so far and the quota used, for Claude Code's status line
     Statusline,
 }
 

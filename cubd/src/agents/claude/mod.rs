@@ -2,6 +2,7 @@
 
 mod earlier;
 pub(super) mod guard;
+mod quota;
 mod rules;
 mod transcript;
 
@@ -142,6 +143,7 @@ impl Driver for Claude {
             }
             ("rate_limit_event", _) => {
                 let limit = &record["rate_limit_info"];
+                reading.note_quota(quota::windows(limit));
                 let seconds = limit["resetsAt"].as_i64().filter(|_| limit["status"] == "rejected");
                 self.resets_at = seconds.and_then(|seconds| Timestamp::from_second(seconds).ok());
             }

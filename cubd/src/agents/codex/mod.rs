@@ -1,5 +1,6 @@
 //! Codex: `codex exec --json`.
 
+mod quota;
 mod rules;
 mod transcript;
 
@@ -113,6 +114,10 @@ impl Driver for Codex {
     }
 
     /// Rollouts are filed by year, month and day.
+    fn read_transcript_line(&self, line: &[u8], reading: &mut Reading) {
+        reading.note_quota(quota::windows(line));
+    }
+
     fn find_transcript(&self, session_id: &str) -> Option<PathBuf> {
         entries(&home()?.join("sessions"))
             .into_iter()

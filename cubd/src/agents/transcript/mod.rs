@@ -13,6 +13,7 @@ use serde_json::Value;
 
 pub use self::earlier::{Conversation, conversations};
 pub(super) use self::earlier::{Found, first_texts};
+pub(super) use self::lines::read_new;
 use super::Harness;
 use crate::model::cost::transcript::{Cursor, Transcript};
 

@@ -38,6 +38,7 @@ pub fn defaults() -> Value {
             "max_cost_per_task": null,
             "max_tokens_per_task": null,
             "max_tasks_per_session": null,
+            "quota_reserve": null,
         },
         "circuit_breaker": {
             "enabled": true,

@@ -171,6 +171,11 @@ fn apply(status: &mut RunStatus, event: &RunEvent) {
             task.into_iter().for_each(|task| task.spend = update.attempt);
             return;
         }
+        (Some(Detail::Quota(quota)), _) => {
+            status.quotas.retain(|known| known.harness != quota.harness);
+            status.quotas.push(quota.clone());
+            return;
+        }
         (Some(Detail::TaskEnd(end)), _) => {
             status.current.retain(|task| task.id != *id);
             let earlier = status.unfinished.extract_if(.., |task| task.id == *id).last();

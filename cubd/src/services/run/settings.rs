@@ -34,6 +34,8 @@ pub struct Settings {
     pub budgets: Budgets,
     /// The share of the run's budget at which it warns.
     pub warn_at: f64,
+    /// The share of each of a subscription's windows that it leaves unused.
+    pub quota_reserve: Option<f64>,
     pub prices: Prices,
     pub time_limit: Option<Duration>,
     pub silence_limit: Option<Duration>,
@@ -76,6 +78,7 @@ impl Settings {
             max_task_attempts: config.get::<u32>("guardrails.max_task_iterations")?.max(1),
             budgets,
             warn_at: config.get("guardrails.iteration_warning_threshold")?,
+            quota_reserve: quota_reserve(&config)?,
             prices: Prices::of(&config)?,
             time_limit: minutes(&config, "circuit_breaker.timeout_minutes")?.filter(|_| breaker),
             silence_limit: minutes(&config, "circuit_breaker.activity_timeout_minutes")?
@@ -147,6 +150,16 @@ fn rules(
         },
         has_one_task: !request.task_id.is_empty(),
     })
+}
+
+fn quota_reserve(config: &Config) -> Result<Option<f64>> {
+    match config.get::<Option<f64>>("budget.quota_reserve")? {
+        Some(share) if !(0.0..1.0).contains(&share) => Err(Failure::invalid(format!(
+            "budget.quota_reserve is {share}, which is no share of a quota"
+        ))
+        .hint("Give a number from 0 to below 1, such as 0.2 to leave a fifth")),
+        share => Ok(share.filter(|&share| share > 0.0)),
+    }
 }
 
 fn budgets(config: &Config, request: &StartRunRequest) -> Result<Budgets> {

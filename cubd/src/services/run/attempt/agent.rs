@@ -120,13 +120,17 @@ impl Attempt<'_> {
         let settings = self.run.settings;
         let before = self.state.spend.clone();
         let (mut shown, mut noted, mut noted_at, mut halt) = (0, 0, Instant::now(), None);
-        let mut looked_at = Instant::now();
+        let (mut looked_at, mut quota) = (Instant::now(), Vec::new());
         let outcome =
             agent.setup.installed.run(job, &settings.prices, &mut |progress: Progress| {
                 // First and at once, since a kill loses whatever has not been noted.
                 let is_due = noted < UNTHROTTLED_REPORTS || noted_at.elapsed() > SPEND_EVERY;
                 if is_due && self.note_spend(&before, &progress.spend) {
                     (noted, noted_at) = (noted + 1, Instant::now());
+                }
+                if progress.quota != quota {
+                    quota = progress.quota;
+                    self.note_quota(agent, &quota);
                 }
                 for activity in progress.activity.into_iter().take(MAX_ACTIVITY_EVENTS - shown) {
                     self.report_activity(activity);
@@ -144,6 +148,9 @@ impl Attempt<'_> {
                 if halt.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })?;
         (self.state.model, self.state.session_id) = (outcome.model, outcome.session_id);
+        if quota.is_empty() && outcome.ending == Ending::Finished {
+            self.forget_quota(agent);
+        }
         self.last_words = outcome.text;
         self.note_spend(&before, &outcome.spend);
         self.report_denials(agent.harness(), outcome.denied);
@@ -192,6 +199,10 @@ impl Attempt<'_> {
         );
         let until = now.checked_add(wait).ok().map(to_wire);
         self.run.reporter.emit(&self.task.id, message, [], Detail::Wait(RunWait { until }));
+        self.sleep(wait).map(|()| Some(wait))
+    }
+
+    pub(super) fn sleep(&self, wait: Duration) -> Result<(), NotDone> {
         let start = Instant::now();
         while start.elapsed() < wait {
             // Nobody who asks for a stop means "after an hour of waiting".
@@ -202,7 +213,7 @@ impl Attempt<'_> {
             self.require_open_task()?;
             std::thread::sleep(TICK.max((wait / 100).min(LOOK_FOR_CLOSE_EVERY)));
         }
-        Ok(Some(wait))
+        Ok(())
     }
 
     fn report_activity(&self, activity: Activity) {

@@ -3,6 +3,7 @@
 mod agent;
 mod clear;
 mod finish;
+mod quota;
 mod request;
 mod verify;
 
@@ -79,7 +80,9 @@ impl<'a> Attempt<'a> {
         let run = self.run;
         let history = History::of(run.project, &self.task.id)?;
         self.state.number = history.used + 1;
-        let (agent, has_relief) = self.choose_agent(&history)?;
+        let line = run.settings.roster.line(&self.task.labels, history.failures)?;
+        self.wait_for_quota(&line)?;
+        let (agent, has_relief) = self.choose_agent(line);
         self.state.harness = agent.harness().name().to_owned();
         self.state.model = agent.model.clone().unwrap_or_default();
         self.lane = (!run.settings.in_place).then(|| Lane::take(run, Role::Lane)).transpose()?;
@@ -130,13 +133,11 @@ impl<'a> Attempt<'a> {
     }
 
     /// The first in line that is not at its limit, and whether another could take over from it.
-    fn choose_agent(&self, history: &History) -> Result<(Agent, bool)> {
-        let mut line = self.run.settings.roster.line(&self.task.labels, history.failures)?;
-        let (learned, now) = (locked(&self.run.learned), Timestamp::now());
-        let is_free =
-            |agent: &Agent| learned.limits.get(&agent.name()).is_none_or(|&end| end < now);
+    fn choose_agent(&self, mut line: Vec<Agent>) -> (Agent, bool) {
+        let now = Timestamp::now();
+        let is_free = |agent: &Agent| self.free_at(agent, now).is_none();
         let first = line.iter().position(is_free).unwrap_or(line.len() - 1);
-        Ok((line.remove(first), line[first..].iter().any(is_free)))
+        (line.remove(first), line[first..].iter().any(is_free))
     }
 
     fn commit(
