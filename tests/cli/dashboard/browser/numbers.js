@@ -146,7 +146,7 @@ pageTest(
     for (const { id } of picks.filter((entry) => entry !== undefined)) {
       const entry = cubJson("ledger", "show", id);
       await visit(page, `/spend?task=${id}`);
-      assert.equal(await figure(page, "Cost"), dollars(entry.cost_usd));
+      assert.equal(await figure(page, "Cost"), entry.cost_usd > 0 ? dollars(entry.cost_usd) : "-");
       assert.equal(await page.locator(".attempt").count(), entry.attempts.length);
       const hashes = entry.commits.map((/** @type {Json} */ commit) => commit.hash.slice(0, 7));
       assert.deepEqual(await texts(page, '[aria-label="Commits"] code'), hashes);
