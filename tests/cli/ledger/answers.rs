@@ -104,6 +104,15 @@ fn each_grouping_divides_the_cost_and_every_format_agrees() {
 }
 
 #[test]
+fn an_entry_names_a_model_that_has_no_figures() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let attempt = json!({ "harness": "mine", "models": [{ "model": "local" }] });
+    write_work(&sandbox, "demo-a", "A", &[attempt]);
+    assert_eq!(entry(&sandbox, "a")["models"][0]["model"], "local");
+    assert_eq!(sandbox.cub("cost --json").json()["uncosted_attempts"], 1);
+}
+
+#[test]
 fn an_epic_has_its_tasks_and_its_share_of_its_plan() {
     let sandbox = shop();
     assert_eq!(costs(&sandbox, "task", "--epic cart"), "demo-a=5 demo-b=2.5 plan-shop=1.5");

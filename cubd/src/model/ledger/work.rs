@@ -98,12 +98,10 @@ impl Entry {
             }
         };
         let mut work: Vec<Work> = self.attempts.iter().map(of_attempt).collect();
-        let Totals { cost, tokens, seconds } = self.beyond_attempts();
-        let has_spend = cost > Usd::ZERO || tokens.total() > 0;
-        if has_spend || seconds > 0 {
+        let (part, seconds) = (self.spend_beyond_attempts(), self.beyond_attempts().seconds);
+        if part.is_some() || seconds > 0 {
             let (day, model) = (self.time().map(local_date), self.model.clone());
-            let part = ModelSpend { model: model.clone(), tokens, cost: Some(cost) };
-            let parts = Vec::from_iter(has_spend.then_some((day, part)));
+            let parts = Vec::from_iter(part.map(|part| (day, part)));
             work.push(Work {
                 agent: self.harness.clone(),
                 model,
@@ -117,7 +115,17 @@ impl Entry {
     }
 
     pub fn spend(&self) -> Spend {
-        self.work().iter().flat_map(Work::spend).collect()
+        // Not from the work's parts, which leave out a model that has no figures.
+        let mut spend = Spend::default();
+        self.attempts.iter().for_each(|attempt| spend.add_all(&attempt.spend()));
+        self.spend_beyond_attempts().iter().for_each(|part| spend.add(part));
+        spend
+    }
+
+    fn spend_beyond_attempts(&self) -> Option<ModelSpend> {
+        let Totals { cost, tokens, .. } = self.beyond_attempts();
+        let part = ModelSpend { model: self.model.clone(), tokens, cost: Some(cost) };
+        (cost > Usd::ZERO || tokens.total() > 0).then_some(part)
     }
 }
 
