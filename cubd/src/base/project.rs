@@ -15,6 +15,7 @@ use crate::base::locked;
 
 pub struct Project {
     store: Store,
+    last_repository: Mutex<Option<Repository>>,
     caches: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
 }
 
@@ -25,7 +26,7 @@ pub struct WriteLock {
 
 impl Project {
     pub fn new(store: Store) -> Self {
-        Self { store, caches: Mutex::default() }
+        Self { store, last_repository: Mutex::default(), caches: Mutex::default() }
     }
 
     pub fn store(&self) -> &Store {
@@ -92,7 +93,15 @@ impl Project {
 
     /// The repository whose worktrees share a journal with this one, even if git does not run here.
     pub fn shared_repository(&self) -> Option<Repository> {
-        Repository::sharing_with(self.root())
+        let mut known = locked(&self.last_repository);
+        let found = Repository::sharing_with(self.root());
+        // What is spent in a worktree still counts if that is removed meanwhile.
+        let is_left =
+            |it: &Repository| it.common_dir.exists() && !it.worktree.join(".git").exists();
+        if found != *known && !known.as_ref().is_some_and(is_left) {
+            *known = found;
+        }
+        known.clone()
     }
 
     pub fn siblings(&self) -> Vec<Sibling> {

@@ -94,6 +94,8 @@ pub struct Slot(pub PathBuf);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Note {
+    /// What was last checked out there.
+    pub commit: String,
     /// A digest of what `setup` depended on when it last succeeded.
     pub set_up_for: String,
     /// The paths outside git that were there afterwards.

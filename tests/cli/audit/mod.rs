@@ -83,6 +83,17 @@ fn checks_run_at_the_root_with_the_callers_environment_and_only_when_asked() {
     assert_eq!(sandbox.read("ran"), "mint\n");
 }
 
+#[test]
+fn checks_use_the_projects_virtualenv_unless_another_is_active() {
+    let sandbox = with_checks(json!({"test": "pytest > ran"}));
+    sandbox.install_script("pytest", "echo other");
+    sandbox.write(".venv/bin/pytest", "#!/bin/sh\necho own\n");
+    for (variable, used) in [("", "own\n"), ("VIRTUAL_ENV=/other", "other\n")] {
+        sandbox.sh(&format!("chmod +x .venv/bin/pytest; {variable} cub audit")).ok();
+        assert_eq!(sandbox.read("ran"), used);
+    }
+}
+
 fn is_alive(sandbox: &Sandbox) -> bool {
     sandbox.sh("ps -o stat= -p $(cat pid) | grep -qv Z").code == 0
 }

@@ -59,9 +59,38 @@ fn new_tests_are_welcome_and_so_are_changes_that_the_old_tests_accept() {
 }
 
 #[test]
-fn a_test_that_is_removed_though_it_passes_is_pointed_out() {
-    let events = tested("rm tests/code.sh; finish").run("--once", 0);
-    assert!(events.warnings().contains("removes tests/code.sh"), "{}", events.warnings());
+fn a_test_that_is_deleted_waits_even_if_it_passes_and_one_that_is_changed_is_in_the_summary() {
+    let project = tested("rm tests/code.sh; finish");
+    assert_waits_for_a_person(
+        &project,
+        &project.run("--once", 0),
+        "deletes the test tests/code.sh",
+    );
+    for change in ["git mv tests/code.sh tests/moved.sh", "echo true > tests/code.sh"] {
+        let project = tested(&format!("{change}; finish"));
+        let events = project.run("--once", 0);
+        assert_eq!(events.attempts(), "a:closed");
+        assert!(events.hints("complete").contains("judges the work: tests/code.sh"));
+        assert!(project.entry("a").to_string().contains("also passed with the old tests/code.sh"));
+    }
+}
+
+#[test]
+fn what_an_earlier_commit_built_or_installed_vouches_for_no_later_one() {
+    let build = "mkdir -p dist; cp src/* dist";
+    let install = "mkdir -p .venv; for name in $(cat deps.lock); do touch .venv/$name; done";
+    for (setup, check, agent) in [
+        ("", &*format!("{build}; ls dist/util"), "git mv src/util src/helpers"),
+        (build, &format!("{build}; ls dist/util"), "git mv src/util src/helpers"),
+        (install, "ls .venv/six", "echo other > deps.lock"),
+    ] {
+        let config = json!({"setup": setup, "checks": {"test": check}});
+        let project = StandIn::new(tasks("a"), config, &format!("{agent}; finish"));
+        project.sh("mkdir src; touch src/util; echo six > deps.lock; echo dist > .gitignore").ok();
+        project.commit_all("Code");
+        let events = project.run("", 1);
+        assert_eq!((events.attempts(), events.warnings()), ("a:check_failed".into(), "".into()));
+    }
 }
 
 #[test]

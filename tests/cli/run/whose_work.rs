@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::stand_in::{StandIn, tasks};
+use crate::support::wait_until;
 
 #[test]
 fn a_persons_edits_neither_stop_a_run_nor_reach_its_commits() {
@@ -72,4 +73,58 @@ fn a_task_that_an_agent_creates_says_where_it_came_from_and_waits() {
     assert!(project.task(id)["notes"].to_string().contains("in run r, while on a"));
     project.cub(&format!("task unhold {id}")).ok();
     assert_eq!(project.run("", 0).attempts(), format!("{id}:closed"));
+}
+
+#[test]
+fn no_advice_merges_over_an_ignored_file_of_the_persons() {
+    let project = StandIn::new(tasks("a"), json!({}), ": > .gitignore; echo agent > local; finish");
+    project.write(".gitignore", "local\n");
+    project.commit_all("Ignore");
+    project.write("local", "mine\n");
+    let events = project.run("", 1);
+    assert_eq!(
+        (events.attempts(), project.read("local")),
+        ("a:in_the_way".into(), "mine\n".into())
+    );
+    let hints = events.hints("task_end") + &events.hints("complete");
+    assert_eq!(hints.matches("git merge").count(), 1, "{hints}");
+    assert!(hints.contains("out of the way, run `git merge"), "{hints}");
+}
+
+#[test]
+fn a_run_can_be_watched_and_stopped_after_git_clean() {
+    let project = StandIn::new(tasks("a b"), json!({}), "echo half > half; call m1; hang");
+    project.cub("run --detach --name night").ok();
+    project.wait_for("hanging");
+    project.sh("git clean -qfdx");
+    wait_until("it shows", || project.cub("run logs").stdout.contains("Started a"));
+    wait_until("it stops", || project.cub("run stop --now").stdout.contains("night"));
+    assert_eq!((project.started(), &project.entry("a")["cost_usd"]), ("a".into(), &json!(0.03)));
+    project.assert_no_survivors();
+}
+
+#[test]
+fn a_run_whose_worktree_is_removed_ends_and_its_cost_and_work_stay() {
+    let agent = "trap 'call m2; exit' TERM; echo half > half; call m1; hang";
+    let mut project = StandIn::new(tasks("a b"), json!({}), agent);
+    project.git("worktree add -q ../other");
+    let (main, other) = (project.root.clone(), project.top().join("other"));
+    project.root.clone_from(&other);
+    let running = project.spawn("");
+    project.wait_for("hanging");
+    wait_until("the spend shows", || project.cub("run status").stdout.contains("$0.03"));
+    project.root = main;
+    // In one step, as no removal is.
+    project.sh("mv ../other ../gone; git worktree prune").ok();
+    let events = running.end(1);
+    let end = events.last("complete");
+    assert_eq!(end["end_reason"], "its checkout was removed");
+    assert_eq!(
+        project.cub("ledger stats --json").json()["total_cost_usd"],
+        end["spend"]["cost_usd"]
+    );
+    assert!(end["spend"]["cost_usd"].as_f64() >= Some(0.03), "{end}");
+    assert_eq!(project.git("show cub/a-attempt-1:half"), "half\n");
+    assert!(!other.exists());
+    project.assert_no_survivors();
 }

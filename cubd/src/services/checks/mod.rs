@@ -69,6 +69,12 @@ impl Check {
         // One stream keeps the lines in the order in which they were written.
         command.arg("-c").arg(format!("exec 2>&1\n{}", self.command));
         command.current_dir(folder).env("PWD", folder);
+        // The proposed `setup` installs into `.venv`, and the proposed checks count on that.
+        let (venv, path) = (folder.join(".venv"), std::env::var_os("PATH").unwrap_or_default());
+        if venv.join("bin").is_dir() && std::env::var_os("VIRTUAL_ENV").is_none() {
+            let folders = [venv.join("bin")].into_iter().chain(std::env::split_paths(&path));
+            command.envs(std::env::join_paths(folders).map(|path| ("PATH", path)));
+        }
         process::set_variables(&mut command, variables);
         Ok(process::run_limited(command, self.time_limit, Leftovers::End, cancelled)?)
     }

@@ -211,7 +211,7 @@ impl Machine {
     /// What the user must do for the work that passed and could not land.
     pub fn hints(&self) -> impl Iterator<Item = String> {
         self.left.iter().map(|(id, reason)| {
-            format!("{id} has passed, but {reason}. Commit or stash that, then run `cub run` again")
+            format!("{id} has passed, but {reason}. Commit, stash or move that, then run `cub run` again")
         })
     }
 

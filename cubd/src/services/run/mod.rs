@@ -12,6 +12,7 @@ mod branch;
 mod budget;
 mod failed_branches;
 mod gate;
+mod heartbeat;
 mod history;
 mod lane;
 mod machine;
@@ -29,13 +30,13 @@ mod start;
 mod verdict;
 mod workspace;
 
-use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use cub_proto::{Result, disk};
+use cub_proto::Result;
 use jiff::Timestamp;
 
 pub use crate::store::runs::{list, stop};
@@ -44,9 +45,9 @@ pub use preview::preview;
 pub use settings::Settings;
 pub use start::start;
 
+use crate::base::Project;
 use crate::base::files::FileLock;
 use crate::base::process::{Finished, TICK, Tag, Variables};
-use crate::base::{Project, locked};
 use crate::services::checks::Check;
 use crate::store::runs::{RunFolder, Stop};
 use backlog::Tasks;
@@ -84,6 +85,8 @@ struct Learned {
     red_checks: Vec<RedCheck>,
     /// The packages that a control has shown the checks to read.
     seen_by_checks: HashSet<String>,
+    /// The tests and the like that landed work has changed.
+    changed_judges: BTreeSet<PathBuf>,
     /// Until when each agent is at its limit.
     limits: HashMap<String, Timestamp>,
 }
@@ -143,14 +146,5 @@ impl Run<'_> {
             );
         }
         committed.is_ok()
-    }
-
-    /// Shows that the run was alive at this time, and brings back a lock that `git clean` took.
-    fn heartbeat(&self) {
-        let (mut life, path) = (locked(&self.life), self.folder.lock_file());
-        if !life.as_ref().is_some_and(|lock| lock.is_at(&path)) {
-            *life = self.folder.lock(self.project).ok();
-        }
-        let _ = disk::touch(&path);
     }
 }

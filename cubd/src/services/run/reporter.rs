@@ -32,6 +32,8 @@ pub struct Reporter<'a> {
 struct State {
     status: RunStatus,
     log: fs_err::File,
+    /// The same file, which can be read even once it has been deleted.
+    logged: fs_err::File,
     /// The warnings so far that are about no one task.
     warned: HashSet<String>,
 }
@@ -44,13 +46,25 @@ impl<'a> Reporter<'a> {
         sink: Sink<'a>,
     ) -> Result<Self> {
         let log = disk::open_to_append(&folder.events_file())?;
+        let logged = fs_err::File::open(folder.events_file())?;
         Ok(Self {
             folder: folder.clone(),
             request,
             sink,
-            state: Mutex::new(State { status, log, warned: HashSet::new() }),
+            state: Mutex::new(State { status, log, logged, warned: HashSet::new() }),
             used: Mutex::default(),
         })
+    }
+
+    /// Writes the status and the log again, if they are gone.
+    pub fn restore_files(&self) -> Result<()> {
+        let (mut state, path) = (locked(&self.state), self.folder.events_file());
+        if !path.exists() {
+            let mut log = disk::open_to_append(&path)?;
+            std::io::copy(&mut state.logged, &mut log)?;
+            (state.log, state.logged) = (log, fs_err::File::open(path)?);
+        }
+        self.folder.write_status(&state.status)
     }
 
     /// Sends the `started` event.

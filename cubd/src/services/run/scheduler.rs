@@ -32,7 +32,6 @@ impl<'a> Run<'a> {
                 watch.look(self, &mut machine);
                 if looked_at.is_none_or(|at| at.elapsed() > LOOK_EVERY) {
                     looked_at = Some(Instant::now());
-                    self.heartbeat();
                     while let Some(task) = self.next_task(&mut machine) {
                         machine.start(&task.id);
                         serial += 1;

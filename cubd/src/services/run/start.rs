@@ -11,7 +11,7 @@ use cub_proto::v1::{
     RunEnd, RunNotice, RunStagnation, RunState, RunStatus, StartRunRequest, UnfinishedTask,
 };
 use cub_proto::words::count;
-use cub_proto::{Failure, Result, disk};
+use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
 use super::backlog::Tasks;
@@ -22,9 +22,9 @@ use super::machine::End;
 use super::reporter::{Reporter, Sink};
 use super::scripts::{Moment, Occasion};
 use super::settings::Settings;
-use super::verdict::NotDone;
-use super::workspace::Checkout;
-use super::{Run, RunFolder, attempt_state, branch, lane, notices, recover};
+use super::verdict::{NotDone, WOULD_OVERWRITE};
+use super::workspace::{Checkout, name_some};
+use super::{Run, RunFolder, branch, lane, notices, recover};
 use crate::base::files::FileLock;
 use crate::base::process::{TICK, Tag};
 use crate::base::{Project, locked};
@@ -95,10 +95,6 @@ pub fn start(
     notes.extend(notices::of_sharing(&others));
 
     let (life, tag) = (folder.lock(project)?, Tag::fresh());
-    attempt_state::save(&folder.tag_file(), &tag)?;
-    if settings.in_place {
-        disk::write(&folder.in_place_file(), "")?;
-    }
     let status = RunStatus {
         id: folder.id.clone(),
         state: RunState::Running.into(),
@@ -115,11 +111,6 @@ pub fn start(
         ..RunStatus::default()
     };
     let reporter = Reporter::open(&folder, status, request, sink)?;
-    reporter.started();
-    // A run with no work has prepared no branch, so it keeps other runs from joining it.
-    let _starting = starting.filter(|_| !has_work);
-
-    notes.into_iter().for_each(|(note, hints)| reporter.warn("", note, hints));
     let run = Run {
         project,
         settings: &settings,
@@ -135,7 +126,13 @@ pub fn start(
         agents_halted: AtomicBool::new(false),
         learned: Mutex::default(),
     };
-    run.go(has_work, was_on.as_deref());
+    run.describe_in_folder()?;
+    run.reporter.started();
+    // A run with no work has prepared no branch, so it keeps other runs from joining it.
+    let _starting = starting.filter(|_| !has_work);
+
+    notes.into_iter().for_each(|(note, hints)| run.reporter.warn("", note, hints));
+    run.with_heartbeat(|| run.go(has_work, was_on.as_deref()));
     Ok(())
 }
 
@@ -150,6 +147,12 @@ impl Run<'_> {
             None => self.tasks.nothing_left(),
         };
         self.tag.kill(None);
+        if self.checkout.is_removed() {
+            let hints =
+                vec!["What it spent shows in `cub ledger stats`, in any other worktree".into()];
+            let end = End { hints, ..End::new(RunEnd::Error, "its checkout was removed") };
+            return self.reporter.complete(end, Timestamp::now());
+        }
         // If another run has the checkout, it commits the same records afterwards.
         if self.reporter.has_started_tasks()
             && let Ok(Some(_turn)) =
@@ -164,6 +167,7 @@ impl Run<'_> {
         let _ = self.run_scripts(Moment::PostLoop, &occasion);
         end.hints.extend(self.finishing_by_hand());
         end.hints.extend(self.changed_checks());
+        end.hints.extend(self.changed_judges());
         end.hints.extend(was_on.and_then(|earlier| self.tasks_missing_on(earlier)));
         match end.kind {
             RunEnd::Error => {
@@ -193,13 +197,16 @@ impl Run<'_> {
 
     /// How to finish a task by hand. Only the run's branch has the attempt's cost, so merge there.
     fn finishing_by_hand(&self) -> Option<String> {
-        let UnfinishedTask { id, kept_branch, .. } =
+        let UnfinishedTask { id, kept_branch, reason } =
             self.reporter.set_aside().into_iter().next()?;
+        // A merge overwrites a file that git ignores, and says nothing.
+        let first =
+            if reason.starts_with(WOULD_OVERWRITE) { "get that file out of the way, " } else { "" };
         let moved_to = History::of(self.project, &id).ok().and_then(|it| it.previous?.moved_to);
         let copy = moved_to
             .map(|folder| format!(" copy what is in {},", self.project.relative(folder.as_ref())));
         Some(format!(
-            "To finish {id} by hand, run `git merge {kept_branch}` on {}, which has its cost,{} and end with `cub task close {id}`",
+            "To finish {id} by hand, {first}run `git merge {kept_branch}` on {}, which has its cost,{} and end with `cub task close {id}`",
             self.branch,
             copy.unwrap_or_default()
         ))
@@ -234,6 +241,13 @@ impl Run<'_> {
             hint += &format!(", or copy its tasks with `git show {file} | cub import -`");
         }
         Some(hint)
+    }
+
+    /// Their old versions passed, but only the new ones have judged the tasks since.
+    fn changed_judges(&self) -> Option<String> {
+        let paths = Vec::from_iter(locked(&self.learned).changed_judges.iter().cloned());
+        let hint = format!("Review the changes to what judges the work: {}", name_some(&paths));
+        (!paths.is_empty()).then_some(hint)
     }
 
     /// An agent can reach the configuration in ways that git does not show.

@@ -8,6 +8,9 @@ use jiff::Timestamp;
 use crate::agents::{Ending, FaultKind, Harness};
 use crate::base::process::{Exit, Finished};
 
+/// How the reason for [`Cause::InTheWay`] begins.
+pub const WOULD_OVERWRITE: &str = "it would overwrite your uncommitted";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Cause {
     NoCloseRequest,

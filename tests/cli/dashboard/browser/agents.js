@@ -39,7 +39,8 @@ pageTest(
   "a run appears with its task, latest event, cost and budget, and then ends",
   async (page) => {
     await visit(page, "/live");
-    const stop = startRun("--task", "shop-b8w", "--budget", "5", "--budget-tokens", "500000");
+    const budgets = ["--budget", "5", "--budget-tokens", "500000"];
+    const stop = startRun("--task", "shop-b8w", "--in-place", ...budgets);
     try {
       await page.locator(".agent .event", { hasText: "462000 of 500000" }).waitFor();
       assert.deepEqual(await taskIds(page, ".agent a"), ["shop-b8w"]);

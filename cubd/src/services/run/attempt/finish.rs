@@ -50,7 +50,7 @@ impl Attempt<'_> {
 
     pub(super) fn finish(&mut self, not_done: Option<NotDone>) -> Report {
         // If the agent or a check ran `git clean`, only the run's lock shows whose task this is.
-        self.run.heartbeat();
+        self.run.restore_folder();
         self.finish_at(not_done, Timestamp::now())
     }
 

@@ -1,14 +1,17 @@
 //! Takes an attempt's commits through the gate, and on to the run's branch.
 
+use std::path::PathBuf;
+
 use cub_proto::v1::RunCheck;
 use cub_proto::v1::run_event::Detail;
 use jiff::Timestamp;
 
 use super::Attempt;
+use crate::base::locked;
 use crate::model::ledger::Verification;
 use crate::services::run::gate::{Gate, Merge};
 use crate::services::run::message::subject_line;
-use crate::services::run::verdict::{Cause, NotDone};
+use crate::services::run::verdict::{Cause, NotDone, WOULD_OVERWRITE};
 use crate::services::run::workspace::{Landing, Workspace, name_some};
 
 /// How often a merge is redone because someone committed to the branch meanwhile.
@@ -23,10 +26,9 @@ impl Attempt<'_> {
     ) -> Result<(), NotDone> {
         let gate = Gate::open(self.run, &self.task.id)?;
         self.run_checks(&gate)?;
-        gate.require_evidence(&Merge {
-            onto: workspace.place.base.clone(),
-            commit: work.to_owned(),
-        })
+        let merge = Merge { onto: workspace.place.base.clone(), commit: work.to_owned() };
+        self.note_changed(gate.require_evidence(&merge)?);
+        Ok(())
     }
 
     /// Tasks take turns at this, so the branch only ever moves forward to a commit that has passed.
@@ -51,16 +53,22 @@ impl Attempt<'_> {
                 }
                 checked => checked?,
             }
-            gate.require_evidence(&merge)?;
+            let judges = gate.require_evidence(&merge)?;
             self.require_open_task()?;
             let not_done = match run.checkout.land(&run.branch, &merge.onto, &merge.commit) {
-                Ok(Landing::Done) => return Ok(()),
+                Ok(Landing::Done) => {
+                    self.note_changed(judges);
+                    return Ok(());
+                }
                 Ok(Landing::BranchMoved) => continue,
-                Ok(Landing::InTheWay(paths)) => NotDone::new(
-                    Cause::InTheWay,
-                    format!("it would overwrite your uncommitted {}", name_some(&paths)),
-                ),
-                Err(failure) => failure.into(),
+                Ok(Landing::InTheWay(paths)) => {
+                    let reason = format!("{WOULD_OVERWRITE} {}", name_some(&paths));
+                    return Err(NotDone {
+                        is_resumed: true,
+                        ..NotDone::new(Cause::InTheWay, reason)
+                    });
+                }
+                Err(failure) => NotDone::from(failure),
             };
             let by_hand = format!(
                 "The work on {id} has passed its checks, and the next attempt starts from it. To land it with no agent, run `git merge {}` on {}, then `cub task close {id}`",
@@ -70,6 +78,14 @@ impl Attempt<'_> {
         }
         let reason = format!("{} kept moving while the work was merged", run.branch);
         Err(NotDone::new(Cause::Conflict, reason))
+    }
+
+    fn note_changed(&mut self, judges: Vec<PathBuf>) {
+        if let Some(verification) = self.state.verification.as_mut().filter(|_| !judges.is_empty())
+        {
+            verification.notes.push(format!("also passed with the old {}", name_some(&judges)));
+        }
+        locked(&self.run.learned).changed_judges.extend(judges);
     }
 
     /// Says why the checks failed in the gate, where they may have passed for the agent.

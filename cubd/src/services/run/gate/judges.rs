@@ -9,18 +9,8 @@ use serde_json::Value;
 
 use crate::base::files::jsonc;
 
-const TEST_FOLDERS: [&str; 10] = [
-    "__mocks__",
-    "__snapshots__",
-    "__tests__",
-    "e2e",
-    "fixtures",
-    "snapshots",
-    "spec",
-    "test",
-    "testdata",
-    "tests",
-];
+const CASE_FOLDERS: [&str; 5] = ["__tests__", "e2e", "spec", "test", "tests"];
+const DATA_FOLDERS: [&str; 5] = ["__mocks__", "__snapshots__", "fixtures", "snapshots", "testdata"];
 /// The starts of the names of files that configure a test runner, a linter or a type checker.
 const SETTINGS: &[&str] = &[
     ".c8rc",
@@ -165,6 +155,11 @@ pub fn is_test(path: &Path) -> bool {
     is_named || test_folder(path).is_some() && !name.ends_with(".md")
 }
 
+/// A test, and not the data that one reads.
+pub fn is_test_case(path: &Path) -> bool {
+    is_test(path) && !path.iter().any(|name| DATA_FOLDERS.iter().any(|it| name == *it))
+}
+
 pub fn is_setting(path: &Path) -> bool {
     let is_cargos = path.parent().is_some_and(|folder| folder.ends_with(".cargo"));
     is_cargos || SETTINGS.iter().any(|start| name_of(path).starts_with(start))
@@ -176,7 +171,8 @@ fn name_of(path: &Path) -> &str {
 
 /// The outermost.
 fn test_folder(path: &Path) -> Option<&Path> {
-    path.ancestors().skip(1).filter(|folder| TEST_FOLDERS.contains(&name_of(folder))).last()
+    let names = [CASE_FOLDERS, DATA_FOLDERS];
+    path.ancestors().skip(1).filter(|it| names.as_flattened().contains(&name_of(it))).last()
 }
 
 fn test_root(path: &Path) -> &Path {

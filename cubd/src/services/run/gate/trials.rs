@@ -24,10 +24,11 @@ struct Trees<'a> {
 }
 
 impl Gate<'_> {
-    /// Fails unless the checks, which have passed on `merge`, vouch for it.
-    pub fn require_evidence(&self, merge: &Merge) -> Result<(), NotDone> {
+    /// Fails unless the checks, which have passed on `merge`, vouch for it. Returns the judges
+    /// that it has changed.
+    pub fn require_evidence(&self, merge: &Merge) -> Result<Vec<PathBuf>, NotDone> {
         if self.run.settings.checks.is_empty() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let range = [&*merge.onto, &merge.commit];
         let mut changed = self.git.differing(&range)?;
@@ -43,20 +44,24 @@ impl Gate<'_> {
             changed,
             added: added.into_iter().collect(),
         };
-        trees.require_old_judges_to_agree()?;
+        let judges = trees.require_old_judges_to_agree()?;
+        trees.require_tests_to_stay(&judges)?;
         // In the checkout, the checks see what the user's own do.
-        if self.lane.is_some() { trees.require_sight() } else { Ok(()) }
+        if self.lane.is_some() {
+            trees.require_sight()?;
+        }
+        Ok(judges)
     }
 }
 
 impl Trees<'_> {
-    fn require_old_judges_to_agree(&self) -> Result<(), NotDone> {
+    fn require_old_judges_to_agree(&self) -> Result<Vec<PathBuf>, NotDone> {
         let Gate { run, task_id, git, .. } = self.gate;
         let commands = run.settings.checks.iter().map(|check| check.command.clone());
         let scripts = scripts::run_by(commands.collect(), &self.all, &|path| self.old(path))?;
         let old = judges::old_versions(self, &scripts)?;
         if old.changed.is_empty() {
-            return Ok(());
+            return Ok(old.changed);
         }
         run.reporter.step(task_id, format!("checking with the old {}", name_some(&old.changed)));
         // Python tells a file from its cached form by its size and the second of its change.
@@ -68,23 +73,27 @@ impl Trees<'_> {
             git.restore(&self.merge.onto, &old.restored)?;
             old.rewritten.iter().try_for_each(|(path, text)| disk::write(&self.on_disk(path), text))
         })?;
-        let Some(failure) = failure else {
-            let gone = old.changed.into_iter().filter(|path| !self.on_disk(path).exists());
-            if let gone @ [_, ..] = &*Vec::from_iter(gone) {
-                let message = format!(
-                    "it removes {}, which its work passes, but which will judge no later task",
-                    name_some(gone)
-                );
-                run.reporter.warn(task_id, message, []);
-            }
-            return Ok(());
-        };
+        let Some(failure) = failure else { return Ok(old.changed) };
         let reason = format!(
             "it passes only because it changed {}: with the old version, {}",
             name_some(&old.changed),
             failure.reason
         );
         Err(NotDone { cause: Cause::NoEvidence, reason, ..failure })
+    }
+
+    /// A test that one task deletes could not catch the next.
+    fn require_tests_to_stay(&self, judges: &[PathBuf]) -> Result<(), NotDone> {
+        if judges.iter().all(|path| self.on_disk(path).exists()) {
+            return Ok(());
+        }
+        let Merge { onto, commit } = self.merge;
+        let mut gone =
+            self.gate.git.differing(&["--find-renames", "--diff-filter=D", onto, commit])?;
+        gone.retain(|path| judges.contains(path) && judges::is_test_case(path));
+        let deletes =
+            || NotDone::new(Cause::NoEvidence, format!("it deletes the test {}", name_some(&gone)));
+        if gone.is_empty() { Ok(()) } else { Err(deletes()) }
     }
 
     fn require_sight(&self) -> Result<(), NotDone> {

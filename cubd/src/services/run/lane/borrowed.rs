@@ -43,6 +43,10 @@ impl Borrowed {
         Ok(Self { for_all, for_agents })
     }
 
+    pub fn has_any_in(&self, path: &Path) -> bool {
+        self.for_all.iter().any(|file| file.starts_with(path))
+    }
+
     pub fn copy(&self, role: Role, checkout: &Path, lane: &Path) -> Result<()> {
         let for_agents = self.for_agents.iter().filter(|_| role == Role::Lane);
         self.for_all.iter().chain(for_agents).try_for_each(|path| copy(path, checkout, lane))

@@ -2,6 +2,7 @@
 
 mod borrowed;
 mod environment;
+mod leftovers;
 mod removal;
 mod setup;
 
@@ -49,7 +50,13 @@ impl<'a> Lane<'a> {
             let (options, commit) = target.split_at(target.len() - 1);
             self.run.checkout.git.change(words, &[options, &[&folder], commit].concat())?;
         }
-        self.slot.change_note(|note| note.holds_work = branch.is_some())?;
+        let is_stale = branch.is_none() && self.has_stale_build(commit);
+        self.slot.change_note(|note| {
+            (note.holds_work, note.commit) = (branch.is_some(), commit.to_owned());
+            if is_stale {
+                note.set_up_for.clear();
+            }
+        })?;
         let spared = self.slot.note().from_setup.into_iter().map(|path| literal_pattern(&path));
         let spared = Vec::from_iter(spared.map(|pattern| format!("--exclude={pattern}")));
         let spared = Vec::from_iter(spared.iter().map(String::as_str));

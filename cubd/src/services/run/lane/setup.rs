@@ -33,13 +33,12 @@ impl Lane<'_> {
     /// Brings in what git does not have. A failure of setup is put down to `cause`.
     pub fn prepare(&self, role: Role, task_id: &str, cause: Cause) -> Result<(), NotDone> {
         let run = self.run;
-        run.borrowed.copy(role, run.checkout.git.folder(), self.git.folder())?;
-        let Some(setup) = &run.settings.setup else { return Ok(()) };
-        let (note, wanted) = (self.slot.note(), self.inputs_of(setup)?);
-        let is_there = |path: &String| self.git.folder().join(path).symlink_metadata().is_ok();
-        if note.set_up_for == wanted && note.from_setup.iter().all(is_there) {
-            return Ok(());
+        let due = run.settings.setup.as_ref().map_or(Ok(None), |setup| self.if_due(setup))?;
+        if role == Role::Gate {
+            self.remove_leftovers(due.is_some())?;
         }
+        run.borrowed.copy(role, run.checkout.git.folder(), self.git.folder())?;
+        let Some((setup, wanted)) = due else { return Ok(()) };
         self.slot.change_note(|note| note.set_up_for.clear())?;
         run.reporter.step(task_id, format!("setting up {}: {}", self.slot.name(), setup.command));
         let mut variables = self.variables();
@@ -47,20 +46,22 @@ impl Lane<'_> {
         variables.extend(["VIRTUAL_ENV", "CONDA_PREFIX"].map(|name| (name.to_owned(), None)));
         NotDone::unless_passed(cause, "setup", run.execute(setup, &self.folder(), variables)?)?;
 
-        let status = self.git.status_with("--ignored=matching --untracked-files=normal", &[])?;
-        let untracked = status.changes.into_iter().filter(|change| change.untracked);
-        let paths = status.ignored.into_iter().chain(untracked.map(|change| change.path));
+        let paths = self.outside_git()?.into_iter();
         Ok(self.slot.change_note(|note| {
             note.set_up_for = wanted;
             note.from_setup = paths.filter_map(|path| Some(path.to_str()?.to_owned())).collect();
         })?)
     }
 
-    fn inputs_of(&self, setup: &Check) -> Result<String> {
+    /// `setup` with a digest of its inputs, unless it has run for those and its files are there.
+    fn if_due<'a>(&self, setup: &'a Check) -> Result<Option<(&'a Check, String)>> {
         let mut files = self.git.tracked()?;
         files.retain(|file| is_input(file, &setup.command));
         let files = Vec::from_iter(files.iter().map(|it| format!("{} {:?}", it.object, it.path)));
-        Ok(digest(&[&setup.command, &files.join("\n")]))
+        let (note, wanted) = (self.slot.note(), digest(&[&setup.command, &files.join("\n")]));
+        let is_there = |path: &String| self.git.folder().join(path).symlink_metadata().is_ok();
+        let is_done = note.set_up_for == wanted && note.from_setup.iter().all(is_there);
+        Ok((!is_done).then_some((setup, wanted)))
     }
 }
 

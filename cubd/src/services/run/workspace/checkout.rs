@@ -35,6 +35,10 @@ impl Checkout {
         Ok(Self { layout: Layout::new(&git, store.root(), store.path()), git })
     }
 
+    pub fn is_removed(&self) -> bool {
+        !self.git.folder().join(".git").exists()
+    }
+
     /// Fails unless git can commit. In place, everything uncommitted must also be cub's own.
     pub fn require_fit(&self, in_place: bool) -> Result<Uncommitted> {
         self.git.ask("var GIT_COMMITTER_IDENT", &[]).map_err(|failure| {

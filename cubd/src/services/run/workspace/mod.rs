@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use checkout::{Checkout, name_some};
 pub use merge::Landing;
+pub use uncommitted::{is_build_cache, is_cache};
 
 use super::verdict::{Cause, NotDone};
 use crate::base::git::{Git, Status};

@@ -25,14 +25,8 @@ pub struct Ignored {
 impl Workspace {
     /// The ignored files and folders that the attempt made, less the caches that keep a lane warm.
     pub fn new_ignored_files(&self) -> Result<Vec<PathBuf>> {
-        let is_cache = |path: &Path| {
-            path.iter().any(|name| CACHES.iter().any(|it| name.to_string_lossy().ends_with(it)))
-                || path
-                    .ancestors()
-                    .any(|it| self.git.folder().join(it).join("CACHEDIR.TAG").exists())
-        };
         let mut paths = self.git.status()?.ignored;
-        paths.retain(|path| self.is_work(path) && !is_cache(path));
+        paths.retain(|path| self.is_work(path) && !is_cache(self.git.folder(), path));
         Ok(paths)
     }
 
@@ -93,6 +87,18 @@ impl Workspace {
         });
         Ok(paths)
     }
+}
+
+/// Whether `path`, in the worktree at `top`, is packages or a tool's own cache.
+pub fn is_cache(top: &Path, path: &Path) -> bool {
+    path.iter().any(|name| CACHES.iter().any(|it| name.to_string_lossy().ends_with(it)))
+        || is_build_cache(top, path)
+}
+
+/// Such as Cargo's `target`, which its tool keeps true. A virtualenv may have the same tag.
+pub fn is_build_cache(top: &Path, path: &Path) -> bool {
+    let has = |folder: &Path, name| top.join(folder).join(name).exists();
+    path.ancestors().any(|folder| has(folder, "CACHEDIR.TAG") && !has(folder, "pyvenv.cfg"))
 }
 
 /// What is left of `room` with this file or folder in it, if it fits.
