@@ -126,12 +126,12 @@ fn a_run_under_a_budget_prices_each_call_of_each_cli_by_itself() {
     // Only the last call has a long prompt, or the CLI would compact after it.
     let priority = json!({ "codex": ["-c", "service_tier='fast'"] });
     for (harness, model, args, expected) in [
-        ("codex", "gpt-5.5", json!({}), 3000 + 10),
-        ("codex", "gpt-5.5", priority, 3750 + 25),
-        ("gemini", "gemini-3.1-pro-preview", json!({}), 1200 + 4),
-        ("claude", "claude-haiku-4-5", json!({}), 300 + 2),
+        ("codex", "gpt-5.5", json!({}), 3045 + 40),
+        ("codex", "gpt-5.5", priority, 3825 + 100),
+        ("gemini", "gemini-3.1-pro-preview", json!({}), 1218 + 16),
+        ("claude", "claude-haiku-4-5", json!({}), 305 + 7),
         // Claude Code guesses a price for this one.
-        ("claude", "gpt-5.5", json!({}), 3000 + 10),
+        ("claude", "gpt-5.5", json!({}), 3045 + 40),
     ] {
         let mut sandbox = project(Transport::Pipe);
         sandbox.set("CUB_TRUST", "1");
@@ -139,8 +139,8 @@ fn a_run_under_a_budget_prices_each_call_of_each_cli_by_itself() {
         sandbox.commit_all("Configure");
         let rig = Rig::new(&sandbox);
         rig.default_script([
-            Turn::shell("touch done && cub task close demo-a").usage(Usage::plain(2000, 0)),
-            Turn::text("Done.").usage(Usage::plain(300_000, 0)),
+            Turn::shell("touch done && cub task close demo-a").usage(Usage::plain(2000, 1000)),
+            Turn::text("Done.").usage(Usage::plain(300_000, 1000)),
         ]);
         let run = rig.cub(&format!("run --task a --budget 50 -H {harness} -m {model}"));
         assert_eq!(mills(&entry(&sandbox, "a")), expected, "{harness} {model} {args}: {run}");
