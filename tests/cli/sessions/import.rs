@@ -170,6 +170,24 @@ fn hooks_count_on_from_an_import_and_no_import_undoes_that() {
 }
 
 #[test]
+fn history_that_a_resume_copied_counts_for_its_original_whichever_cub_sees_first() {
+    for imports_first in [true, false] {
+        let sandbox = project(Transport::Pipe);
+        let mut original = Earlier::new(&sandbox, "one", "demo");
+        original.call(1).call(2);
+        if imports_first {
+            import(&sandbox);
+        }
+        let mut claude = Conversation::new(&sandbox, "two");
+        claude.transcript = original.path.with_file_name("two.jsonl");
+        claude.append(&original.text).event("SessionStart", json!({ "source": "resume" }));
+        claude.prompt().call(4).stop();
+        import(&sandbox);
+        assert_eq!(["one", "two"].map(|id| mills(&session(&sandbox, id))), [3, 4]);
+    }
+}
+
+#[test]
 fn a_conversation_that_claimed_with_no_hook_is_divided_by_its_claims() {
     let sandbox = project(Transport::Pipe);
     let mut claude = Conversation::new(&sandbox, "one");
@@ -254,4 +272,47 @@ fn what_the_real_clis_did_before_init_goes_to_the_tasks_of_their_commits() {
         let entry = entry(&sandbox, cli.name());
         assert_eq!(entry["tokens"]["input_tokens"], 2000, "{entry:#}");
     }
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn the_conversations_of_real_runs_are_not_imported() {
+    for (harness, place) in [("claude", ""), ("claude", "--in-place"), ("codex", "--in-place")] {
+        let sandbox = project(Transport::Pipe);
+        let rig = Rig::new(&sandbox);
+        let turns =
+            [Turn::write("a.txt", "done"), Turn::shell("cub task close a"), Turn::text("Done.")];
+        rig.default_script(turns.map(|turn| turn.usage(Usage::plain(1000, 1000))));
+        rig.cub(&format!("run --task a -H {harness} {place}")).ok();
+        let (before, imported) = (total(&sandbox), import(&sandbox));
+        assert_eq!(imported["already_recorded"], u8::from(!place.is_empty()), "{imported:#}");
+        assert!(before > 0 && total(&sandbox) == before, "{imported:#}");
+    }
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn a_real_resume_and_fork_that_no_hook_saw_cost_what_the_model_billed() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.git("init -q");
+    let rig = Rig::new(&sandbox);
+    let id = "11111111-1111-4111-8111-111111111111";
+    for how in [
+        format!("--session-id {id}"),
+        format!("--resume {id}"),
+        format!("--resume {id} --fork-session"),
+    ] {
+        rig.claude(&how, "Hello").ok();
+    }
+    let started = rig.run(Cli::Codex, "", "Hello").ok();
+    let started: Value = serde_json::from_str(started.lines().next().unwrap()).unwrap();
+    for how in ["resume", "fork"] {
+        rig.run(Cli::Codex, &format!("{how} {}", started["thread_id"]), "Hello").ok();
+    }
+    let billed: u64 = rig.requests().iter().filter_map(|it| Some(it.usage?.output)).sum();
+    let imported = import(&sandbox);
+    assert_eq!(
+        (&imported["sessions"], &imported["tokens"]["output_tokens"]),
+        (&json!(4), &json!(billed))
+    );
 }
