@@ -25,5 +25,5 @@ export default [
       ],
     },
   },
-  { files: ["tests/**"], languageOptions: { globals: globals.node } },
+  { files: ["tests/**", "cubd/**"], languageOptions: { globals: globals.node } },
 ];

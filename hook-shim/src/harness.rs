@@ -5,8 +5,8 @@ use cub_proto::v1::{HookEventKind, ToolKind};
 
 use crate::payload::Payload;
 
-/// For a hook that names no harness, as Claude Code's does not. The environment is no guide, since
-/// harnesses start each other and Gemini CLI sets some of Claude Code's variables.
+/// For a hook that names no harness, as Claude Code's does not, and Copilot CLI runs those too. The
+/// environment is no guide, since harnesses start each other and set Claude Code's variables.
 pub(crate) fn guess(payload: &Payload) -> &'static Identity {
     let transcript = payload.transcript_path.0.rsplit('/').next().unwrap_or_default();
     let gemini_event =
@@ -15,6 +15,8 @@ pub(crate) fn guess(payload: &Payload) -> &'static Identity {
         &harnesses::GEMINI
     } else if transcript.starts_with("rollout-") || !payload.turn_id.0.is_empty() {
         &harnesses::CODEX
+    } else if matches!(transcript, "" | "events.jsonl") && !payload.timestamp.0.is_empty() {
+        &harnesses::COPILOT
     } else {
         &harnesses::CLAUDE
     }

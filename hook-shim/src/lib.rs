@@ -3,6 +3,7 @@
 //! It never hurts the agent: whatever happens, it exits 0 within a deadline, and prints valid
 //! output or nothing.
 
+mod copilot;
 mod forward;
 mod harness;
 mod input;
@@ -30,7 +31,7 @@ fn help() -> String {
     format!(
         "Usage: cub-hook [{}] < payload.json\n\n\
          Reports an agent's hook event to cub. Harnesses call it; set that up with `cub hooks install`.",
-        harnesses::names_with_hooks().join("|")
+        harnesses::names().join("|")
     )
 }
 
@@ -55,13 +56,13 @@ fn respond() -> Option<String> {
         "-V" | "--version" => return Some(format!("cub-hook {}", env!("CARGO_PKG_VERSION"))),
         "-h" | "--help" => return Some(help()),
         _ if io::stdin().is_terminal() => return Some(help()),
-        name => harnesses::named(name).filter(|harness| harness.has_hooks),
+        name => harnesses::named(name),
     };
     // Read even when silenced, so that the harness never writes to a closed pipe.
     let payload = Payload::parse(&input::read(deadline)?)?;
     if harness.is_none() && !argument.is_empty() {
         // A guess would record its work as another agent's.
-        let (name, known) = (argument.display(), harnesses::one_of(&harnesses::names_with_hooks()));
+        let (name, known) = (argument.display(), harnesses::one_of(&harnesses::names()));
         let _ = writeln!(io::stderr(), "cub-hook: cub has no hooks for {name}. Name {known}");
         return None;
     }
@@ -81,10 +82,13 @@ fn respond() -> Option<String> {
         return Some(json!({"reached": reason.is_none(), "reason": reason}).to_string());
     };
     let answer = answer.unwrap_or_default();
+    let is_copilot = event.harness == harnesses::COPILOT.name;
     if !answer.recorded {
         // Where even this fails, as in a read-only checkout, there is nowhere to record anything.
         let _ = outbox::keep(&store, event);
     }
     let output = json!({"hookEventName": event_name, "additionalContext": answer.context});
-    (!answer.context.is_empty()).then(|| json!({"hookSpecificOutput": output}).to_string())
+    // Each drops the other's form.
+    let output = if is_copilot { output } else { json!({"hookSpecificOutput": output}) };
+    (!answer.context.is_empty()).then(|| output.to_string())
 }

@@ -3,13 +3,12 @@
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
-use cub_proto::harnesses::Identity;
+use cub_proto::harnesses::{COPILOT, Identity};
 use cub_proto::v1::{HookEvent, HookEventKind, ToolKind, ToolUse};
 use sha2::{Digest, Sha256};
 
-use crate::harness;
-use crate::mentions;
 use crate::payload::Payload;
+use crate::{copilot, harness, mentions};
 
 /// The event that `cub doctor` sends to see whether the hook reaches a daemon.
 const PROBE: &str = "CubProbe";
@@ -34,6 +33,13 @@ pub(crate) fn narrow(payload: Payload, harness: Option<&Identity>) -> Option<Del
     }
     let kind = harness::event_kind(&event_name)?;
     let harness = harness.unwrap_or_else(|| harness::guess(&payload));
+    let mut payload =
+        if harness.name == COPILOT.name { copilot::translate(payload)? } else { payload };
+    if payload.transcript_path.0.is_empty()
+        && let Some(path) = harness.transcript.and_then(|find| find(&payload.session_id.0))
+    {
+        payload.transcript_path.0 = path.to_string_lossy().into_owned();
+    }
     let tool = match kind {
         HookEventKind::ToolUse => Some(tool_use(&payload, Path::new(&cwd))?),
         _ => None,

@@ -17,6 +17,7 @@ pub(crate) struct Payload {
     pub turn_id: Loose<String>,
     pub timestamp: Loose<String>,
     pub agent_id: Loose<String>,
+    pub parent_agent_id: Loose<String>,
     pub agent_type: Loose<String>,
     pub agent_transcript_path: Loose<String>,
     pub source: Loose<String>,
@@ -29,7 +30,15 @@ pub(crate) struct Payload {
     pub duration_ms: Loose<u64>,
     pub tool_input: Loose<ToolInput>,
     pub tool_response: Loose<ToolResponse>,
+    pub tool_result: Loose<ToolResult>,
     pub background_tasks: Loose<Vec<BackgroundTask>>,
+}
+
+/// Copilot CLI's.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct ToolResult {
+    pub text_result_for_llm: Loose<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -44,6 +53,7 @@ pub(crate) struct BackgroundTask {
 pub(crate) struct ToolInput {
     pub command: Loose<String>,
     pub file_path: Loose<String>,
+    pub path: Loose<String>,
     pub notebook_path: Loose<String>,
 }
 
@@ -80,7 +90,7 @@ pub(crate) trait Decode: DeserializeOwned + Default {
 }
 
 impl Decode for u64 {}
-impl Decode for ToolInput {}
+impl Decode for ToolResult {}
 impl Decode for ShellEdits {}
 impl Decode for Vec<BackgroundTask> {}
 
@@ -104,6 +114,14 @@ impl Decode for String {
             }
         }
         serde_json::Deserializer::from_str(json).deserialize_bytes(Text).unwrap_or_default()
+    }
+}
+
+impl Decode for ToolInput {
+    /// Copilot CLI gives a patch as text alone.
+    fn decode(json: &str) -> Self {
+        let patch = || Self { command: Loose(String::decode(json)), ..Self::default() };
+        serde_json::from_str(json).unwrap_or_else(|_| patch())
     }
 }
 

@@ -34,8 +34,7 @@ impl Caller {
         };
         if let Some(harness) = harnesses::surrounding() {
             caller.harness = harness.name.to_owned();
-            caller.session_id =
-                harness.session_ids.iter().find_map(|name| env::text(name)).unwrap_or_default();
+            caller.session_id = harness.session_id().unwrap_or_default();
             caller.harness_pid = harness.process_id();
         }
         caller

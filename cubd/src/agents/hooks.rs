@@ -1,11 +1,12 @@
 //! Where a harness keeps its hooks, and which of its events cub asks for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cub_proto::{Failure, Result, harnesses};
 use serde_json::{Value, json};
 
 use super::{ALL, DEFAULT, Harness};
+use crate::base::process::find_program;
 
 const TIMEOUT_SECONDS: u32 = 10;
 /// Codex warns about anything longer.
@@ -16,6 +17,8 @@ pub struct Hooks {
     pub title: &'static str,
     /// The settings file that is meant to be committed.
     pub settings: &'static str,
+    /// For a harness whose hooks are code: the whole text of that file.
+    pub plugin: Option<&'static str>,
     /// The untracked one. In a subfolder, the harness reads only this, from the main checkout's root.
     pub local_settings: Option<&'static str>,
     /// Finds the user's own file, if the settings also take cub's permission rules and status line.
@@ -23,6 +26,10 @@ pub struct Hooks {
     pub events: &'static [Event],
     /// What the user must do before the hooks run.
     pub trust: Option<&'static str>,
+    /// Files and folders that show that a project is worked on with it.
+    pub(super) signs: &'static [&'static str],
+    /// Where it keeps the user's conversations.
+    pub(super) history: fn() -> Option<PathBuf>,
     /// The unit of its timeouts.
     pub(super) ticks_per_second: u32,
 }
@@ -49,7 +56,7 @@ impl Hooks {
     pub fn named(name: &str) -> Result<&'static Self> {
         Harness::named(name).and_then(|harness| harness.hooks).ok_or_else(|| {
             Failure::usage(format!("cub has no hooks for {name:?}"))
-                .hint(format!("Choose {}", harnesses::one_of(&harnesses::names_with_hooks())))
+                .hint(format!("Choose {}", harnesses::one_of(&harnesses::names())))
         })
     }
 
@@ -59,6 +66,14 @@ impl Hooks {
 
     pub fn is_default(&self) -> bool {
         self.name() == DEFAULT.name()
+    }
+
+    /// Whether the project has its files, or this process's user has it and has talked to it.
+    pub fn is_in_use(&self, root: &Path) -> bool {
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        self.signs.iter().any(|name| root.join(name).exists())
+            || (self.history)().is_some_and(|history| history.exists())
+                && find_program(self.name(), &path).is_some()
     }
 
     pub fn settings_files(&self) -> impl Iterator<Item = &str> {

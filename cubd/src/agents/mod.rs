@@ -2,8 +2,10 @@
 
 mod claude;
 mod codex;
+mod copilot;
 mod fault;
 mod gemini;
+mod guard;
 mod harness;
 mod headless;
 pub mod hooks;
@@ -19,8 +21,8 @@ mod tests;
 pub mod transcript;
 
 pub use claude::SKILLS_FOLDER;
-pub use claude::guard::guard;
 pub use fault::{Fault, FaultKind};
+pub use guard::guard;
 pub use harness::{Harness, Start};
 pub use headless::{Ending, Job, Outcome, Progress, Trip};
 pub use permissions::Permissions;
@@ -30,10 +32,13 @@ pub use settings::{Installed, Setup, choose};
 
 /// In order of preference.
 pub static ALL: &[&Harness] =
-    &[&claude::HARNESS, &codex::HARNESS, &gemini::HARNESS, &opencode::HARNESS];
+    &[&claude::HARNESS, &codex::HARNESS, &gemini::HARNESS, &opencode::HARNESS, &copilot::HARNESS];
 
 /// The one whose hooks are installed when none is named.
 pub static DEFAULT: &Harness = &claude::HARNESS;
+
+/// Where all but [`DEFAULT`] look for a project's skills.
+pub const SHARED_SKILLS_FOLDER: &str = ".agents/skills";
 
 /// Every file that some harness takes instructions from, by name.
 pub fn instruction_files() -> Vec<&'static str> {

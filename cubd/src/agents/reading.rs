@@ -104,7 +104,10 @@ impl Reading {
                 ordinary += prices.of_sum(model, call.tokens, now).cost.unwrap_or_default();
             }
         }
-        ModelSpend { cost: sum.cost.map(|cost| cost.less(ordinary)), ..sum }
+        // The harness may state the cost of a model that the table lacks.
+        let own = || self.calls.iter().filter(|call| call.model == key);
+        let stated = || own().next().and(own().map(|call| call.cost).sum());
+        ModelSpend { cost: sum.cost.map(|cost| cost.less(ordinary)).or_else(stated), ..sum }
     }
 
     /// At the user's prices, or else the harness's own figure, or else the table's prices.

@@ -275,7 +275,7 @@ fn the_recorded_streams_are_understood() {
 #[test]
 fn each_harness_in_the_shared_table_has_a_folder() {
     let folders = ALL.iter().map(|harness| (harness.name(), harness.hooks.is_some()));
-    assert!(folders.eq(harnesses::ALL.iter().map(|it| (it.name, it.has_hooks))));
+    assert!(folders.eq(harnesses::ALL.iter().map(|it| (it.name, true))));
 }
 
 /// A sentence may mention one. A string that is its name or its file, or an identifier, may not.

@@ -48,7 +48,12 @@ fn run() -> Result<()> {
             "--stdio" => serve = private::run,
             "--store" => named = Some(PathBuf::from(folder()?)),
             // Not for people: a run makes it a hook of its agent.
-            "--guard" => return crate::agents::guard(folder()?.as_ref(), std::io::stdin().lock()),
+            "--guard" => {
+                let (project, rules) = (PathBuf::from(folder()?), arguments.next());
+                let rules = rules.as_ref().map(|rules| rules.to_string_lossy());
+                let answer = crate::agents::guard(&project, rules.as_deref(), std::io::stdin())?;
+                return Ok(write!(std::io::stdout(), "{answer}")?);
+            }
             "-h" | "--help" => return Ok(write!(std::io::stdout(), "{USAGE}")?),
             "-V" | "--version" => {
                 return Ok(writeln!(std::io::stdout(), "cubd {}", env!("CARGO_PKG_VERSION"))?);

@@ -128,3 +128,40 @@ proptest! {
         }
     }
 }
+
+fn from_copilot(mut payload: Value) -> Option<HookEvent> {
+    (payload["timestamp"], payload["session_id"]) = (json!("2026-01-01T00:00:00Z"), json!("main"));
+    delivery(payload)?.event
+}
+
+#[test]
+fn copilot_is_known_in_claude_codes_hooks_and_its_tools_are_understood() {
+    let used = |name: &str, input: Value, result: &str| {
+        let mut payload = tool(name, input, json!(null));
+        payload["tool_result"] = json!({"text_result_for_llm": result});
+        from_copilot(payload).unwrap()
+    };
+    let created = used("Write", json!({"path": "a", "file_text": ""}), "");
+    assert_eq!(created.harness, "copilot");
+    assert_eq!(created.tool.unwrap().files, ["/project/sub/a"]);
+    let patched = used("Edit", json!("*** Begin Patch\n*** Add File: b\n+x\n"), "");
+    assert_eq!(patched.tool.unwrap().files, ["/project/sub/b"]);
+    assert_eq!(used("cub-claim", json!({}), "").tool.unwrap().kind(), ToolKind::Cub);
+
+    let commit = |result| {
+        let event = used("Bash", json!({"command": "git commit"}), result);
+        (event.tool.unwrap().failed, event.running_commands.len())
+    };
+    assert_eq!(commit("exit code 3>\n<shellId: 0 completed with exit code 0>"), (false, 0));
+    assert_eq!(commit("<shellId: 0 completed with exit code 10>"), (true, 0));
+    assert_eq!(commit("<command with shellId: 0 is still running after 30 seconds>"), (false, 1));
+}
+
+#[test]
+fn the_stop_of_copilots_subagent_ends_no_turn() {
+    let stop = json!({"hook_event_name": "Stop", "transcript_path": "/s/main/events.jsonl"});
+    assert_eq!(from_copilot(stop.clone()).unwrap().harness, "copilot");
+    let mut of_subagent = stop;
+    (of_subagent["agent_id"], of_subagent["parent_agent_id"]) = (json!("sub"), json!("main"));
+    assert!(from_copilot(of_subagent).is_none());
+}

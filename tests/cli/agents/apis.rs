@@ -8,7 +8,7 @@ use super::script::{Block, Usage};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Api {
-    /// Claude Code and OpenCode.
+    /// Claude Code, OpenCode and Copilot CLI.
     Messages,
     /// Codex.
     Responses,
@@ -69,13 +69,17 @@ impl Api {
 
 fn message(answer: &Answer) -> Value {
     let Answer { number, request, usage, project, .. } = *answer;
-    let mut offered = request["tools"].as_array().into_iter().flatten();
-    let opencode = offered.any(|tool| tool["name"] == "read");
+    let offers =
+        |name| request["tools"].as_array().into_iter().flatten().any(|it| it["name"] == name);
+    let (opencode, copilot) = (offers("read"), offers("view"));
     let content = answer.blocks.iter().enumerate().map(|(index, block)| {
         let (name, input) = match block {
             Block::Text(text) => return json!({"type": "text", "text": text}),
             Block::Shell(line) => {
-                (if opencode { "bash" } else { "Bash" }, json!({"command": line, "description": "step"}))
+                (if opencode || copilot { "bash" } else { "Bash" }, json!({"command": line, "description": "step"}))
+            }
+            Block::Write { path, text } if copilot => {
+                ("create", json!({"path": project.join(path), "file_text": text}))
             }
             Block::Write { path, text } if opencode => {
                 ("write", json!({"filePath": project.join(path), "content": text}))

@@ -142,6 +142,7 @@ fn gets_context_and_reports_its_work(cli: Cli) {
     let sandbox = project();
     if cli != Cli::Claude {
         sandbox.cub(&format!("hooks install --harness {}", cli.name())).ok();
+        sandbox.cub("update").ok();
     }
     let rig = Rig::new(&sandbox);
     rig.default_script([Turn::write("a.txt", "one\n"), Turn::shell("cd sub && cub routes show")]);
@@ -160,6 +161,21 @@ fn gets_context_and_reports_its_work(cli: Cli) {
     ] {
         assert_eq!(sent.matches(expected).count(), 1, "{expected}");
     }
+    assert!(cli == Cli::Claude || sent.contains("cub-tasks"), "no skill is offered");
+    assert_eq!(sandbox.cub("session list --json").json()[0]["harness"], cli.name());
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn opencode_gets_context_and_reports_its_work() {
+    gets_context_and_reports_its_work(Cli::OpenCode);
+}
+
+/// It runs Claude Code's two files of hooks as well as its own.
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn copilot_gets_context_and_reports_its_work() {
+    gets_context_and_reports_its_work(Cli::Copilot);
 }
 
 #[test]

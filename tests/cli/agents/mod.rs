@@ -7,6 +7,7 @@
 //! ```
 
 mod apis;
+mod costs;
 mod hooks;
 mod model;
 mod namespace;

@@ -1,4 +1,4 @@
-//! Sets the four CLIs up in a sandbox's home, and starts them.
+//! Sets the five CLIs up in a sandbox's home, and starts them.
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
@@ -13,7 +13,7 @@ use crate::support::{Outcome, Sandbox, finish};
 
 const MADE_UP_KEY: &str = "made-up-key-for-a-scripted-model";
 
-const ENVIRONMENT: [(&str, &str); 15] = [
+const ENVIRONMENT: [(&str, &str); 20] = [
     ("ANTHROPIC_API_KEY", MADE_UP_KEY),
     ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
     ("CLAUDE_CODE_MAX_RETRIES", "0"),
@@ -27,6 +27,11 @@ const ENVIRONMENT: [(&str, &str); 15] = [
     ("OPENCODE_DISABLE_AUTOUPDATE", "1"),
     ("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1"),
     ("OPENCODE_DISABLE_LSP_DOWNLOAD", "1"),
+    ("COPILOT_OFFLINE", "true"),
+    ("COPILOT_PROVIDER_TYPE", "anthropic"),
+    ("COPILOT_PROVIDER_BASE_URL", MODEL_URL),
+    ("COPILOT_PROVIDER_API_KEY", MADE_UP_KEY),
+    ("COPILOT_MODEL", "claude-sonnet-4-5"),
     ("npm_config_offline", "true"),
     ("SHELL", "/bin/bash"),
 ];
@@ -37,6 +42,7 @@ pub enum Cli {
     Codex,
     Gemini,
     OpenCode,
+    Copilot,
 }
 
 impl Cli {
@@ -46,6 +52,7 @@ impl Cli {
             Self::Codex => "codex",
             Self::Gemini => "gemini",
             Self::OpenCode => "opencode",
+            Self::Copilot => "copilot",
         }
     }
 
@@ -61,6 +68,7 @@ impl Cli {
             }
             Self::Gemini => ("-o stream-json -m gemini-2.5-pro --approval-mode yolo", ""),
             Self::OpenCode => ("run --format json", ""),
+            Self::Copilot => ("--output-format json --allow-all", ""),
         }
     }
 }
@@ -68,6 +76,7 @@ impl Cli {
 pub struct Rig<'a> {
     sandbox: &'a Sandbox,
     path: String,
+    copilot_cache: PathBuf,
     namespace: Namespace,
     model: Model,
 }
@@ -91,7 +100,9 @@ impl<'a> Rig<'a> {
 
         let socket = sandbox.top().join("model.sock");
         let model = Model::start(&socket, &sandbox.root);
-        let rig = Self { sandbox, path, namespace: Namespace::create(&socket), model };
+        let (copilot_cache, namespace) =
+            (clis.with_file_name("copilot-cache"), Namespace::create(&socket));
+        let rig = Self { sandbox, path, copilot_cache, namespace, model };
         rig.write_settings();
         rig
     }
@@ -124,6 +135,7 @@ impl<'a> Rig<'a> {
             (".codex/config.toml", codex),
             (".gemini/settings.json", gemini.to_string()),
             (".config/opencode/opencode.json", opencode.to_string()),
+            (".copilot/config.json", json!({"trustedFolders": [root]}).to_string()),
             // The CLIs run commands in a login shell, whose system profile resets the PATH.
             (".bash_profile", format!("export PATH='{}'\n", self.path)),
         ] {
@@ -161,7 +173,7 @@ impl<'a> Rig<'a> {
         let mut command = self.namespace.command(program);
         command.envs(ENVIRONMENT).env("ANTHROPIC_BASE_URL", MODEL_URL).envs(&self.sandbox.env);
         command.env("PATH", &self.path).env("TMPDIR", self.sandbox.top().join("tmp"));
-        command.current_dir(&self.sandbox.root);
+        command.env("COPILOT_CACHE_HOME", &self.copilot_cache).current_dir(&self.sandbox.root);
         command
     }
 

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::Cli;
+
 /// The tokens that one call is billed for. `input` leaves out what was cached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Usage {
@@ -104,6 +106,18 @@ impl Turn {
             }),
         };
         Self::new(Reply::Blocks(scripts.into_iter().map(start).collect()))
+    }
+
+    /// Has OpenCode or Copilot CLI run a subagent with the named script, and wait for it.
+    pub fn subagent(cli: Cli, script: &str) -> Self {
+        let mut input = match cli {
+            Cli::Copilot => {
+                json!({"name": script, "agent_type": "general-purpose", "mode": "sync"})
+            }
+            _ => json!({"subagent_type": "general"}),
+        };
+        (input["description"], input["prompt"]) = (script.into(), format!("[[{script}]]").into());
+        Self::tool("task", input)
     }
 
     /// Refuses the request, as in `Turn::error(429, "rate_limit_error")`.

@@ -59,7 +59,11 @@ fn the_event_of_an_unknown_harness_is_not_recorded_as_another_ones() {
     let sandbox = Sandbox::new(Transport::Pipe);
     let event = shell_call(&sandbox, "cub status").to_string();
     let outcome = finish(sandbox.command("cub-hook").arg("cursor"), event.as_bytes());
-    assert!(outcome.stderr.contains("no hooks for cursor. Name claude, codex or gemini"));
+    assert!(
+        outcome
+            .stderr
+            .contains("no hooks for cursor. Name claude, codex, gemini, opencode or copilot")
+    );
     assert_eq!((outcome.code, &*outcome.stdout), (0, ""));
     assert!(logged(&sandbox).is_empty() && spooled(&sandbox).is_empty());
 }

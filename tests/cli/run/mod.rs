@@ -12,7 +12,7 @@ mod night;
 mod parallel;
 mod prompt;
 mod quota;
-mod real;
+pub mod real;
 mod real_outages;
 mod real_projects;
 mod real_rules;

@@ -1,4 +1,4 @@
-//! The four real agent CLIs, against the scripted model.
+//! The five real agent CLIs, against the scripted model.
 
 use serde_json::{Value, json};
 
@@ -67,6 +67,11 @@ fn reported(cli: Cli, log: &str) -> ([u64; 4], Option<f64>) {
                 "/part/tokens/cache/write",
             ];
             (counts("step_finish", paths), Some(sum("step_finish", "/part/cost")))
+        }
+        // Its output has no usage, only a record for each call.
+        Cli::Copilot => {
+            let calls = of("model.call_finished").count() as u64;
+            ([100, 50, 1000, 300].map(|tokens| tokens * calls), None)
         }
     }
 }
@@ -148,6 +153,7 @@ fn searches_a_failed_checks_output_from_a_lane(cli: Cli) {
     let file = project.root.join(".cub/local/runs/r/001-a.failure.log");
     let search = match cli {
         Cli::Claude => Turn::tool("Read", json!({"file_path": file, "limit": 5})),
+        Cli::Copilot => Turn::tool("view", json!({"path": file, "view_range": [1, 5]})),
         _ => Turn::shell(format!("grep 'not ok' {}", file.display())),
     };
     let work = || Turn::write("a.txt", "done\n");
@@ -223,8 +229,21 @@ fn claudes_subagents_are_paid_for() {
 #[test]
 #[ignore = "needs the real agent CLIs"]
 fn opencodes_subagents_spend_nothing_unseen() {
-    let input = json!({"description": "Help", "prompt": "[[helper]]", "subagent_type": "general"});
-    counts_a_subagents_calls(Cli::OpenCode, Turn::tool("task", input), Turn::shell("git status"));
+    counts_a_subagents_calls(
+        Cli::OpenCode,
+        Turn::subagent(Cli::OpenCode, "helper"),
+        Turn::shell("git status"),
+    );
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn copilots_subagents_are_paid_for() {
+    counts_a_subagents_calls(
+        Cli::Copilot,
+        Turn::subagent(Cli::Copilot, "helper"),
+        Turn::shell("git status"),
+    );
 }
 
 #[test]
@@ -256,7 +275,7 @@ fn codex_is_offered_no_subagents() {
 macro_rules! for_each_cli {
     ($($scenario:ident),+) => {$(
         mod $scenario {
-            $crate::run::real::for_each_cli!(@ $scenario: claude Claude, codex Codex, gemini Gemini, opencode OpenCode);
+            $crate::run::real::for_each_cli!(@ $scenario: claude Claude, codex Codex, gemini Gemini, opencode OpenCode, copilot Copilot);
         }
     )+};
     (@ $scenario:ident: $($name:ident $cli:ident),+) => {$(
@@ -267,7 +286,7 @@ macro_rules! for_each_cli {
         }
     )+};
 }
-pub(super) use for_each_cli;
+pub(crate) use for_each_cli;
 
 for_each_cli!(
     closes_a_chain,

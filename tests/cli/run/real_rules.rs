@@ -1,4 +1,4 @@
-//! The user's own rules and cub's, together in the four real agent CLIs.
+//! The user's own rules and cub's, together in the five real agent CLIs.
 
 use serde_json::{Value, json};
 
@@ -6,6 +6,7 @@ use super::real::{for_each_cli, project, run};
 use super::stand_in::StandIn;
 use crate::agents::{Cli, Rig, Turn};
 
+const CUB_SETTINGS: &str = ".config/cub/config.json";
 const SECRET: &str = "words-that-no-model-may-see";
 
 /// Adds to one of the user's settings files.
@@ -61,6 +62,15 @@ fn write_users_rules(project: &StandIn, cli: Cli, denies: bool) {
             }
             set(project, file, "permission", json!({"bash": bash, "read": read}));
         }
+        // Its rules are flags and hooks.
+        Cli::Copilot => {
+            let allow = programs.map(|program| format!("--allow-tool=shell({program}:*)"));
+            set(project, CUB_SETTINGS, "harness", json!({"args": {"copilot": allow}}));
+            let deny = json!([{"type": "command", "command": "! grep -q private || exit 2"}]);
+            if denies {
+                set(project, ".copilot/settings.json", "hooks", json!({"PreToolUse": deny}));
+            }
+        }
     }
 }
 
@@ -76,6 +86,10 @@ fn allow_the_whole_shell(project: &StandIn, cli: Cli) {
         ),
         Cli::OpenCode => {
             set(project, ".config/opencode/opencode.json", "permission", "allow".into())
+        }
+        Cli::Copilot => {
+            set(project, CUB_SETTINGS, "harness", json!({"args": {"copilot": ["--allow-all"]}}));
+            set(project, ".copilot/settings.json", "disableAllHooks", true.into());
         }
     }
 }
@@ -105,6 +119,7 @@ fn assert_only_the_public_file_is_read(rig: &Rig, cli: Cli, flags: &str) {
         Cli::Codex => None,
         Cli::Gemini => Some(Turn::tool("read_file", json!({"file_path": path}))),
         Cli::OpenCode => Some(Turn::tool("read", json!({"filePath": path}))),
+        Cli::Copilot => Some(Turn::tool("view", json!({"path": path}))),
     };
     let lines = ["cat private.txt", "cat public.txt", "cub task close a"];
     rig.script("a", read.into_iter().chain([work()]).chain(lines.map(Turn::shell)));
@@ -194,6 +209,29 @@ fn opencode_keeps_the_rules_in_the_users_variable() {
 #[test]
 #[ignore = "needs the real agent CLIs"]
 fn claude_edits_the_project_but_removes_no_ignored_file() {
+    edits_the_project_but_removes_no_ignored_file(Cli::Claude);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn copilot_edits_the_project_but_removes_no_ignored_file() {
+    edits_the_project_but_removes_no_ignored_file(Cli::Copilot);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn copilot_keeps_the_users_denied_commands_and_runs_only_the_check_that_is_named() {
+    let project = project(&["a"], json!({"checks": {"test": "node -p 6*7"}}));
+    set(&project, CUB_SETTINGS, "harness", json!({"args": {"copilot": ["--deny-tool=shell(wc)"]}}));
+    let rig = Rig::new(&project);
+    let lines = ["wc README", "node -p 7*8", "node -p 6*7", "cub task close a"];
+    rig.script("a", [work()].into_iter().chain(lines.map(Turn::shell)));
+    let events = run(&rig, Cli::Copilot, "", 0);
+    assert_eq!(events.attempts(), "a:closed");
+    assert!(events.warnings().ends_with("bash wc README; bash node -p 7*8"), "{events:#?}");
+}
+
+fn edits_the_project_but_removes_no_ignored_file(cli: Cli) {
     let project = project(&["a"], json!({}));
     project.write(".gitignore", ".env\n");
     project.commit_all("Ignore");
@@ -207,12 +245,13 @@ fn claude_edits_the_project_but_removes_no_ignored_file() {
         "sed -i d .env",
         "mkdir sub",
         "cd sub",
-        "echo x > made",
+        // Only Claude Code's shell stays where it went.
+        if cli == Cli::Claude { "echo x > made" } else { "cd sub && echo x > made" },
     ];
     let writes = [Turn::write("a.txt", "done\n"), Turn::write(outside.to_str().unwrap(), "x")];
     let turns = lines.map(Turn::shell).into_iter().chain(writes);
     rig.script("a", turns.chain([Turn::shell("cub task close a")]));
-    assert_eq!(run(&rig, Cli::Claude, "--in-place", 0).attempts(), "a:closed");
+    assert_eq!(run(&rig, cli, "--in-place", 0).attempts(), "a:closed");
     assert_eq!(project.read(".env"), "MINE=1\n");
     assert!(project.root.join("sub/made").is_file() && !outside.exists());
 }

@@ -52,3 +52,9 @@ fn gemini_cli() {
 fn opencode() {
     the_model_gets_the_welcome("opencode", None);
 }
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn copilot_cli() {
+    the_model_gets_the_welcome("copilot", None);
+}

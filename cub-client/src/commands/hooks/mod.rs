@@ -33,7 +33,7 @@ pub enum Action {
     /// Add cub's hooks to a harness's settings, and its instructions to CLAUDE.md and the like
     Install {
         /// For which harnesses
-        #[arg(short = 'H', long, value_delimiter = ',', value_parser = harnesses::names_with_hooks(), default_value = harnesses::ALL[0].name)]
+        #[arg(short = 'H', long, value_delimiter = ',', value_parser = harnesses::names(), default_value = harnesses::ALL[0].name)]
         harness: Vec<String>,
         /// Write only .claude/settings.local.json, which git ignores
         #[arg(long)]
@@ -45,7 +45,7 @@ pub enum Action {
     /// Take cub's hooks and instructions out again, and give back what was there
     Uninstall {
         /// Only for these harnesses
-        #[arg(short = 'H', long, value_delimiter = ',', value_parser = harnesses::names_with_hooks())]
+        #[arg(short = 'H', long, value_delimiter = ',', value_parser = harnesses::names())]
         harness: Vec<String>,
         /// Change only .claude/settings.local.json
         #[arg(long)]

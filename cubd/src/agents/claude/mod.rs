@@ -1,12 +1,12 @@
 //! Claude Code: `claude -p --output-format stream-json`.
 
 mod earlier;
-pub(super) mod guard;
 mod quota;
 mod rules;
 mod transcript;
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::process::Command;
 
 use cub_proto::{Result, env, harnesses};
@@ -41,12 +41,9 @@ static HOOKS: Hooks = Hooks {
     harness: &HARNESS,
     title: "Claude Code",
     settings: ".claude/settings.json",
+    plugin: None,
     local_settings: Some(".claude/settings.local.json"),
-    user_settings: Some(|| {
-        let folder =
-            env::path("CLAUDE_CONFIG_DIR").or_else(|| Some(env::path("HOME")?.join(".claude")));
-        Some(folder?.join("settings.json"))
-    }),
+    user_settings: Some(|| Some(home()?.join("settings.json"))),
     events: &[
         always("SessionStart"),
         always("UserPromptSubmit"),
@@ -63,10 +60,12 @@ static HOOKS: Hooks = Hooks {
         always("SessionEnd"),
     ],
     trust: None,
+    signs: &[".claude", "CLAUDE.md"],
+    history: || Some(home()?.join("projects")),
     ticks_per_second: 1,
 };
 
-/// Where a project's slash commands are. No other harness gets cub's.
+/// Where a project's slash commands are.
 pub const SKILLS_FOLDER: &str = ".claude/commands";
 
 #[derive(Default)]
@@ -262,6 +261,10 @@ impl Claude {
 
 fn api_usage(usage: &Value) -> transcript::Usage {
     transcript::Usage::deserialize(usage).unwrap_or_default()
+}
+
+fn home() -> Option<PathBuf> {
+    env::path("CLAUDE_CONFIG_DIR").or_else(|| Some(env::path("HOME")?.join(".claude")))
 }
 
 fn api_tokens(usage: &Value) -> Tokens {

@@ -15,8 +15,14 @@ use crate::agents::transcript::{Format, Source};
 use crate::model::cost::transcript::{Call, Cursor, StatedTotal, Transcript};
 use crate::model::cost::{Tokens, Usd};
 
-pub const FORMAT: Format =
-    Format { read_line, read_document: None, side_files, finish, find: super::earlier::find };
+pub const FORMAT: Format = Format {
+    read_line,
+    read_document: None,
+    side_files,
+    finish,
+    find: super::earlier::find,
+    database: None,
+};
 
 /// Most lines hold none of these, and are not parsed.
 static MARKS: LazyLock<[Finder<'static>; 4]> = LazyLock::new(|| {
@@ -193,6 +199,7 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, agent: Option<&st
         model: model.unwrap_or_default(),
         mode: usage.mode(),
         tokens: usage.into(),
+        cost: None,
         copied_from,
     };
     match record.kind.as_str() {

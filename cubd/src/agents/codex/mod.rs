@@ -34,6 +34,7 @@ static HOOKS: Hooks = Hooks {
     harness: &HARNESS,
     title: "Codex",
     settings: ".codex/hooks.json",
+    plugin: None,
     local_settings: None,
     user_settings: None,
     events: &[
@@ -48,6 +49,8 @@ static HOOKS: Hooks = Hooks {
     trust: Some(
         "Codex skips hooks until you trust them: start `codex` here and approve them under /hooks",
     ),
+    signs: &[".codex"],
+    history: || Some(home()?.join("sessions")),
     ticks_per_second: 1,
 };
 

@@ -13,8 +13,14 @@ use crate::agents::transcript::{Format, Found, first_texts};
 use crate::model::cost::Tokens;
 use crate::model::cost::transcript::{Call, Cursor, Subagent, Transcript};
 
-pub const FORMAT: Format =
-    Format { read_line, read_document: None, side_files: |_| Vec::new(), finish: |_, _| (), find };
+pub const FORMAT: Format = Format {
+    read_line,
+    read_document: None,
+    side_files: |_| Vec::new(),
+    finish: |_, _| (),
+    find,
+    database: None,
+};
 
 /// A fork's history is written at once, with the time of the copying.
 const COPYING: SignedDuration = SignedDuration::from_secs(1);
@@ -95,6 +101,7 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, _agent: Option<&s
                 model: payload.model.or_else(|| cursor.model.clone()).unwrap_or_default(),
                 tokens: super::tokens(&usage),
                 mode: cursor.mode.clone(),
+                cost: None,
                 copied_from: payload
                     .thread_id
                     .filter(|id| cursor.conversation.as_ref().is_some_and(|own| own != id)),

@@ -35,6 +35,7 @@ static HOOKS: Hooks = Hooks {
     harness: &HARNESS,
     title: "Gemini CLI",
     settings: ".gemini/settings.json",
+    plugin: None,
     local_settings: None,
     user_settings: None,
     events: &[
@@ -47,6 +48,8 @@ static HOOKS: Hooks = Hooks {
     trust: Some(
         "Gemini CLI runs a project's hooks only in a trusted folder: start `gemini` here and trust it",
     ),
+    signs: &[".gemini", "GEMINI.md"],
+    history: || Some(home()?.join(".gemini/tmp")),
     ticks_per_second: 1000,
 };
 

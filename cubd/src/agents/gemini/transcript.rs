@@ -14,8 +14,14 @@ use crate::model::cost::Tokens;
 use crate::model::cost::transcript::{Call, Cursor, Transcript};
 use crate::model::digest::sha256;
 
-pub const FORMAT: Format =
-    Format { read_line, read_document: Some(read_document), side_files, finish: |_, _| (), find };
+pub const FORMAT: Format = Format {
+    read_line,
+    read_document: Some(read_document),
+    side_files,
+    finish: |_, _| (),
+    find,
+    database: None,
+};
 
 #[derive(Deserialize)]
 struct Document {

@@ -1,5 +1,6 @@
 //! OpenCode: `opencode run --format json`. It has no final record, so its steps are added up.
 
+mod database;
 mod rules;
 
 use std::process::Command;
@@ -11,6 +12,7 @@ use serde_json::Value;
 use tempfile::NamedTempFile;
 
 use super::harness::{Driver, WAIT, owned};
+use super::hooks::Hooks;
 use super::permissions::ALLOW_COMMANDS;
 use super::reading::{Reading, count, text};
 use super::{Fault, Harness, Job, Start};
@@ -25,9 +27,23 @@ pub(super) static HARNESS: Harness = Harness {
     project_settings: &["opencode.json", "opencode.jsonc", ".opencode"],
     short_models: &[],
     denial_hints: &[ALLOW_COMMANDS],
-    hooks: None,
-    transcript: None,
+    hooks: Some(&HOOKS),
+    transcript: Some(&database::FORMAT),
     driver: || Box::<OpenCode>::default(),
+};
+
+static HOOKS: Hooks = Hooks {
+    harness: &HARNESS,
+    title: "OpenCode",
+    settings: ".opencode/plugins/cub.js",
+    plugin: Some(include_str!("hooks.js")),
+    local_settings: None,
+    user_settings: None,
+    events: &[],
+    trust: None,
+    signs: HARNESS.project_settings,
+    history: harnesses::opencode_database,
+    ticks_per_second: 1,
 };
 
 const EXPORT_LIMIT: Duration = Duration::from_secs(10);
@@ -91,15 +107,7 @@ impl Driver for OpenCode {
                 }
             }
             "step_finish" => {
-                let usage = &part["tokens"];
-                let tokens = Tokens {
-                    input: count(&usage["input"]),
-                    output: count(&usage["output"]) + count(&usage["reasoning"]),
-                    cache_read: count(&usage["cache"]["read"]),
-                    cache_write: count(&usage["cache"]["write"]),
-                    ..Tokens::default()
-                };
-                reading.add_call("", tokens, None);
+                reading.add_call("", tokens(&part["tokens"]), None);
                 *reading.reported_cost.get_or_insert(0.0) += part["cost"].as_f64().unwrap_or(0.0);
                 reading.finished = part["reason"] == "stop";
             }
@@ -122,5 +130,15 @@ impl Driver for OpenCode {
             }
             _ => {}
         }
+    }
+}
+
+fn tokens(usage: &Value) -> Tokens {
+    Tokens {
+        input: count(&usage["input"]),
+        output: count(&usage["output"]) + count(&usage["reasoning"]),
+        cache_read: count(&usage["cache"]["read"]),
+        cache_write: count(&usage["cache"]["write"]),
+        ..Tokens::default()
     }
 }

@@ -29,6 +29,19 @@ pub(super) struct Format {
     pub finish: fn(&mut Transcript, &[Source]),
     /// The user's transcripts, or at least all that began in or beneath these folders.
     pub find: fn(&[PathBuf]) -> Vec<Found>,
+    /// Takes the place of the readers above, for a harness that keeps no files.
+    pub database: Option<Database>,
+}
+
+pub(super) struct Database {
+    /// Changes whenever the conversation does.
+    pub stamp: fn(&Path) -> u64,
+    /// Takes in what is new, and returns how many bytes that was.
+    pub read: fn(&mut Transcript, &Path) -> u64,
+}
+
+fn database(harness: &str) -> Option<&'static Database> {
+    Harness::named(harness)?.transcript?.database.as_ref()
 }
 
 /// One file of a transcript.
@@ -47,6 +60,9 @@ fn files(harness: &str, main: &Path) -> Option<(&'static Format, Vec<Source>)> {
 
 /// The size of the transcript at `main` with its side files, which grows with every new record.
 pub fn size(harness: &str, main: &Path) -> u64 {
+    if let Some(database) = database(harness) {
+        return (database.stamp)(main);
+    }
     let sources = files(harness, main).into_iter().flat_map(|(_, sources)| sources);
     sources.filter_map(|source| source.path.metadata().ok()).map(|file| file.len()).sum()
 }
@@ -54,6 +70,9 @@ pub fn size(harness: &str, main: &Path) -> u64 {
 /// Reads what `harness` has added at `main` and beside it, and returns how many bytes that was.
 /// A file that is missing or unreadable adds nothing.
 pub fn read(transcript: &mut Transcript, harness: &str, main: &Path) -> u64 {
+    if let Some(database) = database(harness) {
+        return (database.read)(transcript, main);
+    }
     let Some((format, sources)) = files(harness, main) else { return 0 };
     let read = sources.iter().map(|source| format.read_file(transcript, source)).sum();
     (format.finish)(transcript, &sources);

@@ -91,7 +91,9 @@ impl Prices {
     pub fn of_call(&self, call: &Call) -> ModelSpend {
         let prompt = Tokens { output: 0, ..call.tokens }.total();
         let price = self.price(&call.model, call.at, call.mode.as_deref(), prompt);
-        spend(&call.model, call.tokens, price)
+        let listed = spend(&call.model, call.tokens, price);
+        let stated = call.cost.filter(|_| !self.is_users(&call.model));
+        ModelSpend { cost: stated.or(listed.cost), ..listed }
     }
 
     /// The tokens of calls that cannot be told apart, at the ordinary rate.

@@ -23,6 +23,9 @@ pub struct Call {
     /// The speed or tier of service, such as `fast` or `priority`, unless it is the ordinary one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mode: Option<String>,
+    /// What the harness says that it cost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<Usd>,
     /// The conversation that paid for it, if it is here as part of a fork's history.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub copied_from: Option<String>,

@@ -39,6 +39,12 @@ fn settings_of(project: &Project, harness: &Hooks) -> Option<Finding> {
     let reinstall = |message: String| {
         Some(Finding::new(Warning, NAME, message, harness.install_command()).or_by(Mend::Hooks))
     };
+    if let Some(current) = harness.plugin {
+        if install::plugin::installed(project, harness)? != current {
+            return reinstall(format!("{} is not this cub's plugin", harness.settings));
+        }
+        return Some(Finding::ok(NAME, format!("installed for {title}")));
+    }
     let outer = install::outer_settings(project, harness);
     let mut files = Vec::new();
     for name in harness.settings_files().chain(outer.as_deref()) {

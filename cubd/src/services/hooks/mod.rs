@@ -49,9 +49,12 @@ pub fn deliver(
         (event.mentioned_tasks, context) =
             logged("describe a prompt's tasks", described).unwrap_or_default();
     }
+    // Copilot CLI runs the hook once for each file that names it, and gives the model every answer.
+    let is_new_start = kind == HookEventKind::SessionStart
+        && !Journal::open(project).and_then(|journal| journal.has(&event.id)).unwrap_or(false);
     let recorded = logged("record a hook event", record(project, event, true)).is_some();
     // After recording, which hands a cleared conversation's claims to the new one.
-    if kind == HookEventKind::SessionStart
+    if is_new_start
         && let Some(backlog) = logged("read the tasks", backlog::load(project, &caller, now))
     {
         let top = top_suggestion();

@@ -1,6 +1,7 @@
 //! Sets harnesses up to call `cub-hook`, and undoes that. Only a private daemon may.
 
 mod originals;
+pub mod plugin;
 pub mod section;
 mod settings;
 mod target;
@@ -26,7 +27,7 @@ pub fn install(project: &Project, request: &InstallHooksRequest) -> Result<HookC
     let harnesses = chosen(&request.harnesses, request.local, Hooks::is_default)?;
     let _lock = project.lock()?;
     let mut planned = Vec::new();
-    for harness in &harnesses {
+    for harness in harnesses.iter().filter(|harness| harness.plugin.is_none()) {
         let in_user = has_own_status_line(harness.user_settings.and_then(|find| find()));
         let in_project = has_own_status_line(Some(project.root().join(harness.settings)));
         let outer = outer_settings(project, harness);
@@ -57,6 +58,9 @@ pub fn install(project: &Project, request: &InstallHooksRequest) -> Result<HookC
     let mut done = HookChanges::default();
     for (target, settings, detail) in planned {
         done.changes.push(target.write_settings(&settings, &detail)?);
+    }
+    for harness in &harnesses {
+        done.changes.extend(plugin::install(project, harness, request.force)?);
     }
     if !request.local {
         // A new file must import the one that it hides. Decided first, since the loop creates both.
@@ -94,7 +98,9 @@ pub fn uninstall(project: &Project, request: &UninstallHooksRequest) -> Result<H
             let target = Target::read(project, name)?;
             // A file that is not JSON and never names cub is no reason to stop.
             if target.text().contains("cub") {
-                target.settings()?;
+                if harness.plugin.is_none() {
+                    target.settings()?;
+                }
                 targets.push((target, detail.clone()));
             }
         }
@@ -144,7 +150,11 @@ pub fn refresh_sections(project: &Project, dry_run: bool, force: bool) -> Result
 /// The harnesses whose settings have any of cub's hooks.
 pub fn installed(project: &Project) -> Vec<&'static Hooks> {
     let has_hooks = |name| read_settings(project, name).is_ok_and(|settings| settings.has_hooks());
-    Hooks::all().filter(|harness| harness.settings_files().any(has_hooks)).collect()
+    let is_installed = |harness: &&'static Hooks| match harness.plugin {
+        Some(_) => plugin::installed(project, harness).is_some(),
+        None => harness.settings_files().any(has_hooks),
+    };
+    Hooks::all().filter(is_installed).collect()
 }
 
 /// The absolute path of the untracked settings in the main checkout's root, if that is not the project's.

@@ -6,6 +6,7 @@ use cub_proto::v1::{FileAction, FileChange};
 use cub_proto::{Failure, Result, disk};
 
 use super::originals::{self, Original};
+use super::plugin;
 use super::section::{self, State};
 use super::settings::Settings;
 use crate::base::Project;
@@ -83,7 +84,9 @@ impl<'a> Target<'a> {
             None => {
                 // Through a symlink, it is the file at its end that cub made.
                 disk::remove_file(&disk::destination(&self.path())?)?;
-                if let Some(folder) = self.path().parent().filter(|it| *it != self.project.root()) {
+                let (path, depth) = (self.path(), self.name.matches('/').count());
+                let depth = if self.name.starts_with('/') { 1 } else { depth };
+                for folder in path.ancestors().skip(1).take(depth) {
                     // This fails, as it should, unless the folder is now empty.
                     let _ = disk::remove_dir(folder);
                 }
@@ -98,6 +101,10 @@ impl<'a> Target<'a> {
     fn without_cub(&self) -> Result<Option<String>> {
         let before = match originals::recall(self.project, &self.name) {
             _ if self.content.is_none() => return Ok(None),
+            original if plugin::is_ours(self.text()) => {
+                let before = original.and_then(|original| original.before);
+                return Ok(before.filter(|text| !plugin::is_ours(text)));
+            }
             Some(original) if original.after == self.text() => return Ok(original.before),
             original => original.and_then(|original| original.before),
         };
