@@ -1,5 +1,6 @@
 //! `cub-hook` and `cub hooks`.
 
+mod agents;
 mod context;
 mod events;
 mod install;

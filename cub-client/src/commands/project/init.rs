@@ -74,6 +74,7 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
         "root": reply.root, "tasks": reply.tasks, "importable": reply.importable,
         "changes": changes.collect::<Vec<_>>(), "errors": reply.errors,
         "earlier_sessions": imported.to_json(),
+        "next_steps": reply.next_steps,
     });
     let output = if args.quiet {
         Output::none().with_json(json)
@@ -108,11 +109,8 @@ fn report(reply: &InitProjectResponse, imported: &Imported, global: bool) -> Rep
     };
     // A dozen skills are one piece of news.
     let folder = |change: &FileChange| {
-        change
-            .path
-            .rsplit_once('/')
-            .map(|(folder, _)| folder.to_owned())
-            .filter(|folder| folder.starts_with(".claude/commands/"))
+        let folders = [".claude/commands/cub", ".agents/skills"];
+        folders.into_iter().find(|folder| change.path.starts_with(&format!("{folder}/")))
     };
     let alike = |left: &&FileChange, right: &&FileChange| {
         left.action == right.action && folder(left).is_some() && folder(left) == folder(right)
@@ -136,5 +134,7 @@ fn report(reply: &InitProjectResponse, imported: &Imported, global: bool) -> Rep
     };
     let table = Table::new([Column::plain("Action"), Column::id("File"), Column::text("What")])
         .rows(changed.chunk_by(alike).map(row));
-    imported.add_to(Report::new("cub init", summary).table("", table)).insight("Next", next)
+    let report = imported.add_to(Report::new("cub init", summary).table("", table));
+    let report = reply.next_steps.iter().fold(report, |report, step| report.insight("Trust", step));
+    report.insight("Next", next)
 }

@@ -8,6 +8,7 @@ use cub_proto::v1::{
     InstallHooksRequest,
 };
 use cub_proto::{Failure, Result, disk};
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use crate::agents::hooks::Hooks;
@@ -45,14 +46,27 @@ pub fn init(
         Ok(changes) => response.changes.extend(changes),
         Err(failure) => response.errors.push(failure.with_hints()),
     };
-    if request.hooks {
-        let installed = install_hooks(project, &InstallHooksRequest::default());
-        step(installed.map(|installed| installed.changes));
+    let in_use = Hooks::all().filter(|it| it.is_default() || it.is_in_use(project.root()));
+    let in_use: Vec<_> = in_use.collect();
+    let mut next_steps = Vec::new();
+    for harness in in_use.iter().filter(|_| request.hooks) {
+        let harnesses = vec![harness.name().to_owned()];
+        let done = install_hooks(project, &InstallHooksRequest { harnesses, ..Default::default() });
+        step(done.map(|done| {
+            if done.changes.iter().any(|change| change.action() != FileAction::Unchanged) {
+                next_steps.extend(done.next_steps);
+            }
+            done.changes
+        }));
     }
-    step(skills::install(project, skills::InstallOptions { dry_run: false, force: request.force }));
-
+    let shared = in_use.iter().any(|harness| !harness.is_default());
+    let options = skills::InstallOptions { dry_run: false, force: request.force, shared };
+    step(skills::install(project, options));
     step(merge::setup::install(project));
 
+    // Several agents read one instruction file.
+    response.changes = response.changes.into_iter().unique_by(|it| it.path.clone()).collect();
+    response.next_steps = next_steps;
     response.importable =
         exchange::sources::find(project.root()).iter().map(|path| project.relative(path)).collect();
     let backlog = backlog::load(project, caller, now)?;

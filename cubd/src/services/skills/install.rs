@@ -6,7 +6,7 @@ use cub_proto::v1::{FileAction, FileChange};
 use cub_proto::{Result, disk};
 
 use super::stamp::{Origin, origin, stamp};
-use super::{ROUTER, shipped};
+use super::{ROUTER, shared, shipped};
 use crate::agents::SKILLS_FOLDER;
 use crate::base::{Project, files};
 use crate::store::backup::back_up;
@@ -23,6 +23,8 @@ pub struct InstallOptions {
     pub dry_run: bool,
     /// Replace edited skills too.
     pub force: bool,
+    /// Write them for the other agents too, even if the project has none for those yet.
+    pub shared: bool,
 }
 
 /// Returns one change for each file. It takes no lock: every write is whole, and any two racers
@@ -43,11 +45,17 @@ pub fn install(project: &Project, options: InstallOptions) -> Result<Vec<FileCha
     };
 
     let mut changes = Vec::new();
-    for skill in shipped() {
-        let (path, name) = (skill.path(project), skill.slash_command());
+    let commands = shipped().iter().map(|skill| {
+        (skill.path(project), skill.slash_command(), skill.text.to_owned(), skill.name == ROUTER)
+    });
+    let is_shared = options.shared || shipped().iter().any(|it| shared::path(it, project).exists());
+    let for_others = (shipped().iter().filter(|_| is_shared)).map(|skill| {
+        (shared::path(skill, project), shared::name(skill), shared::text(skill), false)
+    });
+    for (path, name, shipped, is_router) in commands.chain(for_others) {
         let found = files::read_text(&path)?;
-        let of_python = skill.name == ROUTER && found.as_deref().is_some_and(is_pythons);
-        let (action, detail) = match found.map(|text| origin(&text, skill.text)) {
+        let of_python = is_router && found.as_deref().is_some_and(is_pythons);
+        let (action, detail) = match found.map(|text| origin(&text, &shipped)) {
             None => {
                 crate::base::git::sparse::require_checked_out(&path)?;
                 (Created, name)
@@ -63,7 +71,7 @@ pub fn install(project: &Project, options: InstallOptions) -> Result<Vec<FileCha
             Some(Origin::Unstamped) => (Kept, "cub did not write it".to_owned()),
         };
         if matches!(action, Created | Updated) && !options.dry_run {
-            files::write_atomic(&path, stamp(skill.text).as_bytes())?;
+            files::write_atomic(&path, stamp(&shipped).as_bytes())?;
         }
         changes.push(project.file_change(&path, action, &detail));
     }

@@ -1,6 +1,7 @@
-//! Installs the slash commands for Claude Code, and keeps them up to date.
+//! Installs the skills for each kind of agent, and keeps them up to date.
 
 mod install;
+mod shared;
 mod stamp;
 
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use cub_proto::v1::{
 };
 
 pub use install::{InstallOptions, install};
+pub use shared::is_shared_skill;
 
 use crate::agents::SKILLS_FOLDER;
 use crate::base::{Project, files};
@@ -52,13 +54,14 @@ impl Skill {
 
 /// What `cub update` would change among the skills. A skill that the user edited is no fault.
 pub fn check(project: &Project) -> Result<Vec<FileChange>> {
-    let mut changes = install(project, InstallOptions { dry_run: true, force: false })?;
+    let mut changes = install(project, InstallOptions { dry_run: true, ..Default::default() })?;
     changes.retain(|change| !matches!(change.action(), FileAction::Unchanged | FileAction::Kept));
     Ok(changes)
 }
 
 pub fn update(project: &Project, request: &UpdateSkillsRequest) -> Result<UpdateSkillsResponse> {
-    let options = InstallOptions { dry_run: request.dry_run, force: request.force };
+    let shared = hooks::install::installed(project).iter().any(|harness| !harness.is_default());
+    let options = InstallOptions { dry_run: request.dry_run, force: request.force, shared };
     let mut changes = if request.skip_skills { Vec::new() } else { install(project, options)? };
     let is_kept = |change: &FileChange| change.action() == FileAction::Kept;
     let mut can_force = changes.iter().any(is_kept);

@@ -12,6 +12,7 @@ use crate::base::git::{Change, Git, Status};
 use crate::base::process::Exit;
 use crate::services::hooks::install::section::without_section;
 use crate::services::run::message;
+use crate::services::skills::is_shared_skill;
 
 /// The store's files that belong in git, beside the records. It may hold others, such as `.env`.
 const SETTINGS: &[&str] =
@@ -61,6 +62,7 @@ impl Checkout {
             let among = |names: &[&str]| is_among(path, &self.layout.project, names);
             let is_own = self.layout.kind(path) != Kind::Project
                 || is_among(path, &skills, &["cub", "cub.md"])
+                || path.strip_prefix(&self.layout.project).is_ok_and(is_shared_skill)
                 || (just_set_up && Hooks::all().any(|hooks| among(&[hooks.settings])))
                 || (among(&agents::instruction_files()) && self.only_our_section_changed(path)?);
             if !is_own {
