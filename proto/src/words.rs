@@ -45,6 +45,18 @@ pub fn dollars(amount: f64) -> String {
     }
 }
 
+/// Stands for the model in the spend of an agent that reports no usage.
+pub const UNREPORTED: &str = "(usage not reported)";
+
+/// As [`cost`], where some of the work may have been such an agent's.
+pub fn cost_or_unknown(amount: f64, unpriced_tokens: u64, has_unknown: bool) -> String {
+    match (has_unknown, amount > 0.0 || unpriced_tokens > 0) {
+        (false, _) => cost(amount, unpriced_tokens),
+        (true, false) => "unknown".to_owned(),
+        (true, true) => format!("{} + unknown", cost(amount, unpriced_tokens)),
+    }
+}
+
 /// A cost that says so when some of its tokens have no price.
 pub fn cost(amount: f64, unpriced_tokens: u64) -> String {
     match (unpriced_tokens, amount > 0.0) {

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use cub_proto::Result;
-use cub_proto::harnesses::Identity;
+use cub_proto::harnesses::{Identity, names, one_of};
+use cub_proto::{Failure, Result};
 use serde_json::Value;
 
 use super::hooks::Hooks;
@@ -54,11 +54,19 @@ pub(super) trait Driver {
     /// The arguments for a person's session. None of them touches permissions.
     fn interactive_args(&self, start: Start) -> Vec<String>;
 
-    /// Adds a headless session's arguments and variables. The prompt arrives on stdin.
+    /// Adds a headless session's arguments and variables.
     fn prepare(&mut self, job: &Job, command: &mut Command) -> Result<()>;
+
+    /// Whether that is where it takes its prompt.
+    fn reads_stdin(&self) -> bool {
+        true
+    }
 
     /// Takes in one record of its stdout.
     fn read(&mut self, record: &Value, reading: &mut Reading);
+
+    /// Takes in any other line of its stdout.
+    fn read_text(&mut self, _line: &str, _reading: &mut Reading) {}
 
     /// Whether it reports a cost for the model that is more than a guess. `None` is its default.
     fn prices(&self, _model: Option<&str>) -> bool {
@@ -100,8 +108,17 @@ impl Harness {
         self.identity.name
     }
 
-    pub fn interactive_args(&self, start: Start) -> Vec<String> {
-        (self.driver)().interactive_args(start)
+    /// Whether it comes from the settings. cub then knows neither what it spends nor its rules.
+    pub fn is_template(&self) -> bool {
+        self.npm_package.is_empty()
+    }
+
+    pub fn interactive_args(&self, start: Start) -> Result<Vec<String>> {
+        if self.is_template() {
+            return Err(Failure::usage(format!("cub can start {} only unattended", self.name()))
+                .hint(format!("Choose {} with --harness", one_of(&names()))));
+        }
+        Ok((self.driver)().interactive_args(start))
     }
 
     pub fn prices(&self, model: Option<&str>) -> bool {

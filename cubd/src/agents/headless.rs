@@ -108,16 +108,16 @@ impl Installed {
         session.driver.prepare(job, &mut command)?;
 
         let mut cut_short = None;
-        let status =
-            process::supervise(command, job.prompt.as_bytes(), Leftovers::End, &mut |seen| {
-                session.take(seen);
-                let cancelled = watch(session.progress(prices)).is_break();
-                if cut_short.is_none() {
-                    cut_short =
-                        cancelled.then_some(Ending::Cancelled).or_else(|| session.must_end(job));
-                }
-                if cut_short.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            })?;
+        let input = if session.driver.reads_stdin() { job.prompt.as_bytes() } else { b"" };
+        let status = process::supervise(command, input, Leftovers::End, &mut |seen| {
+            session.take(seen);
+            let cancelled = watch(session.progress(prices)).is_break();
+            if cut_short.is_none() {
+                cut_short =
+                    cancelled.then_some(Ending::Cancelled).or_else(|| session.must_end(job));
+            }
+            if cut_short.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
         session.finish();
         let _ = watch(Progress { finished: true, ..session.progress(prices) });
         let reading = &mut session.reading;

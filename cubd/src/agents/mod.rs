@@ -16,6 +16,7 @@ mod reset;
 mod retries;
 mod session;
 mod settings;
+mod template;
 #[cfg(test)]
 mod tests;
 pub mod transcript;
@@ -28,7 +29,7 @@ pub use headless::{Ending, Job, Outcome, Progress, Trip};
 pub use permissions::Permissions;
 pub use reading::Activity;
 pub use session::replay;
-pub use settings::{Installed, Setup, choose};
+pub use settings::{Installed, Setup, choose, names};
 
 /// In order of preference.
 pub static ALL: &[&Harness] =

@@ -30,6 +30,8 @@ pub(super) struct Reading {
     pub calls: Vec<Call>,
     /// The stream has given the session's totals, which win over the transcript's.
     pub has_totals: bool,
+    /// It never tells what it uses.
+    pub is_unmeasured: bool,
     pub reported_cost: Option<f64>,
     /// How the harness divides that cost among models.
     pub cost_shares: BTreeMap<String, f64>,
@@ -112,6 +114,9 @@ impl Reading {
 
     /// At the user's prices, or else the harness's own figure, or else the table's prices.
     pub fn spend(&self, prices: &Prices) -> Spend {
+        if self.is_unmeasured {
+            return Spend::unknown();
+        }
         let used = self.tokens.iter().filter(|(_, tokens)| tokens.total() > 0);
         let mut parts: Vec<_> =
             used.map(|(key, &tokens)| self.listed(key, tokens, prices)).collect();

@@ -47,7 +47,11 @@ impl Session {
             harness,
             driver: (harness.driver)(),
             transcript: None,
-            reading: Reading { model: job.model.clone().unwrap_or_default(), ..Reading::default() },
+            reading: Reading {
+                model: job.model.clone().unwrap_or_default(),
+                is_unmeasured: harness.is_template(),
+                ..Reading::default()
+            },
             retries: Retries::default(),
             position: Position::default(),
             lines: Lines::default(),
@@ -117,7 +121,10 @@ impl Session {
                     return;
                 }
             }
-            None => self.take_noise(line),
+            None => {
+                self.driver.read_text(&String::from_utf8_lossy(line), &mut self.reading);
+                self.take_noise(line);
+            }
         }
         logged.extend_from_slice(line);
     }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use cub_proto::harnesses::{names, one_of};
+use cub_proto::harnesses::{self, one_of};
 use cub_proto::{Failure, Result, env};
 
+use super::template::{self, Templates};
 use super::{ALL, Harness, Job};
 use crate::base::config::Config;
 use crate::base::process::find_program;
@@ -21,11 +22,19 @@ pub struct Installed {
 /// The harness that the flag or the settings name, or else the first that is in `path`: those in
 /// `harness.priority`, then the rest.
 pub fn choose(config: &Config, flag: &str, path: &OsStr) -> Result<Installed> {
-    find(config, flag, path, Err)
+    // This is for a person's session, which needs no trust and uses no template.
+    find(config, &template::read(config).unwrap_or_default(), flag, path, Err)
+}
+
+/// The built-in harnesses, and those of the settings.
+pub fn names(config: &Config) -> Result<Vec<String>> {
+    let built_in = harnesses::names().into_iter().map(str::to_owned);
+    Ok(built_in.chain(template::read(config)?.into_keys()).collect())
 }
 
 fn find(
     config: &Config,
+    templates: &Templates,
     flag: &str,
     path: &OsStr,
     if_missing: impl FnOnce(Failure) -> Result<()>,
@@ -35,25 +44,37 @@ fn find(
     let is_named = !matches!(name, "" | "auto");
     let priority: Option<Vec<String>> = config.get("harness.priority")?;
     let wanted = if is_named { vec![name.to_owned()] } else { priority.unwrap_or_default() };
-    let mut candidates: Vec<_> = wanted.iter().filter_map(|name| Harness::named(name)).collect();
+    let from_settings =
+        |name: &String| templates.contains_key(name).then(|| template::harness(name));
+    let named = |name: &String| Harness::named(name).or_else(|| from_settings(name));
+    let mut candidates: Vec<_> = wanted.iter().filter_map(named).collect();
     if let (Some(name), []) = (wanted.first(), &*candidates) {
         let place = if is_named { "" } else { " in harness.priority" };
+        let mut known = harnesses::names();
+        known.extend(templates.keys().map(String::as_str));
         return Err(Failure::usage(format!("there is no harness named {name:?}"))
-            .hint(format!("Choose {}{place}", one_of(&names()))));
+            .hint(format!("Choose {}{place}", one_of(&known))));
     }
     candidates.extend(ALL.iter().filter(|_| !is_named));
+    let program_of = |it: &Harness| templates.get(it.name()).map_or(it.name(), |words| &words[0]);
     for &harness in &candidates {
-        if let Some(program) = find_program(harness.name(), path) {
+        let name = program_of(harness);
+        // A relative path starts where the agent works.
+        let program = if name.contains('/') { Some(name.into()) } else { find_program(name, path) };
+        if let Some(program) = program {
             return Ok(Installed { harness, program });
         }
     }
     let harness = candidates[0];
     let install = format!("`npm install -g {}`", harness.npm_package);
-    if_missing(if is_named {
+    if_missing(if harness.is_template() {
+        Failure::not_found(format!("{} is not on the PATH", program_of(harness)))
+            .hint(format!("Install it, or mend harness.commands.{}", harness.name()))
+    } else if is_named {
         Failure::not_found(format!("{} is not on the PATH", harness.name()))
             .hint(format!("Install it with {install}, or choose another harness"))
     } else {
-        let all = one_of(&names()).replace(" or ", " and ");
+        let all = one_of(&harnesses::names()).replace(" or ", " and ");
         Failure::not_found(format!("none of {all} is on the PATH"))
             .hint(format!("Install one, for example with {install}"))
     })?;
@@ -86,10 +107,12 @@ impl Setup {
         if_missing: impl FnOnce(Failure) -> Result<()>,
     ) -> Result<Self> {
         let path = std::env::var_os("PATH").unwrap_or_default();
-        let installed = find(config, name, &path, if_missing)?;
+        let templates = template::read(config)?;
+        let installed = find(config, &templates, name, &path, if_missing)?;
         let name = installed.harness.name();
-        let mut extra_args =
-            config.get::<Option<Vec<String>>>(&format!("harness.args.{name}"))?.unwrap_or_default();
+        let mut extra_args = templates.get(name).map_or(Vec::new(), |words| words[1..].to_vec());
+        let more: Option<Vec<String>> = config.get(&format!("harness.args.{name}"))?;
+        extra_args.extend(more.unwrap_or_default());
         let flags = env::text(installed.harness.identity.flags).unwrap_or_default();
         extra_args.extend(flags.split_whitespace().map(str::to_owned));
         Ok(Self {

@@ -19,5 +19,6 @@ mod real_rules;
 mod scripts;
 mod sequences;
 pub mod stand_in;
+mod template;
 mod trust;
 mod whose_work;

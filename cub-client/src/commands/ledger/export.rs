@@ -121,7 +121,11 @@ const COLUMNS: [(&str, Cell); 16] = [
     ("epic_id", |entry| entry.epic_id.clone().unwrap_or_default()),
     ("finished", |entry| entry.outcome.as_ref().is_some_and(|outcome| outcome.success).to_string()),
     ("completed_at", |entry| json_time(entry.completed_at).unwrap_or_default()),
-    ("cost_usd", |entry| entry.spend.as_ref().map_or(0.0, |spend| spend.cost_usd).to_string()),
+    ("cost_usd", |entry| {
+        super::figures::cost_json(entry.spend.as_ref())
+            .map(|cost| cost.to_string())
+            .unwrap_or_default()
+    }),
     ("tokens", |entry| total_tokens(entry.spend.as_ref()).to_string()),
     ("unpriced_tokens", |entry| {
         entry.spend.as_ref().map_or(0, |spend| spend.unpriced_tokens).to_string()

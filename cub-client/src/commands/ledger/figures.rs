@@ -3,20 +3,30 @@
 use cub_proto::v1::{
     CostGroup, LedgerCommit, LedgerTotals, QuotaWindow, Spend, TaskAverages, TokenCounts,
 };
+use cub_proto::words::{UNREPORTED, cost_or_unknown};
 pub use cub_proto::words::{cost, dollars, tokens};
 use serde_json::{Value, json};
 
 use crate::report::text::{count, json_time};
 
 pub fn cost_of(spend: Option<&Spend>) -> String {
-    spend.map_or_else(|| dollars(0.0), |spend| cost(spend.cost_usd, spend.unpriced_tokens))
+    let text = |it: &Spend| cost_or_unknown(it.cost_usd, it.unpriced_tokens, has_unknown(spend));
+    spend.map_or_else(|| dollars(0.0), text)
+}
+
+/// Some of it is the work of an agent that reports no usage.
+fn has_unknown(spend: Option<&Spend>) -> bool {
+    unpriced_models(spend).any(|model| model == UNREPORTED)
+}
+
+/// `None` where all that can be said is that it is unknown.
+pub fn cost_json(spend: Option<&Spend>) -> Option<f64> {
+    Some(spend.map_or(0.0, |it| it.cost_usd)).filter(|&known| known > 0.0 || !has_unknown(spend))
 }
 
 /// A cell for work that may have been done where no model was seen. That is not the same as free.
 pub fn known_cost(spend: Option<&Spend>) -> String {
-    let (amount, unpriced) =
-        spend.map_or((0.0, 0), |spend| (spend.cost_usd, spend.unpriced_tokens));
-    cost_cell(amount, total_tokens(spend), unpriced)
+    if is_recorded(spend) { cost_of(spend) } else { "-".to_owned() }
 }
 
 /// As [`known_cost`], for a row or a group.
@@ -35,7 +45,7 @@ pub fn group_cost(group: &CostGroup) -> String {
 }
 
 pub fn is_recorded(spend: Option<&Spend>) -> bool {
-    spend.is_some_and(|spend| spend.cost_usd > 0.0) || total_tokens(spend) > 0
+    spend.is_some_and(|spend| spend.cost_usd > 0.0) || total_tokens(spend) > 0 || has_unknown(spend)
 }
 
 /// The average cost of a task, and what it is over if that is not all of them. Nothing if none is known.
@@ -51,8 +61,8 @@ pub fn average_cost(totals: &LedgerTotals) -> Option<String> {
 
 /// What to do about models without a price, or nothing.
 pub fn unpriced_advice<S: AsRef<str>>(models: impl IntoIterator<Item = S>) -> String {
-    let models: Vec<String> =
-        models.into_iter().map(|model| model_name(model.as_ref()).to_owned()).collect();
+    let names = models.into_iter().map(|model| model_name(model.as_ref()).to_owned());
+    let models: Vec<String> = names.filter(|name| name != UNREPORTED).collect();
     if models.is_empty() {
         return String::new();
     }
@@ -136,7 +146,7 @@ fn counts_json(counts: TokenCounts) -> Value {
 pub fn with_spend(mut object: Value, spend: Option<&Spend>) -> Value {
     let models = spend.into_iter().flat_map(|spend| &spend.models);
     object["tokens"] = counts_json(counts(spend));
-    object["cost_usd"] = spend.map_or(0.0, |spend| spend.cost_usd).into();
+    object["cost_usd"] = cost_json(spend).into();
     object["unpriced_tokens"] = spend.map_or(0, |spend| spend.unpriced_tokens).into();
     object["models"] = models
         .map(|part| json!({ "model": part.model, "tokens": counts_json(part.tokens.unwrap_or_default()), "cost_usd": part.cost_usd }))

@@ -130,7 +130,11 @@ fn table(rows: &[LedgerRow], total: u32) -> Table {
             day,
             row.id.clone(),
             row.title.clone(),
-            cost_cell(row.cost_usd, row.tokens, row.unpriced_tokens),
+            if row.unknown {
+                cub_proto::words::cost_or_unknown(row.cost_usd, row.unpriced_tokens, true)
+            } else {
+                cost_cell(row.cost_usd, row.tokens, row.unpriced_tokens)
+            },
         ]
     };
     let columns =
@@ -143,7 +147,8 @@ fn with_cost(report: Report, totals: &LedgerTotals) -> Report {
         return report;
     }
     if !totals.has_spend() {
-        return report.insight("Total cost", "none was recorded");
+        let total = if totals.uncosted_attempts > 0 { "unknown" } else { "none was recorded" };
+        return report.insight("Total cost", total);
     }
     let total = cost(totals.cost_usd, totals.unpriced_tokens);
     report

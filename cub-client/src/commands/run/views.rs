@@ -30,7 +30,7 @@ fn state(run: &RunStatus) -> String {
 
 pub fn cost(spend: Option<RunSpend>) -> String {
     let spend = spend.unwrap_or_default();
-    figures::cost(spend.cost_usd, spend.unpriced.into())
+    cub_proto::words::cost_or_unknown(spend.cost_usd, spend.unpriced.into(), spend.unknown)
 }
 
 pub fn time_taken(seconds: f64) -> String {
@@ -240,8 +240,9 @@ pub fn unfinished<'a>(runs: impl IntoIterator<Item = &'a RunStatus>) -> Table {
 }
 
 pub fn spend_json(spend: Option<RunSpend>) -> Value {
-    let RunSpend { cost_usd, tokens, budget_tokens, unpriced } = spend.unwrap_or_default();
-    json!({"cost_usd": cost_usd, "tokens": tokens, "budget_tokens": budget_tokens, "unpriced": unpriced})
+    let RunSpend { cost_usd, tokens, budget_tokens, unpriced, unknown } = spend.unwrap_or_default();
+    let cost_usd = Some(cost_usd).filter(|&known| !unknown || known > 0.0);
+    json!({"cost_usd": cost_usd, "tokens": tokens, "budget_tokens": budget_tokens, "unpriced": unpriced, "unknown": unknown})
 }
 
 pub fn status_json(run: &RunStatus) -> Value {

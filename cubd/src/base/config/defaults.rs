@@ -23,6 +23,7 @@ pub fn defaults() -> Value {
             "skip_permissions": false,
             "allowed_commands": [],
             "args": {},
+            "commands": {},
         },
         "loop": {
             "max_iterations": 100,

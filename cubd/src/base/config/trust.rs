@@ -14,8 +14,8 @@ use crate::base::git::Repository;
 
 /// The keys that need trust when the project's file sets them. [`Config::get`] refuses to give
 /// one out before that, so a new key only has to be named here.
-const NEED_TRUST: [&str; 3] =
-    ["harness.allowed_commands", "harness.args", "harness.skip_permissions"];
+const NEED_TRUST: [&str; 4] =
+    ["harness.allowed_commands", "harness.args", "harness.commands", "harness.skip_permissions"];
 
 /// Where the user's trust in one project is noted: a file for each trusted set of values, so that
 /// branches with different settings need not take turns. It holds the clone's mark.

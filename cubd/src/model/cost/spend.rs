@@ -4,6 +4,7 @@ use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 
 use cub_proto::v1 as api;
+use cub_proto::words::UNREPORTED;
 use serde::{Deserialize, Serialize};
 
 use super::Usd;
@@ -86,12 +87,27 @@ pub struct ModelSpend {
     pub cost: Option<Usd>,
 }
 
+impl ModelSpend {
+    pub fn is_unknown(&self) -> bool {
+        self.model == UNREPORTED
+    }
+}
+
 /// Tokens and cost, model by model.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Spend(Vec<ModelSpend>);
 
 impl Spend {
+    /// Of work by an agent that reports no usage, which is not the same as free.
+    pub fn unknown() -> Self {
+        Self(vec![ModelSpend { model: UNREPORTED.to_owned(), ..ModelSpend::default() }])
+    }
+
+    pub fn has_unknown(&self) -> bool {
+        self.0.iter().any(ModelSpend::is_unknown)
+    }
+
     /// Adds to a model's figures. Its priced and unpriced tokens stay apart.
     pub fn add(&mut self, part: &ModelSpend) {
         let same = |known: &&mut ModelSpend| {
@@ -140,6 +156,7 @@ impl Spend {
     pub fn main_model(&self) -> Option<&str> {
         self.0
             .iter()
+            .filter(|part| !part.is_unknown())
             .max_by_key(|part| (part.cost, part.tokens.total()))
             .map(|part| part.model.as_str())
     }

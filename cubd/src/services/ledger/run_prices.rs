@@ -20,7 +20,7 @@ pub fn update(project: &Project) -> Result<()> {
         };
         let Some(before) = status.spend.filter(|spend| spend.unpriced) else { continue };
         let attempts = entries.iter().flat_map(|entry| &entry.attempts);
-        let mut after = RunSpend { budget_tokens: before.budget_tokens, ..RunSpend::default() };
+        let mut after = RunSpend { tokens: 0, unpriced: false, ..before };
         let mut cost = Usd::ZERO;
         for spend in attempts.filter(|it| it.run_id == folder.id).flat_map(|it| &it.spend) {
             after.tokens = after.tokens.saturating_add(spend.tokens.unwrap_or_default().total());

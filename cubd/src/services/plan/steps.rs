@@ -130,7 +130,7 @@ pub fn begin_stage(
             reply.program = setup.installed.program.display().to_string();
             reply.arguments.extend(setup.model(&[]).map(|model| format!("--model={model}")));
             let start = Start::Prompt { id: &session_id, text: &brief };
-            reply.arguments.extend(setup.installed.harness.interactive_args(start));
+            reply.arguments.extend(setup.installed.harness.interactive_args(start)?);
             Some(session_id).filter(|id| reply.arguments.contains(id)).unwrap_or_default()
         }
         None => caller.session_id.clone(),

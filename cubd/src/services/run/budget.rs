@@ -11,6 +11,7 @@ pub struct Used {
     pub cost: Usd,
     tokens: Tokens,
     pub unpriced: bool,
+    pub unknown: bool,
 }
 
 impl Used {
@@ -22,7 +23,12 @@ impl Used {
 
 impl From<&Spend> for Used {
     fn from(spend: &Spend) -> Self {
-        Self { cost: spend.cost(), tokens: spend.tokens(), unpriced: spend.unpriced_tokens() > 0 }
+        Self {
+            cost: spend.cost(),
+            tokens: spend.tokens(),
+            unpriced: spend.unpriced_tokens() > 0,
+            unknown: spend.has_unknown(),
+        }
     }
 }
 
@@ -32,6 +38,7 @@ impl std::iter::Sum for Used {
             cost: sum.cost + part.cost,
             tokens: sum.tokens + part.tokens,
             unpriced: sum.unpriced || part.unpriced,
+            unknown: sum.unknown || part.unknown,
         })
     }
 }
@@ -43,6 +50,7 @@ impl From<Used> for RunSpend {
             tokens: used.tokens.total(),
             budget_tokens: used.budget_tokens(),
             unpriced: used.unpriced,
+            unknown: used.unknown,
         }
     }
 }
@@ -128,7 +136,7 @@ mod tests {
         Used {
             cost: cost.into(),
             tokens: Tokens { output, cache_read: 1_000_000, ..Tokens::default() },
-            unpriced: false,
+            ..Used::default()
         }
     }
 

@@ -34,7 +34,13 @@ pub fn of_settings(settings: &Settings) -> Vec<Notice> {
         let hint = "To have it run, use `chmod +x` on it".to_owned();
         (format!("the script {path} is skipped, since it is not executable"), vec![hint])
     }));
-    if settings.permissions == Permissions::Skip {
+    if settings.harness().is_template() {
+        let name = settings.harness().name();
+        notices.push((
+            format!("cub can neither limit what {name} does nor see what it costs"),
+            vec![],
+        ));
+    } else if settings.permissions == Permissions::Skip {
         notices.push(("permissions are skipped, so the agent may run any command".into(), vec![]));
     }
     notices

@@ -121,7 +121,8 @@ impl<'a> Reporter<'a> {
         used.insert((task_id.to_owned(), serial), attempt);
         let run: Used = used.values().copied().sum();
         let update = RunBudgetUpdate { attempt: Some(attempt.into()), run: Some(run.into()) };
-        let message = format!("The run has cost {}", run.cost);
+        let more = if run.unknown { " and an unknown amount" } else { "" };
+        let message = format!("The run has cost {}{more}", run.cost);
         self.emit(task_id, message, [], Detail::BudgetUpdate(update));
     }
 

@@ -1,5 +1,7 @@
 //! Which agent CLI and model get a task, and which take over at a limit.
 
+use std::collections::BTreeMap;
+
 use cub_proto::v1::StartRunRequest;
 use cub_proto::{Failure, Result};
 use serde::Deserialize;
@@ -32,8 +34,8 @@ pub struct Roster {
     pub main: Setup,
     /// `--harness` wins over labels, as `--model` does.
     is_named: bool,
-    /// In the order of [`agents::ALL`]. One that is missing matters only if a task names it.
-    others: Vec<Result<Setup>>,
+    /// By name. One that is missing matters only if a task names it.
+    others: BTreeMap<String, Result<Setup>>,
     fallback: Vec<Agent>,
     retry_models: Vec<String>,
 }
@@ -69,12 +71,14 @@ impl Roster {
                 .map_err(|failure| failure.hint("It is named in harness.fallback"))?;
             fallback.push(Agent { model: setup.chosen_model.clone(), setup });
         }
-        let other =
-            |it: &&Harness| Ok(Setup::new(config, it.name(), "")?.without_configured_models());
+        let other = |name: String| {
+            let setup = Setup::new(config, &name, "").map(Setup::without_configured_models);
+            (name, setup)
+        };
         Ok(Self {
             main,
             is_named: !matches!(&*request.harness, "" | "auto"),
-            others: agents::ALL.iter().map(other).collect(),
+            others: agents::names(config)?.into_iter().map(other).collect(),
             fallback,
             retry_models: names(config, "harness.retry_models")?,
         })
@@ -107,10 +111,10 @@ impl Roster {
         let name = labels.iter().find_map(|label| label.strip_prefix("harness:"));
         let Some(name) = name.filter(|_| !self.is_named) else { return Ok(None) };
         let hint = format!("A task has the label harness:{name}. Remove that, or give --harness");
-        let wanted = Harness::named(name).map(Harness::name);
-        match agents::ALL.iter().position(|harness| Some(harness.name()) == wanted) {
-            _ if wanted == Some(self.main.installed.harness.name()) => Ok(None),
-            Some(at) => self.others[at].clone().map(Some).map_err(|failure| failure.hint(hint)),
+        let wanted = Harness::named(name).map_or(name, |harness| harness.name());
+        match self.others.get(wanted) {
+            _ if wanted == self.main.installed.harness.name() => Ok(None),
+            Some(setup) => setup.clone().map(Some).map_err(|failure| failure.hint(hint)),
             None => Err(Failure::invalid(format!("there is no harness named {name:?}")).hint(hint)),
         }
     }

@@ -106,6 +106,15 @@ impl Settings {
     /// Fails if there is a dollar budget, and no way to tell what the agent costs.
     pub fn require_price(&self, agent: &Agent) -> Result<()> {
         let (harness, model) = (agent.harness(), agent.model.as_deref());
+        if harness.is_template() && [self.budgets.run, self.budgets.task] != [Budget::default(); 2]
+        {
+            let name = harness.name();
+            return Err(Failure::conflict(format!(
+                "{name} reports no usage to cub, so a budget of dollars or tokens cannot be kept"
+            ))
+            .hint("Leave out --budget, --budget-tokens and the limits on cost and tokens under budget in the settings")
+            .hint("Limit the run with budget.max_tasks_per_session and circuit_breaker.timeout_minutes"));
+        }
         let priced = model.is_some_and(|model| self.prices.knows(model));
         if !self.budgets.limits_cost() || priced || harness.prices(model) {
             return Ok(());

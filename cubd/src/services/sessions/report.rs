@@ -165,8 +165,11 @@ fn to_session(journal: &Journal, tally: &Tally, state: SessionState) -> Result<S
 fn resume_command(project: &Project, tally: &Tally) -> Option<String> {
     let harness = Harness::named(&tally.harness).filter(|harness| harness.hooks.is_some())?;
     let id = shlex::try_quote(&tally.id).ok().filter(|_| !tally.id.starts_with('-'))?;
-    let line =
-        format!("{} {}", harness.name(), harness.interactive_args(Start::Resume(&id)).join(" "));
+    let line = format!(
+        "{} {}",
+        harness.name(),
+        harness.interactive_args(Start::Resume(&id)).ok()?.join(" ")
+    );
     // A harness looks for a conversation under the folder where it began.
     if Path::new(&tally.cwd).canonicalize().is_ok_and(|folder| folder != project.root()) {
         return Some(format!("cd {} && {line}", shlex::try_quote(&tally.cwd).ok()?));

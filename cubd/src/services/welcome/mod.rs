@@ -62,7 +62,7 @@ pub fn prepare_launch(
     Ok(PrepareLaunchResponse {
         harness: installed.harness.name().to_owned(),
         program: installed.program.display().to_string(),
-        arguments: installed.harness.interactive_args(session),
+        arguments: installed.harness.interactive_args(session)?,
         directory: project.root().display().to_string(),
         environment: [("CUB_SESSION_ACTIVE", "1"), ("CUB_SESSION_ID", id)]
             .map(|(name, value)| (name.into(), value.into()))

@@ -22,6 +22,8 @@ pub struct Row {
     pub is_epic_closing: bool,
     /// It holds what a plan cost, and so is no task either.
     pub is_planning: bool,
+    /// An agent that reports no usage worked on it.
+    has_unknown: bool,
     pub at: Option<Timestamp>,
     pub day: Option<Date>,
     pub work: Vec<Work>,
@@ -52,6 +54,7 @@ impl Row {
             path,
             finished,
             is_planning: entry.is_planning(),
+            has_unknown: entry.attempts.iter().any(|attempt| attempt.models.has_unknown()),
             digests: entry.attempts.iter().map(|it| it.digest(&it.commits)).collect(),
             is_epic_closing: finished
                 && entry.task.as_ref().is_some_and(|task| task.kind == "epic")
@@ -148,6 +151,7 @@ impl Row {
             cost_usd: self.cost.dollars(),
             tokens: self.tokens,
             unpriced_tokens: self.unpriced_tokens(),
+            unknown: self.has_unknown,
             attempts: self.attempts,
             duration_seconds: self.seconds,
             files: self.files.clone(),

@@ -86,7 +86,7 @@ fn run(run: &RunStatus) -> Agent<'_> {
         tasks: tasks.collect(),
         event: present(&run.end_reason).unwrap_or(&run.latest_event).to_owned(),
         event_at: json_time(run.ended_at.or(run.latest_event_at)),
-        cost_usd: Some(spend.cost_usd),
+        cost_usd: Some(spend.cost_usd).filter(|&known| known > 0.0 || !spend.unknown),
         unpriced: spend.unpriced,
         tokens: spend.tokens,
         budget: Budget {
