@@ -77,6 +77,7 @@ const LOGIN: &[&str] = &[
     "api key",
     "api_key",
     "auth method",
+    "auth login",
     "providerautherror",
     "missing environment variable",
     "sign in again",

@@ -16,7 +16,7 @@ fn published(cli: Cli) -> (&'static str, [f64; 3], Option<f64>) {
     match cli {
         Cli::Claude => ("claude-opus-5-6", [4.0, 20.0, 0.2], Some(5.0)),
         Cli::Codex => ("gpt-5.5", [5.0, 30.0, 0.5], None),
-        Cli::Gemini => ("gemini-2.5-pro", [1.25, 10.0, 0.125], None),
+        Cli::Gemini => ("gemini-3.5-flash", [1.5, 9.0, 0.15], None),
         Cli::OpenCode => ("anthropic/claude-sonnet-4-5", [3.0, 15.0, 0.3], Some(3.75)),
         Cli::Copilot => ("claude-sonnet-4-5", [3.0, 15.0, 0.3], Some(3.75)),
     }
@@ -60,7 +60,7 @@ fn in_direct_use(cli: Cli) {
     let first = [cub("claim a"), Turn::write("a.txt", "a\n"), commit, cub("close a")];
     let second = [cub("claim b"), cub("close b"), Turn::text("Done.")];
     rig.script("work", billed(first).into_iter().chain(billed(second)));
-    rig.run(cli, "", "[[work]]").ok();
+    rig.run(cli, &format!("--model {}", published(cli).0), "[[work]]").ok();
 
     let a = entry(&sandbox, "a");
     // The call that claims the next task is made before that claim.
@@ -75,11 +75,15 @@ fn under_a_budget(cli: Cli) {
     let sandbox = project_for(cli);
     let rig = Rig::new(&sandbox);
     let status = || Turn::shell("git status");
-    rig.script("a", billed([status(), Turn::shell("cub task close a"), Turn::text("Done.")]));
+    rig.script(
+        "a",
+        billed([Turn::write("a.txt", "a\n"), Turn::shell("cub task close a"), Turn::text("Done.")]),
+    );
     rig.script("b", billed([status(), status(), Turn::silence()]));
     let (model, budget) = (published(cli).0, dollars_a_call(cli) * 4.5);
     rig.cub(&format!("run -H {} -m {model} --budget {budget}", cli.name())).ok();
 
+    assert_eq!(sandbox.stored_tasks()[0]["status"], "closed");
     assert_calls(&entry(&sandbox, "a"), cli, 3);
     let b = entry(&sandbox, "b");
     assert_calls(&b, cli, 2);

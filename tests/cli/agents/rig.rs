@@ -66,7 +66,7 @@ impl Cli {
             Self::Codex => {
                 ("exec --json --sandbox workspace-write --dangerously-bypass-hook-trust", "-")
             }
-            Self::Gemini => ("-o stream-json -m gemini-2.5-pro --approval-mode yolo", ""),
+            Self::Gemini => ("-o stream-json --approval-mode yolo", ""),
             Self::OpenCode => ("run --format json", ""),
             Self::Copilot => ("--output-format json --allow-all", ""),
         }

@@ -16,7 +16,7 @@ fn with_one_attempt(wait_minutes: f64) -> StandIn {
     project(&["a"], config)
 }
 
-/// The rig has turned off the retries of Claude Code and Codex. OpenCode has no such setting.
+/// The rig has turned off the retries of Claude Code and Codex. OpenCode and Copilot CLI have no such setting.
 fn impatient(project: &StandIn) -> Rig<'_> {
     let rig = Rig::new(project);
     let file = project.home.join(".gemini/settings.json");
@@ -41,7 +41,7 @@ fn goes_on_after_an_outage(cli: Cli) {
     let rig = impatient(&project);
     let (status, tries) = match cli {
         Cli::Codex => (502, 1),
-        Cli::OpenCode => (500, 6),
+        Cli::OpenCode | Cli::Copilot => (500, 6),
         _ => (500, 1),
     };
     let outage = vec![saying(status, "api_error", "No").header("retry-after-ms", "1"); tries];
@@ -70,6 +70,8 @@ fn believes_a_reset_time(cli: Cli) {
         ),
         Cli::Gemini => saying(429, "", "Check your billing details. Please retry in 108000s."),
         Cli::OpenCode => saying(429, "rate_limit_error", "No").header("retry-after", "108000"),
+        Cli::Copilot => saying(429, "rate_limit_error", "Please try again in 30 hours.")
+            .header("retry-after", "108000"),
     };
     rig.script("a", [limit.forever()]);
     // Without cub's rules, OpenCode must still be heard.
@@ -97,7 +99,7 @@ for_each_cli!(goes_on_after_an_outage, believes_a_reset_time, counts_a_bad_reque
 #[test]
 #[ignore = "needs the real agent CLIs"]
 fn a_dropped_connection_uses_no_attempt() {
-    for cli in [Cli::Claude, Cli::Codex, Cli::Gemini] {
+    for cli in [Cli::Claude, Cli::Codex, Cli::Gemini, Cli::Copilot] {
         let project = with_one_attempt(0.0);
         let rig = impatient(&project);
         rig.script("a", [Turn::hang_up().forever()]);
@@ -125,6 +127,7 @@ fn codex_without_a_network_does_not_run_out_of_time() {
 fn an_empty_account_or_a_spending_cap_is_not_waited_for() {
     for (cli, refusal) in [
         (Cli::Codex, Turn::error(429, "insufficient_quota")),
+        (Cli::Copilot, Turn::error(402, "quota_exceeded")),
         (Cli::Gemini, saying(429, "", "Your project has exceeded its monthly spending cap.")),
     ] {
         let project = with_one_attempt(0.02);
@@ -132,4 +135,13 @@ fn an_empty_account_or_a_spending_cap_is_not_waited_for() {
         rig.script("a", [refusal.forever()]);
         assert_unspent(&project, &run(&rig, cli, "", 1), "billing");
     }
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn copilot_without_a_login_uses_no_attempt() {
+    let mut project = with_one_attempt(0.0);
+    project.set("COPILOT_OFFLINE", "false");
+    project.set("COPILOT_PROVIDER_BASE_URL", "");
+    assert_unspent(&project, &run(&Rig::new(&project), Cli::Copilot, "", 1), "login");
 }

@@ -228,7 +228,7 @@ fn copilot_keeps_the_users_denied_commands_and_runs_only_the_check_that_is_named
     rig.script("a", [work()].into_iter().chain(lines.map(Turn::shell)));
     let events = run(&rig, Cli::Copilot, "", 0);
     assert_eq!(events.attempts(), "a:closed");
-    assert!(events.warnings().ends_with("bash wc README; bash node -p 7*8"), "{events:#?}");
+    assert!(events.warnings().contains(r#": bash wc README; bash node -p 7*8""#), "{events:#?}");
 }
 
 fn edits_the_project_but_removes_no_ignored_file(cli: Cli) {

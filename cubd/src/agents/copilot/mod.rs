@@ -64,6 +64,8 @@ struct Copilot {
     session_id: String,
     /// The name and input of each tool call that is under way.
     calls: HashMap<String, (String, Value)>,
+    /// The last model call got no answer at all.
+    is_cut_off: bool,
     /// Must exist for as long as the session.
     plugin: Option<TempDir>,
 }
@@ -116,7 +118,9 @@ impl Driver for Copilot {
                     reading.deny(&tool, &input);
                 }
             }
-            "session.error" if is_main => reading.fault = Some(fault(data)),
+            "session.error" if is_main => reading.fault = Some(self.fault(data)),
+            "model.call_start" if is_main => self.is_cut_off = false,
+            "model.call_failure" if is_main => self.is_cut_off = data["failureKind"] == "transport",
             _ => {}
         }
     }
@@ -126,12 +130,15 @@ impl Driver for Copilot {
     }
 }
 
-fn fault(error: &Value) -> Fault {
-    let message = text(&error["message"]);
-    match text(&error["errorType"]) {
-        "authentication" | "authorization" => Fault::new(FaultKind::Login, message),
-        "quota" => Fault::new(FaultKind::Billing, message),
-        "rate_limit" => Fault::classify(Some(429), message),
-        _ => Fault::classify(error["statusCode"].as_u64(), message),
+impl Copilot {
+    fn fault(&self, error: &Value) -> Fault {
+        let message = text(&error["message"]);
+        match text(&error["errorType"]) {
+            "authentication" | "authorization" => Fault::new(FaultKind::Login, message),
+            "quota" => Fault::new(FaultKind::Billing, message),
+            "rate_limit" => Fault::classify(Some(429), message),
+            _ if self.is_cut_off => Fault::new(FaultKind::Unavailable, message),
+            _ => Fault::classify(error["statusCode"].as_u64(), message),
+        }
     }
 }
