@@ -16,7 +16,7 @@ fn published(cli: Cli) -> (&'static str, [f64; 3], Option<f64>) {
     match cli {
         Cli::Claude => ("claude-opus-5-6", [4.0, 20.0, 0.2], Some(5.0)),
         Cli::Codex => ("gpt-5.5", [5.0, 30.0, 0.5], None),
-        Cli::Gemini => ("gemini-3.5-flash", [1.5, 9.0, 0.15], None),
+        Cli::Gemini => ("gemini-3.5-flash-lite", [0.3, 2.5, 0.03], None),
         Cli::OpenCode => ("anthropic/claude-sonnet-4-5", [3.0, 15.0, 0.3], Some(3.75)),
         Cli::Copilot => ("claude-sonnet-4-5", [3.0, 15.0, 0.3], Some(3.75)),
     }
@@ -124,6 +124,39 @@ fn opencode_pays_for_a_subagent_and_a_resumed_conversation() {
 #[ignore = "needs the real agent CLIs"]
 fn copilot_pays_for_a_subagent_and_a_resumed_conversation() {
     pays_for_a_subagent_and_a_resumed_conversation(Cli::Copilot, "--continue");
+}
+
+/// The run's conversation is on disk too, and has been counted.
+fn is_imported_once(cli: Cli) {
+    let sandbox = project_for(cli);
+    sandbox.cub("hooks uninstall").ok();
+    sandbox.commit_all("No hooks");
+    let rig = Rig::new(&sandbox);
+    let done = || Turn::text("Done.");
+    let commit = Turn::shell("git commit -q --allow-empty -m 'Finish b'");
+    rig.script("earlier", billed([Turn::shell("git status"), commit, done()]));
+    rig.run(cli, "", "[[earlier]]").ok();
+    sandbox.cub("session import").ok();
+    rig.script("a", billed([Turn::write("a.txt", "a\n"), Turn::shell("cub task close a"), done()]));
+    rig.cub(&format!("run -H {} --task a --in-place", cli.name())).ok();
+
+    sandbox.cub("session import").ok();
+    assert_eq!(sandbox.cub("session list --json").json().as_array().unwrap().len(), 1);
+    for id in ["a", "b"] {
+        assert_calls(&entry(&sandbox, id), cli, 3);
+    }
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn opencode_is_imported_once() {
+    is_imported_once(Cli::OpenCode);
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn copilot_is_imported_once() {
+    is_imported_once(Cli::Copilot);
 }
 
 #[test]

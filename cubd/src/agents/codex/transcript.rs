@@ -120,6 +120,7 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, _agent: Option<&s
             };
             let is_copy = cursor.began.is_some_and(|it| timestamp.duration_since(it) < COPYING);
             let call = Call {
+                cost: None,
                 at: cursor.answer_began.take().unwrap_or(timestamp),
                 agent,
                 model: cursor.model.clone().unwrap_or_default(),

@@ -1,13 +1,17 @@
 //! Copilot CLI's `events.jsonl`: a usage record for each call, its subagents' too. Older versions
 //! wrote only totals, as they left.
 
+use std::path::PathBuf;
+
+use cub_proto::harnesses;
 use jiff::{SignedDuration, Timestamp};
 use memchr::memmem;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::agents::reading::{count, text};
-use crate::agents::transcript::Format;
+use crate::agents::transcript::{Format, Found, first_texts};
+use crate::base::files::paths_in;
 use crate::model::cost::transcript::{Call, Cursor, Subagent, Transcript};
 use crate::model::cost::{Tokens, Usd};
 
@@ -16,7 +20,7 @@ pub const FORMAT: Format = Format {
     side_files: |_| Vec::new(),
     finish: |_, _| (),
     read_document: None,
-    find: |_| Vec::new(),
+    find,
     database: None,
 };
 
@@ -35,10 +39,24 @@ struct Record {
     data: Value,
 }
 
+fn find(_roots: &[PathBuf]) -> Vec<Found> {
+    let identify = |folder: PathBuf| {
+        let (id, path) = (folder.file_name()?.to_str()?.to_owned(), folder.join("events.jsonl"));
+        let [cwd] = first_texts(&path, ["cwd"], 1);
+        Some(Found { id, cwd: cwd?.into(), path, is_main: true })
+    };
+    harnesses::copilot_sessions().iter().flat_map(|it| paths_in(it)).filter_map(identify).collect()
+}
+
 fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, _agent: Option<&str>, line: &[u8]) {
     // Most lines are messages and tools' output, and are not worth parsing.
     let has = |word: &[u8]| memmem::find(line, word).is_some();
-    let record = (has(b"\"session.") || has(b"\"subagent.")).then(|| serde_json::from_slice(line));
+    transcript.has_output = transcript.has_output || has(b"\"assistant.message\"");
+    let is_wanted = has(b"\"session.")
+        || has(b"\"subagent.")
+        || has(b"\"user.message\"")
+        || has(b"\"tool.execution_start\"") && has(b"commit");
+    let record = is_wanted.then(|| serde_json::from_slice(line));
     let Some(Ok(Record { kind, id, timestamp, agent_id, data })) = record else { return };
     let usage = match kind.as_str() {
         // A fork begins with its own, and goes on with a copy of its parent's history.
@@ -50,6 +68,13 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, _agent: Option<&s
             let parent = data["parentId"].as_str().map(str::to_owned);
             let subagent = Subagent { started: Some(timestamp), parent };
             return transcript.subagents.extend(agent_id.map(|id| (id, subagent)));
+        }
+        "user.message" if agent_id.is_none() && data["delivery"] != "steering" => {
+            return transcript.note_turn(id, timestamp);
+        }
+        "tool.execution_start" => {
+            let command = text(&data["arguments"]["command"]);
+            return transcript.note_command(timestamp, agent_id.as_deref(), command);
         }
         "session.shutdown" => return note_totals(transcript, &id, timestamp, &data),
         "session.compaction_complete" => &data["compactionTokensUsed"],

@@ -1,15 +1,16 @@
 //! OpenCode's SQLite database, which holds every conversation. One is named by the database's path
 //! and then its id. Each answer has its tokens and cost, and a subagent is a session with a parent.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use cub_proto::harnesses;
 use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags};
 use serde_json::Value;
 
 use crate::agents::reading::text;
-use crate::agents::transcript::{Database, Format};
+use crate::agents::transcript::{Database, Format, Found};
 use crate::model::cost::transcript::{Call, Subagent, Transcript};
 
 pub const FORMAT: Format = Format {
@@ -17,7 +18,7 @@ pub const FORMAT: Format = Format {
     side_files: |_| Vec::new(),
     finish: |_, _| (),
     read_document: None,
-    find: |_| Vec::new(),
+    find,
     database: Some(Database { stamp, read }),
 };
 
@@ -28,12 +29,28 @@ const FAMILY: &str = "WITH RECURSIVE family(id, parent, began) AS (
     UNION SELECT session.id, parent_id, time_created FROM session JOIN family ON parent_id = family.id)";
 const MESSAGES: &str = "family CROSS JOIN message ON message.session_id = family.id";
 
-fn open(conversation: &Path) -> Option<(Connection, &str)> {
-    // The path comes from a hook's payload, and opening a pipe would wait for ever.
-    let file = conversation.parent().filter(|file| file.is_file())?;
+fn connect(file: &Path) -> Option<Connection> {
+    // The path may come from a hook's payload, and opening a pipe would wait for ever.
+    let file = Some(file).filter(|file| file.is_file())?;
     let database = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY).ok()?;
-    database.busy_timeout(BUSY_LIMIT).ok()?;
-    Some((database, conversation.file_name()?.to_str()?))
+    database.busy_timeout(BUSY_LIMIT).ok().map(|()| database)
+}
+
+fn open(conversation: &Path) -> Option<(Connection, &str)> {
+    Some((connect(conversation.parent()?)?, conversation.file_name()?.to_str()?))
+}
+
+fn find(_roots: &[PathBuf]) -> Vec<Found> {
+    let list = |file: PathBuf| {
+        let database = connect(&file)?;
+        let query = database.prepare("SELECT id, directory FROM session WHERE parent_id IS NULL");
+        let found = |row: &rusqlite::Row| {
+            let (id, cwd): (String, String) = row.try_into()?;
+            Ok(Found { path: file.join(&id), id, cwd: cwd.into(), is_main: true })
+        };
+        Some(query.ok()?.query_map((), found).ok()?.flatten().collect())
+    };
+    harnesses::opencode_database().and_then(list).unwrap_or_default()
 }
 
 fn stamp(conversation: &Path) -> u64 {
@@ -47,7 +64,7 @@ fn read(transcript: &mut Transcript, conversation: &Path) -> u64 {
     // No file has this key, so nothing is ever read afresh: `/undo` deletes answers that were paid for.
     let key = conversation.to_string_lossy().into_owned();
     let mut cursor = transcript.cursors.get(&key).cloned().unwrap_or_default();
-    let mut bytes = 0;
+    let (mut bytes, is_first) = (0, cursor.latest.is_none());
     let mut read_rows = || -> rusqlite::Result<()> {
         let mut query = database.prepare(&format!(
             "{FAMILY} SELECT message.id, family.id, parent, began, time_updated, data FROM {MESSAGES}
@@ -66,10 +83,21 @@ fn read(transcript: &mut Transcript, conversation: &Path) -> u64 {
                 transcript.subagents.insert(session.clone(), Subagent { started: began, parent });
                 session
             });
-            // A fork holds copies of its parent's answers, with their times.
-            if let Some(call) = call(&data).filter(|call| Some(call.at) >= began) {
-                transcript.calls.insert(row.get(0)?, Call { agent, ..call });
+            let (key, message) = (row.get(0)?, serde_json::from_str(&data).unwrap_or(Value::Null));
+            let at = message["time"]["created"].as_i64().and_then(time);
+            // A fork holds copies of its parent's messages, with their times.
+            let Some(at) = at.filter(|&at| Some(at) >= began) else { continue };
+            if let Some(call) = call(&message) {
+                transcript.calls.insert(key, Call { at, agent, ..call });
+            } else if message["role"] == "user" && agent.is_none() {
+                transcript.note_turn(key, at);
+            } else {
+                transcript.has_output |= message["finish"].is_string();
             }
+        }
+        // Only an import needs these, and it always starts afresh.
+        if is_first {
+            note_commands(&database, id, transcript)?;
         }
         Ok(())
     };
@@ -81,11 +109,25 @@ fn read(transcript: &mut Transcript, conversation: &Path) -> u64 {
     bytes
 }
 
+fn note_commands(database: &Connection, id: &str, into: &mut Transcript) -> rusqlite::Result<()> {
+    let mut query = database.prepare(&format!(
+        "{FAMILY} SELECT nullif(family.id, ?1), data FROM family
+         CROSS JOIN part ON part.session_id = family.id WHERE instr(data, 'commit')"
+    ))?;
+    let mut rows = query.query([id])?;
+    while let Some(row) = rows.next()? {
+        let (agent, data): (Option<String>, String) = row.try_into()?;
+        let state = &serde_json::from_str(&data).unwrap_or(Value::Null)["state"];
+        if let Some(at) = state["time"]["start"].as_i64().and_then(time) {
+            into.note_command(at, agent.as_deref(), text(&state["input"]["command"]));
+        }
+    }
+    Ok(())
+}
+
 /// `None` for a prompt, and for an answer that is still under way.
-fn call(message: &str) -> Option<Call> {
-    let message: Value = serde_json::from_str(message).ok()?;
+fn call(message: &Value) -> Option<Call> {
     let call = Call {
-        at: time(message["time"]["created"].as_i64()?)?,
         model: format!("{}/{}", text(&message["providerID"]), text(&message["modelID"])),
         tokens: super::tokens(&message["tokens"]),
         // It says zero for a model that it cannot price, and under a subscription.
@@ -115,6 +157,7 @@ mod tests {
         let database = Connection::open(&file).unwrap();
         let tables = "CREATE TABLE session(id, parent_id, time_created);
             CREATE TABLE message(id PRIMARY KEY, session_id, time_created, time_updated, data);
+            CREATE TABLE part(session_id, data);
             INSERT INTO session VALUES ('main', NULL, 10), ('sub', 'main', 20), ('deep', 'sub', 30), ('other', NULL, 10)";
         database.execute_batch(tables).unwrap();
         let answer = |session: &str, at: i64, output: i64| {

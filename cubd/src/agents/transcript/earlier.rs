@@ -41,7 +41,9 @@ pub fn conversations(roots: &[PathBuf], is_wanted: impl Fn(&Path) -> bool) -> Ve
         let mut files = (format.find)(roots);
         files.sort_by(|a, b| (a.is_main, &a.path).cmp(&(b.is_main, &b.path)));
         for Found { id, cwd, path, .. } in files.into_iter().filter(|file| is_wanted(&file.cwd)) {
-            let Ok(file) = path.metadata() else { continue };
+            // A database is many conversations' file, so its size says nothing of one.
+            let database = format.database.as_ref().and(path.parent());
+            let Ok(file) = database.unwrap_or(&path).metadata() else { continue };
             let created = file.created().or(file.modified()).ok();
             let created = created.and_then(|it| Timestamp::try_from(it).ok()).unwrap_or_default();
             let known = by_id.entry(id.clone()).or_insert_with(|| {
@@ -49,7 +51,7 @@ pub fn conversations(roots: &[PathBuf], is_wanted: impl Fn(&Path) -> bool) -> Ve
                 Conversation { harness, id, cwd, transcripts, bytes: 0, created }
             });
             (known.cwd, known.created) = (cwd, created.min(known.created));
-            known.bytes += file.len();
+            known.bytes += if database.is_some() { 0 } else { file.len() };
             known.transcripts.push(path);
         }
     }
