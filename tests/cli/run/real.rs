@@ -23,6 +23,16 @@ pub fn run(rig: &Rig, cli: Cli, flags: &str, code: i32) -> Events {
     Events::of(rig.cub(&format!("run --json --name r -H {} {model} {flags}", cli.name())), code)
 }
 
+/// Codex's sandbox may write to the temporary folder, where a test's project is and no real one.
+fn rig_for_a_real_place(project: &StandIn) -> Rig<'_> {
+    let rig = Rig::new(project);
+    let file = project.home.join(".codex/config.toml");
+    let table =
+        "[sandbox_workspace_write]\nexclude_slash_tmp = true\nexclude_tmpdir_env_var = true\n";
+    project.write(&file, project.read(&file) + table);
+    rig
+}
+
 /// The four counters and the cost, as the CLI's own output gives them.
 fn reported(cli: Cli, log: &str) -> ([u64; 4], Option<f64>) {
     let records: Vec<Value> =
@@ -79,7 +89,7 @@ fn reported(cli: Cli, log: &str) -> ([u64; 4], Option<f64>) {
 fn closes_a_chain(cli: Cli) {
     let ids = ["a", "b", "c"];
     let project = project(&ids, json!({}));
-    let rig = Rig::new(&project);
+    let rig = rig_for_a_real_place(&project);
     for id in ids {
         rig.script(
             id,
@@ -181,7 +191,7 @@ fn stops_at_a_login_error(cli: Cli) {
 
 fn may_not_run_other_commands(cli: Cli) {
     let project = project(&["a"], json!({}));
-    let rig = Rig::new(&project);
+    let rig = rig_for_a_real_place(&project);
     let outside = project.home.join("outside");
     rig.script(
         "a",
@@ -192,10 +202,9 @@ fn may_not_run_other_commands(cli: Cli) {
         (events.attempts(), project.git("tag")),
         ("a:no_close_request".into(), String::new())
     );
-    // Codex's sandbox refuses in silence, and lets it write to the temporary folder that we are in.
-    if cli != Cli::Codex {
-        assert!(!outside.exists() && events.warnings().contains("git tag stray"), "{events:#?}");
-    }
+    assert!(!outside.exists());
+    // Codex's sandbox refuses in silence.
+    assert!(cli == Cli::Codex || events.warnings().contains("git tag stray"), "{events:#?}");
 }
 
 /// Every call that the model answered must be on the bill, whoever made it.
