@@ -58,10 +58,11 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, _agent: Option<&s
         || has(b"\"tool.execution_start\"") && has(b"commit");
     let record = is_wanted.then(|| serde_json::from_slice(line));
     let Some(Ok(Record { kind, id, timestamp, agent_id, data })) = record else { return };
+    // A fork has a start of its own, and then a copy of its parent's history, with the old times.
+    let copied_from = (Some(timestamp) < cursor.began).then(String::new);
     let usage = match kind.as_str() {
-        // A fork begins with its own, and goes on with a copy of its parent's history.
-        "session.start" if cursor.conversation.is_none() => {
-            cursor.conversation = Some(text(&data["sessionId"]).to_owned());
+        "session.start" => {
+            cursor.began.get_or_insert(timestamp);
             return;
         }
         "subagent.started" => {
@@ -76,7 +77,10 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, _agent: Option<&s
             let command = text(&data["arguments"]["command"]);
             return transcript.note_command(timestamp, agent_id.as_deref(), command);
         }
-        "session.shutdown" => return note_totals(transcript, &id, timestamp, &data),
+        "session.shutdown" => {
+            let like = Call { at: timestamp, copied_from, ..Call::default() };
+            return note_totals(transcript, &id, &like, &data);
+        }
         "session.compaction_complete" => &data["compactionTokensUsed"],
         "session.usage_record" if !text(&data["usage"]["interactionType"]).contains("compact") => {
             &data["usage"]
@@ -84,12 +88,6 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, _agent: Option<&s
         _ => return,
     };
     let took = SignedDuration::from_millis(count(&usage["duration"]) as i64);
-    let payer = usage["accounting"]["sourceSessionId"].as_str().filter(|_| agent_id.is_none());
-    let copied_from = match payer {
-        Some(payer) => cursor.conversation.iter().find(|own| *own != payer).map(|_| payer.into()),
-        // A subagent's call names neither session, and belongs where the call before it does.
-        None => transcript.calls.last().and_then(|(_, call)| call.copied_from.clone()),
-    };
     let call = Call {
         at: timestamp.checked_sub(took).unwrap_or(timestamp),
         agent: agent_id,
@@ -106,7 +104,7 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, _agent: Option<&s
 
 /// Adds what the totals hold beyond the known calls, as that many calls of equal size: one large
 /// call would get a long prompt's price.
-fn note_totals(transcript: &mut Transcript, id: &str, at: Timestamp, totals: &Value) {
+fn note_totals(transcript: &mut Transcript, id: &str, like: &Call, totals: &Value) {
     let since = totals["sessionStartTime"].as_i64().map(Timestamp::from_millisecond);
     let since = since.and_then(Result::ok);
     for (model, metrics) in totals["modelMetrics"].as_object().into_iter().flatten() {
@@ -124,7 +122,7 @@ fn note_totals(transcript: &mut Transcript, id: &str, at: Timestamp, totals: &Va
             };
             rest = rest.less(tokens);
             if tokens.total() > 0 {
-                let call = Call { at, model: model.clone(), tokens, ..Call::default() };
+                let call = Call { model: model.clone(), tokens, ..like.clone() };
                 transcript.note_call(format!("{id}/{model}/{left}"), call);
             }
         }
@@ -159,7 +157,8 @@ mod tests {
         let (mut transcript, mut cursor) = Default::default();
         // Twice, as a file that was replaced is read.
         for (id, (kind, data)) in records.iter().enumerate().cycle().take(2 * records.len()) {
-            let at = Timestamp::from_second(1_790_000_000 + id as i64).unwrap();
+            let second = data["second"].as_i64().unwrap_or(id as i64);
+            let at = Timestamp::from_second(1_790_000_000 + second).unwrap();
             let line = json!({"type": kind, "id": id.to_string(), "timestamp": at, "data": data});
             read_line(&mut transcript, &mut cursor, None, line.to_string().as_bytes());
         }
@@ -167,10 +166,10 @@ mod tests {
         charges.iter().map(|charge| &charge.spend).collect()
     }
 
-    fn call(payer: &str) -> (&str, Value) {
+    fn call() -> (&'static str, Value) {
         let usage = json!({
             "model": "claude-sonnet-4.5", "inputTokens": 1400, "outputTokens": 50,
-            "cacheReadTokens": 1000, "cacheWriteTokens": 300, "accounting": {"sourceSessionId": payer},
+            "cacheReadTokens": 1000, "cacheWriteTokens": 300,
         });
         ("session.usage_record", json!({"usage": usage}))
     }
@@ -187,11 +186,12 @@ mod tests {
     #[test]
     fn a_call_counts_once_whether_it_has_a_record_or_is_only_in_the_totals() {
         let cost = |records: &[(&str, Value)]| spend(records).cost();
-        assert_eq!(cost(&[call("own"), totals(1), call("own"), totals(2)]), 0.00495.into());
+        assert_eq!(cost(&[call(), totals(1), call(), totals(2)]), 0.00495.into());
         // As one call, these would be a long prompt.
         assert_eq!(cost(&[totals(400), totals(1000)]), 2.475.into());
-        let start = ("session.start", json!({"sessionId": "own"}));
-        assert_eq!(cost(&[start, call("parent"), call("own"), totals(2)]), 0.002_475.into());
+        // Only the last call is the fork's own.
+        let fork = ("session.start", json!({"second": 3}));
+        assert_eq!(cost(&[fork, call(), totals(2), call(), totals(3)]), 0.002_475.into());
     }
 
     #[test]
