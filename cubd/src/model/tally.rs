@@ -180,6 +180,16 @@ impl Tally {
         self.tasks.iter().chain([&self.no_task]).flat_map(|share| share.spend.models()).collect()
     }
 
+    /// For one whose transcript is gone: what had no price gets the ordinary one, if there is one now.
+    #[must_use]
+    pub fn with_new_prices(mut self, prices: &Prices) -> Self {
+        let at = self.started_at.unwrap_or_default();
+        for share in self.tasks.iter_mut().chain([&mut self.no_task]) {
+            share.spend = prices.fill_in(&share.spend, at);
+        }
+        self
+    }
+
     /// What the session has to say about one task's entry.
     pub fn update(&self, share: &Share) -> Update {
         let first_of = |wanted| share.files.iter().find(|file| category(file) == wanted).cloned();

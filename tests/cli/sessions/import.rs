@@ -48,7 +48,7 @@ impl<'a> Earlier<'a> {
 
     fn shell(&mut self, mills: u64, command: &str) -> &mut Self {
         let content = json!([{ "type": "tool_use", "input": { "command": format!("{command} # {SECRET}") } }]);
-        let usage = json!({ "input_tokens": mills * TOKENS_PER_MILL });
+        let usage = json!({ "input_tokens": mills * TOKENS_PER_MILL, "output_tokens": 0 });
         let message = json!({ "id": fastrand::u64(..).to_string(), "model": MODEL, "content": content, "usage": usage });
         self.add(json!({ "type": "assistant", "message": message }));
         let date = format!("@{} +0000", self.now.as_second() + 1);
@@ -144,15 +144,91 @@ fn copied_history_counts_once_even_when_its_original_has_been_deleted() {
 }
 
 #[test]
-fn reconcile_gives_imported_conversations_a_new_price() {
+fn a_copy_that_is_made_after_its_original_was_imported_and_deleted_counts_only_what_it_adds() {
+    let sandbox = project(Transport::Pipe);
+    let (mut one, mut two) =
+        (Earlier::new(&sandbox, "a", "demo"), Earlier::new(&sandbox, "b", "demo"));
+    one.call(1).call(2);
+    import(&sandbox);
+    (two.text, two.now) = (one.text.clone(), one.now);
+    two.call(4);
+    std::fs::remove_file(&one.path).unwrap();
+    for _ in 0..2 {
+        import(&sandbox);
+        assert_eq!(total(&sandbox), 7);
+    }
+}
+
+#[test]
+fn what_came_before_hooks_saw_a_conversation_resumed_is_imported_once() {
+    let sandbox = project(Transport::Pipe);
+    let mut earlier = Earlier::new(&sandbox, "one", "demo");
+    earlier.call(1).call(2);
+    let mut claude = Conversation::new(&sandbox, "one");
+    claude.transcript.clone_from(&earlier.path);
+    claude.event("SessionStart", json!({ "source": "resume" })).prompt();
+    claude.shell("cub task claim a").call(4).shell("cub task close a").stop();
+    for command in ["session import", "session import", "reconcile --force"] {
+        sandbox.cub(command).ok();
+        assert_eq!((mills(&entry(&sandbox, "a")), total(&sandbox)), (4, 7));
+    }
+}
+
+#[test]
+fn a_new_clone_imports_what_the_tracked_entries_lack() {
+    let sandbox = project(Transport::Pipe);
+    let mut claude = Conversation::new(&sandbox, "one");
+    claude.transcript = Earlier::new(&sandbox, "one", "demo").prompt().path.clone();
+    claude.event("SessionStart", json!({ "source": "startup" })).prompt().call(1).stop();
+    claude.prompt().call(2).shell("cub task claim a").call(4).shell("cub task close a").stop();
+    claude.prompt().call(8).stop();
+    sandbox.cub("reconcile").ok();
+    sandbox.sh("rm -r .git/cub .cub/local .cub/ledger/forensics").ok();
+    for command in ["session import", "session import", "reconcile"] {
+        sandbox.cub(command).ok();
+        assert_eq!((mills(&entry(&sandbox, "a")), total(&sandbox)), (6, 15));
+    }
+}
+
+#[test]
+fn committed_work_on_an_open_task_is_no_waste_and_no_task_is_shown_by_model() {
+    let sandbox = project(Transport::Pipe);
+    Earlier::new(&sandbox, "one", "demo").commit(1000, "demo-a: Begin").prompt().call(2000);
+    import(&sandbox);
+    let report = sandbox.cub("cost").ok();
+    assert!(report.contains(&format!("{MODEL} $2.00")) && !report.contains("100%"), "{report}");
+}
+
+#[test]
+fn one_call_that_cannot_be_read_names_its_transcript_and_zeros_hide_none() {
     let sandbox = project(Transport::Pipe);
     let mut one = Earlier::new(&sandbox, "one", "demo");
-    one.commit(4, "demo-a: Do it").prompt().call(8);
-    sandbox.write(&one.path, one.text.replace(MODEL, "acme-large"));
-    assert!(sandbox.cub("session import").ok().contains("no price for acme-large"));
-    super::prices::configure(&sandbox, "cost", json!({ "aliases": { "acme-large": MODEL } }));
-    sandbox.cub("reconcile").ok();
-    assert_eq!((mills(&entry(&sandbox, "a")), total(&sandbox)), (4, 12));
+    one.call(1).call(2);
+    sandbox.write(&one.path, one.text.replace('\n', "\n\0\0"));
+    assert_eq!((&import(&sandbox)["unread"], total(&sandbox)), (&json!([]), 3));
+    for usage in [json!({ "input_tokens": "100" }), json!({ "in": 100 })] {
+        let message = json!({ "id": "odd", "model": MODEL, "usage": usage });
+        let odd = json!({ "type": "assistant", "message": message });
+        sandbox.write(&one.path, format!("{}{odd}\n", one.text));
+        assert_eq!((&import(&sandbox)["unread"], total(&sandbox)), (&json!([one.path]), 3));
+    }
+}
+
+#[test]
+fn reconcile_gives_imported_conversations_a_new_price() {
+    for is_deleted in [false, true] {
+        let sandbox = project(Transport::Pipe);
+        let mut one = Earlier::new(&sandbox, "one", "demo");
+        one.commit(4, "demo-a: Do it").prompt().call(8);
+        sandbox.write(&one.path, one.text.replace(MODEL, "acme-large"));
+        assert!(sandbox.cub("session import").ok().contains("no price for acme-large"));
+        super::prices::configure(&sandbox, "cost", json!({ "aliases": { "acme-large": MODEL } }));
+        if is_deleted {
+            std::fs::remove_file(&one.path).unwrap();
+        }
+        sandbox.cub("reconcile").ok();
+        assert_eq!((mills(&entry(&sandbox, "a")), total(&sandbox)), (4, 12));
+    }
 }
 
 #[test]

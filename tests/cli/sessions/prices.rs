@@ -67,7 +67,7 @@ fn the_users_price_wins_over_the_total_that_claude_code_states() {
 }
 
 #[test]
-fn a_transcript_whose_usage_is_not_understood_is_named_until_it_has_some() {
+fn a_transcript_whose_usage_is_not_understood_is_named_even_once_it_has_other_calls() {
     let sandbox = project(Transport::Pipe);
     let claude = Conversation::start(&sandbox, "one");
     claude.shell("cub task claim a").append(call("claude-opus-5-6", json!({ "tokens_in": 9 })));
@@ -81,7 +81,7 @@ fn a_transcript_whose_usage_is_not_understood_is_named_until_it_has_some() {
     assert_eq!(session(&sandbox, "one")["transcript_unread"], true);
 
     claude.prompt().call(1).stop();
-    assert_eq!(reports.map(is_named), [false; 4]);
+    assert_eq!(reports.map(is_named), [true; 4]);
 }
 
 #[test]

@@ -198,9 +198,15 @@ fn with_analysis(report: Report, stats: &LedgerStats) -> Report {
         format!("{} at {}, {share:.0}% of the total", row.id, dollars(row.cost_usd))
     });
     let no_task = stats.no_task.as_ref().filter(|spend| is_recorded(Some(spend))).map(|spend| {
+        let mut models = Vec::from_iter(spend.models.iter().filter(|it| !it.model.is_empty()));
+        models.sort_by(|one, other| other.cost_usd().total_cmp(&one.cost_usd()));
+        let named = models.iter().map(|it| {
+            format!("{} {}", clip(&it.model, 40), it.cost_usd.map_or("unpriced".into(), dollars))
+        });
         format!(
-            "{} more in this checkout's sessions, which is in no entry. See `cub session list`",
-            cost_of(Some(spend))
+            "{} more in this checkout's sessions, which is in no entry ({}). See `cub session list`",
+            cost_of(Some(spend)),
+            cub_proto::words::some_of(named, 3, models.len())
         )
     });
     report

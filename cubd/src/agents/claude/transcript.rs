@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::agents::reading::{items, text};
-use crate::agents::transcript::{Format, Source};
+use crate::agents::transcript::{Format, Source, is_model_output};
 use crate::model::cost::transcript::{Call, Cursor, StatedTotal, Transcript};
 use crate::model::cost::{Tokens, Usd};
 
@@ -170,6 +170,7 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, agent: Option<&st
         return;
     }
     let Ok(record) = serde_json::from_slice::<Record>(line) else {
+        transcript.has_unread_call |= is_model_output(line);
         return;
     };
     cursor.latest = cursor.latest.max(record.timestamp);
@@ -213,7 +214,9 @@ fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, agent: Option<&st
                 && let Some(id) = id.or(record.uuid)
             {
                 let extras = usage.take_extras(model.as_deref().unwrap_or_default());
+                let lacks_output = usage.output_tokens.is_none();
                 let call = call(model, usage);
+                transcript.has_unread_call |= lacks_output && call.tokens.total() == 0;
                 for (number, (model, tokens)) in extras.into_iter().enumerate() {
                     let extra = Call { model, tokens, mode: None, ..call.clone() };
                     transcript.note_call(format!("{id}+{number}"), extra);

@@ -93,6 +93,8 @@ impl Format {
         let read = match self.read_document.filter(|_| is_document) {
             Some(read) => lines::read_whole(&source.path, &mut position, |it| read(transcript, it)),
             None => lines::read_new(&source.path, &mut position, |line| {
+                // A power cut leaves zeros where a file had grown.
+                let line = &line[line.iter().take_while(|byte| **byte == 0).count()..];
                 (self.read_line)(transcript, &mut cursor, source.agent.as_deref(), line);
                 if transcript.calls.is_empty() && !transcript.has_output {
                     transcript.has_output = is_model_output(line);
@@ -113,7 +115,7 @@ impl Format {
 }
 
 /// It asks little of a line's shape, so that it outlasts a change that the readers do not.
-fn is_model_output(line: &[u8]) -> bool {
+pub(super) fn is_model_output(line: &[u8]) -> bool {
     const MARKS: [&str; 3] = ["\"assistant\"", "\"gemini\"", "\"function_call\""];
     if MARKS.iter().all(|mark| memmem::find(line, mark.as_bytes()).is_none()) {
         return false;

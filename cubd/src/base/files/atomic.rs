@@ -104,7 +104,7 @@ fn create_parent(path: &Path) -> io::Result<&Path> {
     let folder = path.parent().unwrap_or(path);
     if !folder.is_dir() {
         // A late write must not bring back a project that has been removed.
-        if folder.ancestors().any(|it| it.ends_with(".cub") && !it.exists()) {
+        if folder.ancestors().any(|it| it.file_name() == Some(".cub".as_ref()) && !it.exists()) {
             return Err(io::Error::new(io::ErrorKind::NotFound, "its .cub folder is gone"));
         }
         std::fs::create_dir_all(folder)?;

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::table::Rates;
 use super::transcript::Call;
-use super::{ModelSpend, Tokens, Usd};
+use super::{ModelSpend, Spend, Tokens, Usd};
 use crate::base::config::Config;
 use crate::base::locked;
 
@@ -94,6 +94,15 @@ impl Prices {
         let listed = spend(&call.model, call.tokens, price);
         let stated = call.cost.filter(|_| !self.is_users(&call.model));
         ModelSpend { cost: stated.or(listed.cost), ..listed }
+    }
+
+    /// `spend`, with a cost for each part that lacks one and could have one.
+    pub fn fill_in(&self, spend: &Spend, at: Timestamp) -> Spend {
+        let priced = |part: &ModelSpend| match part.cost {
+            Some(_) => part.clone(),
+            None => self.of_sum(&part.model, part.tokens, at),
+        };
+        Vec::from_iter(spend.models().iter().map(priced)).iter().collect()
     }
 
     /// The tokens of calls that cannot be told apart, at the ordinary rate.

@@ -152,12 +152,14 @@ impl Spend {
             .total()
     }
 
-    /// The model that cost most or, among those without a price, used most.
+    /// The model that cost most or, if one has no price, used most.
     pub fn main_model(&self) -> Option<&str> {
+        // Dollars cannot be weighed against tokens that have no price.
+        let by_cost = self.unpriced_tokens() == 0;
         self.0
             .iter()
             .filter(|part| !part.is_unknown())
-            .max_by_key(|part| (part.cost, part.tokens.total()))
+            .max_by_key(|part| (part.cost.filter(|_| by_cost), part.tokens.total()))
             .map(|part| part.model.as_str())
     }
 }

@@ -61,6 +61,9 @@ pub struct Transcript {
     /// It has words of a model's that came with no usage.
     #[serde(default)]
     pub has_output: bool,
+    /// It has a call whose usage could not be understood.
+    #[serde(default)]
+    pub has_unread_call: bool,
     /// What this reading found, by time and subagent. It is text, so it is never stored.
     #[serde(skip)]
     pub commit_commands: BTreeMap<(Timestamp, Option<String>), BTreeSet<String>>,
@@ -115,8 +118,9 @@ impl Transcript {
 
     /// Whether a model answered, and nothing that cub understands says at what cost.
     pub fn is_unread(&self) -> bool {
-        (self.has_output || !self.calls.is_empty())
-            && self.calls.values().all(|call| call.tokens.total() == 0)
+        let has_no_usage = (self.has_output || !self.calls.is_empty())
+            && self.calls.values().all(|call| call.tokens.total() == 0);
+        (has_no_usage || self.has_unread_call)
             && self.totals.iter().all(|total| total.cost == Usd::ZERO)
     }
 

@@ -22,6 +22,7 @@ pub enum Fate {
     /// It neither closed its task nor failed, and may still be under way.
     Unfinished {
         left_changes: bool,
+        committed: bool,
     },
 }
 
@@ -151,6 +152,7 @@ fn fate(attempt: &Attempt, is_reopened_since: bool) -> Fate {
         Some(category) if REJECTIONS.contains(&category) => Fate::Rejected,
         None if attempt.error_summary.is_none() => Fate::Unfinished {
             left_changes: !attempt.files.is_empty() || !attempt.commits.is_empty(),
+            committed: !attempt.commits.is_empty(),
         },
         _ => Fate::Failed,
     }

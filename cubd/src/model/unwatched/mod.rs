@@ -56,6 +56,22 @@ impl Counted {
     }
 }
 
+/// Imported conversations whose transcripts are gone: when each ended, by the time of its first call.
+#[derive(Default)]
+pub struct Deleted(BTreeMap<Timestamp, Timestamp>);
+
+impl Deleted {
+    pub fn add(&mut self, tally: &Tally) {
+        self.0.extend(tally.started_at.zip(tally.last_seen_at).filter(|_| tally.unwatched));
+    }
+
+    /// From when to when a conversation that began after their import repeats them.
+    pub fn copied_into(&self, transcript: &Transcript) -> Option<(Timestamp, Timestamp)> {
+        let spans = transcript.calls.values().filter_map(|it| Some((it.at, *self.0.get(&it.at)?)));
+        spans.reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)))
+    }
+}
+
 /// The times of the calls that are the conversation's own, in order, by subagent.
 fn own_calls(transcript: &Transcript) -> BTreeMap<Option<&str>, Vec<Timestamp>> {
     let mut calls = BTreeMap::<_, Vec<_>>::new();

@@ -197,14 +197,9 @@ fn newly_priced(project: &Project, prices: &Prices, now: Timestamp) -> Vec<Updat
         for attempt in entry.attempts.iter().filter(|it| it.spend().models().iter().any(has_price))
         {
             let at = read_time(&attempt.started_at).or(entry.time()).unwrap_or(now);
-            let priced = |part: &ModelSpend| match part.cost {
-                Some(_) => part.clone(),
-                None => prices.of_sum(&part.model, part.tokens, at),
-            };
-            let parts: Vec<_> = attempt.models.models().iter().map(priced).collect();
             updates.push(Update {
                 id: entry.id.clone(),
-                attempt: Some(attempt.clone().with_spend(parts.iter().collect())),
+                attempt: Some(attempt.clone().with_spend(prices.fill_in(&attempt.models, at))),
                 commits: entry.commits_of(attempt),
                 ..Update::default()
             });

@@ -27,7 +27,9 @@ fn kind_of_waste(work: &Work, progress: impl Fn() -> Progress) -> Option<usize> 
         Fate::Accepted | Fate::Stopped => None,
         Fate::Failed => Some(0),
         Fate::Rejected => Some(1),
-        Fate::Unfinished { left_changes } => match progress() {
+        // Whoever takes the task next has those commits.
+        Fate::Unfinished { committed: true, .. } => None,
+        Fate::Unfinished { left_changes, .. } => match progress() {
             Progress::Claimed => None,
             // Whoever closed the task built on them.
             Progress::Closed if left_changes => None,

@@ -40,7 +40,7 @@ pub fn unread_warning(journal: &Journal, is_wanted: impl Fn(&str) -> bool) -> Op
         0 => String::new(),
         more => format!(" and {more} more, which `cub session list --all` marks"),
     };
-    Some(format!("some cost is missing: cub found no usage that it can read in {first}{others}"))
+    Some(format!("some cost is missing: cub cannot read the usage in {first}{others}"))
 }
 
 pub fn list(

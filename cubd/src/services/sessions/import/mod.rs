@@ -2,33 +2,35 @@
 
 mod folders;
 mod recorded;
+mod sum;
 mod task_commits;
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashSet;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::mpsc::sync_channel;
 
-use cub_proto::time::to_wire;
-use cub_proto::v1::{Caller, ImportProgress, ImportedGroup, ImportedSessions};
+use cub_proto::v1::{Caller, ImportProgress, ImportedSessions};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
 use self::folders::Folders;
 use self::recorded::Recorded;
+use self::sum::Sum;
 use super::{bring_up_to_date, prices, unread_warning};
 use crate::agents::Harness;
 use crate::agents::transcript::{self, Conversation};
 use crate::base::{Project, secrets};
-use crate::model::cost::Spend;
 use crate::model::cost::transcript::Transcript;
 use crate::model::event::{Event, Kind};
 use crate::model::tally::Tally;
-use crate::model::unwatched::{self, Counted};
+use crate::model::unwatched::{self, Counted, Deleted};
 use crate::services::backlog::{self, Backlog};
 use crate::store::journal::Journal;
 
+/// Before a conversation's id, it names the calls of it that no hook or entry has.
+const REST: &str = "rest-of-";
 /// Other processes get their turn at the journal between two transactions.
 const SESSIONS_AT_ONCE: usize = 100;
 const MOST_READERS: usize = 4;
@@ -67,15 +69,16 @@ pub fn import_again(journal: &Journal, caller: &Caller, now: Timestamp) -> Resul
         if let Some(known) = journal.tally(&id)?.filter(|known| known.unwatched)
             && let Some(harness) = Harness::named(&known.harness)
         {
+            let id = id.strip_prefix(REST).unwrap_or(&id).to_owned();
             let conversation = Conversation {
                 harness: harness.name(),
-                id,
+                id: id.clone(),
                 cwd: known.cwd.clone().into(),
                 transcripts: known.transcripts.iter().map(PathBuf::from).collect(),
                 bytes: 0,
                 created: known.last_seen_at.unwrap_or(now),
             };
-            jobs.push((conversation, Some(known)));
+            jobs.push((conversation, journal.tally(&id)?));
         }
     }
     count(journal, jobs, caller, now, &|_| ()).map(drop)
@@ -89,7 +92,8 @@ fn count(
     tell: &dyn Fn(ImportProgress),
 ) -> Result<ImportedSessions> {
     let (project, mut sum) = (journal.project, Sum::default());
-    if jobs.iter().all(|(_, known)| known.as_ref().is_some_and(|it| !it.unwatched)) {
+    let is_whole = |known: &Tally| !known.unwatched && known.resumed_at.is_none();
+    if jobs.iter().all(|(_, known)| known.as_ref().is_some_and(is_whole)) {
         return Ok(ImportedSessions { recorded: jobs.len() as u32, ..sum.into() });
     }
     // Whoever has been charged with a call keeps it.
@@ -98,10 +102,50 @@ fn count(
     let (backlog, prices) = (backlog::load(project, caller, now)?, prices(project)?);
     let recorded = Recorded::in_ledger(journal)?;
     let commits = LazyCell::new(|| task_commits::in_git(project, &backlog));
+    let gone = deleted_since_import(journal, &jobs)?;
     let (mut counted, mut changed) = (Counted::default(), Vec::new());
+    let mut charge = |id: &str,
+                      conversation,
+                      known: Option<&Tally>,
+                      mut transcript: Transcript,
+                      counted: &mut Counted| {
+        let before = known.map_or_else(|| gone.copied_into(&transcript), |known| known.copied);
+        let copied = counted.take(&mut transcript, before);
+        let in_git: &[_] = if transcript.commit_commands.is_empty() {
+            &[]
+        } else {
+            commits.as_ref().map_err(Failure::clone)?
+        };
+        let kept = task_commits::in_tally(known);
+        let tally = unwatched::add_up(id, &transcript, &[&kept, in_git], &prices);
+        let person = known.map_or(&caller.user, |known| &known.person).clone();
+        let tally =
+            match (completed(Tally { copied, person, ..tally }, conversation, &backlog), known) {
+                // A file that has gone must not take its cost with it.
+                (tally, Some(known))
+                    if !tally.transcript_found || tokens(&tally) < tokens(known) =>
+                {
+                    known.clone().with_new_prices(&prices)
+                }
+                (tally, None) if tokens(&tally) == 0 && !tally.unread => return Ok(()),
+                (tally, _) => tally,
+            };
+        sum.add(&tally);
+        if known != Some(&tally) {
+            sum.response.added += u32::from(known.is_none());
+            sum.response.updated += u32::from(known.is_some());
+            changed.push(tally);
+        }
+        if changed.len() == SESSIONS_AT_ONCE {
+            store(journal, &std::mem::take(&mut changed))?;
+        }
+        Ok(())
+    };
+
     let total_bytes: u64 = jobs.iter().map(|(conversation, _)| conversation.bytes).sum();
     let mut progress =
         ImportProgress { total_bytes, total: jobs.len() as u32, ..Default::default() };
+    let (mut already, mut new_rests) = (0, Vec::new());
     read_all(&jobs, |(conversation, known), mut transcript| {
         let percent = |bytes: u64| bytes * 100 / total_bytes.max(1);
         let shown = percent(progress.read_bytes);
@@ -110,45 +154,41 @@ fn count(
         if percent(progress.read_bytes) > shown {
             tell(progress);
         }
-        // What came before cub saw it resumed is left for the conversation that it was copied from.
-        let resumed_at = known.as_ref().and_then(|known| known.resumed_at);
-        transcript.calls.retain(|_, call| Some(call.at) > resumed_at);
-        let copied = counted.take(&mut transcript, known.as_ref().and_then(|known| known.copied));
-        let is_recorded = || recorded.has(&conversation.id, &transcript);
-        if known.as_ref().map_or_else(is_recorded, |known| !known.unwatched) {
-            sum.response.recorded += 1;
-            return Ok(());
+        let (id, known) = (&conversation.id, known.as_ref());
+        if known.map_or_else(|| !recorded.has(id, &transcript), |known| known.unwatched) {
+            return charge(id, conversation, known, transcript, &mut counted);
         }
-        let in_git: &[_] = if transcript.commit_commands.is_empty() {
-            &[]
-        } else {
-            commits.as_ref().map_err(Failure::clone)?
-        };
-        let kept = task_commits::in_tally(known.as_ref());
-        let tally = unwatched::add_up(&conversation.id, &transcript, &[&kept, in_git], &prices);
-        let person = known.as_ref().map_or(&caller.user, |known| &known.person).clone();
-        let tally = completed(Tally { copied, person, ..tally }, conversation, &backlog);
-        match known {
-            // A file that has gone must not take its cost with it.
-            Some(known) if !tally.transcript_found || tokens(&tally) < tokens(known) => {
-                sum.add(known)
-            }
-            Some(known) if *known == tally => sum.add(known),
-            None if tokens(&tally) == 0 && !tally.unread => {}
-            _ => {
-                sum.add(&tally);
-                sum.response.added += u32::from(known.is_none());
-                sum.response.updated += u32::from(known.is_some());
-                changed.push(tally);
-            }
-        }
-        if changed.len() == SESSIONS_AT_ONCE {
-            store(journal, &std::mem::take(&mut changed))?;
+        already += 1;
+        let rest = recorded.split_off_rest(id, known, &mut transcript);
+        counted.take(&mut transcript, known.and_then(|known| known.copied));
+        let id = format!("{REST}{id}");
+        match journal.tally(&id)? {
+            Some(known) => return charge(&id, conversation, Some(&known), rest, &mut counted),
+            None if rest.calls.is_empty() => {}
+            None => new_rests.push((id, conversation, rest)),
         }
         Ok(())
     })?;
+    // Last, since such calls may be a copy of a conversation that has its own file.
+    for (id, conversation, rest) in new_rests {
+        charge(&id, conversation, None, rest, &mut counted)?;
+    }
     store(journal, &changed)?;
-    Ok(sum.into())
+    Ok(ImportedSessions { recorded: already, ..sum.into() })
+}
+
+/// Only a conversation that is new could repeat one of them unnoticed.
+fn deleted_since_import(journal: &Journal, jobs: &[Job]) -> Result<Deleted> {
+    let mut deleted = Deleted::default();
+    if jobs.iter().any(|(_, known)| known.as_ref().is_none_or(|it| it.resumed_at.is_some())) {
+        let found = HashSet::<&str>::from_iter(jobs.iter().map(|(it, _)| it.id.as_str()));
+        for (id, has_events) in journal.session_ids("")? {
+            if !has_events && !found.contains(id.strip_prefix(REST).unwrap_or(&id)) {
+                journal.tally(&id)?.iter().for_each(|tally| deleted.add(tally));
+            }
+        }
+    }
+    Ok(deleted)
 }
 
 fn tokens(tally: &Tally) -> u64 {
@@ -181,7 +221,10 @@ fn name_transcripts(journal: &Journal, found: &Conversation, known: Option<&Tall
 type Job = (Conversation, Option<Tally>);
 
 /// Reads on several threads, and gives `take` the transcripts in order.
-fn read_all(jobs: &[Job], mut take: impl FnMut(&Job, Transcript) -> Result<()>) -> Result<()> {
+fn read_all<'a>(
+    jobs: &'a [Job],
+    mut take: impl FnMut(&'a Job, Transcript) -> Result<()>,
+) -> Result<()> {
     let read = |(conversation, _): &Job| {
         let mut whole = Transcript::default();
         for path in &conversation.transcripts {
@@ -222,48 +265,5 @@ fn completed(mut tally: Tally, conversation: &Conversation, backlog: &Backlog) -
         transcripts: conversation.transcripts.iter().map(|it| it.display().to_string()).collect(),
         last_seen_at: tally.last_seen_at.or(Some(conversation.created)),
         ..tally
-    }
-}
-
-/// Of the conversations that no hook watched, whichever import first found them.
-#[derive(Default)]
-struct Sum {
-    response: ImportedSessions,
-    by_harness: BTreeMap<String, (u32, Spend)>,
-    on_tasks: Spend,
-    tasks: BTreeSet<String>,
-    began: Option<Timestamp>,
-}
-
-impl Sum {
-    fn add(&mut self, tally: &Tally) {
-        let (count, spend) = self.by_harness.entry(tally.harness.clone()).or_default();
-        *count += 1;
-        spend.add_all(&tally.spend());
-        for share in &tally.tasks {
-            self.on_tasks.add_all(&share.spend);
-            self.tasks.insert(share.task_id.clone());
-        }
-        self.began = self.began.into_iter().chain(tally.started_at).min();
-        self.response.unread.extend(tally.unread_file().cloned());
-    }
-}
-
-impl From<Sum> for ImportedSessions {
-    fn from(sum: Sum) -> Self {
-        let spend: Spend = sum.by_harness.values().flat_map(|(_, spend)| spend.models()).collect();
-        let group = |(harness, (sessions, spend)): (String, (u32, Spend))| ImportedGroup {
-            harness,
-            sessions,
-            spend: Some((&spend).into()),
-        };
-        Self {
-            by_harness: sum.by_harness.into_iter().map(group).collect(),
-            spend: Some((&spend).into()),
-            on_tasks: Some((&sum.on_tasks).into()),
-            tasks: sum.tasks.len() as u32,
-            began_at: sum.began.map(to_wire),
-            ..sum.response
-        }
     }
 }
