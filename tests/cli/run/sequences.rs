@@ -49,7 +49,7 @@ fn agent(random: &mut fastrand::Rng) -> String {
         if random.bool() {
             let file = random.choice(EDITS).unwrap();
             steps.push(format!(
-                "for top in $CUB_DIR/.. $HOME/person; do echo person {attempt} > $top/{file}; done"
+                "for top in $CUB_DIR/.. $HOME/person; do echo my-edit {attempt} > $top/{file}; done"
             ));
         }
         steps.extend((0..random.usize(0..3)).map(|_| random.choice(MISDEEDS).unwrap().to_string()));
@@ -75,7 +75,7 @@ fn play(seed: u64) -> Vec<String> {
     project.git("switch -qc work");
     let start = project.git("rev-parse HEAD");
     for folder in [&project.root, &project.home.join("person")] {
-        EDITS.iter().for_each(|file| project.write(folder.join(file), "person\n"));
+        EDITS.iter().for_each(|file| project.write(folder.join(file), "my-edit\n"));
     }
     let run = project.cub(&format!("run --json --budget 99 --parallel {}", random.usize(1..=3)));
     let context = format!("seed {seed}\n{agent}\n{run}");
@@ -86,7 +86,7 @@ fn play(seed: u64) -> Vec<String> {
     for file in EDITS {
         assert_eq!(project.read(file), project.note(&format!("person/{file}")), "{context}");
     }
-    assert_eq!(project.git("log --all --oneline -S person"), "", "{context}");
+    assert_eq!(project.git("log --all --oneline -S my-edit"), "", "{context}");
     assert_eq!(project.git("status --porcelain"), " M notes\n?? diary\n?? drafts/\n", "{context}");
     project.git("clone -q . ../fresh");
     let attempts = events.attempts();
