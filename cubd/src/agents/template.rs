@@ -110,7 +110,10 @@ impl Driver for Template {
         }
         self.names_prompt = has("{prompt}") || has("{prompt_file}");
         let file = self.prompt_file.as_ref().map(|file| file.path().to_string_lossy());
-        let arguments = fill(job, &file.unwrap_or_default());
+        let arguments = fill(job, &file.unwrap_or_default()).ok_or_else(|| {
+            Failure::invalid(format!("the command under {KEY} needs a model"))
+                .hint("Name one with --model or harness.model")
+        })?;
         if arguments.iter().any(|word| word.len() > MAX_ARGUMENT_BYTES || word.contains('\0')) {
             return Err(Failure::invalid("this prompt cannot be given as an argument")
                 .hint(format!("Use {{prompt_file}} in place of {{prompt}} under {KEY}")));
@@ -131,7 +134,8 @@ impl Driver for Template {
 }
 
 /// In one pass, so that a prompt's own braces stay. With no model, its option is left out.
-fn fill(job: &Job, prompt_file: &str) -> Vec<String> {
+/// `None` if nothing shows which that is.
+fn fill(job: &Job, prompt_file: &str) -> Option<Vec<String>> {
     static BLANK: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\{(prompt|prompt_file|model)\}").expect("a valid pattern"));
     let value = |blank: &Captures| match &blank[1] {
@@ -139,14 +143,15 @@ fn fill(job: &Job, prompt_file: &str) -> Vec<String> {
         "prompt_file" => prompt_file,
         _ => job.model.as_deref().unwrap_or_default(),
     };
-    let is_wanted = |&(at, word): &(usize, &String)| {
-        let is_option = word.starts_with('-') && !word.contains('=');
-        let is_before_model = is_option && job.extra_args.get(at + 1).is_some_and(|it| it == MODEL);
-        let is_model = word == MODEL || word.starts_with('-') && word.ends_with(MODEL);
-        job.model.is_some() || !is_model && !is_before_model
-    };
-    let words = job.extra_args.iter().enumerate().filter(is_wanted);
-    words.map(|(_, word)| BLANK.replace_all(word, value).into_owned()).collect()
+    let mut words = Vec::<&String>::new();
+    for word in &job.extra_args {
+        if job.model.is_some() || !word.contains(MODEL) {
+            words.push(word);
+        } else if !word.starts_with('-') {
+            words.pop_if(|it| *it == "-m" || it.starts_with('-') && it.ends_with("model"))?;
+        }
+    }
+    Some(words.iter().map(|word| BLANK.replace_all(word, value).into_owned()).collect())
 }
 
 #[cfg(test)]
@@ -156,16 +161,21 @@ mod tests {
     #[test]
     fn blanks_are_filled_once_and_a_missing_model_takes_its_option_along() {
         let filled = |model: Option<&str>| {
-            let words = "-y -m {model} --weak={model} -p {prompt} --file={prompt_file} {other}";
+            let words = "-y -m {model} --model a/{model} --weak={model} -p {prompt} --file={prompt_file} {other}";
             let job = Job {
                 prompt: "a {model} $1".into(),
                 model: model.map(str::to_owned),
                 extra_args: words.split(' ').map(str::to_owned).collect(),
                 ..Job::default()
             };
-            fill(&job, "f").join("|")
+            fill(&job, "f").unwrap().join("|")
         };
-        assert_eq!(filled(Some("x")), "-y|-m|x|--weak=x|-p|a {model} $1|--file=f|{other}");
+        assert_eq!(
+            filled(Some("x")),
+            "-y|-m|x|--model|a/x|--weak=x|-p|a {model} $1|--file=f|{other}"
+        );
         assert_eq!(filled(None), "-y|-p|a {model} $1|--file=f|{other}");
+        let extra_args = vec!["--yes".into(), MODEL.into()];
+        assert_eq!(fill(&Job { extra_args, ..Job::default() }, "f"), None);
     }
 }

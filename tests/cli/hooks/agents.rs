@@ -101,3 +101,11 @@ fn copilots_start_is_answered_once_however_many_files_name_the_hook() {
     assert_eq!(send(&sandbox, &start), "");
     assert_eq!(sandbox.cub("session show session-1 --json").json()["harness"], "copilot");
 }
+
+#[test]
+fn an_agent_that_is_in_use_with_no_hooks_is_pointed_out() {
+    let sandbox = Sandbox::initialised(Transport::Pipe);
+    assert!(!sandbox.cub("doctor").stdout.contains("has no hooks"));
+    sandbox.write("opencode.json", "{}");
+    assert!(sandbox.cub("doctor").stdout.contains("OpenCode is in use and has no hooks"));
+}

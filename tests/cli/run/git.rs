@@ -51,6 +51,27 @@ fn the_users_files_are_not_committed_along_with_cubs() {
 }
 
 #[test]
+fn a_file_that_cub_shares_with_the_user_is_committed_only_if_all_that_is_new_is_cubs() {
+    let sandbox = Sandbox::bare(Transport::Pipe);
+    sandbox.install_script("claude", "echo x > x; cub task close $CUB_TASK_ID > /dev/null");
+    sandbox.write(".codex/hooks.json", "{\n  \"mine\": 1\n}\n");
+    sandbox.write("opencode.json", "{}");
+    sandbox.git("init -q");
+    sandbox.commit_all("Start");
+    sandbox.write(".claude/settings.json", r#"{"env": {"KEY": "my-secret"}}"#);
+    sandbox.write(".gemini/settings.json", "{\n// my-secret\n}\n");
+    sandbox.write(".agents/skills/cub-tasks/SKILL.md", "my-secret\n");
+    sandbox.cub("init").ok();
+    sandbox.create("First");
+    assert!(sandbox.cub("run").ok().contains("1 closed"));
+    assert_eq!(
+        sandbox.git("status --porcelain -uall"),
+        "?? .agents/skills/cub-tasks/SKILL.md\n?? .claude/settings.json\n?? .gemini/settings.json\n"
+    );
+    assert_eq!(sandbox.git("log --all --oneline -S my-secret"), "");
+}
+
+#[test]
 fn work_that_is_done_on_an_unmerged_branch_is_not_repeated_in_silence() {
     let project = StandIn::new(tasks("a"), json!({}), "finish");
     project.run("--name first", 0);

@@ -29,7 +29,17 @@ pub fn settings(project: &Project) -> Vec<Finding> {
         let message =
             "no hooks are installed, so work done with an agent does not reach the ledger";
         findings.push(Finding::new(Warning, NAME, message, "cub hooks install").or_by(Mend::Hooks));
+        return findings;
     }
+    let is_unhooked =
+        |it: &&Hooks| it.is_in_use(project.root()) && settings_of(project, it).is_none();
+    findings.extend(Hooks::all().filter(is_unhooked).map(|harness| {
+        let message = format!(
+            "{} is in use and has no hooks, so its work does not reach the ledger",
+            harness.title
+        );
+        Finding::new(Warning, NAME, message, harness.install_command())
+    }));
     findings
 }
 

@@ -11,7 +11,7 @@ use super::RunFolder;
 use super::backlog::Tasks;
 use super::settings::Settings;
 use super::workspace::name_some;
-use crate::agents::Permissions;
+use crate::agents::{self, Permissions};
 use crate::base::Project;
 use crate::base::git::Git;
 use crate::services::branches::{self, Binding};
@@ -84,7 +84,13 @@ pub fn of_staying(
 }
 
 pub fn of_uncommitted(paths: &[PathBuf]) -> Option<Notice> {
-    let message = format!("the agents will not see your uncommitted changes: {}", name_some(paths));
+    // A lane gets a copy of these.
+    let copied = || agents::ALL.iter().flat_map(|harness| harness.project_settings);
+    let is_copied =
+        |path: &PathBuf| path.ancestors().any(|it| copied().any(|name| it.ends_with(name)));
+    let paths = Vec::from_iter(paths.iter().filter(|path| !is_copied(path)).cloned());
+    let message =
+        format!("the agents will not see your uncommitted changes: {}", name_some(&paths));
     (!paths.is_empty()).then_some((message, Vec::new()))
 }
 

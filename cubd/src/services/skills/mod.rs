@@ -14,6 +14,7 @@ use cub_proto::v1::{
 
 pub use install::{InstallOptions, install};
 pub use shared::is_shared_skill;
+pub use stamp::is_as_shipped;
 
 use crate::agents::SKILLS_FOLDER;
 use crate::base::{Project, files};

@@ -43,6 +43,11 @@ pub fn origin(installed: &str, shipped: &str) -> Origin {
     }
 }
 
+/// Whether some version of cub wrote it, and nobody changed it.
+pub fn is_as_shipped(installed: &str) -> bool {
+    matches!(origin(installed, ""), Origin::Current | Origin::Outdated)
+}
+
 /// Leaves out what git and editors change by themselves: line ends and blank space.
 fn hash<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     let lines = lines.map(str::trim_end).filter(|line| !line.is_empty() && *line != "---");

@@ -166,6 +166,17 @@ pub fn outer_settings(project: &Project, harness: &Hooks) -> Option<String> {
     path.filter(|_| main != project.root())
 }
 
+/// What a settings file or a plugin has beside cub's part, without its blank space.
+pub fn without_hooks(text: &str) -> String {
+    let rest = Settings::parse(text).ok().and_then(|mut settings| {
+        settings.remove_all(&Settings::default());
+        files::jsonc::rewrite(text, settings.fields()).ok()
+    });
+    let rest = rest.as_deref().unwrap_or(text);
+    let is_empty = plugin::is_ours(text) || files::jsonc::is_blank(rest);
+    if is_empty { String::new() } else { rest.split_whitespace().collect() }
+}
+
 pub fn read_settings(project: &Project, name: &str) -> Result<Settings> {
     Target::read(project, name)?.settings()
 }

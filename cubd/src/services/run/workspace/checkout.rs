@@ -10,9 +10,9 @@ use crate::agents::{self, hooks::Hooks};
 use crate::base::decode;
 use crate::base::git::{Change, Git, Status};
 use crate::base::process::Exit;
-use crate::services::hooks::install::section::without_section;
+use crate::services::hooks::install::{section::without_section, without_hooks};
 use crate::services::run::message;
-use crate::services::skills::is_shared_skill;
+use crate::services::skills::{is_as_shipped, is_shared_skill};
 
 /// The store's files that belong in git, beside the records. It may hold others, such as `.env`.
 const SETTINGS: &[&str] =
@@ -60,11 +60,19 @@ impl Checkout {
         for change in changes {
             let path = &change.path;
             let among = |names: &[&str]| is_among(path, &self.layout.project, names);
+            let is_skill = is_among(path, &skills, &["cub", "cub.md"])
+                || path.strip_prefix(&self.layout.project).is_ok_and(is_shared_skill);
+            // These files are the user's too, and may hold their keys.
+            let rest: Option<fn(&str) -> String> = match () {
+                () if is_skill => Some(|text| if is_as_shipped(text) { "" } else { text }.into()),
+                () if just_set_up && Hooks::all().any(|it| among(&[it.settings])) => {
+                    Some(without_hooks)
+                }
+                () if among(&agents::instruction_files()) => Some(without_section),
+                () => None,
+            };
             let is_own = self.layout.kind(path) != Kind::Project
-                || is_among(path, &skills, &["cub", "cub.md"])
-                || path.strip_prefix(&self.layout.project).is_ok_and(is_shared_skill)
-                || (just_set_up && Hooks::all().any(|hooks| among(&[hooks.settings])))
-                || (among(&agents::instruction_files()) && self.only_our_section_changed(path)?);
+                || rest.map_or(Ok(false), |rest| self.only_our_part_changed(path, rest))?;
             if !is_own {
                 others.push(change.path);
             } else if self.belongs_in_git(&change) {
@@ -119,9 +127,9 @@ impl Checkout {
         }
     }
 
-    fn only_our_section_changed(&self, path: &Path) -> Result<bool> {
-        let rest =
-            |bytes: &[u8]| without_section(&decode(bytes)).replace('\r', "").trim().to_owned();
+    /// `without_ours` gives the part of a text that is not cub's.
+    fn only_our_part_changed(&self, path: &Path, without_ours: fn(&str) -> String) -> Result<bool> {
+        let rest = |bytes: &[u8]| without_ours(&decode(bytes)).replace('\r', "").trim().to_owned();
         let committed = self.git.file_in("HEAD", &path.to_string_lossy())?.unwrap_or_default();
         Ok(fs_err::read(self.git.folder().join(path))
             .is_ok_and(|now| rest(&now) == rest(&committed)))
