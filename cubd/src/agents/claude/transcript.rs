@@ -135,22 +135,36 @@ impl From<Usage> for Tokens {
     }
 }
 
-/// Tools' results are most of a transcript, and one's first bytes show that it says nothing new.
-fn is_known_turn(transcript: &Transcript, agent: Option<&str>, line: &[u8]) -> bool {
-    static MARKS: LazyLock<[Finder<'static>; 2]> =
-        LazyLock::new(|| [r#""type":"user","message":"#, r#""promptId":""#].map(Finder::new));
-    let turn = || {
-        let head = &line[..MARKS[0].find(&line[..line.len().min(256)])?];
-        let id = &head[MARKS[1].find(head)? + MARKS[1].needle().len()..];
-        str::from_utf8(&id[..memchr::memchr(b'"', id)?]).ok()
-    };
-    turn().is_some_and(|turn| match agent {
-        Some(agent) => transcript.subagents.get(agent).is_some_and(|it| it.started.is_some()),
-        None => {
-            transcript.turns.contains_key(turn)
-                && transcript.totals.last().is_none_or(|total| total.before.is_some())
-        }
-    })
+/// Tools' results are most of a transcript. A user's line says only its turn and its time, which are
+/// found without parsing it: inside a text, the quotes of these marks would be escaped.
+fn users_line(line: &[u8]) -> Option<(&str, Timestamp)> {
+    static MARKS: LazyLock<[Finder<'static>; 3]> = LazyLock::new(|| {
+        [r#""type":"user","message":"#, r#""promptId":""#, r#""timestamp":""#].map(Finder::new)
+    });
+    fn after<'a>(mark: &Finder, text: &'a [u8]) -> Option<&'a str> {
+        let rest = &text[mark.find(text)? + mark.needle().len()..];
+        str::from_utf8(&rest[..memchr::memchr(b'"', rest)?]).ok()
+    }
+    let head = &line[..MARKS[0].find(&line[..line.len().min(256)])?];
+    Some((after(&MARKS[1], head)?, after(&MARKS[2], line)?.parse().ok()?))
+}
+
+/// Returns the record's time. Records are not always written in that order.
+fn note_time(
+    transcript: &mut Transcript,
+    cursor: &mut Cursor,
+    agent: Option<&str>,
+    time: Option<Timestamp>,
+) -> Timestamp {
+    cursor.latest = cursor.latest.max(time);
+    let at = time.or(cursor.latest).unwrap_or_default();
+    if let Some(agent) = agent {
+        let subagent = transcript.subagents.entry(agent.to_owned()).or_default();
+        subagent.started = subagent.started.or(time);
+    } else if let Some(total) = transcript.totals.last_mut().filter(|total| at > total.after) {
+        total.before = Some(total.before.map_or(at, |before| before.min(at)));
+    }
+    at
 }
 
 fn note_commands(transcript: &mut Transcript, at: Timestamp, agent: Option<&str>, line: &[u8]) {
@@ -164,23 +178,21 @@ fn note_commands(transcript: &mut Transcript, at: Timestamp, agent: Option<&str>
 }
 
 fn read_line(transcript: &mut Transcript, cursor: &mut Cursor, agent: Option<&str>, line: &[u8]) {
-    if cursor.unanswered.is_empty() && is_known_turn(transcript, agent, line)
-        || !MARKS.iter().any(|mark| mark.find(line).is_some())
-    {
+    if let Some((turn, at)) = users_line(line).filter(|_| cursor.unanswered.is_empty()) {
+        note_time(transcript, cursor, agent, Some(at));
+        if agent.is_none() {
+            transcript.note_turn(turn.to_owned(), at);
+        }
+        return;
+    }
+    if !MARKS.iter().any(|mark| mark.find(line).is_some()) {
         return;
     }
     let Ok(record) = serde_json::from_slice::<Record>(line) else {
         transcript.has_unread_call |= is_model_output(line);
         return;
     };
-    cursor.latest = cursor.latest.max(record.timestamp);
-    let at = record.timestamp.or(cursor.latest).unwrap_or_default();
-    if let Some(agent) = agent {
-        let subagent = transcript.subagents.entry(agent.to_owned()).or_default();
-        subagent.started = subagent.started.or(record.timestamp);
-    } else if let Some(total) = transcript.totals.last_mut().filter(|total| at > total.after) {
-        total.before = Some(total.before.map_or(at, |before| before.min(at)));
-    }
+    let at = note_time(transcript, cursor, agent, record.timestamp);
 
     // Side calls can overlap, and only the chain of records leads from a request to its answer.
     if let Some((id, request)) = record

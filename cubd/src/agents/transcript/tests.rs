@@ -326,3 +326,17 @@ fn garbage_never_panics_and_hides_no_good_line() {
         }
     }
 }
+
+#[test]
+fn a_users_line_that_is_not_parsed_says_what_a_parsed_one_does() {
+    let user = |second: i64| {
+        let message = json!({"content": "\"timestamp\":\"1970-01-01T00:09:00Z\""});
+        json!({"promptId": "p", "type": "user", "message": message, "timestamp": at(second)})
+    };
+    let lines = [call(1, OPUS, 1), total(0, OPUS, 1, 1.0), user(5), user(3), user(9)];
+    let text = lines.map(|line| format!("{line}\n")).concat();
+    let [quick, parsed] = [text.clone(), text.replace(r#""type":"user""#, r#""type": "user""#)]
+        .map(|text| read_as("claude", "one.jsonl", &text));
+    assert_eq!(quick.totals[0].before, Some(at(3)));
+    assert_eq!((quick.totals, quick.turns), (parsed.totals, parsed.turns));
+}
