@@ -101,6 +101,11 @@ impl Workspace {
         self.layout.is_work(path) && !self.place.foreign.contains(&self.git, path)
     }
 
+    /// Whether the agent has neither committed nor begun a merge, which spares many questions to git.
+    fn is_at_base(&self, status: &Status) -> Result<bool> {
+        Ok(status.head == self.place.base && !self.git.own_file("MERGE_HEAD")?.exists())
+    }
+
     /// Stages the agent's changes and nothing else. Returns whether there are any.
     fn stage_work(&self, status: &Status) -> Result<bool> {
         let (work, others): (Vec<_>, Vec<_>) =
@@ -113,7 +118,7 @@ impl Workspace {
         let work = work.iter().filter(|it| !(it.nested || it.staged && is_dropped(&it.path)));
         self.git.stage(&Vec::from_iter(work.map(|change| change.path.clone())))?;
         // The runner keeps the records in the main checkout, so a worktree's must not be merged.
-        if self.place.worktree.is_some() && !self.has_records_of_others()? {
+        if self.place.worktree.is_some() && !self.has_records_of_others(status)? {
             let mut records = self.git.differing(&["--cached", &self.place.base])?;
             records.retain(|path| !self.layout.is_work(path));
             self.git.restore(&self.place.base, &records)?;
@@ -148,10 +153,10 @@ impl Workspace {
             return refuse(format!("conflict markers remain in {}", name_some(&marked)));
         }
         self.git.quit_operation()?;
-        if self.place.worktree.is_some() {
+        if self.place.worktree.is_some() && !self.is_at_base(&status)? {
             self.place.base = self.merged_base(run_branch)?;
         }
-        if self.place.worktree.is_some() && self.has_records_of_others()? {
+        if self.place.worktree.is_some() && self.has_records_of_others(&status)? {
             let reason = "the agent merged another branch, whose changes to cub's tasks or ledger cannot land from a lane";
             return Err(NotDone::new(Cause::Commit, reason)
                 .hint(format!("If the task needs that branch, merge it into {run_branch} first")));

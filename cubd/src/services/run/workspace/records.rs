@@ -6,13 +6,17 @@ use cub_proto::Result;
 
 use super::tree::Kind;
 use super::{Checkout, Workspace};
+use crate::base::git::Status;
 use crate::model::task::Record;
 use crate::store::tasks::FILE_NAME;
 
 impl Workspace {
     /// Whether the attempt has taken in commits of another branch that change the records. To put
     /// those back on top of them would undo them wherever this branch is merged.
-    pub(super) fn has_records_of_others(&self) -> Result<bool> {
+    pub(super) fn has_records_of_others(&self, status: &Status) -> Result<bool> {
+        if self.is_at_base(status)? {
+            return Ok(false);
+        }
         let tips = [self.git.resolve("HEAD")?, self.git.resolve("MERGE_HEAD")?];
         let tips = Vec::from_iter(tips.iter().flatten().map(String::as_str));
         let own_branch = format!("--exclude={}", self.place.branch);
