@@ -104,14 +104,22 @@ pageTest("graph: tasks, the longest chain and the root blockers", async (page) =
   );
 });
 
+/**
+ * A cost that was never recorded does not show as nothing.
+ * @param {number} usd
+ */
+function known(usd) {
+  return usd > 0 ? dollars(usd) : "-";
+}
+
 pageTest("spend: totals, and cost by day, epic, model and task", async (page) => {
   await visit(page, "/spend");
-  assert.equal(await figure(page, "Total cost"), dollars(stats.total_cost_usd));
+  assert.equal(await figure(page, "Total cost"), known(stats.total_cost_usd));
   assert.equal(
     await figure(page, "Tasks in the ledger"),
     String(stats.total_tasks - stats.epic_closings - stats.plans),
   );
-  assert.equal(await figure(page, "Average per task"), dollars(stats.average_cost_per_task));
+  assert.equal(await figure(page, "Average per task"), known(stats.average_cost_per_task));
   assert.deepEqual(await chartValues(page, "Cost by day"), costsBy(stats.by_day, "day"));
   assert.deepEqual(await chartValues(page, "Cost by epic"), costsBy(stats.by_epic, "epic", 10));
   assert.deepEqual(await chartValues(page, "Cost by model"), costsBy(stats.by_model, "model", 10));
@@ -146,7 +154,7 @@ pageTest(
     for (const { id } of picks.filter((entry) => entry !== undefined)) {
       const entry = cubJson("ledger", "show", id);
       await visit(page, `/spend?task=${id}`);
-      assert.equal(await figure(page, "Cost"), entry.cost_usd > 0 ? dollars(entry.cost_usd) : "-");
+      assert.equal(await figure(page, "Cost"), known(entry.cost_usd));
       assert.equal(await page.locator(".attempt").count(), entry.attempts.length);
       const hashes = entry.commits.map((/** @type {Json} */ commit) => commit.hash.slice(0, 7));
       assert.deepEqual(await texts(page, '[aria-label="Commits"] code'), hashes);
