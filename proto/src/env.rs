@@ -16,6 +16,8 @@ pub const GIT_SECONDS: &str = "CUB_GIT_SECONDS";
 pub const LOG: &str = "CUB_LOG";
 /// The name under which a person claims tasks, in place of the login name.
 pub const ACTOR: &str = "CUB_ACTOR";
+/// The name under which a team knows this machine, in place of the host's.
+pub const MACHINE: &str = "CUB_MACHINE";
 /// `1` applies the project's settings without `cub trust`, as in CI.
 pub const TRUST: &str = "CUB_TRUST";
 /// Set by `cub run` for its agents. It silences the hooks.

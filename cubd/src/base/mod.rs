@@ -5,6 +5,7 @@ pub mod config;
 pub mod files;
 pub mod git;
 pub mod heap;
+pub mod machine;
 pub mod process;
 pub mod project;
 pub mod secrets;

@@ -22,7 +22,7 @@ const PATIENCE: Duration = Duration::from_secs(6);
 const STARTUP: Duration = Duration::from_secs(8);
 
 /// All that the shared daemon inherits. Keys and git's variables stay with the caller.
-const INHERITED: [&str; 10] = [
+const INHERITED: [&str; 11] = [
     "PATH",
     "HOME",
     "XDG_CONFIG_HOME",
@@ -32,6 +32,7 @@ const INHERITED: [&str; 10] = [
     env::IDLE_SECONDS,
     env::GIT_SECONDS,
     env::LOG,
+    env::MACHINE,
     env::NOW,
 ];
 
