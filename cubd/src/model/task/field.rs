@@ -13,6 +13,8 @@ pub enum Shape {
     List,
     /// A list, or one string with an item on each line.
     Lines,
+    /// Only some tasks have it. cub reads what it can, and never respells it.
+    Extra,
     /// Any JSON, taken as it is.
     Json,
 }
@@ -32,6 +34,8 @@ pub enum Merge {
     Items,
     /// As `Items`, with paragraphs for items.
     Paragraphs,
+    /// As `Set`, oldest first.
+    Comments,
     /// The earlier time.
     Earliest,
     /// The later side's value, even if only the other side changed it.
@@ -116,6 +120,8 @@ fields! {
     ModelLabel:      "model_label",                            Json,     Quiet,      Derived;
     IsReady:         "is_ready",                               Json,     Quiet,      Derived;
     PriorityNumeric: "priority_numeric",                       Json,     Quiet,      Derived;
+    Due:             "due",                                    Extra,    Noted,      Content;
+    Comments:        "comments",                               Extra,    Comments,   Content;
     ClaimedAt:       "claimed_at",                             Time,     WithClaim,  Claim;
     Beads:           "beads",                                  Json,     Quiet,      Origin;
     Imported:        "imported",                               Json,     Quiet,      Origin;
@@ -128,7 +134,7 @@ impl Field {
             let capitalised = key.bytes().any(|byte| byte.is_ascii_uppercase());
             let field = capitalised.then(|| Self::of_listed_key(&key.to_ascii_lowercase()))??;
             // Only programs write the others, so a person's "Staged" is a key of their own.
-            matches!(field.role(), Role::Content | Role::Stamp).then_some(field)
+            (field.is_standard() && field.role() != Role::Derived).then_some(field)
         })
     }
 
@@ -138,7 +144,7 @@ impl Field {
 
     /// Whether a new task has it, even while it is empty.
     pub fn is_standard(self) -> bool {
-        !matches!(self.role(), Role::Origin | Role::Claim)
+        !matches!(self.role(), Role::Origin | Role::Claim) && self.shape() != Shape::Extra
     }
 }
 

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::staged::Snapshot;
-use super::{Field, Merge, Record, Role, canonical};
+use super::{Field, Merge, Record, Role, canonical, comments};
 use crate::model::json::{self, Object};
 use crate::model::merge::{Versions, merge_sets, pick};
 
@@ -113,6 +113,7 @@ fn merge_field(key: &str, sides: Versions<&Version>) -> Option<Value> {
         (Merge::Latest, _) => new,
         (_, Some(value)) => value,
         (Merge::Set | Merge::Items, _) => return Some(merge_sets(values.map(items)).into()),
+        (Merge::Comments, _) => return Some(comments::merge(values)),
         (Merge::Paragraphs, _) => {
             return Some(merge_sets(values.map(paragraphs)).join("\n\n").into());
         }

@@ -1,5 +1,6 @@
 //! A task as the graph needs it. Its long texts stay in its line until someone asks.
 
+mod comments;
 mod field;
 pub mod imported;
 pub mod links;
@@ -22,6 +23,7 @@ use jiff::civil::Date;
 use crate::base::decode;
 use values::Values;
 
+pub use comments::Comment;
 pub use field::{Field, Merge, Role, Shape};
 pub use record::{Record, canonical};
 pub use tasks::Tasks;
@@ -43,6 +45,7 @@ pub struct Task {
     pub parent: Option<String>,
     pub created_at: Option<Timestamp>,
     pub closed_at: Option<Timestamp>,
+    pub due: Option<Date>,
     /// The file gives it a status that cub does not know, so it is not offered as work.
     pub odd_status: bool,
     pub(crate) odd_priority: bool,
@@ -55,6 +58,7 @@ pub struct Details {
     pub description: String,
     pub acceptance_criteria: Vec<String>,
     pub notes: String,
+    pub comments: Vec<Comment>,
     pub updated_at: Option<Timestamp>,
     pub claimed_at: Option<Timestamp>,
 }
@@ -94,6 +98,7 @@ impl Task {
             parent: values.string(Field::Parent),
             created_at: values.time(Field::CreatedAt),
             closed_at: values.time(Field::ClosedAt),
+            due: values.day(Field::Due),
             odd_status: status == Some(None),
             odd_priority: priority == Some(None),
             line: line.clone(),
@@ -107,6 +112,7 @@ impl Task {
             description: values.string(Field::Description).unwrap_or_default(),
             acceptance_criteria: values.list(Field::Criteria),
             notes: values.string(Field::Notes).unwrap_or_default(),
+            comments: Comment::all_in(&values.json(Field::Comments)),
             updated_at: values.time(Field::UpdatedAt),
             claimed_at: values.time(Field::ClaimedAt),
         }

@@ -4,6 +4,7 @@ use cub_proto::v1::TaskStatus;
 use cub_proto::{Failure, Result};
 use indexmap::IndexMap;
 use jiff::Timestamp;
+use jiff::civil::Date;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
@@ -110,6 +111,13 @@ impl Record {
         self.set(field, time.map(clock::format));
     }
 
+    pub fn set_due(&mut self, due: Option<Date>) {
+        match due {
+            Some(due) => self.set(Field::Due, due.to_string()),
+            None => self.remove(Field::Due),
+        }
+    }
+
     /// Adds the items that the list lacks.
     pub fn add_to_list(&mut self, field: Field, items: impl IntoIterator<Item = String>) {
         let mut list = indexmap::IndexSet::<String>::from_iter(self.list(field));
@@ -155,6 +163,7 @@ impl Record {
             Shape::Optional => self.get::<Option<String>>(field).is_none(),
             Shape::Time => values.repaired_time(*field).is_some(),
             Shape::List | Shape::Lines => self.get::<Vec<String>>(field).is_none(),
+            Shape::Extra => false,
             Shape::Json => field.role() == Role::Derived,
         };
         let due = Field::ALL.iter().copied().filter(is_due);

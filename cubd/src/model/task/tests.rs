@@ -76,3 +76,37 @@ fn only_the_fields_that_people_write_are_found_in_any_letter_case() {
     assert_eq!(Field::of_key("staged"), Some(Field::Staged));
     assert_eq!(Field::of_key("Staged"), None);
 }
+
+#[test]
+fn a_merge_keeps_the_comments_of_both_sides_oldest_first() {
+    let said = |days: &[u8]| {
+        let comment = |day: &u8| json!({ "author": "x", "text": "y", "created_at": time(*day) });
+        json!({ "comments": Vec::from_iter(days.iter().map(comment)) })
+    };
+    let (base, ours, theirs) =
+        (task(1, said(&[1])), task(4, said(&[1, 4])), task(5, said(&[1, 3, 5])));
+    let merged = merge_task(Versions { base: Some(base), ours, theirs }, &mut Vec::new());
+    assert_eq!(merged.get::<Value>(Field::Comments).unwrap(), said(&[1, 3, 4, 5])["comments"]);
+}
+
+#[test]
+fn a_due_date_that_one_side_removed_stays_removed() {
+    let due = json!({ "due": "2026-03-01" });
+    for (cleared, retitled) in [(2, 3), (3, 2)] {
+        let theirs = task(retitled, json!({ "due": "2026-03-01", "title": "B" }));
+        let sides =
+            Versions { base: Some(task(1, due.clone())), ours: task(cleared, json!({})), theirs };
+        assert!(!merge_task(sides, &mut Vec::new()).to_line().contains("due"));
+    }
+}
+
+#[test]
+fn what_another_tool_keeps_under_due_and_comments_survives() {
+    let mut record = task(1, json!({ "due": 17, "comments": "Ask Ann" }));
+    record.add_comment(&Comment { author: "x".into(), text: "Done".into(), created_at: None });
+    record.normalise();
+    let parsed = Task::parse(record.to_line().into()).unwrap();
+    assert_eq!((parsed.due, record.get(Field::Due)), (None, Some(17)));
+    let texts = parsed.details().comments.into_iter().map(|comment| comment.text);
+    assert_eq!(Vec::from_iter(texts), ["Ask Ann", "Done"]);
+}

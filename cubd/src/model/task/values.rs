@@ -6,6 +6,7 @@ use std::fmt;
 use cub_proto::labels::complexity_and_model;
 use cub_proto::v1::{TaskStatus, TaskType};
 use jiff::Timestamp;
+use jiff::civil::Date;
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
@@ -37,6 +38,16 @@ impl<'a> Values<'a> {
 
     pub fn time(&self, field: Field) -> Option<Timestamp> {
         clock::parse(&self.text(field)?)
+    }
+
+    /// The day that a date or a time names, as it is written.
+    pub fn day(&self, field: Field) -> Option<Date> {
+        self.text(field)?.trim().get(..10)?.parse().ok()
+    }
+
+    pub fn json(&self, field: Field) -> Value {
+        let raw = self.0[field as usize];
+        raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
     }
 
     /// A list, or one string with its items on lines (criteria) or between commas.
@@ -74,6 +85,7 @@ impl<'a> Values<'a> {
             Shape::Time => self.repaired_time(field).or_else(|| self.string(field)).into(),
             Shape::Optional => self.string(field).into(),
             Shape::List | Shape::Lines => self.list(field).into(),
+            Shape::Extra => self.json(field),
             Shape::Json => self.derived(field),
         }
     }

@@ -38,7 +38,10 @@ pub fn update(
     let converted = as_beads.filter(|_| !agree(&ours, &theirs)).map(|convert| convert(&ours));
     for key in Field::with_role(Role::Content).map(Field::key) {
         if converted.as_ref().is_some_and(|converted| agree_on(key, converted, &theirs)) {
-            theirs[key] = ours[key].clone();
+            match ours.get(key) {
+                Some(value) => theirs.insert(key.to_owned(), value.clone()),
+                None => theirs.shift_remove(key),
+            };
         }
     }
 
