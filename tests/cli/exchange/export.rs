@@ -19,17 +19,17 @@ fn project() -> Sandbox {
 #[test]
 fn beads_gets_its_own_words() {
     let exported = records(&project().cub("export").ok());
-    assert_eq!(exported[0]["created_at"], "2026-01-01T10:00:00Z");
+    assert_eq!(exported[4]["created_at"], "2026-01-01T10:00:00Z");
     let b = json!({
         "id": "b", "title": "Title of b", "status": "open", "priority": 2, "issue_type": "bug",
         "dependencies": [{ "issue_id": "b", "depends_on_id": "a", "type": "blocks" }],
     });
-    assert_eq!(exported[2], b);
+    assert_eq!(exported[1], b);
     assert_eq!(
-        (&exported[3]["status"], &exported[3]["labels"]),
+        (&exported[2]["status"], &exported[2]["labels"]),
         (&json!("deferred"), &json!(["ui"]))
     );
-    assert_eq!(exported[4]["close_reason"], "All done");
+    assert_eq!(exported[3]["close_reason"], "All done");
 }
 
 #[test]

@@ -84,7 +84,8 @@ fn a_repeat_takes_the_later_change_and_restores_nothing() {
         (&report["updated"], &report["deleted"], &report["skipped"]),
         (&json!(2), &json!(1), &json!(2))
     );
-    let titles: Vec<_> = sandbox.stored_tasks().iter().map(|task| task["title"].clone()).collect();
+    assert_eq!(sandbox.stored_tasks().len(), 3);
+    let titles = ["bd-1", "bd-2", "bd-e"].map(|id| show(&sandbox, id)["title"].clone());
     assert_eq!(titles, ["Ours", "Newest", "Title of bd-e"]);
     assert_eq!(show(&sandbox, "bd-2")["depends_on"], json!([]));
     assert!(show(&sandbox, "bd-1")["notes"].as_str().unwrap().contains("Replaced title: Stale"));

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Graph;
 
 impl Graph {
-    /// The tasks of each knot of cycles, in file order.
+    /// The tasks of each knot of cycles, oldest first.
     pub fn knots(&self) -> Vec<Vec<usize>> {
         let tasks_of = |component: &usize| {
             let tasks = self.order.members(*component).filter(|node| *node < self.task_count);

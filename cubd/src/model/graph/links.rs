@@ -41,8 +41,9 @@ impl Links {
     ) -> bool {
         edited.all(|id| {
             before.get(id).zip(after.get(id)).is_some_and(|(old, new)| {
-                (&old.parent, &old.depends_on, &old.blocks)
-                    == (&new.parent, &new.depends_on, &new.blocks)
+                // A task's age decides its position.
+                (old.created_at, &old.parent, &old.depends_on, &old.blocks)
+                    == (new.created_at, &new.parent, &new.depends_on, &new.blocks)
             })
         })
     }

@@ -114,12 +114,12 @@ impl Graph {
         self.edges.first_edge(NodeIndex::new(task), Incoming).is_some()
     }
 
-    /// The unclosed tasks that `task` waits for directly, in file order.
+    /// The unclosed tasks that `task` waits for directly, oldest first.
     pub fn waits_for(&self, task: usize) -> Vec<(usize, EdgeKind)> {
         self.neighbours(task, Incoming)
     }
 
-    /// The unclosed tasks that wait for `task` directly, in file order.
+    /// The unclosed tasks that wait for `task` directly, oldest first.
     pub fn waited_for_by(&self, task: usize) -> Vec<(usize, EdgeKind)> {
         self.neighbours(task, Outgoing)
     }

@@ -1,6 +1,7 @@
 //! The tasks of one file, by position and by id.
 
 use std::borrow::Borrow;
+use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::ops::Index;
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use indexmap::IndexSet;
 
 use super::Task;
 
-/// Tasks in file order, each id once.
+/// Each id once. A file's tasks are [oldest first](Self::sort), since its lines are scattered.
 #[derive(Debug, Default, Clone)]
 pub struct Tasks(IndexSet<ById, foldhash::fast::RandomState>);
 
@@ -31,6 +32,17 @@ impl Tasks {
         self.0.replace(ById(task));
     }
 
+    /// Puts the oldest first, and those made together by id. Any with no date keep their order.
+    pub fn sort(&mut self) {
+        let by_age = |ById(a): &ById, ById(b): &ById| {
+            let by_id = || a.created_at.map_or(Ordering::Equal, |_| parts(&a.id).cmp(parts(&b.id)));
+            a.created_at.cmp(&b.created_at).then_with(by_id)
+        };
+        if !self.0.iter().is_sorted_by(|a, b| by_age(a, b).is_le()) {
+            self.0.sort_by(by_age);
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }
@@ -50,6 +62,15 @@ impl Tasks {
     pub fn position(&self, id: &str) -> Option<usize> {
         self.0.get_index_of(id)
     }
+}
+
+/// An id's words and numbers, in a form that puts `a.9` before `a.10`.
+fn parts(id: &str) -> impl Iterator<Item = (bool, usize, &[u8])> {
+    let parts = id.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    parts.map(|part| match part[0].is_ascii_digit() {
+        true => (false, part.len(), part),
+        false => (true, 0, part),
+    })
 }
 
 impl Index<usize> for Tasks {

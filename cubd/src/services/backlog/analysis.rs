@@ -96,7 +96,7 @@ impl Backlog {
         ids::resolve(self.tasks(), typed).map(|position| self.at(position))
     }
 
-    /// In file order.
+    /// Oldest first.
     pub fn all(&self) -> impl DoubleEndedIterator<Item = TaskView<'_>> + ExactSizeIterator {
         (0..self.tasks().len()).map(|position| self.at(position))
     }

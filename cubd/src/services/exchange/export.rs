@@ -2,6 +2,7 @@
 
 use cub_proto::v1::{BacklogFormat, ExportChunk, ExportRequest};
 use cub_proto::{Failure, Result};
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -48,7 +49,8 @@ pub fn export(
 
     let mut chunks = Vec::new();
     let mut chunk = ExportChunk { warnings: backlog.warnings.clone(), ..Default::default() };
-    for line in tasks.iter().map(line) {
+    // By id, so that clones whose lines are in different orders export the same file.
+    for line in tasks.iter().sorted_by_key(|task| &task.id).map(line) {
         if chunk.lines.len() + line.len() > CHUNK_BYTES {
             chunks.push(std::mem::take(&mut chunk));
         }

@@ -74,6 +74,7 @@ impl TaskFile {
         if other_from < bytes.len() {
             file.pieces.push(Piece::Other(bytes.slice(other_from..)));
         }
+        file.tasks.sort();
         Self { spans: vec![bytes.clone()], base: bytes, ..file }
     }
 

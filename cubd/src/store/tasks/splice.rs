@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use cub_proto::{Failure, Result};
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::file::Piece;
 use super::{MAX_FILE_BYTES, TaskFile};
@@ -22,17 +23,21 @@ impl TaskFile {
         // By address: of two lines with one id, the one that does not count is left alone.
         let mut replacements = foldhash::HashMap::<*const Task, Arc<Task>>::default();
         let (mut added, mut deleted) = (Vec::new(), foldhash::HashSet::<&str>::default());
+        let mut keeps_order = true;
         let mut clean = self.problems.is_empty();
         for (id, record) in staged {
             let task = record.as_ref().map(|record| task_of(id, record, ending)).transpose()?;
             clean &= task.as_ref().is_none_or(|task| !task.odd_status && !task.odd_priority);
             match (task, self.tasks.get(id)) {
-                (Some(task), Some(old)) => drop(replacements.insert(old, task)),
+                (Some(task), Some(old)) => {
+                    keeps_order &= task.created_at == old.created_at;
+                    replacements.insert(old, task);
+                }
                 (Some(task), None) => added.push(task),
                 (None, _) => drop(deleted.insert(id)),
             }
         }
-        let keeps_ids = added.is_empty() && deleted.is_empty();
+        keeps_order &= added.is_empty() && deleted.is_empty();
         let mut added_after = self.anchor(added);
 
         let mut pieces = Vec::with_capacity(self.pieces.len() + staged.len());
@@ -61,8 +66,8 @@ impl TaskFile {
 
         // Replacing is cheaper, since no other id is hashed again.
         let mut tasks =
-            if keeps_ids { self.tasks.clone() } else { Tasks::with_capacity(pieces.len()) };
-        if keeps_ids {
+            if keeps_order { self.tasks.clone() } else { Tasks::with_capacity(pieces.len()) };
+        if keeps_order {
             replacements.into_values().for_each(|task| tasks.replace(task));
         } else {
             for piece in &pieces {
@@ -70,6 +75,7 @@ impl TaskFile {
                     tasks.insert(Arc::clone(task));
                 }
             }
+            tasks.sort();
         }
         let file = self.edited(pieces, tasks);
         if file.chunks().map(|chunk| chunk.len() as u64).sum::<u64>() > MAX_FILE_BYTES {
@@ -80,24 +86,38 @@ impl TaskFile {
         Ok(if clean { file } else { Self::parse(Vec::from_iter(file.chunks()).concat().into()) })
     }
 
-    /// Groups new tasks by the id that sorts just before them, or `None` for the top of the file.
-    /// That spreads them out even in a file that is not sorted.
-    fn anchor(&self, mut added: Vec<Arc<Task>>) -> HashMap<Option<&str>, Vec<Arc<Task>>> {
-        added.sort_by(|left, right| left.id.cmp(&right.id));
-        let mut nearest: Vec<Option<&str>> = vec![None; added.len()];
+    /// Groups new tasks by the id whose [`place`] is just before theirs, or `None` for the top of the
+    /// file. That spreads them out whatever order the file is in.
+    fn anchor(&self, added: Vec<Arc<Task>>) -> HashMap<Option<&str>, Vec<Arc<Task>>> {
+        let added = added.into_iter().map(|task| (place(&task.id), task));
+        let added = added.sorted_by_key(|(place, _)| *place).collect_vec();
+        let mut nearest: Vec<Option<(u64, &str)>> = vec![None; added.len()];
         for task in self.tasks.iter().take_while(|_| !added.is_empty()) {
-            if let Some(slot) = nearest.get_mut(added.partition_point(|new| new.id < task.id)) {
-                *slot = (*slot).max(Some(&task.id));
+            let old = place(&task.id);
+            if let Some(slot) = nearest.get_mut(added.partition_point(|(new, _)| *new < old)) {
+                *slot = (*slot).max(Some((old, &task.id)));
             }
         }
         let mut added_after: HashMap<_, Vec<_>> = HashMap::new();
         let mut anchor = None;
-        for (task, nearest) in added.into_iter().zip(nearest) {
-            anchor = nearest.or(anchor);
+        for ((_, task), nearest) in added.into_iter().zip(nearest) {
+            anchor = nearest.map(|(_, id)| id).or(anchor);
             added_after.entry(anchor).or_default().push(task);
         }
         added_after
     }
+}
+
+/// Where an id belongs in the file, the same in every clone. git cannot merge changes to lines that
+/// touch, and a plan's next task is the likeliest to change on another branch. Steps of the golden
+/// ratio put each number far from the next.
+fn place(id: &str) -> u64 {
+    const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+    let (stem, digits) = id.split_at(id.trim_end_matches(|it: char| it.is_ascii_digit()).len());
+    let mix =
+        |sum: u64, byte: u8| (sum.rotate_left(29) ^ u64::from(byte)).wrapping_mul(GOLDEN_RATIO);
+    let number: u64 = digits.parse().unwrap_or_default();
+    stem.bytes().fold(0, mix).wrapping_add(number.wrapping_mul(GOLDEN_RATIO))
 }
 
 fn append(pieces: &mut Vec<Piece>, tasks: Vec<Arc<Task>>, ending: &str) {

@@ -61,10 +61,40 @@ fn of_two_lines_with_one_id_the_later_update_counts_and_the_other_stays() {
 }
 
 #[test]
-fn a_new_task_follows_the_id_that_sorts_before_it() {
-    let unsorted =
-        parse(["z", "b", "m"].map(|id| json!({"id": id, "title": "t"}).to_string()).join("\n"));
-    assert_eq!(ids(&put(&unsorted, &["n", "c", "a", "d"])), ["a", "z", "b", "c", "d", "m", "n"]);
+fn a_plans_tasks_never_touch_the_next_whether_they_come_together_or_one_by_one() {
+    for size in 5..120 {
+        let names: Vec<String> = (1..=size).map(|number| format!("app-a.{number}")).collect();
+        let names: Vec<&str> = names.iter().map(String::as_str).collect();
+        let together = put(&parse(""), &names);
+        let one_by_one = names.iter().fold(parse(""), |file, id| put(&file, &[id]));
+
+        assert_eq!(content(&together), content(&one_by_one));
+        let line = |id| together.tasks.position(id).unwrap();
+        assert!(names.windows(2).all(|pair| line(pair[0]).abs_diff(line(pair[1])) > 1), "{size}");
+    }
+}
+
+#[test]
+fn new_tasks_are_spread_through_a_file_in_any_order_and_no_line_moves() {
+    let old: Vec<String> = (0..200).map(|number| format!("old-{number:03}")).collect();
+    let lines: Vec<_> = old.iter().map(|id| json!({"id": id, "title": "t"}).to_string()).collect();
+    let file = put(&parse(lines.join("\n")), &["p.1", "p.2", "p.3", "p.4", "p.5", "p.6"]);
+
+    let found = ids(&file);
+    assert!(found.windows(2).all(|pair| pair.iter().any(|id| id.starts_with("old"))), "{found:?}");
+    assert!(found.into_iter().filter(|id| id.starts_with("old")).eq(&old));
+}
+
+#[test]
+fn tasks_come_oldest_first_and_then_by_number_before_and_after_a_write() {
+    let line = |id, day| json!({"id": id, "title": "t", "created_at": format!("2026-01-0{day}")});
+    let lines = [line("a.10", 2), line("z", 1), line("a.9", 2), line("a", 2), line("a.9.1", 2)];
+    let file = parse(lines.map(|line| line.to_string()).join("\n"));
+    assert_eq!(ids(&file), ["z", "a", "a.9", "a.9.1", "a.10"]);
+
+    let later = Record::parse(&line("z", 3).to_string()).ok();
+    let file = file.spliced(&[("z".to_owned(), later)].into_iter().collect()).unwrap();
+    assert_eq!(ids(&file), ["a", "a.9", "a.9.1", "a.10", "z"]);
 }
 
 #[test]
