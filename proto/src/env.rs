@@ -26,6 +26,8 @@ pub const RUN_ACTIVE: &str = "CUB_RUN_ACTIVE";
 pub const RUN_ID: &str = "CUB_RUN_ID";
 /// Set by `cub run` for its agents and scripts: the task at hand.
 pub const TASK_ID: &str = "CUB_TASK_ID";
+/// Set by `cub run` for a reviewer, whose commands then change no task.
+pub const REVIEWING: &str = "CUB_REVIEWING";
 /// Days after which doctor calls the price table old.
 pub const PRICES_DAYS: &str = "CUB_PRICES_DAYS";
 /// An RFC 3339 time at which the daemon's clock stands still, for tests.

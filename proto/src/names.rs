@@ -1,6 +1,6 @@
 //! The words for the API's enums, as files, flags and JSON spell them.
 
-use crate::v1::{FileAction, TaskState, TaskStatus, TaskType};
+use crate::v1::{FileAction, TaskState, TaskStatus, TaskType, WaitingFor};
 
 macro_rules! names {
     ($kind:ident { $($variant:ident => $name:literal),+ }) => {
@@ -34,6 +34,7 @@ names!(TaskType {
     Task => "task", Feature => "feature", Bug => "bug", Bugfix => "bugfix", Epic => "epic",
     Gate => "gate"
 });
+names!(WaitingFor { Review => "review", Answer => "answer", Approval => "approval", Help => "help" });
 names!(FileAction {
     Created => "created", Updated => "updated", Unchanged => "unchanged", Kept => "kept",
     Removed => "removed"

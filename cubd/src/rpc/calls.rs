@@ -49,6 +49,8 @@ service!(task_service_server::TaskService |project, request, now| {
         tasks::one(project, who(&request.caller), now, |edit| tasks::hold_task(edit, &request));
     unhold_task(UnholdTaskRequest) -> TaskResponse =
         tasks::unhold_task(project, who(&request.caller), now, &request);
+    ask_question(AskQuestionRequest) -> TaskResponse =
+        tasks::one(project, who(&request.caller), now, |edit| tasks::ask_question(edit, &request));
     delete_task(DeleteTaskRequest) -> TaskResponse =
         tasks::one(project, who(&request.caller), now, |edit| tasks::delete_task(edit, &request));
     close_tasks(CloseTasksRequest) -> CloseTasksResponse =

@@ -70,7 +70,8 @@ fn a_task_that_an_agent_creates_says_where_it_came_from_and_waits() {
     let listed = project.cub("task list --label from:a --json").json();
     let id = listed[0]["id"].as_str().unwrap();
     assert_eq!(project.state(id), "on_hold");
-    assert!(project.task(id)["notes"].to_string().contains("in run r, while on a"));
+    assert_eq!(project.task(id)["waiting_for"], "approval");
+    assert!(project.read(".cub/tasks.jsonl").contains("in run r, while on a"));
     project.cub(&format!("task unhold {id}")).ok();
     assert_eq!(project.run("", 0).attempts(), format!("{id}:closed"));
 }

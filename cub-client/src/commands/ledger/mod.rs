@@ -113,7 +113,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Output> {
         Action::Search(search) => list::search(search, context).await,
         Action::Export(args) => export::run(args, context).await,
         Action::Update { id, stage, reason } => {
-            let request = SetLedgerStageRequest { id, stage, reason };
+            let request = SetLedgerStageRequest { id, stage, reason, caller: context.caller() };
             let entry = context.call(SET_LEDGER_STAGE, request).await?;
             let report =
                 Report::new("cub ledger update", format!("{} is now {}.", entry.id, entry.stage));

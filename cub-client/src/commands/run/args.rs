@@ -122,6 +122,7 @@ impl StartArgs {
             no_circuit_breaker: self.no_circuit_breaker,
             skip_permissions: self.skip_permissions,
             detach: self.detach,
+            review: false,
         })
     }
 }

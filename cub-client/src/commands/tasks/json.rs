@@ -47,6 +47,7 @@ impl Serialize for TaskJson {
         map.serialize_entry("state", &given(task.state().name()))?;
         map.serialize_entry("unblocks", &task.unblocks)?;
         map.serialize_entry("claim", &claim)?;
+        map.serialize_entry("waiting_for", &given(task.waiting_for().name()))?;
         map.end()
     }
 }

@@ -59,6 +59,8 @@ pub enum Role {
     Origin,
     /// There only while the task is in progress. It is neither exported nor imported.
     Claim,
+    /// What it needs from a person, and what people have told its agents.
+    Review,
 }
 
 macro_rules! fields {
@@ -126,6 +128,8 @@ fields! {
     Beads:           "beads",                                  Json,     Quiet,      Origin;
     Imported:        "imported",                               Json,     Quiet,      Origin;
     Staged:          "staged",                                 Json,     Quiet,      Origin;
+    Waiting:         "waiting",                                Json,     Quiet,      Review;
+    Feedback:        "feedback",                               Json,     Quiet,      Review;
 }
 
 impl Field {
@@ -144,7 +148,8 @@ impl Field {
 
     /// Whether a new task has it, even while it is empty.
     pub fn is_standard(self) -> bool {
-        !matches!(self.role(), Role::Origin | Role::Claim) && self.shape() != Shape::Extra
+        !matches!(self.role(), Role::Origin | Role::Claim | Role::Review)
+            && self.shape() != Shape::Extra
     }
 }
 

@@ -12,6 +12,7 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 mod values;
+pub mod waiting;
 
 use std::borrow::Cow;
 

@@ -177,6 +177,7 @@ impl Record {
         if self.status() != Some(TaskStatus::InProgress) {
             self.remove_claim();
         }
+        self.remove_ended_wait();
     }
 
     fn values(&self) -> Values<'_> {

@@ -8,6 +8,7 @@ use cub_proto::v1::{self, EdgeKind, EpicProgress, StateCounts, TaskRef, TaskStat
 use super::Backlog;
 use crate::model::claims::CurrentClaim;
 use crate::model::graph::{Hold, hold_of};
+use crate::model::task::waiting::Need;
 use crate::model::task::{Details, Task};
 
 const WAITS_FOR_ON_WIRE: usize = 10;
@@ -100,8 +101,16 @@ impl<'a> TaskView<'a> {
     /// Who holds it, here or in another worktree.
     pub fn claim(&self) -> Option<CurrentClaim> {
         let unrecorded = (self.status == TaskStatus::InProgress).then_some(self.task());
-        let by_assignee = || unrecorded.map(|task| CurrentClaim::by_assignee(&task.into()));
+        let by_assignee = || {
+            let task = unrecorded.filter(|task| !task.needs(Need::Review))?;
+            Some(CurrentClaim::by_assignee(&task.into()))
+        };
         self.backlog.claims.get(&self.position).cloned().or_else(by_assignee)
+    }
+
+    /// Whether its work lands only once a person approves it.
+    pub fn needs_human_review(&self) -> bool {
+        self.has_human_review_label() || self.ancestors().any(|it| it.has_human_review_label())
     }
 
     /// What would put it on hold, in words, whatever its status.
@@ -152,7 +161,10 @@ impl<'a> TaskView<'a> {
 
     fn to_wire_with(self, details: Details) -> v1::Task {
         let waits_for = self.backlog.graph().some_waited_for(self.position, WAITS_FOR_ON_WIRE);
+        let waiting = self.waiting();
         v1::Task {
+            waiting_for: waiting.as_ref().map_or(0, |it| v1::WaitingFor::from(it.need).into()),
+            waiting_reason: waiting.map(|it| it.reason).unwrap_or_default(),
             id: self.id.clone(),
             title: self.title.clone(),
             status: self.status.into(),

@@ -4,8 +4,9 @@ use cub_proto::v1::{ClaimTaskRequest, TaskState};
 use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
 
-use super::Edit;
+use super::{Edit, waiting};
 use crate::model::claims::Holder;
+use crate::model::task::waiting::Need;
 use crate::services::backlog::TaskView;
 use crate::services::backlog::read::Filter;
 
@@ -76,6 +77,9 @@ impl Edit<'_> {
 
     /// Fails if anyone holds the task, the caller included, unless that claim is abandoned.
     pub(super) fn check_unheld(&self, task: TaskView) -> Result<()> {
+        if task.needs(Need::Review) {
+            return Err(waiting::refusal(&task));
+        }
         let Some(claim) = task.claim().filter(|claim| !claim.abandoned) else {
             return Ok(());
         };

@@ -127,6 +127,13 @@ impl Edit<'_> {
                 task.id, claim.holder
             ));
         }
+        if let Some(work) = task.waiting().and_then(|it| it.work).filter(|it| !it.branch.is_empty())
+        {
+            self.warn(format!(
+                "a close lands nothing, so the work on {} stays on {}",
+                task.id, work.branch
+            ));
+        }
         self.close(&task.id, reason)?;
         Ok(Closing::Done)
     }

@@ -8,7 +8,7 @@ use cub_proto::v1::Caller;
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
-use super::{Edit, recording, run_agent};
+use super::{Edit, recording, run_agent, waiting};
 use crate::base::files::{Draft, FileLock, Stamp};
 use crate::base::{Project, clock, side_by_side};
 use crate::model::graph::Graph;
@@ -56,6 +56,7 @@ pub fn edit<T>(
     let (analysis, draft) = apply(&edit, &path)?;
     let file = Arc::clone(&analysis.file);
     run_agent::check(&edit, &file.tasks)?;
+    waiting::check(&edit, &file.tasks)?;
 
     recording::finish_last_write(&journal, &lock, &before)?;
     let effects = recording::effects(&journal, &edit)?;

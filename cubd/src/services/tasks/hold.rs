@@ -6,8 +6,9 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 use super::{Edit, edit};
-use crate::base::{Project, clock};
-use crate::model::task::{Field, Task};
+use crate::base::{Project, clock, given};
+use crate::model::task::Record;
+use crate::model::task::waiting::{Need, Waiting};
 
 pub fn hold_task(edit: &mut Edit, request: &HoldTaskRequest) -> Result<String> {
     let until = checked_date(&request.until, clock::local_date(edit.now))?;
@@ -32,6 +33,11 @@ pub fn hold_task(edit: &mut Edit, request: &HoldTaskRequest) -> Result<String> {
         }
     }
     edit.hold(&task.id, &until, &request.reason)?;
+    // Nobody knows of an agent's hold, so the inbox shows it.
+    if edit.own_task().is_some() && until.is_empty() && task.waiting().is_none() {
+        let reason = given(request.reason.trim()).unwrap_or("its agent gave no reason".to_owned());
+        edit.wait(&task.id, Waiting::new(Need::Help, &reason, edit.now))?;
+    }
     Ok(task.id.clone())
 }
 
@@ -43,9 +49,7 @@ pub fn unhold_task(
 ) -> Result<TaskResponse> {
     let mut edited = edit(project, caller, now, |edit| {
         let task = edit.before.resolve(&request.id)?;
-        edit.change(&task.id, |record| {
-            record.remove_from_list(Field::Labels, |label| Task::hold_suffix(label).is_some())
-        })?;
+        edit.change(&task.id, Record::end_hold)?;
         Ok(task.id.clone())
     })?;
     let id = &edited.value;

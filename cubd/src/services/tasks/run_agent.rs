@@ -5,6 +5,7 @@ use cub_proto::{Failure, Result, env};
 use super::Edit;
 use crate::model::claims::{CurrentClaim, Holder};
 use crate::model::event::Kind;
+use crate::model::task::waiting::{Need, Waiting};
 use crate::model::task::{Field, Task, Tasks};
 use crate::services::sessions::is_in_run;
 use crate::store::lanes::is_in_lane;
@@ -26,7 +27,7 @@ impl Edit<'_> {
         is_in_lane(self.caller.cwd.as_ref())
     }
 
-    fn own_task(&self) -> Option<String> {
+    pub(super) fn own_task(&self) -> Option<String> {
         self.caller
             .environment
             .get(env::TASK_ID)
@@ -42,7 +43,7 @@ pub fn hold_new_tasks(edit: &mut Edit) -> Result<()> {
     for id in Vec::from_iter(edit.staged.keys().filter(is_new).cloned()) {
         edit.change(&id, |record| record.add_to_list(Field::Labels, [format!("from:{own}")]))?;
         let reason = format!("an agent proposed it in run {}, while on {own}", edit.caller.run_id);
-        edit.hold(&id, "", &reason)?;
+        edit.wait(&id, Waiting::new(Need::Approval, &reason, edit.now))?;
     }
     Ok(())
 }
@@ -50,6 +51,11 @@ pub fn hold_new_tasks(edit: &mut Edit) -> Result<()> {
 /// No check would vouch for another task that it closed, nothing would end a claim that it made,
 /// and a hold that it lifted may be the cap on a task's attempts.
 pub fn check(edit: &Edit, after: &Tasks) -> Result<()> {
+    if edit.caller.environment.contains_key(env::REVIEWING) {
+        return Err(
+            Failure::conflict("a reviewer can change no task").hint("End with your verdict")
+        );
+    }
     let Some(own) = &edit.own_task() else { return Ok(()) };
     if after.get(own).is_some_and(Task::is_closed) && edit.staged.contains_key(own) {
         let was_closed = edit.before.get(own).is_some_and(|task| task.is_closed());

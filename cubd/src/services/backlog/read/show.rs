@@ -34,6 +34,7 @@ pub fn get_task(backlog: &Backlog, request: &GetTaskRequest) -> Result<GetTaskRe
         cycle: ids(task.cycle()),
         dependents: ids(dependents.unwrap_or_default()),
         start_with: start_with.flatten().map(|task| task.to_ref()),
+        last_attempt: None,
         warnings: backlog.warnings.clone(),
     })
 }

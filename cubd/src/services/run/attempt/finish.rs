@@ -288,6 +288,7 @@ impl Attempt<'_> {
             on_hold,
             attempt: self.state.number,
             denied: self.denied.clone(),
+            waiting_for: 0,
         };
         self.run.reporter.emit(id, message, hints, Detail::TaskEnd(end));
     }
