@@ -5,7 +5,9 @@ mod environment;
 mod trust;
 mod unknown;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use cub_proto::v1::setting_value::Kind;
 use cub_proto::v1::{Caller, Setting, SettingList, SettingMap, SettingValue};
@@ -27,7 +29,6 @@ const PROJECT: &str = "project";
 pub struct Config {
     /// In rising precedence.
     layers: Vec<Layer>,
-    merged: Value,
     trust: Trust,
 }
 
@@ -35,7 +36,7 @@ pub struct Config {
 struct Layer {
     name: &'static str,
     origin: String,
-    values: Value,
+    values: Cow<'static, Value>,
 }
 
 impl Config {
@@ -59,7 +60,8 @@ impl Config {
     pub fn get<T: DeserializeOwned>(&self, key: &str) -> Result<T> {
         self.require_trust(key)?;
         let path: Vec<&str> = key.split('.').collect();
-        T::deserialize(at(&self.merged, &path).unwrap_or(&Value::Null)).map_err(|error| {
+        let group = merged(self.layers.iter().filter_map(|layer| layer.values.get(path[0])));
+        T::deserialize(at(&group, &path[1..]).unwrap_or(&Value::Null)).map_err(|error| {
             let error = error.to_string();
             // Several layers add to a group, so the last of them need not be the one at fault.
             let fails_alike = |layer: &&Layer| {
@@ -81,7 +83,8 @@ impl Config {
     /// Every single setting, with where it comes from.
     pub fn settings(&self) -> Vec<Setting> {
         let mut settings = Vec::new();
-        let mut pending = vec![(Vec::new(), &self.merged)];
+        let all = self.all();
+        let mut pending = vec![(Vec::new(), &*all)];
         while let Some((path, value)) = pending.pop() {
             if let Some(group) = value.as_object().filter(|group| !group.is_empty()) {
                 let inner = group
@@ -107,6 +110,10 @@ impl Config {
         self.layer_of(path).map_or("", |layer| &layer.origin)
     }
 
+    fn all(&self) -> Cow<'_, Value> {
+        merged(self.layers.iter().map(|layer| &*layer.values))
+    }
+
     fn layer_of(&self, path: &[&str]) -> Option<&Layer> {
         self.layers.iter().rev().find(|layer| at(&layer.values, path).is_some())
     }
@@ -115,16 +122,16 @@ impl Config {
         if let Some(harness @ Value::String(_)) = values.get_mut("harness") {
             *harness = Value::from_iter([("name", harness.take())]);
         }
-        merge(&mut self.merged, &values);
-        self.layers.push(Layer { name, origin, values });
+        self.layers.push(Layer { name, origin, values: Cow::Owned(values) });
     }
 }
 
 impl Default for Config {
     fn default() -> Self {
-        let mut config = Self { layers: Vec::new(), merged: Value::Null, trust: Trust::default() };
-        config.add("default", String::new(), defaults::defaults());
-        config
+        static DEFAULTS: LazyLock<Value> = LazyLock::new(defaults::defaults);
+        let defaults =
+            Layer { name: "default", origin: String::new(), values: Cow::Borrowed(&DEFAULTS) };
+        Self { layers: vec![defaults], trust: Trust::default() }
     }
 }
 
@@ -156,6 +163,13 @@ fn read_file(path: &Path) -> Result<Map<String, Value>> {
 
 fn at<'a>(value: &'a Value, path: &[&str]) -> Option<&'a Value> {
     path.iter().try_fold(value, |value, name| value.get(name))
+}
+
+/// Each value laid over those before it. Most settings are in one layer, and are not copied.
+fn merged<'a>(mut values: impl Iterator<Item = &'a Value>) -> Cow<'a, Value> {
+    let mut merged = Cow::Borrowed(values.next().unwrap_or(&Value::Null));
+    values.for_each(|above| merge(merged.to_mut(), above));
+    merged
 }
 
 /// The JSON parser bounds the depth of this recursion.

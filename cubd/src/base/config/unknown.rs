@@ -33,8 +33,8 @@ impl Config {
                 )
             })
         };
-        let set =
-            at(&self.merged, &path).and_then(Value::as_object).into_iter().flat_map(Map::keys);
+        let all = self.all();
+        let set = at(&all, &path).and_then(Value::as_object).into_iter().flat_map(Map::keys);
         // JSON has no comments, so people write them as keys such as "//" and "_note".
         set.filter(|name| !known.contains_key(*name) && name.starts_with(char::is_alphabetic))
             .filter_map(warning)
