@@ -219,6 +219,9 @@ pub struct TaskMove {
     /// Who made it, or whose agent did.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub user: String,
+    /// Where, if the ledger is to know.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub machine: String,
     /// A run or its agent made it. The run records its own attempts.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub in_run: bool,

@@ -18,6 +18,8 @@ pub struct Tally {
     /// Whose session it is, as its first claim, close or plan says.
     #[serde(skip_serializing_if = "is_default")]
     pub person: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub machine: String,
     /// Where the harness was started.
     pub cwd: String,
     /// The last is the one that the main agent named last.
@@ -149,6 +151,7 @@ impl Tally {
                 if self.person.is_empty() && !task.from_outside =>
             {
                 self.person.clone_from(&task.user);
+                self.machine.clone_from(&task.machine);
             }
             Kind::PlanApproved { file_path } => self.approved_plans.push(file_path.clone()),
             Kind::Note { message } => self.notes.push(message.clone()),
@@ -205,6 +208,7 @@ impl Tally {
             duration_seconds: share.seconds,
             days: share.days.unless_all_on(share.ended_at),
             person: self.person.clone(),
+            machine: self.machine.clone(),
             branch: share.places.iter().rev().find_map(|it| it.branch.clone()).unwrap_or_default(),
             files: share.files.iter().cloned().collect(),
             ..Attempt::default()

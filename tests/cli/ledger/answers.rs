@@ -7,15 +7,15 @@ use super::write_entry;
 use crate::sessions::{Conversation, entry, project, tracked};
 use crate::support::{Sandbox, Transport, assert_agent_envelope};
 
-const GROUPINGS: [&str; 9] =
-    ["day", "week", "task", "epic", "label", "model", "agent", "person", "branch"];
+const GROUPINGS: [&str; 10] =
+    ["day", "week", "task", "epic", "label", "model", "agent", "person", "machine", "branch"];
 
 /// `how` is "done", "left" or an error's category. 2026-03-02 is a Monday.
 fn attempt(day: u32, model: &str, how: &str, cost: f64) -> Value {
     let (agent, person) = if model == "gpt" { ("codex", "bo") } else { ("claude", "ann") };
     json!({
         "run_id": "run", "started_at": format!("2026-03-{day:02}T10:00:00Z"), "harness": agent, "model": model,
-        "person": person, "branch": format!("{person}/work"), "success": how == "done",
+        "person": person, "machine": format!("{person}-laptop"), "branch": format!("{person}/work"), "success": how == "done",
         "error_category": Some(how).filter(|how| !["done", "left"].contains(how)),
         "tokens": { "output_tokens": (cost * 1000.0) as u64 }, "cost_usd": cost, "duration_seconds": 60,
     })
@@ -81,6 +81,7 @@ fn each_grouping_divides_the_cost_and_every_format_agrees() {
         "gpt=24 opus=7 haiku=3.5",
         "codex=24 claude=10.5",
         "bo=24 ann=10.5",
+        "bo-laptop=24 ann-laptop=10.5",
         "bo/work=24 ann/work=10.5",
     ];
     for (by, expected) in GROUPINGS.into_iter().zip(expected) {
@@ -226,8 +227,29 @@ fn a_sessions_work_is_waste_once_it_is_left_or_reopened() {
 }
 
 #[test]
+fn a_hosts_name_stays_out_of_the_ledger_of_a_project_without_a_team() {
+    let sandbox = project(Transport::Socket);
+    let work = |id: &str| {
+        let session = Conversation::start(&sandbox, id);
+        session.shell(&format!("cub task claim {id}")).call(100);
+        session.shell(&format!("cub task close {id}")).end("other");
+    };
+    work("a");
+    assert_eq!(tracked(&sandbox, "demo-a")["attempts"][0].get("machine"), None);
+    sandbox.write(".cub/config.json", r#"{"team": {"remote": "origin"}}"#);
+    sandbox.sh("git init -q --bare ../hub; git remote add origin ../hub").ok();
+    work("b");
+    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    assert_eq!(
+        tracked(&sandbox, "demo-b")["attempts"][0]["machine"].as_str(),
+        host.split('.').next()
+    );
+}
+
+#[test]
 fn sessions_runs_and_people_each_record_who_and_where() {
-    let mut sandbox = project(Transport::Socket);
+    let mut sandbox = project(Transport::Pipe);
+    sandbox.set("CUB_MACHINE", "desk");
     sandbox.write(".cub/config.json", r#"{"checks": {"test": "true"}}"#);
     sandbox.commit_all("Add a check");
     sandbox.install_script("codex", "exit 1");
@@ -245,6 +267,7 @@ fn sessions_runs_and_people_each_record_who_and_where() {
     {
         let attempt = entry(&sandbox, id)["attempts"][0].take();
         assert_eq!((&attempt["person"], &attempt["branch"]), (&json!(person), &branch));
+        assert_eq!(attempt["machine"], "desk");
     }
 }
 

@@ -184,6 +184,7 @@ fn one_attempt(entry: &LedgerEntry, number: u32) -> Result<Report> {
         ),
         ("Session", attempt.session_id.clone().unwrap_or_default()),
         ("Person", attempt.person.clone()),
+        ("Machine", attempt.machine.clone()),
         ("Branch", attempt.branch.clone()),
         ("Harness", attempt.harness.clone()),
         ("Model", models(spend)),

@@ -119,6 +119,7 @@ fn attempt(attempt: &LedgerAttempt) -> Value {
         "started_at": json_time(attempt.started_at),
         "completed_at": json_time(attempt.completed_at),
         "person": Some(&attempt.person).filter(|name| !name.is_empty()),
+        "machine": Some(&attempt.machine).filter(|name| !name.is_empty()),
         "branch": Some(&attempt.branch).filter(|name| !name.is_empty()),
         "harness": attempt.harness,
         "model": attempt.model,

@@ -41,6 +41,7 @@ enum Grouping {
     Model,
     Agent,
     Person,
+    Machine,
     Branch,
 }
 
@@ -56,6 +57,7 @@ impl Grouping {
             Self::Model => (v1::Grouping::Model, "Model", model_name("")),
             Self::Agent => (v1::Grouping::Agent, "Agent", "(no agent)"),
             Self::Person => (v1::Grouping::Person, "Person", "(not recorded)"),
+            Self::Machine => (v1::Grouping::Machine, "Machine", "(not recorded)"),
             Self::Branch => (v1::Grouping::Branch, "Branch", "(not recorded)"),
         }
     }

@@ -143,6 +143,9 @@ pub struct Attempt {
     /// Who did it, or ran its agent.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub person: String,
+    /// Only in a team, or where the user has named it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub machine: String,
     /// The last one that it moved to, or its run's.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub branch: String,

@@ -35,6 +35,7 @@ pub struct Work {
     pub agent: String,
     pub model: String,
     pub person: String,
+    pub machine: String,
     pub branch: String,
     /// When it ended.
     pub day: Option<Date>,
@@ -91,6 +92,7 @@ impl Entry {
                 agent: attempt.harness.clone(),
                 model: attempt.model.clone(),
                 person: attempt.person.clone(),
+                machine: attempt.machine.clone(),
                 branch: attempt.branch.clone(),
                 day,
                 seconds: attempt.duration_seconds,

@@ -33,6 +33,7 @@ pub fn finish_by_hand(project: &Project, event: &Event, is_alone: bool) -> Resul
     let mut work = work(project, &close.task_id, close.claimed_at.unwrap_or(at), at, is_alone);
     if let Some(attempt) = &mut work.attempt {
         attempt.person.clone_from(&close.user);
+        attempt.machine.clone_from(&close.machine);
         attempt.branch = event.place.branch.clone().unwrap_or_default();
     }
     let lock = project.lock()?;

@@ -75,6 +75,7 @@ pub(super) fn group(rows: &[&Row], by: Grouping, epics: &Epics) -> Vec<CostGroup
             match (by, part) {
                 (Grouping::Agent, _) => add(work.agent.as_str().into(), part),
                 (Grouping::Person, _) => add(work.person.as_str().into(), part),
+                (Grouping::Machine, _) => add(work.machine.as_str().into(), part),
                 (Grouping::Branch, _) => add(work.branch.as_str().into(), part),
                 (Grouping::Model, _) => {
                     add(part.map_or(&work.model, |it| &it.model).as_str().into(), part)

@@ -91,6 +91,7 @@ fn attempt(attempt: Attempt) -> api::LedgerAttempt {
         run_id: attempt.run_id,
         session_id: attempt.session_id,
         person: attempt.person,
+        machine: attempt.machine,
         branch: attempt.branch,
         harness: attempt.harness,
         model: attempt.model,

@@ -12,7 +12,7 @@ use super::Ledger;
 use super::query::one_of;
 use crate::base::project::WriteLock;
 use crate::base::secrets::{self, redact};
-use crate::base::{Project, clock};
+use crate::base::{Project, clock, machine};
 use crate::model::event::{Event, Kind};
 use crate::model::ledger::{Entry, Finish, STAGES, Update, with_attempts};
 use crate::services::backlog;
@@ -52,7 +52,9 @@ pub fn record_provisionally(project: &Project, update: &Update) -> Result<()> {
 /// Agents run only in a private daemon, which has its caller's environment.
 fn signed(project: &Project, mut update: Update) -> Update {
     if let Some(attempt) = &mut update.attempt {
-        attempt.person = Caller::from_environment().user;
+        let caller = Caller::from_environment();
+        attempt.machine = machine::name_in_ledger(project, &caller);
+        attempt.person = caller.user;
         if attempt.branch.is_empty() {
             attempt.branch = project.repository().and_then(|it| it.branch()).unwrap_or_default();
         }

@@ -12,7 +12,7 @@ use super::document::{self, STAGES};
 use super::folder::{self, Folder};
 use super::{locate, specs, stage};
 use crate::agents::{Setup, Start};
-use crate::base::{Project, files};
+use crate::base::{Project, files, machine};
 use crate::model::event::{Delivery, Kind, TaskMove};
 use crate::model::ledger::planning_entry;
 use crate::model::task::links::Links;
@@ -199,6 +199,7 @@ fn charge(project: &Project, caller: &Caller, folder: &Folder, session_id: &str,
         task_id,
         title,
         user: caller.user.clone(),
+        machine: machine::name_in_ledger(project, caller),
         ..TaskMove::default()
     });
     if let Err(failure) = sessions::tell(project, session_id, now, kind) {

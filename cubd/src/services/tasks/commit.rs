@@ -143,6 +143,7 @@ fn begin<'a>(
         cycles_allowed: false,
         warnings: Vec::new(),
         prefix: String::new(),
+        machine: Default::default(),
         deleted: None,
     })
 }

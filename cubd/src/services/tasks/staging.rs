@@ -1,13 +1,13 @@
 //! Collects the changes of one write.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cub_proto::v1::{Caller, TaskStatus};
 use cub_proto::{Failure, Result};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::base::{Project, given, secrets};
+use crate::base::{Project, given, machine, secrets};
 use crate::model::claims::{Claim, Claims, CurrentClaim, Holder};
 use crate::model::event::{Kind, TaskMove};
 use crate::model::task::{Field, Record, Task};
@@ -34,6 +34,7 @@ pub struct Edit<'a> {
     pub(super) cycles_allowed: bool,
     pub(super) warnings: Vec<String>,
     pub(super) prefix: String,
+    pub(super) machine: OnceLock<String>,
     pub(super) deleted: Option<BTreeSet<String>>,
 }
 
@@ -256,6 +257,10 @@ impl Edit<'_> {
             is_epic: task.is_some_and(|task| task.is_epic()),
             actor: Some(given(&caller.run_id).map_or(Holder::of(caller), |id| Holder::Run { id })),
             user: caller.user.clone(),
+            machine: self
+                .machine
+                .get_or_init(|| machine::name_in_ledger(self.project, caller))
+                .clone(),
             in_run: sessions::is_in_run(caller),
             claimed_at: claim.map(|claim| claim.since),
             ..moved

@@ -21,7 +21,7 @@ use self::sum::Sum;
 use super::{bring_up_to_date, prices, unread_warning};
 use crate::agents::Harness;
 use crate::agents::transcript::{self, Conversation};
-use crate::base::{Project, secrets};
+use crate::base::{Project, machine, secrets};
 use crate::model::cost::transcript::Transcript;
 use crate::model::event::{Event, Kind};
 use crate::model::tally::Tally;
@@ -104,6 +104,7 @@ fn count(
     let commits = LazyCell::new(|| task_commits::in_git(project, &backlog));
     let gone = deleted_since_import(journal, &jobs)?;
     let (mut counted, mut changed) = (Counted::default(), Vec::new());
+    let machine = machine::name_in_ledger(project, caller);
     let mut charge = |id: &str,
                       conversation,
                       known: Option<&Tally>,
@@ -119,17 +120,16 @@ fn count(
         let kept = task_commits::in_tally(known);
         let tally = unwatched::add_up(id, &transcript, &[&kept, in_git], &prices);
         let person = known.map_or(&caller.user, |known| &known.person).clone();
-        let tally =
-            match (completed(Tally { copied, person, ..tally }, conversation, &backlog), known) {
-                // A file that has gone must not take its cost with it.
-                (tally, Some(known))
-                    if !tally.transcript_found || tokens(&tally) < tokens(known) =>
-                {
-                    known.clone().with_new_prices(&prices)
-                }
-                (tally, None) if tokens(&tally) == 0 && !tally.unread => return Ok(()),
-                (tally, _) => tally,
-            };
+        let machine = known.map_or(&machine, |known| &known.machine).clone();
+        let tally = Tally { copied, person, machine, ..tally };
+        let tally = match (completed(tally, conversation, &backlog), known) {
+            // A file that has gone must not take its cost with it.
+            (tally, Some(known)) if !tally.transcript_found || tokens(&tally) < tokens(known) => {
+                known.clone().with_new_prices(&prices)
+            }
+            (tally, None) if tokens(&tally) == 0 && !tally.unread => return Ok(()),
+            (tally, _) => tally,
+        };
         sum.add(&tally);
         if known != Some(&tally) {
             sum.response.added += u32::from(known.is_none());
