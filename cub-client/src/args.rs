@@ -57,6 +57,7 @@ capabilities! {
     Merge => merge,
     Plan => plan,
     Project => project,
+    Review => review,
     Routes => routes,
     Run => run,
     Sessions => sessions,

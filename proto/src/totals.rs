@@ -1,6 +1,8 @@
 //! The figures that follow from the API's counts, so that every report derives them alike.
 
-use crate::v1::{LedgerTotals, PlanningTotals, StateCounts, TaskAverages, TaskState, TokenCounts};
+use crate::v1::{
+    InboxCounts, LedgerTotals, PlanningTotals, StateCounts, TaskAverages, TaskState, TokenCounts,
+};
 
 impl LedgerTotals {
     pub fn plans(&self) -> PlanningTotals {
@@ -27,6 +29,12 @@ impl LedgerTotals {
     /// Work that no model was seen to do is not the same as free.
     pub fn has_spend(&self) -> bool {
         self.cost_usd > 0.0 || self.tokens > 0
+    }
+}
+
+impl InboxCounts {
+    pub fn total(&self) -> u32 {
+        self.review + self.answer + self.approval + self.help + self.landed
     }
 }
 

@@ -17,6 +17,7 @@ mod merge;
 mod plan;
 mod project;
 mod python;
+mod review;
 mod routes;
 mod run;
 mod safety;

@@ -13,6 +13,7 @@ pub mod mcp;
 pub mod merge;
 pub mod plan;
 pub mod project;
+pub mod review;
 pub mod routes;
 pub mod run;
 pub mod sessions;

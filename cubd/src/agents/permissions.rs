@@ -66,6 +66,8 @@ pub struct Allowed {
     extra: Vec<String>,
     /// Those of `FORBIDDEN` that the user named in cub's own settings.
     lifted: Vec<(&'static str, &'static str)>,
+    /// It may not even edit files.
+    pub only_reads: bool,
 }
 
 impl Default for Permissions {
@@ -93,7 +95,15 @@ impl Permissions {
             }
         }
         let lifted = FORBIDDEN.iter().copied().filter(is_named).collect();
-        Self::Allow(Allowed { usual, extra, lifted })
+        Self::Allow(Allowed { usual, extra, lifted, only_reads: false })
+    }
+
+    /// Reading files and their history, and nothing else.
+    pub fn for_review() -> Self {
+        let git = ["blame", "diff", "grep", "log", "ls-files", "show", "status"];
+        let mut usual = Vec::from(git.map(|command| format!("git {command}")));
+        usual.extend(READING.iter().map(|&command| command.to_owned()));
+        Self::Allow(Allowed { usual, only_reads: true, ..Allowed::default() })
     }
 
     /// The commands that are allowed beyond the usual ones.

@@ -24,7 +24,8 @@ fn who(caller: &Option<Caller>) -> &Caller {
 
 service!(task_service_server::TaskService |project, request, now| {
     get_task(GetTaskRequest) -> GetTaskResponse =
-        read::get_task(&load(project, who(&request.caller), now)?, &request);
+        read::get_task(&load(project, who(&request.caller), now)?, &request)
+            .map(|task| crate::services::inbox::with_last_attempt(project, task));
     list_tasks(ListTasksRequest) -> ListTasksResponse =
         read::list_tasks(&load(project, who(&request.caller), now)?, &request);
     list_ready(ListReadyRequest) -> ListReadyResponse =

@@ -5,6 +5,7 @@ mod calls;
 mod daemon;
 mod hooks;
 mod life;
+mod review;
 mod run;
 mod service;
 mod watcher;
@@ -37,6 +38,7 @@ pub fn routes(backend: &Backend) -> RoutesBuilder {
         ledger_service_server::LedgerServiceServer;
         plan_service_server::PlanServiceServer;
         project_service_server::ProjectServiceServer;
+        review_service_server::ReviewServiceServer;
         route_service_server::RouteServiceServer;
         run_service_server::RunServiceServer;
         session_service_server::SessionServiceServer;

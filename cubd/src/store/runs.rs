@@ -81,6 +81,11 @@ impl RunFolder {
         self.path.join("events.pb")
     }
 
+    /// Holds the last message of its latest agent on the task.
+    pub fn last_words_file(&self, task_id: &str) -> PathBuf {
+        self.path.join(format!("{}.last-words", super::ledger::file_stem(task_id)))
+    }
+
     pub fn is_live(&self) -> bool {
         FileLock::is_held(&self.lock_file())
     }

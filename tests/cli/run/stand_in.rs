@@ -71,7 +71,11 @@ impl StandIn {
     }
 
     pub fn without_agent(transport: Transport, tasks: Vec<Value>, mut config: Value) -> Self {
-        let sandbox = Sandbox::new(transport);
+        let mut sandbox = Sandbox::new(transport);
+        // Elsewhere, the empty environment has no desktop.
+        if cfg!(target_os = "macos") {
+            sandbox.set("CUB_NOTIFY__DESKTOP", "false");
+        }
         config["project_id"] = "demo".into();
         config.as_object_mut().unwrap().entry("checks").or_insert(json!({"test": "true"}));
         sandbox.write(".cub/config.json", config.to_string());

@@ -121,8 +121,10 @@ fn each_skill_grants_the_commands_that_it_names_and_none_grants_all_of_cub() {
                     .map_or(mention.line == *grant, |start| mention.line.starts_with(start))
             };
             // A pattern for a run with a value would also match `--skip-permissions`.
-            let must_ask =
+            let is_run =
                 mention.line.starts_with("cub run ") && mention.line != "cub run --once --agent";
+            let decisions = ["cub review approve", "cub review reject", "cub inbox answer"];
+            let must_ask = is_run || decisions.iter().any(|it| mention.line.starts_with(it));
             assert_eq!(grants.iter().any(covers), !must_ask, "{name}: `{}`", mention.line);
         }
     }

@@ -1,7 +1,7 @@
 //! Bare `cub`.
 
 mod real_agents;
-pub mod terminal;
+pub pub mod terminal;
 
 use serde_json::json;
 

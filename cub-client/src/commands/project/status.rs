@@ -8,6 +8,7 @@ use cub_proto::{Result, words};
 use serde_json::{Value, json};
 
 use crate::commands::ledger::figures::cost_cell;
+use crate::commands::review::inbox;
 use crate::commands::tasks::{counts, json as to_json, wording};
 use crate::context::Context;
 use crate::output::{Format, Output};
@@ -62,10 +63,11 @@ fn report(status: &GetStatusResponse) -> Report {
     .rows(status.epics.iter().map(epic_row))
     .total(status.total_open_epics as usize);
     let work_row = |task: &Task| {
+        let nobody = || "nobody: it waits for a review".to_owned();
         [
             task.id.clone(),
             task.title.clone(),
-            task.claim.as_ref().map(wording::claim).unwrap_or_default(),
+            task.claim.as_ref().map_or_else(nobody, wording::claim),
         ]
     };
     let work = Table::new([Column::id("ID"), Column::text("Title"), Column::text("Held by")])
@@ -90,6 +92,8 @@ fn report(status: &GetStatusResponse) -> Report {
         format!("{amount} over {}", count(ledger.entries, "ledger entry"))
     });
 
+    let waiting = status.inbox.filter(|counts| counts.total() > 0);
+
     counts::overview("cub status", counts)
         .table("In Progress", work)
         .terminal_only()
@@ -105,6 +109,10 @@ fn report(status: &GetStatusResponse) -> Report {
             ),
         )
         .insight("Run", live_run(status))
+        .insight(
+            "Inbox",
+            waiting.map(|it| inbox::in_words(it) + ". See `cub inbox`").unwrap_or_default(),
+        )
         .insight("Abandoned", abandoned(status))
         .insight("Bottleneck", bottleneck(status))
         .insight("Quick win", quick_win(status))
@@ -245,6 +253,7 @@ fn json(status: &GetStatusResponse, verbose: bool) -> Value {
     }
     json["project"] = json!(status.project);
     json["states"] = to_json::states(states);
+    json["inbox"] = inbox::counts_json(status.inbox.unwrap_or_default());
     json["epic_count"] = json!(counts.epics);
     json["epics"] = status.epics.iter().map(to_json::epic).collect();
     json["graph"] = json!({

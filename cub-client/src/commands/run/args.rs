@@ -40,6 +40,9 @@ pub struct StartArgs {
     /// Let the agent run any command, not only `cub task`, local git and the checks
     #[arg(long, help_heading = "Agent")]
     skip_permissions: bool,
+    /// Have a second model review each task's work before it lands
+    #[arg(long, help_heading = "Agent")]
+    review: bool,
 
     /// Stop once the run has cost this many dollars
     #[arg(short, long, value_name = "USD", value_parser = dollars, help_heading = "Limits")]
@@ -122,7 +125,7 @@ impl StartArgs {
             no_circuit_breaker: self.no_circuit_breaker,
             skip_permissions: self.skip_permissions,
             detach: self.detach,
-            review: false,
+            review: self.review,
         })
     }
 }

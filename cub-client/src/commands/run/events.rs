@@ -66,7 +66,7 @@ pub fn json(event: &RunEvent) -> Value {
                 "category": end.category, "reason": end.reason, "attempt": end.attempt,
                 "spend": spend_json(end.spend), "seconds": end.seconds, "commits": end.commits,
                 "verification": end.verification, "kept_branch": end.kept_branch, "on_hold": end.on_hold,
-                "denied": end.denied,
+                "denied": end.denied, "waiting_for": Some(end.waiting_for().name()).filter(|it| !it.is_empty()),
             }),
         ),
         Some(Detail::Activity(activity)) => {

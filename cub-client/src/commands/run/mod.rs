@@ -6,7 +6,7 @@ mod inspect;
 mod lanes;
 mod live;
 mod start;
-mod views;
+pub mod views;
 
 use cub_proto::Result;
 

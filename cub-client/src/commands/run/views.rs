@@ -137,7 +137,7 @@ pub fn summary(run: &RunStatus, ended: &[(String, RunTaskEnd)], hints: &[String]
     let review = if run.closed.is_empty() {
         ""
     } else {
-        "review the commits with `git log`, then merge the branch or run `cub pr`"
+        "look at the work with `cub review`, then merge the branch or run `cub pr`"
     };
     let report = Report::new(
         "cub run",

@@ -65,6 +65,12 @@ pub enum Action {
         #[command(flatten)]
         why: Why,
     },
+    /// Put a task on hold until a person answers a question
+    Ask {
+        id: String,
+        #[arg(allow_hyphen_values = true)]
+        question: String,
+    },
     /// End a hold
     Unhold { id: String },
     /// Delete a task. No import or plan brings it back

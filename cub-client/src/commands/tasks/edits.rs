@@ -1,11 +1,12 @@
 //! The commands that change one task.
 
 use cub_proto::methods::{
-    CLAIM_TASK, CREATE_TASK, DELETE_TASK, HOLD_TASK, REOPEN_TASK, UNHOLD_TASK, UPDATE_TASK,
+    ASK_QUESTION, CLAIM_TASK, CREATE_TASK, DELETE_TASK, HOLD_TASK, REOPEN_TASK, UNHOLD_TASK,
+    UPDATE_TASK,
 };
 use cub_proto::v1::{
-    ClaimTaskRequest, CreateTaskRequest, DeleteTaskRequest, HoldTaskRequest, ReopenTaskRequest,
-    TaskResponse, TaskState, UnholdTaskRequest, UpdateTaskRequest,
+    AskQuestionRequest, ClaimTaskRequest, CreateTaskRequest, DeleteTaskRequest, HoldTaskRequest,
+    ReopenTaskRequest, TaskResponse, TaskState, UnholdTaskRequest, UpdateTaskRequest,
 };
 use cub_proto::{Failure, Result};
 use serde_json::json;
@@ -111,6 +112,11 @@ pub async fn hold(
     let request =
         HoldTaskRequest { caller: context.caller(), id, until: until.unwrap_or_default(), reason };
     Ok(done("hold", "Set aside", context.call(HOLD_TASK, request).await?))
+}
+
+pub async fn ask(id: String, question: String, context: &Context) -> Result<Output> {
+    let request = AskQuestionRequest { caller: context.caller(), id, question };
+    Ok(done("ask", "Left a question in the inbox for", context.call(ASK_QUESTION, request).await?))
 }
 
 pub async fn unhold(id: String, context: &Context) -> Result<Output> {

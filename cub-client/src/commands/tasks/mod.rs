@@ -40,6 +40,7 @@ pub async fn run(Command::Task(action): Command, context: &Context) -> Result<Ou
         Action::Close { ids, why } => close::run(ids, why.reason, context).await,
         Action::Reopen { id, why } => edits::reopen(id, why.reason, context).await,
         Action::Hold { id, until, why } => edits::hold(id, until, why.reason, context).await,
+        Action::Ask { id, question } => edits::ask(id, question, context).await,
         Action::Unhold { id } => edits::unhold(id, context).await,
         Action::Delete { id, force } => edits::delete(id, force, context).await,
         Action::Dep(action) => links::dep(action, context).await,

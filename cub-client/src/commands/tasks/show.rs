@@ -3,7 +3,8 @@
 use cub_proto::Result;
 use cub_proto::methods::GET_TASK;
 use cub_proto::v1::{
-    GetTaskRequest, GetTaskResponse, Task, TaskRef, TaskState, TaskStatus, TaskType,
+    GetTaskRequest, GetTaskResponse, LastAttempt, Task, TaskRef, TaskState, TaskStatus, TaskType,
+    WaitingFor,
 };
 
 use super::json::TaskJson;
@@ -53,6 +54,8 @@ fn report(task: &Task, reply: &GetTaskResponse, shown: usize) -> Report {
         ("Type", task.r#type().name().to_owned()),
         ("Labels", task.labels.join(", ")),
         ("Claim", task.claim.as_ref().map(wording::claim).unwrap_or_default()),
+        ("Waits for", waits_for_a_person(task)),
+        ("Last attempt", reply.last_attempt.as_ref().map(last_attempt).unwrap_or_default()),
         ("Assignee", task.assignee.clone().filter(|_| task.claim.is_none()).unwrap_or_default()),
     ];
     let times =
@@ -85,11 +88,23 @@ fn report(task: &Task, reply: &GetTaskResponse, shown: usize) -> Report {
         .text("Description", &task.description)
         .list("Acceptance Criteria", task.acceptance_criteria.clone(), 0)
         .text("Notes", &task.notes)
+        .text("The agent's last words", reply.last_attempt.as_ref().map_or("", |it| &it.last_words))
         .facts("Dependencies", dependencies)
         .table("Children", children)
         .insight("Impact", impact(task, reply, shown))
         .insight("Cycle", reply.cycle.join(" -> "))
         .insight("Recommendation", recommendation(task, reply))
+}
+
+fn waits_for_a_person(task: &Task) -> String {
+    match task.waiting_for() {
+        WaitingFor::Unspecified => String::new(),
+        need => format!("a person's {}: {}", need.name(), task.waiting_reason),
+    }
+}
+
+fn last_attempt(LastAttempt { outcome, reason, .. }: &LastAttempt) -> String {
+    if reason.is_empty() { outcome.clone() } else { format!("{outcome}: {reason}") }
 }
 
 /// The first with its title, and the others by id.
@@ -118,6 +133,12 @@ fn recommendation(task: &Task, reply: &GetTaskResponse) -> String {
     match (task.state(), &task.claim, &reply.start_with) {
         _ if task.status() == TaskStatus::Closed => {
             format!("Nothing is left to do. If it was closed with cub, `cub ledger show {}` says what it took", shell_word(id))
+        }
+        _ if task.waiting_for() == WaitingFor::Answer => {
+            format!("Leave it until a person answers with `cub inbox answer {} TEXT`", shell_word(id))
+        }
+        _ if matches!(task.waiting_for(), WaitingFor::Review | WaitingFor::Approval) => {
+            format!("Leave it until a person has decided. See `cub review show {}`", shell_word(id))
         }
         (_, Some(claim), _) if claim.closed_elsewhere => {
             format!("Merge {}, where it is closed", claim.branch)

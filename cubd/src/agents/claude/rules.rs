@@ -21,9 +21,13 @@ pub fn apply(job: &Job, command: &mut Command) -> Result<()> {
         return Ok(());
     };
     command.args(allowed.forbidden_patterns().into_iter().map(shell));
+    if allowed.only_reads {
+        command.args(["Edit", "Write", "NotebookEdit"]);
+    }
     // Not `acceptEdits`, which also approves `rm`, `mv`, `cp` and `sed` on files that git ignores.
-    command.args(["--permission-mode", "dontAsk", "--allowedTools", "Read", "Edit(/**)"]);
-    for prefix in allowed.prefixes().chain(MAKING) {
+    command.args(["--permission-mode", "dontAsk", "--allowedTools", "Read"]);
+    command.args((!allowed.only_reads).then_some("Edit(/**)"));
+    for prefix in allowed.prefixes().chain(MAKING.into_iter().filter(|_| !allowed.only_reads)) {
         command.args([prefix.to_owned(), format!("{prefix} *")].map(shell));
     }
     let guard = json!({

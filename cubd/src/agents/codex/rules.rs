@@ -17,19 +17,23 @@ use crate::base::files::read_text;
 const NOWHERE: &str = "/dev/null/cub";
 
 pub fn apply(job: &Job, command: &mut Command) -> Result<()> {
-    if job.permissions == Permissions::Skip {
+    let Permissions::Allow(allowed) = &job.permissions else {
         command.arg("--dangerously-bypass-approvals-and-sandbox");
         return Ok(());
-    }
+    };
+    let (sandbox, parent) = match allowed.only_reads {
+        true => ("read-only", ":read-only"),
+        false => ("workspace-write", ":workspace"),
+    };
     let folders = settings_folders(job);
     let mut hidden = hidden_paths(&folders)?;
     if hidden.is_empty() && !has_restricting_rules(&folders) {
         // Unlike a profile, this keeps the user's `sandbox_workspace_write` settings.
-        command.args(["--sandbox", "workspace-write", "--ignore-rules"]);
+        command.args(["--sandbox", sandbox, "--ignore-rules"]);
     } else {
         hidden.insert(NOWHERE.to_owned(), "deny".into());
         let hidden = Value::from(hidden);
-        let profile = format!(r#"permissions.cub={{extends=":workspace",filesystem={hidden}}}"#);
+        let profile = format!(r#"permissions.cub={{extends="{parent}",filesystem={hidden}}}"#);
         command.args(["-c", &profile, "-c", r#"default_permissions="cub""#]);
     }
     if let Some(store) = job.store.as_ref().filter(|store| !store.starts_with(&job.folder)) {

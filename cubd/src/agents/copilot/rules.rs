@@ -24,9 +24,10 @@ pub fn apply(job: &Job, command: &mut Command) -> Result<Option<TempDir>> {
     if env::text(ALLOW_ALL).as_deref() == Some("true") {
         command.env("GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS", "true");
     }
-    command.env_remove(ALLOW_ALL).args(["--disallow-temp-dir", "--allow-tool=write"]);
+    let write = if allowed.only_reads { "--deny-tool=write" } else { "--allow-tool=write" };
+    command.env_remove(ALLOW_ALL).args(["--disallow-temp-dir", write]);
     // Its tool for files makes no folders, and it keeps this command inside the project.
-    let prefixes = || allowed.prefixes().chain(["mkdir"]);
+    let prefixes = || allowed.prefixes().chain((!allowed.only_reads).then_some("mkdir"));
     let stems = prefixes().filter_map(stem).unique();
     command.args(stems.map(|stem| format!("--allow-tool=shell({stem}:*)")));
 

@@ -42,7 +42,7 @@ pub fn apply(job: &Job, command: &mut Command) -> Result<Option<TempDir>> {
     let (first, last) = (folder.path().join("deny.toml"), folder.path().join("allow.toml"));
     disk::write(&first, denies(allowed))?;
     disk::write(&last, allows(allowed))?;
-    command.args(["--approval-mode", "auto_edit"]);
+    command.args(["--approval-mode", if allowed.only_reads { "default" } else { "auto_edit" }]);
     // `--policy` replaces the user's policies, so those are named again.
     for policy in [first].into_iter().chain(own_policies(&job.folder)?).chain([last]) {
         command.arg("--policy").arg(policy);

@@ -34,8 +34,9 @@ pub fn apply(permissions: &Permissions, command: &mut Command) -> Result<NamedTe
         return Err(Failure::conflict("OPENCODE_PURE keeps OpenCode from loading cub's rules")
             .hint("Unset it for this command"));
     }
-    let tools = ["task", "webfetch", "external_directory"];
-    rules.extend(tools.into_iter().chain([LOCK]).map(|tool| (tool.to_owned(), "deny".into())));
+    let mut tools = vec!["task", "webfetch", "external_directory"];
+    tools.extend(allowed.only_reads.then_some("edit"));
+    rules.extend(tools.iter().copied().chain([LOCK]).map(|tool| (tool.to_owned(), "deny".into())));
 
     command.env(RULES_VARIABLE, Value::from(rules).to_string());
     let ours = json!({

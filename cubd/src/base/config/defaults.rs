@@ -47,6 +47,8 @@ pub fn defaults() -> Value {
             "activity_timeout_minutes": 15,
             "max_idle_attempts": 3,
         },
+        "review": { "harness": null, "model": null, "max_rounds": 3, "timeout_minutes": 15 },
+        "notify": { "desktop": true, "command": null },
         "hooks": { "enabled": true, "fail_fast": false, "timeout_minutes": 5 },
     })
 }

@@ -38,7 +38,7 @@ fn value(key: &str, text: &str) -> Value {
         "0" | "1" if key.ends_with("enabled") => Value::Bool(text == "1"),
         "none" | "disabled" => Value::Null,
         // A model's name may look like a number.
-        _ if key == "harness.model" || key.starts_with("harness.models.") => text.into(),
+        _ if key.ends_with(".model") || key.starts_with("harness.models.") => text.into(),
         word @ ("true" | "false") => Value::Bool(word == "true"),
         _ => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
     }

@@ -14,8 +14,13 @@ use crate::base::git::Repository;
 
 /// The keys that need trust when the project's file sets them. [`Config::get`] refuses to give
 /// one out before that, so a new key only has to be named here.
-const NEED_TRUST: [&str; 4] =
-    ["harness.allowed_commands", "harness.args", "harness.commands", "harness.skip_permissions"];
+const NEED_TRUST: [&str; 5] = [
+    "harness.allowed_commands",
+    "harness.args",
+    "harness.commands",
+    "harness.skip_permissions",
+    "notify.command",
+];
 
 /// Where the user's trust in one project is noted: a file for each trusted set of values, so that
 /// branches with different settings need not take turns. It holds the clone's mark.
@@ -90,7 +95,7 @@ impl Config {
         let listed: Vec<_> =
             settings.iter().map(|(key, value)| format!("{key} = {value}")).collect();
         Err(Failure::conflict(format!(
-            "{origin} widens what an agent may do, and you have not trusted these settings: {}",
+            "{origin} names a command or widens what an agent may do, and you have not trusted these settings: {}",
             listed.join(", ")
         ))
         .hint("If you agree with them, run `cub trust` in your own terminal")

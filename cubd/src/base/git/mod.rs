@@ -34,17 +34,19 @@ pub struct Git {
     folder: PathBuf,
     /// A question may start the user's file monitor, and fetch what a partial clone lacks.
     may_start_helpers: bool,
+    /// In place of the checkout's own.
+    index: Option<PathBuf>,
 }
 
 impl Git {
     /// For questions, which start no other program and so are safe in the shared daemon.
     pub fn at(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), may_start_helpers: false }
+        Self { folder: folder.to_owned(), may_start_helpers: false, index: None }
     }
 
     /// At the top of a checkout that cub may change. Only a private daemon may.
     pub fn in_checkout(top: &Path) -> Self {
-        Self { folder: top.to_owned(), may_start_helpers: true }
+        Self { folder: top.to_owned(), may_start_helpers: true, index: None }
     }
 
     /// [`Self::in_checkout`] for the checkout that holds `folder`. It must have a commit.
@@ -156,6 +158,7 @@ impl Git {
         for variable in env::GIT_LOCATION {
             command.env_remove(variable);
         }
+        command.envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index)));
         command
     }
 

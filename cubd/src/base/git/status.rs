@@ -167,6 +167,16 @@ impl Git {
         self.change_paths(&words, &["--source", commit], &paths)
     }
 
+    /// The tree of `commit`, with `paths` as they are in `other`. It touches no file of the checkout.
+    pub fn tree_with(&self, commit: &str, other: &str, paths: &[PathBuf]) -> Result<String> {
+        let folder = tempfile::tempdir()?;
+        let aside = Self { index: Some(folder.path().join("index")), ..self.clone() };
+        aside.change("read-tree", &[commit])?;
+        let words = format!("--literal-pathspecs reset --quiet {PATHS_ON_STDIN}");
+        aside.change_paths(&words, &[other], paths)?;
+        aside.change("write-tree", &[])
+    }
+
     fn change_paths(&self, words: &str, values: &[&str], paths: &[PathBuf]) -> Result<()> {
         // Given no paths, some of these would act on all.
         if !paths.is_empty() {

@@ -4,13 +4,17 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Days;
+use super::{Days, Verdict};
 use crate::model::cost::{ModelSpend, Spend, Tokens, Usd};
 
 /// Keys that cub does not know, which it keeps.
 pub type Other = Map<String, Value>;
 
 pub const STAGES: [&str; 4] = ["dev_complete", "needs_review", "validated", "released"];
+/// The `error_category` of an attempt whose work a person sent back before it landed.
+pub const REJECTED: &str = "rejected";
+/// Those of an attempt whose work was finished, and left for a person to decide on.
+const UNDECIDED: [&str; 3] = ["no_evidence", "in_the_way", "needs_review"];
 pub const VERIFICATIONS: [&str; 6] = ["pending", "pass", "fail", "warn", "skip", "error"];
 
 /// A time as it was spelled, so that rewriting an entry does not change it.
@@ -155,6 +159,8 @@ pub struct Attempt {
     /// Hashes. The writer sets them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub commits: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
     #[serde(flatten)]
     pub other: Other,
 }
@@ -210,9 +216,28 @@ pub struct StageChange {
 impl Attempt {
     #[must_use]
     pub fn with_spend(self, spend: Spend) -> Self {
-        let model = spend.main_model().map_or(self.model, str::to_owned);
+        let own = Spend::from_iter(spend.models().iter().filter(|it| !self.is_reviewers(it)));
+        let model = own.main_model().map_or(self.model, str::to_owned);
         let (tokens, cost_usd) = (spend.tokens(), spend.cost().dollars());
         Self { model, tokens, cost_usd, models: spend, ..self }
+    }
+
+    /// Whether all of this part of its spend was its reviewer's.
+    pub(super) fn is_reviewers(&self, part: &ModelSpend) -> bool {
+        let mut parts = self.verdict.iter().flat_map(|verdict| verdict.models.models());
+        parts.any(|it| it.model == part.model && it.tokens == part.tokens)
+    }
+
+    pub fn is_by_run(&self) -> bool {
+        !self.harness.is_empty() && !self.is_by_session()
+    }
+
+    pub fn is_undecided(&self) -> bool {
+        self.error_category.as_deref().is_some_and(|category| UNDECIDED.contains(&category))
+    }
+
+    pub fn is_decided(&self) -> bool {
+        self.success || self.error_category.as_deref() == Some(REJECTED)
     }
 
     /// Whether it ended for a reason that is not the task's fault.
@@ -220,15 +245,15 @@ impl Attempt {
         let stops = [
             "interrupted",
             "held",
-            "no_evidence",
-            "in_the_way",
+            "question",
             "run_budget",
             "rate_limit",
             "login",
             "billing",
             "runner_error",
         ];
-        self.error_category.as_deref().is_some_and(|category| stops.contains(&category))
+        self.is_undecided()
+            || self.error_category.as_deref().is_some_and(|category| stops.contains(&category))
     }
 
     /// The figures by model. The Python cub kept one model for each attempt.
@@ -249,6 +274,13 @@ impl Entry {
         (entry.verification.status, entry.workflow.stage) =
             (VERIFICATIONS[0].into(), STAGES[0].into());
         entry
+    }
+
+    /// The branch on which a run landed its work, unless someone has looked at that since.
+    pub fn unreviewed_on(&self) -> Option<&str> {
+        let last = self.attempts.last().filter(|it| it.success && it.is_by_run())?;
+        let is_unreviewed = self.is_finished() && STAGES[..2].contains(&&*self.workflow.stage);
+        Some(&*last.branch).filter(|branch| is_unreviewed && !branch.is_empty())
     }
 
     /// Whether it holds what a plan cost.

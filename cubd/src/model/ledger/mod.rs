@@ -4,11 +4,13 @@ mod days;
 mod entry;
 mod merge;
 mod update;
+mod verdict;
 mod work;
 
 pub use days::Days;
 pub use entry::*;
 pub use update::{Finish, Totals, Update, with_attempts};
+pub use verdict::{Ruling, Verdict};
 pub use work::{Fate, Work, equal_parts};
 
 /// Whether `typed` is `id`, or `id` without its prefix.

@@ -2,20 +2,20 @@
 
 use jiff::civil::Date;
 
-use super::entry::{Attempt, Entry, read_time};
+use super::entry::{Attempt, Entry, REJECTED, read_time};
 use super::update::Totals;
 use crate::base::clock::local_date;
 use crate::model::cost::{ModelSpend, Spend, Tokens, Usd};
 
 /// The errors of an attempt whose agent said that it was done.
-const REJECTIONS: [&str; 2] = ["check_failed", "merge_conflict"];
+const REJECTIONS: [&str; 4] = ["check_failed", "merge_conflict", "review_refused", REJECTED];
 
 /// What came of an attempt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
     Accepted,
     Failed,
-    /// The checks or the merge refused it, or its task was reopened.
+    /// The checks, the merge, a reviewer or a person refused it, or its task was reopened.
     Rejected,
     /// It was cut short through no fault of its own.
     Stopped,
@@ -26,7 +26,7 @@ pub enum Fate {
     },
 }
 
-/// One attempt, or what an entry holds beyond its attempts.
+/// One attempt, its review, or what an entry holds beyond its attempts.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Work {
     /// `None` if it is no attempt.
@@ -87,7 +87,9 @@ impl Entry {
             let end = read_time(&attempt.completed_at).or_else(|| read_time(&attempt.started_at));
             let day = end.or_else(|| self.time()).map(local_date);
             let parts = attempt.days.divide(&attempt.spend(), day);
-            Work {
+            let (reviewers, parts): (Vec<_>, Vec<_>) =
+                parts.into_iter().partition(|(_, part)| attempt.is_reviewers(part));
+            let own = Work {
                 fate: Some(fate(attempt, end.is_some() && reopened_at >= end)),
                 agent: attempt.harness.clone(),
                 model: attempt.model.clone(),
@@ -98,9 +100,20 @@ impl Entry {
                 seconds: attempt.duration_seconds,
                 is_uncosted: parts.is_empty() && !attempt.harness.is_empty(),
                 parts,
-            }
+            };
+            let review = attempt.verdict.as_ref().filter(|_| !reviewers.is_empty());
+            let review = review.map(|verdict| Work {
+                agent: verdict.harness.clone(),
+                model: verdict.model.clone(),
+                parts: reviewers,
+                fate: None,
+                seconds: 0,
+                is_uncosted: false,
+                ..own.clone()
+            });
+            [own].into_iter().chain(review)
         };
-        let mut work: Vec<Work> = self.attempts.iter().map(of_attempt).collect();
+        let mut work: Vec<Work> = self.attempts.iter().flat_map(of_attempt).collect();
         let (part, seconds) = (self.spend_beyond_attempts(), self.beyond_attempts().seconds);
         if part.is_some() || seconds > 0 {
             let (day, model) = (self.time().map(local_date), self.model.clone());

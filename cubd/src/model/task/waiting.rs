@@ -11,6 +11,8 @@ use super::{Field, Record, Task};
 
 /// On a task or above it, this keeps finished work from landing until a person approves it.
 pub const HUMAN_REVIEW_LABEL: &str = "review:human";
+/// For one answer, or for a rejection with all of its comments.
+pub const MAX_FEEDBACK_CHARS: usize = 20_000;
 /// Older feedback is dropped, so that neither the line nor the prompt grows without end.
 const MAX_FEEDBACK: usize = 20;
 
@@ -56,6 +58,8 @@ pub struct KeptWork {
     pub run_branch: String,
     /// What the agent said that it did.
     pub summary: String,
+    /// A line for each check that it passed.
+    pub checks: Vec<String>,
 }
 
 /// An item of [`Field::Feedback`].

@@ -40,6 +40,7 @@ struct Lists {
     by_impact: OnceLock<Vec<usize>>,
     blocked: OnceLock<Vec<usize>>,
     in_progress: OnceLock<Vec<usize>>,
+    waiting: OnceLock<Vec<usize>>,
     open_epics: OnceLock<Vec<usize>>,
     stale_epics: OnceLock<Vec<usize>>,
     blockage: OnceLock<Blockage>,
@@ -128,6 +129,12 @@ impl Backlog {
     pub fn in_progress(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
         let find = || self.analysis.in_state(TaskState::InProgress);
         self.views(self.analysis.lists.in_progress.get_or_init(find))
+    }
+
+    /// Those that wait for a person.
+    pub fn waiting(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
+        let find = || positions(self.all().filter(|task| task.waiting().is_some()));
+        self.views(self.analysis.lists.waiting.get_or_init(find))
     }
 
     /// Tasks whose holder is gone.

@@ -72,6 +72,9 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
     let rows = notes.map(|(note, count)| format!("- {} ({count} of {})", plain(note), done.len()));
     section(&mut body, "Checks", "", rows);
 
+    let header = "| Task | Reviewer | Verdicts | The last says |\n|---|---|---|---|\n";
+    section(&mut body, "Review", header, entries.iter().copied().filter_map(verdicts));
+
     if let Some(whole) = work.task.filter(|_| work.is_current) {
         let left = backlog.all().filter(|task| !task.is_closed() && !task.is_epic());
         let left = left.filter(|task| task.is_beneath(whole.position));
@@ -87,6 +90,20 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
     };
     section(&mut body, "Cost", "", is_recorded(&total).then_some(line).into_iter());
     (one_line(&title, 250), body.trim_start().to_owned())
+}
+
+/// A row with a second model's verdicts on the task, oldest first.
+fn verdicts(entry: &Entry) -> Option<String> {
+    let all = entry.attempts.iter().filter_map(|attempt| attempt.verdict.as_ref());
+    let last = all.clone().next_back()?;
+    let met = last.criteria.iter().filter(|finding| finding.met).count();
+    let mut outcomes = all.map(|verdict| verdict.outcome.name()).join(", ");
+    if !last.criteria.is_empty() {
+        let _ = write!(outcomes, " ({met} of {} criteria met)", last.criteria.len());
+    }
+    let reviewer = format!("{} {}", last.harness, last.model);
+    let cells = [&entry.id, &reviewer, &outcomes, &last.summary].map(|text| plain(text));
+    Some(format!("| {} |", cells.join(" | ")))
 }
 
 /// Left out when it has no rows.

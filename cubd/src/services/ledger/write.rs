@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use cub_proto::Result;
 use cub_proto::v1::{
     AddFilesRequest, AddFilesResponse, Caller, FileAction, LedgerEntry, SetLedgerStageRequest,
 };
+use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
 use super::Ledger;
@@ -16,7 +16,9 @@ use crate::base::{Project, clock, machine};
 use crate::model::event::{Event, Kind};
 use crate::model::ledger::{Entry, Finish, STAGES, Update, with_attempts};
 use crate::services::backlog;
+use crate::services::sessions::is_in_run;
 use crate::store::journal::Journal;
+use crate::store::lanes::is_in_lane;
 use crate::store::ledger::change;
 
 impl Update {
@@ -26,7 +28,10 @@ impl Update {
         texts.extend(self.spec_file.iter_mut().chain(&mut self.plan_file));
         texts
             .extend(self.task.iter_mut().flat_map(|task| [&mut task.title, &mut task.description]));
-        texts.extend(self.attempt.iter_mut().flat_map(|attempt| &mut attempt.error_summary));
+        if let Some(attempt) = &mut self.attempt {
+            texts.extend(&mut attempt.error_summary);
+            texts.extend(attempt.verdict.iter_mut().flat_map(|verdict| verdict.texts()));
+        }
         texts.extend(self.commits.iter_mut().map(|commit| &mut commit.message));
         texts.extend(self.verification.iter_mut().flat_map(|verification| &mut verification.notes));
         texts.extend(self.finish.iter_mut().map(|finish| &mut finish.reason));
@@ -53,8 +58,11 @@ pub fn record_provisionally(project: &Project, update: &Update) -> Result<()> {
 fn signed(project: &Project, mut update: Update) -> Update {
     if let Some(attempt) = &mut update.attempt {
         let caller = Caller::from_environment();
-        attempt.machine = machine::name_in_ledger(project, &caller);
-        attempt.person = caller.user;
+        // Whoever decides on an attempt later did not make it.
+        if attempt.person.is_empty() {
+            attempt.machine = machine::name_in_ledger(project, &caller);
+            attempt.person = caller.user;
+        }
         if attempt.branch.is_empty() {
             attempt.branch = project.repository().and_then(|it| it.branch()).unwrap_or_default();
         }
@@ -90,6 +98,19 @@ pub fn set_stage(
     let stage = one_of("stage", &request.stage, &STAGES)?;
     let ledger = Ledger::current(project);
     let id = ledger.resolve(&request.id)?;
+    let is_agent = request
+        .caller
+        .as_ref()
+        .is_some_and(|it| !it.harness.is_empty() || is_in_run(it) || is_in_lane(it.cwd.as_ref()));
+    // Agents may run `cub ledger` unasked, so it cannot stand in for an approval.
+    if is_agent
+        && STAGES[2..].contains(&stage)
+        && ledger.entry(&id)?.is_some_and(|entry| entry.unreviewed_on().is_some())
+    {
+        return Err(Failure::conflict(format!("nobody has looked at a run's work on {id}")).hint(
+            format!("A person does that with `cub review show {id}`, and then approves it"),
+        ));
+    }
     let attempts = ledger.attempts_at(&id)?;
     let reason = request.reason.as_deref().map(|reason| redact(reason, project.root()));
     let lock = project.lock()?;

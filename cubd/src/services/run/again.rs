@@ -26,6 +26,7 @@ fn command(request: &StartRunRequest) -> String {
         ("--use-current-branch", request.use_current_branch),
         ("--main-ok", request.main_ok),
         ("--no-circuit-breaker", request.no_circuit_breaker),
+        ("--review", request.review),
         ("--skip-permissions", request.skip_permissions),
         ("--detach", request.detach),
     ];

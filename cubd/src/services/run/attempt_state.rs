@@ -16,7 +16,7 @@ use super::workspace::Place;
 use crate::base::Project;
 use crate::base::files::{paths_in, read_optional, write_atomic_unsynced};
 use crate::model::cost::Spend;
-use crate::model::ledger::{Attempt, Commit, Verification};
+use crate::model::ledger::{Attempt, Commit, Verdict, Verification};
 use crate::services::branches::slug;
 use crate::store::ledger::tracked_entry;
 
@@ -43,6 +43,8 @@ pub struct AttemptState {
     pub spend: Spend,
     pub place: Option<Place>,
     pub verification: Option<Verification>,
+    #[serde(default)]
+    pub verdict: Option<Verdict>,
     /// Set once the work is on the run's branch. Only the close is then left to do.
     pub landed: Option<Landed>,
 }
@@ -95,6 +97,7 @@ impl AttemptState {
             error_category: not_done.map(|not_done| not_done.cause.category().to_owned()),
             error_summary: not_done.map(|not_done| not_done.reason.clone()),
             files: self.landed.iter().flat_map(|landed| landed.files.clone()).collect(),
+            verdict: self.verdict.clone(),
             ..Attempt::default()
         };
         attempt.with_spend(self.spend.clone())

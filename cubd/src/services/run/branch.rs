@@ -32,7 +32,7 @@ pub fn prepare(
     let branch = choose(project, git, tasks, request, run_id)?;
     let uncommitted = checkout.require_fit(settings.in_place)?;
     checkout.require_signature()?;
-    if !settings.in_place {
+    if !settings.in_place || settings.reviewer.is_some() {
         Lanes::of(project)?;
     }
     require_current_tasks(checkout, tasks, request, &branch)?;

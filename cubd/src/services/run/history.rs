@@ -33,6 +33,8 @@ pub struct History {
     pub used: u32,
     /// Those of them that were not just unlucky in a merge.
     pub failures: usize,
+    /// How often a reviewer has sent its work back since a person last had a say.
+    pub refusals: usize,
     pub previous: Option<Previous>,
 }
 
@@ -45,7 +47,11 @@ impl History {
         };
         let last = attempts.last().filter(counts).and_then(|attempt| attempt.error_summary.clone());
         let from_ledger = last.map(|reason| Previous { reason, ..Previous::default() });
+        let latest = attempts.iter().rev().take_while(|it| !it.is_decided() && !it.is_undecided());
         Ok(Self {
+            refusals: latest
+                .filter(|it| it.error_category.as_deref() == Some(Cause::Refused.category()))
+                .count(),
             used: attempts.iter().filter(counts).count() as u32,
             failures: (attempts.iter().filter(counts))
                 .filter(|it| it.error_category.as_deref() != Some(Cause::Conflict.category()))

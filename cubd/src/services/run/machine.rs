@@ -1,6 +1,6 @@
 //! The loop's decisions, as a state machine with no clock and no I/O.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use cub_proto::Failure;
@@ -81,14 +81,12 @@ pub struct Machine {
     is_red: bool,
     take_first: BTreeSet<String>,
     take_last: BTreeSet<String>,
-    /// The tasks that wait for the user's uncommitted changes, each with its reason.
-    left: BTreeMap<String, String>,
     end: Option<End>,
 }
 
 impl Machine {
     pub fn new(rules: Rules, is_red: bool) -> Self {
-        let (running, take_first, take_last, left) = Default::default();
+        let (running, take_first, take_last) = Default::default();
         Self {
             rules,
             running,
@@ -96,7 +94,6 @@ impl Machine {
             closed: 0,
             idle_streak: Vec::new(),
             is_red,
-            left,
             take_first,
             take_last,
             end: None,
@@ -114,7 +111,7 @@ impl Machine {
 
     /// A task that was just released waits until its report has come.
     pub fn may_take(&self, task_id: &str) -> bool {
-        !self.running.contains(task_id) && !self.left.contains_key(task_id)
+        !self.running.contains(task_id)
     }
 
     /// Lower goes first. Ready tasks of one rank keep their order.
@@ -155,6 +152,12 @@ impl Machine {
                 self.take_first.insert(task_id);
                 return;
             }
+            // Each has a bound of its own: the rounds of review, and a person's answers.
+            Cause::Refused => {
+                self.take_first.insert(task_id);
+                return;
+            }
+            Cause::Question => {}
             _ if changed_files => self.idle_streak.clear(),
             _ => self.idle_streak.push(task_id.clone()),
         }
@@ -164,13 +167,16 @@ impl Machine {
             self.idle_streak.extend((!changed_files).then(|| task_id.clone()));
         }
         match (not_done.cause, self.rules.on_failure) {
+            (cause, _) if self.is_red && cause.needs_review() => {
+                let reason = format!("a check stays red until the work on {task_id} has landed");
+                self.stop(End::new(RunEnd::TaskFailed, reason));
+            }
             _ if self.is_red => {
                 let reason =
                     format!("a check was red before the run, and {task_id} did not mend it");
                 let hints = vec!["Mend the check, then run `cub run` to try again".to_owned()];
                 self.stop(End { hints, ..End::new(RunEnd::TaskFailed, reason) });
             }
-            (Cause::InTheWay, _) => drop(self.left.insert(task_id, not_done.reason)),
             (cause, _) if !cause.counts() => {}
             // A conflict is the price of working in parallel, not a failure of the task.
             (Cause::Conflict, _) | (_, OnFailure::Retry) => drop(self.take_first.insert(task_id)),
@@ -206,13 +212,6 @@ impl Machine {
     /// Why nothing more may start, if it is not just that nothing is ready.
     pub fn end(&self) -> Option<End> {
         self.end.clone().or_else(|| self.limit())
-    }
-
-    /// What the user must do for the work that passed and could not land.
-    pub fn hints(&self) -> impl Iterator<Item = String> {
-        self.left.iter().map(|(id, reason)| {
-            format!("{id} has passed, but {reason}. Commit, stash or move that, then run `cub run` again")
-        })
     }
 
     fn limit(&self) -> Option<End> {
@@ -344,7 +343,7 @@ mod tests {
                 if !has_landed {
                     break;
                 }
-                assert_eq!(machine.may_take(&task_id), cause != Some(Cause::InTheWay));
+                assert!(machine.may_take(&task_id));
             }
         }
     }

@@ -33,6 +33,16 @@ impl Messages {
         format!("{}\n\nCub-Task: {id}", self.subject(kind, &id, &subject_line(&task.title)))
     }
 
+    pub fn for_merge(task: &Task) -> String {
+        format!("Merge {}: {}", task.id, subject_line(&task.title))
+    }
+
+    pub fn for_revert(&self, task: &Task, why: &str) -> String {
+        let id = subject_line(&task.id);
+        let subject = self.subject("revert", &id, &subject_line(&task.title));
+        format!("{subject}\n\nRejected: {}\n\nCub-Reverts: {id}", subject_line(why))
+    }
+
     pub fn for_records(&self, summary: &str, run_id: &str) -> String {
         format!("{}\n\nCub-Run: {run_id}", self.subject("chore", "cub", summary))
     }

@@ -132,6 +132,10 @@ impl<'a> Reporter<'a> {
         Usage { run: used.values().copied().sum(), task: of_task.map(|(_, used)| *used).sum() }
     }
 
+    pub fn status(&self) -> RunStatus {
+        locked(&self.state).status.clone()
+    }
+
     pub fn has_started_tasks(&self) -> bool {
         locked(&self.state).status.attempts > 0
     }

@@ -1,6 +1,7 @@
 //! Which agent CLI and model get a task, and which take over at a limit.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use cub_proto::v1::StartRunRequest;
 use cub_proto::{Failure, Result};
@@ -8,6 +9,7 @@ use serde::Deserialize;
 
 use crate::agents::{self, Harness, Setup};
 use crate::base::config::Config;
+use crate::services::checks::minutes;
 
 #[derive(Debug, Clone)]
 pub struct Agent {
@@ -26,6 +28,41 @@ impl Agent {
         format!("{} {}", self.harness().name(), self.model.as_deref().unwrap_or_default())
             .trim()
             .into()
+    }
+}
+
+/// The second model, which judges work that has passed its checks.
+pub struct Reviewer {
+    pub agent: Agent,
+    /// The refusal with this number goes to a person.
+    pub max_rounds: usize,
+    pub time_limit: Option<Duration>,
+}
+
+impl Reviewer {
+    /// `None` unless the request or the settings ask for one. `own` is the run's harness.
+    pub fn read(
+        config: &Config,
+        request: &StartRunRequest,
+        own: &Harness,
+        if_missing: impl FnOnce(Failure) -> Result<()>,
+    ) -> Result<Option<Self>> {
+        let name: Option<String> = config.get("review.harness")?;
+        let model: Option<String> = config.get("review.model")?;
+        if !request.review && name.is_none() && model.is_none() {
+            return Ok(None);
+        }
+        let (name, model) = (name.as_deref().unwrap_or(own.name()), model.unwrap_or_default());
+        let mut setup = Setup::even_if_missing(config, name, &model, if_missing)
+            .map_err(|failure| failure.hint("It is the reviewer, as set by review.harness"))?;
+        if setup.installed.harness.name() != own.name() {
+            setup = setup.without_configured_models();
+        }
+        Ok(Some(Self {
+            agent: Agent { model: setup.model(&[]), setup },
+            max_rounds: config.get("review.max_rounds")?,
+            time_limit: minutes(config, "review.timeout_minutes")?,
+        }))
     }
 }
 

@@ -53,8 +53,7 @@ impl<'a> Run<'a> {
                 }
             }
         });
-        let end = machine.end().unwrap_or_else(|| self.tasks.nothing_left());
-        End { hints: machine.hints().chain(end.hints).collect(), ..end }
+        machine.end().unwrap_or_else(|| self.tasks.nothing_left())
     }
 
     fn next_task(&self, machine: &mut Machine) -> Option<Task> {

@@ -57,6 +57,8 @@ pub struct Occasion<'a> {
     pub task: Option<&'a Task>,
     pub plan: Option<&'a str>,
     pub succeeded: Option<bool>,
+    /// Why the attempt or the run ended.
+    pub reason: Option<&'a str>,
     /// Where it runs, if not in the project's root.
     pub folder: Option<&'a Path>,
 }
@@ -131,17 +133,29 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Those for the epics and the plan that the task was the last of.
+    pub fn run_finishing_scripts(&self, task: &Task, epics: &[Task], succeeded: bool) {
+        let after = || Occasion { succeeded: Some(succeeded), ..Occasion::default() };
+        for epic in epics {
+            let _ = self.run_scripts(Moment::EndOfEpic, &Occasion { task: Some(epic), ..after() });
+        }
+        if let Some(plan) = self.tasks.finished_plan(task) {
+            let _ = self.run_scripts(Moment::EndOfPlan, &Occasion { plan: Some(plan), ..after() });
+        }
+    }
+
     fn script_command(&self, name: &str, path: &Path, occasion: &Occasion) -> Command {
         let (root, harness) = (self.project.root(), self.settings.harness().name());
         let (id, title) =
             (occasion.task.map(|task| &*task.id), occasion.task.map(|task| &*task.title));
         let is_epic = name == "end-of-epic";
-        let context = json!({
+        let own = json!({
             "session_id": self.folder.id, "harness": harness, "project_dir": root.to_string_lossy(),
             "task_id": id.filter(|_| !is_epic), "task_title": title.filter(|_| !is_epic),
             "epic_id": id.filter(|_| is_epic), "epic_title": title.filter(|_| is_epic),
             "plan_id": occasion.plan, "success": occasion.succeeded,
         });
+        let context = self.with_facts(own, occasion.reason, None);
         let mut command = Command::new(path);
         command.current_dir(occasion.folder.unwrap_or(root)).env("CUB_PROJECT_DIR", root);
         for (variable, value) in [

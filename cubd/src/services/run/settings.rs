@@ -10,8 +10,9 @@ use super::backlog::Tasks;
 use super::budget::{Budget, Budgets, PRICE_HINT};
 use super::machine::{OnFailure, Rules};
 use super::message::Messages;
+use super::notify::Notifier;
 use super::prompt::Template;
-use super::roster::{Agent, Roster};
+use super::roster::{Agent, Reviewer, Roster};
 use super::scripts::Scripts;
 use crate::agents::{Harness, Permissions};
 use crate::base::Project;
@@ -21,6 +22,8 @@ use crate::services::checks::{self, Check, minutes};
 
 pub struct Settings {
     pub roster: Roster,
+    pub reviewer: Option<Reviewer>,
+    pub notifier: Notifier,
     pub permissions: Permissions,
     pub checks: Vec<Check>,
     pub setup: Option<Check>,
@@ -53,7 +56,7 @@ impl Settings {
     pub fn read(
         project: &Project,
         request: &StartRunRequest,
-        if_missing: impl FnMut(Failure) -> Result<()>,
+        mut if_missing: impl FnMut(Failure) -> Result<()>,
     ) -> Result<Self> {
         let caller = request.caller.clone().unwrap_or_default();
         let config = project.config(&caller)?;
@@ -67,8 +70,11 @@ impl Settings {
         let breaker = !request.no_circuit_breaker && config.get("circuit_breaker.enabled")?;
         let wants_lanes = request.worktree || request.keep_worktrees || request.parallel > 1;
         let budgets = budgets(&config, request)?;
+        let roster = Roster::read(&config, request, &mut if_missing)?;
         Ok(Self {
-            roster: Roster::read(&config, request, if_missing)?,
+            reviewer: Reviewer::read(&config, request, roster.main.installed.harness, if_missing)?,
+            roster,
+            notifier: Notifier::of(&config)?,
             permissions,
             checks,
             setup: checks::setup(&config)?,
@@ -98,6 +104,10 @@ impl Settings {
 
     /// Fails if an agent that these tasks might get is missing, or cannot keep to the budget.
     pub fn require_agents(&self, tasks: &Tasks) -> Result<()> {
+        if let Some(reviewer) = &self.reviewer {
+            let hint = "It is the reviewer, whose model is review.model";
+            self.require_price(&reviewer.agent).map_err(|failure| failure.hint(hint))?;
+        }
         tasks.label_sets()?.iter().try_for_each(|labels| {
             self.roster.all_for(labels)?.iter().try_for_each(|agent| self.require_price(agent))
         })

@@ -22,12 +22,13 @@ use super::machine::End;
 use super::reporter::{Reporter, Sink};
 use super::scripts::{Moment, Occasion};
 use super::settings::Settings;
-use super::verdict::{NotDone, WOULD_OVERWRITE};
+use super::verdict::NotDone;
 use super::workspace::{Checkout, name_some};
 use super::{Run, RunFolder, branch, lane, notices, recover};
 use crate::base::files::FileLock;
 use crate::base::process::{TICK, Tag};
 use crate::base::{Project, locked};
+use crate::model::task::waiting::Need;
 use crate::model::task::{Field, Record};
 use crate::services::checks;
 use crate::store::runs::Stop;
@@ -81,7 +82,7 @@ pub fn start(
             branch
         }
     };
-    let uses_lanes = has_work && !settings.in_place;
+    let uses_lanes = has_work && (!settings.in_place || settings.reviewer.is_some());
     let borrowed = if uses_lanes { Borrowed::find(&checkout)? } else { Borrowed::default() };
 
     notes.extend(tasks.warnings().into_iter().map(|warning| (warning, Vec::new())));
@@ -163,8 +164,14 @@ impl Run<'_> {
         }
         let succeeded = !matches!(end.kind, RunEnd::Error | RunEnd::Stagnation | RunEnd::Aborted)
             && !self.reporter.has_failed_tasks();
-        let occasion = Occasion { succeeded: Some(succeeded), ..Occasion::default() };
+        let reason = Some(&*end.reason);
+        let occasion = Occasion { succeeded: Some(succeeded), reason, ..Occasion::default() };
         let _ = self.run_scripts(Moment::PostLoop, &occasion);
+        // Whoever starts a run that does nothing is still there to see that.
+        if self.reporter.has_started_tasks() || end.kind == RunEnd::Error {
+            self.notify_of_end(&end.reason);
+        }
+        end.hints.extend(self.inbox_hint());
         end.hints.extend(self.finishing_by_hand());
         end.hints.extend(self.changed_checks());
         end.hints.extend(self.changed_judges());
@@ -195,18 +202,23 @@ impl Run<'_> {
         Ok(())
     }
 
+    fn inbox_hint(&self) -> Option<String> {
+        let waiting = Some(self.tasks.backlog().ok()?.waiting().len()).filter(|&it| it > 0)?;
+        Some(format!("`cub inbox` has {} waiting for you", count(waiting, "task")))
+    }
+
     /// How to finish a task by hand. Only the run's branch has the attempt's cost, so merge there.
     fn finishing_by_hand(&self) -> Option<String> {
-        let UnfinishedTask { id, kept_branch, reason } =
-            self.reporter.set_aside().into_iter().next()?;
-        // A merge overwrites a file that git ignores, and says nothing.
-        let first =
-            if reason.starts_with(WOULD_OVERWRITE) { "get that file out of the way, " } else { "" };
+        let is_unfinished = |task: &UnfinishedTask| {
+            self.tasks.waiting(&task.id).is_none_or(|waiting| waiting.need == Need::Help)
+        };
+        let UnfinishedTask { id, kept_branch, .. } =
+            self.reporter.set_aside().into_iter().find(is_unfinished)?;
         let moved_to = History::of(self.project, &id).ok().and_then(|it| it.previous?.moved_to);
         let copy = moved_to
             .map(|folder| format!(" copy what is in {},", self.project.relative(folder.as_ref())));
         Some(format!(
-            "To finish {id} by hand, {first}run `git merge {kept_branch}` on {}, which has its cost,{} and end with `cub task close {id}`",
+            "To finish {id} by hand, run `git merge {kept_branch}` on {}, which has its cost,{} and end with `cub task close {id}`",
             self.branch,
             copy.unwrap_or_default()
         ))
@@ -285,7 +297,7 @@ pub(super) fn check_request(request: &StartRunRequest) -> Result<()> {
 }
 
 /// Whatever changes in the checkout counts as the work of an agent that works there.
-fn require_room(settings: &Settings, others: &[RunFolder]) -> Result<()> {
+pub(super) fn require_room(settings: &Settings, others: &[RunFolder]) -> Result<()> {
     let clashes = |other: &&RunFolder| settings.in_place || other.in_place_file().exists();
     let Some(RunFolder { id, .. }) = others.iter().find(clashes) else { return Ok(()) };
     Err(Failure::conflict(format!(

@@ -8,9 +8,6 @@ use jiff::Timestamp;
 use crate::agents::{Ending, FaultKind, Harness};
 use crate::base::process::{Exit, Finished};
 
-/// How the reason for [`Cause::InTheWay`] begins.
-pub const WOULD_OVERWRITE: &str = "it would overwrite your uncommitted";
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Cause {
     NoCloseRequest,
@@ -22,6 +19,11 @@ pub enum Cause {
     /// The work does not merge, or fails the checks once merged.
     Conflict,
     OnHold,
+    Question,
+    /// The reviewer sent the work back.
+    Refused,
+    /// The work passed, and a label or the reviewer leaves it to a person.
+    NeedsReview,
     /// The checks passed, and cannot vouch for the work.
     NoEvidence,
     /// The work passed, and would overwrite the user's uncommitted changes.
@@ -60,6 +62,9 @@ impl Cause {
             Self::TaskBudget => "task_budget",
             Self::Conflict => "merge_conflict",
             Self::OnHold => "held",
+            Self::Question => "question",
+            Self::Refused => "review_refused",
+            Self::NeedsReview => "needs_review",
             Self::NoEvidence => "no_evidence",
             Self::InTheWay => "in_the_way",
             Self::Stopped => "interrupted",
@@ -80,10 +85,16 @@ impl Cause {
         Self::COUNTED.contains(&self)
     }
 
+    /// Whether the work is finished, and a person decides whether it lands.
+    pub fn needs_review(self) -> bool {
+        matches!(self, Self::NoEvidence | Self::InTheWay | Self::NeedsReview)
+    }
+
     pub fn outcome(self) -> RunTaskOutcome {
         match self {
-            Self::OnHold | Self::NoEvidence => RunTaskOutcome::Held,
-            Self::Conflict | Self::InTheWay => RunTaskOutcome::Conflict,
+            Self::OnHold | Self::Question => RunTaskOutcome::Held,
+            _ if self.needs_review() => RunTaskOutcome::Held,
+            Self::Conflict | Self::Refused => RunTaskOutcome::Conflict,
             _ if self.counts() => RunTaskOutcome::Failed,
             _ => RunTaskOutcome::Interrupted,
         }
@@ -127,6 +138,15 @@ impl NotDone {
         Self::new(Cause::Stopped, format!("run {run_id} was killed"))
     }
 
+    pub fn in_the_way(files: &str) -> Self {
+        Self::new(Cause::InTheWay, format!("it would overwrite your uncommitted {files}")).resumed()
+    }
+
+    #[must_use]
+    pub fn resumed(self) -> Self {
+        Self { is_resumed: true, ..self }
+    }
+
     #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
@@ -160,6 +180,7 @@ pub enum Request {
     /// Each with its reason, which may be empty.
     Close(String),
     Hold(String),
+    Ask(String),
 }
 
 /// Fails if the harness ended in any way but well.
@@ -199,6 +220,7 @@ pub fn of_ending(harness: &Harness, ending: Ending) -> Result<(), NotDone> {
 pub fn of_session(session: Result<(), NotDone>, request: Request) -> Result<String, NotDone> {
     match (session, request) {
         (Err(not_done), _) if not_done.cause.ends_run().is_some() => Err(not_done),
+        (_, Request::Ask(question)) => Err(NotDone::new(Cause::Question, question).resumed()),
         (_, Request::Hold(why)) if why.is_empty() => {
             Err(NotDone::new(Cause::OnHold, "no reason was given"))
         }

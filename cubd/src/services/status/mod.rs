@@ -11,7 +11,7 @@ use crate::base::Project;
 use crate::model::cost::Usd;
 use crate::services::backlog::Backlog;
 use crate::services::ledger::Ledger;
-use crate::services::{backlog, exchange, run};
+use crate::services::{backlog, exchange, inbox, run};
 use crate::store::ledger::summary::{Figures, Summary};
 use crate::store::ledger::uncommitted;
 
@@ -27,6 +27,8 @@ pub fn status(
         status.project = project.name();
         let drift = exchange::drift::find(project, caller, now);
         status.beads_drift = drift.map(|drift| drift.summary).unwrap_or_default();
+        let entries = history.map_or(&[][..], |(_, summary)| &summary.entries);
+        status.inbox = Some(inbox::counts(&inbox::items(project, &backlog, entries)));
         if let Some((ledger, summary)) = history {
             status.warnings.extend_from_slice(ledger.warnings());
             status.ledger =

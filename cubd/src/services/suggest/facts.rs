@@ -1,6 +1,6 @@
 //! What the rules know about a project. Plain data, so that the rules need no files.
 
-use cub_proto::v1::{Diagnosis, StateCounts};
+use cub_proto::v1::{Diagnosis, InboxCounts, StateCounts};
 use jiff::Timestamp;
 use jiff::civil::Date;
 
@@ -13,6 +13,7 @@ pub struct Facts {
     pub git: Option<GitFacts>,
     pub ledger: Vec<Spend>,
     pub daily_costs: DailyCosts,
+    pub inbox: Inbox,
     pub changelog: Option<Changelog>,
     pub plans: Vec<OpenPlan>,
     pub unplanned_specs: Vec<Spec>,
@@ -41,6 +42,13 @@ pub struct TaskFacts {
     pub milestones: Vec<Milestone>,
     /// Tasks closed in the last two weeks.
     pub closings: Vec<Closing>,
+}
+
+#[derive(Debug, Default)]
+pub struct Inbox {
+    pub counts: InboxCounts,
+    /// Its first task, with what that unblocks.
+    pub first: Option<Work>,
 }
 
 /// A task, as far as advice needs it.

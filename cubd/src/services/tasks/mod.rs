@@ -26,7 +26,7 @@ pub use delete::delete_task;
 pub use hold::{hold_task, unhold_task};
 pub use staging::Edit;
 pub use update::{release_task, update_task};
-pub use waiting::{ask_question, refusal as waiting_refusal};
+pub use waiting::{ask_question, deciding_person, refusal as waiting_refusal};
 
 /// Makes a change that returns the id of the task that it was about, and answers with that task.
 pub fn one(

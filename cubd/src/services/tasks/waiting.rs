@@ -1,6 +1,6 @@
 //! Makes a task wait for a person, and leaves the end of that wait to one.
 
-use cub_proto::v1::{AskQuestionRequest, HoldTaskRequest, TaskStatus};
+use cub_proto::v1::{AskQuestionRequest, Caller, HoldTaskRequest, TaskStatus};
 use cub_proto::{Failure, Result};
 
 use super::{Edit, hold_task};
@@ -9,6 +9,7 @@ use crate::model::task::waiting::{Feedback, HUMAN_REVIEW_LABEL, Need, Remark, Wa
 use crate::model::task::{Task, Tasks};
 use crate::services::backlog::TaskView;
 use crate::services::sessions::is_in_run;
+use crate::store::lanes::is_in_lane;
 
 const MAX_QUESTION_CHARS: usize = 4000;
 
@@ -38,8 +39,9 @@ pub fn ask_question(edit: &mut Edit, request: &AskQuestionRequest) -> Result<Str
 impl Edit<'_> {
     /// A task that waits for a review must be released first, since nobody holds it.
     pub fn wait(&mut self, id: &str, mut waiting: Waiting) -> Result<()> {
-        let summary = waiting.work.iter_mut().map(|work| &mut work.summary);
-        for text in summary.chain([&mut waiting.reason]) {
+        let of_work =
+            waiting.work.iter_mut().flat_map(|it| it.checks.iter_mut().chain([&mut it.summary]));
+        for text in of_work.chain([&mut waiting.reason]) {
             *text = secrets::redact(&self.without_secrets(text), self.project.root());
         }
         waiting.run.clone_from(&self.caller.run_id);
@@ -70,6 +72,17 @@ impl Edit<'_> {
         let is_run_itself = !self.caller.run_id.is_empty() && self.own_task().is_none();
         !is_run_itself && (is_in_run(self.caller) || self.is_callers_lane())
     }
+}
+
+/// The caller of a command that only a person's word allows, as that person. An agent that works
+/// beside one has had to ask for the command, and a run's agent has nobody to ask.
+pub fn deciding_person(caller: &Caller) -> Result<Caller> {
+    if is_in_run(caller) || is_in_lane(caller.cwd.as_ref()) {
+        return Err(Failure::conflict("the agent of a run can neither approve, reject nor answer")
+            .hint("Finish your own task. A person decides on what is in the inbox"));
+    }
+    let (harness, session_id, harness_pid) = Default::default();
+    Ok(Caller { harness, session_id, harness_pid, ..caller.clone() })
 }
 
 /// Says what the task waits for, and who ends that.

@@ -42,6 +42,8 @@ pub struct Row {
     pub epic: Option<String>,
     pub verification: String,
     pub stage: String,
+    /// As [`Entry::unreviewed_on`].
+    pub unreviewed_on: Option<String>,
     pub escalated: bool,
     pub model: String,
 }
@@ -53,6 +55,7 @@ impl Row {
         Self {
             path,
             finished,
+            unreviewed_on: entry.unreviewed_on().map(str::to_owned),
             is_planning: entry.is_planning(),
             has_unknown: entry.attempts.iter().any(|attempt| attempt.models.has_unknown()),
             digests: entry.attempts.iter().map(|it| it.digest(&it.commits)).collect(),

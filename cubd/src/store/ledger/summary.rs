@@ -82,6 +82,8 @@ pub struct Figures {
     microsecond: Option<i64>,
     #[prost(message, repeated, tag = 11)]
     days: Vec<DayCost>,
+    #[prost(string, optional, tag = 30)]
+    pub unreviewed_on: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Message)]
@@ -111,6 +113,7 @@ impl Figures {
             cost_usd: row.cost.dollars(),
             microsecond: row.at.map(Timestamp::as_microsecond),
             days: days.collect(),
+            unreviewed_on: row.unreviewed_on,
             id: row.id,
         }
     }

@@ -33,6 +33,11 @@ pub fn at_session_start(
     let project = inline(project, 60);
     text.add(&format!("cub tracks the tasks of {project}: {ready} ready, {in_progress} in progress, {blocked} blocked, {on_hold} on hold, {closed} closed."));
 
+    if let waiting @ 1.. = backlog.waiting().len() {
+        let tasks = cub_proto::words::count(waiting, "task");
+        text.add(&format!("Waiting for your user, who alone decides on them: {tasks}. `cub inbox --agent` says why."));
+    }
+
     let is_own =
         |it: CurrentClaim| !it.closed_elsewhere && it.holder.session_id() == Some(session_id);
     let (mut own, others): (Vec<_>, Vec<_>) =
@@ -139,7 +144,7 @@ fn holder(task: &TaskView) -> String {
         }
         Some(claim) if claim.abandoned => "abandoned, and free to claim".to_owned(),
         Some(claim) => format!("held by {}", claim.holder),
-        None => "held by someone".to_owned(),
+        None => "waits for a person's review".to_owned(),
     }
 }
 

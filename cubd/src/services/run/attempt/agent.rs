@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use super::Attempt;
 use crate::agents::{Activity, Ending, Fault, FaultKind, Harness, Job, Progress, Trip};
 use crate::base::locked;
-use crate::base::process::TICK;
+use crate::base::process::{TICK, Variables};
 use crate::model::cost::Spend;
 use crate::model::ledger::Update;
 use crate::services::ledger;
@@ -47,14 +47,8 @@ impl Attempt<'_> {
     ) -> Result<(), NotDone> {
         let (run, settings) = (self.run, self.run.settings);
         let mut environment = self.lane.as_ref().map(Lane::variables).unwrap_or_default();
-        for (name, value) in [
-            (env::RUN_ID, &*run.folder.id),
-            (env::TASK_ID, &self.task.id),
-            (&run.tag.variable(), "1"),
-        ] {
-            environment.push((name.to_owned(), Some(value.into())));
-        }
-        let mut job = Job {
+        environment.extend(self.variables());
+        let job = Job {
             store: Some(run.project.store().path().to_owned()),
             model: agent.model.clone(),
             permissions: settings.permissions.clone(),
@@ -64,6 +58,26 @@ impl Attempt<'_> {
             log: Some(self.state.file(&self.run.folder, ".log")),
             ..agent.setup.job(prompt, &workspace.folder())
         };
+        self.run_job(agent, has_relief, job)
+    }
+
+    /// By these, cub knows the commands and processes of the attempt's agents.
+    pub(super) fn variables(&self) -> Variables {
+        let variables = [
+            (env::RUN_ID, &*self.run.folder.id),
+            (env::TASK_ID, &self.task.id),
+            (&self.run.tag.variable(), "1"),
+        ];
+        variables.map(|(name, value)| (name.to_owned(), Some(value.into()))).into()
+    }
+
+    pub(super) fn run_job(
+        &mut self,
+        agent: &Agent,
+        has_relief: bool,
+        mut job: Job,
+    ) -> Result<(), NotDone> {
+        let (run, settings) = (self.run, self.run.settings);
         let mut waited = Duration::ZERO;
         loop {
             self.may_go_on()?;
@@ -118,7 +132,8 @@ impl Attempt<'_> {
 
     fn run_session(&mut self, agent: &Agent, job: &Job) -> Result<Ending, NotDone> {
         let settings = self.run.settings;
-        let before = self.state.spend.clone();
+        let of_review = self.state.verdict.as_ref().map(|verdict| verdict.models.clone());
+        let before = (self.state.spend.clone(), of_review.unwrap_or_default());
         let (mut shown, mut noted, mut noted_at, mut halt) = (0, 0, Instant::now(), None);
         let (mut looked_at, mut quota) = (Instant::now(), Vec::new());
         let outcome =
@@ -147,25 +162,38 @@ impl Attempt<'_> {
                 }
                 if halt.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })?;
-        (self.state.model, self.state.session_id) = (outcome.model, outcome.session_id);
+        match &mut self.state.verdict {
+            Some(verdict) => {
+                (verdict.model, verdict.session_id) = (outcome.model, outcome.session_id)
+            }
+            None => (self.state.model, self.state.session_id) = (outcome.model, outcome.session_id),
+        }
         if quota.is_empty() && outcome.ending == Ending::Finished {
             self.forget_quota(agent);
         }
         self.last_words = outcome.text;
         self.note_spend(&before, &outcome.spend);
-        self.report_denials(agent.harness(), outcome.denied);
+        // No setting would allow a reviewer more.
+        if self.state.verdict.is_none() {
+            self.report_denials(agent.harness(), outcome.denied);
+        }
         match halt {
             Some(not_done) if outcome.ending == Ending::Cancelled => Err(not_done),
             _ => Ok(outcome.ending),
         }
     }
 
-    /// Returns whether the spend has changed.
-    fn note_spend(&mut self, before: &Spend, session: &Spend) -> bool {
-        let spend: Spend = before.models().iter().chain(session.models()).collect();
+    /// Returns whether the spend has changed. `before` is the attempt's, and its review's part.
+    fn note_spend(&mut self, before: &(Spend, Spend), session: &Spend) -> bool {
+        let with_session =
+            |before: &Spend| before.models().iter().chain(session.models()).collect();
+        let spend: Spend = with_session(&before.0);
         let has_changed = spend != self.state.spend;
         if has_changed {
             self.state.spend = spend;
+            if let Some(verdict) = &mut self.state.verdict {
+                verdict.models = with_session(&before.1);
+            }
             let _ = self.state.save(&self.run.folder);
             let _ = self.record_spend();
             self.run.reporter.spent(&self.task.id, self.state.serial, (&self.state.spend).into());
@@ -235,9 +263,10 @@ impl Attempt<'_> {
             Trip::TimeLimit => ("time_limit", Some("timeout_minutes")),
             Trip::Flood => ("flood", None),
         };
-        let hints = Vec::from_iter(
-            setting.map(|name| format!("If it needs longer, raise circuit_breaker.{name}")),
-        );
+        let is_review = self.state.verdict.is_some() && trip == Trip::TimeLimit;
+        let group = if is_review { "review" } else { "circuit_breaker" };
+        let hints =
+            Vec::from_iter(setting.map(|name| format!("If it needs longer, raise {group}.{name}")));
         let detail = Detail::Stagnation(RunStagnation { cause: cause.to_owned() });
         self.run.reporter.emit(
             &self.task.id,

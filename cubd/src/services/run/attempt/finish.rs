@@ -4,12 +4,13 @@
 use std::path::PathBuf;
 
 use cub_proto::v1::run_event::Detail;
-use cub_proto::v1::{RunEpicClosed, RunTaskEnd, RunTaskOutcome, Task, TaskStatus};
+use cub_proto::v1::{RunEpicClosed, RunTaskEnd, RunTaskOutcome, Task, TaskStatus, WaitingFor};
 use cub_proto::{Result, disk};
 use jiff::Timestamp;
 
 use super::{Attempt, subject_line};
 use crate::model::ledger::{Finish, Update, Verification};
+use crate::model::task::waiting::Need;
 use crate::services::ledger;
 use crate::services::run::budget::Used;
 use crate::services::run::history::{History, Previous};
@@ -71,13 +72,17 @@ impl Attempt<'_> {
         });
         let set_aside = not_done.as_ref().map_or(Ok(None), |not_done| self.set_aside(not_done));
         let kept = set_aside.clone().ok().flatten();
-        let hold =
-            not_done.as_ref().and_then(|not_done| self.reason_to_hold(not_done, kept.as_deref()));
+        // Work that could not be made safe is for the next run to tidy up, and for nobody to approve.
+        let waiting = (not_done.as_ref())
+            .filter(|not_done| set_aside.is_ok() || !not_done.cause.needs_review())
+            .map_or(Ok(None), |not_done| self.wait_after(not_done, kept.as_deref()));
+        let wait = waiting.clone().ok().flatten();
+        let put_on_hold = wait.is_some();
         let recorded = self.record(not_done.as_ref(), ended_at);
         let released = match (&not_done, &self.state.landed) {
             (None, Some(landed)) => self.run.tasks.close(&self.task.id, &landed.reason),
             _ if stays_closed => self.run.tasks.let_go(&self.task.id).map(|()| Vec::new()),
-            _ => self.run.tasks.release(&self.task.id, hold.as_deref()).map(|()| Vec::new()),
+            _ => self.run.tasks.release(&self.task.id, wait).map(|()| Vec::new()),
         };
         let closed_epics = released.clone().unwrap_or_default();
         if let Some(not_done) = not_done.as_ref().filter(|it| !it.whole_output.is_empty()) {
@@ -85,14 +90,13 @@ impl Attempt<'_> {
         }
         self.leave_note(not_done.as_ref(), kept.as_deref());
 
-        let trouble = set_aside.err().or(recorded.err()).or(released.err());
+        let trouble = set_aside.err().or(waiting.err()).or(recorded.err()).or(released.err());
         if trouble.is_none() {
             self.tidy_up(if not_done.is_none() { "close" } else { "record an attempt at" });
         }
         self.turn = None;
         self.report_kept_files();
-        let put_on_hold = hold.is_some();
-        self.report_end(not_done.as_ref(), kept.clone(), hold, ended_at);
+        self.report_end(not_done.as_ref(), kept.clone(), put_on_hold, ended_at);
         for epic in &closed_epics {
             let detail = Detail::EpicClosed(RunEpicClosed { title: epic.title.clone() });
             let message = format!("Closed the epic {}: {}", epic.id, epic.title);
@@ -128,19 +132,6 @@ impl Attempt<'_> {
             self.run.note_failed_branch(&self.task.id, branch)?;
         }
         Ok(kept)
-    }
-
-    fn reason_to_hold(&self, not_done: &NotDone, kept: Option<&str>) -> Option<String> {
-        let Self { state, run, .. } = self;
-        let reason = match not_done.cause {
-            // If it stayed ready, every run would spend its budget on it again.
-            Cause::TaskBudget | Cause::NoEvidence => not_done.reason.clone(),
-            cause if cause.counts() && state.number >= run.settings.max_task_attempts => {
-                format!("attempt {} was its last: {}", state.number, not_done.reason)
-            }
-            _ => return None,
-        };
-        Some(kept.map_or(reason.clone(), |branch| format!("{reason}. Its work is on {branch}")))
     }
 
     fn record(&self, not_done: Option<&NotDone>, ended_at: Timestamp) -> Result<()> {
@@ -182,7 +173,7 @@ impl Attempt<'_> {
         let earlier = History::of(project, id).ok().and_then(|history| history.previous);
         // After an interruption, the note of an earlier failure is the more useful one.
         if !not_done.cause.counts()
-            && not_done.cause != Cause::NoEvidence
+            && !not_done.cause.needs_review()
             && !not_done.is_resumed
             && (kept.is_none() || earlier.as_ref().is_some_and(|earlier| earlier.sent_back))
         {
@@ -216,7 +207,7 @@ impl Attempt<'_> {
         &self,
         not_done: Option<&NotDone>,
         kept: Option<String>,
-        hold: Option<String>,
+        put_on_hold: bool,
         ended_at: Timestamp,
     ) {
         let Task { id, title, .. } = &self.task;
@@ -224,12 +215,20 @@ impl Attempt<'_> {
         let reason = not_done.map(|not_done| not_done.reason.clone()).unwrap_or_default();
         let is_closed =
             || self.run.tasks.get(id).is_ok_and(|task| task.status() == TaskStatus::Closed);
-        let on_hold = hold.is_some() || outcome == RunTaskOutcome::Held;
+        let need = self.run.tasks.waiting(id).map(|waiting| waiting.need);
+        let is_for_review = need == Some(Need::Review);
+        let on_hold = (put_on_hold || outcome == RunTaskOutcome::Held) && !is_for_review;
         let hold_source = on_hold.then(|| self.run.tasks.hold_source(id)).flatten();
         let mut message = match outcome {
             RunTaskOutcome::Closed => format!("Closed {id}: {title}"),
             RunTaskOutcome::Conflict => format!("Sent {id} back: {reason}"),
             RunTaskOutcome::Failed => format!("Failed {id}: {reason}"),
+            RunTaskOutcome::Held if is_for_review => {
+                format!("{id} waits for your review: {reason}")
+            }
+            RunTaskOutcome::Held if not_done.is_some_and(|it| it.cause == Cause::Question) => {
+                format!("{id} asks: {reason}")
+            }
             RunTaskOutcome::Held if hold_source.as_ref() != Some(id) => {
                 format!("Left {id}: {reason}")
             }
@@ -265,14 +264,22 @@ impl Attempt<'_> {
             let log = self.state.file(&self.run.folder, ".log");
             hints.push(format!("The agent's output is in {}", self.run.project.relative(&log)));
         }
-        message.push_str(if hold.is_some() && outcome != RunTaskOutcome::Held {
+        message.push_str(if put_on_hold && outcome != RunTaskOutcome::Held {
             "; it is now on hold"
         } else {
             ""
         });
-        hints.extend(hold_source.map(|id| {
-            format!("See why with `cub task show {id}`, and free it with `cub task unhold {id}`")
-        }));
+        hints.extend(match need {
+            Some(Need::Review) => Some(format!(
+                "See it with `cub review show {id}`, and accept it with `cub review approve {id}`"
+            )),
+            Some(Need::Answer) => Some(format!("Answer with `cub inbox answer {id} TEXT`")),
+            _ => hold_source.map(|id| {
+                format!(
+                    "See why with `cub task show {id}`, and free it with `cub task unhold {id}`"
+                )
+            }),
+        });
         let commits = self.state.landed.iter().flat_map(|landed| &landed.commits);
         let verification = self.verification(not_done).map_or("pending", |it| &it.status);
         let end = RunTaskEnd {
@@ -288,7 +295,7 @@ impl Attempt<'_> {
             on_hold,
             attempt: self.state.number,
             denied: self.denied.clone(),
-            waiting_for: 0,
+            waiting_for: need.map_or(WaitingFor::Unspecified, Into::into).into(),
         };
         self.run.reporter.emit(id, message, hints, Detail::TaskEnd(end));
     }

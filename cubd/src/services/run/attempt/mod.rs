@@ -5,7 +5,9 @@ mod clear;
 mod finish;
 mod quota;
 mod request;
+mod review;
 mod verify;
+mod waiting;
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -27,6 +29,7 @@ use super::workspace::Workspace;
 use super::{Run, prompt};
 use crate::base::files::FileLock;
 use crate::base::locked;
+use crate::model::task::waiting::Span;
 use crate::store::lanes::Role;
 
 pub struct Attempt<'a> {
@@ -36,6 +39,12 @@ pub struct Attempt<'a> {
     denied: Vec<String>,
     /// The agent's last message.
     last_words: String,
+    /// Its reason for the close.
+    summary: String,
+    /// The task was under the label for that when the attempt began.
+    needs_human_review: bool,
+    /// How often a reviewer has sent the task back.
+    refusals: usize,
     /// Hints that say what became of the ignored files in its lane.
     ignored_files: Vec<String>,
     lane: Option<Lane<'a>>,
@@ -58,6 +67,7 @@ impl<'a> Attempt<'a> {
         let crashed =
             || NotDone::new(Cause::Runner, "cubd hit a fault of its own").hint("Please report it");
         let report = attempt.finish(work.unwrap_or_else(|_| Err(crashed())).err());
+        attempt.notify(&report);
         attempt.run_closing_scripts(&report);
         report
     }
@@ -69,6 +79,9 @@ impl<'a> Attempt<'a> {
             state,
             denied: Vec::new(),
             last_words: String::new(),
+            summary: String::new(),
+            needs_human_review: false,
+            refusals: 0,
             ignored_files: Vec::new(),
             lane: None,
             turn: None,
@@ -79,7 +92,8 @@ impl<'a> Attempt<'a> {
     fn work(&mut self) -> Result<(), NotDone> {
         let run = self.run;
         let history = History::of(run.project, &self.task.id)?;
-        self.state.number = history.used + 1;
+        (self.state.number, self.refusals) = (history.used + 1, history.refusals);
+        self.needs_human_review = run.tasks.needs_human_review(&self.task.id)?;
         let line = run.settings.roster.line(&self.task.labels, history.failures)?;
         self.wait_for_quota(&line)?;
         let (agent, has_relief) = self.choose_agent(line);
@@ -107,22 +121,21 @@ impl<'a> Attempt<'a> {
         let prompt = prompt::build(run.project, run.settings, &run.tasks, &self.task, &start)?;
         disk::write(&self.state.file(&self.run.folder, ".prompt.md"), &prompt)?;
 
-        let reason = self.run_agent_for_request(&agent, has_relief, prompt, &workspace)?;
+        self.summary = self.run_agent_for_request(&agent, has_relief, prompt, &workspace)?;
         self.require_open_task()?;
         workspace.require_no_nested_repository()?;
         let mut work = self.commit(&mut workspace, conflicts.as_deref())?;
         let files = workspace.files_between(&workspace.place.base, &work)?;
         if files.is_empty() {
-            return Err(NotDone::new(Cause::NoEvidence, "the agent changed no file").hint(
-                format!("If there was nothing to do, run `cub task close {}`", self.task.id),
-            ));
+            return Err(NotDone::new(Cause::NoEvidence, "the agent changed no file"));
         }
         if self.lane.is_none() {
             self.verify_in_place(&workspace, &work)?;
             // What the checks wrote would keep the next run in place from starting.
             work = self.commit(&mut workspace, None)?;
+            self.require_approval(&Span { from: workspace.place.base.clone(), to: work.clone() })?;
         }
-        let landed = self.describe(&workspace, &work, reason)?;
+        let landed = self.describe(&workspace, &work, self.summary.clone())?;
         if self.lane.is_some() {
             self.verify_and_land(&workspace, &work)?;
         }
@@ -234,21 +247,23 @@ impl<'a> Attempt<'a> {
     }
 
     fn run_closing_scripts(&self, report: &Report) {
-        let succeeded = Some(report.not_done.is_none());
-        // Only the scripts that come before the work can stop it.
-        let run_scripts = |moment, task, plan| {
-            let _ = self.run.run_scripts(moment, &Occasion { task, plan, succeeded, folder: None });
+        let succeeded = report.not_done.is_none();
+        let reason = report.not_done.as_ref().map(|not_done| &*not_done.reason);
+        let occasion = Occasion {
+            task: Some(&self.task),
+            succeeded: Some(succeeded),
+            reason,
+            ..Occasion::default()
         };
-        let cause = report.not_done.as_ref().map(|not_done| not_done.cause);
-        if !matches!(cause, None | Some(Cause::OnHold | Cause::Stopped | Cause::HandedOver)) {
-            run_scripts(Moment::OnError, Some(&self.task), None);
+        let has_gone_wrong = report.not_done.as_ref().is_some_and(|not_done| {
+            use Cause::{HandedOver, NeedsReview, OnHold, Question, Stopped};
+            !matches!(not_done.cause, OnHold | Question | NeedsReview | Stopped | HandedOver)
+        });
+        // Only the scripts that come before the work can stop it.
+        if has_gone_wrong {
+            let _ = self.run.run_scripts(Moment::OnError, &occasion);
         }
-        run_scripts(Moment::PostTask, Some(&self.task), None);
-        for epic in &report.closed_epics {
-            run_scripts(Moment::EndOfEpic, Some(epic), None);
-        }
-        if let Some(plan) = self.run.tasks.finished_plan(&self.task) {
-            run_scripts(Moment::EndOfPlan, None, Some(plan));
-        }
+        let _ = self.run.run_scripts(Moment::PostTask, &occasion);
+        self.run.run_finishing_scripts(&self.task, &report.closed_epics, succeeded);
     }
 }

@@ -7,6 +7,7 @@ use cub_proto::words::{clip, some_of};
 use cub_proto::{Result, disk};
 
 use super::Attempt;
+use crate::base::secrets;
 use crate::model::task::Record;
 use crate::services::backlog::Backlog;
 use crate::services::run::roster::Agent;
@@ -31,6 +32,7 @@ impl Attempt<'_> {
         // One that was under way is the user's.
         let may_end_bisection = !workspace.is_bisecting()?;
         let session = self.run_agent(agent, has_relief, prompt, workspace);
+        self.keep_last_words();
         workspace.remove_stale_locks()?;
         if may_end_bisection && workspace.is_bisecting()? {
             let _ = workspace.quit_bisecting();
@@ -61,6 +63,13 @@ impl Attempt<'_> {
             },
             _ => not_done,
         })
+    }
+
+    /// For `cub task show`, which does without them if this fails.
+    fn keep_last_words(&self) {
+        let words = secrets::clean(self.last_words.trim());
+        let file = self.run.folder.last_words_file(&self.task.id);
+        let _ = disk::write(&file, &*clip(&words, LAST_WORDS_CHARS));
     }
 
     /// Fails if a person has closed the task, here or in a commit that was merged. That is no

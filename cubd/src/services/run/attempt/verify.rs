@@ -2,16 +2,12 @@
 
 use std::path::PathBuf;
 
-use cub_proto::v1::RunCheck;
-use cub_proto::v1::run_event::Detail;
-use jiff::Timestamp;
-
 use super::Attempt;
 use crate::base::locked;
-use crate::model::ledger::Verification;
+use crate::model::task::waiting::Span;
 use crate::services::run::gate::{Gate, Merge};
-use crate::services::run::message::subject_line;
-use crate::services::run::verdict::{Cause, NotDone, WOULD_OVERWRITE};
+use crate::services::run::message::Messages;
+use crate::services::run::verdict::{Cause, NotDone};
 use crate::services::run::workspace::{Landing, Workspace, name_some};
 
 /// How often a merge is redone because someone committed to the branch meanwhile.
@@ -38,10 +34,10 @@ impl Attempt<'_> {
         work: &str,
     ) -> Result<(), NotDone> {
         let (run, id) = (self.run, self.task.id.clone());
-        self.take_turn()?;
-        let gate = Gate::open(run, &id)?;
-        let message = format!("Merge {id}: {}", subject_line(&self.task.title));
+        let message = Messages::for_merge(&self.task);
         for _ in 0..MERGE_TRIES {
+            self.take_turn()?;
+            let gate = Gate::open(run, &id)?;
             self.require_open_task()?;
             run.reporter.step(&id, format!("merging into {}", run.branch));
             let merge = gate.merge(work, &message)?;
@@ -54,6 +50,9 @@ impl Attempt<'_> {
                 checked => checked?,
             }
             let judges = gate.require_evidence(&merge)?;
+            drop(gate);
+            self.require_approval(&Span { from: merge.onto.clone(), to: merge.commit.clone() })?;
+            self.take_turn()?;
             self.require_open_task()?;
             let not_done = match run.checkout.land(&run.branch, &merge.onto, &merge.commit) {
                 Ok(Landing::Done) => {
@@ -62,11 +61,8 @@ impl Attempt<'_> {
                 }
                 Ok(Landing::BranchMoved) => continue,
                 Ok(Landing::InTheWay(paths)) => {
-                    let reason = format!("{WOULD_OVERWRITE} {}", name_some(&paths));
-                    return Err(NotDone {
-                        is_resumed: true,
-                        ..NotDone::new(Cause::InTheWay, reason)
-                    });
+                    return Err(NotDone::in_the_way(&name_some(&paths))
+                        .hint("Commit, stash or move that before you approve it"));
                 }
                 Err(failure) => NotDone::from(failure),
             };
@@ -114,35 +110,9 @@ impl Attempt<'_> {
         Ok(NotDone { reason, ..failed })
     }
 
-    /// Runs the checks up to the first that fails.
     fn run_checks(&mut self, gate: &Gate) -> Result<(), NotDone> {
-        let (run, id) = (self.run, &self.task.id);
-        let mut notes = Vec::new();
-        let verified = run.settings.checks.iter().try_for_each(|check| {
-            run.reporter.step(id, format!("checking: {}", check.name));
-            let finished = gate.check(check)?;
-            let (passed, seconds) = (finished.succeeded(), finished.duration.as_secs_f64());
-            let output = if passed { String::new() } else { finished.last_lines.clone() };
-            let how = if passed { "passed".to_owned() } else { finished.exit.to_string() };
-            notes.push(format!("{}: {how}", check.name));
-            let event = RunCheck { name: check.name.clone(), passed, seconds, output };
-            let message = format!("The check {} {how}", check.name);
-            run.reporter.emit(id, message, [], Detail::Check(event));
-            NotDone::unless_passed(Cause::Check, &format!("the check {}", check.name), finished)
-        });
-        let status = match &verified {
-            Ok(()) if notes.is_empty() => "skip",
-            Ok(()) => "pass",
-            Err(not_done) if not_done.cause == Cause::Check => "fail",
-            Err(_) => "pending",
-        };
-        let checked_at = Some(Timestamp::now().into());
-        self.state.verification = Some(Verification {
-            status: status.to_owned(),
-            checked_at,
-            notes,
-            ..Verification::default()
-        });
+        let (verification, verified) = gate.run_checks();
+        self.state.verification = Some(verification);
         verified
     }
 }

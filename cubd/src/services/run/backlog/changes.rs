@@ -12,6 +12,7 @@ use crate::base::clock;
 use crate::base::files::read_optional;
 use crate::model::claims::Holder;
 use crate::model::ledger::Update;
+use crate::model::task::waiting::{Need, Remark, Waiting};
 use crate::model::task::{Field, Record};
 use crate::services::backlog::{Backlog, TaskView};
 use crate::services::run::verdict::Request;
@@ -71,6 +72,10 @@ impl Tasks<'_> {
             .flatten()
             .map(|bytes| TaskFile::parse(bytes.into()));
         let edited = copy.as_ref().and_then(|file| file.tasks.get(id));
+        let question = task.waiting().filter(|it| it.need == Need::Answer).map(|it| it.reason);
+        if let Some(question) = question {
+            return Ok(Request::Ask(question));
+        }
         Ok(
             match task
                 .claim()
@@ -82,7 +87,7 @@ impl Tasks<'_> {
                 None if task.is_closed() || edited.is_some_and(|task| task.is_closed()) => {
                     Request::Close(String::new())
                 }
-                None => Request::Nothing,
+                None => answered_since(&task, before).map_or(Request::Nothing, Request::Ask),
             },
         )
     }
@@ -215,8 +220,8 @@ impl Tasks<'_> {
     }
 
     /// Opens the task again, whatever the agent made of it, unless someone else has it by now.
-    /// With `hold`, it goes on hold for that reason.
-    pub fn release(&self, id: &str, hold: Option<&str>) -> Result<()> {
+    /// With `waiting`, it then waits for a person.
+    pub fn release(&self, id: &str, waiting: Option<Waiting>) -> Result<()> {
         let run_id = &self.caller.run_id;
         let is_live = RunFolder::named(self.project, run_id).is_live();
         let edited = self.edit(|edit| {
@@ -244,7 +249,13 @@ impl Tasks<'_> {
                 if let Some(name) = &self.assignee {
                     edit.change(id, |record| record.set(Field::Assignee, name))?;
                 }
-                hold.map(|reason| edit.hold(id, "", reason)).transpose()?;
+                if let Some(waiting) = waiting {
+                    // The next agent reads the notes, and the wait is over by then.
+                    if waiting.need == Need::Help {
+                        edit.hold(id, "", &waiting.reason)?;
+                    }
+                    edit.wait(id, waiting)?;
+                }
             }
             Ok(())
         });
@@ -259,6 +270,16 @@ impl Tasks<'_> {
             }
             _ => Update { id: task.id.clone(), title: task.title.clone(), ..Update::default() },
         }
+    }
+}
+
+/// A question that a person answered before its agent had even ended.
+fn answered_since(task: &TaskView, before: &Backlog) -> Option<String> {
+    let last = |task: &TaskView| task.record().feedback().pop();
+    let earlier = before.get(&task.id).and_then(|was| last(&was));
+    match last(task).filter(|it| Some(it) != earlier.as_ref())?.remark {
+        Remark::Answer { question, .. } => Some(question),
+        Remark::Rejection { .. } => None,
     }
 }
 

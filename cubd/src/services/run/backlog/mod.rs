@@ -12,6 +12,7 @@ use cub_proto::{Failure, Result};
 use super::machine::End;
 use crate::base::{Project, clock};
 use crate::model::task::links::LABEL_PREFIX;
+use crate::model::task::waiting::{Need, Waiting};
 use crate::services::backlog::read::Filter;
 use crate::services::backlog::{self, Backlog, TaskView};
 use crate::store::ledger::tracked_entry;
@@ -101,6 +102,14 @@ impl<'a> Tasks<'a> {
         Some(self.backlog().ok()?.get(id)?.hold_source()?.id.clone())
     }
 
+    pub fn waiting(&self, id: &str) -> Option<Waiting> {
+        self.backlog().ok()?.get(id)?.waiting()
+    }
+
+    pub fn needs_human_review(&self, id: &str) -> Result<bool> {
+        Ok(self.backlog()?.get(id).is_some_and(|task| task.needs_human_review()))
+    }
+
     fn selector(&self, backlog: &Backlog) -> Result<impl Fn(&TaskView) -> bool> {
         let filter = Filter::new(backlog, Some(&self.filter))?;
         Ok(move |task: &TaskView| {
@@ -162,6 +171,9 @@ impl<'a> Tasks<'a> {
             ),
             _ if task.is_closed() => {
                 ("is closed".to_owned(), format!("Open it again with `cub task reopen {id}`"))
+            }
+            _ if task.waiting().is_some_and(|it| it.need != Need::Help) => {
+                return Err(crate::services::tasks::waiting_refusal(&task));
             }
             (_, Some(claim)) => return Err(claim.refusal(id)),
             (Some(why), _) => (

@@ -4,12 +4,16 @@
 mod control;
 mod judges;
 mod preflight;
+mod replay;
 mod scripts;
 mod trials;
 
 use std::path::PathBuf;
 
 use cub_proto::Result;
+use cub_proto::v1::RunCheck;
+use cub_proto::v1::run_event::Detail;
+use jiff::Timestamp;
 
 pub use preflight::RedCheck;
 
@@ -19,6 +23,7 @@ use super::verdict::{Cause, NotDone};
 use super::workspace::name_some;
 use crate::base::git::Git;
 use crate::base::process::Finished;
+use crate::model::ledger::Verification;
 use crate::services::checks::Check;
 use crate::store::lanes::Role;
 
@@ -30,6 +35,8 @@ pub struct Gate<'a> {
     task_id: String,
     lane: Option<Lane<'a>>,
     git: Git,
+    /// It is the checkout, and may take that off its branch.
+    may_detach: bool,
 }
 
 /// A commit that can land.
@@ -43,11 +50,29 @@ impl<'a> Gate<'a> {
     pub fn open(run: &'a Run<'a>, task_id: &str) -> Result<Self> {
         let lane = (!run.settings.in_place).then(|| Lane::take(run, Role::Gate)).transpose()?;
         let git = lane.as_ref().map_or(&run.checkout.git, |lane| &lane.git).clone();
-        Ok(Self { run, task_id: task_id.to_owned(), lane, git })
+        Ok(Self { run, task_id: task_id.to_owned(), lane, git, may_detach: false })
+    }
+
+    /// Lends a gate for work that is not in the checkout. In place, that leaves its branch meanwhile.
+    pub fn for_other_work<T>(
+        run: &'a Run<'a>,
+        task_id: &str,
+        work: impl FnOnce(&Self) -> Result<T, NotDone>,
+    ) -> Result<T, NotDone> {
+        let gate = Self { may_detach: run.settings.in_place, ..Self::open(run, task_id)? };
+        let done = work(&gate);
+        if gate.may_detach {
+            gate.git.change("reset --quiet --merge", &[])?;
+            gate.git.switch(&run.branch, "HEAD")?;
+        }
+        done
     }
 
     /// Makes its files those of `commit`, ready for the checks.
     pub fn go_to(&self, commit: &str, if_setup_fails: Cause) -> Result<(), NotDone> {
+        if self.may_detach {
+            self.git.change("switch --quiet --detach", &[commit])?;
+        }
         let Some(lane) = &self.lane else { return Ok(()) };
         lane.check_out(commit, None)?;
         lane.prepare(Role::Gate, &self.task_id, if_setup_fails)
@@ -78,6 +103,38 @@ impl<'a> Gate<'a> {
     pub fn check(&self, check: &Check) -> Result<Finished> {
         let variables = self.lane.as_ref().map(Lane::variables).unwrap_or_default();
         self.run.execute(check, &self.folder(), variables)
+    }
+
+    /// Runs the checks up to the first that fails.
+    pub fn run_checks(&self) -> (Verification, Result<(), NotDone>) {
+        let (run, id) = (self.run, &self.task_id);
+        let mut notes = Vec::new();
+        let verified = run.settings.checks.iter().try_for_each(|check| {
+            run.reporter.step(id, format!("checking: {}", check.name));
+            let finished = self.check(check)?;
+            let (passed, seconds) = (finished.succeeded(), finished.duration.as_secs_f64());
+            let output = if passed { String::new() } else { finished.last_lines.clone() };
+            let how = if passed { "passed".to_owned() } else { finished.exit.to_string() };
+            notes.push(format!("{}: {how}", check.name));
+            let event = RunCheck { name: check.name.clone(), passed, seconds, output };
+            let message = format!("The check {} {how}", check.name);
+            run.reporter.emit(id, message, [], Detail::Check(event));
+            NotDone::unless_passed(Cause::Check, &format!("the check {}", check.name), finished)
+        });
+        let status = match &verified {
+            Ok(()) if notes.is_empty() => "skip",
+            Ok(()) => "pass",
+            Err(not_done) if not_done.cause == Cause::Check => "fail",
+            Err(_) => "pending",
+        };
+        let checked_at = Some(Timestamp::now().into());
+        let verification = Verification {
+            status: status.to_owned(),
+            checked_at,
+            notes,
+            ..Verification::default()
+        };
+        (verification, verified)
     }
 
     /// Runs the checks up to the first that fails, and reports none of them.

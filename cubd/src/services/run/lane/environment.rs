@@ -3,6 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::Lane;
 use crate::base::process::Variables;
 
@@ -26,7 +28,8 @@ impl Lane<'_> {
         for name in SEARCH_PATHS {
             let Some(value) = std::env::var_os(name) else { continue };
             let first = venv.iter().filter(|_| name == "PATH").map(|venv| venv.join("bin"));
-            let joined = std::env::join_paths(first.chain(moved(&value, checkout, lane)));
+            // With the checkout's own environment active, the lane's is among those already.
+            let joined = std::env::join_paths(first.chain(moved(&value, checkout, lane)).unique());
             let joined = joined.ok().filter(|joined| *joined != value);
             variables.extend(joined.map(|joined| (name.to_owned(), Some(joined))));
         }

@@ -1,6 +1,7 @@
 //! The prompt for a task, from a template that a project can replace.
 
 mod documents;
+mod review;
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +11,8 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
+
+pub use review::{criteria, for_review};
 
 use super::backlog::Tasks;
 use super::gate::RedCheck;
@@ -46,6 +49,7 @@ impl Template {
             shlex::try_quote(&word).unwrap_or_default().into_owned()
         });
         environment.add_template("default", BUILT_IN)?;
+        environment.add_template("feedback", include_str!("feedback.md"))?;
         environment.add_template_owned(OVERRIDE, source)?;
         Ok(Self(environment))
     }
@@ -107,6 +111,7 @@ pub fn build(
         "dependencies": Vec::from_iter(finished.iter().map(|task| dependency(project, task))),
         "attempt": history.used + 1,
         "previous": history.previous,
+        "feedback": review::feedback(project, tasks, &task.id, true)?,
         "merging": conflicts.is_some(),
         "conflicts": Vec::from_iter(conflicts.unwrap_or_default().iter().map(|path| path.to_string_lossy())),
         "checks": Vec::from_iter(checks),

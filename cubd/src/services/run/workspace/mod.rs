@@ -18,6 +18,8 @@ use serde::{Deserialize, Serialize};
 
 pub use checkout::{Checkout, name_some};
 pub use merge::Landing;
+pub use own_work::commits_in;
+pub use tree::RECORDS;
 pub use uncommitted::{is_build_cache, is_cache};
 
 use super::verdict::{Cause, NotDone};

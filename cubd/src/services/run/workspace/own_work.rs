@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use cub_proto::Result;
 
 use super::Workspace;
+use crate::base::git::Git;
 use crate::model::ledger::Commit;
 
 impl Workspace {
@@ -14,7 +15,7 @@ impl Workspace {
     /// `attempts`, and those that no other branch has.
     pub fn commits_up_to(&self, work: &str, attempts: &str) -> Result<Vec<Commit>> {
         let range = format!("{}..{work}", self.place.base);
-        let mut commits = self.commits_in(&range)?;
+        let mut commits = commits_in(&self.git, &range)?;
         let mut own = self.made_here()?;
         if commits.iter().any(|commit| !own.contains(&commit.hash)) {
             let not_ours = format!("--exclude={}", self.place.branch);
@@ -49,25 +50,26 @@ impl Workspace {
         Ok(since_base.filter(|(_, action)| !only_moves(action)).map(|it| it.0.to_owned()).collect())
     }
 
-    fn commits_in(&self, range: &str) -> Result<Vec<Commit>> {
-        let words = "log --reverse --topo-order --format=%H%x00%an%x00%cI%x00%s";
-        let log = self.git.ask(words, &[range, "--"])?;
-        let commit = |line: &str| {
-            let [hash, author, time, subject] =
-                line.splitn(4, '\0').collect::<Vec<_>>().try_into().ok()?;
-            let timestamp = crate::base::clock::parse(time).map(Into::into);
-            Some(Commit {
-                hash: hash.into(),
-                message: subject.into(),
-                author: author.into(),
-                timestamp,
-                ..Commit::default()
-            })
-        };
-        Ok(log.lines().filter_map(commit).collect())
-    }
-
     pub fn touched_by(&self, commits: &[Commit]) -> Result<HashSet<PathBuf>> {
         Ok(HashSet::from_iter(self.git.touched_by(commits.iter().map(|commit| &*commit.hash))?))
     }
+}
+
+/// Oldest first.
+pub fn commits_in(git: &Git, range: &str) -> Result<Vec<Commit>> {
+    let words = "log --reverse --topo-order --format=%H%x00%an%x00%cI%x00%s";
+    let log = git.ask(words, &[range, "--"])?;
+    let commit = |line: &str| {
+        let [hash, author, time, subject] =
+            line.splitn(4, '\0').collect::<Vec<_>>().try_into().ok()?;
+        let timestamp = crate::base::clock::parse(time).map(Into::into);
+        Some(Commit {
+            hash: hash.into(),
+            message: subject.into(),
+            author: author.into(),
+            timestamp,
+            ..Commit::default()
+        })
+    };
+    Ok(log.lines().filter_map(commit).collect())
 }

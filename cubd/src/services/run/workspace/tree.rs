@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::git::{Change, Git, Status};
 
 /// What the runner commits by itself after each attempt, within the store.
-const RECORDS: &[&str] =
+pub const RECORDS: &[&str] =
     &["tasks.jsonl", "deleted.jsonl", "ledger/", "branches.json", "learned-routes.md"];
 /// What is never committed, within the store, whatever `.gitignore` says.
 const PRIVATE: &[&str] = &[

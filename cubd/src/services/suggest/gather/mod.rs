@@ -11,12 +11,12 @@ use cub_proto::time::from_wire;
 use cub_proto::v1::{Caller, Plan, PlanStage, PlanStatus, StageState};
 use jiff::Timestamp;
 
-use super::facts::{BoundEpic, Facts, OpenPlan, Spec, UnmergedRun};
+use super::facts::{BoundEpic, Facts, Inbox, OpenPlan, Spec, UnmergedRun};
 use super::version::Changelog;
 use crate::base::{Project, files};
 use crate::services::backlog::Backlog;
 use crate::services::ledger::Ledger;
-use crate::services::{branches, doctor, exchange, plan};
+use crate::services::{branches, doctor, exchange, inbox, plan};
 use crate::store::ledger::summary::Summary;
 use crate::store::runs::RunFolder;
 
@@ -34,6 +34,7 @@ pub fn facts(
 ) -> Result<(Facts, Vec<String>)> {
     let backlog = crate::services::backlog::load(project, caller, now)?;
     let mut warnings = backlog.warnings.clone();
+    let items = inbox::items(project, &backlog, summary.as_ref().map_or(&[], |it| &it.entries));
     let costs = summary.map(|it| ledger::facts(ledger, &it.entries, &backlog, now));
     let (ledger, daily_costs) = or_warn(costs, &mut warnings);
     let mut git = or_warn(git::facts(project), &mut warnings);
@@ -49,6 +50,10 @@ pub fn facts(
         git,
         ledger,
         daily_costs,
+        inbox: Inbox {
+            counts: inbox::counts(&items),
+            first: items.first().map(|it| tasks::work(it.task)),
+        },
         changelog: changelog(project),
         plans: plans.plans.iter().filter_map(open_plan).collect(),
         unplanned_specs: plans.specs_without_plan.into_iter().map(spec).collect(),

@@ -42,7 +42,7 @@ pub fn facts(backlog: &Backlog, now: Timestamp) -> TaskFacts {
     }
 }
 
-fn work(task: TaskView) -> Work {
+pub fn work(task: TaskView) -> Work {
     Work {
         id: task.id.clone(),
         title: task.title.clone(),

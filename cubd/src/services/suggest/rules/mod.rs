@@ -13,7 +13,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::advice::{Advice, Kind};
-use super::facts::{Facts, GitFacts, Work};
+use super::facts::{Facts, GitFacts, Inbox, Work};
 
 const CLAIM: &str = "cub task claim";
 const SHOW: &str = "cub task show";
@@ -26,6 +26,7 @@ pub fn advise(facts: &Facts, now: Timestamp) -> Vec<Advice> {
     let on_tasks = tasks::advise(&facts.tasks, now).into_iter();
     advice.extend(on_tasks.filter_map(|advice| unless_begun(advice, facts)));
     advice.extend(facts.git.iter().flat_map(|git| git::advise(git, now)));
+    advice.extend(empty_inbox(&facts.inbox));
     advice.extend(ledger::advise(facts, now));
     advice.extend(milestones::advise(facts, now));
     advice.retain(|advice| facts.git.as_ref().is_none_or(|git| !crosses_a_run(advice, git)));
@@ -43,6 +44,25 @@ fn unless_begun(advice: Advice, facts: &Facts) -> Option<Advice> {
         (Kind::FirstStep, None) if !facts.plans.is_empty() => None,
         _ => Some(advice),
     }
+}
+
+/// What an agent cannot go on without comes before what has only not been looked at.
+fn empty_inbox(Inbox { counts, first }: &Inbox) -> Option<Advice> {
+    let (first, stuck) = (first.as_ref()?, counts.answer + counts.review + counts.help);
+    let advice = if stuck > 0 {
+        let rationale = format!(
+            "{} cannot go on without you; the first, {}, unblocks {}",
+            count(stuck, "task"),
+            first.id,
+            first.unblocks
+        );
+        Kind::Inbox.about("inbox", "Go through the inbox", rationale)
+    } else {
+        let (landed, proposed) = (count(counts.landed, "landed task"), counts.approval);
+        let rationale = format!("Nobody has looked at {landed} and {proposed} proposed");
+        Kind::Unreviewed.about("inbox", "Look at what the agents did", rationale)
+    };
+    Some(advice.run("cub inbox", []))
 }
 
 /// Advice to redo what a run has done, or to touch the checkout under its agent.

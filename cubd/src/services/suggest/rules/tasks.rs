@@ -153,7 +153,9 @@ fn nothing_to_start(tasks: &TaskFacts, _now: Timestamp) -> Option<Advice> {
     }
     let empty = "The project has 0 tasks; add one, or plan a feature with your agent";
     let advice = match states.closed {
-        _ if states.blocked > 0 || !tasks.empty_epics.is_empty() => return None,
+        _ if states.blocked + states.in_progress > 0 || !tasks.empty_epics.is_empty() => {
+            return None;
+        }
         0 => Kind::FirstStep.about("tasks", "Create the first task", empty.to_owned()),
         closed => Kind::AllDone.about("tasks", "Plan the next piece of work", all_closed(closed)),
     };
