@@ -16,10 +16,19 @@ fn five_land_one_is_rejected_and_the_next_run_does_it_again() {
     let arguments = "reject c -r 'Use the cache' --comment 'c.txt:1:Not here: later'";
     let commit = decide(&project, arguments, "reverted")["commit"].as_str().unwrap().to_owned();
     assert_eq!(project.note("checked"), "a.txt\nb.txt\nd.txt\ne.txt\n");
-    assert_eq!(project.git(&format!("show --format=%s --name-status {commit}")), "revert(c): Title of c\n\nD\tc.txt\n");
+    assert_eq!(
+        project.git(&format!("show --format=%s --name-status {commit}")),
+        "revert(c): Title of c\n\nD\tc.txt\n"
+    );
     assert!(!project.has("c.txt") && project.state("c") == "ready");
-    assert_eq!(project.cub("review approve a b d e").ok().lines().next(), Some("Approved 4 of 4 tasks."));
-    assert_eq!((inbox(&project), &review(&project, "a")["stage"]), (String::new(), &json!("validated")));
+    assert_eq!(
+        project.cub("review approve a b d e").ok().lines().next(),
+        Some("Approved 4 of 4 tasks.")
+    );
+    assert_eq!(
+        (inbox(&project), &review(&project, "a")["stage"]),
+        (String::new(), &json!("validated"))
+    );
     project.assert_clean();
 
     assert_eq!(project.run("", 0).attempts(), "c:closed");
@@ -28,7 +37,10 @@ fn five_land_one_is_rejected_and_the_next_run_does_it_again() {
         assert!(prompt.contains(told), "{told} is not in {prompt}");
     }
     assert_eq!((project.read("c.txt"), inbox(&project)), ("try 2\n".into(), "c:landed".into()));
-    assert_eq!((rejected(&project), &project.entry("c")["cost_usd"]), (json!([1, 0.25]), &json!(0.5)));
+    assert_eq!(
+        (rejected(&project), &project.entry("c")["cost_usd"]),
+        (json!([1, 0.25]), &json!(0.5))
+    );
     // Only the second attempt is its work by now.
     assert!(!review(&project, "c")["files"].to_string().contains("try 1"));
     decide(&project, "reject c -r Again", "reverted");
@@ -43,11 +55,16 @@ fn a_revert_that_conflicts_or_breaks_a_check_changes_nothing() {
         let project = project("a b c d<c", "", config.clone(), agent);
         project.run(place, 0);
         let before = project.git("log -1 --decorate");
-        for (id, why, built_on_it) in [("a", "conflicts", "b"), ("c", "the check test exited 1", "d")] {
+        for (id, why, built_on_it) in
+            [("a", "conflicts", "b"), ("c", "the check test exited 1", "d")]
+        {
             let decision = decide(&project, &format!("reject {id} -r No {place}"), "failed");
             assert!(decision["message"].as_str().unwrap().contains(why), "{decision}");
             assert_eq!(decision["built_on_it"], json!([built_on_it]));
-            assert_eq!((project.git("log -1 --decorate"), project.state(id)), (before.clone(), "closed".into()));
+            assert_eq!(
+                (project.git("log -1 --decorate"), project.state(id)),
+                (before.clone(), "closed".into())
+            );
             project.assert_clean();
         }
         for id in ["b", "a", "d", "c"] {
@@ -70,18 +87,32 @@ fn the_label_on_an_epic_holds_its_work_and_its_dependents_while_the_run_goes_on(
         let project = StandIn::new(tasks, json!({}), agent);
         assert_eq!(project.run(place, 0).attempts(), "a:needs_review c:closed");
         assert!(project.note("refused").contains("out from under the label"));
-        assert_eq!((project.state("a"), project.state("b")), ("in_progress".into(), "blocked".into()));
-        assert_eq!((inbox(&project), files(&project, "a")), ("a:review c:landed".into(), "a.txt".into()));
+        assert_eq!(
+            (project.state("a"), project.state("b")),
+            ("in_progress".into(), "blocked".into())
+        );
+        assert_eq!(
+            (inbox(&project), files(&project, "a")),
+            ("a:review c:landed".into(), "a.txt".into())
+        );
         assert!(!project.has("a.txt") && project.run(place, 0).attempts().is_empty());
 
         decide(&project, &format!("approve a {place}"), "landed");
         assert!(project.has("a.txt") && project.task("e")["status"] == "closed");
         let entry = project.entry("a");
         assert_eq!(
-            json!([entry["attempts"][0]["success"], entry["cost_usd"], entry["files_changed"], entry["workflow"]["stage"]]),
+            json!([
+                entry["attempts"][0]["success"],
+                entry["cost_usd"],
+                entry["files_changed"],
+                entry["workflow"]["stage"]
+            ]),
             json!([true, 0.25, ["a.txt"], "validated"])
         );
-        assert_eq!((files(&project, "a"), project.git("branch --list cub/a-*")), ("a.txt".into(), String::new()));
+        assert_eq!(
+            (files(&project, "a"), project.git("branch --list cub/a-*")),
+            ("a.txt".into(), String::new())
+        );
         project.assert_clean();
         assert_eq!(project.run(place, 0).attempts(), "b:closed");
 
@@ -100,7 +131,11 @@ fn approved_work_must_still_pass_and_what_a_person_adds_to_its_branch_counts() {
 
     project.sh("git switch -q cub/a-attempt-1 && echo fixed > a.txt && git commit -qam Fix && git switch -q -").ok();
     project.write("a.txt", "mine\n");
-    assert!(decide(&project, "approve a", "failed")["message"].to_string().contains("your uncommitted a.txt"));
+    assert!(
+        decide(&project, "approve a", "failed")["message"]
+            .to_string()
+            .contains("your uncommitted a.txt")
+    );
     assert_eq!(project.sh("cat a.txt && rm a.txt").ok(), "mine\n");
     decide(&project, "approve a", "landed");
     assert_eq!(project.read("a.txt"), "fixed\n");
@@ -108,7 +143,12 @@ fn approved_work_must_still_pass_and_what_a_person_adds_to_its_branch_counts() {
 
 #[test]
 fn work_that_is_rejected_before_it_lands_is_waste_and_needs_no_revert() {
-    let project = project("a", "a", json!({}), "test -e a.txt || { echo \"try $try\" > a.txt; close; }; result");
+    let project = project(
+        "a",
+        "a",
+        json!({}),
+        "test -e a.txt || { echo \"try $try\" > a.txt; close; }; result",
+    );
     project.run("", 0);
     assert!(project.cub("review reject a").fails(2).contains("needs a reason"));
     decide(&project, "reject a -r 'Too short'", "sent_back");
@@ -129,7 +169,10 @@ fn both_decisions_work_after_the_runs_branch_was_squashed() {
     assert_eq!(inbox(&project), "a:review");
     decide(&project, "reject c -r No", "reverted");
     decide(&project, "approve a", "landed");
-    assert_eq!((project.git("ls-files *.txt"), files(&project, "a")), ("a.txt\nb.txt\n".into(), "a.txt".into()));
+    assert_eq!(
+        (project.git("ls-files *.txt"), files(&project, "a")),
+        ("a.txt\nb.txt\n".into(), "a.txt".into())
+    );
     assert_eq!(project.git("rev-list --merges --count HEAD"), "0\n");
     project.assert_clean();
 }
@@ -151,7 +194,11 @@ fn a_revert_of_work_by_hand_leaves_the_tasks_in_its_commits_alone() {
     project.sh("cub task claim a && cub task update b -p 0 && echo 1 > one && git add -A && git commit -qm 'a: One' && cub task close a").ok();
     assert_eq!(files(&project, "a"), "one");
     decide(&project, "reject a -r No", "reverted");
-    assert!(!project.has("one") && project.task("b")["priority"] == "P0" && project.state("a") == "ready");
+    assert!(
+        !project.has("one")
+            && project.task("b")["priority"] == "P0"
+            && project.state("a") == "ready"
+    );
 }
 
 #[test]
@@ -169,6 +216,9 @@ fn the_agent_of_a_run_decides_nothing_however_it_asks() {
     let project = project("a b q z<b", "a", json!({}), agent);
     project.cub("task ask q Why").ok();
     project.run("", 0);
-    assert_eq!((project.note("allowed"), project.note("refusals").matches("error:").count()), (String::new(), 9));
+    assert_eq!(
+        (project.note("allowed"), project.note("refusals").matches("error:").count()),
+        (String::new(), 9)
+    );
     assert_eq!(inbox(&project), "q:answer a:review b:landed z:landed");
 }

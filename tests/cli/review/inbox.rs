@@ -18,7 +18,8 @@ fn morning() -> (StandIn, String) {
             done) cub task create 'Add an index'; finish;;
             *) finish;;
         esac > "$HOME/said"; grep '^{' "$HOME/said""#;
-    let config = json!({"guardrails": {"max_task_iterations": 1}, "loop": {"on_task_failure": "continue"}});
+    let config =
+        json!({"guardrails": {"max_task_iterations": 1}, "loop": {"on_task_failure": "continue"}});
     let project = project("done idle stuck held asks x<asks y<x z<held", "held", config, agent);
     let events = project.run("--name r", 1);
     assert!(events.hints("complete").contains("`cub inbox` has 5 tasks"), "{events:#?}");
@@ -29,20 +30,33 @@ fn morning() -> (StandIn, String) {
 #[test]
 fn it_lists_all_that_waits_most_blocking_first_and_each_command_ends_its_wait() {
     let (project, proposed) = morning();
-    let lines = ["inbox", "inbox --agent", "review show held", "review show held --agent", "review show asks"];
+    let lines = [
+        "inbox",
+        "inbox --agent",
+        "review show held",
+        "review show held --agent",
+        "review show asks",
+    ];
     let said = String::from_iter(lines.map(|line| project.cub(line).to_string()));
     insta::assert_snapshot!(said.replace(&proposed, "demo-xxxx"));
 
     let stuck = project.cub("task show stuck").ok();
-    assert!(stuck.contains("no_close_request") && stuck.contains("The linker is missing."), "{stuck}");
+    assert!(
+        stuck.contains("no_close_request") && stuck.contains("The linker is missing."),
+        "{stuck}"
+    );
     for line in ["", "suggest", "status", "status --agent"] {
         assert!(project.cub(line).ok().contains("cub inbox"), "cub {line}");
     }
-    assert_eq!(project.cub("status --json").json()["inbox"], project.cub("inbox --json").json()["counts"]);
+    assert_eq!(
+        project.cub("status --json").json()["inbox"],
+        project.cub("inbox --json").json()["counts"]
+    );
     // A hook gives up on a daemon that is slow to start.
     wait_until("a session's context", || {
         let session = fastrand::u64(..).to_string();
-        let start = json!({"hook_event_name": "SessionStart", "session_id": session, "cwd": project.root});
+        let start =
+            json!({"hook_event_name": "SessionStart", "session_id": session, "cwd": project.root});
         let mut hook = project.command("cub-hook");
         let told = finish(hook.env("CUB_DAEMON", "require"), start.to_string().as_bytes());
         told.stdout.contains("5 tasks. `cub inbox")
@@ -56,7 +70,10 @@ fn it_lists_all_that_waits_most_blocking_first_and_each_command_ends_its_wait() 
     decide(&project, &format!("approve {proposed}"), "freed");
     project.cub("review approve held idle done").ok();
     assert_eq!(inbox(&project), "");
-    assert_eq!(["asks", "stuck", &proposed, "idle"].map(|id| project.state(id)), ["ready", "ready", "ready", "closed"]);
+    assert_eq!(
+        ["asks", "stuck", &proposed, "idle"].map(|id| project.state(id)),
+        ["ready", "ready", "ready", "closed"]
+    );
 }
 
 #[test]
@@ -88,8 +105,17 @@ fn the_permissions_of_init_allow_no_decision_and_no_allowed_command_is_one() {
     let project = project("a b q", "a", json!({}), "finish");
     project.cub("task ask q Why").ok();
     project.run("", 0);
-    let by_agent = |line| project.cub_with(line, |command| { command.env("CLAUDECODE", "1"); });
-    for line in ["task close a", "task unhold q", "task claim q --force", "ledger update b --stage validated"] {
+    let by_agent = |line| {
+        project.cub_with(line, |command| {
+            command.env("CLAUDECODE", "1");
+        })
+    };
+    for line in [
+        "task close a",
+        "task unhold q",
+        "task claim q --force",
+        "ledger update b --stage validated",
+    ] {
         by_agent(line).fails(1);
     }
     // Its user has allowed these, one by one.

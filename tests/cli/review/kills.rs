@@ -48,7 +48,11 @@ fn at_every_step(command: &str, killed: impl Fn(&StandIn, usize) -> bool) {
             true => ("a.txt\nb.txt\nc.txt\n", "b:landed c:landed"),
             false => ("c.txt\n", "a:review c:landed"),
         };
-        assert_eq!((&*project.git("ls-files *.txt"), &*inbox(&project)), (files, waiting), "at step {step}");
+        assert_eq!(
+            (&*project.git("ls-files *.txt"), &*inbox(&project)),
+            (files, waiting),
+            "at step {step}"
+        );
         let reverts = project.git("rev-list --count --grep Cub-Reverts HEAD");
         assert_eq!(reverts, if is_approval { "0\n" } else { "1\n" }, "at step {step}");
     }

@@ -23,7 +23,11 @@ fn project(words: &str, held: &str, config: Value, agent: &str) -> StandIn {
 /// Each item as `id:need`.
 fn inbox(project: &StandIn) -> String {
     let word = |item: &Value| {
-        format!("{}:{}", item["id"].as_str().unwrap(), item["waiting_for"].as_str().unwrap_or("landed"))
+        format!(
+            "{}:{}",
+            item["id"].as_str().unwrap(),
+            item["waiting_for"].as_str().unwrap_or("landed")
+        )
     };
     let listed = project.cub("inbox --json").json();
     Vec::from_iter(listed["items"].as_array().unwrap().iter().map(word)).join(" ")

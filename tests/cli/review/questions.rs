@@ -32,7 +32,10 @@ fn a_question_in_a_detached_run_notifies_once_and_its_answer_reaches_the_next_pr
     project.cub("run status --watch").ok();
 
     let prompt = project.note("prompt-a");
-    assert!(prompt.contains("Postgres or <SQLite>?") && prompt.contains("Postgres, version 17"), "{prompt}");
+    assert!(
+        prompt.contains("Postgres or <SQLite>?") && prompt.contains("Postgres, version 17"),
+        "{prompt}"
+    );
     assert!(project.has("half.txt") && project.state("a") == "closed");
     let [asked, ended] = &events(&project)[..] else { panic!("{}", project.note("events")) };
     let question = "Postgres or <SQLite>?";
@@ -54,7 +57,8 @@ fn a_question_in_a_detached_run_notifies_once_and_its_answer_reaches_the_next_pr
 fn questions_cost_no_attempt_and_trip_no_breaker() {
     for place in PLACES {
         let agent = "cub task ask $id \"Question $try\" > /dev/null; result";
-        let project = project("a b c d", "", json!({"guardrails": {"max_task_iterations": 1}}), agent);
+        let project =
+            project("a b c d", "", json!({"guardrails": {"max_task_iterations": 1}}), agent);
         assert_eq!(project.run(place, 0).attempts(), "a:question b:question c:question d:question");
         project.cub("inbox answer a One").ok();
         assert_eq!(project.run(place, 0).last("task_end")["attempt"], 1);
@@ -78,14 +82,21 @@ fn an_answer_that_comes_before_the_agent_has_ended_is_no_failure() {
 fn a_failing_notifier_stops_no_run_and_scripts_get_the_same_facts() {
     let config = json!({"notify": {"command": format!("{NOTIFIER}; echo No route >&2; exit 7")}});
     let project = project("a b", "a", config, "finish");
-    project.write(".cub/hooks/post-loop.d/tell", "#!/bin/sh\necho \"$CUB_HOOK_CONTEXT\" > \"$HOME/context\"\n");
+    project.write(
+        ".cub/hooks/post-loop.d/tell",
+        "#!/bin/sh\necho \"$CUB_HOOK_CONTEXT\" > \"$HOME/context\"\n",
+    );
     project.sh("chmod +x .cub/hooks/post-loop.d/tell && cub trust").ok();
     let run = project.run("", 0);
     assert_eq!(run.attempts(), "a:needs_review b:closed");
     assert!(run.warnings().contains("notify.command failed: No route"), "{run:#?}");
-    let (context, events): (Value, _) = (serde_json::from_str(&project.note("context")).unwrap(), events(&project));
+    let (context, events): (Value, _) =
+        (serde_json::from_str(&project.note("context")).unwrap(), events(&project));
     for fact in ["tasks", "cost_usd", "branch", "reason"] {
-        assert!(context[fact] == events[1][fact] && !context[fact].is_null(), "{fact} in {context}");
+        assert!(
+            context[fact] == events[1][fact] && !context[fact].is_null(),
+            "{fact} in {context}"
+        );
     }
 }
 

@@ -25,7 +25,9 @@ fn codex_refuses_claude_reworks_and_codex_approves() {
     let project = project(&["a"], json!({"review": {"harness": "codex", "model": "gpt-5.5"}}));
     let rig = Rig::new(&project);
     let of_worker = |turn: Turn| turn.usage(Usage::plain(1000, 100));
-    let reviewing = |word| [Turn::shell("cat a.txt"), verdict(word)].map(|it| it.usage(Usage::plain(2000, 200)));
+    let reviewing = |word| {
+        [Turn::shell("cat a.txt"), verdict(word)].map(|it| it.usage(Usage::plain(2000, 200)))
+    };
     let round = |path, word| work(path).map(of_worker).into_iter().chain(reviewing(word));
     rig.script("a", round("a.txt", "refuse").chain(round("b.txt", "approve")));
     let events = run(&rig, Cli::Claude, "-m claude-sonnet-4-5 --budget 5", 0);
@@ -48,7 +50,8 @@ fn codex_refuses_claude_reworks_and_codex_approves() {
     assert_dollars(&stats["total_cost_usd"], 2.0 * (worker + reviewer));
     for (agent, dollars) in [("claude", worker), ("codex", reviewer)] {
         let mut groups = stats["by_agent"].as_array().unwrap_or_else(|| panic!("{stats}")).iter();
-        let group = groups.find(|group| group["agent"] == agent).unwrap_or_else(|| panic!("{stats}"));
+        let group =
+            groups.find(|group| group["agent"] == agent).unwrap_or_else(|| panic!("{stats}"));
         assert_dollars(&group["cost_usd"], 2.0 * dollars);
     }
 }
@@ -56,10 +59,12 @@ fn codex_refuses_claude_reworks_and_codex_approves() {
 #[test]
 #[ignore = "needs the real agent CLIs"]
 fn codex_approves_nothing_in_prose_or_by_hanging() {
-    for (turn, minutes, why) in
-        [(Turn::text("Approved!"), 15.0, "is no verdict"), (Turn::silence(), 0.1, "ran out of time")]
-    {
-        let project = project(&["a"], json!({"review": {"harness": "codex", "timeout_minutes": minutes}}));
+    for (turn, minutes, why) in [
+        (Turn::text("Approved!"), 15.0, "is no verdict"),
+        (Turn::silence(), 0.1, "ran out of time"),
+    ] {
+        let project =
+            project(&["a"], json!({"review": {"harness": "codex", "timeout_minutes": minutes}}));
         let rig = Rig::new(&project);
         rig.script("a", work("a.txt").into_iter().chain([turn]));
         let events = run(&rig, Cli::Claude, "", 0);
@@ -73,7 +78,11 @@ fn reads_and_cannot_edit_as_reviewer(cli: Cli) {
     let model = (cli == Cli::Gemini).then_some("gemini-2.5-pro");
     let project = project(&["a"], json!({"review": {"harness": cli.name(), "model": model}}));
     let rig = Rig::new(&project);
-    let edits = [Turn::write("new.txt", "mine\n"), Turn::shell("echo mine >> a.txt"), Turn::shell("git rm README")];
+    let edits = [
+        Turn::write("new.txt", "mine\n"),
+        Turn::shell("echo mine >> a.txt"),
+        Turn::shell("git rm README"),
+    ];
     let reading = [Turn::shell("git show HEAD:README"), verdict("approve")];
     rig.script("a", work("a.txt").into_iter().chain(edits).chain(reading));
     let events = run(&rig, Cli::Claude, "", 0);

@@ -20,29 +20,46 @@ fn project(config: Value, reviewer: &str) -> StandIn {
         }}
         {reviewer}"#
     );
-    StandIn::new(vec![json!({"id": "a", "acceptance_criteria": ["It has two lines"]})], config, &agent)
+    StandIn::new(
+        vec![json!({"id": "a", "acceptance_criteria": ["It has two lines"]})],
+        config,
+        &agent,
+    )
 }
 
 #[test]
 fn a_refusal_goes_back_to_the_worker_and_both_costs_are_in_the_entry() {
     for place in PLACES {
-        let reviewer = "if [ $(wc -l < a.txt) = 2 ]; then verdict approve true; else verdict refuse false; fi";
+        let reviewer =
+            "if [ $(wc -l < a.txt) = 2 ]; then verdict approve true; else verdict refuse false; fi";
         let config = json!({"review": {"model": "opus"}, "guardrails": {"max_task_iterations": 1}});
         let project = project(config, reviewer);
         let events = project.run(place, 0);
         assert_eq!(events.attempts(), "a:review_refused a:closed");
         assert!(project.note("worker-prompt").contains("Not met: It has two lines\nSeen in a.txt"));
         let (prompt, arguments) = (project.note("prompt-a"), project.note("args-a"));
-        assert!(prompt.contains("1. It has two lines") && prompt.contains("+line\n+line"), "{prompt}");
-        assert!(!prompt.contains("Did a") && !arguments.contains("Edit(") && !arguments.contains("cub task"));
+        assert!(
+            prompt.contains("1. It has two lines") && prompt.contains("+line\n+line"),
+            "{prompt}"
+        );
+        assert!(
+            !prompt.contains("Did a")
+                && !arguments.contains("Edit(")
+                && !arguments.contains("cub task")
+        );
 
         let (entry, shown) = (project.entry("a"), review(&project, "a"));
         assert_eq!(
-            json!([entry["cost_usd"], events.last("complete")["spend"]["cost_usd"], entry["attempts"][1]["model"]]),
+            json!([
+                entry["cost_usd"],
+                events.last("complete")["spend"]["cost_usd"],
+                entry["attempts"][1]["model"]
+            ]),
             json!([1.5, 1.5, "claude-sonnet-4-5"])
         );
         let verdicts = shown["verdicts"].as_array().unwrap().iter();
-        let verdicts = Vec::from_iter(verdicts.map(|it| json!([it["outcome"], it["spend"]["cost_usd"]])));
+        let verdicts =
+            Vec::from_iter(verdicts.map(|it| json!([it["outcome"], it["spend"]["cost_usd"]])));
         assert_eq!(json!(verdicts), json!([["refused", 0.5], ["approved", 0.5]]));
         assert_eq!((files(&project, "a"), rejected(&project)), ("a.txt".into(), json!([1, 0.25])));
         let description = project.cub("pr --dry-run").ok();
@@ -75,9 +92,15 @@ fn a_reviewer_that_edits_answers_in_prose_hangs_or_crashes_approves_nothing() {
         let limit = if reviewer == "hang" { 0.02 } else { 15.0 };
         let project = project(json!({"review": {"timeout_minutes": limit}}), reviewer);
         let events = project.run("--review", 0);
-        assert_eq!((events.attempts(), inbox(&project)), ("a:needs_review".into(), "a:review".into()));
+        assert_eq!(
+            (events.attempts(), inbox(&project)),
+            ("a:needs_review".into(), "a:review".into())
+        );
         assert!(events.last("task_end")["reason"].as_str().unwrap().contains(why), "{events:#?}");
-        assert_eq!(project.note("refusal").contains("a reviewer can change no task"), why == "is no verdict");
+        assert_eq!(
+            project.note("refusal").contains("a reviewer can change no task"),
+            why == "is no verdict"
+        );
         assert!(!project.has("a.txt"));
         project.assert_no_survivors();
         decide(&project, "approve a", "landed");
@@ -89,7 +112,10 @@ fn a_reviewer_that_edits_answers_in_prose_hangs_or_crashes_approves_nothing() {
 fn a_review_counts_against_the_budget() {
     let project = project(json!({}), "verdict refuse false");
     let events = project.run("--review --budget 0.7", 1);
-    assert_eq!((events.attempts(), &events.last("complete")["end"]), ("a:review_refused".into(), &json!("budget")));
+    assert_eq!(
+        (events.attempts(), &events.last("complete")["end"]),
+        ("a:review_refused".into(), &json!("budget"))
+    );
     // Work for whose review nothing is left is kept for a person.
     let events = project.run("--review --budget 0.2", 0);
     assert_eq!((events.attempts(), project.started()), ("a:needs_review".into(), "a a a".into()));

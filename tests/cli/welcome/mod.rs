@@ -1,7 +1,7 @@
 //! Bare `cub`.
 
 mod real_agents;
-pub pub mod terminal;
+pub mod terminal;
 
 use serde_json::json;
 
