@@ -27,4 +27,5 @@ mod skills;
 mod suggest;
 mod support;
 mod tasks;
+mod team;
 mod welcome;

@@ -39,6 +39,12 @@ pub struct StoredTask {
     pub updated_at: Option<Timestamp>,
 }
 
+impl Default for Holder {
+    fn default() -> Self {
+        Self::Person { name: String::new() }
+    }
+}
+
 impl Holder {
     pub fn of(caller: &Caller) -> Self {
         match given(&caller.harness) {

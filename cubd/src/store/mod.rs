@@ -5,6 +5,7 @@ pub mod forensics;
 pub mod journal;
 pub mod lanes;
 pub mod ledger;
+pub mod other_branches;
 pub mod route_log;
 pub mod runs;
 pub mod tasks;

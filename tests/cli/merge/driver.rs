@@ -300,7 +300,7 @@ fn a_task_staged_on_both_sides_has_one_entry_whatever_its_title() {
     diverge(
         &sandbox,
         &[stage, claim, close],
-        &[stage, "task update e.1 --title Other", claim, close],
+        &[stage, "task update e.1 --title Other", "task reopen e.1", claim, close],
     );
     merge_side(&sandbox).ok();
     let entry = sandbox.cub("ledger show e.1 --json").json();

@@ -150,7 +150,7 @@ fn work_that_another_worktree_closed_is_to_be_merged_once_nothing_else_can_start
     sandbox.commit_all("Plan");
     sandbox.git("worktree add -q ../other -b side");
     sandbox.cub_in("../other", "task close demo-a").ok();
-    let rationale = "No task is ready here, and another worktree has closed this one";
+    let rationale = "No task is ready here, and another branch has closed this one";
     assert!(follow(&sandbox, "in_progress", rationale).contains("side"));
 }
 

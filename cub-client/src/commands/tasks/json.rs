@@ -20,6 +20,7 @@ impl Serialize for TaskJson {
                 "holder": claim.holder, "session_id": given(&claim.session_id), "agent_id": given(&claim.agent_id),
                 "run_id": given(&claim.run_id), "claimed_at": json_time(claim.claimed_at), "abandoned": claim.abandoned,
                 "branch": given(&claim.branch), "closed_elsewhere": claim.closed_elsewhere,
+                "machine": given(&claim.machine),
             })
         });
         let (complexity, model) = cub_proto::labels::complexity_and_model(&task.labels);

@@ -66,12 +66,18 @@ pub fn by_state(states: StateCounts) -> [(&'static str, u32); 5] {
 }
 
 pub fn claim(claim: &Claim) -> String {
+    let machine =
+        if claim.machine.is_empty() { String::new() } else { format!(" on {}", claim.machine) };
     if claim.closed_elsewhere {
-        return format!("closed on {}, not merged here yet", claim.branch);
+        return format!("closed on {}{machine}, not merged here yet", claim.branch);
     }
     let place =
         if claim.branch.is_empty() { String::new() } else { format!(" on {}", claim.branch) };
-    format!("{}{}{place}", if claim.abandoned { "abandoned by " } else { "" }, claim.holder)
+    format!(
+        "{}{}{place}{machine}",
+        if claim.abandoned { "abandoned by " } else { "" },
+        claim.holder
+    )
 }
 
 /// "a -> b -> c", or with its middle left out if it is long.

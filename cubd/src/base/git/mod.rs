@@ -8,6 +8,7 @@ mod branches;
 mod commits;
 pub mod sparse;
 mod status;
+mod tips;
 mod worktrees;
 
 use std::ffi::OsStr;
@@ -22,6 +23,7 @@ use cub_proto::{Failure, Result, env};
 
 use crate::base::process::{self, Finished, Leftovers};
 pub use status::{Change, Status, Tracked};
+pub use tips::Tips;
 pub use worktrees::{Repository, Sibling};
 
 const QUESTION_SECONDS: u64 = 120;

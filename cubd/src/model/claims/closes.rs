@@ -30,6 +30,10 @@ impl Closes {
         }
     }
 
+    pub fn was_reopened_since(&self, id: &str, at: Timestamp) -> bool {
+        self.reopened.get(id) >= Some(&at)
+    }
+
     /// Each close there that no reopening has followed.
     pub fn in_worktree(&self, worktree: &str) -> impl Iterator<Item = (&String, &Timestamp)> {
         let closes = self.closed.get(worktree).into_iter().flatten();

@@ -18,18 +18,31 @@ pub trait Observed {
     fn is_gone(&self, process: &Identity) -> bool;
 }
 
+/// How this worktree knows of a claim.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Source {
+    /// From a task file, here or in another worktree.
+    #[default]
+    Worktree,
+    /// From a commit that is not merged here.
+    Branch,
+    /// From the lease of the machine with this name.
+    Machine(String),
+}
+
 /// A claim as it stands now.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct CurrentClaim {
     pub holder: Holder,
     pub since: Timestamp,
     pub close_request: Option<String>,
     /// The holder is gone, and the task can be claimed by id.
     pub abandoned: bool,
-    /// The branch of the other worktree that has the claim.
+    /// The branch that has the claim, unless this worktree does.
     pub elsewhere: Option<String>,
-    /// That worktree has closed the task.
+    /// The task is closed there.
     pub closed_elsewhere: bool,
+    pub source: Source,
 }
 
 impl Claims {
@@ -71,7 +84,7 @@ impl Claims {
             elsewhere,
             holder: claim.holder.clone(),
             since: claim.since,
-            closed_elsewhere: false,
+            ..CurrentClaim::default()
         })
     }
 }
@@ -82,10 +95,7 @@ impl CurrentClaim {
         Self {
             holder: Holder::Person { name: task.assignee.clone().unwrap_or_default() },
             since: task.claimed_at.or(task.updated_at).unwrap_or_default(),
-            close_request: None,
-            abandoned: false,
-            elsewhere: None,
-            closed_elsewhere: false,
+            ..Self::default()
         }
     }
 
@@ -100,22 +110,46 @@ impl CurrentClaim {
     }
 
     pub fn is_by_live_run(&self) -> bool {
-        matches!(self.holder, Holder::Run { .. }) && !self.abandoned
+        matches!(self.holder, Holder::Run { .. }) && !self.abandoned && !self.is_afar()
+    }
+
+    /// Whether no worktree of this clone bears it. Only a reopening ends such a claim from here.
+    pub fn is_afar(&self) -> bool {
+        self.source != Source::Worktree
+    }
+
+    /// Such as "on work in another worktree". `None` for a claim here.
+    pub fn place(&self) -> Option<String> {
+        let branch = self.elsewhere.as_ref()?;
+        Some(match &self.source {
+            Source::Worktree => format!("on {branch} in another worktree"),
+            Source::Branch => format!("on the branch {branch}"),
+            Source::Machine(machine) => format!("on {branch} on the machine {machine}"),
+        })
     }
 
     /// Why nobody else can have the task, and how to free it.
     pub fn refusal(&self, id: &str) -> Failure {
         let claimed = format!("{id} is already claimed by {}", self.holder);
         let free = format!("`cub task update {id} --status open`");
+        let place = self.place().unwrap_or_default();
         let (message, way_out) = match &self.elsewhere {
             Some(branch) if self.closed_elsewhere => {
-                let message = format!("{id} was closed on {branch}, in another worktree");
+                let message = if self.is_afar() {
+                    format!("{id} was closed {place}")
+                } else {
+                    format!("{id} was closed on {branch}, in another worktree")
+                };
                 return Failure::conflict(message).hint(format!(
                     "Merge that branch, or work on it here again after `cub task reopen {id}`"
                 ));
             }
-            Some(branch) => (
-                format!("{claimed}, on {branch} in another worktree"),
+            Some(_) if self.is_afar() => (
+                format!("{claimed}, {place}"),
+                format!("If its holder has given it up, free it with `cub task reopen {id}`"),
+            ),
+            Some(_) => (
+                format!("{claimed}, {place}"),
                 format!("If its holder has given it up, run {free} in that worktree"),
             ),
             None if self.is_by_live_run() => (claimed, "End that run with `cub run stop`".into()),
@@ -133,6 +167,9 @@ impl CurrentClaim {
             closed_elsewhere: self.closed_elsewhere,
             ..v1::Claim::default()
         };
+        if let Source::Machine(machine) = &self.source {
+            wire.machine.clone_from(machine);
+        }
         match self.holder.clone() {
             Holder::Person { .. } => {}
             Holder::Run { id } => wire.run_id = id,

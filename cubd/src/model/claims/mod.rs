@@ -5,6 +5,7 @@
 
 mod closes;
 mod current;
+mod marks;
 
 use std::collections::BTreeMap;
 use std::mem::discriminant;
@@ -14,7 +15,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 pub use closes::Closes;
-pub use current::{CurrentClaim, Observed};
+pub use current::{CurrentClaim, Observed, Source};
+pub use marks::{Mark, Reopenings, SKEW, STALE_AFTER};
 
 use super::event::{Event, Kind, TaskMove};
 pub use super::holder::{Claim, Holder, StoredTask};

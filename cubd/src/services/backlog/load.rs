@@ -6,18 +6,21 @@ use cub_proto::v1::{Caller, TaskStatus};
 use cub_proto::{Failure, Result};
 use jiff::{SignedDuration, Timestamp};
 
+use super::elsewhere::Elsewhere;
 use super::{Analysis, Backlog, claims};
 use crate::base::config::Config;
 use crate::base::git::sparse;
 use crate::base::{Project, clock, locked};
 use crate::model::graph::Graph;
 use crate::store::journal::Journal;
+use crate::store::other_branches;
 use crate::store::tasks::{FILE_NAME, TaskFile, TaskFileCache};
 
 type LastAnalysis = Mutex<Option<Arc<Analysis>>>;
 
 /// The tasks as the files have them now. It writes no tracked file.
 pub fn load(project: &Project, caller: &Caller, now: Timestamp) -> Result<Backlog> {
+    other_branches::refresh(project);
     let journal = Journal::open(project);
     backlog_of(project, journal.as_ref(), caller, now, task_file(project)?, None)
 }
@@ -54,7 +57,12 @@ pub fn backlog_of(
     let silent_before = now.checked_sub(patience).unwrap_or(Timestamp::MIN);
     let claims = journal
         .map_err(Failure::clone)
-        .and_then(|journal| claims::current(journal, &file.tasks, silent_before))
+        .and_then(|journal| {
+            let (tasks, warnings) = (&file.tasks, &mut warnings);
+            let mut claims = claims::current(journal, tasks, silent_before)?;
+            Elsewhere { journal, tasks, now, claims: &mut claims, warnings }.add_branches()?;
+            Ok(claims)
+        })
         .unwrap_or_else(|failure| {
             // Nor must a broken journal.
             warnings.push(failure.with_hints());

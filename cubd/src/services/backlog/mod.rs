@@ -2,6 +2,7 @@
 
 mod analysis;
 mod claims;
+mod elsewhere;
 pub mod ids;
 mod load;
 pub mod read;

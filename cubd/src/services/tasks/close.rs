@@ -77,7 +77,7 @@ pub fn reopen_task(edit: &mut Edit, request: &ReopenTaskRequest) -> Result<Strin
     if edit.withdraw_request(task) {
         return Ok(task.id.clone());
     }
-    if !task.is_closed() && !task.claim().is_some_and(|claim| claim.closed_elsewhere) {
+    if !task.is_closed() && !task.claim().is_some_and(|it| it.closed_elsewhere || it.is_afar()) {
         return Err(Failure::conflict(format!("{} is not closed", task.id)).hint(format!(
             "To free a task that is in progress, run `cub task update {} --status open`",
             task.id
@@ -120,10 +120,10 @@ impl Edit<'_> {
         }
         if let Some(claim) =
             task.claim().filter(|claim| !claim.abandoned && !claim.closed_elsewhere)
-            && let Some(branch) = &claim.elsewhere
+            && let Some(place) = claim.place()
         {
             self.warn(format!(
-                "{} is still in progress on {branch} in another worktree, claimed by {}",
+                "{} is still in progress {place}, claimed by {}",
                 task.id, claim.holder
             ));
         }

@@ -18,6 +18,7 @@ use crate::services::backlog::backlog_of;
 use crate::services::backlog::{Backlog, task_file};
 use crate::services::{ledger, sessions};
 use crate::store::journal::Journal;
+use crate::store::other_branches;
 use crate::store::tasks::{FILE_NAME, Staged, TaskFile, TaskFileCache, deleted};
 
 const CYCLE_IDS_NAMED: usize = 12;
@@ -40,6 +41,7 @@ pub fn edit<T>(
     let repository = project.shared_repository();
     // Finding the branch can take git, which runs under no lock.
     let branch = repository.as_ref().and_then(|repository| repository.branch());
+    other_branches::refresh(project);
     // A handle on git's common folder is the one thing that all worktrees can lock, even where a
     // sandbox makes that folder read-only.
     let worktrees = repository.map(|it| FileLock::acquire(&it.common_dir)).transpose()?;
@@ -105,6 +107,7 @@ pub fn preview<T>(
     now: Timestamp,
     change: impl FnOnce(&mut Edit) -> Result<T>,
 ) -> Result<Edited<T>> {
+    other_branches::refresh(project);
     let journal = Journal::open(project)?;
     let before = backlog_of(project, Ok(&journal), caller, now, task_file(project)?, None)?;
     let mut edit = begin(&journal, caller, now, &before)?;

@@ -42,7 +42,7 @@ pub fn delete_task(edit: &mut Edit, request: &DeleteTaskRequest) -> Result<Strin
     if let Some(claim) = task.claim().filter(|claim| !claim.abandoned && !claim.closed_elsewhere)
         && (claim.elsewhere.is_some() || !edit.is_held_by_caller(task))
     {
-        let place = claim.elsewhere.map(|branch| format!(" on {branch} in another worktree"));
+        let place = claim.place().map(|place| format!(" {place}"));
         edit.warn(format!(
             "{id} is deleted, but {} claimed it{} and may still be working on it",
             claim.holder,

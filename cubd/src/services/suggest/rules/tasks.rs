@@ -140,8 +140,7 @@ fn nothing_to_start(tasks: &TaskFacts, _now: Timestamp) -> Option<Advice> {
         return None;
     }
     if let Some(work) = &tasks.closed_elsewhere {
-        let rationale =
-            "No task is ready here, and another worktree has closed this one".to_owned();
+        let rationale = "No task is ready here, and another branch has closed this one".to_owned();
         return Some(about(Kind::InProgress, "Merge the work on", work, rationale));
     }
     if let Some(work) = &tasks.held {

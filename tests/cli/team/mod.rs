@@ -1,0 +1,3 @@
+//! Several branches and machines on one backlog.
+
+mod branches;
