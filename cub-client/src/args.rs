@@ -65,6 +65,7 @@ capabilities! {
     Skills => skills,
     Suggest => suggest,
     Tasks => tasks,
+    Team => team,
 }
 
 impl Cli {

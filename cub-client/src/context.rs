@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cub_proto::call::{self, Answer, Method};
+use cub_proto::call::{self, Answer, Method, Replies};
 use cub_proto::connect::{self, Mode};
 use cub_proto::v1::{Caller, FailureKind};
 use cub_proto::{Failure, Result, Store};
@@ -95,7 +95,7 @@ impl Context {
     }
 
     async fn answer<A: Answer>(&self, path: &'static str, request: Bytes) -> Result<A> {
-        let answer = match call::send(self.channel().await?, path, request).await {
+        let answer = match self.send(self.channel().await?, path, request).await {
             Ok(replies) => A::of(replies).await,
             Err(failure) => Err(failure),
         };
@@ -103,6 +103,16 @@ impl Context {
             self.disconnect().await;
         }
         answer
+    }
+
+    /// In a team, a claim needs this process's credentials, which only a private daemon has.
+    async fn send(&self, channel: Channel, path: &'static str, request: Bytes) -> Result<Replies> {
+        match call::send(channel, path, request.clone()).await {
+            Err(failure) if failure.kind == FailureKind::NeedsPrivate => {
+                call::send(connect::private(&self.store()?).await?, path, request).await
+            }
+            replies => replies,
+        }
     }
 }
 

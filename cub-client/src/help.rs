@@ -9,7 +9,7 @@ use clap::{Command, CommandFactory};
 pub const GROUPS: [(&str, &[&str]); 7] = [
     ("Start here", &["init", "suggest", "status"]),
     ("Tasks and plans", &["task", "graph", "plan", "stage"]),
-    ("Getting work done", &["run", "inbox", "review", "audit", "branch", "branches", "pr"]),
+    ("Getting work done", &["run", "inbox", "review", "audit", "branch", "branches", "pr", "team"]),
     ("History and cost", &["cost", "forecast", "ledger", "session", "reconcile", "dashboard"]),
     ("Agents", &["hooks", "routes", "update", "mcp", "statusline"]),
     ("Moving backlogs", &["import", "export"]),

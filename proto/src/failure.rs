@@ -56,6 +56,15 @@ impl Failure {
         Self::new(FailureKind::Unavailable, message)
     }
 
+    /// The shared daemon has changed nothing, and a private one would serve the call.
+    pub fn needs_private() -> Self {
+        Self::new(
+            FailureKind::NeedsPrivate,
+            "in a team, the shared daemon does not serve this call",
+        )
+        .hint("Start `cubd --stdio` and make the call over its pipes")
+    }
+
     pub fn other(message: impl Into<String>) -> Self {
         Self::new(FailureKind::Other, message)
     }
@@ -105,7 +114,9 @@ impl From<Failure> for Status {
             FailureKind::Unspecified | FailureKind::Other => Code::Internal,
             FailureKind::Usage => Code::InvalidArgument,
             FailureKind::NotFound => Code::NotFound,
-            FailureKind::Conflict | FailureKind::Invalid => Code::FailedPrecondition,
+            FailureKind::Conflict | FailureKind::Invalid | FailureKind::NeedsPrivate => {
+                Code::FailedPrecondition
+            }
             FailureKind::Unavailable => Code::Unavailable,
         };
         let hints = failure.hints.into_iter().take(MAX_HINTS);

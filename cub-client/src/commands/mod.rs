@@ -21,4 +21,5 @@ pub mod shell;
 pub mod skills;
 pub mod suggest;
 pub mod tasks;
+pub mod team;
 pub mod welcome;

@@ -15,6 +15,8 @@ use crate::base::locked;
 
 pub struct Project {
     store: Store,
+    /// It is served by the shared daemon, which has none of its callers' credentials.
+    pub is_shared: bool,
     last_repository: Mutex<Option<Repository>>,
     caches: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
 }
@@ -26,7 +28,12 @@ pub struct WriteLock {
 
 impl Project {
     pub fn new(store: Store) -> Self {
-        Self { store, last_repository: Mutex::default(), caches: Mutex::default() }
+        Self {
+            store,
+            is_shared: false,
+            last_repository: Mutex::default(),
+            caches: Mutex::default(),
+        }
     }
 
     pub fn store(&self) -> &Store {

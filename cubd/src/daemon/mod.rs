@@ -54,6 +54,14 @@ fn run() -> Result<()> {
                 let answer = crate::agents::guard(&project, rules.as_deref(), std::io::stdin())?;
                 return Ok(write!(std::io::stdout(), "{answer}")?);
             }
+            // Nor this: a claim in a team leaves it behind.
+            "--keep-leases" => {
+                let name = folder()?.to_string_lossy().into_owned();
+                let store = named.ok_or_else(|| misused(format!("{flag} needs --store first")))?;
+                let project = crate::base::Project::new(Store::at(&store));
+                detach::leave_caller()?;
+                return crate::services::team::keep_leases(&project, &name);
+            }
             "-h" | "--help" => return Ok(write!(std::io::stdout(), "{USAGE}")?),
             "-V" | "--version" => {
                 return Ok(writeln!(std::io::stdout(), "cubd {}", env!("CARGO_PKG_VERSION"))?);

@@ -11,6 +11,7 @@ pub mod graph;
 pub mod history;
 pub mod holder;
 pub mod json;
+pub mod leases;
 pub mod ledger;
 pub mod merge;
 pub mod quota;

@@ -19,14 +19,14 @@ pub struct Backend {
     pub life: Life,
     pub watcher: Arc<Watcher>,
     pub started_at: Timestamp,
-    private: bool,
 }
 
 impl Backend {
-    pub fn new(project: Project, private: bool) -> Self {
+    pub fn new(mut project: Project, private: bool) -> Self {
+        project.is_shared = !private;
         let project = Arc::new(project);
         let watcher = Watcher::new(Arc::clone(&project));
-        Self { project, life: Life::default(), watcher, started_at: Timestamp::now(), private }
+        Self { project, life: Life::default(), watcher, started_at: Timestamp::now() }
     }
 
     /// Answers a call with `work`, on a thread where it may block on files and locks. The hook
@@ -91,7 +91,7 @@ impl Backend {
     /// Guards a call that runs programs or writes outside the store: the shared daemon is outside
     /// its caller's sandbox.
     pub fn require_private(&self) -> Result<()> {
-        if self.private {
+        if !self.project.is_shared {
             return Ok(());
         }
         Err(Failure::conflict("the shared daemon does not serve this call")

@@ -13,7 +13,7 @@ use crate::services::backlog::{load, read};
 use crate::services::ledger::{self, Ledger};
 use crate::services::{
     audit, branches, doctor, exchange, merge, plan, routes, sessions, setup, skills, status,
-    suggest, tasks, welcome,
+    suggest, tasks, team, welcome,
 };
 
 /// A request may leave its caller out.
@@ -39,23 +39,36 @@ service!(task_service_server::TaskService |project, request, now| {
     create_task(CreateTaskRequest) -> TaskResponse =
         tasks::one(project, who(&request.caller), now, |edit| tasks::create_task(edit, &request));
     update_task(UpdateTaskRequest) -> TaskResponse =
-        tasks::one(project, who(&request.caller), now, |edit| tasks::update_task(edit, &request));
-    claim_task(ClaimTaskRequest) -> TaskResponse =
-        tasks::one(project, who(&request.caller), now, |edit| tasks::claim_task(edit, &request));
+        team::update(project, who(&request.caller), now, &request);
+    claim_task(ClaimTaskRequest) -> TaskResponse = {
+        let (caller, chooses) = (who(&request.caller), request.id.is_empty());
+        team::claim(project, caller, now, chooses, |edit| tasks::claim_task(edit, &request))
+    };
     release_task(ReleaseTaskRequest) -> TaskResponse =
-        tasks::one(project, who(&request.caller), now, |edit| tasks::release_task(edit, &request));
+        team::one(project, who(&request.caller), now, |edit| tasks::release_task(edit, &request));
     reopen_task(ReopenTaskRequest) -> TaskResponse =
-        tasks::one(project, who(&request.caller), now, |edit| tasks::reopen_task(edit, &request));
+        team::one(project, who(&request.caller), now, |edit| tasks::reopen_task(edit, &request));
     hold_task(HoldTaskRequest) -> TaskResponse =
-        tasks::one(project, who(&request.caller), now, |edit| tasks::hold_task(edit, &request));
+        team::one(project, who(&request.caller), now, |edit| tasks::hold_task(edit, &request));
     unhold_task(UnholdTaskRequest) -> TaskResponse =
         tasks::unhold_task(project, who(&request.caller), now, &request);
     ask_question(AskQuestionRequest) -> TaskResponse =
-        tasks::one(project, who(&request.caller), now, |edit| tasks::ask_question(edit, &request));
+        team::one(project, who(&request.caller), now, |edit| tasks::ask_question(edit, &request));
     delete_task(DeleteTaskRequest) -> TaskResponse =
-        tasks::one(project, who(&request.caller), now, |edit| tasks::delete_task(edit, &request));
-    close_tasks(CloseTasksRequest) -> CloseTasksResponse =
-        tasks::close_tasks(project, who(&request.caller), now, &request);
+        team::one(project, who(&request.caller), now, |edit| tasks::delete_task(edit, &request));
+    close_tasks(CloseTasksRequest) -> CloseTasksResponse = {
+        let caller = who(&request.caller);
+        team::publishing(project, caller, || tasks::close_tasks(project, caller, now, &request))
+    };
+});
+
+service!(team_service_server::TeamService |project, request, now| {
+    get_team(TeamRequest) -> TeamStatus = team::status(project, who(&request.caller), now);
+    sync_team(TeamRequest) -> TeamStatus, private = team::sync(project, who(&request.caller), now);
+    enable_team(EnableTeamRequest) -> TeamStatus, private =
+        team::enable(project, who(&request.caller), &request.remote, now);
+    disable_team(TeamRequest) -> DisableTeamResponse, private =
+        team::disable(project, who(&request.caller));
 });
 
 service!(graph_service_server::GraphService |project, request, now| {

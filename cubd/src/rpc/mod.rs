@@ -44,6 +44,7 @@ pub fn routes(backend: &Backend) -> RoutesBuilder {
         session_service_server::SessionServiceServer;
         skill_service_server::SkillServiceServer;
         suggest_service_server::SuggestServiceServer;
+        team_service_server::TeamServiceServer;
         welcome_service_server::WelcomeServiceServer;
         hook_service_server::HookServiceServer up to 64 << 20;
         // So that an oversized record meets the store's limit, which is refused by name.

@@ -140,7 +140,7 @@ impl Watcher {
 
 fn classify(store: &Path, path: &Path, change: &mut Change) {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    if name == "tasks.jsonl" {
+    if name == "tasks.jsonl" || name == crate::store::leases::FILE_NAME {
         change.tasks = true;
     } else if name == "journal.db-wal" || path.parent().is_some_and(|it| it.ends_with("outbox")) {
         (change.tasks, change.ledger) = (true, true);

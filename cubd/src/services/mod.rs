@@ -20,4 +20,5 @@ pub mod skills;
 pub mod status;
 pub mod suggest;
 pub mod tasks;
+pub mod team;
 pub mod welcome;

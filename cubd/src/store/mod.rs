@@ -4,6 +4,7 @@ pub mod backup;
 pub mod forensics;
 pub mod journal;
 pub mod lanes;
+pub mod leases;
 pub mod ledger;
 pub mod other_branches;
 pub mod route_log;

@@ -1,3 +1,5 @@
 //! Several branches and machines on one backlog.
 
 mod branches;
+mod leases;
+mod machines;

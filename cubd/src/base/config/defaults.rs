@@ -8,6 +8,13 @@ pub fn defaults() -> Value {
         "project_id": null,
         "backend": { "mode": "jsonl" },
         "claims": { "abandon_after_hours": 4 },
+        "team": {
+            "remote": null,
+            "wait_seconds": 5,
+            "poll_seconds": 15,
+            "offline_minutes": 30,
+            "lease_minutes": { "run": 10, "session": 240, "person": 4320 },
+        },
         "task": { "inject_context": true },
         "cost": { "prices": {}, "aliases": {} },
         "checks": {},

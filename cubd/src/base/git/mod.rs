@@ -6,6 +6,7 @@
 
 mod branches;
 mod commits;
+mod remote;
 pub mod sparse;
 mod status;
 mod tips;

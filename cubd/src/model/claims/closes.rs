@@ -34,6 +34,11 @@ impl Closes {
         self.reopened.get(id) >= Some(&at)
     }
 
+    /// The same as [`Self::in_worktree`], for all of them.
+    pub fn all(&self) -> impl Iterator<Item = (&String, &Timestamp)> {
+        self.closed.keys().flat_map(|worktree| self.in_worktree(worktree))
+    }
+
     /// Each close there that no reopening has followed.
     pub fn in_worktree(&self, worktree: &str) -> impl Iterator<Item = (&String, &Timestamp)> {
         let closes = self.closed.get(worktree).into_iter().flatten();

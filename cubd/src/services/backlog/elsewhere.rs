@@ -1,14 +1,18 @@
-//! Adds what other branches say of the tasks that no worktree has claimed or closed.
+//! Adds what other branches and machines say of the tasks that no worktree has claimed or closed.
 
 use std::collections::{BTreeMap, HashSet};
 
 use cub_proto::Result;
+use cub_proto::v1::TaskStatus;
+use itertools::Itertools;
 use jiff::Timestamp;
 
-use crate::model::claims::{CurrentClaim, STALE_AFTER};
-use crate::model::task::Tasks;
+use crate::model::claims::{CurrentClaim, Holder, Reopenings, STALE_AFTER};
+use crate::model::leases::Seen;
+use crate::model::task::waiting::Need;
+use crate::model::task::{Task, Tasks};
 use crate::store::journal::Journal;
-use crate::store::other_branches;
+use crate::store::{leases, other_branches};
 
 pub struct Elsewhere<'a> {
     pub journal: &'a Journal<'a>,
@@ -48,6 +52,46 @@ impl Elsewhere<'_> {
                     }
                     self.claims.insert(position, claim);
                 }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn add_leases(&mut self) -> Result<()> {
+        let (leases, recorded) = (leases::read(self.journal.project)?, self.journal.claims()?);
+        for id in leases.seen.values().map(|seen| &seen.lease.task).dedup() {
+            let is_decided = |task: &Task| task.is_closed() || task.needs(Need::Review);
+            let position = self.tasks.position(id).filter(|it| !is_decided(&self.tasks[*it]));
+            let Some(position) = position else { continue };
+            let (task, now) = (&self.tasks[position], self.now);
+            let (reopenings, claim) = (Reopenings::of(task), self.claims.get(&position));
+            let all = || leases.of_task(id).map(|(_, seen)| seen);
+            let own = recorded.by_task.get(id).zip(claim).filter(|(own, claim)| {
+                // A dead run's claim stays in sight for the run that tidies up after it.
+                own.since == claim.since
+                    && (!claim.abandoned || matches!(own.holder, Holder::Run { .. }))
+            });
+            if own.is_some() {
+                let is_anothers =
+                    |it: &&Seen| !leases.is_own(&it.lease) && leases.is_live(it, reopenings, now);
+                self.warnings.extend(all().filter(is_anothers).map(|Seen { lease, .. }| {
+                    let did = if lease.done { "has closed it" } else { "holds it too" };
+                    let place = lease.claim().place().unwrap_or_default();
+                    format!(
+                        "{id} is claimed here, and {} {did}, {place}. See `cub team status`",
+                        lease.who()
+                    )
+                }));
+            } else if claim.is_some_and(|claim| claim.closed_elsewhere) {
+                continue;
+            } else if let Some(lease) = leases.in_the_way(id, reopenings, now) {
+                self.claims.insert(position, lease.claim());
+            } else if claim.is_none_or(CurrentClaim::is_afar) {
+                // The lease has the last word on a claim that was committed.
+                self.claims.remove(&position);
+                let last = all().find(|it| !it.lease.done && task.status == TaskStatus::InProgress);
+                let abandoned = |it: &Seen| CurrentClaim { abandoned: true, ..it.lease.claim() };
+                self.claims.extend(last.map(|last| (position, abandoned(last))));
             }
         }
         Ok(())

@@ -45,11 +45,13 @@ pub fn backlog_of(
     prepared: Option<Arc<Analysis>>,
 ) -> Result<Backlog> {
     let mut warnings = file.warnings();
-    let hours = |config: Config| config.get::<Option<f64>>("claims.abandon_after_hours");
+    let settings = |config: Config| -> Result<(Option<f64>, Option<String>)> {
+        Ok((config.get("claims.abandon_after_hours")?, config.get("team.remote")?))
+    };
     // Broken settings must not hide the tasks.
-    let hours = project.config(caller).and_then(hours).or_else(|failure| {
+    let (hours, team) = project.config(caller).and_then(settings).or_else(|failure| {
         warnings.push(failure.message);
-        hours(Config::default())
+        settings(Config::default())
     })?;
     let patience = hours
         .and_then(|hours| SignedDuration::try_from_secs_f64(hours * 3600.0).ok())
@@ -60,7 +62,11 @@ pub fn backlog_of(
         .and_then(|journal| {
             let (tasks, warnings) = (&file.tasks, &mut warnings);
             let mut claims = claims::current(journal, tasks, silent_before)?;
-            Elsewhere { journal, tasks, now, claims: &mut claims, warnings }.add_branches()?;
+            let mut elsewhere = Elsewhere { journal, tasks, now, claims: &mut claims, warnings };
+            elsewhere.add_branches()?;
+            if team.is_some() {
+                elsewhere.add_leases()?;
+            }
             Ok(claims)
         })
         .unwrap_or_else(|failure| {

@@ -81,7 +81,9 @@ impl From<Failure> for Refusal {
         let status = match failure.kind {
             FailureKind::Usage => StatusCode::BAD_REQUEST,
             FailureKind::NotFound => StatusCode::NOT_FOUND,
-            FailureKind::Conflict | FailureKind::Invalid => StatusCode::CONFLICT,
+            FailureKind::Conflict | FailureKind::Invalid | FailureKind::NeedsPrivate => {
+                StatusCode::CONFLICT
+            }
             FailureKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             FailureKind::Other | FailureKind::Unspecified => StatusCode::INTERNAL_SERVER_ERROR,
         };
