@@ -18,6 +18,12 @@ pub struct Cli {
     /// Print JSON, never cut short
     #[arg(long, global = true, help_heading = "Output")]
     json: bool,
+    /// Run as if cub had been started in this folder
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    pub folder: Option<std::path::PathBuf>,
+    /// It had an `--all` or a `--full` that its command lacks.
+    #[arg(skip)]
+    pub whole: bool,
     #[command(flatten)]
     welcome: commands::welcome::Args,
     #[command(subcommand)]
@@ -51,6 +57,7 @@ capabilities! {
     Doctor => doctor,
     Exchange => exchange,
     Graph => graph,
+    History => history,
     Hooks => hooks,
     Ledger => ledger,
     Mcp => mcp,

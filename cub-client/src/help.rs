@@ -7,8 +7,8 @@ use clap::{Command, CommandFactory};
 
 /// Each group's heading and its commands, in the order of `cub --help`.
 pub const GROUPS: [(&str, &[&str]); 7] = [
-    ("Start here", &["init", "suggest", "status"]),
-    ("Tasks and plans", &["task", "graph", "plan", "stage"]),
+    ("Start here", &["init", "suggest", "status", "projects"]),
+    ("Tasks and plans", &["task", "log", "undo", "graph", "plan", "stage"]),
     ("Getting work done", &["run", "inbox", "review", "audit", "branch", "branches", "pr", "team"]),
     ("History and cost", &["cost", "forecast", "ledger", "session", "reconcile", "dashboard"]),
     ("Agents", &["hooks", "routes", "update", "mcp", "statusline"]),

@@ -3,6 +3,7 @@
 mod args;
 pub mod commands;
 pub mod context;
+mod guesses;
 mod help;
 mod mistakes;
 pub mod output;
@@ -11,7 +12,7 @@ pub mod report;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
-use cub_proto::Result;
+use cub_proto::{Failure, Result};
 
 use crate::args::Cli;
 use crate::context::Context;
@@ -19,14 +20,11 @@ pub use crate::help::command;
 use crate::output::Format;
 
 pub fn main() -> ExitCode {
-    // The help pages are put together only for a line that may need them.
-    let cli = match parse(Cli::command()).or_else(|_| parse(command())) {
+    let typed =
+        Cli::command().try_get_matches().and_then(|mut it| Cli::from_arg_matches_mut(&mut it));
+    let cli = match typed.or_else(|_| guesses::parse()) {
         Ok(cli) => cli,
-        Err(error) => {
-            let exit_code = if error.use_stderr() { 2 } else { 0 };
-            mistakes::report(error);
-            return ExitCode::from(exit_code);
-        }
+        Err(exit_code) => return ExitCode::from(exit_code),
     };
     ExitCode::from(run(cli).unwrap_or_else(|failure| {
         output::print_failure(&failure);
@@ -34,16 +32,19 @@ pub fn main() -> ExitCode {
     }))
 }
 
-fn parse(command: clap::Command) -> clap::error::Result<Cli> {
-    Cli::from_arg_matches_mut(&mut command.try_get_matches()?)
-}
-
 fn run(cli: Cli) -> Result<u8> {
+    if let Some(folder) = &cli.folder {
+        std::env::set_current_dir(folder).map_err(|error| {
+            Failure::not_found(format!("cannot go to {}: {error}", folder.display()))
+                .hint("Give -C a folder. `cub projects` lists yours")
+        })?;
+    }
+    let whole = cli.whole;
     let mut context = Context::new(cli.format());
     context.report_only = context.format != Format::Json;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let output = runtime.block_on(cli.run(&context));
     // A read of standard input that is still waiting must not hold up the exit.
     runtime.shutdown_background();
-    output?.print(context.format)
+    output.map(|output| if whole { output.whole() } else { output })?.print(context.format)
 }

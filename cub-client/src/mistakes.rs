@@ -1,29 +1,24 @@
 //! Answers a command line that does not parse, with what to type instead.
 
-use clap::CommandFactory;
-use clap::error::{ContextKind, ContextValue, Error, ErrorKind};
+use std::ffi::OsString;
 
-use crate::args::Cli;
+use clap::error::{ContextKind, ContextValue, Error, ErrorKind};
+use cub_proto::guesses::usual_words;
+
 use crate::report::text::shell_word;
 
-/// Other words for what `cub task` does.
-const SYNONYMS: [(&[&str], &str); 11] = [
-    (&["add", "new"], "create"),
-    (&["done", "finish", "complete", "resolve"], "close"),
-    (&["edit", "set", "modify"], "update"),
-    (&["rm", "remove"], "delete"),
-    (&["ls"], "list"),
-    (&["view", "get", "info"], "show"),
-    (&["start", "take"], "claim"),
-    (&["next"], "claim --next"),
-    (&["find"], "search"),
-    (&["comment", "note"], "update ID --append-notes TEXT"),
-    (&["unclaim", "release"], "update ID --status open"),
+/// Guesses that are not run: they lose something, or need another permission than `cub task`.
+const ADVISED: [(&[&str], &str); 4] = [
+    (&["delete", "rm", "remove"], "use `cub task delete`"),
+    (&["unclaim", "release"], "use `cub task update ID --status open`"),
+    (&["log", "history"], "use `cub log`"),
+    (&["undo"], "use `cub undo`"),
 ];
 
 /// Prints the error, or the help that was asked for.
-pub fn report(mut error: Error) {
-    let words: Vec<String> = std::env::args_os()
+pub fn report(mut error: Error, line: &[OsString]) {
+    let words: Vec<String> = line
+        .iter()
         .skip(1)
         .map(|word| word.to_string_lossy().into_owned())
         .filter(|word| !["--json", "--agent", "help"].contains(&word.as_str()))
@@ -55,20 +50,17 @@ fn tip(error: &Error, words: &[&str]) -> Option<String> {
             return command_for_name(group, &shell_word(word));
         }
         (ErrorKind::InvalidSubcommand, ["task", verb, ..] | [verb, ..]) if is_refused(verb) => {
-            return Some(format!("use `cub task {}`", task_command(verb)?));
-        }
-        (ErrorKind::UnknownArgument, ["update", ..]) if is_stray_word => {
-            "to change a task, use `cub task update`"
-        }
-        (ErrorKind::UnknownArgument, ["task", "create" | "search", ..]) if is_stray_word => {
-            "put several words in quotes"
-        }
-        (ErrorKind::UnknownArgument, ["task", "update", ..]) => {
-            match &*error.get(ContextKind::InvalidArg)?.to_string() {
-                "--label" | "--labels" | "-l" => "use --add-label or --remove-label",
-                "--depends-on" => "use --add-dep or --remove-dep",
-                _ => return None,
+            if let Some((_, advice)) = ADVISED.iter().find(|(verbs, _)| verbs.contains(verb)) {
+                return Some((*advice).to_owned());
             }
+            // As after `cub help`, since the command itself would have been run.
+            let meant = usual_words(&[(*verb).to_owned()]).join(" ");
+            return (meant != *verb).then(|| format!("use `cub {meant}`"));
+        }
+        (ErrorKind::UnknownArgument, ["task", "create" | "search" | "comment", ..])
+            if is_stray_word =>
+        {
+            "put several words in quotes"
         }
         (ErrorKind::UnknownArgument, ["config", ..]) if is_stray_word => {
             "`cub config KEY` shows a setting; to change one, edit .cub/config.json"
@@ -94,13 +86,4 @@ fn command_for_name(group: &str, name: &str) -> Option<String> {
         "task" | "ledger" | "session" => Some(format!("use `cub {group} show {name}`")),
         _ => None,
     }
-}
-
-fn task_command(verb: &str) -> Option<&str> {
-    let mut cub = Cli::command();
-    cub.build();
-    if cub.find_subcommand("task")?.find_subcommand(verb).is_some() {
-        return Some(verb);
-    }
-    SYNONYMS.iter().find(|(words, _)| words.contains(&verb)).map(|(_, command)| *command)
 }

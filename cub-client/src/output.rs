@@ -69,6 +69,13 @@ impl Output {
         self
     }
 
+    /// Lifts the limits of `--agent`.
+    #[must_use]
+    pub fn whole(mut self) -> Self {
+        self.report = self.report.map(|report| report.whole(true));
+        self
+    }
+
     pub fn agent_text(&self) -> String {
         self.report.as_ref().map(Report::for_agent).or_else(|| self.raw.clone()).unwrap_or_default()
     }

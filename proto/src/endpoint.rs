@@ -40,9 +40,12 @@ impl Endpoint {
             build.mtime(),
             build.mtime_nsec()
         );
+        // Making a store private, or the reverse, changes it too.
+        let mut place = store.address().as_os_str().as_bytes().to_vec();
+        place.extend(store.is_private().then_some(0));
         Ok(Self {
             folder: runtime_folder(),
-            store_hash: short_hash(store.path().as_os_str().as_bytes(), 8),
+            store_hash: short_hash(&place, 8),
             build_hash: short_hash(build.as_bytes(), 4),
         })
     }

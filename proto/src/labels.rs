@@ -12,3 +12,15 @@ pub fn complexity_and_model(labels: &[String]) -> (Option<&str>, Option<&str>) {
     };
     (complexity, after("model:").or(by_complexity))
 }
+
+/// The priority that another tracker's word stands for, such as "high".
+pub fn priority_named(word: &str) -> Option<u8> {
+    match &*word.to_lowercase() {
+        "critical" | "urgent" | "highest" => Some(0),
+        "high" => Some(1),
+        "medium" | "normal" => Some(2),
+        "low" => Some(3),
+        "lowest" | "backlog" => Some(4),
+        _ => None,
+    }
+}

@@ -7,6 +7,7 @@ pub mod disk;
 pub mod endpoint;
 pub mod env;
 mod failure;
+pub mod guesses;
 pub mod harnesses;
 pub mod labels;
 pub mod markdown;

@@ -1,6 +1,6 @@
 //! The words for the API's enums, as files, flags and JSON spell them.
 
-use crate::v1::{FileAction, TaskState, TaskStatus, TaskType, WaitingFor};
+use crate::v1::{FileAction, TaskChangeKind, TaskState, TaskStatus, TaskType, WaitingFor};
 
 macro_rules! names {
     ($kind:ident { $($variant:ident => $name:literal),+ }) => {
@@ -35,6 +35,10 @@ names!(TaskType {
     Gate => "gate"
 });
 names!(WaitingFor { Review => "review", Answer => "answer", Approval => "approval", Help => "help" });
+names!(TaskChangeKind {
+    Created => "created", Updated => "updated", Claimed => "claimed", Released => "released",
+    Closed => "closed", Reopened => "reopened", Deleted => "deleted"
+});
 names!(FileAction {
     Created => "created", Updated => "updated", Unchanged => "unchanged", Kept => "kept",
     Removed => "removed"

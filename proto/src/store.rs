@@ -6,9 +6,42 @@ use crate::{Failure, Result, disk, env};
 
 const FOLDER: &str = ".cub";
 
-/// The absolute path of a store, which need not exist yet.
+/// A store, which need not exist yet.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Store(PathBuf);
+pub struct Store {
+    address: PathBuf,
+    private: Option<Private>,
+}
+
+/// A store in git's common folder. All worktrees share it, and `git clean` does not reach it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Private {
+    folder: PathBuf,
+    /// Runs and outboxes are still each worktree's own.
+    local: PathBuf,
+}
+
+impl Private {
+    fn of(worktree: &Path) -> Option<Self> {
+        let named_in = |file: &Path, prefix| {
+            let line = std::fs::read_to_string(file).ok()?;
+            let named = line.strip_prefix(prefix)?.trim_end_matches(['\r', '\n']);
+            file.parent()?.join(named).canonicalize().ok()
+        };
+        let dot_git = worktree.join(".git");
+        let (git_dir, common_dir) = if dot_git.metadata().ok()?.is_dir() {
+            (dot_git, None)
+        } else {
+            let git_dir = named_in(&dot_git, "gitdir: ")?;
+            let common_dir = named_in(&git_dir.join("commondir"), "");
+            (git_dir, common_dir)
+        };
+        let folder = Store::private_folder(common_dir.as_ref().unwrap_or(&git_dir));
+        let name = git_dir.file_name().filter(|_| common_dir.is_some()).unwrap_or_default();
+        let local = folder.join("local").with_added_extension(name);
+        folder.is_dir().then_some(Self { folder, local })
+    }
+}
 
 /// An empty `.git` does not count, for git either. Codex's sandbox can leave one behind.
 pub fn is_worktree_root(folder: &Path) -> bool {
@@ -28,10 +61,11 @@ impl Store {
         if let Some(named) = env::path(env::DIR) {
             let store = Self::at(&start.join(&named));
             // Naming the project is an easy slip, and must not start a second backlog in its root.
-            let is_project = store.0.join(FOLDER).is_dir() && !store.0.join("tasks.jsonl").exists();
+            let inner = Self::in_root(&store.address);
+            let is_project = inner.path().is_dir() && !store.path().join("tasks.jsonl").exists();
             return if is_project {
-                Ok(Self::in_root(&store.0))
-            } else if store.0.is_dir() {
+                Ok(inner)
+            } else if store.path().is_dir() {
                 Ok(store)
             } else {
                 Err(Failure::not_found(format!(
@@ -54,7 +88,7 @@ impl Store {
                 return Some(Self::in_root(folder));
             }
             if is_worktree_root(folder) {
-                break;
+                return Some(Self::in_root(folder)).filter(Self::is_private);
             }
         }
         None
@@ -71,21 +105,40 @@ impl Store {
             (Some(parent), Some(name)) => parent.canonicalize().map(|parent| parent.join(name)),
             _ => path.canonicalize(),
         };
-        Self(resolved.or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned()))
+        let address =
+            resolved.or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned());
+        // It comes before a `.cub` that a pull may bring, so that no task drops out of sight.
+        let private = address.parent().filter(|_| address.ends_with(FOLDER)).and_then(Private::of);
+        Self { address, private }
     }
 
+    /// Where the repository with this common folder keeps a private store.
+    pub fn private_folder(common_dir: &Path) -> PathBuf {
+        common_dir.join("cub/private")
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.private.is_some()
+    }
+
+    /// Its place in its project, from which [`Self::at`] finds it again.
+    pub fn address(&self) -> &Path {
+        &self.address
+    }
+
+    /// The folder that holds its files: its address, unless it is private.
     pub fn path(&self) -> &Path {
-        &self.0
+        self.private.as_ref().map_or(&self.address, |private| &private.folder)
     }
 
-    /// The project's root: the folder that holds the store.
+    /// The project's root.
     pub fn root(&self) -> &Path {
-        self.0.parent().unwrap_or(&self.0)
+        self.address.parent().unwrap_or(&self.address)
     }
 
     /// The untracked folder for locks, the spool and run logs.
     pub fn local(&self) -> PathBuf {
-        self.0.join("local")
+        self.private.as_ref().map_or_else(|| self.address.join("local"), |it| it.local.clone())
     }
 
     /// Creates `local/` if needed. It ignores itself, so git never shows it even where

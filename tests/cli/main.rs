@@ -9,6 +9,7 @@ mod doctor;
 mod exchange;
 #[cfg(target_os = "linux")]
 mod faults;
+mod history;
 mod hooks;
 mod journal;
 mod ledger;

@@ -7,6 +7,7 @@ pub mod dashboard;
 pub mod doctor;
 pub mod exchange;
 pub mod graph;
+pub mod history;
 pub mod hooks;
 pub mod ledger;
 pub mod mcp;

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::table::{Kind, Table};
 use super::text::{clip, harmless, one_line};
-use super::{Audience, Body, CUT_ROWS, MAX_CHARACTERS, Report, WHOLE_ROWS, showing};
+use super::{Audience, Body, CUT_ROWS, MAX_CHARACTERS, Report, WHOLE_ROWS};
 
 /// How many characters or rows each part may have.
 #[derive(Clone, Copy)]
@@ -14,6 +14,8 @@ struct Room {
     line: usize,
     prose: usize,
     rows: usize,
+    /// For the items of a list.
+    items: usize,
 }
 
 const ENDLESS: Room = Room {
@@ -22,11 +24,15 @@ const ENDLESS: Room = Room {
     line: usize::MAX,
     prose: usize::MAX,
     rows: usize::MAX,
+    items: usize::MAX,
 };
 
 pub fn render(report: &Report) -> String {
     if report.whole {
         return render_in(report, ENDLESS);
+    }
+    if let Some(text) = report.filling.then(|| fill(report)).flatten() {
+        return text;
     }
     // Text gives way first, then rows. An id that is cut cannot be used, so ids go last.
     let room = |cell: usize, rows, id| Room {
@@ -35,6 +41,7 @@ pub fn render(report: &Report) -> String {
         line: (cell * 5).max(160),
         prose: (cell * 10).min(500),
         rows,
+        items: rows,
     };
     let shorter_text =
         [100, 80, 64, 52, 44, 36, 30, 24, 20, 16, 12].map(|cell| room(cell, WHOLE_ROWS, 200));
@@ -51,6 +58,27 @@ pub fn render(report: &Report) -> String {
         text.char_indices().take(MAX_CHARACTERS).filter(|(_, character)| *character == '\n').last();
     text.truncate(end.map_or(0, |(index, _)| index + 1));
     text
+}
+
+/// Cuts only the longest texts, each to the same length, and no more than it must. `None` if they
+/// would get too short for that to be of use.
+fn fill(report: &Report) -> Option<String> {
+    const SHORTEST: usize = 160;
+    let fitting = |length: usize| {
+        let room = Room { cell: length, line: length, prose: length, rows: WHOLE_ROWS, ..ENDLESS };
+        Some(render_in(report, room)).filter(|text| text.chars().count() <= MAX_CHARACTERS)
+    };
+    fitting(MAX_CHARACTERS).or_else(|| {
+        let (mut fits, mut too_long, mut text) = (SHORTEST, MAX_CHARACTERS, fitting(SHORTEST)?);
+        while too_long - fits > 1 {
+            let length = fits.midpoint(too_long);
+            match fitting(length) {
+                Some(longer) => (fits, text) = (length, longer),
+                None => too_long = length,
+            }
+        }
+        Some(text)
+    })
 }
 
 fn render_in(report: &Report, room: Room) -> String {
@@ -70,21 +98,21 @@ fn render_in(report: &Report, room: Room) -> String {
                 (0, 0)
             }
             Body::List(items, total) => {
-                let shown = room.rows_of(*total).min(items.len());
+                let shown = shown_of(*total, room.items).min(items.len());
                 out.extend(items[..shown].iter().map(|item| format!("- {}\n", inert(&line(item)))));
                 (shown, *total)
             }
             Body::Drawing(lines) => {
-                let shown = room.rows_of(lines.len());
+                let shown = shown_of(lines.len(), room.rows);
                 out.extend(lines[..shown].iter().map(|drawn| format!("    {}\n", line(drawn))));
                 (shown, lines.len())
             }
             Body::Text(text) => {
-                write_prose(&mut out, text.trim(), room);
+                write_prose(&mut out, text.trim(), room, &report.more("--full"));
                 (0, 0)
             }
         };
-        if let Some(notice) = showing(shown, total) {
+        if let Some(notice) = report.showing(shown, total) {
             let _ = writeln!(out, "\n{notice}");
         }
     }
@@ -95,13 +123,11 @@ fn render_in(report: &Report, room: Room) -> String {
     out
 }
 
-impl Room {
-    fn rows_of(self, total: usize) -> usize {
-        match self.rows {
-            usize::MAX => total,
-            rows if total > WHOLE_ROWS => rows.min(CUT_ROWS),
-            rows => rows.min(total),
-        }
+fn shown_of(total: usize, room: usize) -> usize {
+    match room {
+        usize::MAX => total,
+        rows if total > WHOLE_ROWS => rows.min(CUT_ROWS),
+        rows => rows.min(total),
     }
 }
 
@@ -109,7 +135,7 @@ impl Room {
 fn write_table(out: &mut String, table: &Table, room: Room) -> usize {
     let headings: Vec<_> = table.columns.iter().map(|column| column.heading).collect();
     let _ = writeln!(out, "| {} |\n|{}", headings.join(" | "), "---|".repeat(headings.len()));
-    let rows = table.first(room.rows_of(table.len_in_all()));
+    let rows = table.first(shown_of(table.len_in_all(), room.rows));
     for row in &rows {
         for (cell, column) in row.cells.iter().zip(&table.columns) {
             let limit = if column.kind == Kind::Text { room.cell } else { room.id };
@@ -121,13 +147,13 @@ fn write_table(out: &mut String, table: &Table, room: Room) -> usize {
     rows.len()
 }
 
-fn write_prose(out: &mut String, text: &str, room: Room) {
+fn write_prose(out: &mut String, text: &str, room: Room, more: &str) {
     let shown = clip(text, room.prose);
     for line in harmless(&shown).lines() {
         let _ = writeln!(out, "{}", inert(line));
     }
     if shown != text {
-        out.push_str("\n(Shortened. Use --full for all of it.)\n");
+        let _ = writeln!(out, "\n(Shortened. Use {more} for all of it.)");
     }
 }
 

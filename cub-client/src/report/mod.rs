@@ -23,6 +23,9 @@ pub struct Report {
     sections: Vec<Section>,
     analysis: Vec<(String, String)>,
     whole: bool,
+    filling: bool,
+    /// The command that shows what is left out, if `--all` or `--full` does not.
+    rest_in: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -63,10 +66,31 @@ impl Report {
         self
     }
 
+    /// Has `--agent` cut its texts and lists only when all of its room is used up.
+    #[must_use]
+    pub fn filling(mut self) -> Self {
+        self.filling = true;
+        self
+    }
+
+    /// For a command that cannot be repeated: names another that shows what is left out.
+    #[must_use]
+    pub fn rest_in(mut self, command: impl Into<String>) -> Self {
+        self.rest_in = Some(command.into());
+        self
+    }
+
+    /// Puts a sentence before the summary.
+    #[must_use]
+    pub fn led_by(mut self, sentence: &str) -> Self {
+        self.summary = format!("{sentence} {}", self.summary);
+        self
+    }
+
     /// Like every section, it is left out when it is empty.
     #[must_use]
     pub fn table(self, heading: &str, table: Table) -> Self {
-        self.section(heading, Body::Table(table))
+        self.section(heading, Body::Table(table.without_empty_columns()))
     }
 
     /// Labels with their values. A fact with no value is left out.
@@ -157,6 +181,14 @@ impl Report {
     }
 }
 
-fn showing(shown: usize, total: usize) -> Option<String> {
-    (shown < total).then(|| format!("Showing {shown} of {total}. Use --all for complete list."))
+impl Report {
+    fn showing(&self, shown: usize, total: usize) -> Option<String> {
+        (shown < total).then(|| {
+            format!("Showing {shown} of {total}. Use {} for complete list.", self.more("--all"))
+        })
+    }
+
+    fn more(&self, flag: &str) -> String {
+        self.rest_in.as_ref().map_or_else(|| flag.to_owned(), |command| format!("`{command}`"))
+    }
 }

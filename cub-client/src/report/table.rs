@@ -4,6 +4,7 @@
 pub struct Column {
     pub(super) heading: &'static str,
     pub(super) kind: Kind,
+    optional: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,22 +18,28 @@ pub(super) enum Kind {
 impl Column {
     /// Something to paste, such as an id or a command: shortened only as a last resort.
     pub const fn id(heading: &'static str) -> Self {
-        Self { heading, kind: Kind::Id }
+        Self { heading, kind: Kind::Id, optional: false }
     }
 
     /// A user's text: the first to be shortened.
     pub const fn text(heading: &'static str) -> Self {
-        Self { heading, kind: Kind::Text }
+        Self { heading, kind: Kind::Text, optional: false }
     }
 
     /// A word or two of ours. A terminal colours the ones it knows, such as states.
     pub const fn plain(heading: &'static str) -> Self {
-        Self { heading, kind: Kind::Plain }
+        Self { heading, kind: Kind::Plain, optional: false }
+    }
+
+    /// It is left out when all of its cells are empty.
+    #[must_use]
+    pub const fn optional(self) -> Self {
+        Self { optional: true, ..self }
     }
 
     /// Aligned to the right.
     pub const fn number(heading: &'static str) -> Self {
-        Self { heading, kind: Kind::Number }
+        Self { heading, kind: Kind::Number, optional: false }
     }
 }
 
@@ -75,6 +82,18 @@ impl Table {
         match self.rows.iter_mut().find(|row| row.cells.first() == cells.first()) {
             Some(row) => row.pinned = true,
             None => self.rows.push(Row { cells, pinned: true }),
+        }
+        self
+    }
+
+    pub(super) fn without_empty_columns(mut self) -> Self {
+        for index in (0..self.columns.len()).rev() {
+            if self.columns[index].optional
+                && self.rows.iter().all(|row| row.cells[index].is_empty())
+            {
+                self.columns.remove(index);
+                self.rows.iter_mut().for_each(|row| drop(row.cells.remove(index)));
+            }
         }
         self
     }

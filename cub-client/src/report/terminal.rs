@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::table::{Kind, Table};
 use super::text::{clip_to_width, harmless, one_line};
-use super::{Audience, Body, Report, showing};
+use super::{Audience, Body, Report};
 use crate::output::wants_colour;
 
 const GAP: &str = "  ";
@@ -54,14 +54,14 @@ pub fn render(report: &Report, screen: Screen) -> String {
         match &section.body {
             Body::Table(table) => {
                 write_table(&mut out, table, screen);
-                notice = showing(table.rows.len(), table.len_in_all());
+                notice = report.showing(table.rows.len(), table.len_in_all());
             }
             Body::Facts(facts) => write_facts(&mut out, facts, dim, screen),
             Body::List(items, total) => {
                 for item in items {
                     write_wrapped(&mut out, "- ", 2, &one_line(item), screen);
                 }
-                notice = showing(items.len(), *total);
+                notice = report.showing(items.len(), *total);
             }
             Body::Text(text) => {
                 let _ = writeln!(out, "{}", harmless(text.trim_end()));

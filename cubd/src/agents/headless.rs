@@ -20,7 +20,7 @@ pub struct Job {
     /// Where the agent works.
     pub folder: PathBuf,
     /// The store that the agent's `cub` commands use.
-    pub store: Option<PathBuf>,
+    pub store: Option<cub_proto::Store>,
     pub model: Option<String>,
     pub permissions: Permissions,
     pub extra_args: Vec<String>,
@@ -158,7 +158,7 @@ impl Installed {
         // A shared daemon that the agent started would be ended along with it.
         command.env(env::RUN_ACTIVE, "1").env(env::DAEMON, "off");
         if let Some(store) = &job.store {
-            command.env(env::DIR, store);
+            command.env(env::DIR, store.address());
         }
         command
     }

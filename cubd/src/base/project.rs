@@ -130,7 +130,10 @@ impl Project {
     /// Takes the lock that every write of a tracked file needs. Read again after taking it.
     pub fn lock(&self) -> Result<WriteLock> {
         sparse::require_checked_out(self.store.path())?;
-        let lock = FileLock::acquire(&self.store.create_local()?.join("write.lock"))?;
+        let own = self.store.create_local()?.join("write.lock");
+        // Each worktree has a `local/` of its own, even where they share the store.
+        let lock =
+            FileLock::acquire(if self.store.is_private() { self.store.path() } else { &own })?;
         let version: u32 = self.config(&Caller::default())?.get("format_version")?;
         if version > FORMAT_VERSION {
             return Err(Failure::conflict(format!(

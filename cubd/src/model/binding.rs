@@ -37,14 +37,16 @@ impl<'a> Call<'a> {
             (claims || ends).then_some(Self { claims, ends, arguments, failed, is_mcp, began })
         };
         if is_mcp {
-            return tool.name.split('_').find_map(|verb| call(verb, &[])).into_iter().collect();
+            return tool.name.split('_').filter_map(|verb| call(verb, &[])).collect();
         }
         let typed = |words: &'a [String]| {
             let group = words.iter().position(|word| !word.starts_with('-'));
             let group = group.filter(|&group| matches!(&*words[group], "task" | "session"))?;
-            call(words.get(group + 1)?, &words[group + 2..])
+            let (verb, arguments) = (words.get(group + 1)?, &words[group + 2..]);
+            let takes_next = verb == "close" && arguments.iter().any(|word| word == "--next");
+            Some([call(verb, arguments), call("claim", &[]).filter(|_| takes_next)])
         };
-        tool.cub_calls.iter().filter_map(|call| typed(&call.words)).collect()
+        tool.cub_calls.iter().filter_map(|call| typed(&call.words)).flatten().flatten().collect()
     }
 
     fn could_make(&self, event: &Event) -> bool {
@@ -61,7 +63,7 @@ impl<'a> Call<'a> {
 
     /// It lets cub or the shell choose the task.
     fn is_open(&self) -> bool {
-        let chooses = |word: &String| word == "--next" || word == "…";
+        let chooses = |word: &String| self.claims && word == "--next" || word == "…" || word == "-";
         !self.failed && (self.arguments.is_empty() || self.arguments.iter().any(chooses))
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::holder::{Claim, Holder, StoredTask};
 use crate::base::process::Identity;
 use crate::model::ledger::Update;
+use crate::model::task::Record;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Event {
@@ -118,6 +119,11 @@ pub enum Kind {
     TaskLines {
         write_id: String,
         actor: Holder,
+        /// Who made it, or whose agent or run did.
+        user: Option<String>,
+        /// The write that it takes back.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        undoes: Option<String>,
         lines: Vec<ChangedLine>,
     },
     /// The task file bears the write.
@@ -154,7 +160,7 @@ pub enum Kind {
         task_id: String,
         new_id: String,
     },
-    /// A claim that is older than the journal.
+    /// A claim that is older than the journal, or that an undo gives back.
     ClaimImport {
         task_id: String,
         claim: Claim,
@@ -180,11 +186,21 @@ pub enum Kind {
 }
 
 /// A task's line before and after a write. `None` where there is no such task.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ChangedLine {
     pub task_id: String,
     pub before: Option<String>,
     pub after: Option<String>,
+    /// The claim that the line bore before, which an undo gives back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claim: Option<Claim>,
+}
+
+impl ChangedLine {
+    /// Before and after.
+    pub fn records(&self) -> (Option<Record>, Option<Record>) {
+        [&self.before, &self.after].map(|line| Record::parse(line.as_ref()?).ok()).into()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -53,6 +53,18 @@ impl Holder {
         }
     }
 
+    /// Who makes the caller's changes, as history tells it.
+    pub fn acting_for(caller: &Caller) -> Self {
+        if !caller.run_id.is_empty() {
+            Self::Run { id: caller.run_id.clone() }
+        } else if caller.session_id.is_empty() && !caller.mcp_session.is_empty() {
+            let harness = given(&caller.harness).unwrap_or_else(|| "MCP".to_owned());
+            Self::Session { harness, id: given(&caller.mcp_session), agent: None }
+        } else {
+            Self::of(caller)
+        }
+    }
+
     pub fn session_id(&self) -> Option<&str> {
         match self {
             Self::Session { id, .. } => id.as_deref(),

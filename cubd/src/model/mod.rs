@@ -14,6 +14,7 @@ pub mod json;
 pub mod leases;
 pub mod ledger;
 pub mod merge;
+pub mod moments;
 pub mod quota;
 pub mod routes;
 pub mod tally;

@@ -12,7 +12,7 @@ use crate::base::clock;
 use crate::services::backlog::{load, read};
 use crate::services::ledger::{self, Ledger};
 use crate::services::{
-    audit, branches, doctor, exchange, merge, plan, routes, sessions, setup, skills, status,
+    audit, branches, doctor, exchange, history, inbox, merge, plan, routes, sessions, setup, skills, status,
     suggest, tasks, team, welcome,
 };
 
@@ -25,7 +25,7 @@ fn who(caller: &Option<Caller>) -> &Caller {
 service!(task_service_server::TaskService |project, request, now| {
     get_task(GetTaskRequest) -> GetTaskResponse =
         read::get_task(&load(project, who(&request.caller), now)?, &request)
-            .map(|task| crate::services::inbox::with_last_attempt(project, task));
+            .map(|task| inbox::with_last_attempt(project, task));
     list_tasks(ListTasksRequest) -> ListTasksResponse =
         read::list_tasks(&load(project, who(&request.caller), now)?, &request);
     list_ready(ListReadyRequest) -> ListReadyResponse =
@@ -36,20 +36,31 @@ service!(task_service_server::TaskService |project, request, now| {
         Ok(read::count_tasks(&load(project, who(&request.caller), now)?, &request));
     list_labels(ListLabelsRequest) -> ListLabelsResponse =
         Ok(read::list_labels(&load(project, who(&request.caller), now)?));
+    get_brief(GetBriefRequest) -> GetBriefResponse =
+        read::get_brief(project, &load(project, who(&request.caller), now)?, &request);
+    get_task_text(GetTaskTextRequest) -> TaskText =
+        read::get_task_text(&load(project, who(&request.caller), now)?, &request.id);
     create_task(CreateTaskRequest) -> TaskResponse =
         tasks::one(project, who(&request.caller), now, |edit| tasks::create_task(edit, &request));
     update_task(UpdateTaskRequest) -> TaskResponse =
         team::update(project, who(&request.caller), now, &request);
+    edit_task_text(EditTaskTextRequest) -> TaskResponse =
+        team::one(project, who(&request.caller), now, |edit| tasks::edit_task_text(edit, &request));
+    comment_on_task(CommentOnTaskRequest) -> TaskResponse =
+        tasks::one(project, who(&request.caller), now, |edit| tasks::comment_on_task(edit, &request));
     claim_task(ClaimTaskRequest) -> TaskResponse = {
         let (caller, chooses) = (who(&request.caller), request.id.is_empty());
-        team::claim(project, caller, now, chooses, |edit| tasks::claim_task(edit, &request))
+        team::claim(project, caller, now, chooses, |edit| Ok(vec![tasks::claim_task(edit, &request)?]))
     };
     release_task(ReleaseTaskRequest) -> TaskResponse =
         team::one(project, who(&request.caller), now, |edit| tasks::release_task(edit, &request));
     reopen_task(ReopenTaskRequest) -> TaskResponse =
         team::one(project, who(&request.caller), now, |edit| tasks::reopen_task(edit, &request));
-    hold_task(HoldTaskRequest) -> TaskResponse =
-        team::one(project, who(&request.caller), now, |edit| tasks::hold_task(edit, &request));
+    hold_task(HoldTaskRequest) -> TaskResponse = {
+        let caller = who(&request.caller);
+        let hold = |edit: &mut tasks::Edit| tasks::hold_tasks(edit, &request);
+        team::publishing(project, caller, || tasks::several(project, caller, now, hold))
+    };
     unhold_task(UnholdTaskRequest) -> TaskResponse =
         tasks::unhold_task(project, who(&request.caller), now, &request);
     ask_question(AskQuestionRequest) -> TaskResponse =
@@ -71,6 +82,15 @@ service!(team_service_server::TeamService |project, request, now| {
         team::disable(project, who(&request.caller));
 });
 
+service!(history_service_server::HistoryService |project, request, now| {
+    list_changes(ListChangesRequest) -> ListChangesResponse =
+        history::list_changes(project, who(&request.caller), now, &request);
+    undo(UndoRequest) -> UndoResponse = {
+        let caller = who(&request.caller);
+        team::publishing(project, caller, || tasks::undo(project, caller, now, &request))
+    };
+});
+
 service!(graph_service_server::GraphService |project, request, now| {
     get_graph(GetGraphRequest) -> GetGraphResponse =
         read::get_graph(&load(project, who(&request.caller), now)?, &request);
@@ -79,6 +99,8 @@ service!(graph_service_server::GraphService |project, request, now| {
 service!(project_service_server::ProjectService |project, request, now| {
     get_status(GetStatusRequest) -> GetStatusResponse =
         status::status(project, who(&request.caller), now, &request);
+    list_projects(ListProjectsRequest) -> ListProjectsResponse, private =
+        Ok(status::list_projects(project, who(&request.caller), now));
     get_config(GetConfigRequest) -> GetConfigResponse = {
         let settings = project.config(who(&request.caller))?.settings();
         Ok(GetConfigResponse { settings, warnings: Vec::new() })

@@ -35,6 +35,7 @@ pub fn routes(backend: &Backend) -> RoutesBuilder {
         daemon_service_server::DaemonServiceServer;
         doctor_service_server::DoctorServiceServer;
         graph_service_server::GraphServiceServer;
+        history_service_server::HistoryServiceServer;
         ledger_service_server::LedgerServiceServer;
         plan_service_server::PlanServiceServer;
         project_service_server::ProjectServiceServer;

@@ -187,10 +187,8 @@ fn folders_of(project: &Project) -> BTreeSet<PathBuf> {
     let newest = kinds.iter().flat_map(|kind| subfolders(kind));
     let newest = newest.sorted_by_cached_key(|folder| Reverse(files::modified(folder)));
 
-    let mut folders = BTreeSet::from([project.store().path().to_owned()]);
-    folders.extend(
-        ["ledger", "ledger/by-task", "ledger/forensics", "local"].map(|name| project.path(name)),
-    );
+    let mut folders = BTreeSet::from([project.store().path().to_owned(), project.store().local()]);
+    folders.extend(["ledger", "ledger/by-task", "ledger/forensics"].map(|name| project.path(name)));
     folders.extend(kinds.into_iter().chain(newest.take(MAX_LOCAL_FOLDERS)));
     folders.extend(project.siblings().iter().map(|sibling| outbox::folder(&sibling.store)));
     // Until there is a journal, the folder in which its own will appear.

@@ -6,6 +6,7 @@ pub mod branches;
 pub mod checks;
 pub mod doctor;
 pub mod exchange;
+pub mod history;
 pub mod hooks;
 pub mod inbox;
 pub mod ledger;

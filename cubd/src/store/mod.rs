@@ -7,6 +7,7 @@ pub mod lanes;
 pub mod leases;
 pub mod ledger;
 pub mod other_branches;
+pub mod projects;
 pub mod route_log;
 pub mod runs;
 pub mod tasks;

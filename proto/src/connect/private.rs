@@ -16,7 +16,7 @@ pub async fn private(store: &Store) -> Result<Channel> {
 pub async fn private_command(store: &Store, adjust: impl FnOnce(&mut Command)) -> Result<Channel> {
     let program = daemon_program()?;
     let mut command = Command::new(&program);
-    command.arg("--stdio").arg("--store").arg(store.path());
+    command.arg("--stdio").arg("--store").arg(store.address());
     adjust(&mut command);
     let mut child = command
         .stdin(Stdio::piped())

@@ -117,7 +117,7 @@ async fn start(store: &Store, program: &Path) -> Result<()> {
     let mut child = Command::new(program)
         .arg("--detach")
         .arg("--store")
-        .arg(store.path())
+        .arg(store.address())
         .env_clear()
         .envs(inherited)
         .stdin(Stdio::null())

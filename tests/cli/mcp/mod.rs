@@ -84,7 +84,10 @@ fn two_tasks(transport: Transport) -> Sandbox {
 fn assert_few_and_small(tools: &Value) {
     let names: Vec<_> =
         tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()).collect();
-    assert_eq!(names, ["ready", "show", "create", "update", "claim", "close", "status", "suggest"]);
+    assert_eq!(
+        names.join(" "),
+        "ready show create update claim close close_and_claim comment undo status suggest"
+    );
     assert!(tools.to_string().len() < 5000, "{} characters", tools.to_string().len());
 }
 
@@ -225,7 +228,7 @@ fn a_mistake_is_told_in_arguments_and_create_takes_criteria() {
     let mut session = Session::start(&sandbox);
     for (tool, arguments, says) in [
         ("update", json!({"id": "demo-a"}), "update takes id, title"),
-        ("create", json!({"title": "x", "priority": "high"}), r#"the argument "priority""#),
+        ("create", json!({"title": "x", "priority": "soon"}), r#"the argument "priority""#),
         ("suggest", json!({"limit": 0}), r#""limit": use a whole number"#),
     ] {
         let result = session.call(tool, arguments);
@@ -241,9 +244,9 @@ fn each_tool_states_all_four_hints() {
     let mut session = Session::start(&sandbox);
     for tool in session.ask("tools/list", json!({}))["result"]["tools"].as_array().unwrap() {
         let (read_only, destructive, idempotent) = match tool["name"].as_str().unwrap() {
-            "create" | "claim" => (false, false, false),
-            "update" => (false, true, false),
-            "close" => (false, false, true),
+            "create" | "claim" | "comment" => (false, false, false),
+            "update" | "undo" => (false, true, false),
+            "close" | "close_and_claim" => (false, false, true),
             _ => (true, false, true),
         };
         let hints = json!({

@@ -1,5 +1,7 @@
 //! `cub init` and `cub config`, and how a command finds its project.
 
+mod private;
+mod several;
 mod sparse;
 
 use serde_json::json;

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::support::backlog::{Shape, generate};
 use crate::support::{Sandbox, Transport};
 
 /// A command, from where a shell would start one to where it would end it.
@@ -127,21 +128,100 @@ fn the_generated_instructions_name_only_real_commands() {
     );
 }
 
-#[test]
-fn hints_and_messages_name_only_real_commands() {
+fn sources() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let sources = ["cubd/src", "cub-client/src", "proto/src"]
         .map(|folder| files_in(&root.join(folder), "rs"));
-    let sources: Vec<_> =
-        sources.concat().into_iter().filter(|file| !file.ends_with("tests.rs")).collect();
-    assert_all_parse(&sources, 50, |source| {
-        let code = source.split("#[cfg(test)]\nmod tests {").next().unwrap().replace("\\\"", "\"");
-        let lines = code.lines().filter(|line| !line.trim_start().starts_with("//"));
-        lines
+    sources.concat().into_iter().filter(|file| !file.ends_with("tests.rs")).collect()
+}
+
+/// Its lines, without tests and comments.
+fn code_in(source: &str) -> Vec<String> {
+    let code = source.split("#[cfg(test)]\nmod tests {").next().unwrap().replace("\\\"", "\"");
+    code.lines().filter(|line| !line.trim_start().starts_with("//")).map(str::to_owned).collect()
+}
+
+#[test]
+fn hints_and_messages_name_only_real_commands() {
+    assert_all_parse(&sources(), 50, |source| {
+        (code_in(source).iter())
             .flat_map(|line| SPAN.captures_iter(line))
             .flat_map(|span| in_line(&span[1], false))
             .collect()
     });
+}
+
+#[test]
+fn a_flag_that_a_message_names_by_itself_exists() {
+    let (mut cub, mut known) = (cub_client::command(), Vec::new());
+    cub.build();
+    let mut pending = vec![&cub];
+    while let Some(command) = pending.pop() {
+        let names = command.get_arguments().filter_map(|it| it.get_long_and_visible_aliases());
+        known.extend(names.flatten());
+        pending.extend(command.get_subcommands());
+    }
+    let advised = r"(?i)\b(?:use|with|without|give|pass|leave out|drop|or|and) `?--([a-z-]+)";
+    let (advised, mut checked, mut faults) = (Regex::new(advised).unwrap(), 0, Vec::new());
+    for file in sources() {
+        for line in code_in(&std::fs::read_to_string(&file).unwrap()) {
+            for flag in advised.captures_iter(&line) {
+                checked += 1;
+                faults.extend((!known.contains(&&flag[1])).then(|| line.trim().to_owned()));
+            }
+        }
+    }
+    assert!(faults.is_empty() && checked >= 20, "{checked} flags: {faults:#?}");
+}
+
+#[test]
+fn the_advice_in_a_report_for_an_agent_can_be_followed() {
+    let sandbox = Sandbox::new(Transport::Socket);
+    sandbox.write_tasks(generate(400, Shape::Epics));
+    let ready = sandbox.cub("task ready --json").json();
+    let id = ready[0]["id"].as_str().unwrap();
+    sandbox.cub(&format!("task update {id} -d '{}'", "word ".repeat(1000))).ok();
+    let mut followed = 0;
+    for command in [
+        "status",
+        "suggest",
+        "doctor",
+        "projects",
+        "log",
+        "graph",
+        "cost",
+        "forecast",
+        "config",
+        "ledger show",
+        "run --dry-run",
+        "task ready",
+        "task blocked",
+        "task list",
+        "task counts",
+        "task search refund",
+        "task label list",
+        "task show ID",
+        "task show ID gen-0",
+        "task dep list ID",
+        "task claim ID",
+        "task close ID --next",
+        "undo --dry-run",
+    ] {
+        let command = format!("{} --agent", command.replace("ID", id));
+        let outcome = sandbox.cub(&command);
+        assert_ne!(outcome.code, 2, "{outcome}");
+        let said = outcome.stdout + &outcome.stderr;
+        for mention in in_markdown(&said) {
+            assert_eq!(fault(&mention), None, "{command}: {}", mention.line);
+        }
+        for flag in ["--all", "--full"].into_iter().filter(|it| said.contains(&format!("Use {it}")))
+        {
+            let whole = sandbox.cub(&format!("{command} {flag}")).ok();
+            assert!(!whole.contains(&format!("Use {flag}")), "{command} {flag}\n{whole}");
+            followed += 1;
+        }
+    }
+    assert!(followed >= 6, "only {followed} reports were cut");
 }
 
 #[test]

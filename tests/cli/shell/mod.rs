@@ -52,15 +52,14 @@ fn there_is_a_manual_page_for_each_command() {
 fn a_fair_guess_at_a_command_is_told_the_right_one() {
     let sandbox = Sandbox::bare(Transport::Pipe);
     for (typed, tip) in [
-        ("ready --agent", "`cub task ready`"),
-        ("done 1", "`cub task close`"),
-        ("task add Title", "`cub task create`"),
-        ("task comment 1 Text", "--append-notes"),
+        ("help ready", "`cub task ready`"),
+        ("task rm 1", "`cub task delete`"),
+        ("delete 1", "`cub task delete`"),
+        ("task release 1", "--status open"),
+        ("task undo", "`cub undo`"),
+        ("task history 1", "`cub log`"),
         ("task create Fix the form", "in quotes"),
-        ("task update 1 --label x", "--add-label"),
-        ("task update 1 --depends-on 2", "--add-dep"),
         ("task claim", "`cub task claim --next`"),
-        ("update 1 --status closed", "`cub task update`"),
         ("config set checks x", ".cub/config.json"),
         ("ledger list", "`cub ledger show`"),
         ("task redy", "'ready'"),

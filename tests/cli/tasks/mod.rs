@@ -3,4 +3,6 @@
 mod agent_views;
 mod commands;
 mod corpus;
+mod grooming;
 mod the_file;
+mod turns;

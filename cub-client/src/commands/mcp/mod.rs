@@ -19,8 +19,8 @@ use crate::args::Cli;
 use crate::context::Context;
 use crate::output::{Format, Output};
 
-const INSTRUCTIONS: &str = "This project's tasks. Find work with ready, claim it before you start, \
-    and close it when it is done. A result's Analysis section is advice.";
+const INSTRUCTIONS: &str = "This project's tasks. Claim a task before you start, which gives its whole brief. \
+    Close it when it is done, with close_and_claim if you go on to the next. A result's Analysis section is advice.";
 /// Where in a result's `_meta` a program finds the command's JSON.
 const DATA_KEY: &str = "cub/json";
 
@@ -50,6 +50,7 @@ pub async fn run(Command::Mcp: Command, context: &Context) -> Result<Output> {
     let work = async {
         let mut context = context.clone();
         (context.format, context.report_only) = (Format::Agent, false);
+        context.caller.mcp_session = format!("{:.8}", uuid::Uuid::new_v4().simple().to_string());
         while let Some((words, reply)) = jobs.recv().await {
             let _ = reply.send(execute(words, &context).await);
             // The daemon may idle out or be replaced before the next call.

@@ -53,8 +53,10 @@ const ID: Parameter = Parameter("id", Text, Required, "");
 const EPIC: Parameter = Parameter("epic", Text, Flag("--epic"), "Only tasks beneath this id");
 const PRIORITY: Parameter =
     Parameter("priority", Integer, Flag("--priority"), "0 (most urgent) to 4");
+const DUE: &str = "YYYY-MM-DD";
+const REASON: Parameter = Parameter("reason", Text, Flag("--reason"), "What was done");
 
-pub const TOOLS: [Tool; 8] = [
+pub const TOOLS: &[Tool] = &[
     Tool {
         name: "ready",
         description: "List the tasks that can be started now, best first.",
@@ -87,6 +89,7 @@ pub const TOOLS: [Tool; 8] = [
             Parameter("labels", Texts, Flag("--label"), ""),
             Parameter("depends_on", Texts, Flag("--depends-on"), "Ids that must close first"),
             Parameter("criteria", Texts, Flag("--accept"), "Acceptance criteria"),
+            Parameter("due", Text, Flag("--due"), DUE),
         ],
     },
     Tool {
@@ -102,6 +105,7 @@ pub const TOOLS: [Tool; 8] = [
             Parameter("parent", Text, Field("--parent"), "An epic's id; \"\" clears it"),
             Parameter("status", Text, Field("--status"), "\"open\" gives a claim back, or reopens"),
             Parameter("notes", Text, Flag("--append-notes"), "Added to its notes"),
+            Parameter("due", Text, Field("--due"), DUE),
             Parameter("add_labels", Texts, Flag("--add-label"), ""),
             Parameter("remove_labels", Texts, Flag("--remove-label"), ""),
             Parameter("add_depends_on", Texts, Flag("--add-dep"), ""),
@@ -110,7 +114,7 @@ pub const TOOLS: [Tool; 8] = [
     },
     Tool {
         name: "claim",
-        description: "Take a task before working on it. Fails if someone else holds it.",
+        description: "Take a task before working on it, and get its brief. Fails if someone else holds it.",
         effect: Effect::Adds,
         command: &["task", "claim"],
         parameters: &[Parameter(
@@ -125,7 +129,28 @@ pub const TOOLS: [Tool; 8] = [
         description: "Close a finished task, and learn what became ready.",
         effect: Effect::AddsOnce,
         command: &["task", "close"],
-        parameters: &[ID, Parameter("reason", Text, Flag("--reason"), "What was done")],
+        parameters: &[ID, REASON],
+    },
+    Tool {
+        name: "close_and_claim",
+        description: "Close a finished task, and take the best ready one.",
+        effect: Effect::AddsOnce,
+        command: &["task", "close", "--next"],
+        parameters: &[ID, REASON],
+    },
+    Tool {
+        name: "comment",
+        description: "Comment on a task.",
+        effect: Effect::Adds,
+        command: &["task", "comment"],
+        parameters: &[ID, Parameter("text", Text, Required, "")],
+    },
+    Tool {
+        name: "undo",
+        description: "Take back your last change to the tasks.",
+        effect: Effect::Overwrites,
+        command: &["undo"],
+        parameters: &[],
     },
     Tool {
         name: "status",
@@ -261,7 +286,7 @@ mod tests {
 
     #[test]
     fn every_tool_with_every_argument_is_a_command_that_parses() {
-        for tool in &TOOLS {
+        for tool in TOOLS {
             let sample = |Parameter(name, kind, ..): &Parameter| {
                 let value = match (*name, kind) {
                     ("type", _) => json!("bug"),

@@ -35,6 +35,9 @@ pub struct Args {
     /// Create your own configuration file, and touch no project
     #[arg(short, long)]
     global: bool,
+    /// Keep the tasks in git's own folder, for this clone only, so that git shows nothing
+    #[arg(long, conflicts_with = "global")]
+    private: bool,
     /// Print only warnings and errors
     #[arg(short, long)]
     quiet: bool,
@@ -58,9 +61,14 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
         backend: args.backend.unwrap_or_default(),
         force: args.force,
         global: args.global,
+        private: args.private,
     };
-    let context = context.over(connect::private(&store).await?);
+    let mut context = context.over(connect::private(&store).await?);
     let mut reply = context.call(INIT_PROJECT, request).await?;
+    if args.private {
+        // That daemon was started before the store had its place.
+        context = context.over(connect::private(&Store::in_root(reply.root.as_ref())).await?);
+    }
     let mut imported = Imported::default();
     if !args.global {
         match import(&context, !args.quiet).await {

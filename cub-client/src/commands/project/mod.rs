@@ -2,6 +2,7 @@
 
 mod config;
 mod init;
+mod projects;
 mod status;
 mod trust;
 
@@ -17,6 +18,12 @@ pub enum Command {
     Init(init::Args),
     /// Show progress, epics and the health of the graph
     Status(status::Args),
+    /// Show where each of your projects stands
+    Projects {
+        /// With --agent, show every row
+        #[arg(long)]
+        all: bool,
+    },
     /// Show each setting, and where its value comes from
     Config(config::Args),
     /// Let the project's settings widen what an agent may do. It shows them, and holds until they change
@@ -27,6 +34,7 @@ pub async fn run(command: Command, context: &Context) -> Result<Output> {
     match command {
         Command::Init(args) => init::run(args, context).await,
         Command::Status(args) => status::run(args, context).await,
+        Command::Projects { all } => projects::run(all, context).await,
         Command::Config(args) => config::run(args, context).await,
         Command::Trust(args) => trust::run(args, context).await,
     }

@@ -12,10 +12,11 @@ use crate::commands::review::inbox;
 use crate::commands::tasks::{counts, json as to_json, wording};
 use crate::context::Context;
 use crate::output::{Format, Output};
-use crate::report::text::{count, shell_word, some_of};
+use crate::report::text::{clip, count, shell_word, some_of};
 use crate::report::{Column, Report, Table, WHOLE_ROWS};
 
 const NAMED: usize = 3;
+const NAME_CHARACTERS: usize = 32;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -93,8 +94,18 @@ fn report(status: &GetStatusResponse) -> Report {
     });
 
     let waiting = status.inbox.filter(|counts| counts.total() > 0);
+    let private = if status.is_private { " (private)" } else { "" };
+    let branch = to_json::given(&status.branch).map(|it| format!(" on {it}")).unwrap_or_default();
+    let overdue = (status.overdue > 0).then(|| {
+        format!("{} past the due date: `cub task list --sort due`", count(status.overdue, "task"))
+    });
 
     counts::overview("cub status", counts)
+        .led_by(&format!(
+            "{}{private}{}.",
+            clip(&status.project, NAME_CHARACTERS),
+            clip(&branch, NAME_CHARACTERS)
+        ))
         .table("In Progress", work)
         .terminal_only()
         .table("Epics", epics)
@@ -113,6 +124,7 @@ fn report(status: &GetStatusResponse) -> Report {
             "Inbox",
             waiting.map(|it| inbox::in_words(it) + ". See `cub inbox`").unwrap_or_default(),
         )
+        .insight("Overdue", overdue.unwrap_or_default())
         .insight("Abandoned", abandoned(status))
         .insight("Bottleneck", bottleneck(status))
         .insight("Quick win", quick_win(status))
@@ -252,6 +264,7 @@ fn json(status: &GetStatusResponse, verbose: bool) -> Value {
             json!(verbose.then(|| ledger.tasks.iter().map(cost).collect::<Vec<_>>()));
     }
     json["project"] = json!(status.project);
+    json["branch"] = json!(to_json::given(&status.branch));
     json["states"] = to_json::states(states);
     json["inbox"] = inbox::counts_json(status.inbox.unwrap_or_default());
     json["epic_count"] = json!(counts.epics);

@@ -18,16 +18,17 @@ const WAITS_FOR: usize = 2;
 pub async fn run(args: Listing, context: &Context) -> Result<Output> {
     let request = ListBlockedRequest {
         caller: context.caller(),
-        filter: Some(args.scope.filter()),
-        limit: context.limit(args.all),
+        filter: Some(args.filter()),
+        limit: args.rows(context),
+        order: args.order(),
         brief: context.report_only,
     };
     let reply = context.read(LIST_BLOCKED, request).await?;
-    let output = Output::for_format(context.format, || report(&reply, args.all).whole(args.all));
+    let output = Output::for_format(context.format, || report(&reply, &args).whole(args.all));
     Ok(output.with_json(json::tasks(reply.tasks)).warnings(reply.warnings))
 }
 
-fn report(reply: &ListBlockedResponse, all: bool) -> Report {
+fn report(reply: &ListBlockedResponse, args: &Listing) -> Report {
     let causes = [(reply.total_root_blockers, "root blocker"), (reply.total_cycles, "cycle")];
     let causes: Vec<String> = causes
         .into_iter()
@@ -54,14 +55,24 @@ fn report(reply: &ListBlockedResponse, all: bool) -> Report {
         Column::number("Unblocks"),
     ])
     .rows(reply.root_blockers.iter().map(root_row))
-    .total(reply.total_root_blockers as usize);
+    .total(args.total(reply.total_root_blockers));
     for root in reply.start_with.iter().chain(reply.root_blockers.first()) {
         roots = roots.pin(root_row(root));
     }
-    let blocked = Table::new([Column::id("ID"), Column::text("Title"), Column::id("Waits for")])
-        .rows(reply.tasks.iter().map(|task| [task.id.clone(), task.title.clone(), waits_for(task)]))
-        .total(reply.total as usize);
-    let shown = if all { usize::MAX } else { CHAINS };
+    let row = |task: &Task| {
+        let assignee = task.assignee.clone().unwrap_or_default();
+        [task.id.clone(), task.title.clone(), waits_for(task), assignee, wording::due(task)]
+    };
+    let blocked = Table::new([
+        Column::id("ID"),
+        Column::text("Title"),
+        Column::id("Waits for"),
+        Column::text("Assignee").optional(),
+        Column::plain("Due").optional(),
+    ])
+    .rows(reply.tasks.iter().map(row))
+    .total(args.total(reply.total));
+    let shown = if args.all { usize::MAX } else { CHAINS };
     let critical = reply.chains.first().map(|chain| {
         format!(
             "the chain from {} is {} deep, the longest here",
@@ -81,12 +92,12 @@ fn report(reply: &ListBlockedResponse, all: bool) -> Report {
         .list(
             "Dependency Chains",
             reply.chains.iter().take(shown).map(wording::chain).collect(),
-            reply.total_chains as usize,
+            args.total(reply.total_chains),
         )
         .list(
             "Cycles",
             reply.cycles.iter().take(shown).map(wording::chain).collect(),
-            reply.total_cycles as usize,
+            args.total(reply.total_cycles),
         )
         .table("Blocked Tasks", blocked)
         .insight("Critical path", critical.unwrap_or_default())

@@ -49,6 +49,11 @@ impl Serialize for TaskJson {
         map.serialize_entry("unblocks", &task.unblocks)?;
         map.serialize_entry("claim", &claim)?;
         map.serialize_entry("waiting_for", &given(task.waiting_for().name()))?;
+        let comments = task.comments.iter().map(|it| {
+            json!({ "author": it.author, "text": it.text, "created_at": json_time(it.created_at) })
+        });
+        map.serialize_entry("due", &given(&task.due))?;
+        map.serialize_entry("comments", &Vec::from_iter(comments))?;
         map.end()
     }
 }

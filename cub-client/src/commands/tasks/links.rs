@@ -5,7 +5,7 @@ use cub_proto::methods::LIST_LABELS;
 use cub_proto::v1::{ListLabelsRequest, UpdateTaskRequest};
 use serde_json::json;
 
-use super::args::{Dep, Label};
+use super::args::{Dep, Label, first_and_rest, labels_to_remove};
 use super::edits::send_update;
 use super::show::fetch;
 use crate::context::Context;
@@ -52,18 +52,26 @@ pub async fn dep(action: Dep, context: &Context) -> Result<Output> {
 
 pub async fn label(action: Label, context: &Context) -> Result<Output> {
     match action {
-        Label::Add { id, label } => {
+        Label::Add { ids, label } => {
+            let (id, more_ids) = first_and_rest(ids);
+            let add_labels = label.split(',').map(str::to_owned).collect();
             send_update(
                 "label add",
-                UpdateTaskRequest { id, add_labels: vec![label], ..Default::default() },
+                UpdateTaskRequest { id, more_ids, add_labels, ..Default::default() },
                 context,
             )
             .await
         }
-        Label::Remove { id, label } => {
+        Label::Remove { ids, label } => {
+            let (id, more_ids) = first_and_rest(ids);
             send_update(
                 "label remove",
-                UpdateTaskRequest { id, remove_labels: vec![label], ..Default::default() },
+                UpdateTaskRequest {
+                    id,
+                    more_ids,
+                    remove_labels: labels_to_remove(vec![label]),
+                    ..Default::default()
+                },
                 context,
             )
             .await

@@ -18,24 +18,33 @@ pub async fn run(args: List, query: Option<String>, context: &Context) -> Result
         status: status.into(),
         state: state.into(),
         r#type: args.kind.unwrap_or_default().into(),
-        assignee: args.assignee.unwrap_or_default(),
         text: query.unwrap_or_default(),
-        ..args.listing.scope.filter()
+        ..args.listing.filter()
     };
     let request = ListTasksRequest {
         caller: context.caller(),
         filter: Some(filter),
-        limit: context.limit(args.listing.all),
-        live_first: context.format != Format::Json,
+        limit: args.listing.rows(context),
+        order: args.listing.order(),
+        // The first few must be the same tasks in every format.
+        live_first: context.format != Format::Json || args.listing.limit.is_some(),
         brief: context.report_only,
     };
-    let reply = context.read(LIST_TASKS, request).await?;
-    let output =
-        Output::for_format(context.format, || report(command, &reply).whole(args.listing.all));
+    let mut reply = context.read(LIST_TASKS, request).await?;
+    let is_beyond_limit = args.listing.limit.is_some()
+        && reply
+            .best_ready
+            .as_ref()
+            .is_some_and(|best| reply.tasks.iter().all(|it| it.id != best.id));
+    reply.best_ready.take_if(|_| is_beyond_limit);
+    let total = args.listing.total(reply.total);
+    let output = Output::for_format(context.format, || {
+        report(command, &reply, total).whole(args.listing.all)
+    });
     Ok(output.with_json(json::tasks(reply.tasks)).warnings(reply.warnings))
 }
 
-fn report(command: &str, reply: &ListTasksResponse) -> Report {
+fn report(command: &str, reply: &ListTasksResponse, total: usize) -> Report {
     let states = reply.states.unwrap_or_default();
     let summary = match (states.total(), reply.epics) {
         (0, 0) => "0 tasks found.".to_owned(),
@@ -50,7 +59,10 @@ fn report(command: &str, reply: &ListTasksResponse) -> Report {
     };
     let row = |task: &Task| {
         let (kind, state) = (task.r#type().name().to_owned(), wording::state(task).to_owned());
-        [task.id.clone(), task.title.clone(), kind, state, wording::priority(task.priority)]
+        let (priority, assignee) =
+            (wording::priority(task.priority), task.assignee.clone().unwrap_or_default());
+        let (due, hold) = (wording::due(task), wording::hold(task));
+        [task.id.clone(), task.title.clone(), kind, state, priority, assignee, due, hold]
     };
     let columns = [
         Column::id("ID"),
@@ -58,10 +70,13 @@ fn report(command: &str, reply: &ListTasksResponse) -> Report {
         Column::plain("Type"),
         Column::plain("State"),
         Column::plain("Pri"),
+        Column::text("Assignee").optional(),
+        Column::plain("Due").optional(),
+        Column::text("Why on hold").optional(),
     ];
-    let mut table =
-        Table::new(columns).rows(reply.tasks.iter().map(row)).total(reply.total as usize);
+    let mut table = Table::new(columns).rows(reply.tasks.iter().map(row)).total(total);
     let mut recommendation = match states.blocked {
+        _ if states.ready > 0 => String::new(),
         0 => String::new(),
         _ => "None of these is ready. See what holds them up with `cub task blocked`".to_owned(),
     };

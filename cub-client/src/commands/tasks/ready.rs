@@ -4,7 +4,7 @@ use cub_proto::Result;
 use cub_proto::methods::LIST_READY;
 use cub_proto::v1::{ListReadyRequest, ListReadyResponse, StateCounts, Task};
 
-use super::args::{Order, Ready};
+use super::args::{Listing, Order, Ready};
 use super::{json, wording};
 use crate::context::Context;
 use crate::output::Output;
@@ -12,22 +12,24 @@ use crate::report::text::{count, some_of};
 use crate::report::{Column, Report, Table};
 
 pub async fn run(args: Ready, context: &Context) -> Result<Output> {
-    let filter = args.listing.scope.filter();
+    let filter = args.listing.filter();
     let filtered = filter != Default::default();
     let request = ListReadyRequest {
         caller: context.caller(),
         filter: Some(filter),
-        limit: context.limit(args.listing.all),
-        by_impact: args.by == Order::Impact,
+        limit: args.listing.rows(context),
+        order: args.listing.order(),
+        by_impact: args.by == Order::Impact && args.listing.sort.is_none(),
         brief: context.report_only,
     };
     let reply = context.read(LIST_READY, request).await?;
-    let output =
-        Output::for_format(context.format, || report(&reply, filtered).whole(args.listing.all));
+    let output = Output::for_format(context.format, || {
+        report(&reply, &args.listing, filtered).whole(args.listing.all)
+    });
     Ok(output.with_json(json::tasks(reply.tasks)).warnings(reply.warnings))
 }
 
-fn report(reply: &ListReadyResponse, filtered: bool) -> Report {
+fn report(reply: &ListReadyResponse, listing: &Listing, filtered: bool) -> Report {
     let states = reply.states.unwrap_or_default();
     let others = wording::states(StateCounts { ready: 0, closed: 0, ..states });
     let others = if others.is_empty() { others } else { format!(" {others}.") };
@@ -45,6 +47,8 @@ fn report(reply: &ListReadyResponse, filtered: bool) -> Report {
             task.title.clone(),
             wording::priority(task.priority),
             wording::unblocks(task.unblocks),
+            task.assignee.clone().unwrap_or_default(),
+            wording::due(task),
         ]
     };
     let mut table = Table::new([
@@ -52,14 +56,22 @@ fn report(reply: &ListReadyResponse, filtered: bool) -> Report {
         Column::text("Title"),
         Column::plain("Pri"),
         Column::number("Blocks"),
+        Column::text("Assignee").optional(),
+        Column::plain("Due").optional(),
     ])
     .rows(reply.tasks.iter().map(row))
-    .total(states.ready as usize)
-    .pin(row(urgent));
+    .total(listing.total(states.ready));
+    // Advice is only about the rows, and a limit adds none for it.
+    let is_within =
+        |task: &&Task| listing.limit.is_none() || reply.tasks.iter().any(|it| it.id == task.id);
+    if !is_within(&urgent) {
+        return report.table("Ready Tasks", table);
+    }
+    table = table.pin(row(urgent));
     let claim = wording::command("claim", &urgent.id);
     let mut recommendation = format!("Start with {}: {claim}", urgent.id);
     let mut impact = String::new();
-    if let Some(task) = &reply.highest_impact {
+    if let Some(task) = reply.highest_impact.as_ref().filter(is_within) {
         table = table.pin(row(task));
         let frees = &reply.highest_impact_frees;
         impact = format!("{} unblocks {}", task.id, count(task.unblocks, "downstream task"));

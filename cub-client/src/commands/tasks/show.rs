@@ -26,20 +26,50 @@ pub async fn fetch(
     Ok((reply.task.take().unwrap_or_default(), reply))
 }
 
-pub async fn run(id: String, full: bool, context: &Context) -> Result<Output> {
-    let (task, reply) = fetch(id, false, context).await?;
+pub async fn run(ids: Vec<String>, full: bool, context: &Context) -> Result<Output> {
     let shown =
         if full || context.format == Format::Terminal { usize::MAX } else { NAMED_IN_A_LINE };
-    Ok(Output::new(report(&task, &reply, shown).whole(full), TaskJson(task))
-        .warnings(reply.warnings))
+    if let [id] = &ids[..] {
+        let (task, reply) = fetch(id.clone(), false, context).await?;
+        let summary = format!("{} is {}.", task.id, standing(&task));
+        let report = Report::new(format!("cub task show {}", task.id), summary);
+        let report = describe(report, &task.title, &task, &reply, shown)
+            .insight("Impact", impact(&task, &reply, shown))
+            .insight("Cycle", reply.cycle.join(" -> "))
+            .insight("Recommendation", recommendation(&task, &reply));
+        return Ok(
+            Output::new(report.filling().whole(full), TaskJson(task)).warnings(reply.warnings)
+        );
+    }
+    let may_be_cut = context.format == Format::Agent && !full;
+    let advice = if may_be_cut { " Use --full if they do not all fit here." } else { "" };
+    let mut report = Report::new("cub task show", format!("{}.{advice}", count(ids.len(), "task")));
+    let (mut tasks, mut warnings) = (Vec::new(), Vec::new());
+    for id in ids {
+        let (task, reply) = fetch(id, false, context).await?;
+        let heading = format!("{} is {}: {}", task.id, standing(&task), task.title);
+        report = describe(report, &heading, &task, &reply, shown);
+        tasks.push(TaskJson(task));
+        warnings = reply.warnings;
+    }
+    Ok(Output::new(report.filling().whole(full), tasks).warnings(warnings))
 }
 
-fn report(task: &Task, reply: &GetTaskResponse, shown: usize) -> Report {
-    let is_epic = task.r#type() == TaskType::Epic;
-    let standing = match task.state() {
+fn standing(task: &Task) -> String {
+    match task.state() {
         TaskState::Unspecified if task.status() == TaskStatus::Closed => "a closed epic".to_owned(),
         state => wording::state_in_words(state),
-    };
+    }
+}
+
+fn describe(
+    report: Report,
+    heading: &str,
+    task: &Task,
+    reply: &GetTaskResponse,
+    shown: usize,
+) -> Report {
+    let is_epic = task.r#type() == TaskType::Epic;
     let epic = reply.epic.as_ref().filter(|_| !is_epic);
     let progress = reply
         .epic
@@ -48,6 +78,7 @@ fn report(task: &Task, reply: &GetTaskResponse, shown: usize) -> Report {
         .map(|states| format!("{}/{} tasks complete", states.closed, states.total()));
     let facts = [
         ("Priority", wording::priority(task.priority)),
+        ("Due", wording::due(task)),
         ("Status", task.status().name().to_owned()),
         ("Epic", epic.map(|epic| named(&epic.id, &epic.title)).unwrap_or_default()),
         ("Parent", task.parent.clone().filter(|parent| *parent != task.epic).unwrap_or_default()),
@@ -81,19 +112,17 @@ fn report(task: &Task, reply: &GetTaskResponse, shown: usize) -> Report {
     let children = Table::new([Column::id("ID"), Column::text("Title"), Column::plain("State")])
         .rows(children.into_iter().map(child_row));
 
-    Report::new(format!("cub task show {}", task.id), format!("{} is {standing}.", task.id))
-        .facts(&task.title, facts)
+    report
+        .facts(heading, facts)
         .facts("", times.map(|(label, time)| (label, local_time(time))))
         .terminal_only()
         .text("Description", &task.description)
         .list("Acceptance Criteria", task.acceptance_criteria.clone(), 0)
         .text("Notes", &task.notes)
         .text("The agent's last words", reply.last_attempt.as_ref().map_or("", |it| &it.last_words))
+        .text("Comments", wording::comments(task))
         .facts("Dependencies", dependencies)
         .table("Children", children)
-        .insight("Impact", impact(task, reply, shown))
-        .insight("Cycle", reply.cycle.join(" -> "))
-        .insight("Recommendation", recommendation(task, reply))
 }
 
 fn waits_for_a_person(task: &Task) -> String {

@@ -2,7 +2,7 @@
 
 use cub_proto::v1::{Chain, Claim, StateCounts, Task, TaskState};
 
-use crate::report::text::{clip, count, one_line, shell_word};
+use crate::report::text::{clip, count, local_time, one_line, shell_word};
 
 const TITLE_IN_A_SENTENCE: usize = 60;
 
@@ -31,6 +31,29 @@ pub fn merits(priority: u32, unblocks: u32) -> String {
         0 => format!("P{priority}"),
         _ => format!("P{priority}, unblocks {}", count(unblocks, "task")),
     }
+}
+
+/// Its deadline, which may be that of a task above it.
+pub fn due(task: &Task) -> String {
+    match (&*task.deadline, task.overdue) {
+        ("", _) => task.due.clone(),
+        (day, true) => format!("{day} (overdue)"),
+        (day, false) => day.to_owned(),
+    }
+}
+
+/// Why it is on hold, or nothing.
+pub fn hold(task: &Task) -> String {
+    if task.hold_reason.is_empty() { &task.hold_cause } else { &task.hold_reason }.clone()
+}
+
+pub fn comments(task: &Task) -> String {
+    let paragraphs = task.comments.iter().map(|comment| {
+        let by = [one_line(&comment.author).into_owned(), local_time(comment.created_at)];
+        let by = Vec::from_iter(by.into_iter().filter(|part| !part.is_empty())).join(", ");
+        if by.is_empty() { comment.text.clone() } else { format!("[{by}] {}", comment.text) }
+    });
+    Vec::from_iter(paragraphs).join("\n\n")
 }
 
 /// Its state, or for an epic whether it is closed.

@@ -36,8 +36,10 @@ pub fn apply(job: &Job, command: &mut Command) -> Result<()> {
         let profile = format!(r#"permissions.cub={{extends="{parent}",filesystem={hidden}}}"#);
         command.args(["-c", &profile, "-c", r#"default_permissions="cub""#]);
     }
-    if let Some(store) = job.store.as_ref().filter(|store| !store.starts_with(&job.folder)) {
-        command.arg("--add-dir").arg(store);
+    if let Some(store) = &job.store
+        && (store.is_private() || !store.path().starts_with(&job.folder))
+    {
+        command.arg("--add-dir").arg(store.path());
     }
     Ok(())
 }

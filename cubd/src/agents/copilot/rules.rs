@@ -34,7 +34,7 @@ pub fn apply(job: &Job, command: &mut Command) -> Result<Option<TempDir>> {
     let rules = json!(Rules {
         allowed: prefixes().map(str::to_owned).collect(),
         forbidden: allowed.forbidden_patterns(),
-        readable: job.store.as_ref().map(|store| store.join("local/runs")),
+        readable: job.store.as_ref().map(|store| store.local().join("runs")),
     });
     let (program, rules) = (std::env::current_exe()?, rules.to_string());
     let words = [&program.to_string_lossy(), "--guard", &job.folder.to_string_lossy(), &rules];

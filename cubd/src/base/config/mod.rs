@@ -144,7 +144,7 @@ pub fn user_file(caller: &Caller) -> Option<PathBuf> {
 pub fn project_file(store: &Store) -> Result<(PathBuf, Map<String, Value>)> {
     let path = store.path().join("config.json");
     let values = read_file(&path)?;
-    if values.is_empty() {
+    if values.is_empty() && !store.is_private() {
         let older = store.root().join(OLDER_FILE);
         let values = read_file(&older)?;
         if !values.is_empty() {

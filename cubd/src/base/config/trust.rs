@@ -50,9 +50,8 @@ impl Trust {
         let (store, user) = self.places.as_ref()?;
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let project = match Repository::containing(store.root()) {
-            Some(Repository { worktree, common_dir, .. }) => {
-                real(&common_dir).join(store.path().strip_prefix(worktree).unwrap_or(store.path()))
-            }
+            Some(Repository { worktree, common_dir, .. }) => real(&common_dir)
+                .join(store.address().strip_prefix(worktree).unwrap_or(store.address())),
             None => real(store.root()),
         };
         Some(user.join("trusted").join(hash(project.as_os_str().as_encoded_bytes())))

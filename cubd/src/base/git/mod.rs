@@ -73,9 +73,10 @@ impl Git {
         &self.folder
     }
 
-    /// An existing path, from this folder. `None` if it lies outside.
+    /// An existing path, from this folder. `None` if it lies outside, or in git's own folder.
     pub fn relative(&self, path: &Path) -> Option<PathBuf> {
-        Some(path.canonicalize().ok()?.strip_prefix(&self.folder).ok()?.to_owned())
+        let inside = path.canonicalize().ok()?.strip_prefix(&self.folder).ok()?.to_owned();
+        Some(inside).filter(|inside| !inside.starts_with(".git"))
     }
 
     /// Asks a question that changes nothing, and gives the answer without its last newline.

@@ -15,6 +15,9 @@ pub fn require_checked_out(path: &Path) -> Result<()> {
         return Ok(());
     };
     let wanted = path.strip_prefix(&worktree).unwrap_or(path);
+    if wanted.starts_with(".git") {
+        return Ok(());
+    }
     let words = "--literal-pathspecs ls-files -t -z --";
     let listed =
         Git::at(&worktree).ask(words, &[&Path::new(".").join(wanted).to_string_lossy()])?;

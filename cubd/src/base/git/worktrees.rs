@@ -77,7 +77,7 @@ impl Repository {
 
     /// The copies of `store` in the other worktrees that still exist.
     pub fn siblings(&self, store: &Store) -> Vec<Sibling> {
-        let Ok(inside) = store.path().strip_prefix(&self.worktree) else {
+        let Ok(inside) = store.address().strip_prefix(&self.worktree) else {
             return Vec::new();
         };
         let mut worktrees: Vec<_> = self.other_linked().chain(self.workspaces()).collect();

@@ -56,7 +56,7 @@ pub fn merge(sides: Versions<&Value>) -> Value {
 }
 
 /// Another tool may have put one text under this key.
-fn items(value: &Value) -> &[Value] {
+pub(super) fn items(value: &Value) -> &[Value] {
     match value {
         Value::Array(items) => items,
         empty if json::is_empty(empty) => &[],

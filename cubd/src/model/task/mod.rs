@@ -1,6 +1,8 @@
 //! A task as the graph needs it. Its long texts stay in its line until someone asks.
 
 mod comments;
+pub mod difference;
+pub mod document;
 mod field;
 pub mod imported;
 pub mod links;
@@ -153,6 +155,13 @@ impl Task {
         let until = if rest.is_empty() { Some(rest) } else { rest.strip_prefix(':') };
         until.filter(|_| name.eq_ignore_ascii_case(Self::HOLD_LABEL))
     }
+}
+
+/// The text of the last note such as `[Held: TIME] text`, as far as its first paragraph goes.
+pub fn last_note<'a>(notes: &'a str, event: &str) -> Option<&'a str> {
+    let text =
+        |paragraph: &'a str| paragraph.strip_prefix('[')?.strip_prefix(event)?.split_once(']');
+    notes.rsplit("\n\n").find_map(text).map(|(_, text)| text.trim())
 }
 
 fn text_of(line: &[u8]) -> Cow<'_, str> {

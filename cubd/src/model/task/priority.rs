@@ -20,12 +20,5 @@ pub fn from_words(value: &str) -> Option<u8> {
     if bare.starts_with('-') {
         return None;
     }
-    match first.as_str() {
-        "critical" | "urgent" | "highest" => Some(0),
-        "high" => Some(1),
-        "medium" | "normal" => Some(2),
-        "low" => Some(3),
-        "lowest" | "backlog" => Some(4),
-        number => parse(number),
-    }
+    cub_proto::labels::priority_named(&first).or_else(|| parse(&first))
 }

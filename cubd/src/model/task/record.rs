@@ -95,6 +95,14 @@ impl Record {
         self.0.retain(|found, _| !is_unwanted(found));
     }
 
+    /// Gives a key the exact text that it has in `other`, or removes it if that lacks it.
+    pub fn copy_from(&mut self, other: &Self, key: &str) {
+        match other.get::<Box<RawValue>>(key) {
+            Some(value) => self.set(key, value),
+            None => self.remove(key),
+        }
+    }
+
     pub fn remove_claim(&mut self) {
         Field::with_role(Role::Claim).for_each(|field| self.remove(field));
     }

@@ -1,12 +1,13 @@
 //! The tasks at one moment, with what the graph and the claims say about them.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use cub_proto::Result;
 use cub_proto::v1::{StateCounts, TaskCounts, TaskState};
 use itertools::Itertools;
+use jiff::Timestamp;
 use jiff::civil::Date;
 
 use super::{TaskView, ids};
@@ -19,6 +20,7 @@ use crate::store::tasks::TaskFile;
 pub struct Backlog {
     pub(crate) analysis: Arc<Analysis>,
     pub(crate) claims: BTreeMap<usize, CurrentClaim>,
+    pub(crate) now: Timestamp,
     /// About lines and settings that could not be used.
     pub warnings: Vec<String>,
 }
@@ -44,6 +46,7 @@ struct Lists {
     open_epics: OnceLock<Vec<usize>>,
     stale_epics: OnceLock<Vec<usize>>,
     blockage: OnceLock<Blockage>,
+    deadlines: OnceLock<HashMap<usize, Date>>,
 }
 
 impl Analysis {
@@ -102,12 +105,12 @@ impl Backlog {
         (0..self.tasks().len()).map(|position| self.at(position))
     }
 
-    /// By priority, then by what they unblock, then by age.
+    /// By priority, then by what is due soon, then by what they unblock, then by age.
     pub fn ready(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
         self.views(self.analysis.lists.ready.get_or_init(|| {
             let tasks = self.tasks();
             self.graph().ranked(self.analysis.in_state(TaskState::Ready), |task, unblocks| {
-                (tasks[task].priority, Reverse(unblocks), tasks[task].created_at)
+                (self.at(task).urgency(), Reverse(unblocks), tasks[task].created_at)
             })
         }))
     }
@@ -122,7 +125,7 @@ impl Backlog {
     pub fn blocked(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
         self.views(self.analysis.lists.blocked.get_or_init(|| {
             let blocked = self.analysis.in_state(TaskState::Blocked).into_iter();
-            blocked.sorted_by_cached_key(|task| self.tasks()[*task].priority).collect()
+            blocked.sorted_by_cached_key(|task| self.at(*task).urgency()).collect()
         }))
     }
 
@@ -164,6 +167,32 @@ impl Backlog {
     pub fn stale_epics(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
         let stale = || positions(self.open_epics().filter(TaskView::is_finished_epic));
         self.views(self.analysis.lists.stale_epics.get_or_init(stale))
+    }
+
+    /// By position: the earliest due date of each unclosed task and the unclosed ones above it.
+    pub fn deadlines(&self) -> &HashMap<usize, Date> {
+        self.analysis.lists.deadlines.get_or_init(|| {
+            let dated = self.all().filter_map(|task| Some((task.due?, task.position)));
+            let mut deadlines = HashMap::new();
+            // Earliest first, so that no task is visited twice.
+            for (due, position) in dated.sorted() {
+                let mut pending = vec![self.at(position)];
+                while let Some(task) = pending.pop() {
+                    if !task.is_closed() && !deadlines.contains_key(&task.position) {
+                        deadlines.insert(task.position, due);
+                        pending.extend(task.children());
+                    }
+                }
+            }
+            deadlines
+        })
+    }
+
+    /// How many unclosed tasks are past their own due date.
+    pub fn overdue(&self) -> u32 {
+        let is_past =
+            |task: &&usize| self.at(**task).due.is_some_and(|it| it < self.analysis.today);
+        self.deadlines().keys().filter(is_past).count() as u32
     }
 
     /// What holds up the blocked tasks.

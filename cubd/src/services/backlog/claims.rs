@@ -57,7 +57,10 @@ pub fn current(
             && let Some(claim) = claims.current(id, &journal.worktree, &worktrees, silent_before)
             && (!tasks[position].is_closed() || claim.is_by_live_run())
         {
-            current.insert(position, claim);
+            // The worktrees of a private project have one task file, so any of them ends a claim.
+            let is_here = journal.project.store().is_private() && !claim.is_by_live_run();
+            let elsewhere = claim.elsewhere.filter(|_| !is_here);
+            current.insert(position, CurrentClaim { elsewhere, ..claim });
         }
     }
     for (worktree, id, at) in closed {

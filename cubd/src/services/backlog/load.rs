@@ -91,5 +91,5 @@ pub fn backlog_of(
         }
     };
     *slot = Some(Arc::clone(&analysis));
-    Ok(Backlog { analysis, claims, warnings })
+    Ok(Backlog { analysis, claims, now, warnings })
 }

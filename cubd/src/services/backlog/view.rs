@@ -4,14 +4,18 @@ use std::ops::Deref;
 
 use cub_proto::time::to_wire;
 use cub_proto::v1::{self, EdgeKind, EpicProgress, StateCounts, TaskRef, TaskState, TaskStatus};
+use jiff::civil::Date;
+use jiff::{SignedDuration, Timestamp};
 
 use super::Backlog;
 use crate::model::claims::CurrentClaim;
 use crate::model::graph::{Hold, hold_of};
 use crate::model::task::waiting::Need;
-use crate::model::task::{Details, Task};
+use crate::model::task::{Comment, Details, Task, last_note};
 
 const WAITS_FOR_ON_WIRE: usize = 10;
+/// A deadline further off than this does not move a task up.
+const SOON: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 #[derive(Clone, Copy)]
 pub struct TaskView<'a> {
@@ -41,6 +45,25 @@ impl<'a> TaskView<'a> {
     /// How many unclosed tasks, epics aside, wait for it directly or through others.
     pub fn unblocks(&self) -> u32 {
         self.backlog.graph().unblocks(&[self.position])[0]
+    }
+
+    /// The earliest due date of an unclosed task and those above it.
+    pub fn deadline(&self) -> Option<Date> {
+        self.backlog.deadlines().get(&self.position).copied()
+    }
+
+    /// Its deadline, if that is past or near.
+    pub fn near_deadline(&self) -> Option<Date> {
+        self.deadline().filter(|day| self.backlog.analysis.today.duration_until(*day) <= SOON)
+    }
+
+    /// The lower, the sooner it should be started.
+    pub fn urgency(&self) -> (u8, Date) {
+        (self.priority, self.near_deadline().unwrap_or(Date::MAX))
+    }
+
+    pub fn changed_at(&self) -> Option<Timestamp> {
+        self.details().updated_at.max(self.closed_at).max(self.created_at)
     }
 
     /// Nearest first.
@@ -136,6 +159,10 @@ impl<'a> TaskView<'a> {
         Some(self.backlog.at(task))
     }
 
+    fn hold_reason(&self) -> Option<String> {
+        last_note(&self.hold_source()?.details().notes, "Held").map(str::to_owned)
+    }
+
     pub fn to_ref(&self) -> TaskRef {
         TaskRef {
             id: self.id.clone(),
@@ -160,6 +187,8 @@ impl<'a> TaskView<'a> {
     }
 
     fn to_wire_with(self, details: Details) -> v1::Task {
+        let may_be_held = matches!(self.state(), TaskState::OnHold | TaskState::Unspecified);
+        let held = Some(self).filter(|task| may_be_held && !task.is_closed());
         let waits_for = self.backlog.graph().some_waited_for(self.position, WAITS_FOR_ON_WIRE);
         let waiting = self.waiting();
         v1::Task {
@@ -173,6 +202,12 @@ impl<'a> TaskView<'a> {
             description: details.description,
             assignee: self.assignee.clone(),
             labels: self.labels.clone(),
+            due: self.due.map(|day| day.to_string()).unwrap_or_default(),
+            deadline: self.deadline().map(|day| day.to_string()).unwrap_or_default(),
+            overdue: self.deadline().is_some_and(|day| day < self.backlog.analysis.today),
+            comments: details.comments.into_iter().map(comment_to_wire).collect(),
+            hold_cause: held.and_then(|task| task.hold()).unwrap_or_default(),
+            hold_reason: held.and_then(|task| task.hold_reason()).unwrap_or_default(),
             depends_on: self.depends_on.clone(),
             blocks: self.blocks.clone(),
             parent: self.parent.clone(),
@@ -197,6 +232,10 @@ impl<'a> TaskView<'a> {
     fn linked(&self, links: Vec<(usize, EdgeKind)>) -> Vec<(Self, EdgeKind)> {
         links.into_iter().map(|(task, kind)| (self.backlog.at(task), kind)).collect()
     }
+}
+
+fn comment_to_wire(Comment { author, text, created_at }: Comment) -> v1::Comment {
+    v1::Comment { author, text, created_at: created_at.map(to_wire) }
 }
 
 impl Backlog {

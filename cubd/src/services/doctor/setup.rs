@@ -20,7 +20,7 @@ const INSTRUCTIONS: &str = "instructions";
 pub fn check(project: &Project) -> Vec<Finding> {
     let mut findings = skills(project);
     findings.extend(instructions(project));
-    if project.repository().is_some() {
+    if project.repository().is_some() && !project.store().is_private() {
         findings.push(ignore_rules(project));
         findings.push(match merge::setup::check(project) {
             Ok(Some(problem)) => Finding::mendable(Warning, MERGE, problem, Mend::MergeDriver),

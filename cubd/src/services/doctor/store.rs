@@ -119,7 +119,7 @@ pub fn check(project: &Project, backlog: &Backlog) -> Vec<Finding> {
 /// Git holds up the merge until it is told that the conflicts are resolved.
 fn unstaged_resolution(project: &Project) -> Option<Finding> {
     let store = project.relative(project.store().path());
-    project.repository()?;
+    project.repository().filter(|_| !project.store().is_private())?;
     let listed = match project.git().ask("ls-files --unmerged -z --", &[&store]) {
         Ok(listed) => listed,
         Err(failure) => return Some(Finding::failed(STORE, failure).only_warning()),

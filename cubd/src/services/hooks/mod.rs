@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use cub_proto::Result;
+use cub_proto::guesses::usual_words;
 use cub_proto::v1::{
     Caller, CubCall, DeliverEventRequest, DeliverEventResponse, HookEvent, HookEventKind,
     Suggestion,
@@ -121,7 +122,7 @@ pub fn finish_turn(project: &Project) {
 fn record(project: &Project, mut event: HookEvent, is_live: bool) -> Result<()> {
     if let Some(tool) = &mut event.tool {
         let calls = shell::invocations(&std::mem::take(&mut tool.command));
-        tool.cub_calls = calls.into_iter().map(|words| CubCall { words }).collect();
+        tool.cub_calls = calls.iter().map(|words| CubCall { words: usual_words(words) }).collect();
     }
     // Neither is kept from its part by the other's failure, and both skip a repeat.
     let recorded = Journal::open(project).and_then(|it| sessions::apply(&it, &event, is_live));

@@ -90,7 +90,9 @@ pub(super) fn finish(
     at: Timestamp,
     work: Update,
 ) -> Result<()> {
-    if backlog.get(&close.task_id).is_none_or(|task| task.closed_at != Some(at)) {
+    // An undo gives a task its old close back.
+    let stands = |task: &Task| task.closed_at == Some(at) || close.from_outside && task.is_closed();
+    if !backlog.tasks().get(&close.task_id).is_some_and(stands) {
         return Ok(());
     }
     let Update { attempt, commits, .. } = work;

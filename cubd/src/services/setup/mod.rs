@@ -1,6 +1,7 @@
 //! `cub init`: creates what a project lacks, and leaves what it has.
 
 pub mod ignore;
+pub mod private;
 pub mod settings;
 
 use cub_proto::v1::{
@@ -16,6 +17,7 @@ use crate::base::files::{write_atomic, write_if_changed};
 use crate::base::git::sparse;
 use crate::base::{Project, config};
 use crate::services::{backlog, exchange, hooks, merge, skills};
+use crate::store::projects;
 use crate::store::tasks::FILE_NAME;
 
 pub fn init(
@@ -28,6 +30,9 @@ pub fn init(
         return init_user(caller);
     }
     let wishes = settings::Wishes::of(request)?;
+    let made_private = request.private.then(|| private::create(project)).transpose()?;
+    let project = made_private.as_ref().unwrap_or(project);
+    let is_private = project.store().is_private();
     sparse::require_checked_out(project.store().path())?;
     disk::create_dir_all(project.store().path())?;
     let mut response =
@@ -41,6 +46,8 @@ pub fn init(
         ];
     }
 
+    projects::remember(project, caller);
+
     // One file of the user's that cannot be merged into must not cost them the other steps.
     let mut step = |outcome: Result<Vec<FileChange>>| match outcome {
         Ok(changes) => response.changes.extend(changes),
@@ -50,6 +57,11 @@ pub fn init(
     let in_use: Vec<_> = in_use.collect();
     let mut next_steps = Vec::new();
     for harness in in_use.iter().filter(|_| request.hooks) {
+        if is_private && harness.local_settings.is_none() {
+            let (name, file) = (harness.name(), harness.settings);
+            next_steps.push(format!("{} has no hooks here, since git would show them. `cub hooks install --harness {name}` writes {file}", harness.title));
+            continue;
+        }
         let harnesses = vec![harness.name().to_owned()];
         let done = install_hooks(project, &InstallHooksRequest { harnesses, ..Default::default() });
         step(done.map(|done| {
@@ -62,7 +74,9 @@ pub fn init(
     let shared = in_use.iter().any(|harness| !harness.is_default());
     let options = skills::InstallOptions { dry_run: false, force: request.force, shared };
     step(skills::install(project, options));
-    step(merge::setup::install(project));
+    if !is_private {
+        step(merge::setup::install(project));
+    }
 
     // Several agents read one instruction file.
     response.changes = response.changes.into_iter().unique_by(|it| it.path.clone()).collect();
@@ -78,6 +92,20 @@ pub fn init(
 /// Installs hooks, unless that would replace a tracked file that is not checked out.
 pub fn install_hooks(project: &Project, request: &InstallHooksRequest) -> Result<HookChanges> {
     let harnesses = hooks::install::chosen(&request.harnesses, request.local, Hooks::is_default)?;
+    let local_files = Option::<Vec<_>>::from_iter(harnesses.iter().map(|it| it.local_settings));
+    if let Some(files) = local_files.filter(|_| project.store().is_private()) {
+        if private::is_tracked(project, &files)? {
+            return Err(Failure::conflict(format!(
+                "git tracks {}, so it got no hooks",
+                files.join(", ")
+            ))
+            .hint("Untrack it, then run `cub hooks install`"));
+        }
+        return hooks::install::install(
+            project,
+            &InstallHooksRequest { local: true, ..request.clone() },
+        );
+    }
     for harness in harnesses.into_iter().filter(|_| !request.local) {
         for name in [harness.settings].iter().chain(harness.harness.instruction_files) {
             sparse::require_checked_out(&project.root().join(name))?;

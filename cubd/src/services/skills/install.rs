@@ -32,8 +32,13 @@ pub struct InstallOptions {
 pub fn install(project: &Project, options: InstallOptions) -> Result<Vec<FileChange>> {
     use FileAction::{Created, Kept, Removed, Unchanged, Updated};
 
+    let is_private = project.store().is_private();
+    if is_private && !super::hidden::hide(project, options.dry_run)? {
+        return Ok(Vec::new());
+    }
     let path_of = |name| project.root().join(SKILLS_FOLDER).join(format!("cub:{name}.md"));
-    let older: Vec<_> = PYTHON_SKILLS.split(' ').map(path_of).filter(|it| it.is_file()).collect();
+    let older = PYTHON_SKILLS.split(' ').map(path_of);
+    let older: Vec<_> = older.filter(|it| !is_private && it.is_file()).collect();
     // Before our first install, a router beside the Python cub's skills is one of them.
     let ours_exist =
         shipped().iter().any(|skill| skill.name != ROUTER && skill.path(project).exists());
@@ -49,7 +54,7 @@ pub fn install(project: &Project, options: InstallOptions) -> Result<Vec<FileCha
         (skill.path(project), skill.slash_command(), skill.text.to_owned(), skill.name == ROUTER)
     });
     let is_shared = options.shared || shipped().iter().any(|it| shared::path(it, project).exists());
-    let for_others = (shipped().iter().filter(|_| is_shared)).map(|skill| {
+    let for_others = (shipped().iter().filter(|_| is_shared && !is_private)).map(|skill| {
         (shared::path(skill, project), shared::name(skill), shared::text(skill), false)
     });
     for (path, name, shipped, is_router) in commands.chain(for_others) {

@@ -1,5 +1,6 @@
 //! Installs the skills for each kind of agent, and keeps them up to date.
 
+mod hidden;
 mod install;
 mod shared;
 mod stamp;

@@ -1,5 +1,7 @@
 //! `cub status`: the tasks, and on request what the ledger and git say.
 
+mod projects;
+
 use cub_proto::Result;
 use cub_proto::v1::{
     Caller, GetStatusRequest, GetStatusResponse, GitSummary, LedgerOrder, ListLedgerRequest,
@@ -7,6 +9,7 @@ use cub_proto::v1::{
 };
 use jiff::Timestamp;
 
+pub use self::projects::list_projects;
 use crate::base::Project;
 use crate::model::cost::Usd;
 use crate::services::backlog::Backlog;
@@ -25,6 +28,9 @@ pub fn status(
         let backlog = backlog::load(project, caller, now)?;
         let mut status = backlog::read::status(&backlog, request.limit);
         status.project = project.name();
+        status.branch = project.repository().and_then(|it| it.branch()).unwrap_or_default();
+        status.is_private = project.store().is_private();
+        status.overdue = backlog.overdue();
         let drift = exchange::drift::find(project, caller, now);
         status.beads_drift = drift.map(|drift| drift.summary).unwrap_or_default();
         let entries = history.map_or(&[][..], |(_, summary)| &summary.entries);

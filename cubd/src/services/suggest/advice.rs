@@ -42,11 +42,13 @@ kinds! {
     UnmergedRun: "unmerged_run", 0.9, Release, Git;
     Inbox: "inbox", 0.87, Execution, Tasks;
     P0Ready: "p0_ready", 0.85, Execution, Tasks;
+    Overdue: "overdue", 0.84, Execution, Tasks;
     MilestoneBlocker: "milestone_blocker", 0.8, Release, Milestone;
     ReleaseReady: "release_ready", 0.8, Release, Milestone;
     RepeatedFailure: "repeated_failure", 0.8, Execution, Ledger;
     AbandonedClaim: "abandoned_claim", 0.8, Execution, Tasks;
     Unreviewed: "unreviewed", 0.78, Execution, Tasks;
+    DueSoon: "due_soon", 0.78, Execution, Tasks;
     UnblocksMost: "unblocks_most", 0.75, Execution, Tasks;
     PullRequest: "pull_request", 0.75, Release, Git;
     SmallWin: "small_win", 0.7, Execution, Tasks;

@@ -33,6 +33,8 @@ pub struct TaskFacts {
     pub closed_elsewhere: Option<Work>,
     /// The held task that unblocks most.
     pub held: Option<Work>,
+    /// Tasks that are past or near their own due date, earliest first.
+    pub due: Vec<Due>,
     /// Open epics with everything beneath them closed, inner ones first.
     pub finished_epics: Vec<FinishedEpic>,
     /// Open epics with nothing beneath them.
@@ -64,6 +66,15 @@ pub struct Work {
     pub epic: Option<String>,
     /// When it last changed.
     pub touched: Option<Timestamp>,
+}
+
+#[derive(Debug, Default)]
+pub struct Due {
+    pub work: Work,
+    pub day: Date,
+    pub is_past: bool,
+    /// The best ready task among itself and those it waits for.
+    pub next: Option<Work>,
 }
 
 #[derive(Debug, Default)]

@@ -19,6 +19,7 @@ use crate::services::backlog::{Backlog, task_file};
 use crate::services::{ledger, sessions};
 use crate::store::journal::Journal;
 use crate::store::other_branches;
+use crate::store::projects;
 use crate::store::tasks::{FILE_NAME, Staged, TaskFile, TaskFileCache, deleted};
 
 const CYCLE_IDS_NAMED: usize = 12;
@@ -69,11 +70,21 @@ pub fn edit<T>(
             let write = recording::announce(&journal, &edit, &file.tasks, &effects)?;
             let removed = edit.staged.iter().filter(|(_, record)| record.is_none());
             let removed = Vec::from_iter(removed.filter_map(|(id, _)| before.tasks().get(id)));
-            if !removed.is_empty() {
+            if !removed.is_empty() && edit.remembers_deletions {
                 deleted::add(project, &lock, &removed, now)?;
             }
             project.cache::<TaskFileCache>().save(&path, &file, draft, stamp)?;
             unfinished = journal.append(write.once_saved()).map(drop);
+            if edit.undoes.is_some() {
+                let back = edit.staged.keys().filter(|id| before.get(id).is_none());
+                let back = back.map(String::as_str).collect();
+                unfinished = unfinished.and(deleted::forget(project, &lock, &back));
+            }
+        }
+        // So that the next undo goes further back.
+        None if edit.undoes.is_some() => {
+            let write = recording::announce(&journal, &edit, &file.tasks, &effects)?;
+            journal.append(write.once_saved())?;
         }
         None => drop(journal.append(effects.clone())?),
     }
@@ -96,6 +107,7 @@ pub fn edit<T>(
         warnings.push(format!("the tasks were saved, and the ledger follows with the next change, since for now: {failure}"));
     }
     let _ = journal.compact_daily(now);
+    projects::remember(project, caller);
     after.warnings.extend(warnings);
     Ok(Edited { value, before, after, changed })
 }
@@ -120,8 +132,12 @@ pub fn preview<T>(
     let claims = BTreeMap::from_iter(claims);
     let taken = claims.keys().copied().collect();
     let analysis = Arc::new(Analysis::new(file, graph, before.analysis.today, taken));
-    let after =
-        Backlog { analysis, claims, warnings: [before.warnings.clone(), edit.warnings].concat() };
+    let after = Backlog {
+        analysis,
+        claims,
+        now,
+        warnings: [before.warnings.clone(), edit.warnings].concat(),
+    };
     let changed = !edit.staged.is_empty();
     Ok(Edited { value, before, after, changed })
 }
@@ -148,6 +164,10 @@ fn begin<'a>(
         prefix: String::new(),
         machine: Default::default(),
         deleted: None,
+        journal,
+        write_id: Journal::new_id(),
+        undoes: None,
+        remembers_deletions: true,
     })
 }
 

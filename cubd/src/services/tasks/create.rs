@@ -2,9 +2,11 @@
 
 use cub_proto::v1::{CreateTaskRequest, TaskType};
 use cub_proto::{Failure, Result};
+use jiff::civil::Date;
 
 use super::Edit;
 use crate::base::given;
+use crate::model::moments;
 use crate::model::task::{Field, Record};
 use crate::services::backlog::Backlog;
 
@@ -26,6 +28,8 @@ pub fn create_task(edit: &mut Edit, request: &CreateTaskRequest) -> Result<Strin
     record.add_to_list(Field::Labels, checked_labels(&request.labels)?);
     record.add_to_list(Field::DependsOn, whole_ids(edit.before, &request.depends_on)?);
     record.add_to_list(Field::Criteria, request.acceptance_criteria.iter().cloned());
+    record.set(Field::Assignee, given(request.assignee.trim()));
+    record.set_due(checked_due(edit, &request.due)?);
     edit.put(record);
     Ok(id)
 }
@@ -41,6 +45,12 @@ pub(super) fn checked_priority(priority: u32) -> Result<u8> {
     u8::try_from(priority).ok().filter(|priority| *priority <= 4).ok_or_else(|| {
         Failure::usage(format!("{priority} is no priority")).hint("Use 0, the most urgent, to 4")
     })
+}
+
+/// `None` for no date.
+pub(super) fn checked_due(edit: &Edit, typed: &str) -> Result<Option<Date>> {
+    let is_given = !["", "none"].contains(&typed.trim());
+    is_given.then(|| moments::day_ahead(typed, edit.before.analysis.today)).transpose()
 }
 
 pub(super) fn checked_labels(labels: &[String]) -> Result<Vec<String>> {

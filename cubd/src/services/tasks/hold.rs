@@ -1,14 +1,19 @@
 //! Puts tasks on hold, and takes them off it.
 
-use cub_proto::v1::{Caller, HoldTaskRequest, TaskResponse, TaskStatus, UnholdTaskRequest};
+use cub_proto::v1::{self, Caller, HoldTaskRequest, TaskResponse, TaskStatus, UnholdTaskRequest};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 use jiff::civil::Date;
 
-use super::{Edit, edit};
+use super::{Edit, several};
 use crate::base::{Project, clock, given};
 use crate::model::task::Record;
 use crate::model::task::waiting::{Need, Waiting};
+
+pub fn hold_tasks(edit: &mut Edit, request: &HoldTaskRequest) -> Result<Vec<String>> {
+    let one = HoldTaskRequest { more_ids: Vec::new(), ..request.clone() };
+    edit.each(&request.id, &request.more_ids, |edit, id| hold_task(edit, &HoldTaskRequest { id, ..one.clone() }))
+}
 
 pub fn hold_task(edit: &mut Edit, request: &HoldTaskRequest) -> Result<String> {
     let until = checked_date(&request.until, clock::local_date(edit.now))?;
@@ -47,22 +52,20 @@ pub fn unhold_task(
     now: Timestamp,
     request: &UnholdTaskRequest,
 ) -> Result<TaskResponse> {
-    let mut edited = edit(project, caller, now, |edit| {
-        let task = edit.before.resolve(&request.id)?;
-        edit.change(&task.id, Record::end_hold)?;
-        Ok(task.id.clone())
+    let mut response = several(project, caller, now, |edit| {
+        edit.each(&request.id, &request.more_ids, |edit, id| edit.change(&id, Record::end_hold).map(|_| id))
     })?;
-    let id = &edited.value;
-    if let Some(why) = edited.after.get(id).filter(|it| !it.is_closed()).and_then(|it| it.hold()) {
-        edited.after.warnings.push(format!("{id} is still on hold: {why}"));
-    }
-    Ok(edited.into_response())
+    let tasks = response.task.iter().chain(&response.more_tasks);
+    let held = tasks.filter(|task| !task.hold_cause.is_empty());
+    let warning = |task: &v1::Task| format!("{} is still on hold: {}", task.id, task.hold_cause);
+    response.warnings.extend(Vec::from_iter(held.map(warning)));
+    Ok(response)
 }
 
 fn checked_date(until: &str, today: Date) -> Result<String> {
     let example =
         format!("Give a later day as YYYY-MM-DD, such as {}", today.tomorrow().unwrap_or(today));
-    match until.trim().parse::<Date>() {
+    match crate::model::moments::day_ahead(until, today) {
         _ if until.is_empty() => Ok(String::new()),
         Ok(date) if date > today => Ok(date.to_string()),
         Ok(date) => Err(Failure::usage(format!("{date} is not in the future")).hint(example)),

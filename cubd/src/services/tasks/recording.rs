@@ -5,7 +5,7 @@ use cub_proto::Result;
 use super::Edit;
 use crate::base::given;
 use crate::base::project::WriteLock;
-use crate::model::claims::Holder;
+use crate::model::claims::{Claim, Holder};
 use crate::model::event::{ChangedLine, Event, Kind};
 use crate::model::task::{Record, Tasks};
 use crate::services::backlog::Backlog;
@@ -18,7 +18,10 @@ pub fn effects(journal: &Journal, edit: &Edit) -> Result<Vec<Event>> {
         let ended = kind.task_id().filter(|_| !matches!(kind, Kind::TaskClaim(_)));
         let ended = ended.and_then(|id| edit.recorded.by_task.get(id));
         let mut event = journal.completed(Event::new("", edit.now, kind.clone()));
-        if event.task_move().is_some() {
+        if let Some(given_back) = event.task_move().filter(|task| task.from_outside) {
+            let holder = given_back.actor.as_ref().and_then(Holder::session_id);
+            event.session_id = holder.unwrap_or_default().to_owned();
+        } else if event.task_move().is_some() {
             event.session_id = sessions::session_of(journal, edit.caller, ended)?;
             event.harness = given(&edit.caller.harness);
         }
@@ -35,17 +38,33 @@ pub fn announce(journal: &Journal, edit: &Edit, after: &Tasks, effects: &[Event]
     let telling = ids().find(|id| updated_at(before, id) != updated_at(after, id)).or(ids().next());
     let proof = telling.map(|id| (id.clone(), updated_at(after, id))).unwrap_or_default();
     let write = Kind::TaskWrite { proof, effects: effects.to_vec() };
-    let write = journal.completed(Event::new("", edit.now, write));
-
-    let line = |(id, record): (&String, &Option<Record>)| ChangedLine {
-        task_id: id.clone(),
-        before: before.get(id).map(|task| task.record().to_line()),
-        after: record.as_ref().map(Record::to_line),
+    let write =
+        journal.completed(Event { id: edit.write_id.clone(), ..Event::new("", edit.now, write) });
+    let lines = Kind::TaskLines {
+        write_id: write.id.clone(),
+        actor: Holder::acting_for(edit.caller),
+        user: Some(edit.caller.user.clone()),
+        undoes: edit.undoes.clone(),
+        lines: edit.changed_lines(),
     };
-    let (write_id, actor) = (write.id.clone(), Holder::of(edit.caller));
-    let lines = Kind::TaskLines { write_id, actor, lines: edit.staged.iter().map(line).collect() };
     journal.append([write.clone(), write.with_kind(lines)])?;
     Ok(write)
+}
+
+impl Edit<'_> {
+    pub(super) fn changed_lines(&self) -> Vec<ChangedLine> {
+        let line = |(id, record): (&String, &Option<Record>)| {
+            let task = self.before.tasks().get(id);
+            let is_borne = |claim: &&Claim| task.is_some_and(|it| claim.is_borne_by(&it.into()));
+            ChangedLine {
+                task_id: id.clone(),
+                before: task.map(|task| task.record().to_line()),
+                after: record.as_ref().map(Record::to_line),
+                claim: self.recorded.by_task.get(id).filter(is_borne).cloned(),
+            }
+        };
+        self.staged.iter().map(line).collect()
+    }
 }
 
 /// The writer before may have been killed between the task file and the ledger.

@@ -10,9 +10,10 @@ use jiff::{SignedDuration, Timestamp};
 use crate::base::{Project, given, machine, secrets};
 use crate::model::claims::{Claim, Claims, CurrentClaim, Holder};
 use crate::model::event::{Kind, TaskMove};
-use crate::model::task::{Field, Record, Task};
+use crate::model::task::{Field, Record, Task, last_note};
 use crate::services::backlog::{Backlog, ids};
 use crate::services::sessions;
+use crate::store::journal::Journal;
 use crate::store::tasks::{Staged, deleted};
 
 /// Exists only while the store is locked and freshly read, so no edit starts from stale tasks.
@@ -36,6 +37,13 @@ pub struct Edit<'a> {
     pub(super) prefix: String,
     pub(super) machine: OnceLock<String>,
     pub(super) deleted: Option<BTreeSet<String>>,
+    pub(super) journal: &'a Journal<'a>,
+    /// The id that the journal will know it by.
+    pub(super) write_id: String,
+    /// The write that it takes back.
+    pub(super) undoes: Option<String>,
+    /// Whether no import or plan may bring back the tasks that it removes.
+    pub(super) remembers_deletions: bool,
 }
 
 impl Edit<'_> {
@@ -198,11 +206,15 @@ impl Edit<'_> {
         let colon = if until.is_empty() { "" } else { ":" };
         let label = format!("{}{colon}{until}", Task::HOLD_LABEL);
         self.change(id, |record| {
+            // An earlier hold's reason must not pass for this one's.
+            let is_new =
+                record.list(Field::Labels).iter().all(|it| Task::hold_suffix(it).is_none());
+            let outdates = is_new && last_note(&record.text(Field::Notes), "Held").is_some();
             record.remove_from_list(Field::Labels, |other| {
                 other != label && Task::hold_suffix(other).is_some()
             });
             record.add_to_list(Field::Labels, [label]);
-            if !reason.is_empty() {
+            if !reason.is_empty() || outdates {
                 record.add_event_note("Held", now, reason);
             }
         })?;
@@ -214,6 +226,7 @@ impl Edit<'_> {
     pub(super) fn is_releasable(&self, id: &str) -> bool {
         let is_ours = |claim: &Claim| {
             claim.worktree == self.worktree
+                || self.project.store().is_private()
                 || claim.holder.session_id() == Some(&self.caller.session_id)
         };
         !self.freed.contains(id)
@@ -235,7 +248,7 @@ impl Edit<'_> {
     }
 
     /// Work that someone else does in another worktree goes on, whatever becomes of the task here.
-    fn end_claim(&mut self, kind: fn(TaskMove) -> Kind, moved: TaskMove) {
+    pub(super) fn end_claim(&mut self, kind: fn(TaskMove) -> Kind, moved: TaskMove) {
         let id = moved.task_id.clone();
         let leaves_claim = self.recorded.by_task.get(&id).is_some_and(|claim| {
             claim.worktree != self.worktree
@@ -246,7 +259,7 @@ impl Edit<'_> {
         self.freed.insert(id);
     }
 
-    fn describe(&self, moved: TaskMove) -> TaskMove {
+    pub(super) fn describe(&self, moved: TaskMove) -> TaskMove {
         let (id, caller) = (&moved.task_id, self.caller);
         let task = self.before.get(id);
         let is_claimed = task.is_some_and(|task| task.claim().is_some());

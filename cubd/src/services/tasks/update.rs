@@ -1,15 +1,23 @@
 //! Changes a task's fields, labels, dependencies and status.
 
 use cub_proto::v1::{ReleaseTaskRequest, TaskStatus, TaskType, UpdateTaskRequest};
+use cub_proto::words::clip;
 use cub_proto::{Failure, Result};
 
-use super::Edit;
-use super::create::{checked_labels, checked_priority, checked_title, whole_ids};
+use super::create::{checked_due, checked_labels, checked_priority, checked_title, whole_ids};
+use super::{Edit, criteria};
 use crate::base::given;
 use crate::model::claims::Holder;
 use crate::model::event::Kind;
 use crate::model::task::Field;
 use crate::services::backlog::TaskView;
+
+const NOTES_QUOTED: usize = 300;
+
+pub fn update_tasks(edit: &mut Edit, request: &UpdateTaskRequest) -> Result<Vec<String>> {
+    let one = UpdateTaskRequest { more_ids: Vec::new(), ..request.clone() };
+    edit.each(&request.id, &request.more_ids, |edit, id| update_task(edit, &UpdateTaskRequest { id, ..one.clone() }))
+}
 
 pub fn update_task(edit: &mut Edit, request: &UpdateTaskRequest) -> Result<String> {
     let task = edit.before.resolve(&request.id)?;
@@ -67,7 +75,18 @@ fn change_fields(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -
     let other = |typed: String| other_task(edit, task, &typed, "be its own parent");
     let parent =
         request.parent.as_deref().map(|it| given(it).map(other).transpose()).transpose()?;
+    let due = request.due.as_deref().map(|due| checked_due(edit, due)).transpose()?;
+    let criteria = criteria::changed(&task, request)?;
+    if let Some(notes) = &request.notes {
+        say_what_is_replaced(edit, task, notes);
+    }
     edit.change(&task.id, |record| {
+        if let Some(due) = due {
+            record.set_due(due);
+        }
+        if let Some(criteria) = criteria {
+            record.set(Field::Criteria, criteria);
+        }
         let texts = [
             (Field::Title, title),
             (Field::Description, request.description.as_deref()),
@@ -106,6 +125,20 @@ fn change_fields(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -
         edit.effects.push(Kind::TaskAssign { task_id: task.id.clone(), assignee });
     }
     Ok(())
+}
+
+/// Agents replace notes when they mean to add to them.
+fn say_what_is_replaced(edit: &mut Edit, task: TaskView, notes: &str) {
+    let old = task.details().notes;
+    let lost =
+        Vec::from_iter(old.split("\n\n").filter(|paragraph| !notes.contains(paragraph.trim())));
+    if !lost.is_empty() {
+        edit.warn(format!(
+            "replaced these notes of {}: {:?}. `cub undo` brings them back, and --append-notes adds to them",
+            task.id,
+            clip(&lost.join(" "), NOTES_QUOTED)
+        ));
+    }
 }
 
 fn change_dependencies(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -> Result<()> {

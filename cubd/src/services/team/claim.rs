@@ -1,7 +1,7 @@
 //! What a team adds to the task commands of people and sessions.
 
 use cub_proto::v1::{
-    Caller, CloseTasksResponse, FailureKind, TaskResponse, TaskStatus, UpdateTaskRequest,
+    Caller, CloseTasksResponse, FailureKind, TaskResponse, TaskStatus, UndoResponse, UpdateTaskRequest,
 };
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
@@ -29,6 +29,12 @@ impl Warned for CloseTasksResponse {
     }
 }
 
+impl Warned for UndoResponse {
+    fn warnings(&mut self) -> &mut Vec<String> {
+        &mut self.warnings
+    }
+}
+
 /// A run sees to the lease of its agent's task.
 fn team_for<'a>(project: &'a Project, caller: &Caller) -> Result<Option<Team<'a>>> {
     match Team::of(project, caller)?
@@ -39,34 +45,35 @@ fn team_for<'a>(project: &'a Project, caller: &Caller) -> Result<Option<Team<'a>
     }
 }
 
-/// Makes a change that claims a task and returns its id, once the team has leased that task.
+/// Makes a change that claims tasks and returns their ids, once the team has leased them.
 /// `chooses` says that it picks one of several.
 pub fn claim(
     project: &Project,
     caller: &Caller,
     now: Timestamp,
     chooses: bool,
-    change: impl Fn(&mut Edit) -> Result<String>,
+    change: impl Fn(&mut Edit) -> Result<Vec<String>>,
 ) -> Result<TaskResponse> {
     let Some(team) = team_for(project, caller)? else {
-        return tasks::one(project, caller, now, change);
+        return tasks::several(project, caller, now, change);
     };
     let mut visit = team.visit();
     let leased = match &mut visit {
-        Ok(visit) => lease(visit, now, chooses, &change)?,
-        Err(failure) => Err(failure.clone()),
+        Ok(visit) => lease(visit, now, chooses, &change),
+        Err(failure) => Ok(Err(failure.clone())),
     };
     // The visit lasts until here, or another process could take the lease for one with no claim.
-    let response = tasks::one(project, caller, now, change);
+    let claimed = leased.and_then(|leased| Ok((leased, tasks::several(project, caller, now, change)?)));
     if let Ok(visit) = &mut visit {
-        let claimed = response.as_ref().ok().and_then(|it| Some(&it.task.as_ref()?.id));
-        // Another worktree was quicker.
-        if leased.as_ref().is_ok_and(|id| Some(id) != claimed) {
+        // A lease may be left over: another worktree was quicker, or one of several tasks was taken.
+        if visit.has_written {
             let _ = visit.publish();
         }
-        team.start_keeper();
+        if claimed.is_ok() {
+            team.start_keeper();
+        }
     }
-    let mut response = response?;
+    let (leased, mut response) = claimed?;
     if let Err(failure) = leased {
         response.warnings.push(format!(
             "the claim is only in this clone, so another machine may take the task too: {failure}. {LATER}"
@@ -82,10 +89,10 @@ fn lease(
     visit: &mut Visit,
     now: Timestamp,
     chooses: bool,
-    change: &impl Fn(&mut Edit) -> Result<String>,
-) -> Result<Result<String>> {
+    change: &impl Fn(&mut Edit) -> Result<Vec<String>>,
+) -> Result<Result<()>> {
     let team = visit.team;
-    let mut lost = Vec::new();
+    let (mut leased, mut lost) = (Vec::new(), Vec::new());
     loop {
         let tried = tasks::preview(team.project, &team.caller, now, change);
         // What stands in the way may be gone by now.
@@ -97,8 +104,10 @@ fn lease(
             }
         }
         let tried = tried?;
-        let task = tried.after.resolve(&tried.value)?;
-        let (id, reopenings) = (task.id.clone(), Reopenings::of(&task));
+        let is_open = |id: &&String| !leased.contains(*id);
+        let Some(id) = tried.value.iter().find(is_open).cloned() else { return Ok(Ok(())) };
+        let task = tried.after.resolve(&id)?;
+        let reopenings = Reopenings::of(&task);
         // The task's own line says that it is the caller's, and another has the lease.
         if lost.contains(&id)
             && let Some(lease) = visit.leases.in_the_way(&id, reopenings, now)
@@ -106,8 +115,9 @@ fn lease(
             return Err(lease.claim().refusal(&id));
         }
         match visit.take(&team.wish(&task, Holder::of(&team.caller), &team.branch()), reopenings) {
+            Ok(true) => leased.push(id),
             Ok(false) => lost.push(id),
-            taken => return Ok(taken.map(|_| id)),
+            Err(failure) => return Ok(Err(failure)),
         }
     }
 }
@@ -145,10 +155,10 @@ pub fn update(
     now: Timestamp,
     request: &UpdateTaskRequest,
 ) -> Result<TaskResponse> {
-    let change = |edit: &mut Edit| tasks::update_task(edit, request);
+    let change = |edit: &mut Edit| tasks::update_tasks(edit, request);
     match request.status() {
-        TaskStatus::Unspecified => tasks::one(project, caller, now, change),
+        TaskStatus::Unspecified => tasks::several(project, caller, now, change),
         TaskStatus::InProgress => claim(project, caller, now, false, change),
-        _ => one(project, caller, now, change),
+        _ => publishing(project, caller, || tasks::several(project, caller, now, change)),
     }
 }

@@ -67,6 +67,10 @@ impl<'a> Team<'a> {
             Failure::conflict("a team needs git, and this project is in no repository")
                 .hint("Run `git init`, commit, and add a remote with `git remote add origin URL`")
         })?;
+        if project.store().is_private() {
+            return Err(Failure::conflict("a private project has no team, since no other clone has its tasks")
+                .hint("To share them, move the private folder to .cub and commit it"));
+        }
         let store = project.store().path();
         let store = store.strip_prefix(&repository.worktree).unwrap_or(".cub".as_ref());
         let span = |key: &str, unit: f64| {

@@ -29,6 +29,7 @@ pub struct Visit<'a> {
     pub leases: Leases,
     /// It has heard the remote's leases.
     pub is_fresh: bool,
+    pub(super) has_written: bool,
     /// Each fetch brings this branch too.
     branch: Option<&'a str>,
     cancelled: &'a dyn Fn() -> bool,
@@ -56,7 +57,7 @@ impl<'a> Team<'a> {
             || Failure::other(format!("another command here is waiting for {}", self.remote));
         let lock = leases::lock(self.project, self.wait)?.ok_or_else(busy)?;
         let leases = Leases::clone(&*leases::read(self.project)?);
-        Ok(Visit { team: self, lock, leases, is_fresh: false, branch, cancelled })
+        Ok(Visit { team: self, lock, leases, is_fresh: false, has_written: false, branch, cancelled })
     }
 
     /// The commit that the remote's branch had at the last fetch.
@@ -208,7 +209,10 @@ impl Visit<'_> {
                 .hint("Check that you may push to it, and that it allows refs under refs/cub/"));
             }
             match self.push(&writes, None)? {
-                Push::Done => return Ok(true),
+                Push::Done => {
+self.has_written = true;
+return Ok(true);
+}
                 Push::Refused(reason) => (tries, why) = (tries + 1, reason),
             }
         }

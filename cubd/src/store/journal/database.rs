@@ -67,7 +67,7 @@ enum Mode {
 pub fn folder(project: &Project, repository: Option<&Repository>) -> PathBuf {
     let Some(repository) = repository else { return project.store().local() };
     let shared = repository.common_dir.join("cub");
-    match project.store().path().strip_prefix(&repository.worktree) {
+    match project.store().address().strip_prefix(&repository.worktree) {
         Ok(inside) if inside != Path::new(".cub") => {
             shared.join(file_stem(&inside.to_string_lossy()))
         }

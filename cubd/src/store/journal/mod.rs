@@ -11,6 +11,7 @@ mod import;
 pub mod outbox;
 mod sessions;
 mod sums;
+mod writes;
 
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
@@ -26,6 +27,7 @@ use serde::de::DeserializeOwned;
 
 pub use attempts::{AttemptKey, RecordedAttempt};
 pub use sessions::Watch;
+pub use writes::Write;
 
 use self::database::Database;
 use self::sums::Sum;
@@ -108,12 +110,17 @@ impl<'a> Journal<'a> {
     /// The event as [`Self::append`] would add it.
     pub fn completed(&self, mut event: Event) -> Event {
         if event.id.is_empty() {
-            event.id = format!("{:016x}", uuid::Uuid::new_v4().as_u64_pair().1);
+            event.id = Self::new_id();
         }
         if event.place == Place::default() {
             event.place = self.place();
         }
         event
+    }
+
+    pub fn new_id() -> String {
+        // Users type the start of a write's id, so that must not be the UUID's fixed bits.
+        format!("{:016x}", uuid::Uuid::new_v4().as_u64_pair().1.swap_bytes())
     }
 
     /// For a caller that has already asked which branch this worktree has.

@@ -18,9 +18,10 @@ pub fn uncommitted(
     options: &str,
 ) -> Result<Vec<Change>> {
     let (folder, file) = (project.path(FOLDER), project.store().local().join(FILE));
-    let (Some(state), Ok(folder)) =
-        (state(project, repository), folder.strip_prefix(&repository.worktree))
-    else {
+    let (Some(state), Ok(folder)) = (
+        state(project, repository).filter(|_| !project.store().is_private()),
+        folder.strip_prefix(&repository.worktree),
+    ) else {
         return repository.changes(options);
     };
     if read_optional(&file).is_ok_and(|known| known.is_some_and(|known| known == state)) {

@@ -60,6 +60,18 @@ pub fn add(project: &Project, _lock: &WriteLock, tasks: &[&Task], now: Timestamp
     write_atomic(&path, String::from_iter(lines.into_iter().map(|it| it.1 + "\n")).as_bytes())
 }
 
+/// For tasks whose deletion was undone.
+pub fn forget(project: &Project, _lock: &WriteLock, ids: &BTreeSet<&str>) -> Result<()> {
+    let path = project.path(FILE_NAME);
+    let text = read_text(&path)?.unwrap_or_default();
+    let stays = |line: &&str| parse_line(line).is_none_or(|(id, _)| !ids.contains(id.as_str()));
+    match String::from_iter(text.split_inclusive('\n').filter(stays)) {
+        rest if rest == text => Ok(()),
+        rest if rest.is_empty() && !path.is_symlink() => cub_proto::disk::remove_file(&path),
+        rest => write_atomic(&path, rest.as_bytes()),
+    }
+}
+
 fn parse_line(line: &str) -> Option<(String, Deletion)> {
     let mut line: Object = serde_json::from_str(line).ok()?;
     let staged = json::object(line.shift_remove(Field::Staged.key()).unwrap_or(Value::Null));

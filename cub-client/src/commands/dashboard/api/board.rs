@@ -135,15 +135,27 @@ async fn column(
 ) -> Result<Column> {
     let caller = context.caller();
     if state == TaskState::Ready {
-        let request =
-            ListReadyRequest { caller, filter: Some(filter), limit, by_impact: false, brief: true };
+        let request = ListReadyRequest {
+            caller,
+            filter: Some(filter),
+            limit,
+            brief: true,
+            ..Default::default()
+        };
         let ready = context.read(LIST_READY, request).await?;
         let total = ready.states.unwrap_or_default().ready;
         return Ok(Column { state, total, tasks: ready.tasks });
     }
     filter.set_state(state);
     let filter = Some(filter);
-    let request = ListTasksRequest { caller, filter, limit, live_first: true, brief: true };
+    let request = ListTasksRequest {
+        caller,
+        filter,
+        limit,
+        live_first: true,
+        brief: true,
+        ..Default::default()
+    };
     let listed = context.read(LIST_TASKS, request).await?;
     Ok(Column { state, total: listed.total, tasks: listed.tasks })
 }

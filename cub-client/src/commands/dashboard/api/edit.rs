@@ -48,6 +48,7 @@ pub async fn create(api: Shared, new: Body<NewTask>) -> Answer {
         labels: new.labels,
         depends_on: new.depends_on,
         acceptance_criteria: new.criteria,
+        ..Default::default()
     };
     card_of(context, context.call(CREATE_TASK, request).await?.task).await
 }
@@ -75,10 +76,14 @@ pub async fn act(api: Shared, path: Path<(String, String)>, answers: Body<Answer
         }
         "release" => context.call(RELEASE_TASK, ReleaseTaskRequest { caller, id }).await?,
         "hold" => {
-            let request = HoldTaskRequest { caller, id, until, reason };
+            let request = HoldTaskRequest { caller, id, until, reason, ..Default::default() };
             context.call(HOLD_TASK, request).await?
         }
-        "unhold" => context.call(UNHOLD_TASK, UnholdTaskRequest { caller, id }).await?,
+        "unhold" => {
+            context
+                .call(UNHOLD_TASK, UnholdTaskRequest { caller, id, ..Default::default() })
+                .await?
+        }
         "reopen" => {
             let request = ReopenTaskRequest { caller, id, reason };
             context.call(REOPEN_TASK, request).await?

@@ -3,6 +3,7 @@
 use cub_proto::Result;
 use cub_proto::v1::{self, ListBlockedRequest, ListBlockedResponse, TaskState};
 
+use super::order::ordered;
 use super::{Filter, rows};
 use crate::model::graph::{Blockage, Chain};
 use crate::services::backlog::{Backlog, TaskView};
@@ -30,7 +31,11 @@ pub fn list_blocked(
     let limit = rows(request.limit);
     let chains = blockage.chains.iter().take(limit);
     Ok(ListBlockedResponse {
-        tasks: backlog.to_wire(blocked(), request.limit, request.brief),
+        tasks: backlog.to_wire(
+            ordered(backlog, blocked(), request.order()),
+            request.limit,
+            request.brief,
+        ),
         total: total as u32,
         root_blockers: backlog.to_refs(roots(), request.limit),
         total_root_blockers: blockage.roots.len() as u32,

@@ -3,13 +3,18 @@
 use std::cell::LazyCell;
 
 use cub_proto::Result;
+use cub_proto::time::local_zone;
 use cub_proto::v1::{StateCounts, TaskFilter, TaskState, TaskStatus, TaskType};
+use jiff::Timestamp;
 
+use crate::model::moments;
+use crate::model::task::Details;
 use crate::services::backlog::{Backlog, TaskView};
 
 pub struct Filter {
     wanted: TaskFilter,
     beneath: Option<usize>,
+    since: Option<Timestamp>,
 }
 
 impl Filter {
@@ -19,7 +24,11 @@ impl Filter {
         wanted.text = wanted.text.to_lowercase();
         let beneath =
             (!wanted.parent.is_empty()).then(|| backlog.resolve(&wanted.parent)).transpose()?;
-        Ok(Self { wanted, beneath: beneath.map(|parent| parent.position) })
+        let since = moments::time_past(
+            &wanted.since,
+            &backlog.now.to_zoned_datetime(local_zone().clone()),
+        )?;
+        Ok(Self { wanted, since, beneath: beneath.map(|parent| parent.position) })
     }
 
     pub fn takes_all(&self) -> bool {
@@ -34,14 +43,21 @@ impl Filter {
             && (wanted.assignee.is_empty() || task.assignee.as_ref() == Some(&wanted.assignee))
             && wanted.labels.iter().all(|label| task.labels.contains(label))
             && self.beneath.is_none_or(|parent| task.is_beneath(parent))
+            && (wanted.priorities.is_empty() || wanted.priorities.contains(&task.priority.into()))
+            && (self.since.is_none() || task.changed_at() >= self.since)
             && (wanted.text.is_empty() || self.has_each_word(task))
     }
 
     fn has_each_word(&self, task: &TaskView) -> bool {
         let (id, title) = (task.id.to_lowercase(), task.title.to_lowercase());
-        let description = LazyCell::new(|| task.details().description.to_lowercase());
+        let texts = LazyCell::new(|| {
+            let Details { description, acceptance_criteria, notes, comments, .. } = task.details();
+            let comments = comments.into_iter().map(|comment| comment.text);
+            let all = [description, notes].into_iter().chain(acceptance_criteria).chain(comments);
+            Vec::from_iter(all).join("\n").to_lowercase()
+        });
         let mut words = self.wanted.text.split_whitespace();
-        words.all(|word| id.contains(word) || title.contains(word) || description.contains(word))
+        words.all(|word| id.contains(word) || title.contains(word) || texts.contains(word))
     }
 
     /// The matches, by state.

@@ -9,6 +9,7 @@ use cub_proto::v1::{
 };
 
 use super::Filter;
+use super::order::ordered;
 use crate::services::backlog::{Backlog, TaskView};
 
 const FREED_NAMED: usize = 3;
@@ -23,12 +24,16 @@ pub fn list_tasks(backlog: &Backlog, request: &ListTasksRequest) -> Result<ListT
         backlog.ready().enumerate().for_each(|(rank, task)| ready_rank[task.position] = rank);
         matches.sort_by_cached_key(|task| {
             let closed_at = task.closed_at.filter(|_| task.is_closed());
-            (liveliness(task), Reverse(closed_at), task.priority, ready_rank[task.position])
+            (liveliness(task), Reverse(closed_at), task.urgency(), ready_rank[task.position])
         });
     }
     let total = matches.len() as u32;
     Ok(ListTasksResponse {
-        tasks: backlog.to_wire(matches, request.limit, request.brief),
+        tasks: backlog.to_wire(
+            ordered(backlog, matches.into_iter(), request.order()),
+            request.limit,
+            request.brief,
+        ),
         total,
         states: Some(states),
         epics: total - states.total(),
@@ -59,7 +64,11 @@ pub fn list_ready(backlog: &Backlog, request: &ListReadyRequest) -> Result<ListR
         tasks: if request.by_impact {
             backlog.to_wire(by_impact(), request.limit, request.brief)
         } else {
-            backlog.to_wire(by_priority(), request.limit, request.brief)
+            backlog.to_wire(
+                ordered(backlog, by_priority(), request.order()),
+                request.limit,
+                request.brief,
+            )
         },
         states: Some(filter.count(backlog)),
         highest_impact_frees: waiting.take(FREED_NAMED).map(|(task, _)| task.id.clone()).collect(),

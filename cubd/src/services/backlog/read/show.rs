@@ -1,8 +1,9 @@
 //! One task, with its place in the graph.
 
 use cub_proto::Result;
-use cub_proto::v1::{EdgeKind, GetTaskRequest, GetTaskResponse, TaskState};
+use cub_proto::v1::{EdgeKind, GetTaskRequest, GetTaskResponse, TaskState, TaskText};
 
+use crate::model::task::document;
 use crate::services::backlog::{Backlog, TaskView};
 
 pub fn get_task(backlog: &Backlog, request: &GetTaskRequest) -> Result<GetTaskResponse> {
@@ -37,4 +38,9 @@ pub fn get_task(backlog: &Backlog, request: &GetTaskRequest) -> Result<GetTaskRe
         last_attempt: None,
         warnings: backlog.warnings.clone(),
     })
+}
+
+pub fn get_task_text(backlog: &Backlog, id: &str) -> Result<TaskText> {
+    let task = backlog.resolve(id)?;
+    Ok(TaskText { id: task.id.clone(), text: document::write(&task) })
 }

@@ -18,7 +18,7 @@ const ID: usize = 80;
 const TITLE: usize = 100;
 
 const WORKFLOW: &str = "Claim a task before you work on it (`cub task claim <id>`), and close it when it is done \
-    (`cub task close <id> -r \"<what changed>\"`).";
+    (`cub task close <id> -r \"<what changed>\"`). A claim prints the whole brief, and `--next` on a close also claims the next task.";
 
 /// The project's state, with the tasks that `session_id` holds in full.
 pub fn at_session_start(
@@ -123,7 +123,8 @@ fn standing(task: &TaskView) -> String {
         state => state.name().to_owned(),
     };
     let epic = task.epic().map(|epic| format!("; in epic {}", epic.id)).unwrap_or_default();
-    format!("P{} {}, {state}{epic}", task.priority, task.kind.name())
+    let due = task.deadline().map(|day| format!("; due {day}")).unwrap_or_default();
+    format!("P{} {}, {state}{due}{epic}", task.priority, task.kind.name())
 }
 
 fn ready_line(task: TaskView) -> String {

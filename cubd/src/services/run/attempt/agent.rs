@@ -49,7 +49,7 @@ impl Attempt<'_> {
         let mut environment = self.lane.as_ref().map(Lane::variables).unwrap_or_default();
         environment.extend(self.variables());
         let job = Job {
-            store: Some(run.project.store().path().to_owned()),
+            store: Some(run.project.store().clone()),
             model: agent.model.clone(),
             permissions: settings.permissions.clone(),
             environment,

@@ -15,8 +15,9 @@ pub fn play_through<'a>(
     most: usize,
 ) -> Vec<TaskView<'a>> {
     // What a task unblocks waits for it, so closing others first does not change its rank.
-    let rank =
-        |task: &TaskView| (task.priority, Reverse(task.unblocks()), task.created_at, task.position);
+    let rank = |task: &TaskView| {
+        (task.urgency(), Reverse(task.unblocks()), task.created_at, task.position)
+    };
     let mut ready: BTreeSet<_> = ready.iter().take(most).map(rank).collect();
     let mut waits: HashMap<usize, usize> = HashMap::new();
     let mut order = Vec::new();

@@ -122,10 +122,13 @@ pub fn build(
 }
 
 fn describe(task: &Task) -> Value {
+    let comments =
+        task.comments.iter().map(|it| format!("\n\n[Comment by {}] {}", it.author, it.text));
+    let notes = task.notes.clone() + &String::from_iter(comments);
     json!({
         "id": task.id, "title": task.title, "type": task.r#type().name(), "priority": task.priority,
         "description": task.description.trim(), "acceptance_criteria": task.acceptance_criteria,
-        "labels": task.labels, "notes": task.notes.trim(),
+        "labels": task.labels, "notes": notes.trim(),
     })
 }
 

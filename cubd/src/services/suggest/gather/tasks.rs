@@ -8,11 +8,14 @@ use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::services::backlog::{Backlog, TaskView};
-use crate::services::suggest::facts::{Claimed, Closing, FinishedEpic, Milestone, TaskFacts, Work};
+use crate::services::suggest::facts::{
+    Claimed, Closing, Due, FinishedEpic, Milestone, TaskFacts, Work,
+};
 use crate::services::suggest::version::Version;
 
 /// Finding what blocks a milestone walks the whole graph, so only the lowest are looked into.
 const MOST_OPEN_MILESTONES: usize = 64;
+const MOST_DUE: usize = 3;
 
 pub fn facts(backlog: &Backlog, now: Timestamp) -> TaskFacts {
     let states = backlog.state_counts();
@@ -34,6 +37,7 @@ pub fn facts(backlog: &Backlog, now: Timestamp) -> TaskFacts {
             .find(|task| task.claim().is_some_and(|claim| claim.closed_elsewhere))
             .map(work),
         held: if states.ready == 0 { most_holding(backlog).map(work) } else { None },
+        due: due(backlog),
         finished_epics: stale.into_iter().map(finished_epic).collect(),
         empty_epics: empty.map(work).collect(),
         cycles: backlog.cycles().iter().map(members).collect(),
@@ -52,6 +56,18 @@ pub fn work(task: TaskView) -> Work {
         epic: task.epic().map(|epic| epic.id.clone()),
         touched: task.details().updated_at.or(task.created_at),
     }
+}
+
+fn due(backlog: &Backlog) -> Vec<Due> {
+    let dated = backlog.deadlines().keys().map(|position| backlog.at(*position));
+    let near = dated.filter(|task| task.due.is_some() && task.due == task.near_deadline());
+    let describe = |task: TaskView| {
+        let (needed, day) = (backlog.graph().upstream([task.position]), task.due?);
+        let next = backlog.ready().find(|other| needed[other.position]).map(work);
+        Some(Due { work: work(task), day, is_past: day < backlog.analysis.today, next })
+    };
+    let first = near.sorted_by_key(|task| (task.due, task.priority, task.position)).take(MOST_DUE);
+    first.filter_map(describe).collect()
 }
 
 /// Work that another worktree has closed needs only a merge.

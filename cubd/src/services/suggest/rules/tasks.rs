@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::{SHOW, about, all_closed, fitting, lasted, some_of, start};
 use crate::services::suggest::advice::{Advice, Kind};
-use crate::services::suggest::facts::{Claimed, TaskFacts, Work};
+use crate::services::suggest::facts::{Claimed, Due, TaskFacts, Work};
 
 /// How many suggestions one rule may make.
 const MOST_OF_A_KIND: usize = 3;
@@ -24,7 +24,12 @@ pub fn advise(tasks: &TaskFacts, now: Timestamp) -> Vec<Advice> {
         fill_epics,
         nothing_to_start,
     ];
-    cycles.chain(abandoned).chain(rules.iter().filter_map(|rule| rule(tasks, now))).collect()
+    let due = tasks.due.iter().map(meet_due_date);
+    cycles
+        .chain(abandoned)
+        .chain(due)
+        .chain(rules.iter().filter_map(|rule| rule(tasks, now)))
+        .collect()
 }
 
 /// Advice that grows urgent while the task is left alone, and says how long that has been.
@@ -50,6 +55,18 @@ fn take_over(Claimed { work, holder, is_by_run, .. }: &Claimed, now: Timestamp) 
     let command = if *is_by_run { "cub run --task" } else { "cub task claim" };
     let advice = about(Kind::AbandonedClaim, "Take over", work, rationale);
     aged(advice, work, now).run_on_target(command)
+}
+
+fn meet_due_date(Due { work, day, is_past, next }: &Due) -> Advice {
+    let (kind, verb) = if *is_past { (Kind::Overdue, "was") } else { (Kind::DueSoon, "is") };
+    let own = format!("P{}, and it {verb} due on {day}", work.priority);
+    match next {
+        Some(next) if next.id == work.id => start(kind, work, own),
+        Some(next) => {
+            start(kind, next, format!("{} {verb} due on {day}, and waits for it", work.id))
+        }
+        None => about(kind, "Check on", work, own),
+    }
 }
 
 fn close_epics(tasks: &TaskFacts, now: Timestamp) -> Option<Advice> {

@@ -1,0 +1,33 @@
+//! The orders that a list can be asked for.
+
+use std::cmp::Reverse;
+
+use cub_proto::v1::TaskOrder;
+
+use crate::services::backlog::{Backlog, TaskView};
+
+/// Tasks that tie keep their order. It looks at no task unless an order is asked for.
+pub fn ordered<'a>(
+    backlog: &'a Backlog,
+    tasks: impl Iterator<Item = TaskView<'a>> + 'a,
+    order: TaskOrder,
+) -> Box<dyn Iterator<Item = TaskView<'a>> + 'a> {
+    if order == TaskOrder::Unspecified {
+        return Box::new(tasks);
+    }
+    let mut tasks = Vec::from_iter(tasks);
+    match order {
+        TaskOrder::Priority | TaskOrder::Unspecified => tasks.sort_by_key(|task| task.priority),
+        TaskOrder::Impact => {
+            let positions = tasks.iter().map(|task| task.position).collect();
+            let ranked = backlog.graph().ranked(positions, |_, unblocks| Reverse(unblocks));
+            tasks = ranked.into_iter().map(|position| backlog.at(position)).collect();
+        }
+        TaskOrder::Due => tasks.sort_by_key(|task| (task.deadline().is_none(), task.deadline())),
+        TaskOrder::Created => tasks.sort_by_key(|task| Reverse(task.created_at)),
+        TaskOrder::Updated => tasks.sort_by_cached_key(|task| Reverse(task.changed_at())),
+        TaskOrder::Title => tasks.sort_by_cached_key(|task| task.title.to_lowercase()),
+        TaskOrder::Id => tasks.sort_by_key(|task| &task.task().id),
+    }
+    Box::new(tasks.into_iter())
+}
