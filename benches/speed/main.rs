@@ -7,6 +7,7 @@
 mod footprint;
 mod import;
 mod latency;
+mod lists;
 mod rivals;
 mod scale;
 #[allow(dead_code, unused_imports, reason = "the tests use more of it")]
@@ -17,7 +18,7 @@ mod transcript;
 mod work;
 
 fn main() {
-    let groups: [(&str, fn()); 13] = [
+    let groups: [(&str, fn()); 14] = [
         ("warm", latency::warm),
         ("pipe", latency::without_a_daemon),
         ("hook", latency::hook),
@@ -26,6 +27,7 @@ fn main() {
         ("write", work::close_then_ready),
         ("ledger", work::ledger_stats),
         ("growth", work::growth),
+        ("lists", lists::growth),
         ("run", work::run_overhead),
         ("memory", footprint::memory),
         ("scale", scale::all),

@@ -1,6 +1,6 @@
 //! The words for the API's enums, as files, flags and JSON spell them.
 
-use crate::v1::{FileAction, TaskChangeKind, TaskState, TaskStatus, TaskType, WaitingFor};
+use crate::v1::{BacklogFormat, FileAction, TaskChangeKind, TaskState, TaskStatus, TaskType, WaitingFor};
 
 macro_rules! names {
     ($kind:ident { $($variant:ident => $name:literal),+ }) => {
@@ -38,6 +38,11 @@ names!(WaitingFor { Review => "review", Answer => "answer", Approval => "approva
 names!(TaskChangeKind {
     Created => "created", Updated => "updated", Claimed => "claimed", Released => "released",
     Closed => "closed", Reopened => "reopened", Deleted => "deleted"
+});
+names!(BacklogFormat {
+    Beads => "beads", Cub => "cub", TasksJson => "tasks.json", Prd => "prd.json",
+    SpecKit => "spec-kit", OpenSpec => "OpenSpec", Kiro => "Kiro", TaskMaster => "Task Master",
+    BacklogMd => "Backlog.md", Todo => "checklist", Steps => "step plan", Github => "GitHub"
 });
 names!(FileAction {
     Created => "created", Updated => "updated", Unchanged => "unchanged", Kept => "kept",

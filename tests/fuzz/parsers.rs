@@ -3,16 +3,20 @@
 use std::path::Path;
 
 use cub_proto::Store;
-use cub_proto::v1::{BacklogFile, ImportRequest, MergeFileRequest};
+use cub_proto::v1::{BacklogFile, BacklogFormat, ImportRequest, MergeFileRequest};
 use cubd::agents::{self, replay};
 use cubd::base::Project;
 use cubd::base::decode;
 use cubd::base::git::Git;
 use cubd::model::cost::transcript::Transcript;
 use cubd::model::cost::{Lifetime, Prices, charges};
+use cubd::model::formats::matching::{Known, origins};
+use cubd::model::formats::{self, Document, Item, Status};
 use cubd::model::graph::{Blockage, Graph, States};
 use cubd::model::routes;
+use cubd::model::task::origin::Origin;
 use cubd::services::{exchange, plan};
+use cubd::store::boxes::Checklist;
 use cubd::store::ledger::{merge_entries, parse_entry};
 use cubd::store::tasks::TaskFile;
 use jiff::Timestamp;
@@ -20,10 +24,11 @@ use jiff::Timestamp;
 pub type Parser = fn(&[u8]);
 
 /// A parser's first inputs are in `seeds/NAME/`.
-pub const ALL: [(&str, Parser); 9] = [
+pub const ALL: [(&str, Parser); 10] = [
     ("hook", hook),
     ("import", import),
     ("ledger", ledger),
+    ("lists", lists),
     ("merge", merge),
     ("plan", plan),
     ("shell", shell),
@@ -60,13 +65,52 @@ fn tasks(bytes: &[u8]) {
 }
 
 fn import(bytes: &[u8]) {
-    let file = BacklogFile { name: "backlog".into(), content: bytes.to_vec() };
+    let file =
+        BacklogFile { name: "backlog".into(), content: bytes.to_vec(), ..Default::default() };
     let request = ImportRequest { caller: None, file: Some(file), dry_run: true };
     let project = Project::new(Store::at(&Path::new(NOWHERE).join(".cub")));
     match exchange::import(&project, &request, Timestamp::UNIX_EPOCH) {
         Ok(response) => assert_eq!(response.files.len(), 1),
         Err(failure) => assert!(!failure.hints.is_empty(), "{failure} says nothing to do"),
     }
+}
+
+/// Every reader gets every input, whether or not it would claim it.
+fn lists(bytes: &[u8]) {
+    import(bytes);
+    let text = decode(bytes);
+    let document = Document::new("tasks.md", &text);
+    let all = (0..).map_while(|number| BacklogFormat::try_from(number).ok());
+    for reader in all.filter_map(|format| formats::reader_named(format.name())) {
+        let Ok(list) = reader.read(&document) else { continue };
+        for (at, item) in list.items.iter().enumerate() {
+            assert!(!item.title.is_empty());
+            let mut links = item.depends_on.iter().chain(&item.parent);
+            assert!(links.all(|link| link.item().is_none_or(|other| other < at)));
+            for mark in &item.boxes {
+                assert!(text[..mark.start].ends_with('[') && text[mark.end..].starts_with(']'));
+            }
+        }
+        if let Some(ticked) = with_every_box_ticked(bytes, reader.format(), &list.items) {
+            let after = reader.read(&Document::new("tasks.md", &decode(&ticked))).unwrap().items;
+            assert_eq!(after.len(), list.items.len());
+            assert!(after.iter().all(|item| item.boxes.is_empty() || item.status == Status::Done));
+        }
+    }
+}
+
+fn with_every_box_ticked(bytes: &[u8], format: BacklogFormat, items: &[Item]) -> Option<Vec<u8>> {
+    let placed =
+        |origin| Origin { format: format.name().into(), list: "tasks.md".into(), ..origin };
+    let origins = Vec::from_iter(origins(items).into_iter().map(placed));
+    let known = items.iter().zip(&origins).map(|(item, origin)| Known {
+        origin,
+        title: &item.title,
+        is_closed: true,
+        is_epic: item.is_epic(),
+    });
+    let checklist = Checklist::read(bytes, &Vec::from_iter(known)).ok()?;
+    Some(checklist.with(&Vec::from_iter((0..items.len()).map(|at| (at, true)))))
 }
 
 fn hook(bytes: &[u8]) {

@@ -7,6 +7,7 @@ pub mod cost;
 pub mod digest;
 pub mod event;
 pub mod forecast;
+pub mod formats;
 pub mod graph;
 pub mod history;
 pub mod holder;

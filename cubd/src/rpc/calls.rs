@@ -199,6 +199,8 @@ service!(doctor_service_server::DoctorService |project, request, now| {} {
 
 service!(exchange_service_server::ExchangeService |project, request, now| {
     import(ImportRequest) -> ImportResponse = exchange::import(project, &request, now);
+    import_issues(ImportIssuesRequest) -> ImportResponse, private =
+        exchange::import_issues(project, &request, now);
 } {
     type ExportStream = tokio_stream::Iter<std::vec::IntoIter<Result<v1::ExportChunk, Status>>>;
 

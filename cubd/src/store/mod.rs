@@ -1,6 +1,7 @@
 //! What cub keeps on disk. Old formats end here.
 
 pub mod backup;
+pub mod boxes;
 pub mod forensics;
 pub mod journal;
 pub mod lanes;

@@ -4,7 +4,9 @@ mod again;
 mod corpus;
 mod drift;
 mod export;
+mod github;
 mod import;
+mod lists;
 
 use serde_json::{Value, json};
 

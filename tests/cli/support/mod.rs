@@ -4,6 +4,7 @@ pub mod backlog;
 #[cfg(target_os = "linux")]
 pub mod confine;
 pub mod history;
+pub mod lists;
 mod outcome;
 mod sandbox;
 

@@ -1,8 +1,8 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use cub_proto::methods::IMPORT;
-use cub_proto::v1::{BacklogFile, BacklogFormat, ImportRequest, ImportedFile};
+use cub_proto::methods::{IMPORT, IMPORT_ISSUES};
+use cub_proto::v1::{BacklogFile, ImportIssuesRequest, ImportRequest, ImportedFile};
 use cub_proto::{Failure, Result};
 use serde_json::{Value, json};
 
@@ -15,8 +15,12 @@ const MAX_FILE_BYTES: u64 = 1 << 30;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The file, or - for standard input [default: .beads/issues.jsonl, .cub/tasks.json and prd.json]
+    /// A file or a folder, or - for standard input [default: the backlogs that the project has]
+    #[arg(value_name = "PATH")]
     file: Option<PathBuf>,
+    /// Import a repository's issues, through gh [default: this project's]
+    #[arg(long, value_name = "OWNER/NAME", num_args = 0..=1, default_missing_value = "", conflicts_with = "file")]
+    github: Option<String>,
     /// Say what would change, and change nothing
     #[arg(short = 'n', long)]
     dry_run: bool,
@@ -26,9 +30,14 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> Result<Output> {
-    let file = args.file.as_deref().map(read).transpose()?;
-    let request = ImportRequest { caller: context.caller(), file, dry_run: args.dry_run };
-    let reply = context.call(IMPORT, request).await?;
+    let (caller, dry_run) = (context.caller(), args.dry_run);
+    let reply = if let Some(repository) = args.github {
+        let request = ImportIssuesRequest { caller, repository, dry_run };
+        context.private().await?.call(IMPORT_ISSUES, request).await?
+    } else {
+        let file = args.file.as_deref().map(read).transpose()?;
+        context.call(IMPORT, ImportRequest { caller, file, dry_run }).await?
+    };
     let files = &reply.files;
 
     let total = |of: fn(&ImportedFile) -> usize| files.iter().map(of).sum::<usize>();
@@ -47,14 +56,12 @@ pub async fn run(args: Args, context: &Context) -> Result<Output> {
         .iter()
         .filter(|(number, _)| *number > 0)
         .map(|(number, what)| format!(", {number} {what}"));
-    let names: Vec<_> = files
-        .iter()
-        .map(|file| format!("{} ({})", file.name, format_name(file.format())))
-        .collect();
+    let names: Vec<_> =
+        files.iter().map(|file| format!("{} ({})", file.name, file.format().name())).collect();
     let verb = if args.dry_run { "Would import" } else { "Imported" };
     let summary = format!(
         "{verb} {}: {}{}",
-        names.join(" and "),
+        if names.len() > 2 { some_of(&names, 3, names.len()) } else { names.join(" and ") },
         count(created, "new task"),
         others.collect::<String>()
     );
@@ -108,11 +115,19 @@ fn read(path: &Path) -> Result<BacklogFile> {
         Failure::invalid(format!("{} is over the limit of 1 GiB", path.display()))
             .hint("Split it, and import each part")
     };
+    // A pipe has no place, even where it has a name such as /dev/stdin.
+    let place = path.canonicalize().ok().filter(|_| !path.starts_with("/dev") && path != "-");
+    let place = place.map(|place| place.display().to_string()).unwrap_or_default();
     let name = if path == Path::new("-") {
         std::io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut content)?;
         "standard input".to_owned()
     } else {
-        let path = if path.is_dir() { &path.join("issues.jsonl") } else { path };
+        let beads = path.join("issues.jsonl");
+        let path = if beads.is_file() { &beads } else { path };
+        if path.is_dir() {
+            let name = path.display().to_string();
+            return Ok(BacklogFile { name, content, path: place, is_folder: true });
+        }
         let file = fs_err::File::open(path).map_err(|error| {
             Failure::from(error)
                 .hint("With no file, `cub import` finds the project's backlog by itself")
@@ -126,16 +141,7 @@ fn read(path: &Path) -> Result<BacklogFile> {
     if content.len() as u64 > MAX_FILE_BYTES {
         Err(too_big())
     } else {
-        Ok(BacklogFile { name, content })
-    }
-}
-
-fn format_name(format: BacklogFormat) -> &'static str {
-    match format {
-        BacklogFormat::Beads => "beads",
-        BacklogFormat::Cub | BacklogFormat::Unspecified => "cub",
-        BacklogFormat::TasksJson => "tasks.json",
-        BacklogFormat::Prd => "prd.json",
+        Ok(BacklogFile { name, content, path: place, is_folder: false })
     }
 }
 
@@ -146,7 +152,7 @@ fn file_json(file: &ImportedFile) -> Value {
         .map(|skipped| json!({ "reason": skipped.reason, "records": skipped.records }));
     json!({
         "name": file.name,
-        "format": format_name(file.format()),
+        "format": file.format().name(),
         "created": file.created,
         "updated": file.updated,
         "deleted": file.deleted,

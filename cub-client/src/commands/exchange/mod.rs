@@ -11,10 +11,10 @@ use crate::output::Output;
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Bring in a backlog from beads, another cub project, tasks.json or prd.json
+    /// Bring in tasks from beads, spec-kit, OpenSpec, Kiro, Task Master, Backlog.md, a TODO.md or GitHub
     ///
-    /// It imports everything or nothing, and can be repeated: of two versions of a task the newer
-    /// stays, and a task that was deleted here stays deleted.
+    /// It imports everything or nothing, and can be repeated: changes are merged field by field, and
+    /// a task that was deleted here stays deleted. Closing a task that came from a check box ticks it.
     Import(import::Args),
     /// Write the backlog as beads JSONL or cub JSONL
     Export(export::Args),

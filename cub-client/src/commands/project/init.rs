@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::commands::sessions::import::{Imported, import};
 use crate::context::Context;
 use crate::output::Output;
-use crate::report::text::{count, shell_word};
+use crate::report::text::{count, shell_word, some_of};
 use crate::report::{Column, Report, Table};
 
 #[derive(Debug, clap::Args)]
@@ -131,6 +131,10 @@ fn report(reply: &InitProjectResponse, imported: &Imported, global: bool) -> Rep
     };
     let next = match (reply.importable.first(), reply.tasks) {
         _ if global => "Edit that file. `cub config` shows every setting".to_owned(),
+        (Some(_), 0) if reply.importable.len() > 1 => {
+            "See what would come in with `cub import --dry-run`, or name one: `cub import PATH`"
+                .to_owned()
+        }
         (Some(backlog), 0) => {
             format!("Bring in your backlog with `cub import {}`", shell_word(backlog))
         }
@@ -144,5 +148,9 @@ fn report(reply: &InitProjectResponse, imported: &Imported, global: bool) -> Rep
         .rows(changed.chunk_by(alike).map(row));
     let report = imported.add_to(Report::new("cub init", summary).table("", table));
     let report = reply.next_steps.iter().fold(report, |report, step| report.insight("Trust", step));
-    report.insight("Next", next)
+    let found = reply.importable_formats.iter().zip(&reply.importable).collect::<Vec<_>>();
+    let found = found.chunk_by(|a, b| a.0 == b.0).map(|alike| {
+        format!("{} ({})", alike[0].0, some_of(alike.iter().map(|it| it.1), 2, alike.len()))
+    });
+    report.insight("Found", found.collect::<Vec<_>>().join("; ")).insight("Next", next)
 }

@@ -128,6 +128,7 @@ fields! {
     Beads:           "beads",                                  Json,     Quiet,      Origin;
     Imported:        "imported",                               Json,     Quiet,      Origin;
     Staged:          "staged",                                 Json,     Quiet,      Origin;
+    CameFrom:        "came_from",                              Json,     Quiet,      Origin;
     Waiting:         "waiting",                                Json,     Quiet,      Review;
     Feedback:        "feedback",                               Json,     Quiet,      Review;
 }

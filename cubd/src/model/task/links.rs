@@ -33,3 +33,10 @@ impl Links {
 pub fn without_links(description: &str) -> &str {
     description.rfind(PLAN).map_or(description, |at| description[..at].trim_end())
 }
+
+/// Someone else's text, with no line that would bring a file of the project into a prompt.
+pub fn disarm(text: &str) -> String {
+    [PLAN, SPEC]
+        .iter()
+        .fold(text.to_owned(), |text, name| text.replace(name, &name.replace('*', "_")))
+}

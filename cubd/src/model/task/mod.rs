@@ -7,6 +7,7 @@ mod field;
 pub mod imported;
 pub mod links;
 pub mod merge;
+pub mod origin;
 pub mod priority;
 mod record;
 pub mod staged;

@@ -35,9 +35,10 @@ impl Snapshot {
 pub fn bring_over(record: &mut Record, planned: &[(Field, Value)], derived: &[Field]) {
     let last: Object = record.get(Field::Staged).unwrap_or_default();
     let current = canonical(record);
-    let mut snapshot = Object::new();
+    let mut snapshot = last.clone();
     for (field, value) in planned {
         let key = field.key();
+        let ours = current.get(key).unwrap_or(&Value::Null);
         let (remembered, wanted) = if field.merge() == Merge::Set {
             let [base, ours] = [&last, &current].map(|task| json::strings(task, key));
             let theirs = value.as_array().into_iter().flatten().filter_map(Value::as_str);
@@ -45,15 +46,17 @@ pub fn bring_over(record: &mut Record, planned: &[(Field, Value)], derived: &[Fi
             (value.clone(), merged.into())
         } else {
             let remembered = Value::from(fingerprint(value));
-            let is_set_here = || json::text(&last, key) != fingerprint(&current[key]);
+            let is_set_here = || json::text(&last, key) != fingerprint(ours);
             let stays =
                 last.get(key) == Some(&remembered) || (derived.contains(field) && is_set_here());
-            let wanted = if stays { &current[key] } else { value };
+            let wanted = if stays { ours } else { value };
             (remembered, wanted.clone())
         };
-        let ours = &current[key];
         if wanted != *ours {
-            record.set(key, wanted);
+            match wanted {
+                Value::Null if !field.is_standard() => record.remove(key),
+                wanted => record.set(key, wanted),
+            }
             // Text that was written in the backlog is nowhere else.
             if TEXTS.contains(field)
                 && !json::is_empty(ours)
@@ -62,7 +65,9 @@ pub fn bring_over(record: &mut Record, planned: &[(Field, Value)], derived: &[Fi
                 record.add_note(&format!("[Merged] Replaced {key}: {}", json::plain(ours)));
             }
         }
-        if !json::is_empty(&remembered) {
+        if json::is_empty(&remembered) {
+            snapshot.shift_remove(key);
+        } else {
             snapshot.insert(key.to_owned(), remembered);
         }
     }

@@ -9,6 +9,7 @@ use super::one_line;
 use crate::model::cost::{Spend, Usd};
 use crate::model::ledger::Entry;
 use crate::model::task::links;
+use crate::model::task::origin::Origin;
 use crate::services::backlog::{Backlog, TaskView};
 
 /// With this many rows in each list, the description stays within GitHub's 65,536 characters.
@@ -81,6 +82,12 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
         let rows = left.map(|task| format!("- {}: {}", plain(&task.id), plain(&task.title)));
         section(&mut body, "Not done yet", "", rows);
     }
+    // Each needs its own keyword, and one that is left out would stay open.
+    let closed = work.entries.iter().filter(|entry| entry.outcome.is_some());
+    let issues =
+        closed.filter_map(|entry| Origin::of(backlog.get(&entry.id)?.task())?.open_issue());
+    let issues = issues.map(|issue| format!("Closes {issue}")).join(", ");
+    section(&mut body, "Issues", "", crate::base::given(&issues).into_iter());
     let spends: Vec<Spend> = work.entries.iter().map(Entry::spend).collect();
     let total: Spend = spends.iter().flat_map(Spend::models).collect();
     let tokens = words::tokens(total.tokens().total());

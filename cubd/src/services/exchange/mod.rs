@@ -6,6 +6,7 @@ mod compare;
 pub mod drift;
 mod export;
 mod import;
+pub mod lists;
 mod losses;
 pub mod sources;
 #[cfg(test)]
@@ -13,4 +14,4 @@ mod tests;
 mod update;
 
 pub use export::export;
-pub use import::import;
+pub use import::{import, import_issues};

@@ -25,9 +25,16 @@ pub struct Found {
 }
 
 /// The backlogs of other tools in a project.
-pub fn find(root: &Path) -> Vec<PathBuf> {
-    let others = [".cub/tasks.json", "prd.json"].map(|name| root.join(name));
-    beads_file(root).into_iter().chain(others.into_iter().filter(|path| path.is_file())).collect()
+pub fn find(root: &Path) -> Vec<(BacklogFormat, PathBuf)> {
+    [with_ids(root), super::lists::find::in_project(root)].concat()
+}
+
+/// Those whose tasks keep their ids.
+pub fn with_ids(root: &Path) -> Vec<(BacklogFormat, PathBuf)> {
+    let others = [(BacklogFormat::TasksJson, ".cub/tasks.json"), (BacklogFormat::Prd, "prd.json")];
+    let others = others.into_iter().map(|(format, name)| (format, root.join(name)));
+    let beads = beads_file(root).map(|path| (BacklogFormat::Beads, path));
+    beads.into_iter().chain(others.filter(|(_, path)| path.is_file())).collect()
 }
 
 pub fn beads_file(root: &Path) -> Option<PathBuf> {
@@ -75,9 +82,10 @@ fn document(name: &str, text: &str) -> Result<Option<Value>> {
     if !is_record && name.to_ascii_lowercase().ends_with(".md") && !first.starts_with(['{', '[']) {
         let hint =
             "Turn a plan into tasks with `cub stage FILE`, or a spec with `cub plan run FILE`";
-        return Err(
-            Failure::invalid(format!("{name} is Markdown, and an import reads JSON")).hint(hint)
-        );
+        return Err(Failure::invalid(format!(
+            "{name} is Markdown, and no checklist that cub knows"
+        ))
+        .hint(hint));
     }
     if is_record { Ok(None) } else { files::parse_json(Path::new(name), text).map(Some) }
 }

@@ -81,8 +81,10 @@ pub fn init(
     // Several agents read one instruction file.
     response.changes = response.changes.into_iter().unique_by(|it| it.path.clone()).collect();
     response.next_steps = next_steps;
-    response.importable =
-        exchange::sources::find(project.root()).iter().map(|path| project.relative(path)).collect();
+    for (format, path) in exchange::sources::find(project.root()) {
+        response.importable.push(project.relative(&path));
+        response.importable_formats.push(format.name().to_owned());
+    }
     let backlog = backlog::load(project, caller, now)?;
     response.tasks = backlog.state_counts().total();
     response.warnings = backlog.warnings;

@@ -8,7 +8,7 @@ use cub_proto::v1::Caller;
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
-use super::{Edit, recording, run_agent, waiting};
+use super::{Edit, boxes, recording, run_agent, waiting};
 use crate::base::files::{Draft, FileLock, Stamp};
 use crate::base::{Project, clock, side_by_side};
 use crate::model::graph::Graph;
@@ -55,6 +55,7 @@ pub fn edit<T>(
     let mut edit = begin(&journal, caller, now, &before)?;
     let value = change(&mut edit)?;
     run_agent::hold_new_tasks(&mut edit)?;
+    let ticked = boxes::prepare(&mut edit);
     let changed = !edit.staged.is_empty() || !edit.freed.is_empty();
     let (analysis, draft) = apply(&edit, &path)?;
     let file = Arc::clone(&analysis.file);
@@ -91,6 +92,7 @@ pub fn edit<T>(
 
     // The write has happened, so what fails from here on is only a warning.
     let mut warnings = edit.warnings;
+    warnings.extend(ticked.into_iter().filter_map(boxes::Ticked::publish));
     let mut after = backlog_of(project, Ok(&journal), caller, now, file, Some(analysis))?;
     let (by_hand, others): (Vec<_>, Vec<_>) =
         effects.iter().cloned().partition(|event| ledger::is_close_by_hand(event, &before));
@@ -160,6 +162,7 @@ fn begin<'a>(
         effects: Vec::new(),
         freed: Default::default(),
         cycles_allowed: false,
+        leaves_boxes: false,
         warnings: Vec::new(),
         prefix: String::new(),
         machine: Default::default(),

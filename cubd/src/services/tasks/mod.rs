@@ -1,5 +1,6 @@
 //! Changes to tasks. Each is all or nothing, and starts from the file as it is under the lock.
 
+mod boxes;
 mod claim;
 mod close;
 mod comment;

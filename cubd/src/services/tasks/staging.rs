@@ -33,6 +33,7 @@ pub struct Edit<'a> {
     /// The tasks whose claims those have ended.
     pub(super) freed: BTreeSet<String>,
     pub(super) cycles_allowed: bool,
+    pub(super) leaves_boxes: bool,
     pub(super) warnings: Vec<String>,
     pub(super) prefix: String,
     pub(super) machine: OnceLock<String>,
@@ -120,6 +121,11 @@ impl Edit<'_> {
     /// Lets this edit bring in cycles, as a file from outside may.
     pub fn allow_cycles(&mut self) {
         self.cycles_allowed = true;
+    }
+
+    /// Keeps this edit from ticking or clearing check boxes, since it follows what they say.
+    pub fn leave_boxes(&mut self) {
+        self.leaves_boxes = true;
     }
 
     pub fn warn(&mut self, warning: String) {

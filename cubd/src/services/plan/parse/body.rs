@@ -4,6 +4,7 @@ use super::field::{self, Field};
 use super::heading::Heading;
 use super::lines::{Bullet, Kind, Line};
 use super::{Item, Problem, Reference, mention};
+use crate::model::formats::MET;
 use crate::model::task::priority;
 
 #[derive(Default)]
@@ -23,6 +24,8 @@ pub struct Body {
     after_blank: bool,
     /// The fields that the columns of the open table are named after.
     columns: Vec<Option<Field>>,
+    /// Whether each of its boxes is ticked, and the criterion that it is.
+    boxes: Vec<(bool, Option<usize>)>,
 }
 
 impl Body {
@@ -44,6 +47,11 @@ impl Body {
 
     pub fn finish(mut self, problems: &mut Vec<Problem>) -> Item {
         problems.append(&mut self.problems);
+        self.item.done |= !self.boxes.is_empty() && self.boxes.iter().all(|(ticked, _)| *ticked);
+        let met = self.boxes.iter().filter(|(ticked, _)| *ticked && !self.item.done);
+        for at in met.filter_map(|(_, criterion)| *criterion) {
+            self.item.criteria[at].insert_str(0, MET);
+        }
         Item { description: self.text.join("\n").trim_matches('\n').to_owned(), ..self.item }
     }
 
@@ -56,7 +64,12 @@ impl Body {
                 }
                 _ => self.take_text(line, text),
             },
-            Kind::Bullet(bullet) => self.take_bullet(line, bullet),
+            Kind::Bullet(bullet) => {
+                let next = self.item.criteria.len();
+                self.take_bullet(line, bullet);
+                let criterion = (next < self.item.criteria.len()).then_some(next);
+                self.boxes.extend(bullet.ticked.map(|ticked| (ticked, criterion)));
+            }
             Kind::Text => self.take_text(line, line.raw),
             Kind::Quote if self.text.is_empty() => {
                 self.take_text(line, line.raw.trim_start_matches(['>', ' ']))

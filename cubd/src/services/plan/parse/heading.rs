@@ -97,10 +97,7 @@ pub fn numbered(text: &str) -> Option<Heading> {
 pub fn listed(markdown: &str) -> Heading {
     let read = |markdown: &str| {
         let text = lines::inline(markdown);
-        match regex!(r"^(T\d+):?\s+(.*)").captures(&text) {
-            Some(found) => Heading { number: Some(found[1].to_owned()), ..titled(&found[2]) },
-            None => numbered(&text).unwrap_or_else(|| titled(&text)),
-        }
+        numbered(&text).unwrap_or_else(|| titled(&text))
     };
     let mut heading = read(markdown);
     let bold = markdown.strip_prefix("**").and_then(|rest| rest.split_once("**"));

@@ -12,6 +12,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::regex;
 
 use super::{Problem, field, heading, section};
+pub use crate::model::formats::markdown::inline;
 
 #[derive(Debug)]
 pub struct Line<'a> {
@@ -264,31 +265,6 @@ fn swallowed_task(block: &[Line]) -> Option<Problem> {
     let message =
         format!("this code fence is never closed, so it hides the heading on line {}", task.number);
     Some(Problem::new(first.number, message))
-}
-
-/// The text of one line without emphasis, link targets and escapes. Code spans stay as written.
-pub fn inline(markdown: &str) -> String {
-    if markdown.trim() == "#" {
-        return "#".to_owned();
-    }
-    // As a heading, so that `1. Title` is not read as a list.
-    let source = format!("# {}", markdown.trim());
-    let mut text = String::new();
-    for (event, range) in Parser::new(&source).into_offset_iter() {
-        let written = &source[range];
-        match event {
-            Event::Text(piece) | Event::InlineHtml(piece) => text.push_str(&piece),
-            Event::Code(_) => text.push_str(written),
-            // `__init__.py` is far more common in a plan than emphasis with underscores.
-            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong)
-                if written.starts_with("__") && !written.contains([' ', ':']) =>
-            {
-                text.push_str("__");
-            }
-            _ => {}
-        }
-    }
-    text.replace('\u{a0}', " ").trim().to_owned()
 }
 
 /// Blanks the fence that models like to put around a whole document. Line numbers stay.

@@ -21,11 +21,10 @@ mod table;
 mod tests;
 mod topic;
 
-use std::fmt;
-
 use itertools::Itertools;
 use regex::{Regex, regex};
 
+pub use crate::model::formats::Problem;
 pub use lines::{sections, unfence};
 pub use references::{Links, Target, resolve};
 
@@ -94,24 +93,6 @@ pub struct Reference {
     pub text: String,
     /// It comes from a sentence, and may name something other than tasks.
     pub is_tentative: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Problem {
-    pub line: usize,
-    pub message: String,
-}
-
-impl Problem {
-    pub fn new(line: usize, message: impl Into<String>) -> Self {
-        Self { line, message: message.into() }
-    }
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}: {}", self.line, self.message)
-    }
 }
 
 /// Each item can name every other, as in `Depends on: 1-900`.

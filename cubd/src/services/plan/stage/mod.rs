@@ -3,12 +3,13 @@
 mod apply;
 mod identity;
 mod likeness;
+mod listed;
 mod source;
 
 use std::path::Path;
 
 use cub_proto::Result;
-use cub_proto::v1::{Caller, StagePlanRequest, StagePlanResponse, StagedItem};
+use cub_proto::v1::{Caller, StagePlanRequest, StagePlanResponse, StagedAction, StagedItem};
 use itertools::Itertools;
 use jiff::Timestamp;
 
@@ -33,21 +34,18 @@ pub fn run(
 ) -> Result<StagePlanResponse> {
     let caller = request.caller.clone().unwrap_or_default();
     let mut source = Source::find(project, &caller, request)?;
-    let refuse = |faults: Faults| {
-        refusal(&format!("cannot stage {}", source.typed), &faults)
-            .hint("Mend those lines, then stage it again. Nothing was changed")
+    let (mut reply, links) = match listed::read(project, &source)? {
+        Some(incoming) => {
+            if !request.dry_run {
+                source.copy_in(project, now)?;
+            }
+            source.slug = incoming.list.plan.clone().unwrap_or(source.slug);
+            let links =
+                Links { plan: Some(project.relative(&source.file)), ..incoming.links.clone() };
+            (listed::stage(project, &caller, &incoming, request.dry_run, now)?, links)
+        }
+        None => parse_and_stage(project, &caller, &source, request.dry_run, now)?,
     };
-    let plan = parse::parse(&source.text).map_err(refuse)?;
-    let links = source.links(project, &plan);
-    let staging = Staging { project, plan: &plan, slug: &source.slug, links: &links };
-
-    let mut edited = preview(&staging, &caller, now)?.map_err(refuse)?;
-    if !request.dry_run {
-        source.copy_in(project, now)?;
-        edited = tasks::edit(project, &caller, now, |edit| staging.apply(edit)?.map_err(refuse))?;
-    }
-    let mut reply = report(&plan, edited);
-    reply.warnings.extend(plan.warnings.iter().map(|it| format!("{}, {it}", source.typed)));
     if !request.dry_run {
         end_charge(project, &caller, &source.slug, &links, project.relative(&source.file), now);
         let marked = source.mark_staged(project, now);
@@ -56,6 +54,31 @@ pub fn run(
         }));
     }
     Ok(StagePlanResponse { slug: source.slug, file: links.plan.unwrap_or_default(), ..reply })
+}
+
+fn parse_and_stage(
+    project: &Project,
+    caller: &Caller,
+    source: &Source,
+    dry_run: bool,
+    now: Timestamp,
+) -> Result<(StagePlanResponse, Links)> {
+    let refuse = |faults: Faults| {
+        refusal(&format!("cannot stage {}", source.typed), &faults)
+            .hint("Mend those lines, then stage it again. Nothing was changed")
+    };
+    let plan = parse::parse(&source.text).map_err(refuse)?;
+    let links = source.links(project, &plan);
+    let staging = Staging { project, plan: &plan, slug: &source.slug, links: &links };
+
+    let mut edited = preview(&staging, caller, now)?.map_err(refuse)?;
+    if !dry_run {
+        source.copy_in(project, now)?;
+        edited = tasks::edit(project, caller, now, |edit| staging.apply(edit)?.map_err(refuse))?;
+    }
+    let mut reply = report(&plan, edited);
+    reply.warnings.extend(plan.warnings.iter().map(|it| format!("{}, {it}", source.typed)));
+    Ok((reply, links))
 }
 
 /// The lines that `cub stage` would refuse a document for, though it parses. Those take the
@@ -137,23 +160,35 @@ fn preview(
 }
 
 fn report(plan: &Plan, edited: Edited<Applied>) -> StagePlanResponse {
-    let item = |(item, (id, action)): (&parse::Item, (String, _))| {
-        let (task, planned) = (edited.after.get(&id), item.priority.unwrap_or(priority::DEFAULT));
-        StagedItem {
-            title: task.map_or(&item.title, |task| &task.task().title).clone(),
-            is_epic: item.is_epic,
-            parent: task.and_then(|task| task.parent.clone()).unwrap_or_default(),
-            priority: task.map_or(planned, |task| task.priority).into(),
-            depends_on: task.map(|task| task.depends_on.clone()).unwrap_or_default(),
-            state: task.map(|task| task.state()).unwrap_or_default().into(),
-            action: i32::from(action),
-            id,
-        }
+    let item = |(item, (id, action)): (&parse::Item, (String, _))| StagedItem {
+        is_epic: item.is_epic,
+        ..staged_item(&edited.after, id, action, &item.title, item.priority)
     };
     StagePlanResponse {
         items: plan.items.iter().zip(edited.value.items).map(item).collect(),
         no_longer_planned: edited.value.no_longer_planned,
         warnings: edited.after.warnings.clone(),
+        ..Default::default()
+    }
+}
+
+/// A task that stays deleted has only the plan's `title` and `priority`.
+fn staged_item(
+    after: &backlog::Backlog,
+    id: String,
+    action: StagedAction,
+    title: &str,
+    priority: Option<u8>,
+) -> StagedItem {
+    let task = after.get(&id);
+    StagedItem {
+        title: task.map_or(title, |task| &task.task().title).to_owned(),
+        parent: task.and_then(|task| task.parent.clone()).unwrap_or_default(),
+        priority: task.map_or(priority.unwrap_or(priority::DEFAULT), |task| task.priority).into(),
+        depends_on: task.map(|task| task.depends_on.clone()).unwrap_or_default(),
+        state: task.map(|task| task.state()).unwrap_or_default().into(),
+        action: action.into(),
+        id,
         ..Default::default()
     }
 }

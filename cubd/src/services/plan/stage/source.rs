@@ -26,7 +26,7 @@ pub struct Source {
     /// What the tasks link to. A plan from outside the project is copied here, so that the link
     /// also holds for teammates.
     pub file: PathBuf,
-    original: PathBuf,
+    pub original: PathBuf,
     /// `None` for a loose file in the project.
     folder: Option<Folder>,
 }
@@ -160,7 +160,8 @@ fn document(project: &Project, caller: &Caller, request: &StagePlanRequest) -> R
     if !folder.is_dir() {
         return Ok(folder);
     }
-    let [itemized, loose] =
-        [document::file_name(PlanStage::Itemize), "plan.md"].map(|name| folder.join(name));
-    Ok(if loose.is_file() && !itemized.exists() { loose } else { itemized })
+    // spec-kit has a `plan.md` too, which is its design.
+    let names = [document::file_name(PlanStage::Itemize), "tasks.md", "plan.md"];
+    let found = names.iter().map(|name| folder.join(name)).find(|path| path.exists());
+    Ok(found.unwrap_or_else(|| folder.join(names[0])))
 }

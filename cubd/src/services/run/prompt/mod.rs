@@ -22,6 +22,7 @@ use crate::agents::Harness;
 use crate::base::Project;
 use crate::base::files::read_text;
 use crate::model::task::links;
+use crate::model::task::origin::Origin;
 use crate::store::ledger::tracked_entry;
 
 const BUILT_IN: &str = include_str!("template.md");
@@ -97,6 +98,7 @@ pub fn build(
 ) -> Result<String> {
     let Start { harness, folder, history, conflicts, red_checks } = *start;
     let (epic, finished) = tasks.surroundings(&task.id, MAX_DEPENDENCIES)?;
+    let origin = tasks.backlog()?.tasks().get(&task.id).and_then(Origin::of);
     let own = links::read(&task.description);
     let inherited = links::read(epic.as_ref().map_or("", |epic| &epic.description));
     let document = |path: Option<String>| documents::read(project.root(), &path?);
@@ -107,6 +109,7 @@ pub fn build(
         "epic": epic.as_ref().map(describe),
         "spec": document(own.spec.or(inherited.spec)),
         "plan": document(own.plan.or(inherited.plan)),
+        "checklist": origin.filter(|origin| origin.has_box).map(|origin| origin.list),
         "instructions": documents::instructions(harness, project.root(), folder),
         "dependencies": Vec::from_iter(finished.iter().map(|task| dependency(project, task))),
         "attempt": history.used + 1,

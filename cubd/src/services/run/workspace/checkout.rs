@@ -56,6 +56,7 @@ impl Checkout {
         let just_set_up =
             changes.iter().any(|change| change.untracked && Some(&change.path) == config.as_ref());
         let (mut own, mut others) = (Vec::new(), Vec::new());
+        let ticked = self.ticked_lists(&changes)?;
         let skills = self.layout.project.join(agents::SKILLS_FOLDER);
         for change in changes {
             let path = &change.path;
@@ -72,6 +73,7 @@ impl Checkout {
                 () => None,
             };
             let is_own = self.layout.kind(path) != Kind::Project
+                || ticked.contains(path)
                 || rest.map_or(Ok(false), |rest| self.only_our_part_changed(path, rest))?;
             if !is_own {
                 others.push(change.path);
@@ -139,13 +141,20 @@ impl Checkout {
     pub fn commit_records(&self, branch: &str, message: &str) -> Result<()> {
         let status = self.git.status()?;
         let paths = status.changes.iter().map(|change| change.path.clone());
-        let records: Vec<_> = paths.filter(|path| self.layout.kind(path) == Kind::Record).collect();
+        let ticked = self.ticked_lists(&status.changes)?;
+        let is_record =
+            |path: &PathBuf| self.layout.kind(path) == Kind::Record || ticked.contains(path);
+        let records: Vec<_> = paths.filter(is_record).collect();
         if records.is_empty() {
             return Ok(());
         }
         self.require_no_operation()?;
         require_branch(&status, branch)?;
-        let is_users = |it: &Change| self.layout.is_work(&it.path) && !it.is_worktree(&self.git);
+        let is_users = |it: &Change| {
+            self.layout.is_work(&it.path)
+                && !it.is_worktree(&self.git)
+                && !ticked.contains(&it.path)
+        };
         self.commit_only(&records, message, status.changes.iter().any(is_users), &|| false)
     }
 

@@ -7,6 +7,7 @@ mod merge;
 mod nested;
 mod own_work;
 mod records;
+mod ticks;
 mod tree;
 mod uncommitted;
 

@@ -58,8 +58,8 @@ pub fn facts(
         plans: plans.plans.iter().filter_map(open_plan).collect(),
         unplanned_specs: plans.specs_without_plan.into_iter().map(spec).collect(),
         importable: (exchange::sources::find(project.root()).iter())
-            .find(|path| path.metadata().is_ok_and(|file| file.len() > 0))
-            .map(|path| project.relative(path)),
+            .find(|(_, path)| path.metadata().is_ok_and(|file| file.len() > 0))
+            .map(|(_, path)| project.relative(path)),
         faults: doctor::passive(project, caller, now),
     };
     Ok((facts, warnings))

@@ -91,8 +91,6 @@ fn whole(section: &Section) -> Step {
 
 /// A phase is one step, unless it numbers steps of its own.
 fn whole_or_parts(lines: &[Line], section: &Section) -> Vec<Step> {
-    let has_own_number =
-        |bullet: &Bullet| bullet.ticked.is_some() && heading::listed(bullet.text).number.is_some();
     let own = heading::numbered(section.title).and_then(|heading| heading.number);
     let is_phase = heading::is_phase(section.title);
     let is_part = |part: &Section| {
@@ -101,15 +99,8 @@ fn whole_or_parts(lines: &[Line], section: &Section) -> Vec<Step> {
             |own: &String| number.as_ref().is_some_and(|n| n.starts_with(&format!("{own}.")));
         own.as_ref().map_or(number.is_some(), |own| extends(own) || (is_phase && number.is_some()))
     };
-    let parts = if section::within(lines, section.body()).iter().any(is_part) {
-        headed(lines, section)
-    } else if is_phase
-        && section::bullets(lines, section.body()).any(|(_, item)| has_own_number(item))
-    {
-        listed(lines, section.body(), |bullet| bullet.ticked.is_some())
-    } else {
-        Vec::new()
-    };
+    let has_parts = section::within(lines, section.body()).iter().any(is_part);
+    let parts = if has_parts { headed(lines, section) } else { Vec::new() };
     if parts.is_empty() { vec![whole(section)] } else { parts }
 }
 
@@ -161,12 +152,7 @@ fn listed(lines: &[Line], range: Range<usize>, wanted: fn(&Bullet) -> bool) -> V
             Kind::Text => !lines[at].is_indented() && lines[at - 1].kind == Kind::Blank,
             _ => false,
         };
-        // `2.` only heads `2.1` and `2.2`.
-        let is_group = items.peek().is_some_and(|(_, next)| {
-            let numbers = heading.number.as_ref().zip(next.number.as_ref());
-            numbers.is_some_and(|(own, next)| next.starts_with(&format!("{own}.")))
-        });
-        if !is_group && !heading.title.is_empty() {
+        if !heading.title.is_empty() {
             let end = (at + 1..limit).find(ends).unwrap_or(limit);
             steps.push(Step { opening: Opening::Heading(heading), lines: at..end });
         }

@@ -69,11 +69,6 @@ fn the_work_is_told_from_what_only_explains_it() {
             "## Approach\n- Keep it simple\n## Backend\n1. x\n## Frontend\n1. y",
             "Backend > Frontend",
         ),
-        (
-            "- [ ] 1. A\n  - _Requirements: 1.1_\n- [ ] 2. Group\n- [ ] 2.1 B\n- [ ] 2.2 C",
-            "A > B > C",
-        ),
-        ("## Phase 1: Setup\n- [ ] T001 A\n## Phase 2: Story\n### Tests\n- [ ] T002 B", "A > B"),
         ("## Steps\n| # | Step | Depends on |\n|-|-|-|\n| 1 | A | — |\n| 2 | B | 1 |", "A > B"),
         ("## Steps\n| Step | Action |\n|-|-|\n| 1 | A |\n| 2 | B |", "A > B"),
         ("## Architecture\nx\n## Plan\n**Phase 1: A**\n1. x\n\n**Phase 2: B**\n1. y", "A > B"),

@@ -388,3 +388,11 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn ticks_within_a_task_are_kept() {
+    let plan = parse("## Phase 1: A\n- [x] One\n## Phase 2: B\n- [x] Two\n- [ ] Three").unwrap();
+    let [.., finished, begun] = &plan.items[..] else { panic!("{:?}", plan.items) };
+    assert_eq!((finished.done, begun.done), (true, false));
+    assert_eq!(begun.criteria, ["(done) Two", "Three"]);
+}
