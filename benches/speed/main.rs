@@ -4,6 +4,7 @@
 
 #![allow(clippy::print_stdout)]
 
+mod fleet;
 mod footprint;
 mod import;
 mod latency;
@@ -18,7 +19,7 @@ mod transcript;
 mod work;
 
 fn main() {
-    let groups: [(&str, fn()); 14] = [
+    let groups: [(&str, fn()); 15] = [
         ("warm", latency::warm),
         ("pipe", latency::without_a_daemon),
         ("hook", latency::hook),
@@ -29,6 +30,7 @@ fn main() {
         ("growth", work::growth),
         ("lists", lists::growth),
         ("run", work::run_overhead),
+        ("fleet", fleet::all),
         ("memory", footprint::memory),
         ("scale", scale::all),
         ("size", footprint::size),

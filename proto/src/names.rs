@@ -1,6 +1,8 @@
 //! The words for the API's enums, as files, flags and JSON spell them.
 
-use crate::v1::{BacklogFormat, FileAction, TaskChangeKind, TaskState, TaskStatus, TaskType, WaitingFor};
+use crate::v1::{
+    BacklogFormat, FileAction, TaskChangeKind, TaskState, TaskStatus, TaskType, WaitingFor,
+};
 
 macro_rules! names {
     ($kind:ident { $($variant:ident => $name:literal),+ }) => {

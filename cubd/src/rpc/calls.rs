@@ -12,8 +12,8 @@ use crate::base::clock;
 use crate::services::backlog::{load, read};
 use crate::services::ledger::{self, Ledger};
 use crate::services::{
-    audit, branches, doctor, exchange, history, inbox, merge, plan, routes, sessions, setup, skills, status,
-    suggest, tasks, team, welcome,
+    audit, branches, doctor, exchange, history, inbox, merge, plan, routes, sessions, setup,
+    skills, status, suggest, tasks, team, welcome,
 };
 
 /// A request may leave its caller out.
@@ -61,8 +61,10 @@ service!(task_service_server::TaskService |project, request, now| {
         let hold = |edit: &mut tasks::Edit| tasks::hold_tasks(edit, &request);
         team::publishing(project, caller, || tasks::several(project, caller, now, hold))
     };
-    unhold_task(UnholdTaskRequest) -> TaskResponse =
-        tasks::unhold_task(project, who(&request.caller), now, &request);
+    unhold_task(UnholdTaskRequest) -> TaskResponse = {
+        let caller = who(&request.caller);
+        team::publishing(project, caller, || tasks::unhold_task(project, caller, now, &request))
+    };
     ask_question(AskQuestionRequest) -> TaskResponse =
         team::one(project, who(&request.caller), now, |edit| tasks::ask_question(edit, &request));
     delete_task(DeleteTaskRequest) -> TaskResponse =

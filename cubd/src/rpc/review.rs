@@ -13,13 +13,16 @@ use super::service::service;
 use super::{Answer, Backend, Events};
 use crate::base::Project;
 use crate::services::review::{self, Listener};
-use crate::services::{hooks, inbox};
+use crate::services::{hooks, inbox, team};
 
 service!(review_service_server::ReviewService |project, request, now| {
     list_inbox(ListInboxRequest) -> ListInboxResponse =
         inbox::list(project, &request.caller.unwrap_or_default(), now, request.limit);
     get_review(GetReviewRequest) -> Review = review::show(project, &request, now);
-    answer_question(AnswerQuestionRequest) -> TaskResponse = inbox::answer(project, &request, now);
+    answer_question(AnswerQuestionRequest) -> TaskResponse = {
+        let caller = request.caller.clone().unwrap_or_default();
+        team::publishing(project, &caller, || inbox::answer(project, &request, now))
+    };
 } {
     type ApproveStream = Events<DecisionEvent>;
 

@@ -141,8 +141,9 @@ fn look(
 
 /// A run keeps an attempt's work there. Its tasks are an old copy of those on the run's branch.
 fn is_an_attempts(name: &str) -> bool {
-    let is_runs = ["refs/heads/cub/", "refs/heads/cub-"].iter().any(|it| name.starts_with(it));
-    is_runs && name.contains("-attempt-")
+    let pushed = name.strip_prefix("refs/remotes/").and_then(|rest| Some(rest.split_once('/')?.1));
+    let name = pushed.or(name.strip_prefix("refs/heads/")).unwrap_or_default();
+    (name.starts_with("cub/") || name.starts_with("cub-")) && name.contains("-attempt-")
 }
 
 /// What each branch has claimed or closed since it left `head`.

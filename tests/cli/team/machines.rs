@@ -1,12 +1,12 @@
 //! Clones of one project, each with a machine's name, and a remote that can fail.
 
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::run::stand_in::{StandIn, tasks};
+use crate::run::stand_in::{Events, StandIn, tasks};
 use crate::support::{Outcome, Transport, finish};
 
 /// Stands before git. It notes each call of a remote, and fails as notes in the home folder say.
@@ -37,6 +37,12 @@ impl Deref for Machines {
 
     fn deref(&self) -> &StandIn {
         &self.0
+    }
+}
+
+impl DerefMut for Machines {
+    fn deref_mut(&mut self) -> &mut StandIn {
+        &mut self.0
     }
 }
 
@@ -102,6 +108,17 @@ impl Machine<'_> {
 
     pub fn cub(&self, arguments: &str) -> Outcome {
         self.sh(&format!("cub {arguments}"))
+    }
+
+    /// Runs `cub run --json`, which must exit with `code`.
+    #[track_caller]
+    pub fn run(&self, arguments: &str, code: i32) -> Events {
+        Events::of(self.cub(&format!("run --json {arguments}")), code)
+    }
+
+    pub fn entry(&self, id: &str) -> Value {
+        let file = self.root.join(format!(".cub/ledger/by-task/{id}.json"));
+        serde_json::from_str(&self.machines.read(file)).unwrap()
     }
 
     pub fn note(&self, what: &str) -> PathBuf {

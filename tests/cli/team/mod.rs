@@ -1,5 +1,7 @@
 //! Several branches and machines on one backlog.
 
 mod branches;
+mod fleet;
+mod gitea;
 mod leases;
 mod machines;

@@ -80,6 +80,15 @@ pub struct StartArgs {
         help_heading = "Git"
     )]
     from_branch: Option<String>,
+    /// In a team, land each task on a branch of the remote that other machines share
+    #[arg(long, conflicts_with = "in_place", help_heading = "Git")]
+    push: bool,
+    /// With --push, stay for work that other machines will unblock
+    #[arg(long, requires = "push", help_heading = "Git")]
+    wait: bool,
+    /// End with a pull request
+    #[arg(long, conflicts_with = "main_ok", help_heading = "Git")]
+    pr: bool,
 
     /// Print what the agent says and each tool that it calls
     #[arg(short, long)]
@@ -126,6 +135,9 @@ impl StartArgs {
             skip_permissions: self.skip_permissions,
             detach: self.detach,
             review: self.review,
+            push: self.push,
+            wait: self.wait,
+            pull_request: self.pr,
         })
     }
 }

@@ -84,10 +84,11 @@ pub fn status_line(run: &RunStatus) -> String {
     format!("{}  {}  {}  {}\n", run.id, tally(run), budget_use(run), one_line(&run.latest_event))
 }
 
-fn facts(run: &RunStatus) -> [(&'static str, String); 6] {
+fn facts(run: &RunStatus) -> [(&'static str, String); 7] {
     let last_seen = if run.state() == RunState::Died { run.latest_event_at } else { run.ended_at };
     [
         ("Branch", run.branch.clone()),
+        ("Pull request", run.pull_request.clone()),
         ("Agent", format!("{} {}", run.harness, run.model).trim().to_owned()),
         (
             "Time",
@@ -136,6 +137,8 @@ pub fn summary(run: &RunStatus, ended: &[(String, RunTaskEnd)], hints: &[String]
         .collect();
     let review = if run.closed.is_empty() {
         ""
+    } else if !run.pull_request.is_empty() {
+        "look at the work with `cub review`, then merge the pull request"
     } else {
         "look at the work with `cub review`, then merge the branch or run `cub pr`"
     };
@@ -268,6 +271,7 @@ pub fn status_json(run: &RunStatus) -> Value {
         "log_folder": run.log_folder, "in_checkout": run.in_checkout, "end_hints": run.end_hints,
         "unfinished": Vec::from_iter(unfinished), "allowed_commands": run.allowed_commands,
         "quotas": Vec::from_iter(run.quotas.iter().map(quota_json)),
+        "pull_request": Some(&run.pull_request).filter(|url| !url.is_empty()),
     })
 }
 

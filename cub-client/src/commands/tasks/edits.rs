@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use cub_proto::methods::{
-    ASK_QUESTION, CLAIM_TASK, COMMENT_ON_TASK, CREATE_TASK, DELETE_TASK, HOLD_TASK, REOPEN_TASK, UNHOLD_TASK,
-    UPDATE_TASK,
+    ASK_QUESTION, CLAIM_TASK, COMMENT_ON_TASK, CREATE_TASK, DELETE_TASK, HOLD_TASK, REOPEN_TASK,
+    UNHOLD_TASK, UPDATE_TASK,
 };
 use cub_proto::v1::{
-    AskQuestionRequest, ClaimTaskRequest, CommentOnTaskRequest, CreateTaskRequest, CriterionEdit, DeleteTaskRequest,
-    HoldTaskRequest, ReopenTaskRequest, TaskResponse, TaskState, UnholdTaskRequest,
-    UpdateTaskRequest,
+    AskQuestionRequest, ClaimTaskRequest, CommentOnTaskRequest, CreateTaskRequest, CriterionEdit,
+    DeleteTaskRequest, HoldTaskRequest, ReopenTaskRequest, TaskResponse, TaskState,
+    UnholdTaskRequest, UpdateTaskRequest,
 };
 use cub_proto::{Failure, Result};
 use serde_json::json;

@@ -25,7 +25,9 @@ pub fn fill_in(action: &mut Action, context: &Context) -> Result<()> {
             (Some(ids), vec![Some(&mut why.reason)])
         }
         Action::Reopen { why, .. } => (None, vec![Some(&mut why.reason)]),
-        Action::Comment { text, .. } | Action::Ask { question: text, .. } => (None, vec![Some(text)]),
+        Action::Comment { text, .. } | Action::Ask { question: text, .. } => {
+            (None, vec![Some(text)])
+        }
         Action::Show { ids, .. }
         | Action::Unhold { ids }
         | Action::Label(Label::Add { ids, .. } | Label::Remove { ids, .. }) => {

@@ -39,17 +39,19 @@ pub struct Git {
     may_start_helpers: bool,
     /// In place of the checkout's own.
     index: Option<PathBuf>,
+    /// As `key=value`, over the configuration.
+    setting: Option<String>,
 }
 
 impl Git {
     /// For questions, which start no other program and so are safe in the shared daemon.
     pub fn at(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), may_start_helpers: false, index: None }
+        Self { folder: folder.to_owned(), may_start_helpers: false, index: None, setting: None }
     }
 
     /// At the top of a checkout that cub may change. Only a private daemon may.
     pub fn in_checkout(top: &Path) -> Self {
-        Self { folder: top.to_owned(), may_start_helpers: true, index: None }
+        Self { folder: top.to_owned(), may_start_helpers: true, index: None, setting: None }
     }
 
     /// [`Self::in_checkout`] for the checkout that holds `folder`. It must have a commit.
@@ -67,6 +69,11 @@ impl Git {
                     .hint("If it is no repository yet, run `git init` and make a first commit"))
             }
         }
+    }
+
+    #[must_use]
+    pub fn with(&self, setting: String) -> Self {
+        Self { setting: Some(setting), ..self.clone() }
     }
 
     pub fn folder(&self) -> &Path {
@@ -156,6 +163,7 @@ impl Git {
     /// It starts no background work.
     fn command(&self, options: &str, words: &str, values: &[&str]) -> Command {
         let mut command = Command::new("git");
+        command.args(self.setting.iter().flat_map(|setting| ["-c", setting]));
         command.arg("-C").arg(&self.folder);
         command.args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"]);
         command.args(options.split_whitespace().chain(words.split_whitespace())).args(values);

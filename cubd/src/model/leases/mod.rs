@@ -203,6 +203,11 @@ impl Leases {
         Some(self.write(key_of(task), Some(lease)))
     }
 
+    /// The write that removes this clone's lease, unless that is done.
+    pub fn end(&self, task: &str) -> Option<Write> {
+        self.held(task).filter(|lease| !lease.done).map(|_| self.write(key_of(task), None))
+    }
+
     /// Leaves the run's lease to follow the task, as any other does.
     pub fn hand_back(&mut self, task: &str, run_id: &str) {
         if let Some(own) = self.own.get_mut(task) {

@@ -246,6 +246,7 @@ impl Attempt {
             "interrupted",
             "held",
             "question",
+            "lease_lost",
             "run_budget",
             "rate_limit",
             "login",

@@ -12,8 +12,9 @@ impl Entry {
         }
         for attempt in &minor.attempts {
             let before = base.and_then(|base| base.version_of(attempt));
-            let is_behind =
-                |it: &Attempt| Some(it) == before || it.tokens.total() < attempt.tokens.total();
+            // A run that was killed after its push knows less than the machine that closed its task.
+            let progress = |it: &Attempt| (it.tokens.total(), !it.was_stopped());
+            let is_behind = |it: &Attempt| Some(it) == before || progress(it) < progress(attempt);
             if self.version_of(attempt).is_none_or(is_behind) {
                 self.put_attempt(attempt.clone(), &minor.commits_of(attempt));
             }

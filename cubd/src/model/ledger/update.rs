@@ -95,9 +95,8 @@ impl Update {
         if known.map_or(!self.shows_work(), |it| Some(it.digest(&it.commits)) == self.digest()) {
             return entry;
         }
-        // A person decided on it in another clone, which this one's journal never heard of.
-        if known.is_some_and(Attempt::is_decided) && self.attempt.iter().any(Attempt::is_undecided)
-        {
+        // It was decided in another clone, which this one's journal never heard of.
+        if known.is_some_and(Attempt::is_decided) && self.attempt.iter().any(Attempt::was_stopped) {
             return entry;
         }
         let is_last = attempts().all(|other| read_time(&other.started_at) <= self.started_at());

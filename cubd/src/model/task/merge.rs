@@ -120,9 +120,9 @@ fn merge_field(key: &str, sides: Versions<&Version>) -> Option<Value> {
         (Merge::Earliest, _) if is_earliest() => old,
         // With no base, `open` is how a task starts, unless a note shows it reopened.
         (Merge::Status, _) if base.is_none() && old == "open" => new,
+        // To give up a claim is not to reopen what another has closed.
         (Merge::Status, _)
-            if base.is_none()
-                && old == "closed"
+            if old == "closed"
                 && new == "open"
                 && reopenings(&later.fields) <= reopenings(&earlier.fields) =>
         {

@@ -23,4 +23,4 @@ pub use publish::{show_moves, write_attempts};
 pub use read::Ledger;
 pub use reconcile::reconcile;
 pub use wire::structure;
-pub use write::{add_files, record, record_provisionally, set_stage};
+pub use write::{add_files, record, record_provisionally, set_stage, sign};

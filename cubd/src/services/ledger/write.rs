@@ -14,7 +14,7 @@ use crate::base::project::WriteLock;
 use crate::base::secrets::{self, redact};
 use crate::base::{Project, clock, machine};
 use crate::model::event::{Event, Kind};
-use crate::model::ledger::{Entry, Finish, STAGES, Update, with_attempts};
+use crate::model::ledger::{Attempt, Entry, Finish, STAGES, Update, with_attempts};
 use crate::services::backlog;
 use crate::services::sessions::is_in_run;
 use crate::store::journal::Journal;
@@ -54,20 +54,22 @@ pub fn record_provisionally(project: &Project, update: &Update) -> Result<()> {
     journal_attempt(project, &signed(project, update.clone()), true)
 }
 
-/// Agents run only in a private daemon, which has its caller's environment.
 fn signed(project: &Project, mut update: Update) -> Update {
-    if let Some(attempt) = &mut update.attempt {
-        let caller = Caller::from_environment();
-        // Whoever decides on an attempt later did not make it.
-        if attempt.person.is_empty() {
-            attempt.machine = machine::name_in_ledger(project, &caller);
-            attempt.person = caller.user;
-        }
-        if attempt.branch.is_empty() {
-            attempt.branch = project.repository().and_then(|it| it.branch()).unwrap_or_default();
-        }
-    }
+    update.attempt.iter_mut().for_each(|attempt| sign(project, attempt));
     update
+}
+
+/// Says whose attempt it is. Agents run only in a private daemon, which has its caller's environment.
+pub fn sign(project: &Project, attempt: &mut Attempt) {
+    // Whoever decides on an attempt later did not make it.
+    if attempt.person.is_empty() {
+        let caller = Caller::from_environment();
+        attempt.machine = machine::name_in_ledger(project, &caller);
+        attempt.person = caller.user;
+    }
+    if attempt.branch.is_empty() {
+        attempt.branch = project.repository().and_then(|it| it.branch()).unwrap_or_default();
+    }
 }
 
 fn journal_attempt(project: &Project, update: &Update, provisional: bool) -> Result<()> {

@@ -60,6 +60,13 @@ pub fn install(project: &Project) -> Result<Vec<FileChange>> {
     Ok(vec![attributes, setting])
 }
 
+/// The setting for a merge that cub makes itself, which needs nothing on the `PATH`.
+pub fn own_driver() -> Result<String> {
+    let client = cub_proto::endpoint::daemon_program()?.with_file_name("cub");
+    let client = shlex::try_quote(&client.to_string_lossy()).unwrap_or_default().into_owned();
+    Ok(format!("{SETTING}={client} merge-driver %O %A %B %P"))
+}
+
 /// Any command counts, since a user may have given the path to their `cub`.
 fn is_configured(project: &Project) -> Result<bool> {
     Ok(project.git().setting(SETTING)?.is_some_and(|driver| !driver.trim().is_empty()))

@@ -21,6 +21,7 @@ use crate::services::backlog::{self, Backlog};
 use crate::services::ledger::{self, Ledger};
 use crate::services::run::{self, Branch, NotDone, Sink};
 use crate::services::tasks::{self, Edit};
+use crate::services::team;
 
 /// Whoever asked for the decisions.
 pub struct Listener<'a> {
@@ -88,6 +89,7 @@ impl<'a> Decider<'a> {
 
     /// Tells the listener, with the task as it is now.
     fn tell(&self, mut decision: Decision, id: &str, before: &Backlog) -> Result<()> {
+        decision.hints.extend(team::tell(self.project, &self.person)?);
         let now = self.backlog()?;
         decision.task = now.get(id).or(before.get(id)).map(|task| task.to_wire());
         (self.listener.decided)(decision);

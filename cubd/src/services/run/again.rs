@@ -27,6 +27,9 @@ fn command(request: &StartRunRequest) -> String {
         ("--main-ok", request.main_ok),
         ("--no-circuit-breaker", request.no_circuit_breaker),
         ("--review", request.review),
+        ("--push", request.push),
+        ("--wait", request.wait),
+        ("--pr", request.pull_request),
         ("--skip-permissions", request.skip_permissions),
         ("--detach", request.detach),
     ];

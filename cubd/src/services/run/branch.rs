@@ -145,7 +145,9 @@ pub fn choose(
         (Some(id), ..) => format!("task/{}", slug(id)),
         (_, Some(epic), _) => branches::name_for(&epic.title),
         (_, _, Some(label)) => branches::name_for(label),
+        _ if request.push => "cub/fleet".to_owned(),
         _ => format!("cub/run-{}", run_id.trim_start_matches("cub-")),
     };
-    git.unused_branch(&name)
+    // Every machine of a fleet must come to the same name.
+    if request.push { Ok(name) } else { git.unused_branch(&name) }
 }

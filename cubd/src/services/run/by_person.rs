@@ -68,6 +68,7 @@ pub fn with_branch<T>(
         reporter: Reporter::open(&folder, RunStatus::default(), &request, sink)?,
         branch: checkout.git.require_current_branch()?,
         borrowed: if settings.in_place { Borrowed::default() } else { Borrowed::find(&checkout)? },
+        member: None,
         learned: Mutex::default(),
         tag: Tag::fresh(),
         aborted,
@@ -114,12 +115,9 @@ impl Branch<'_> {
             }
             Ok((merge, (work, verification)))
         })?;
-        let paths = git.differing(&[&work.from, &work.to])?.into_iter();
-        let files = paths
-            .filter(|path| layout.is_work(path))
-            .map(|path| path.strip_prefix(&layout.project).unwrap_or(&path).display().to_string());
+        let files = layout.work_files(git.differing(&[&work.from, &work.to])?);
         let commits = commits_in(git, &format!("{}..{}", work.from, work.to))?;
-        Ok(Approved { tip: merge.commit, commits, files: files.collect(), verification })
+        Ok(Approved { tip: merge.commit, commits, files, verification })
     }
 
     /// Takes the work out, unless that breaks the checks. `None` if it is out already.

@@ -1,7 +1,7 @@
 //! Keeps a run in sight of other processes, whatever happens to its folder.
 
 use std::sync::atomic::Ordering;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, RecvTimeoutError, TryRecvError};
 
 use cub_proto::{Result, disk};
 
@@ -15,6 +15,7 @@ const TICKS_TO_A_BEAT: usize = 20;
 impl Run<'_> {
     pub fn with_heartbeat<T>(&self, work: impl FnOnce() -> T) -> T {
         let (alive, ended) = mpsc::channel::<()>();
+        let (renewing, renewals_end) = mpsc::channel::<()>();
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 let is_alive =
@@ -26,7 +27,16 @@ impl Run<'_> {
                     }
                 }
             });
-            let _alive = alive;
+            if let Some(period) = self.renewal_period() {
+                scope.spawn(move || {
+                    while renewals_end.recv_timeout(period) == Err(RecvTimeoutError::Timeout) {
+                        self.renew_leases(&|| {
+                            renewals_end.try_recv() == Err(TryRecvError::Disconnected)
+                        });
+                    }
+                });
+            }
+            let _alive = (alive, renewing);
             work()
         })
     }

@@ -146,7 +146,7 @@ impl Machine {
             return first.hints.extend(more);
         }
         match not_done.cause {
-            Cause::Stopped => return,
+            Cause::Stopped | Cause::LeaseLost => return,
             Cause::HandedOver => {
                 self.started -= 1;
                 self.take_first.insert(task_id);

@@ -23,6 +23,7 @@ mod notices;
 mod notify;
 mod preview;
 mod prompt;
+mod pull_request;
 mod recover;
 mod reporter;
 mod roster;
@@ -30,6 +31,7 @@ mod scheduler;
 mod scripts;
 mod settings;
 mod start;
+mod team;
 mod verdict;
 mod workspace;
 
@@ -40,6 +42,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use cub_proto::Result;
+use cub_proto::v1::run_event::Detail;
+use cub_proto::v1::{RunEpicClosed, Task};
 use jiff::Timestamp;
 
 pub use crate::store::runs::{list, stop};
@@ -76,6 +80,8 @@ struct Run<'a> {
     /// The branch that verified work is added to.
     branch: String,
     borrowed: Borrowed,
+    /// Its place in a team.
+    member: Option<team::Member<'a>>,
     /// Marks the processes of its agents and checks.
     tag: Tag,
     /// Set when its client has gone, or it was sent a signal.
@@ -138,6 +144,13 @@ impl Run<'_> {
     fn execute(&self, check: &Check, folder: &Path, mut variables: Variables) -> Result<Finished> {
         variables.push((self.tag.variable(), Some("1".into())));
         check.run(folder, &variables, &|| self.must_stop_now())
+    }
+
+    fn report_closed_epics(&self, epics: &[Task]) {
+        for Task { id, title, .. } in epics {
+            let detail = Detail::EpicClosed(RunEpicClosed { title: title.clone() });
+            self.reporter.emit(id, format!("Closed the epic {id}: {title}"), [], detail);
+        }
     }
 
     /// Commits the tasks and the ledger, and says whether it could. The caller has its turn in

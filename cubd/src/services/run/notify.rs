@@ -88,6 +88,7 @@ impl Run<'_> {
         });
         let spend = status.spend.unwrap_or_default();
         object["run_id"] = json!(self.folder.id);
+        object["pull_request"] = json!(crate::base::given(&status.pull_request));
         object["branch"] = json!(self.branch);
         object["reason"] = json!(reason.map(|reason| self.fit_to_send(reason)));
         object["cost_usd"] =

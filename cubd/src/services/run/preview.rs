@@ -6,6 +6,7 @@ use cub_proto::{Failure, Result};
 use super::backlog::Tasks;
 use super::history::History;
 use super::settings::Settings;
+use super::team::Member;
 use super::workspace::Checkout;
 use super::{branch, notices, prompt, start};
 use crate::base::{Project, clock};
@@ -21,7 +22,8 @@ pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRu
         obstacles.push(failure);
         Ok(())
     })?;
-    let run_id = start::new_folder(project, &request.name).id;
+    let team = Member::team(project, request)?;
+    let run_id = start::new_folder(project, &request.name, team.is_some()).id;
     let tasks = Tasks::select(project, request, &run_id)?;
     tasks.require_named_task()?;
     let rules = settings.rules;

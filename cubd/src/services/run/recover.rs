@@ -54,6 +54,7 @@ pub fn dead_runs(
             reporter: Reporter::open(&folder, status.clone(), request, &sink)?,
             branch: status.branch.clone(),
             borrowed: Default::default(),
+            member: None,
             learned: Mutex::default(),
             tag: attempt_state::load(&folder.tag_file()).unwrap_or_else(Tag::fresh),
             aborted,

@@ -136,6 +136,10 @@ impl<'a> Reporter<'a> {
         locked(&self.state).status.clone()
     }
 
+    pub fn note_pull_request(&self, url: &str) {
+        url.clone_into(&mut locked(&self.state).status.pull_request);
+    }
+
     pub fn has_started_tasks(&self) -> bool {
         locked(&self.state).status.attempts > 0
     }

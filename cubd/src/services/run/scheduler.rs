@@ -11,13 +11,15 @@ use cub_proto::v1::{RunEnd, RunWait, Task};
 use super::Run;
 use super::attempt::Attempt;
 use super::machine::{End, Machine};
-use super::verdict::Cause;
+use super::team::Member;
+use super::verdict::{Cause, NotDone};
 use crate::base::locked;
 use crate::base::process::TICK;
 use crate::store::runs::Stop;
 
 /// How often a run with a free slot looks for tasks that someone else has made ready.
 const LOOK_EVERY: Duration = Duration::from_secs(1);
+const WAITING: &str = "Waiting for what other machines are at";
 
 impl<'a> Run<'a> {
     pub fn work_through_tasks(&'a self) -> End {
@@ -26,10 +28,15 @@ impl<'a> Run<'a> {
         let mut watch = Watch::default();
         let (finished, reports) = mpsc::channel();
         std::thread::scope(|scope| {
-            let mut looked_at: Option<Instant> = None;
+            let (mut looked_at, mut heard_at) = (None::<Instant>, Some(Instant::now()));
             let mut serial = 0;
             loop {
                 watch.look(self, &mut machine);
+                let poll = self.member.as_ref().map_or(Duration::MAX, Member::poll);
+                if heard_at.is_none_or(|at| at.elapsed() > poll && machine.may_start()) {
+                    or_stop(self.keep_in_step(), &mut machine);
+                    (looked_at, heard_at) = (None, Some(Instant::now()));
+                }
                 if looked_at.is_none_or(|at| at.elapsed() > LOOK_EVERY) {
                     looked_at = Some(Instant::now());
                     while let Some(task) = self.next_task(&mut machine) {
@@ -38,9 +45,9 @@ impl<'a> Run<'a> {
                         let finished = finished.clone();
                         scope.spawn(move || finished.send(Attempt::make(self, task, serial)).ok());
                     }
-                }
-                if machine.is_idle() {
-                    break;
+                    if machine.is_idle() && !self.stays(&mut machine) {
+                        break;
+                    }
                 }
                 if let Ok(report) = reports.recv_timeout(TICK) {
                     if report.not_done.as_ref().is_some_and(|not_done| {
@@ -48,8 +55,9 @@ impl<'a> Run<'a> {
                     }) {
                         self.agents_halted.store(true, Ordering::Relaxed);
                     }
+                    self.end_lease(&report.task_id);
                     machine.finish(report);
-                    looked_at = None;
+                    heard_at = None;
                 }
             }
         });
@@ -60,13 +68,20 @@ impl<'a> Run<'a> {
         if !machine.may_start() {
             return None;
         }
-        self.claim_next(machine).unwrap_or_else(|failure| {
-            machine.stop(failure.into());
-            None
-        })
+        or_stop(self.claim_next(machine), machine)
     }
 
-    fn claim_next(&self, machine: &mut Machine) -> Result<Option<Task>> {
+    /// Whether a run with nothing to do waits for what other machines will unblock.
+    fn stays(&self, machine: &mut Machine) -> bool {
+        let stays =
+            machine.may_start() && or_stop(self.waits_for_others().map_err(NotDone::from), machine);
+        if stays && self.reporter.status().latest_event != WAITING {
+            self.reporter.emit("", WAITING, [], Detail::Wait(RunWait::default()));
+        }
+        stays
+    }
+
+    fn claim_next(&self, machine: &mut Machine) -> Result<Option<Task>, NotDone> {
         let mut ready = self.tasks.ready()?;
         ready.retain(|id| machine.may_take(id));
         ready.sort_by_key(|id| machine.rank(id));
@@ -75,12 +90,23 @@ impl<'a> Run<'a> {
                 End::forced_by(&not_done).into_iter().for_each(|end| machine.stop(end));
                 break;
             }
-            if let Some(task) = self.tasks.claim(&id)? {
-                return Ok(Some(task));
+            if !self.lease(&id)? {
+                continue;
+            }
+            match self.tasks.claim(&id) {
+                Ok(None) => self.end_lease(&id),
+                claimed => return Ok(claimed.inspect_err(|_| self.end_lease(&id))?),
             }
         }
         Ok(None)
     }
+}
+
+fn or_stop<T: Default>(outcome: Result<T, NotDone>, machine: &mut Machine) -> T {
+    outcome.unwrap_or_else(|why| {
+        machine.stop(End::forced_by(&why).unwrap_or(End::new(RunEnd::Stopped, why.reason)));
+        T::default()
+    })
 }
 
 /// Reports a request to stop, and a budget that is nearly spent, once each.

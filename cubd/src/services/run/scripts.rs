@@ -133,14 +133,21 @@ impl Run<'_> {
         Ok(())
     }
 
+    pub fn run_epic_scripts(&self, epics: &[Task], succeeded: bool) {
+        for epic in epics {
+            let occasion =
+                Occasion { task: Some(epic), succeeded: Some(succeeded), ..Occasion::default() };
+            let _ = self.run_scripts(Moment::EndOfEpic, &occasion);
+        }
+    }
+
     /// Those for the epics and the plan that the task was the last of.
     pub fn run_finishing_scripts(&self, task: &Task, epics: &[Task], succeeded: bool) {
-        let after = || Occasion { succeeded: Some(succeeded), ..Occasion::default() };
-        for epic in epics {
-            let _ = self.run_scripts(Moment::EndOfEpic, &Occasion { task: Some(epic), ..after() });
-        }
+        self.run_epic_scripts(epics, succeeded);
         if let Some(plan) = self.tasks.finished_plan(task) {
-            let _ = self.run_scripts(Moment::EndOfPlan, &Occasion { plan: Some(plan), ..after() });
+            let occasion =
+                Occasion { plan: Some(plan), succeeded: Some(succeeded), ..Occasion::default() };
+            let _ = self.run_scripts(Moment::EndOfPlan, &occasion);
         }
     }
 

@@ -68,7 +68,8 @@ impl Settings {
             Permissions::for_tasks(checks.iter().map(|check| check.command.as_str()), &allowed)
         };
         let breaker = !request.no_circuit_breaker && config.get("circuit_breaker.enabled")?;
-        let wants_lanes = request.worktree || request.keep_worktrees || request.parallel > 1;
+        let wants_lanes =
+            request.worktree || request.keep_worktrees || request.push || request.parallel > 1;
         let budgets = budgets(&config, request)?;
         let roster = Roster::read(&config, request, &mut if_missing)?;
         Ok(Self {

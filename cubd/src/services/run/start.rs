@@ -22,6 +22,7 @@ use super::machine::End;
 use super::reporter::{Reporter, Sink};
 use super::scripts::{Moment, Occasion};
 use super::settings::Settings;
+use super::team::Member;
 use super::verdict::NotDone;
 use super::workspace::{Checkout, name_some};
 use super::{Run, RunFolder, branch, lane, notices, recover};
@@ -30,11 +31,13 @@ use crate::base::process::{TICK, Tag};
 use crate::base::{Project, locked};
 use crate::model::task::waiting::Need;
 use crate::model::task::{Field, Record};
-use crate::services::checks;
+use crate::services::{checks, merge};
 use crate::store::runs::Stop;
 use crate::store::tasks::FILE_NAME;
 
 const UNCOMMITTED_HINT: &str = "The tasks and the ledger are not committed. Commit .cub on the run's branch before you merge it";
+const UNHEARD_HINT: &str =
+    "The team has not heard of all that this run did and spent. Run `cub run` again to tell it";
 const MAX_PARALLEL: u32 = 32;
 /// How long to wait for a run that is already stopping, whose task is about to be free.
 const STOPPING_PATIENCE: Duration = Duration::from_secs(20);
@@ -61,12 +64,19 @@ pub fn start(
     let settings = if notes.is_empty() { settings } else { Settings::read(project, request, Err)? };
     let with_notes =
         |failure: Failure| notes.iter().fold(failure, |failure, (note, _)| failure.hint(note));
-    let folder = new_folder(project, &request.name);
+    let member = Member::join(project, request).map_err(with_notes)?;
+    let folder = new_folder(project, &request.name, member.is_some());
     let tasks = Tasks::select(project, request, &folder.id)?;
-    tasks.require_named_task()?;
+    // With --push, only the shared branch can tell what is ready.
+    if request.push {
+        merge::setup::install(project)?;
+    } else {
+        tasks.require_named_task()?;
+    }
     settings.require_agents(&tasks)?;
     // A run with nothing to do leaves no branch and no commit behind.
-    let has_work = !tasks.ready()?.is_empty() || settings.scripts.has_any(Moment::PreLoop);
+    let has_work =
+        request.push || !tasks.ready()?.is_empty() || settings.scripts.has_any(Moment::PreLoop);
     let was_on = checkout.git.current_branch()?;
     let branch = match others.first().and_then(RunFolder::status) {
         // The tree is that run's to keep clean, and its branch cannot be switched under it.
@@ -122,6 +132,7 @@ pub fn start(
         reporter,
         branch,
         borrowed,
+        member,
         tag,
         aborted,
         agents_halted: AtomicBool::new(false),
@@ -133,19 +144,18 @@ pub fn start(
     let _starting = starting.filter(|_| !has_work);
 
     notes.into_iter().for_each(|(note, hints)| run.reporter.warn("", note, hints));
-    run.with_heartbeat(|| run.go(has_work, was_on.as_deref()));
+    run.with_heartbeat(|| run.go(has_work, was_on.as_deref(), request.pull_request));
     Ok(())
 }
 
 impl Run<'_> {
-    fn go(&self, has_work: bool, was_on: Option<&str>) {
-        let scripts = self.run_scripts(Moment::PreLoop, &Occasion::default());
-        let ready = scripts.and_then(|()| if has_work { self.preflight() } else { Ok(()) });
+    fn go(&self, has_work: bool, was_on: Option<&str>, ends_with_pull_request: bool) {
+        let ready = self.get_ready(has_work);
         // After a stop, the loop starts nothing and says why.
-        let mut end = match ready.err().as_ref().and_then(End::forced_by) {
+        let mut end = match ready.as_ref().err().and_then(End::forced_by) {
             Some(end) => end,
-            None if has_work => self.work_through_tasks(),
-            None => self.tasks.nothing_left(),
+            None if ready == Ok(false) => self.tasks.nothing_left(),
+            None => self.work_through_tasks(),
         };
         self.tag.kill(None);
         if self.checkout.is_removed() {
@@ -161,6 +171,17 @@ impl Run<'_> {
             && !self.commit_records("record the end of the run")
         {
             end.hints.push(UNCOMMITTED_HINT.to_owned());
+        }
+        if self.reporter.has_started_tasks()
+            && let Err(why) = self.keep_in_step()
+        {
+            if end.kind == RunEnd::Done {
+                end = End { hints: why.hints, ..End::new(RunEnd::Error, why.reason) };
+            }
+            end.hints.push(UNHEARD_HINT.to_owned());
+        }
+        if ends_with_pull_request && end.kind != RunEnd::Aborted {
+            self.end_with_pull_request(&mut end);
         }
         let succeeded = !matches!(end.kind, RunEnd::Error | RunEnd::Stagnation | RunEnd::Aborted)
             && !self.reporter.has_failed_tasks();
@@ -188,6 +209,24 @@ impl Run<'_> {
             _ => {}
         }
         self.reporter.complete(end, Timestamp::now());
+    }
+
+    /// Returns whether there is anything to do.
+    fn get_ready(&self, mut has_work: bool) -> Result<bool, NotDone> {
+        self.keep_in_step()?;
+        if self.pushes() {
+            if !self.waits() {
+                self.tasks.require_named_task()?;
+            }
+            has_work = !self.tasks.ready()?.is_empty()
+                || self.waits_for_others()?
+                || self.settings.scripts.has_any(Moment::PreLoop);
+        }
+        self.run_scripts(Moment::PreLoop, &Occasion::default())?;
+        if has_work {
+            self.preflight()?;
+        }
+        Ok(has_work)
     }
 
     fn preflight(&self) -> Result<(), NotDone> {
@@ -283,6 +322,10 @@ pub(super) fn check_request(request: &StartRunRequest) -> Result<()> {
         )
         .hint("Leave out --in-place"));
     }
+    if request.push && request.in_place {
+        return Err(Failure::usage("--push needs the gate, which a run in place lacks")
+            .hint("Leave out --in-place"));
+    }
     let plain = |character: char| character.is_ascii_alphanumeric() || "-_".contains(character);
     if !request.name.chars().all(plain) || request.name.starts_with('-') || request.name.len() > 64
     {
@@ -322,10 +365,12 @@ fn other_runs(project: &Project) -> Vec<RunFolder> {
 }
 
 /// Names the run's folder, without creating it.
-pub(super) fn new_folder(project: &Project, name: &str) -> RunFolder {
+pub(super) fn new_folder(project: &Project, name: &str, is_in_team: bool) -> RunFolder {
     let time = cub_proto::time::local_zone().to_datetime(crate::base::clock::now());
     let stem = if name.is_empty() {
-        time.strftime("cub-%Y%m%d-%H%M%S").to_string()
+        // The machines of a fleet start in the same second.
+        let own = is_in_team.then(|| format!("-{:.4}", uuid::Uuid::new_v4().simple().to_string()));
+        format!("{}{}", time.strftime("cub-%Y%m%d-%H%M%S"), own.unwrap_or_default())
     } else {
         name.to_owned()
     };

@@ -30,6 +30,8 @@ pub enum Cause {
     InTheWay,
     /// The agent is at its limit, and another takes over.
     HandedOver,
+    /// Someone else in the team has the task by now.
+    LeaseLost,
     Stopped,
     RunBudget,
     RateLimit,
@@ -67,6 +69,7 @@ impl Cause {
             Self::NeedsReview => "needs_review",
             Self::NoEvidence => "no_evidence",
             Self::InTheWay => "in_the_way",
+            Self::LeaseLost => "lease_lost",
             Self::Stopped => "interrupted",
             Self::RunBudget => "run_budget",
             Self::RateLimit | Self::HandedOver => "rate_limit",
@@ -219,7 +222,11 @@ pub fn of_ending(harness: &Harness, ending: Ending) -> Result<(), NotDone> {
 /// are still to come.
 pub fn of_session(session: Result<(), NotDone>, request: Request) -> Result<String, NotDone> {
     match (session, request) {
-        (Err(not_done), _) if not_done.cause.ends_run().is_some() => Err(not_done),
+        (Err(not_done), _)
+            if not_done.cause.ends_run().is_some() || not_done.cause == Cause::LeaseLost =>
+        {
+            Err(not_done)
+        }
         (_, Request::Ask(question)) => Err(NotDone::new(Cause::Question, question).resumed()),
         (_, Request::Hold(why)) if why.is_empty() => {
             Err(NotDone::new(Cause::OnHold, "no reason was given"))

@@ -12,7 +12,9 @@ use crate::model::task::waiting::{Need, Waiting};
 
 pub fn hold_tasks(edit: &mut Edit, request: &HoldTaskRequest) -> Result<Vec<String>> {
     let one = HoldTaskRequest { more_ids: Vec::new(), ..request.clone() };
-    edit.each(&request.id, &request.more_ids, |edit, id| hold_task(edit, &HoldTaskRequest { id, ..one.clone() }))
+    edit.each(&request.id, &request.more_ids, |edit, id| {
+        hold_task(edit, &HoldTaskRequest { id, ..one.clone() })
+    })
 }
 
 pub fn hold_task(edit: &mut Edit, request: &HoldTaskRequest) -> Result<String> {
@@ -53,7 +55,9 @@ pub fn unhold_task(
     request: &UnholdTaskRequest,
 ) -> Result<TaskResponse> {
     let mut response = several(project, caller, now, |edit| {
-        edit.each(&request.id, &request.more_ids, |edit, id| edit.change(&id, Record::end_hold).map(|_| id))
+        edit.each(&request.id, &request.more_ids, |edit, id| {
+            edit.change(&id, Record::end_hold).map(|_| id)
+        })
     })?;
     let tasks = response.task.iter().chain(&response.more_tasks);
     let held = tasks.filter(|task| !task.hold_cause.is_empty());

@@ -16,7 +16,9 @@ const NOTES_QUOTED: usize = 300;
 
 pub fn update_tasks(edit: &mut Edit, request: &UpdateTaskRequest) -> Result<Vec<String>> {
     let one = UpdateTaskRequest { more_ids: Vec::new(), ..request.clone() };
-    edit.each(&request.id, &request.more_ids, |edit, id| update_task(edit, &UpdateTaskRequest { id, ..one.clone() }))
+    edit.each(&request.id, &request.more_ids, |edit, id| {
+        update_task(edit, &UpdateTaskRequest { id, ..one.clone() })
+    })
 }
 
 pub fn update_task(edit: &mut Edit, request: &UpdateTaskRequest) -> Result<String> {

@@ -1,7 +1,8 @@
 //! What a team adds to the task commands of people and sessions.
 
 use cub_proto::v1::{
-    Caller, CloseTasksResponse, FailureKind, TaskResponse, TaskStatus, UndoResponse, UpdateTaskRequest,
+    Caller, CloseTasksResponse, FailureKind, TaskResponse, TaskStatus, UndoResponse,
+    UpdateTaskRequest,
 };
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
@@ -63,7 +64,8 @@ pub fn claim(
         Err(failure) => Ok(Err(failure.clone())),
     };
     // The visit lasts until here, or another process could take the lease for one with no claim.
-    let claimed = leased.and_then(|leased| Ok((leased, tasks::several(project, caller, now, change)?)));
+    let claimed =
+        leased.and_then(|leased| Ok((leased, tasks::several(project, caller, now, change)?)));
     if let Ok(visit) = &mut visit {
         // A lease may be left over: another worktree was quicker, or one of several tasks was taken.
         if visit.has_written {
@@ -128,15 +130,20 @@ pub fn publishing<T: Warned>(
     caller: &Caller,
     change: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    let team = team_for(project, caller)?;
+    team_for(project, caller)?;
     let mut response = change()?;
-    if let Some(team) = team
-        && let Err(failure) = team.visit().and_then(|mut visit| visit.publish())
-    {
-        team.start_keeper();
-        response.warnings().push(format!("the team has not heard of this yet: {failure}. {LATER}"));
-    }
+    response.warnings().extend(tell(project, caller)?);
     Ok(response)
+}
+
+/// Tells the team of what has changed here. It returns a warning if that has to wait.
+pub fn tell(project: &Project, caller: &Caller) -> Result<Option<String>> {
+    let Some(team) = team_for(project, caller)? else { return Ok(None) };
+    let failure = team.visit().and_then(|mut visit| visit.publish()).err();
+    Ok(failure.map(|failure| {
+        team.start_keeper();
+        format!("the team has not heard of this yet: {failure}. {LATER}")
+    }))
 }
 
 /// [`tasks::one`], and then [`publishing`].

@@ -87,9 +87,9 @@ impl Team<'_> {
                 }
             }
         }
-        // Work that waits for a review here is not to be done again elsewhere.
+        // Work that waits for a person here is not to be done again elsewhere.
         for task in leases.own.keys().filter_map(|id| backlog.get(id)) {
-            if task.needs(Need::Review) {
+            if task.waiting().is_some_and(|waiting| waiting.need != Need::Approval) {
                 let since = task.details().updated_at.unwrap_or(now);
                 add(
                     &task.id,

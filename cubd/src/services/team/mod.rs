@@ -17,7 +17,7 @@ use cub_proto::v1::Caller;
 use cub_proto::{Failure, Result};
 use jiff::SignedDuration;
 
-pub use claim::{claim, one, publishing, update};
+pub use claim::{claim, one, publishing, tell, update};
 pub use keeper::keep_leases;
 pub use setup::{disable, enable};
 pub use status::{status, sync};
@@ -68,8 +68,10 @@ impl<'a> Team<'a> {
                 .hint("Run `git init`, commit, and add a remote with `git remote add origin URL`")
         })?;
         if project.store().is_private() {
-            return Err(Failure::conflict("a private project has no team, since no other clone has its tasks")
-                .hint("To share them, move the private folder to .cub and commit it"));
+            return Err(Failure::conflict(
+                "a private project has no team, since no other clone has its tasks",
+            )
+            .hint("To share them, move the private folder to .cub and commit it"));
         }
         let store = project.store().path();
         let store = store.strip_prefix(&repository.worktree).unwrap_or(".cub".as_ref());

@@ -57,7 +57,22 @@ impl<'a> Team<'a> {
             || Failure::other(format!("another command here is waiting for {}", self.remote));
         let lock = leases::lock(self.project, self.wait)?.ok_or_else(busy)?;
         let leases = Leases::clone(&*leases::read(self.project)?);
-        Ok(Visit { team: self, lock, leases, is_fresh: false, has_written: false, branch, cancelled })
+        Ok(Visit {
+            team: self,
+            lock,
+            leases,
+            is_fresh: false,
+            has_written: false,
+            branch,
+            cancelled,
+        })
+    }
+
+    /// Gives the remote a branch of this clone. Nothing is forced.
+    pub fn push_branch(&self, branch: &str, cancelled: &dyn Fn() -> bool) -> Result<()> {
+        let values = ["--", &self.remote, &format!("refs/heads/{branch}:refs/heads/{branch}")];
+        let words = "push --quiet --no-follow-tags --recurse-submodules=no";
+        self.git.call_unattended(words, &values, BRANCH_LIMIT, cancelled)?.map_err(Failure::other)
     }
 
     /// The commit that the remote's branch had at the last fetch.
@@ -160,6 +175,15 @@ impl Visit<'_> {
         self.write_until_done(|leases| Vec::from_iter(leases.fence(task, None, clock::now())))
     }
 
+    /// Ends this clone's lease of a task that is not done, whatever the task waits for.
+    pub fn give_up(&mut self, task: &str) -> Result<()> {
+        self.write_until_done(|leases| Vec::from_iter(leases.end(task)))?;
+        if self.leases.held(task).is_none() {
+            self.leases.own.remove(task);
+        }
+        self.save()
+    }
+
     /// Tells the remote of this clone's claims, closes and reopenings, and renews what is due. With
     /// nothing to tell, it makes no call.
     pub fn publish(&mut self) -> Result<()> {
@@ -210,9 +234,9 @@ impl Visit<'_> {
             }
             match self.push(&writes, None)? {
                 Push::Done => {
-self.has_written = true;
-return Ok(true);
-}
+                    self.has_written = true;
+                    return Ok(true);
+                }
                 Push::Refused(reason) => (tries, why) = (tries + 1, reason),
             }
         }

@@ -127,6 +127,7 @@ impl Attempt<'_> {
         if self.run.must_end_agents() {
             return Err(NotDone::stopped());
         }
+        self.run.require_lease(&self.task.id)?;
         self.run.settings.budgets.allow(self.run.reporter.usage(&self.task.id))
     }
 

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use cub_proto::v1::run_event::Detail;
-use cub_proto::v1::{RunEpicClosed, RunTaskEnd, RunTaskOutcome, Task, TaskStatus, WaitingFor};
+use cub_proto::v1::{RunTaskEnd, RunTaskOutcome, Task, TaskStatus, WaitingFor};
 use cub_proto::{Result, disk};
 use jiff::Timestamp;
 
@@ -97,11 +97,7 @@ impl Attempt<'_> {
         self.turn = None;
         self.report_kept_files();
         self.report_end(not_done.as_ref(), kept.clone(), put_on_hold, ended_at);
-        for epic in &closed_epics {
-            let detail = Detail::EpicClosed(RunEpicClosed { title: epic.title.clone() });
-            let message = format!("Closed the epic {}: {}", epic.id, epic.title);
-            self.run.reporter.emit(&epic.id, message, [], detail);
-        }
+        self.run.report_closed_epics(&closed_epics);
         let trouble = trouble.map(|failure| {
             NotDone::from(failure).hint("Once that is mended, the next `cub run` tidies up")
         });

@@ -134,10 +134,11 @@ impl<'a> Attempt<'a> {
             // What the checks wrote would keep the next run in place from starting.
             work = self.commit(&mut workspace, None)?;
             self.require_approval(&Span { from: workspace.place.base.clone(), to: work.clone() })?;
+            run.confirm_lease(&self.task.id)?;
         }
         let landed = self.describe(&workspace, &work, self.summary.clone())?;
         if self.lane.is_some() {
-            self.verify_and_land(&workspace, &work)?;
+            self.verify_and_land(&workspace, &work, &landed)?;
         }
         locked(&run.learned).red_checks.clear();
         self.state.landed = Some(landed);

@@ -70,7 +70,7 @@ impl Attempt<'_> {
         let said = match session {
             // With the budget spent, a person can still land the work for nothing.
             Err(not_done)
-                if not_done.cause == Cause::Stopped
+                if matches!(not_done.cause, Cause::Stopped | Cause::LeaseLost)
                     || not_done.cause != Cause::RunBudget
                         && not_done.cause.ends_run().is_some() =>
             {

@@ -2,11 +2,18 @@
 
 use std::path::PathBuf;
 
+use cub_proto::Failure;
+
 use super::Attempt;
-use crate::base::locked;
+use crate::base::{clock, locked};
+use crate::model::leases;
+use crate::model::ledger::Verdict;
 use crate::model::task::waiting::Span;
+use crate::services::ledger;
+use crate::services::run::attempt_state::Landed;
 use crate::services::run::gate::{Gate, Merge};
 use crate::services::run::message::Messages;
+use crate::services::run::team::Pushed;
 use crate::services::run::verdict::{Cause, NotDone};
 use crate::services::run::workspace::{Landing, Workspace, name_some};
 
@@ -32,29 +39,24 @@ impl Attempt<'_> {
         &mut self,
         workspace: &Workspace,
         work: &str,
+        landed: &Landed,
     ) -> Result<(), NotDone> {
         let (run, id) = (self.run, self.task.id.clone());
-        let message = Messages::for_merge(&self.task);
-        for _ in 0..MERGE_TRIES {
-            self.take_turn()?;
-            let gate = Gate::open(run, &id)?;
-            self.require_open_task()?;
-            run.reporter.step(&id, format!("merging into {}", run.branch));
-            let merge = gate.merge(work, &message)?;
-            let checked =
-                gate.go_to(&merge.commit, Cause::Check).and_then(|()| self.run_checks(&gate));
-            match checked {
-                Err(not_done) if not_done.cause == Cause::Check => {
-                    return Err(self.blame(not_done, &gate, workspace, work, &merge)?);
-                }
-                checked => checked?,
-            }
-            let judges = gate.require_evidence(&merge)?;
-            drop(gate);
+        let (mut tries, mut passed) = (0, None);
+        self.take_turn()?;
+        run.fetch_branch(&id)?;
+        while tries < MERGE_TRIES {
+            run.require_lease(&id)?;
+            run.catch_up()?;
+            let (merge, judges) = self.merge_and_check(workspace, work, passed)?;
+            passed = Some((merge.commit.clone(), judges.clone()));
             self.require_approval(&Span { from: merge.onto.clone(), to: merge.commit.clone() })?;
             self.take_turn()?;
             self.require_open_task()?;
-            let not_done = match run.checkout.land(&run.branch, &merge.onto, &merge.commit) {
+            // Another machine's landing is progress, so it uses up no try.
+            let Some(landing) = self.land(&merge, landed)? else { continue };
+            tries += 1;
+            let not_done = match landing {
                 Ok(Landing::Done) => {
                     self.note_changed(judges);
                     return Ok(());
@@ -74,6 +76,67 @@ impl Attempt<'_> {
         }
         let reason = format!("{} kept moving while the work was merged", run.branch);
         Err(NotDone::new(Cause::Conflict, reason))
+    }
+
+    /// Also returns the judges that the work has changed. `passed` is the last merge that did pass,
+    /// with those.
+    fn merge_and_check(
+        &mut self,
+        workspace: &Workspace,
+        work: &str,
+        passed: Option<(String, Vec<PathBuf>)>,
+    ) -> Result<(Merge, Vec<PathBuf>), NotDone> {
+        let (run, id) = (self.run, &self.task.id);
+        let gate = Gate::open(run, id)?;
+        self.require_open_task()?;
+        run.reporter.step(id, format!("merging into {}", run.branch));
+        let merge = gate.merge(work, &Messages::for_merge(&self.task))?;
+        // Only cub's records have changed since.
+        if let Some((commit, judges)) = passed
+            && workspace.files_between(&commit, &merge.commit)?.is_empty()
+        {
+            return Ok((merge, judges));
+        }
+        match gate.go_to(&merge.commit, Cause::Check).and_then(|()| self.run_checks(&gate)) {
+            Err(not_done) if not_done.cause == Cause::Check => {
+                Err(self.blame(not_done, &gate, workspace, work, &merge)?)
+            }
+            checked => checked.and_then(|()| gate.require_evidence(&merge)).map(|it| (merge, it)),
+        }
+    }
+
+    /// `None` if another machine came first.
+    fn land(
+        &self,
+        merge: &Merge,
+        landed: &Landed,
+    ) -> Result<Option<Result<Landing, Failure>>, NotDone> {
+        let (run, id) = (self.run, &self.task.id);
+        if !run.pushes() {
+            run.confirm_lease(id)?;
+            return Ok(Some(run.checkout.land(&run.branch, &merge.onto, &merge.commit)));
+        }
+        let in_the_way = run.checkout.work_in_the_way(&merge.onto, &merge.commit)?;
+        if !in_the_way.is_empty() {
+            return Ok(Some(Ok(Landing::InTheWay(in_the_way))));
+        }
+        run.reporter.step(id, format!("pushing to {}", run.branch));
+        if run.push_work(id, &self.for_lease(merge, landed))? == Pushed::Behind {
+            return Ok(None);
+        }
+        // It has landed, whatever happens here. The run's next step meets any failure again.
+        let _ = run.catch_up();
+        Ok(Some(Ok(Landing::Done)))
+    }
+
+    /// What another machine needs to close the task. A lease has no paths and no prose.
+    fn for_lease(&self, merge: &Merge, landed: &Landed) -> leases::Landed {
+        let mut attempt = self.state.for_ledger(&self.run.folder.id, None, clock::now());
+        attempt.commits = landed.commits.iter().map(|commit| commit.hash.clone()).collect();
+        attempt.verdict.iter_mut().flat_map(Verdict::texts).for_each(String::clear);
+        ledger::sign(self.run.project, &mut attempt);
+        let verification = self.state.verification.clone().unwrap_or_default().status;
+        leases::Landed { commit: merge.commit.clone(), attempt, verification }
     }
 
     fn note_changed(&mut self, judges: Vec<PathBuf>) {

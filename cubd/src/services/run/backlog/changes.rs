@@ -6,6 +6,7 @@ use std::path::Path;
 use cub_proto::v1::{Task, TaskStatus};
 use cub_proto::{Failure, Result};
 use indexmap::IndexMap;
+use jiff::Timestamp;
 
 use super::Tasks;
 use crate::base::clock;
@@ -179,7 +180,11 @@ impl Tasks<'_> {
 
     /// Closes the task, and each epic above it that has nothing else left. Returns those epics.
     pub fn close(&self, id: &str, reason: &str) -> Result<Vec<Task>> {
-        let edited = self.edit(|edit| {
+        self.close_at(id, reason, clock::now())
+    }
+
+    pub fn close_at(&self, id: &str, reason: &str, at: Timestamp) -> Result<Vec<Task>> {
+        let edited = tasks::edit(self.project, &self.caller, at, |edit| {
             edit.allow_cycles();
             let Some(task) = edit.before.get(id) else { return Ok(Vec::new()) };
             let is_claimed = |edit: &Edit, id: &str| {

@@ -4,6 +4,7 @@ mod changes;
 mod order;
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::RwLock;
 
 use cub_proto::v1::{Caller, RunEnd, StartRunRequest, Task, TaskFilter, TaskState};
 use cub_proto::words::some_of;
@@ -11,6 +12,7 @@ use cub_proto::{Failure, Result};
 
 use super::machine::End;
 use crate::base::{Project, clock};
+use crate::model::claims::{CurrentClaim, Holder};
 use crate::model::task::links::LABEL_PREFIX;
 use crate::model::task::waiting::{Need, Waiting};
 use crate::services::backlog::read::Filter;
@@ -26,6 +28,8 @@ pub struct Tasks<'a> {
     /// Whose that task is. It is theirs again if the run does not close it.
     assignee: Option<String>,
     epic: Option<Task>,
+    /// Held for writing while git replaces the task file, which it does not do in one step.
+    file: RwLock<()>,
 }
 
 impl<'a> Tasks<'a> {
@@ -44,6 +48,7 @@ impl<'a> Tasks<'a> {
             named_task: None,
             assignee: None,
             epic: None,
+            file: RwLock::default(),
         }
     }
 
@@ -85,7 +90,14 @@ impl<'a> Tasks<'a> {
     }
 
     pub fn backlog(&self) -> Result<Backlog> {
+        let _whole = self.file.read();
         backlog::load(self.project, &self.caller, clock::now())
+    }
+
+    /// Does `work` while no cub changes the tasks, and this run does not read them.
+    pub fn while_untouched<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _locks = (self.file.write(), self.project.lock()?);
+        work()
     }
 
     /// About lines of the task file that could not be used.
@@ -124,15 +136,16 @@ impl<'a> Tasks<'a> {
         Ok(tasks.chain(self.epic.iter().map(|epic| epic.id.clone())).collect())
     }
 
-    /// Ready tasks, and one that was named even if its last holder abandoned it.
-    fn can_start(&self, task: &TaskView) -> bool {
-        let is_free = || {
-            task.claim().is_some_and(|claim| claim.abandoned)
-                && task.hold().is_none()
-                && task.waits_for().is_empty()
+    /// Ready tasks, and abandoned ones that were named or whose run on another machine is gone.
+    pub fn can_start(&self, task: &TaskView) -> bool {
+        let may_take_over = |claim: CurrentClaim| {
+            let is_runs = claim.is_afar() && matches!(claim.holder, Holder::Run { .. });
+            claim.abandoned && (is_runs || self.named_task.is_some())
         };
         task.state() == TaskState::Ready && !self.is_left_to_person(task)
-            || (self.named_task.is_some() && is_free())
+            || task.claim().is_some_and(may_take_over)
+                && task.hold().is_none()
+                && task.waits_for().is_empty()
     }
 
     fn is_left_to_person(&self, task: &TaskView) -> bool {
@@ -151,7 +164,11 @@ impl<'a> Tasks<'a> {
         let selects = self.selector(backlog)?;
         Ok(match &self.named_task {
             Some(id) => backlog.get(id).filter(|task| self.can_start(task)).into_iter().collect(),
-            None => backlog.ready().filter(|task| selects(task) && self.can_start(task)).collect(),
+            None => backlog
+                .abandoned()
+                .chain(backlog.ready())
+                .filter(|task| selects(task) && self.can_start(task))
+                .collect(),
         })
     }
 

@@ -25,6 +25,7 @@ use crate::base::git::Git;
 use crate::base::process::Finished;
 use crate::model::ledger::Verification;
 use crate::services::checks::Check;
+use crate::services::merge;
 use crate::store::lanes::Role;
 
 const MAX_CONFLICT_BYTES: usize = 8000;
@@ -98,6 +99,33 @@ impl<'a> Gate<'a> {
         output.truncate(output.floor_char_boundary(MAX_CONFLICT_BYTES));
         let reason = format!("its changes conflict with {branch} in {}", name_some(&conflicts));
         Err(NotDone { output, ..NotDone::new(Cause::Conflict, reason) })
+    }
+
+    /// Merges the commits of other machines into the tip of the run's branch, which does not move yet.
+    pub fn merge_shared(&self, theirs: &str) -> Result<Merge, NotDone> {
+        let (run, git) = (self.run, &self.git);
+        let onto = run.tip()?;
+        let is_behind = run.checkout.git.is_ancestor(&onto, theirs)?;
+        let Some(lane) = self.lane.as_ref().filter(|_| !is_behind) else {
+            return Ok(Merge { onto, commit: theirs.to_owned() });
+        };
+        lane.check_out(&onto, None)?;
+        let message =
+            run.settings.messages.for_records("merge other machines' work", &run.folder.id);
+        // No hook runs, since the gate is not set up for one.
+        let words = "merge --quiet --no-verify --no-verify-signatures --no-edit --no-log --message";
+        let Err(failure) = git.with(merge::setup::own_driver()?).change(words, &[&message, theirs])
+        else {
+            return Ok(Merge { onto, commit: git.ask("rev-parse HEAD", &[])? });
+        };
+        let conflicts = git.unmerged()?;
+        let reason = match &conflicts[..] {
+            [] => failure.message,
+            files => format!("{} conflicts with the remote's in {}", run.branch, name_some(files)),
+        };
+        Err(NotDone::new(Cause::Runner, reason)
+            .hint(format!("Merge the two with `git merge {theirs:.12}`, then run `cub run` again"))
+            .resumed())
     }
 
     pub fn check(&self, check: &Check) -> Result<Finished> {

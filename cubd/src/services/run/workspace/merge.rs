@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use cub_proto::Result;
 
 use super::{Checkout, Workspace, checkout};
+use crate::base::git::Status;
 
 pub enum Landing {
     Done,
@@ -34,24 +35,47 @@ impl Workspace {
 impl Checkout {
     /// Moves `branch` forward from `onto` to `commit`.
     pub fn land(&self, branch: &str, onto: &str, commit: &str) -> Result<Landing> {
+        self.land_with("", branch, onto, commit)
+    }
+
+    /// For a caller that has locked the tasks, for which a hook's `cub` would wait for ever.
+    pub fn land_without_hooks(&self, branch: &str, onto: &str, commit: &str) -> Result<Landing> {
+        self.land_with("-c core.hooksPath=/dev/null", branch, onto, commit)
+    }
+
+    /// The user's uncommitted work in files that differ between the two commits.
+    pub fn work_in_the_way(&self, onto: &str, commit: &str) -> Result<Vec<PathBuf>> {
+        let mut paths = self.in_the_way(self.git.status()?, onto, commit)?;
+        paths.retain(|path| self.layout.is_work(path));
+        Ok(paths)
+    }
+
+    fn in_the_way(&self, status: Status, onto: &str, commit: &str) -> Result<Vec<PathBuf>> {
+        let changes = self.git.differing(&[onto, commit])?;
+        let changed = HashSet::<&Path>::from_iter(changes.iter().map(PathBuf::as_path));
+        let mut paths = Vec::from_iter(status.changes.into_iter().map(|change| change.path));
+        paths.retain(|path| path.ancestors().any(|part| changed.contains(part)));
+        Ok(paths)
+    }
+
+    fn land_with(&self, options: &str, branch: &str, onto: &str, commit: &str) -> Result<Landing> {
         self.require_no_operation()?;
         let status = self.git.status()?;
         checkout::require_branch(&status, branch)?;
         if status.head != onto {
             return Ok(Landing::BranchMoved);
         }
-        let changes = self.git.differing(&[onto, commit])?;
-        let changed = HashSet::<&Path>::from_iter(changes.iter().map(PathBuf::as_path));
         // Git itself would bring back a file that the user has deleted.
-        let mut in_the_way = Vec::from_iter(status.changes.into_iter().map(|change| change.path));
-        in_the_way.retain(|path| path.ancestors().any(|part| changed.contains(part)));
+        let in_the_way = self.in_the_way(status, onto, commit)?;
         if !in_the_way.is_empty() {
             return Ok(Landing::InTheWay(in_the_way));
         }
         // A file of the user's that git ignores, such as `.env`, is still the user's.
         let words = "merge --quiet --ff-only --commit --no-squash --no-verify-signatures \
                      --no-autostash --no-overwrite-ignore";
-        let Err(failure) = self.git.change(words, &[commit]) else { return Ok(Landing::Done) };
+        let Err(failure) = self.git.change(&format!("{options} {words}"), &[commit]) else {
+            return Ok(Landing::Done);
+        };
         let mut added = self.git.differing(&["--diff-filter=A", onto, commit])?;
         added.retain(|path| self.git.folder().join(path).symlink_metadata().is_ok());
         if added.is_empty() { Err(failure) } else { Ok(Landing::InTheWay(added)) }

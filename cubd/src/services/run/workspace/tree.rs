@@ -68,6 +68,13 @@ impl Layout {
     pub fn is_work(&self, path: &Path) -> bool {
         matches!(self.kind(path), Kind::Setting | Kind::Project)
     }
+
+    /// Those that are work, as the ledger names them.
+    pub fn work_files(&self, mut paths: Vec<PathBuf>) -> Vec<String> {
+        paths.retain(|path| self.is_work(path));
+        let within = paths.iter().map(|path| path.strip_prefix(&self.project).unwrap_or(path));
+        within.map(|path| path.display().to_string()).collect()
+    }
 }
 
 /// What was in the checkout before the agent started, beside committed files. It is not the
