@@ -4,6 +4,7 @@ use rustix::process::{Signal, kill_process};
 use serde_json::{Value, json};
 
 use super::server::Dashboard;
+use crate::support::backlog::{Shape, generate};
 use crate::support::{Sandbox, Transport};
 
 fn project(transport: Transport) -> Sandbox {
@@ -133,7 +134,14 @@ fn bad_requests_get_a_reason_and_change_nothing() {
         (dashboard.post("/api/tasks", json!({ "titel": "x" })), 422, "titel"),
         (dashboard.post("/api/tasks", json!({ "title": "x", "type": "saga" })), 400, "saga"),
         (dashboard.post("/api/tasks/%20/claim", "{}"), 400, "no task"),
-        (dashboard.post("/api/tasks/demo-b/delete", "{}"), 404, "delete"),
+        (dashboard.post("/api/tasks/demo-b/burn", "{}"), 404, "burn"),
+        (dashboard.post("/api/tasks/demo-b/delete", "{}"), 409, "demo-c"),
+        (dashboard.post("/api/tasks/demo-b", json!({ "title": "" })), 400, "title"),
+        (dashboard.post("/api/tasks/demo-b", json!({ "depends_on": ["demo-c"] })), 409, "cycle"),
+        (dashboard.post("/api/changes/%20/undo", "{}"), 400, "no change"),
+        (dashboard.post("/api/inbox/demo-b/shrug", "{}"), 404, "shrug"),
+        (dashboard.get("/api/spend/tasks?by=mood"), 400, "mood"),
+        (dashboard.get("/api/runs/none/log"), 404, "none"),
         (dashboard.post("/api/tasks/demo-b/hold", json!({ "until": "soon" })), 400, "soon"),
         (dashboard.post("/api/tasks/demo-c/claim", "{}"), 409, "demo-b"),
         (dashboard.post("/api/tasks/demo-a/release", "{}"), 409, "demo-a is closed"),
@@ -173,7 +181,10 @@ fn reading_every_view_announces_no_change() {
     let sandbox = project(Transport::Socket);
     let dashboard = Dashboard::start(&sandbox);
     let read_all = || {
-        for view in ["overview", "suggestion", "board", "tasks/demo-b", "graph", "spend", "live"] {
+        for view in "overview suggestion board tasks/demo-b graph spend spend/tasks forecast live \
+            changes search inbox inbox/demo-b"
+            .split_whitespace()
+        {
             dashboard.get(&format!("/api/{view}")).json(200);
         }
         sandbox.sh("find .cub -type f ! -name '*.lock' -exec ls -il {} + | sort").ok()
@@ -286,4 +297,65 @@ fn an_attempt_that_was_stopped_is_told_from_one_that_failed() {
     sandbox.write(".cub/ledger/by-task/demo-b.json", entry.to_string());
     let task = Dashboard::start(&sandbox).get("/api/tasks/demo-b").json(200);
     assert_eq!([0, 1].map(|at| &task["work"]["attempts"][at]["stopped"]), [true, false]);
+}
+
+#[test]
+fn a_change_with_a_key_is_made_once_and_a_refused_one_can_be_tried_again() {
+    let sandbox = project(Transport::Pipe);
+    let dashboard = Dashboard::start(&sandbox);
+    let (host, bearer) = (dashboard.host(), dashboard.bearer());
+    let create = |key: &str, title: &str| {
+        let key = format!("Idempotency-Key: {key}");
+        let headers = [&host, &bearer, &key, "Content-Type: application/json"];
+        dashboard.send("POST /api/tasks", &headers, &json!({ "title": title }).to_string())
+    };
+    create("one", " ").json(400);
+    let made = std::thread::scope(|scope| {
+        let racers = [(); 4].map(|()| scope.spawn(|| create("one", "New").json(200)["id"].take()));
+        racers.map(|racer| racer.join().unwrap())
+    });
+    assert!(made.iter().all(|id| *id == made[0]));
+    assert_ne!(create("two", "New").json(200)["id"], made[0]);
+    assert_eq!(sandbox.stored_tasks().iter().filter(|task| task["title"] == "New").count(), 2);
+}
+
+#[test]
+fn the_agent_of_a_run_cannot_decide_through_a_dashboard_of_its_own() {
+    let mut sandbox = project(Transport::Pipe);
+    sandbox.cub("task ask demo-d Which?").ok();
+    sandbox.set("CUB_RUN_ID", "night");
+    let reply =
+        Dashboard::start(&sandbox).post("/api/inbox/demo-d/answer", json!({ "text": "Any" }));
+    assert!(reply.json(409)["error"].as_str().unwrap().contains("run"), "{}", reply.body);
+}
+
+#[test]
+fn a_card_counts_all_that_it_waits_for() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let first: Vec<_> = (0..14).map(|n| format!("demo-{n}")).collect();
+    let last = json!({ "id": "demo-last", "dependsOn": first });
+    sandbox.write_tasks(first.iter().map(|id| json!({ "id": id })).chain([last]));
+    let board = Dashboard::start(&sandbox).get("/api/board").json(200);
+    assert_eq!(board["columns"][2]["tasks"][0]["waits_for_total"], 14);
+}
+
+#[test]
+fn around_any_task_the_chain_is_true_and_its_blockers_are_drawn() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.write_tasks(generate(400, Shape::Dense));
+    let (dashboard, tasks) = (Dashboard::start(&sandbox), sandbox.stored_tasks());
+    let blockers = |id: &Value| {
+        tasks.iter().find(|task| task["id"] == *id).unwrap()["dependsOn"].as_array().unwrap()
+    };
+    for focus in tasks.iter().skip(1).step_by(19).map(|task| &task["id"]) {
+        let graph =
+            dashboard.get(&format!("/api/graph?focus={}", focus.as_str().unwrap())).json(200);
+        let steps = graph["longest_chain"]["steps"].as_array().unwrap();
+        assert!(steps.contains(focus), "{focus}");
+        assert!(steps.windows(2).all(|pair| blockers(&pair[1]).contains(&pair[0])), "{focus}");
+        for blocker in blockers(focus) {
+            let edge = json!({ "from": blocker, "to": focus });
+            assert!(graph["edges"].as_array().unwrap().contains(&edge), "{edge}");
+        }
+    }
 }

@@ -59,8 +59,10 @@ impl Dashboard {
     }
 
     pub fn send(&self, request: &str, headers: &[&str], body: &str) -> Reply {
-        let mut reply = String::new();
-        self.open(request, headers, body).read_to_string(&mut reply).unwrap();
+        let mut reply = Vec::new();
+        self.open(request, headers, body).read_to_end(&mut reply).unwrap();
+        // The page's files are compressed.
+        let reply = String::from_utf8_lossy(&reply);
         let (head, body) = reply.split_once("\r\n\r\n").unwrap();
         let status = head.split(' ').nth(1).unwrap().parse().unwrap();
         Reply { status, head: head.to_owned(), body: body.to_owned() }

@@ -11,7 +11,7 @@ mod limits;
 mod night;
 mod parallel;
 mod prompt;
-mod quota;
+pub mod quota;
 pub mod real;
 mod real_outages;
 mod real_projects;

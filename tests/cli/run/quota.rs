@@ -12,7 +12,7 @@ use crate::support::{Transport, finish};
 use crate::welcome::terminal::Terminal;
 
 /// The stand-in says what share of its five hours is used, and in how many seconds they end.
-fn using(share: f64, seconds: u32) -> String {
+pub fn using(share: f64, seconds: u32) -> String {
     let windows = format!(
         r#"{{"five_hour":{{"utilization":{share},"resetsAt":'$(($(date +%s) + {seconds}))'}},"seven_day":{{"utilization":0.17,"resetsAt":4102444800}}}}"#
     );

@@ -9,7 +9,6 @@ pub enum Shape {
     /// Each task waits for the one before.
     Chain,
     /// Each task waits for five earlier ones.
-    #[allow(dead_code, reason = "only the benchmark uses it")]
     Dense,
 }
 

@@ -4,4 +4,4 @@ mod branches;
 mod fleet;
 mod gitea;
 mod leases;
-mod machines;
+pub mod machines;

@@ -3,15 +3,19 @@
 use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
-use cub_proto::methods::WATCH;
-use cub_proto::v1::{Change, WatchRequest};
+use cub_proto::methods::{LIST_RUNS, WATCH};
+use cub_proto::v1::{Change, ListRunsRequest, RunState, WatchRequest};
 use cub_proto::{Failure, Result};
 use tokio::sync::{broadcast, watch};
+use tokio::time::MissedTickBehavior;
 
+use crate::commands::run::views::is_live;
 use crate::context::Context;
 
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const SLOWEST_RETRY: Duration = Duration::from_secs(5);
+/// A run that is killed changes no file, so the live ones are looked at this often.
+const RUN_CHECK: Duration = Duration::from_secs(1);
 const QUEUED_CHANGES: usize = 16;
 
 pub const EVERYTHING: Change = Change { tasks: true, ledger: true, other: true };
@@ -58,10 +62,27 @@ impl Feed {
         let stopped = || Failure::unavailable("the daemon stopped");
         let mut changes = context.call(WATCH, WatchRequest {}).await?;
         self.outage.send_replace(None);
-        // The first change names everything, which covers the time when nobody watched.
-        while let Some(change) = changes.message().await.map_err(|_| stopped())? {
-            let _ = self.changes.send(change);
+        let mut checks = tokio::time::interval(RUN_CHECK);
+        checks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let (mut may_be_live, mut killed) = (true, 0);
+        loop {
+            tokio::select! {
+                // The first change names everything, which covers the time when nobody watched.
+                change = changes.message() => {
+                    let change = change.ok().flatten().ok_or_else(stopped)?;
+                    may_be_live |= change.other;
+                    let _ = self.changes.send(change);
+                }
+                _ = checks.tick(), if may_be_live => {
+                    let request = ListRunsRequest { past: u32::MAX, ..Default::default() };
+                    let runs = context.read(LIST_RUNS, request).await?.runs;
+                    may_be_live = runs.iter().any(is_live);
+                    let dead = runs.iter().filter(|run| run.state() == RunState::Died).count();
+                    if std::mem::replace(&mut killed, dead) != dead {
+                        let _ = self.changes.send(EVERYTHING);
+                    }
+                }
+            }
         }
-        Err(stopped())
     }
 }

@@ -30,7 +30,7 @@ const ANY_PORT: u16 = 0;
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Watch the board, the dependency graph, the spend and the running agents in a browser
+    /// Watch and steer in a browser: tasks, their graph, the spend, running agents and the inbox
     Dashboard(Args),
 }
 
@@ -46,6 +46,7 @@ pub struct Args {
 
 pub async fn run(Command::Dashboard(args): Command, context: &Context) -> Result<Output> {
     let mut context = context.clone();
+    let started_in_run = context.caller.run_id.clone();
     // A click is a person's, even if an agent's shell started the server.
     let caller = &mut context.caller;
     (caller.harness, caller.session_id, caller.harness_pid, caller.run_id) = Default::default();
@@ -54,7 +55,8 @@ pub async fn run(Command::Dashboard(args): Command, context: &Context) -> Result
     let listener = listen(args.port).await?;
     let port = listener.local_addr()?.port();
     let guard = Arc::new(Guard::new(port));
-    let api = Arc::new(Api { context, feed: Feed::new() });
+    let api =
+        Arc::new(Api { context, feed: Feed::new(), answered: Default::default(), started_in_run });
     let router = assets::routes()
         .nest("/api", api::routes(Arc::clone(&api)))
         .layer(middleware::from_fn_with_state(Arc::clone(&guard), guard::admit));

@@ -15,7 +15,7 @@ pub fn cost_of(spend: Option<&Spend>) -> String {
 }
 
 /// Some of it is the work of an agent that reports no usage.
-fn has_unknown(spend: Option<&Spend>) -> bool {
+pub fn has_unknown(spend: Option<&Spend>) -> bool {
     unpriced_models(spend).any(|model| model == UNREPORTED)
 }
 

@@ -7,7 +7,7 @@ pub mod forecast;
 pub mod json;
 mod list;
 mod stats;
-mod value;
+pub mod value;
 
 use cub_proto::Result;
 use cub_proto::methods::{GET_LEDGER_ENTRY, SET_LEDGER_STAGE};

@@ -1,7 +1,7 @@
 //! `cub run`: starts the loop, and looks at or stops one from another terminal.
 
 mod args;
-mod events;
+pub mod events;
 mod inspect;
 mod lanes;
 mod live;

@@ -58,7 +58,7 @@ pub async fn run(
     Ok(Output::new(report, json).warnings(reply.warnings))
 }
 
-fn report(reply: &CloseTasksResponse, claimed: Option<&Task>) -> Report {
+pub fn summary(reply: &CloseTasksResponse, claimed: Option<&Task>) -> String {
     let names = |tasks: &[Task]| match tasks {
         [] => None,
         [task] => Some(wording::named(&task.id, &task.title)),
@@ -74,6 +74,10 @@ fn report(reply: &CloseTasksResponse, claimed: Option<&Task>) -> Report {
             .then(|| format!("{} became ready.", count(reply.became_ready.len(), "task"))),
         claimed.map(|task| format!("Claimed {}.", wording::named(&task.id, &task.title))),
     ];
+    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn report(reply: &CloseTasksResponse, claimed: Option<&Task>) -> Report {
     let row =
         |task: &TaskRef| [task.id.clone(), task.title.clone(), wording::priority(task.priority)];
     let ready = Table::new([Column::id("ID"), Column::text("Title"), Column::plain("Pri")])
@@ -81,7 +85,7 @@ fn report(reply: &CloseTasksResponse, claimed: Option<&Task>) -> Report {
     let epics: Vec<String> = reply.finished_epics.iter().map(|id| shell_word(id)).collect();
     let finished = (!epics.is_empty())
         .then(|| format!("no task is left in it: `cub task close {}`", epics.join(" ")));
-    Report::new("cub task close", sentences.into_iter().flatten().collect::<Vec<_>>().join(" "))
+    Report::new("cub task close", summary(reply, claimed))
         .table("Now Ready", ready)
         .rest_in("cub task ready --all")
         .insight("Finished epic", finished.unwrap_or_default())

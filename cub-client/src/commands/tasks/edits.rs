@@ -165,21 +165,24 @@ pub async fn delete(id: String, force: bool, context: &Context) -> Result<Output
         .warnings(reply.warnings))
 }
 
-/// Says what was done, and the state that the task is in now.
 pub fn done(command: &str, deed: &str, reply: TaskResponse) -> Output {
     if !reply.more_tasks.is_empty() {
         return done_to_several(command, deed, reply);
     }
-    let task = reply.task.unwrap_or_default();
+    let report = Report::new(format!("cub task {command}"), summary(deed, &reply));
+    Output::new(report, TaskJson(reply.task.unwrap_or_default())).warnings(reply.warnings)
+}
+
+/// Says what was done, and the state that the task is in now.
+pub fn summary(deed: &str, reply: &TaskResponse) -> String {
+    let Some(task) = &reply.task else { return String::new() };
     let deed = if reply.changed { deed } else { "Nothing to change in" };
     let state = match task.state() {
         TaskState::Unspecified => String::new(),
         TaskState::Blocked => format!(" It is blocked by {}.", task.waits_for.join(", ")),
         state => format!(" It is {}.", wording::state_in_words(state)),
     };
-    let summary = format!("{deed} {}.{state}", wording::named(&task.id, &task.title));
-    Output::new(Report::new(format!("cub task {command}"), summary), TaskJson(task))
-        .warnings(reply.warnings)
+    format!("{deed} {}.{state}", wording::named(&task.id, &task.title))
 }
 
 fn done_to_several(command: &str, deed: &str, reply: TaskResponse) -> Output {

@@ -3,10 +3,10 @@
 mod args;
 mod blocked;
 mod brief;
-mod close;
+pub mod close;
 pub mod counts;
 mod editor;
-mod edits;
+pub mod edits;
 mod input;
 pub mod json;
 mod links;

@@ -78,6 +78,7 @@ fn state(hold: &TeamHold) -> &'static str {
 }
 
 fn describe(verb: &str, team: TeamStatus, all: bool) -> Output {
+    let json = status_json(&team);
     let TeamStatus { remote, machine, heard_at, holds, warnings } = team;
     let through = format!("Claims go through {remote}, and this machine is {machine}.");
     let held = holds.iter().filter(|hold| hold.state() == HoldState::Held).count();
@@ -111,16 +112,19 @@ fn describe(verb: &str, team: TeamStatus, all: bool) -> Output {
         .whole(all)
         .table("Tasks", Table::new(columns).rows(rows))
         .insight("Next", next);
-    let holds = holds.iter().map(|hold| {
+    Output::new(report, json).warnings(warnings)
+}
+
+pub fn status_json(team: &TeamStatus) -> Value {
+    let holds = team.holds.iter().map(|hold| {
         json!({
             "task_id": hold.task_id, "title": hold.title, "state": state(hold), "holder": hold.holder,
             "person": hold.person, "machine": hold.machine, "branch": hold.branch, "here": hold.here,
             "since": json_time(hold.since), "renewed_at": json_time(hold.renewed_at),
         })
     });
-    let json = json!({
-        "remote": Some(remote).filter(|remote| !remote.is_empty()), "machine": machine,
-        "heard_at": json_time(heard_at), "holds": holds.collect::<Value>(),
-    });
-    Output::new(report, json).warnings(warnings)
+    json!({
+        "remote": Some(&team.remote).filter(|remote| !remote.is_empty()), "machine": team.machine,
+        "heard_at": json_time(team.heard_at), "holds": holds.collect::<Value>(),
+    })
 }

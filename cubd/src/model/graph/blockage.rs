@@ -33,7 +33,11 @@ struct Step {
 
 impl Blockage {
     pub fn of(graph: &Graph, tasks: &Tasks, blocked: &[usize]) -> Self {
-        let involved = graph.upstream(blocked.iter().copied());
+        Self::among(graph, tasks, &graph.upstream(blocked.iter().copied()))
+    }
+
+    /// With chains that never leave the marked nodes.
+    pub fn among(graph: &Graph, tasks: &Tasks, involved: &[bool]) -> Self {
         let mut steps = vec![Step::default(); involved.len()];
         let is_on_a_chain = |node: &usize| involved[*node] && !graph.order.in_cycle(*node);
         for node in graph.order.nodes().rev().filter(is_on_a_chain) {

@@ -7,6 +7,7 @@ mod by_hand;
 mod epics;
 mod forecast;
 mod groups;
+mod members;
 mod publish;
 mod query;
 mod read;

@@ -14,6 +14,7 @@ use jiff::civil::Date;
 
 use super::epics::Epics;
 use super::groups::group;
+use super::members::members;
 use super::query::{select, since};
 use super::read::Ledger;
 use super::value::{Progress, value, waste};
@@ -43,6 +44,9 @@ impl Ledger<'_> {
         }
         let progress = self.progress(&epics);
         (stats.waste, stats.value) = (waste(&rows, &progress), value(&whole, &progress));
+        if let Some(choice) = &request.open {
+            stats.members = members(&rows, choice, &epics, &progress);
+        }
         if let Some(journal) = &self.journal
             && filter == (LedgerFilter { since: filter.since.clone(), ..LedgerFilter::default() })
         {

@@ -11,7 +11,7 @@ use crate::base::Project;
 use crate::base::git::Git;
 use crate::model::task::waiting::Span;
 
-const MAX_FILE_BYTES: usize = 200_000;
+const MAX_FILE_BYTES: usize = 1_500_000;
 const MAX_BYTES: usize = 3_000_000;
 
 /// Commits that build on each other with no other between them.

@@ -43,7 +43,7 @@ pageTest(
     const stop = startRun("--task", "shop-b8w", "--in-place", ...budgets);
     try {
       await page.locator(".agent .event", { hasText: "462000 of 500000" }).waitFor();
-      assert.deepEqual(await taskIds(page, ".agent a"), ["shop-b8w"]);
+      assert.deepEqual(await taskIds(page, ".agent-task"), ["shop-b8w"]);
       await eventually(() => texts(page, ".budget p"), ["$1.26 of $5.00", "462K of 500K"]);
       assert.equal(await page.locator(".budget.tight").count(), 1);
       const [{ id, spend, budget }] = cubJson("run", "status").runs;
@@ -55,17 +55,17 @@ pageTest(
       const ready = cubJson("task", "ready").map((/** @type {{ id: string }} */ task) => task.id);
       await eventually(() => taskIds(page, '[aria-label="Up next"] a'), ready);
 
-      await page.locator(".agent a").click();
+      await page.locator(".agent-task").click();
       await page.getByRole("button", { name: "Close task" }).click();
       await page.getByLabel("Reason").press("Enter");
-      await page.getByText("will close it once its checks pass").waitFor();
+      await page.getByText("does so once the checks pass").waitFor();
       await page.keyboard.press("Escape");
     } finally {
       await stop();
     }
     await page.getByText("No agent is at work").waitFor();
     await eventually(
-      () => texts(page, ".past .event .clip"),
+      () => texts(page, ".past .latest .grow"),
       [cubJson("run", "status").runs[0].end_reason],
     );
   },

@@ -1,7 +1,8 @@
 /** @import { Page } from "playwright-core" */
 import assert from "node:assert/strict";
-import { editTaskFile } from "./support/cub.js";
+import { editTaskFile, jsonLines } from "./support/cub.js";
 import { eventually, pageTest, taskIds, visit } from "./support/page.js";
+import { isInView, press } from "./support/steps.js";
 
 const CHAIN = ["shop-e3k", "shop-g6z", "shop-p7f", "shop-q5a", "shop-x2h"];
 
@@ -59,4 +60,32 @@ pageTest("a cycle from outside is drawn and named", async (page) => {
   editTaskFile((text) => text.replace('"dependsOn":["shop-m2x"]', '"dependsOn":["shop-y4e"]'));
   await page.getByText(/wait for each other: .*shop-y4e/).waitFor();
   await boxOf(page, "shop-t6b");
+});
+
+pageTest("the search leads to a task", async (page) => {
+  await visit(page, "/graph");
+  await page.keyboard.press("/");
+  await page.locator("#search:focus").waitFor();
+  await page.keyboard.type("refund an order");
+  await page.keyboard.press("Enter");
+  await eventually(() => taskIds(page, ".node.focused"), ["shop-u2r"]);
+});
+
+pageTest("a long chain fits the window, and is marked through an epic", async (page) => {
+  const steps = Array.from({ length: 40 }, (_, n) => ({
+    id: `shop-${n}`,
+    title: `Step ${n}`,
+    parent: n === 19 ? "shop-e" : undefined,
+    dependsOn: { 0: [], 20: ["shop-e"] }[n] ?? [`shop-${n - 1}`],
+  }));
+  editTaskFile(() => jsonLines([{ id: "shop-e", title: "Half", issue_type: "epic" }, ...steps]));
+  await visit(page, "/graph");
+  for (const { id } of steps) assert.ok(await isInView(page, `.node[data-task="${id}"]`), id);
+  assert.ok((await boxOf(page, "shop-0")).width > 100);
+  assert.equal(await page.locator(".edge.critical").count(), 40);
+  await press(page, "Show all 40");
+  assert.deepEqual(
+    await taskIds(page, ".chain a"),
+    steps.map(({ id }) => id),
+  );
 });

@@ -1,6 +1,5 @@
 // Each view against the command line, on whatever project the script runs in.
 
-/** @import { Page } from "playwright-core" */
 import assert from "node:assert/strict";
 import { cubJson } from "./support/cub.js";
 import {
@@ -13,6 +12,7 @@ import {
   texts,
   visit,
 } from "./support/page.js";
+import { chartValues } from "./support/steps.js";
 
 /** @typedef {Record<string, any>} Json */
 
@@ -22,20 +22,6 @@ const stats = cubJson("ledger", "stats");
 const tasks = cubJson("task", "list");
 /** @type {Json[]} */
 const entries = cubJson("ledger", "export");
-
-/**
- * What a chart shows for each of its rows or bars.
- * @type {(page: Page, chart: string) => Promise<Record<string, string>>}
- */
-async function chartValues(page, chart) {
-  const rows = page.locator(`[aria-label="${chart}"] :is([data-key], [data-date]):has(.value)`);
-  const read = (/** @type {HTMLElement[]} */ all) =>
-    all.map((row) => [
-      row.dataset.key ?? row.dataset.date,
-      row.querySelector(".value")?.textContent,
-    ]);
-  return Object.fromEntries(await rows.evaluateAll(read));
-}
 
 /** @type {(groups: Json[], key: string, most?: number) => Record<string, string>} */
 function costsBy(groups, key, most = Infinity) {
@@ -67,13 +53,13 @@ pageTest("board: counts, ready order, epics and the top suggestion", async (page
   const withTasks = epics.filter((epic) => epic.total > 0);
   const tiles = page.locator(".epic-tile");
   assert.equal(await tiles.count(), Math.min(withTasks.length, 6));
-  if (withTasks.length > 0) await tiles.first().click();
+  if (withTasks.length > 0) await tiles.locator(".narrow").first().click();
   else await page.getByLabel("Filter by epic").selectOption(epics[0].id);
   const id = new URL(page.url()).searchParams.get("epic");
   const epic = epics.find((each) => each.id === id) ?? assert.fail(`${id} is no open epic`);
   await eventually(
     () => texts(page, '.epic-tile[aria-current="true"] .muted'),
-    epic.total > 0 ? [`${epic.states.closed} of ${epic.total}`] : [],
+    [`${epic.states.closed} of ${epic.total}`],
   );
   if (epic.total > 0) await eventually(() => columnCounts(page), epic.states);
   else await page.getByRole("link", { name: "Show all tasks" }).waitFor();

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { editTaskFile, jsonLines } from "./support/cub.js";
 import { browser, eventually, launchUrl, pageTest, texts, visit } from "./support/page.js";
+import { HTML } from "./support/steps.js";
 
-const HTML = `<img src=x onerror="document.title='ran'"><script>document.title='ran'</script><b>&amp;`;
 const ODD_ID = `a/b?c#d"'<i>`;
 const DESCRIPTION = `${HTML}
 
@@ -20,6 +20,8 @@ editTaskFile(() =>
       labels: [HTML],
       acceptanceCriteria: [HTML],
       notes: HTML,
+      assignee: HTML,
+      comments: [{ author: HTML, text: HTML }],
     },
     { id: ODD_ID, title: "Odd id", dependsOn: ["demo-a"] },
     { id: "__proto__", title: "Odder id", dependsOn: [ODD_ID] },

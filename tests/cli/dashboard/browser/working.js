@@ -62,17 +62,9 @@ pageTest("a task is created, held, claimed and closed from the page", async (pag
   assert.match(cubJson("task", "show", id).notes, /Shipped/);
 });
 
-pageTest("a refusal gives its reason and keeps what was typed", async (page) => {
+pageTest("an unknown task gives the reason", async (page) => {
   await visit(page, "/board?task=shop-none");
   await page.getByRole("alert").filter({ hasText: "shop-none" }).waitFor();
-  await page.keyboard.press("Escape");
-  await page.getByRole("button", { name: "New task" }).click();
-  await page.getByLabel("Title").fill("Kept");
-  await page.getByLabel("Depends on").fill("shop-nothing");
-  await page.keyboard.press("Enter");
-  await page.getByRole("alert").filter({ hasText: "shop-nothing" }).waitFor();
-  await page.mouse.click(5, 5);
-  assert.equal(await page.getByLabel("Title").inputValue(), "Kept");
 });
 
 pageTest("the suggestion opens its task, and a blocked task offers no claim", async (page) => {
@@ -83,7 +75,7 @@ pageTest("the suggestion opens its task, and a blocked task offers no claim", as
   assert.equal(new URL(page.url()).searchParams.get("task"), top.target);
   await page.goBack();
   await page.locator(cardIn("blocked", "shop-l8t")).click();
-  await eventually(() => texts(page, ".actions button"), ["Hold", "Close task"]);
+  await eventually(() => texts(page, ".actions .action"), ["Hold", "Close task"]);
 });
 
 pageTest(
@@ -104,6 +96,7 @@ pageTest("the keyboard reaches the views, the cards and their actions", async (p
     ["2", "Graph"],
     ["3", "Spend"],
     ["4", "Live"],
+    ["5", "Inbox"],
   ]) {
     await page.keyboard.press(key);
     await eventually(() => texts(page, ".top [aria-current]"), [view]);

@@ -12,7 +12,8 @@ use cub_proto::v1::{
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::card::Card;
+use super::card::{Brief, Card};
+use super::money::Money;
 use super::task::get_task;
 use super::{Answer, Query, Shared, present};
 use crate::context::Context;
@@ -25,9 +26,8 @@ const COLUMNS: [TaskState; 5] = [
     TaskState::Closed,
 ];
 const USUAL_CARDS: u32 = 30;
-const MOST_CARDS: u32 = 300;
-/// The commonest labels fill the menu. The address can name any other.
-const MOST_LABELS: usize = 200;
+/// The daemon names no more of what a task waits for.
+const BLOCKERS_NAMED: usize = 10;
 
 pub async fn overview(api: Shared) -> Answer {
     let context = &api.context;
@@ -36,7 +36,7 @@ pub async fn overview(api: Shared) -> Answer {
 
     let request = ListLabelsRequest { caller: context.caller() };
     let labels = context.read(LIST_LABELS, request).await?.labels;
-    let mut labels: Vec<_> = labels.into_iter().take(MOST_LABELS).map(|used| used.label).collect();
+    let mut labels: Vec<_> = labels.into_iter().map(|used| used.label).collect();
     labels.sort();
     let filter = Some(TaskFilter { r#type: TaskType::Epic.into(), ..Default::default() });
     let request =
@@ -65,6 +65,7 @@ pub async fn overview(api: Shared) -> Answer {
         .collect();
     Ok(Json(json!({
         "project": status.project,
+        "user": context.caller.user,
         "states": states,
         "epics": epics.collect::<Value>(),
         "labels": labels,
@@ -100,7 +101,7 @@ pub struct Filters {
 pub async fn columns(api: Shared, filters: Query<Filters>) -> Answer {
     let context = &api.context;
     let filters = filters?.0;
-    let limit = filters.limit.unwrap_or(USUAL_CARDS).clamp(1, MOST_CARDS);
+    let limit = filters.limit.unwrap_or(USUAL_CARDS).max(1);
     let filter = TaskFilter {
         parent: filters.epic,
         labels: present(&filters.label).map(str::to_owned).into_iter().collect(),
@@ -113,11 +114,42 @@ pub async fn columns(api: Shared, filters: Query<Filters>) -> Answer {
     }
     let ids = columns.iter().flat_map(|column| &column.tasks).map(|task| task.id.clone());
     let costs = costs(context, ids.collect()).await?;
-    let columns = columns.iter().map(|Column { state, total, tasks }| {
-        let cards = tasks.iter().map(|task| Card::new(task, costs.get(&task.id).copied()));
-        json!({ "state": state.name(), "total": total, "tasks": cards.collect::<Vec<_>>() })
-    });
-    Ok(Json(json!({ "columns": columns.collect::<Value>() })))
+    let mut described = Vec::new();
+    for Column { state, total, tasks } in &columns {
+        let mut cards = Vec::new();
+        for task in tasks {
+            let mut card = json!(Card::new(task, costs.get(&task.id).copied().unwrap_or_default()));
+            card["waits_for_total"] = count_blockers(context, task).await.into();
+            cards.push(card);
+        }
+        described.push(json!({ "state": state.name(), "total": total, "tasks": cards }));
+    }
+
+    // An epic is in no column, so a search lists those that match apart.
+    let mut epics = Vec::new();
+    if !filter.text.is_empty() || !filter.labels.is_empty() {
+        let filter = Some(TaskFilter { r#type: TaskType::Epic.into(), ..filter });
+        let request = ListTasksRequest {
+            caller: context.caller(),
+            filter,
+            brief: true,
+            ..Default::default()
+        };
+        epics = context.read(LIST_TASKS, request).await?.tasks;
+    }
+    Ok(Json(
+        json!({ "columns": described, "epics": Vec::from_iter(epics.iter().map(Brief::from)) }),
+    ))
+}
+
+async fn count_blockers(context: &Context, task: &Task) -> usize {
+    if task.waits_for.len() < BLOCKERS_NAMED {
+        return task.waits_for.len();
+    }
+    get_task(context, task.id.clone()).await.map_or(BLOCKERS_NAMED, |found| {
+        let children = found.children.iter().filter(|child| child.state() != TaskState::Closed);
+        found.waits_for.len() + children.count()
+    })
 }
 
 struct Column {
@@ -160,7 +192,7 @@ async fn column(
     Ok(Column { state, total: listed.total, tasks: listed.tasks })
 }
 
-async fn costs(context: &Context, ids: Vec<String>) -> Result<HashMap<String, f64>> {
+pub async fn costs(context: &Context, ids: Vec<String>) -> Result<HashMap<String, Money>> {
     // To the ledger, no ids means all of them.
     if ids.is_empty() {
         return Ok(HashMap::new());
@@ -168,5 +200,5 @@ async fn costs(context: &Context, ids: Vec<String>) -> Result<HashMap<String, f6
     let filter = Some(LedgerFilter { ids, ..Default::default() });
     let request = ListLedgerRequest { filter, ..Default::default() };
     let rows = context.read(LIST_LEDGER, request).await?.rows;
-    Ok(rows.into_iter().map(|row| (row.id, row.cost_usd)).collect())
+    Ok(rows.iter().map(|row| (row.id.clone(), row.into())).collect())
 }

@@ -1,9 +1,11 @@
 //! A task in the two sizes that the views share.
 
-use cub_proto::v1::{Claim, Task, TaskRef, TaskState, TaskStatus};
+use cub_proto::v1::{Claim, Task, TaskRef, TaskState, TaskStatus, WaitingFor};
 use serde::Serialize;
 
+use super::money::Money;
 use super::present;
+use crate::commands::run::views::lower_name;
 use crate::report::text::json_time;
 
 /// Enough to name a task in a list or a drawing.
@@ -60,11 +62,16 @@ pub struct Card<'a> {
     branch: Option<&'a str>,
     closed_on_branch: bool,
     closed_at: Option<String>,
-    cost_usd: Option<f64>,
+    assignee: Option<&'a str>,
+    due: Option<&'a str>,
+    overdue: bool,
+    waiting_for: Option<String>,
+    #[serde(flatten)]
+    money: Money,
 }
 
 impl<'a> Card<'a> {
-    pub fn new(task: &'a Task, cost_usd: Option<f64>) -> Self {
+    pub fn new(task: &'a Task, money: Money) -> Self {
         let claim = task.claim.as_ref();
         // A task that came into the file as in progress may name nobody.
         let is_named = |claim: &&Claim| {
@@ -82,7 +89,16 @@ impl<'a> Card<'a> {
             branch: claim.and_then(|claim| present(&claim.branch)),
             closed_on_branch: claim.is_some_and(|claim| claim.closed_elsewhere),
             closed_at: json_time(task.closed_at),
-            cost_usd,
+            assignee: task.assignee.as_deref(),
+            due: present(&task.due),
+            overdue: task.overdue,
+            waiting_for: need_name(task.waiting_for()),
+            money,
         }
     }
+}
+
+/// "review", "answer", "approval" or "help".
+pub fn need_name(need: WaitingFor) -> Option<String> {
+    (need != WaitingFor::Unspecified).then(|| lower_name(need.as_str_name(), "WAITING_FOR_"))
 }

@@ -12,7 +12,7 @@ use tokio_stream::{Stream, StreamExt};
 use super::Shared;
 use crate::commands::dashboard::feed::EVERYTHING;
 
-/// Some changes touch no file of the store: a hold ends, a claim goes stale, a run is killed.
+/// Some changes touch no file of the store: a hold ends, or a claim goes stale.
 const CLOCK_TICK: Duration = Duration::from_secs(60);
 
 pub async fn stream(api: Shared) -> Sse<impl Stream<Item = Result<Event, Infallible>>> {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use axum::Json;
 use cub_proto::methods::GET_GRAPH;
-use cub_proto::v1::{GetGraphRequest, GetGraphResponse};
+use cub_proto::v1::{GetGraphRequest, GetGraphResponse, GraphEdge};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -12,6 +12,8 @@ use super::card::Brief;
 use super::{Answer, Query, Shared, present};
 
 const MOST_NODES: u32 = 120;
+/// Around a task with more relatives than fit, few enough that its own stay near it.
+const NEAR_NODES: usize = 16;
 /// More cannot be followed by eye, and take the page seconds to lay out.
 const MOST_EDGES: usize = 240;
 
@@ -42,6 +44,10 @@ pub async fn show(api: Shared, scope: Query<Scope>) -> Answer {
         GetGraphRequest { caller: context.caller(), focus: scope?.0.focus, limit: MOST_NODES };
     loop {
         let graph = context.read(GET_GRAPH, request.clone()).await?;
+        if let Some(near) = nearest_only(&graph).filter(|near| *near < request.limit) {
+            request.limit = near;
+            continue;
+        }
         let drawn = worth_drawing(&graph);
         let edges = needed_edges(&graph, &drawn);
         if edges.len() <= MOST_EDGES {
@@ -49,6 +55,18 @@ pub async fn show(api: Shared, scope: Query<Scope>) -> Answer {
         }
         request.limit = request.limit * 3 / 4;
     }
+}
+
+/// How many nodes to draw around a task, if not all fit. Those linked to it always do.
+fn nearest_only(graph: &GetGraphResponse) -> Option<u32> {
+    let mut tasks = graph.nodes.iter().filter(|node| !node.epic).flat_map(|node| &node.task);
+    let is_cut = graph.total_nodes as usize > graph.nodes.len();
+    let linked = graph.edges.iter().filter(|edge| is_at(edge, &graph.focus)).count();
+    (is_cut && tasks.any(|task| task.id == graph.focus)).then(|| NEAR_NODES.max(linked + 1) as u32)
+}
+
+fn is_at(edge: &GraphEdge, id: &str) -> bool {
+    edge.from == id || edge.to == id
 }
 
 fn describe(graph: &GetGraphResponse, drawn: &HashSet<&str>, edges: &[Edge]) -> Value {
@@ -64,8 +82,9 @@ fn describe(graph: &GetGraphResponse, drawn: &HashSet<&str>, edges: &[Edge]) -> 
         "nodes": nodes.collect::<Vec<_>>(),
         "edges": edges,
         "omitted": (graph.total_nodes as usize).saturating_sub(graph.nodes.len()),
-        "longest_chain": { "ids": chain, "length": graph.longest_chain.len() },
+        "longest_chain": { "ids": chain, "length": graph.longest_chain.len(), "steps": graph.longest_chain },
         "cycles": graph.cycles.iter().map(|cycle| &cycle.ids).collect::<Vec<_>>(),
+        "cycle_lengths": graph.cycles.iter().map(|cycle| cycle.length.saturating_sub(1)).collect::<Value>(),
     })
 }
 
@@ -87,7 +106,7 @@ fn worth_drawing(graph: &GetGraphResponse) -> HashSet<&str> {
     }
 }
 
-/// Leaves out each edge that a longer path implies, unless it is a step of the longest chain.
+/// Leaves out each edge that a longer path implies, unless it is at the focus or on the longest chain.
 fn needed_edges<'a>(graph: &'a GetGraphResponse, drawn: &HashSet<&str>) -> Vec<Edge<'a>> {
     let places: HashMap<_, _> = drawn.iter().copied().zip(0..).collect();
     let steps: HashSet<_> =
@@ -100,7 +119,9 @@ fn needed_edges<'a>(graph: &'a GetGraphResponse, drawn: &HashSet<&str>) -> Vec<E
     // One at a time, so that two edges of a cycle cannot each stand in for the other.
     let needed = placed.filter(|&(edge, from, to)| {
         links.set(from, to, false);
-        let needed = steps.contains(&(&edge.from, &edge.to)) || !links.lead(from, to);
+        let needed = is_at(edge, &graph.focus)
+            || steps.contains(&(&edge.from, &edge.to))
+            || !links.lead(from, to);
         links.set(from, to, needed);
         needed
     });

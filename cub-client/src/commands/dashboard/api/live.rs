@@ -1,132 +1,135 @@
 //! Runs and sessions, in one shape.
 
+use std::collections::BTreeMap;
+
 use axum::Json;
 use cub_proto::methods::{LIST_RUNS, LIST_SESSIONS};
-use cub_proto::v1::{ListRunsRequest, ListSessionsRequest, RunState, RunStatus, Session};
-use serde::Serialize;
-use serde_json::json;
+use cub_proto::v1::{
+    ListRunsRequest, ListSessionsRequest, RunState, RunStatus, RunningTask, Session, SessionShare,
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::{Answer, Shared, present, total_tokens};
+use super::money::Money;
+use super::{Answer, Query, Shared, present};
+use crate::commands::ledger::figures::windows_json;
+use crate::commands::run::views::{is_live, lower_name};
 use crate::report::text::json_time;
 
-const MOST_SESSIONS: u32 = 50;
-const PAST_RUNS: u32 = 3;
+const PAST_RUNS: usize = 3;
+const AFTER_A_KILL: &str =
+    "Run `cub run`: it ends what this run left running, keeps its work on a branch and goes on";
 
-#[derive(Serialize)]
-struct Agent<'a> {
-    kind: &'static str,
-    id: &'a str,
-    harness: &'a str,
-    model: &'a str,
-    started_at: Option<String>,
-    tasks: Vec<Held<'a>>,
-    event: String,
-    event_at: Option<String>,
-    /// Absent when there is no transcript to read it from.
-    cost_usd: Option<f64>,
-    /// Some tokens have no price, so the cost is too low.
-    unpriced: bool,
-    tokens: u64,
-    budget: Budget,
-    details: Vec<String>,
+#[derive(Deserialize)]
+pub struct Scope {
+    /// How many of the runs that are over to describe.
+    past: Option<usize>,
 }
 
-#[derive(Serialize)]
-struct Held<'a> {
-    id: &'a str,
-    title: &'a str,
-    detail: String,
-}
-
-#[derive(Default, Serialize)]
-struct Budget {
-    cost_usd: Option<f64>,
-    tokens: Option<u64>,
-    /// Cache reads do not count against a budget.
-    tokens_used: u64,
-}
-
-pub async fn show(api: Shared) -> Answer {
-    let context = &api.context;
-    let request = ListRunsRequest { past: PAST_RUNS, ..Default::default() };
+pub async fn show(api: Shared, scope: Query<Scope>) -> Answer {
+    let (context, shown) = (&api.context, scope?.0.past.unwrap_or(PAST_RUNS));
+    let request = ListRunsRequest { past: u32::MAX, ..Default::default() };
     let runs = context.read(LIST_RUNS, request).await?.runs;
-    let request =
-        ListSessionsRequest { caller: context.caller(), limit: MOST_SESSIONS, active_only: true };
+    let request = ListSessionsRequest { caller: context.caller(), limit: 0, active_only: true };
     let mut sessions = context.read(LIST_SESSIONS, request).await?.sessions;
     // By start and not by latest event, so that cards do not trade places while they are read.
     sessions.sort_by_key(|session| session.started_at.map(|time| (-time.seconds, -time.nanos)));
 
-    let is_live = |run: &&RunStatus| matches!(run.state(), RunState::Running | RunState::Stopping);
-    let (live, past): (Vec<_>, Vec<_>) = runs.iter().partition(is_live);
-    let agents: Vec<_> = live.into_iter().map(run).chain(sessions.iter().map(session)).collect();
-    let past: Vec<_> = past.into_iter().map(run).collect();
-    Ok(Json(json!({ "agents": agents, "past_runs": past })))
+    let (live, mut past): (Vec<_>, Vec<_>) = runs.iter().partition(|run| is_live(run));
+    // A run that was killed needs someone, however long ago it began.
+    past.sort_by_key(|run| run.state() != RunState::Died);
+    let agents: Value = live.into_iter().map(run).chain(sessions.iter().map(session)).collect();
+    Ok(Json(json!({
+        "agents": agents,
+        "past_total": past.len(),
+        "past_runs": past.into_iter().take(shown).map(run).collect::<Value>(),
+        "quotas": quotas(&runs),
+    })))
 }
 
-fn run(run: &RunStatus) -> Agent<'_> {
-    let (spend, budget) = (run.spend.unwrap_or_default(), run.budget.unwrap_or_default());
-    let tasks = run.current.iter().filter_map(|task| {
-        let start = task.start.as_ref()?;
-        let detail = format!("attempt {} of {}", start.attempt, start.max_attempts);
-        Some(Held { id: &task.id, title: &start.title, detail })
-    });
-    let state = match run.state() {
-        RunState::Stopping => "stopping",
-        RunState::Died => "died",
-        _ => "",
-    };
-    let words = [state, &run.branch].into_iter().filter_map(present).map(str::to_owned);
-    let outcomes = [(&run.closed, "closed"), (&run.failed, "failed"), (&run.held, "held")];
-    Agent {
-        kind: "run",
-        id: &run.id,
-        harness: &run.harness,
-        model: &run.model,
-        started_at: json_time(run.started_at),
-        tasks: tasks.collect(),
-        event: present(&run.end_reason).unwrap_or(&run.latest_event).to_owned(),
-        event_at: json_time(run.ended_at.or(run.latest_event_at)),
-        cost_usd: Some(spend.cost_usd).filter(|&known| known > 0.0 || !spend.unknown),
-        unpriced: spend.unpriced,
-        tokens: spend.tokens,
-        budget: Budget {
-            cost_usd: budget.cost_usd,
-            tokens: budget.tokens,
-            tokens_used: spend.budget_tokens,
-        },
-        details: words
-            .chain(outcomes.iter().flat_map(|(ids, word)| tally(ids.len(), word)))
-            .collect(),
+/// What each agent CLI last reported. `runs` come newest first.
+fn quotas(runs: &[RunStatus]) -> Value {
+    let mut latest = BTreeMap::new();
+    for (run, quota) in runs.iter().flat_map(|run| run.quotas.iter().map(move |it| (run, it))) {
+        latest.entry(&quota.harness).or_insert_with(|| {
+            let (windows, at) = (windows_json(&quota.windows), json_time(run.latest_event_at));
+            json!({ "harness": quota.harness, "windows": windows, "at": at })
+        });
     }
+    latest.into_values().collect()
 }
 
-fn session(session: &Session) -> Agent<'_> {
-    let spend = session.spend.as_ref();
-    let held = session.tasks.iter().filter(|share| share.held);
-    let held =
-        held.map(|share| Held { id: &share.task_id, title: &share.title, detail: String::new() });
+fn run(run: &RunStatus) -> Value {
+    let (spend, budget) = (run.spend.unwrap_or_default(), run.budget.unwrap_or_default());
+    let outcomes = [(&run.closed, "closed"), (&run.failed, "failed"), (&run.held, "held")];
+    let tallies = outcomes.iter().flat_map(|(ids, word)| tally(ids.len(), word));
+    let details = present(&run.branch).map(str::to_owned).into_iter().chain(tallies);
+    let unfinished = run.unfinished.iter().map(
+        |task| json!({ "id": task.id, "reason": task.reason, "branch": present(&task.kept_branch) }),
+    );
+    let (event, hints) = match run.state() {
+        RunState::Died => ("Killed", json!([AFTER_A_KILL])),
+        _ => (present(&run.end_reason).unwrap_or(&run.latest_event), json!(run.end_hints)),
+    };
+    Money::of_run(run.spend).with(json!({
+        "kind": "run",
+        "id": run.id,
+        "state": lower_name(run.state().as_str_name(), "RUN_STATE_"),
+        "harness": run.harness,
+        "model": run.model,
+        "started_at": json_time(run.started_at),
+        "tasks": run.current.iter().map(lane).collect::<Value>(),
+        "unfinished": unfinished.collect::<Value>(),
+        "event": event,
+        "event_at": json_time(run.ended_at.or(run.latest_event_at)),
+        "hints": hints,
+        "budget": {
+            "cost_usd": budget.cost_usd,
+            "tokens": budget.tokens,
+            "tokens_used": spend.budget_tokens,
+        },
+        "details": details.collect::<Value>(),
+    }))
+}
+
+fn lane(task: &RunningTask) -> Value {
+    let start = task.start.clone().unwrap_or_default();
+    let detail = format!("attempt {} of {}", start.attempt, start.max_attempts);
+    held(&task.id, &start.title, &detail, &task.activity, Money::of_run(task.spend))
+}
+
+fn held(id: &str, title: &str, detail: &str, activity: &str, money: Money) -> Value {
+    money.with(json!({ "id": id, "title": title, "detail": detail, "activity": activity }))
+}
+
+fn session(session: &Session) -> Value {
+    let is_read = session.transcript_found && !session.transcript_unread;
+    let money = |spend| if is_read { Money::of(spend) } else { Money::UNKNOWN };
+    let tasks = session.tasks.iter().filter(|share| share.held).map(
+        |SessionShare { task_id, title, spend, .. }| {
+            held(task_id, title, "", "", money(spend.as_ref()))
+        },
+    );
     let closed = session.tasks.iter().filter(|share| share.closed).count();
     let event = session.last_event.replace('_', " ");
-    Agent {
-        kind: "session",
-        id: &session.id,
-        harness: &session.harness,
-        model: &session.model,
-        started_at: json_time(session.started_at),
-        tasks: held.collect(),
-        event: match present(&session.last_event_summary) {
+    money(session.spend.as_ref()).with(json!({
+        "kind": "session",
+        "id": session.id,
+        "state": "running",
+        "harness": session.harness,
+        "model": session.model,
+        "started_at": json_time(session.started_at),
+        "tasks": tasks.collect::<Value>(),
+        "unfinished": [],
+        "event": match present(&session.last_event_summary) {
             Some(summary) => format!("{event}: {summary}"),
             None => event,
         },
-        event_at: json_time(session.last_seen_at),
-        cost_usd: spend
-            .filter(|_| session.transcript_found && !session.transcript_unread)
-            .map(|spend| spend.cost_usd),
-        unpriced: spend.is_some_and(|spend| spend.unpriced_tokens > 0),
-        tokens: total_tokens(spend),
-        budget: Budget::default(),
-        details: tally(closed, "closed").into_iter().collect(),
-    }
+        "event_at": json_time(session.last_seen_at),
+        "hints": [],
+        "budget": { "cost_usd": null, "tokens": null, "tokens_used": 0 },
+        "details": tally(closed, "closed").into_iter().collect::<Value>(),
+    }))
 }
 
 fn tally(count: usize, word: &str) -> Option<String> {

@@ -6,9 +6,16 @@ mod card;
 mod edit;
 mod events;
 mod graph;
+mod history;
+mod inbox;
 mod live;
+mod money;
+mod once;
+mod runs;
+mod search;
 mod spend;
 mod task;
+mod team;
 
 use std::sync::Arc;
 
@@ -16,19 +23,21 @@ use axum::extract::rejection::{JsonRejection, PathRejection, QueryRejection};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::{Json, Router, middleware};
 use cub_proto::v1::FailureKind;
 use cub_proto::{Failure, Result};
 use serde_json::{Value, json};
 
 use super::feed::Feed;
-use crate::commands::ledger::figures::total_tokens;
 use crate::context::Context;
 
 /// What every route works with.
 pub struct Api {
     pub context: Context,
     pub feed: Feed,
+    pub answered: once::Answered,
+    /// The run whose agent started the server, which must not judge its own work.
+    pub started_in_run: String,
 }
 
 type Shared = axum::extract::State<Arc<Api>>;
@@ -43,17 +52,29 @@ pub fn routes(api: Arc<Api>) -> Router {
         .route("/suggestion", get(board::suggestion))
         .route("/board", get(board::columns))
         .route("/tasks", post(edit::create))
-        .route("/tasks/{id}", get(task::show))
+        .route("/tasks/{id}", get(task::show).post(edit::update))
         .route("/tasks/{id}/{action}", post(edit::act))
         .route("/graph", get(graph::show))
         .route("/spend", get(spend::show))
+        .route("/spend/tasks", get(spend::tasks))
+        .route("/forecast", get(spend::forecast))
         .route("/live", get(live::show))
+        .route("/team", get(team::show).post(team::sync))
+        .route("/runs/{id}/log", get(runs::log))
+        .route("/runs/{id}/stop", post(runs::stop))
+        .route("/search", get(search::find))
+        .route("/changes", get(history::list))
+        .route("/changes/{id}/undo", post(history::undo))
+        .route("/inbox", get(inbox::list))
+        .route("/inbox/{id}", get(inbox::show))
+        .route("/inbox/{id}/{decision}", post(inbox::decide))
         .route("/events", get(events::stream))
         .fallback(async || Refusal::from(Failure::not_found("the API has no such path")))
         .method_not_allowed_fallback(async || {
             let failure = Failure::usage("this path takes another method");
             Refusal::new(StatusCode::METHOD_NOT_ALLOWED, failure)
         })
+        .layer(middleware::from_fn_with_state(Arc::clone(&api), once::change))
         .with_state(api)
 }
 
@@ -61,18 +82,21 @@ pub fn routes(api: Arc<Api>) -> Router {
 pub struct Refusal {
     status: StatusCode,
     failure: Failure,
+    /// The last lines of a check that failed.
+    output: String,
 }
 
 impl Refusal {
     pub fn new(status: StatusCode, failure: Failure) -> Self {
-        Self { status, failure }
+        Self { status, failure, output: String::new() }
     }
 }
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let Failure { message, hints, .. } = self.failure;
-        (self.status, Json(json!({ "error": message, "hints": hints }))).into_response()
+        let refusal = json!({ "error": message, "hints": hints, "output": present(&self.output) });
+        (self.status, Json(refusal)).into_response()
     }
 }
 

@@ -7,17 +7,25 @@ use cub_proto::v1::{
     FailureKind, GetLedgerEntryRequest, GetTaskRequest, GetTaskResponse, LedgerAttempt,
     LedgerEntry, Task,
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::card::{Brief, Card};
-use super::{Answer, Path, Shared, present, total_tokens};
+use super::money::Money;
+use super::{Answer, Path, Query, Shared, present};
 use crate::commands::dashboard::markdown::{self, Node};
+use crate::commands::ledger::figures::total_tokens;
 use crate::context::Context;
 use crate::report::text::json_time;
 
-/// The longest list of related tasks that the page draws.
-const MOST_RELATED: usize = 50;
+/// How much of each list of related tasks is sent, unless all are asked for.
+const USUAL_RELATED: usize = 50;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Extent {
+    all: bool,
+}
 
 #[derive(Serialize)]
 struct Details<'a> {
@@ -28,6 +36,10 @@ struct Details<'a> {
     description: Vec<Node>,
     criteria: Vec<Vec<Node>>,
     notes: Vec<Node>,
+    /// The fields as they are written, for editing.
+    source: Value,
+    comments: Value,
+    waiting_reason: Option<&'a str>,
     hold: Option<&'a str>,
     created_at: Option<String>,
     depends_on: Related<'a>,
@@ -43,13 +55,14 @@ struct Related<'a> {
 }
 
 impl<'a> Related<'a> {
-    fn new(all: impl Iterator<Item = Brief<'a>>, total: usize) -> Self {
-        Self { total, tasks: all.take(MOST_RELATED).collect() }
+    fn new(all: impl Iterator<Item = Brief<'a>>, total: usize, most: usize) -> Self {
+        Self { total, tasks: all.take(most).collect() }
     }
 }
 
-pub async fn show(api: Shared, id: Path<String>) -> Answer {
+pub async fn show(api: Shared, id: Path<String>, extent: Query<Extent>) -> Answer {
     let context = &api.context;
+    let most = if extent?.all { usize::MAX } else { USUAL_RELATED };
     let (found, entry) = look_up(context, id?.0).await?;
     let in_backlog = found.task.is_some();
     let task = found.task.or_else(|| entry.as_ref().map(as_recorded)).unwrap_or_default();
@@ -58,7 +71,7 @@ pub async fn show(api: Shared, id: Path<String>) -> Answer {
     let is_met = |id: &&String| found.waits_for.iter().all(|waited| waited.id != **id);
     let mut met_ids = task.depends_on.iter().filter(is_met);
     let mut met = Vec::new();
-    for id in met_ids.by_ref().take(MOST_RELATED) {
+    for id in met_ids.by_ref().take(most) {
         // An id that no task has may be the end of another task's id, which would be found.
         let awaited = if_found(get_task(context, id.clone()).await)?.and_then(|found| found.task);
         met.extend(awaited.filter(|awaited| awaited.id == *id));
@@ -66,21 +79,34 @@ pub async fn show(api: Shared, id: Path<String>) -> Answer {
     let dependencies = found.waits_for.len() + met.len() + met_ids.count();
     let depends_on = found.waits_for.iter().map(Brief::from).chain(met.iter().map(Brief::from));
 
-    let cost = entry.as_ref().and_then(|entry| entry.spend.as_ref()).map(|spend| spend.cost_usd);
+    let comments = task.comments.iter().map(|comment| {
+        let (at, text) = (json_time(comment.created_at), markdown::parse(&comment.text));
+        json!({ "author": comment.author, "at": at, "text": text })
+    });
     Ok(Json(json!(Details {
-        card: Card::new(&task, cost),
+        card: Card::new(&task, cost_of(entry.as_ref())),
         in_backlog,
         description: markdown::parse(&task.description),
         criteria: task.acceptance_criteria.iter().map(|text| markdown::parse(text)).collect(),
         notes: markdown::parse(&task.notes),
+        source: json!({
+            "description": task.description,
+            "criteria": task.acceptance_criteria,
+            "notes": task.notes,
+            "parent": task.parent,
+            "depends_on": task.depends_on,
+        }),
+        comments: comments.collect(),
+        waiting_reason: present(&task.waiting_reason),
         hold: present(&found.hold),
         created_at: json_time(task.created_at),
-        depends_on: Related::new(depends_on, dependencies),
+        depends_on: Related::new(depends_on, dependencies, most),
         needed_by: Related::new(
             found.waited_for_by.iter().map(Brief::from),
-            found.waited_for_by.len()
+            found.waited_for_by.len(),
+            most
         ),
-        children: Related::new(found.children.iter().map(Brief::from), found.children.len()),
+        children: Related::new(found.children.iter().map(Brief::from), found.children.len(), most),
         work: entry.as_ref().map(work),
     })))
 }
@@ -104,6 +130,12 @@ async fn look_up(context: &Context, id: String) -> Result<(GetTaskResponse, Opti
         Some(entry) => Ok((if_found(found)?.unwrap_or_default(), Some(entry))),
         None => Ok((found?, None)),
     }
+}
+
+/// An epic's includes its tasks and its planning.
+pub fn cost_of(entry: Option<&LedgerEntry>) -> Money {
+    let own = |entry: &LedgerEntry| Money::of(entry.spend.as_ref());
+    entry.map(|it| it.epic_totals.as_ref().map_or_else(|| own(it), Money::from)).unwrap_or_default()
 }
 
 fn as_recorded(entry: &LedgerEntry) -> Task {
@@ -136,7 +168,10 @@ fn work(entry: &LedgerEntry) -> Value {
 
 fn attempt(attempt: &LedgerAttempt) -> Value {
     let error = attempt.error_summary.as_ref().or(attempt.error_category.as_ref());
-    json!({
+    // A session's record is its transcript, and only a run has a log.
+    let session = cub_proto::run_ids::session_of_run(&attempt.run_id);
+    let has_log = attempt.recorded_here && attempt.session_id.as_deref() != Some(session);
+    Money::of(attempt.spend.as_ref()).with(json!({
         "number": attempt.number,
         "started_at": json_time(attempt.started_at),
         "harness": attempt.harness,
@@ -145,7 +180,7 @@ fn attempt(attempt: &LedgerAttempt) -> Value {
         "success": (attempt.success || error.is_some()).then_some(attempt.success),
         "stopped": attempt.stopped,
         "error": error,
-        "cost_usd": attempt.spend.as_ref().map_or(0.0, |spend| spend.cost_usd),
         "seconds": attempt.duration_seconds,
-    })
+        "run": has_log.then_some(&attempt.run_id),
+    }))
 }

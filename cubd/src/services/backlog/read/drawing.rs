@@ -1,12 +1,15 @@
 //! The unclosed work as nodes and edges.
 
+use std::collections::VecDeque;
+
 use cub_proto::Result;
 use cub_proto::v1::{GetGraphRequest, GetGraphResponse, GraphEdge, GraphNode, TaskState};
+use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::blocked::cycle_to_wire;
 use super::rows;
-use crate::model::graph::{Blockage, Chain};
+use crate::model::graph::{Blockage, Chain, Graph};
 use crate::services::backlog::{Backlog, TaskView};
 
 const ROOTS_FIRST: usize = 12;
@@ -19,8 +22,9 @@ pub fn get_graph(backlog: &Backlog, request: &GetGraphRequest) -> Result<GetGrap
     let focused;
     let blockage = if focus.is_some() {
         let blocked = backlog.views(&in_order).filter(|task| task.state() == TaskState::Blocked);
-        let blocked = blocked.map(|task| task.position).collect_vec();
-        focused = Blockage::of(graph, backlog.tasks(), &blocked);
+        let mut involved = graph.upstream(blocked.map(|task| task.position));
+        involved.iter_mut().zip(&in_scope).for_each(|(node, in_scope)| *node &= in_scope);
+        focused = Blockage::among(graph, backlog.tasks(), &involved);
         &focused
     } else {
         backlog.blockage()
@@ -32,7 +36,10 @@ pub fn get_graph(backlog: &Backlog, request: &GetGraphRequest) -> Result<GetGrap
     let linked = in_order.iter().filter(|task| graph.waits(**task));
     // Whole chains before lone roots, so that a cut drawing still has its edges.
     let chains = blockage.chains.iter().flat_map(walk).take(request.limit as usize);
+    let around = focus.filter(|focus| !focus.is_epic() && request.limit > 0);
+    let around = around.map(|focus| nearest(graph, focus.position, rows(request.limit)));
     let by_importance = (focus.iter().map(|focus| &focus.position))
+        .chain(around.iter().flatten())
         .chain(&longest)
         .chain(blockage.roots.iter().take(ROOTS_FIRST))
         .copied()
@@ -72,7 +79,19 @@ pub fn get_graph(backlog: &Backlog, request: &GetGraphRequest) -> Result<GetGrap
     Ok(response)
 }
 
-/// By task: whether it belongs in the drawing.
+/// About `limit` of the tasks that `focus` waits for and that wait for it, the nearest first.
+fn nearest(graph: &Graph, focus: usize, limit: usize) -> IndexSet<usize> {
+    let mut found = IndexSet::from([focus]);
+    let mut pending = VecDeque::from([(focus, true), (focus, false)]);
+    while let Some((task, is_upstream)) = pending.pop_front().filter(|_| found.len() < limit) {
+        let linked = if is_upstream { graph.waits_for(task) } else { graph.waited_for_by(task) };
+        let new = linked.into_iter().filter(|(other, _)| found.insert(*other));
+        pending.extend(new.map(|(other, _)| (other, is_upstream)));
+    }
+    found
+}
+
+/// By node of the graph: whether it belongs in the drawing.
 fn scope(backlog: &Backlog, focus: Option<TaskView>) -> Vec<bool> {
     let Some(focus) = focus else {
         return backlog.all().map(|task| !task.is_closed()).collect();
@@ -81,5 +100,5 @@ fn scope(backlog: &Backlog, focus: Option<TaskView>) -> Vec<bool> {
     let upstream =
         backlog.graph().upstream(beneath.map(|task| task.position).chain([focus.position]));
     let downstream = backlog.graph().downstream([focus.position]);
-    (0..backlog.tasks().len()).map(|task| upstream[task] || downstream[task]).collect()
+    upstream.into_iter().zip(downstream).map(|(before, after)| before || after).collect()
 }

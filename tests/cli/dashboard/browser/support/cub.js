@@ -2,6 +2,8 @@
 
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
 
 const TASK_FILE = ".cub/tasks.jsonl";
 
@@ -26,4 +28,12 @@ export function editTaskFile(edit) {
 /** @param {object[]} records */
 export function jsonLines(records) {
   return records.map((record) => `${JSON.stringify(record)}\n`).join("");
+}
+
+/**
+ * Leaves a file in the home folder, for an agent's script that waits for it or reads it.
+ * @param {string} name
+ */
+export function signal(name, text = "") {
+  writeFileSync(join(homedir(), name), `${text}\n`);
 }

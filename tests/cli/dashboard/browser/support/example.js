@@ -4,10 +4,10 @@
 import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { cubJson, jsonLines } from "./cub.js";
+import { cub, cubJson, jsonLines } from "./cub.js";
 
 export const MODELS = ["claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5"];
 const DAY_MS = 86_400_000;
@@ -97,6 +97,47 @@ export class Session {
   }
 }
 
+/** @param {string} script */
+function installAgent(script) {
+  // The first folder on the sandbox's PATH is the one for scripts.
+  const scripts = (process.env.PATH ?? "").split(":")[0];
+  mkdirSync(scripts, { recursive: true });
+  writeFileSync(join(scripts, "claude"), `#!/bin/sh\ncat >/dev/null\n${script}\n`, { mode: 0o755 });
+  execFileSync("sh", ["-c", "git add -A && git commit -q --allow-empty -m 'Before the run'"]);
+}
+
+/** A question, and a run named `night` whose work fails a check once and then waits for a review. */
+export function fillInbox() {
+  cub(
+    "task",
+    "ask",
+    "shop-n4d",
+    "How long does a reservation last when the payment page is left open?",
+  );
+  cub("task", "update", "shop-f8n", "--add-label", "review:human");
+  const config = JSON.parse(readFileSync(".cub/config.json", "utf8"));
+  const test = "grep -q 'tries < 5' src/limit.rs || { echo 'the sixth try was let in'; exit 1; }";
+  writeFileSync(".cub/config.json", JSON.stringify({ ...config, checks: { test } }));
+  const edit = { type: "tool_use", id: "t1", name: "Edit", input: { file_path: "src/limit.rs" } };
+  const words = {
+    type: "text",
+    text: "I count the tries for each address, in a window of a minute.",
+  };
+  const result = {
+    type: "result",
+    subtype: "success",
+    total_cost_usd: 0.42,
+    usage: { input_tokens: 140_000 },
+  };
+  installAgent(`
+    most=5; [ -e ~/tried ] || most=6; touch ~/tried; mkdir -p src
+    printf '%s\\n' '/// Whether this address may try to sign in.' 'pub fn may_try(log: &Log, address: &str) -> bool {' \\
+      '    let tries = log.since(address, MINUTE).count();' "    tries < $most" '}' > src/limit.rs
+    cub task close shop-f8n --reason 'Five tries a minute for each address' >/dev/null
+    printf %s '${jsonLines([reply(MODELS[1], 140_000, [words, edit]), result])}'`);
+  cub("run", "--name", "night", "--task", "shop-f8n", "--model", MODELS[1]);
+}
+
 /**
  * Starts a run whose agent makes one tool call and then waits.
  * @param {string[]} flags
@@ -106,13 +147,7 @@ export function startRun(...flags) {
   const call = { type: "tool_use", id: "t1", name: "Bash", input: { command: "cargo test tax" } };
   const stream = join(homedir(), "stream.jsonl");
   writeFileSync(stream, jsonLines([reply(MODELS[1], 420_000, [call])]));
-  // The first folder on the sandbox's PATH is the one for scripts.
-  const scripts = (process.env.PATH ?? "").split(":")[0];
-  mkdirSync(scripts, { recursive: true });
-  const agent = `#!/bin/sh\ncat >/dev/null\ncat '${stream}'\nexec sleep 600\n`;
-  writeFileSync(join(scripts, "claude"), agent, { mode: 0o755 });
-
-  execFileSync("sh", ["-c", "git add -A && git commit -q --allow-empty -m 'Before the run'"]);
+  installAgent(`cat '${stream}'\nexec sleep 600`);
   const run = spawn("cub", ["run", "--model", MODELS[1], ...flags], {
     stdio: ["ignore", "ignore", "inherit"],
   });

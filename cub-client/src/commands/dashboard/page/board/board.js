@@ -8,11 +8,9 @@ import { emptyState, whenLoaded } from "../parts/notices.js";
 import { useState } from "../vendor/hooks.js";
 import { Fragment, h } from "../vendor/preact.js";
 import { card, moveFocus } from "./card.js";
-import { epicTiles, filters, TopSuggestion } from "./toolbar.js";
+import { EpicTiles, filters, foundEpics, TopSuggestion } from "./toolbar.js";
 
 const PAGE = 30;
-/** The server sends no more cards of one column than this. */
-const MOST = 300;
 
 /** @type {Record<State, string>} */
 const WHEN_EMPTY = {
@@ -28,9 +26,11 @@ export function Board({ params, overview, onCreate }) {
   const { epic = "", label = "", q = "" } = params;
   const [limit, setLimit] = useState(PAGE);
   const board = useResource("board", { epic, label, q, limit: String(limit) });
-  const showMore = limit < MOST ? () => setLimit(limit + PAGE) : undefined;
+  const showMore = () => setLimit(limit * 2);
+  const isFiltered = Boolean(epic || label || q);
 
-  if (overview.epics.length === 0 && Object.values(overview.states).every((total) => !total)) {
+  const isEmpty = overview.epics.length === 0 && Object.values(overview.states).every((n) => !n);
+  if (isEmpty && !isFiltered) {
     return emptyState(
       "board",
       "No tasks yet",
@@ -43,14 +43,15 @@ export function Board({ params, overview, onCreate }) {
   return h(
     Fragment,
     null,
-    epicTiles(overview.epics, epic),
+    h(EpicTiles, { epics: overview.epics, chosen: epic }),
     div("toolbar", filters(overview, { epic, label, q }), h(TopSuggestion, null)),
-    whenLoaded(board, ({ columns }) => {
-      if ((epic || label || q) && columns.every(({ total }) => total === 0)) {
+    whenLoaded(board, ({ columns, epics }) => {
+      if (isFiltered && epics.length === 0 && columns.every(({ total }) => total === 0)) {
         const clear = a({ class: "button", href: linkTo("board") }, "Show all tasks");
         return emptyState("search", "No task matches", "Try other words or fewer filters.", clear);
       }
       return [
+        foundEpics(epics),
         div("jumps", columns.map(jump)),
         div(
           { class: "columns", onKeyDown: moveFocus },
@@ -64,13 +65,14 @@ export function Board({ params, overview, onCreate }) {
 /**
  * @param {Column} column
  * @param {Epic[]} epics
- * @param {(() => void) | undefined} showMore
+ * @param {() => void} showMore
  */
 function column({ state, total, tasks }, epics, showMore) {
   const hidden = total - tasks.length;
-  const rest = showMore
-    ? button({ class: "button more", onClick: showMore }, `Show more (${count(hidden)} left)`)
-    : p("column-note", `Filter or search to reach the other ${count(hidden)}.`);
+  const rest = button(
+    { class: "button more", onClick: showMore },
+    `Show more (${count(hidden)} left)`,
+  );
   return section(
     { key: state, class: "column", "data-state": state, "aria-label": STATE_NAMES[state] },
     header("", icon(state), h2("", STATE_NAMES[state]), span("count", count(total))),

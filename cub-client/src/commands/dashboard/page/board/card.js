@@ -1,13 +1,14 @@
 /** @import { Card, Epic } from "../lib/types.js" */
 import { a, div, h3, span } from "../lib/elements.js";
-import { count, money, shortIds } from "../lib/format.js";
+import { count, day, NEED_NAMES, shortIds } from "../lib/format.js";
+import { cost, isSomething } from "../lib/money.js";
+import { labelName } from "../lib/words.js";
 import { icon } from "../parts/icons.js";
 import { epicTag, opens, priorityTag } from "../parts/tasks.js";
 import { Ago } from "../parts/widgets.js";
 import { h } from "../vendor/preact.js";
 
 const LABELS_SHOWN = 2;
-const BLOCKERS_SENT = 10;
 
 /**
  * @param {Card} task
@@ -32,7 +33,7 @@ export function card(task, epics) {
 /** @param {string[]} names */
 function labels(names) {
   const hidden = names.length - LABELS_SHOWN;
-  const shown = names.slice(0, LABELS_SHOWN).map((name) => span("tag clip", name));
+  const shown = names.slice(0, LABELS_SHOWN).map((name) => span("tag clip", labelName(name)));
   return names.length > 0 && span("labels", shown, hidden > 0 && span("tag", `+${hidden}`));
 }
 
@@ -41,19 +42,26 @@ function labels(names) {
  * @param {Card} task
  */
 function factsOf(task) {
-  const [first, ...others] = task.state === "blocked" ? task.waits_for : [];
-  const more = task.waits_for.length < BLOCKERS_SENT ? ` +${others.length}` : " and more";
+  const [first] = task.state === "blocked" ? task.waits_for : [];
+  const others = (task.waits_for_total ?? 1) - 1;
+  const assignee = !task.holder && !task.is_closed && task.assignee;
   const holder = !task.abandoned && !task.closed_on_branch && task.holder;
   const unblocking = !task.is_closed && task.unblocks > 0;
   return [
     task.abandoned && span("fact abandoned", icon("warning"), "abandoned"),
     holder && span("fact holder", icon("agent"), span("clip", shortIds(holder))),
+    assignee && span("fact assignee", icon("person"), span("clip", shortIds(assignee))),
+    task.waiting_for && span("fact waiting", icon("inbox"), NEED_NAMES[task.waiting_for]),
+    task.due &&
+      !task.is_closed &&
+      span(task.overdue ? "fact overdue" : "fact", `due ${day(task.due)}`),
     task.branch &&
       span("fact", span("clip", `${task.closed_on_branch ? "closed " : ""}on ${task.branch}`)),
-    first && span("fact", span("clip", `waits for ${first}${others.length ? more : ""}`)),
+    first &&
+      span("fact", span("clip", `waits for ${first}${others > 0 ? ` +${count(others)}` : ""}`)),
     unblocking && span("fact", icon("unblocks"), `unblocks ${count(task.unblocks)}`),
     task.is_closed && task.closed_at && h(Ago, { at: task.closed_at }),
-    task.cost_usd && span("fact cost", money(task.cost_usd)),
+    isSomething(task) && span("fact cost", cost(task)),
   ].filter(Boolean);
 }
 

@@ -11,15 +11,16 @@ import { Viewport } from "./viewport.js";
 /** @param {{ graph: Graph, epics: Epic[] }} props */
 export function Drawing({ graph, epics }) {
   const [pointed, setPointed] = useState("");
-  const steps = new Map(graph.longest_chain.ids.map((id, step) => [id, step]));
+  const steps = new Set(graph.longest_chain.ids);
 
   // Groups of one size are packed in this order.
   const ids = graph.nodes
     .toSorted((one, other) => one.priority - other.priority)
     .map((task) => task.id);
   const anchor = ids.find((id) => id === graph.focus) ?? graph.longest_chain.ids[0] ?? ids[0];
+  const critical = useMemo(() => chainEdges(graph), [graph]);
   /** @param {Edge} edge */
-  const isCritical = ({ from, to }) => steps.get(to) === (steps.get(from) ?? NaN) + 1;
+  const isCritical = ({ from, to }) => critical.has(`${from}\n${to}`);
 
   // A change of state or title moves nothing, so the slow part runs only when the shape changes.
   const shape = JSON.stringify([ids, graph.edges, graph.longest_chain]);
@@ -75,4 +76,24 @@ export function Drawing({ graph, epics }) {
   });
 
   return h(Viewport, { width, height }, svg({ width, height, "aria-hidden": true }, paths), nodes);
+}
+
+/**
+ * The lines from each step of the longest chain to the next, which may lead through epics.
+ * @param {Graph} graph
+ */
+function chainEdges({ nodes, edges, longest_chain: { steps } }) {
+  const drawn = new Map(nodes.map((task) => [task.id, task]));
+  const keys = steps.flatMap((start, step) => {
+    /** @type {Map<string, string[]>} the lines that lead to each */
+    const ways = new Map(drawn.has(start) ? [[start, []]] : []);
+    for (const [at, way] of ways) {
+      if (at !== start && drawn.get(at)?.state) continue;
+      for (const { from, to } of edges) {
+        if (from === at && !ways.has(to)) ways.set(to, [...way, `${from}\n${to}`]);
+      }
+    }
+    return ways.get(steps[step + 1]) ?? [];
+  });
+  return new Set(keys);
 }

@@ -3,15 +3,16 @@
 
 /** @import { Graph } from "../lib/types.js" */
 import { Graph as Dagre, graphlib, layout } from "../vendor/dagre.js";
+import { fold, TURN } from "./fold.js";
 
 export const NODE = { width: 184, height: 76 };
 const GAP = { rank: 56, node: 18, group: 32 };
 /** The shape of a typical window, which the packing aims for. */
 const ASPECT = 1.7;
-/** A long chain runs off to the right, but small groups stay within reach. */
+/** Small groups stay within reach, however wide the largest is. */
 const WIDEST_ROW = 1200;
 
-/** @typedef {{ x: number, y: number }} Point */
+/** @typedef {{ x: number, y: number, via?: number }} Point a line reaches it at the height `via`, from the row above */
 /** @typedef {Graph["edges"][number]} Edge */
 /**
  * @typedef {object} Drawing
@@ -79,7 +80,8 @@ function placeGroup(ids, allEdges, isCritical) {
     return { ...edge, points: end.x > start.x ? [start, ...crossings, end] : [start, end] };
   });
   const { width, height } = graph.graph();
-  return { width, height, corners, lines };
+  const grid = { pitch: NODE.width + GAP.rank, gap: GAP.rank, aspect: ASPECT };
+  return fold({ width, height, corners, lines }, grid);
 }
 
 /**
@@ -108,7 +110,7 @@ function pack(groups) {
 
 /** @type {(point: Point, x: number, y: number) => Point} */
 function shift(point, x, y) {
-  return { x: point.x + x, y: point.y + y };
+  return { x: point.x + x, y: point.y + y, via: point.via && point.via + y };
 }
 
 /**
@@ -120,7 +122,10 @@ export function arrow([start, ...rest]) {
   let from = start;
   for (const to of rest) {
     const pull = Math.max(Math.abs(to.x - from.x), GAP.rank) * 0.6;
-    path += `C${from.x + pull} ${from.y} ${to.x - pull} ${to.y} ${to.x} ${to.y}`;
+    path += to.via
+      ? `Q${from.x + TURN} ${from.y} ${from.x + TURN} ${from.y + TURN}V${to.via - TURN}q0 ${TURN} -${TURN} ${TURN}` +
+        `H${to.x}q-${TURN} 0 -${TURN} ${TURN}V${to.y - TURN}q0 ${TURN} ${TURN} ${TURN}`
+      : `C${from.x + pull} ${from.y} ${to.x - pull} ${to.y} ${to.x} ${to.y}`;
     from = to;
   }
   return `${path}m-5 -4l5 4l-5 4`;

@@ -7,8 +7,8 @@ import { iconButton } from "../parts/widgets.js";
 import { useLayoutEffect, useRef } from "../vendor/hooks.js";
 
 const SCALE = {
-  least: 0.15,
-  readable: 0.6,
+  least: 0.08,
+  readable: 0.55,
   comfortable: 0.85,
   natural: 1.1,
   most: 2.5,

@@ -2,12 +2,14 @@
 
 /** @import { Topic } from "./types.js" */
 import { useEffect, useState } from "../vendor/hooks.js";
+import { eventsOf } from "./stream.js";
 import { authorization } from "./token.js";
 
 /** @typedef {"connecting" | "live" | "no-daemon" | "no-server" | "expired"} Status */
 /** @typedef {{ status: Status, cause: string }} Connection */
 
 const RECONNECT_MS = 1000;
+const HIDDEN_LOOK_MS = 10_000;
 
 /** @type {Set<(topics: Topic[]) => void>} */
 const changeListeners = new Set();
@@ -37,13 +39,18 @@ export function useConnection() {
   return current;
 }
 
-/** A hidden tab hangs up, because a browser allows only six connections to one server. */
+/**
+ * A hidden tab hangs up, because a browser allows only six connections to one server. It still
+ * looks at the inbox now and then, for the count in its title.
+ */
 export function followChanges() {
   let hangUp = new AbortController();
   const restart = () => {
     hangUp.abort();
     hangUp = new AbortController();
-    if (!document.hidden) void stayConnected(hangUp.signal);
+    if (!document.hidden) return void stayConnected(hangUp.signal);
+    const timer = setInterval(() => announce(["inbox"]), HIDDEN_LOOK_MS);
+    hangUp.signal.addEventListener("abort", () => clearInterval(timer));
   };
   document.addEventListener("visibilitychange", restart);
   addEventListener("storage", restart);
@@ -62,24 +69,17 @@ async function stayConnected(signal) {
 }
 
 /**
- * Reads server-sent events by hand, since `EventSource` cannot send the token in a header.
  * @param {AbortSignal} signal
  * @returns {Promise<Status>} why the stream ended
  */
 async function listen(signal) {
   const response = await fetch("/api/events", { headers: authorization(), signal });
   if (response.status === 401) return "expired";
-  if (!response.ok || !response.body) return "no-server";
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = "";
-  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const lines = (unfinished + chunk.value).split("\n");
-    unfinished = lines.pop() ?? "";
-    for (const line of lines.filter((text) => text.startsWith("data:"))) {
-      /** @type {{ outage: string | null, changed: Topic[] }} */
-      const event = JSON.parse(line.slice("data:".length));
-      setConnection(event.outage ? "no-daemon" : "live", event.outage ?? "");
-      announce(event.changed);
+  if (!response.ok) return "no-server";
+  for await (const events of eventsOf(response)) {
+    for (const { outage, changed } of events) {
+      setConnection(outage ? "no-daemon" : "live", outage ?? "");
+      announce(changed);
     }
   }
   return "no-server";

@@ -50,14 +50,21 @@ export const ol = element("ol");
 export const option = element("option");
 export const p = element("p");
 export const path = element("path");
+export const pre = element("pre");
 export const section = element("section");
 export const select = element("select");
 export const span = element("span");
 export const strong = element("strong");
 export const summary = element("summary");
 export const svg = element("svg");
+export const table = element("table");
+export const tbody = element("tbody");
+export const td = element("td");
 export const textarea = element("textarea");
+export const th = element("th");
+export const thead = element("thead");
 export const time = element("time");
+export const tr = element("tr");
 export const ul = element("ul");
 
 /** @param {(string | false | undefined)[]} names */

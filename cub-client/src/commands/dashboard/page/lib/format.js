@@ -1,4 +1,4 @@
-/** @import { State } from "./types.js" */
+/** @import { InboxKind, State } from "./types.js" */
 
 const LOCALE = "en-US";
 
@@ -18,21 +18,14 @@ export const STATE_NAMES = {
   closed: "Closed",
 };
 
-/**
- * As the command line writes it: four places below ten cents, so that a small cost still shows.
- * @param {number} usd
- */
-export function money(usd) {
-  return `$${usd > 0 && usd < 0.1 ? Math.max(usd, 0.0001).toFixed(4) : usd.toFixed(2)}`;
-}
-
-/**
- * No model is free, so a cost of nothing is one that was not recorded or has no price.
- * @param {number} usd
- */
-export function knownMoney(usd) {
-  return usd > 0 ? money(usd) : "-";
-}
+/** @type {Record<InboxKind, string>} */
+export const NEED_NAMES = {
+  review: "To review",
+  answer: "A question",
+  approval: "Proposed",
+  help: "Needs help",
+  landed: "Landed, not reviewed",
+};
 
 /** @param {number} value */
 export function count(value) {
@@ -63,7 +56,15 @@ export function duration(seconds) {
 
 /** @param {string} date a calendar date, such as 2026-03-09 */
 export function day(date) {
-  return calendar.format(new Date(date));
+  return Number.isNaN(Date.parse(date)) ? date : calendar.format(new Date(date));
+}
+
+/** @param {string} date a calendar date, or a time, which is shown in the browser's zone */
+export function fullDay(date) {
+  const time = new Date(date);
+  const timeZone = date.length > "2026-03-09".length ? undefined : "UTC";
+  if (Number.isNaN(time.getTime())) return date;
+  return time.toLocaleDateString(LOCALE, { dateStyle: "medium", timeZone });
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { useLayoutEffect, useState } from "../vendor/hooks.js";
 
-export const VIEWS = /** @type {const} */ (["board", "graph", "spend", "live"]);
+export const VIEWS = /** @type {const} */ (["board", "graph", "spend", "live", "inbox"]);
 
 /** @typedef {(typeof VIEWS)[number]} View */
 /** @typedef {{ view: View, params: Record<string, string> }} Route */

@@ -1,7 +1,20 @@
 // The REST API's answers, as docs/dashboard.md describes them. Times are RFC 3339 strings.
 
 export type State = "ready" | "in_progress" | "blocked" | "on_hold" | "closed";
-export type Topic = "tasks" | "ledger" | "other";
+export type Topic = "tasks" | "ledger" | "other" | "inbox";
+export type Need = "review" | "answer" | "approval" | "help";
+export type InboxKind = Need | "landed";
+
+/** Every cost has these four fields. */
+export interface Money {
+  /** The part that has a price. Null if nothing is on record. */
+  cost_usd: number | null;
+  tokens: number;
+  /** Some of the tokens have no price. */
+  unpriced: boolean;
+  /** Some of the work recorded no usage. */
+  unknown: boolean;
+}
 
 export interface Brief {
   id: string;
@@ -13,19 +26,33 @@ export interface Brief {
   unblocks: number;
 }
 
-export interface Card extends Brief {
+export interface Card extends Brief, Money {
   type: string;
   epic: string | null;
   labels: string[];
   /** The first ten. */
   waits_for: string[];
+  /** Only on the board. */
+  waits_for_total?: number;
+  waiting_for: Need | null;
+  assignee: string | null;
+  due: string | null;
+  overdue: boolean;
   holder: string | null;
   abandoned: boolean;
   /** The branch of another worktree that holds the task, or has closed it. */
   branch: string | null;
   closed_on_branch: boolean;
   closed_at: string | null;
-  cost_usd: number | null;
+}
+
+/** What a change did. After a change to one task, it has that task's card too. */
+export interface Outcome extends Partial<Card> {
+  message: string;
+  warnings: string[];
+  changed?: boolean;
+  /** The id by which it can be undone. */
+  change?: string | null;
 }
 
 export interface Epic {
@@ -38,6 +65,8 @@ export interface Epic {
 
 export interface Overview {
   project: string;
+  /** Whose name a change from the page bears. */
+  user: string;
   states: Record<State, number>;
   epics: Epic[];
   labels: string[];
@@ -61,7 +90,7 @@ export interface Column {
 export type Markdown =
   string | { tag: string; href?: string; start?: number; children: Markdown[] };
 
-export interface Attempt {
+export interface Attempt extends Money {
   number: number;
   started_at: string | null;
   harness: string;
@@ -71,8 +100,9 @@ export interface Attempt {
   /** It ended for a reason that is not the task's fault. */
   stopped: boolean;
   error: string | null;
-  cost_usd: number;
   seconds: number;
+  /** The run whose log has it. */
+  run: string | null;
 }
 
 export interface Work {
@@ -85,7 +115,7 @@ export interface Work {
 
 export interface Related {
   total: number;
-  /** The first 50. */
+  /** The first 50, unless `all` is asked for. */
   tasks: Brief[];
 }
 
@@ -96,6 +126,16 @@ export interface Task extends Card {
   criteria: Markdown[][];
   notes: Markdown[];
   created_at: string | null;
+  /** The fields as they are written. */
+  source: {
+    description: string;
+    criteria: string[];
+    notes: string;
+    parent: string | null;
+    depends_on: string[];
+  };
+  comments: { author: string; at: string | null; text: Markdown[] }[];
+  waiting_reason: string | null;
   hold: string | null;
   depends_on: Related;
   needed_by: Related;
@@ -110,61 +150,213 @@ export interface Graph {
   edges: { from: string; to: string }[];
   /** How many tasks and epics in scope did not fit. */
   omitted: number;
-  /** `ids` holds those that are drawn. */
-  longest_chain: { ids: string[]; length: number };
+  /** `ids` holds those of its `steps` that are drawn. */
+  longest_chain: { ids: string[]; steps: string[]; length: number };
+  /** The first eight tasks of each, and how many each has. */
   cycles: string[][];
+  cycle_lengths: number[];
 }
 
-export interface Share {
+export interface Share extends Money {
   key: string;
   title: string;
-  cost_usd: number;
 }
 
-export interface Spend {
-  cost_usd: number;
+export interface ModelValue {
+  model: string | null;
+  first_tries: number;
+  first_try_successes: number;
+  accepted: number;
+  accepted_with_cost: number;
+  cost_per_accepted_usd: number | null;
+}
+
+export interface Spend extends Money {
   tasks: number;
-  tokens: number;
   unpriced_tokens: number;
+  unpriced_models: string[];
   uncosted_attempts: number;
+  /** Over the `costed_tasks`, whose whole cost is known. */
   average_usd: number;
-  /** What sessions spent outside any task. It is not part of `cost_usd`. */
+  costed_tasks: number;
+  /** What sessions spent outside any task. It is no part of the total. */
+  no_task: Money;
   no_task_usd: number;
+  /** The part of the total that `by_day` lacks. */
+  undated: Money | null;
   warnings: string[];
   today: string;
-  by_day: { date: string; cost_usd: number; by_model: Record<string, number> }[];
+  by_day: (Money & { date: string; by_model: Record<string, number> })[];
   by_epic: Share[];
   by_model: Share[];
+  /** The grouping that `by` named. */
+  groups: Share[];
   costliest: Share[];
-  /** Over all time, it includes the tasks that have no date and so no week. */
+  waste: (Money & { key: string; attempts: number })[];
+  value: ModelValue[];
+  /** Over all time, it includes the tasks that have no date. */
   closed: number;
+  closed_by_day: { date: string; closed: number }[];
   closed_by_week: { date: string; closed: number }[];
 }
 
-export interface Agent {
+export type Range = Record<"low" | "likely" | "high", number>;
+
+/** As `cub forecast --json` prints it. */
+export interface Forecast {
+  tasks: number;
+  waits_for_outside: number;
+  cost_usd: Range | null;
+  agent_seconds: Range | null;
+  chain: string[];
+  chain_seconds: Range | null;
+  cost_samples: number;
+  samples_needed: number;
+}
+
+export interface Quota {
+  harness: string;
+  at: string | null;
+  windows: { minutes: number; used_percent: number; resets_at: string }[];
+}
+
+/** A task that an agent is working on. */
+export interface Lane extends Money {
+  id: string;
+  title: string;
+  detail: string;
+  activity: string;
+}
+
+export interface Agent extends Money {
   kind: "session" | "run";
   id: string;
+  state: "running" | "stopping" | "finished" | "died";
   harness: string;
   model: string;
   started_at: string | null;
-  tasks: { id: string; title: string; detail: string }[];
+  tasks: Lane[];
+  /** The tasks that a run tried and did not close, each with the branch of its work. */
+  unfinished: { id: string; reason: string; branch: string | null }[];
   event: string;
   event_at: string | null;
-  /** Null when the transcript cannot be read. */
-  cost_usd: number | null;
-  unpriced: boolean;
-  tokens: number;
+  /** What to do about its end. */
+  hints: string[];
   budget: { cost_usd: number | null; tokens: number | null; tokens_used: number };
   details: string[];
 }
 
-/** Each path under /api that is read, and what it answers. */
+/** As `cub run logs --json` prints it. */
+export interface RunEvent {
+  type: string;
+  timestamp: string;
+  task_id: string | null;
+  message: string;
+  hints: string[];
+  data: any;
+}
+
+export interface Change {
+  id: string;
+  at: string | null;
+  actor: string;
+  summary: string;
+  /** The first 20, unless `all` is asked for. */
+  tasks: { id: string; title: string; summary: string }[];
+  total_tasks: number;
+  /** Only git knows of it, so it cannot be undone. */
+  is_commit: boolean;
+  is_undo: boolean;
+  undone: boolean;
+}
+
+export interface InboxItem {
+  task: Brief;
+  kind: InboxKind;
+  /** For an answer, the question. */
+  reason: string;
+  since: string | null;
+}
+
+export interface Verdict extends Money {
+  outcome: string;
+  summary: string;
+  criteria: { criterion: string; met: boolean; evidence: string }[];
+  reviewer: string;
+  attempt: number;
+}
+
+export interface LineComment {
+  file: string;
+  /** In the new version. 0 is the whole file. */
+  line: number;
+  text: string;
+}
+
+export interface Feedback {
+  at: string | null;
+  by: string;
+  /** Null for a rejection. */
+  question: string | null;
+  text: string;
+  comments: LineComment[];
+}
+
+export interface FileDiff {
+  path: string;
+  old_path: string | null;
+  added: number;
+  removed: number;
+  patch: string;
+  is_cut: boolean;
+}
+
+export interface Review {
+  task: Card;
+  /** Null unless the task is in the inbox. */
+  item: InboxItem | null;
+  description: Markdown[];
+  criteria: Markdown[][];
+  branch: string | null;
+  summary: Markdown[];
+  last_words: Markdown[];
+  attempts: number;
+  verification: string;
+  checks: string[];
+  verdicts: Verdict[];
+  feedback: Feedback[];
+  files: FileDiff[];
+  built_on_it: Brief[];
+  warnings: string[];
+}
+
+/** A task that one of a team's machines has. */
+export interface Hold {
+  task_id: string;
+  /** Empty for a task that this checkout lacks. */
+  title: string;
+  state: "held" | "clash" | "unpublished" | "expired" | "done";
+  holder: string;
+  machine: string;
+  branch: string;
+  here: boolean;
+  since: string | null;
+}
+
+/** Each path under /api that is read, and what it answers. An id follows a final slash. */
 export interface Answers {
   overview: Overview;
   suggestion: Suggestion | null;
-  board: { columns: Column[] };
-  tasks: Task;
+  board: { columns: Column[]; epics: Brief[] };
+  search: { tasks: Brief[]; total: number };
+  "tasks/": Task;
+  changes: { changes: Change[]; has_more: boolean; warnings: string[] };
   graph: Graph;
   spend: Spend;
-  live: { agents: Agent[]; past_runs: Agent[] };
+  "spend/tasks": { tasks: Share[] };
+  forecast: Forecast;
+  live: { agents: Agent[]; past_runs: Agent[]; past_total: number; quotas: Quota[] };
+  team: { remote: string | null; machine: string; heard_at: string | null; holds: Hold[] };
+  inbox: { items: InboxItem[] };
+  "inbox/": Review;
 }

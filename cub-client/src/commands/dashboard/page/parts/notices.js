@@ -3,7 +3,8 @@
 /** @import { ComponentChildren } from "../vendor/preact.js" */
 /** @import { ApiError } from "../lib/api.js" */
 /** @import { IconName } from "./icons.js" */
-import { button, code, div, h2, p, span, strong } from "../lib/elements.js";
+import { button, code, div, h2, p, pre, span, strong } from "../lib/elements.js";
+import { inWords } from "../lib/words.js";
 import { useEffect, useState } from "../vendor/hooks.js";
 import { h } from "../vendor/preact.js";
 import { icon } from "./icons.js";
@@ -15,7 +16,9 @@ const COPIED_MS = 1500;
  * @param {string} message
  */
 export function withCode(message) {
-  return message.split("`").map((part, index) => (index % 2 ? code("", part) : part));
+  return inWords(message)
+    .split("`")
+    .map((part, index) => (index % 2 ? code("", part) : part));
 }
 
 /** @param {{ text: string }} props */
@@ -50,26 +53,38 @@ export function emptyState(picture, title, advice, ...actions) {
   return div("empty", icon(picture), h2("", title), p("", withCode(advice)), div("row", ...offers));
 }
 
+/**
+ * What a program printed, without the codes that colour it in a terminal.
+ * @param {string} name
+ * @param {string} text
+ */
+export function output(name, text) {
+  const plain = text.replace(/\p{Cc}\[[\d;?]*[a-zA-Z]/gu, "").trimEnd();
+  return pre({ class: "output", tabIndex: 0, role: "group", "aria-label": name }, plain);
+}
+
 /** @param {ApiError} error */
 export function errorNotice(error) {
   return div(
     { class: "notice error", role: "alert" },
     icon("warning"),
     div(
-      "",
-      strong("", withCode(error.message)),
+      "grow",
+      p("", strong("", withCode(error.message))),
       error.hints.map((hint) => p("", withCode(hint))),
+      error.output && output("The output of the check", error.output),
     ),
   );
 }
 
 /**
- * Draws a resource once it has loaded. Through an outage the last answer stays on screen.
+ * Draws a resource once it has loaded. Through an error the last answer stays on screen.
  * @template Data
  * @param {{ data?: Data, error?: ApiError }} resource
  * @param {(data: Data) => ComponentChildren} draw
  */
 export function whenLoaded({ data, error }, draw) {
-  if (error && !error.isOutage) return errorNotice(error);
-  return data === undefined ? p({ class: "loading", role: "status" }, "Loading…") : draw(data);
+  const notice = error && !error.isOutage && errorNotice(error);
+  const waiting = !notice && p({ class: "loading", role: "status" }, "Loading…");
+  return [notice, data === undefined ? waiting : draw(data)];
 }

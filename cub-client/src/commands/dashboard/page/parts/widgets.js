@@ -1,5 +1,5 @@
 /** @import { ComponentChildren } from "../vendor/preact.js" */
-/** @import { Epic } from "../lib/types.js" */
+/** @import { Epic, Money } from "../lib/types.js" */
 /** @import { IconName } from "./icons.js" */
 import {
   button,
@@ -15,8 +15,10 @@ import {
   time,
 } from "../lib/elements.js";
 import { duration, percent } from "../lib/format.js";
+import { cost } from "../lib/money.js";
 import { go, linkWith } from "../lib/route.js";
 import { useEffect, useState } from "../vendor/hooks.js";
+import { h } from "../vendor/preact.js";
 import { icon } from "./icons.js";
 
 /**
@@ -44,9 +46,20 @@ export function meter(part, whole) {
  * A term and its figure, for a `dl`.
  * @param {string} name
  * @param {ComponentChildren} value
+ * @param {ComponentChildren} [remark]
  */
-export function figure(name, value) {
-  return div({ class: "figure", "data-figure": name }, dt("", name), dd("", value));
+export function figure(name, value, remark) {
+  const title = dt("", name, remark && [", ", remark]);
+  return div({ class: "figure", "data-figure": name }, title, dd("", value));
+}
+
+/**
+ * @param {string} name
+ * @param {Money} money
+ */
+export function costFigure(name, money) {
+  const [first, ...rest] = cost(money).split(" + ");
+  return figure(name, [first, rest.map((word) => span("rest", ` + ${word}`))]);
 }
 
 /**
@@ -105,4 +118,9 @@ export function Ago({ at }) {
     return () => clearTimeout(timer);
   }, [at, tick]);
   return time({ dateTime: at, title: new Date(at).toLocaleString() }, `${duration(seconds)} ago`);
+}
+
+/** @param {string | null} at */
+export function ago(at) {
+  return at && span("muted", h(Ago, { at }));
 }

@@ -5,9 +5,10 @@ import { useLayoutEffect } from "../vendor/hooks.js";
 import { h } from "../vendor/preact.js";
 
 const HELP = [
-  ["1 2 3 4", "Board, graph, spend, live"],
-  ["/", "Search the board"],
+  ["1 2 3 4 5", "Board, graph, spend, live, inbox"],
+  ["/", "Search the board or the graph"],
   ["n", "New task"],
+  ["u", "History, with undo"],
   ["← ↑ ↓ →", "Move between cards, or pan the graph"],
   ["+ - 0", "Zoom the graph in, out, or to fit"],
   ["Enter", "Open the task"],

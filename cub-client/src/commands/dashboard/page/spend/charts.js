@@ -1,33 +1,24 @@
 // Two kinds of bar chart, in plain elements so that they follow the width of the window.
 
 /** @import { Share } from "../lib/types.js" */
-import { a, div, li, ol, span } from "../lib/elements.js";
-import { count, day, money, percent } from "../lib/format.js";
-import { opens } from "../parts/tasks.js";
+/** @import { Period } from "./calendar.js" */
+import { a, classes, div, li, ol, span } from "../lib/elements.js";
+import { percent } from "../lib/format.js";
+import { cost, priced } from "../lib/money.js";
+import { shortened } from "../parts/lists.js";
 import { meter } from "../parts/widgets.js";
+import { opensGroup } from "./group.js";
 
-const DAY_MS = 86_400_000;
-const DATE_LABELS = 6;
+const DATE_LABELS = 5;
 const SHARES_SHOWN = 10;
 
-/** @typedef {{ date: string, value: number, slices?: { hue: string, value: number }[] }} Bar */
-
 /**
- * A bar for every step up to `end`, with or without a value, since the gaps are part of the story.
- * @param {Bar[]} known in order of date
- * @param {{ end: string, stepDays: number, least: number, most: number }} axis
- * @returns {Bar[]}
+ * @typedef {object} Height
+ * @property {number} value
+ * @property {string} text empty for a period with nothing in it
+ * @property {boolean} [isPartial] there is more than `value` shows
+ * @property {{ hue: string, value: number }[]} [slices]
  */
-export function fillGaps(known, { end, stepDays, least, most }) {
-  const byDate = new Map(known.map((bar) => [bar.date, bar]));
-  const step = stepDays * DAY_MS;
-  const spanned = (Date.parse(end) - Date.parse(known[0]?.date ?? end)) / step + 1;
-  const length = Math.min(most, Math.max(least, Math.floor(spanned)));
-  return Array.from({ length }, (_, index) => {
-    const date = new Date(Date.parse(end) - (length - 1 - index) * step).toISOString().slice(0, 10);
-    return byDate.get(date) ?? { date, value: 0 };
-  });
-}
 
 /**
  * The least round number, of those whose half is round too, that is no smaller than `value`.
@@ -39,11 +30,12 @@ function roundUp(value) {
 }
 
 /**
- * @param {Bar[]} bars
+ * @param {(Period & Height)[]} bars
+ * @param {string} grouping which a bar opens
  * @param {(value: number) => string} format
  * @param {number} leastTop keeps the axis from showing fractions of a cent or of a task
  */
-export function timeChart(bars, format, leastTop) {
+export function timeChart(bars, grouping, format, leastTop) {
   const top = roundUp(Math.max(leastTop, ...bars.map((bar) => bar.value)));
   const labelEvery = Math.ceil(bars.length / DATE_LABELS);
   return div(
@@ -54,22 +46,26 @@ export function timeChart(bars, format, leastTop) {
     ),
     ol(
       "bars",
-      bars.map(({ date, value, slices = [{ hue: "", value }] }, index) =>
+      bars.map(({ first, last, name, value, text, isPartial, slices }, index) =>
         li(
-          { key: date, "data-date": date, "aria-hidden": value === 0 },
-          value > 0 &&
-            span(
-              { class: "bar", tabIndex: -1, style: { height: percent(value, top) } },
-              slices.map((slice) =>
+          { key: first, "data-date": first, "aria-hidden": !text },
+          text &&
+            a(
+              {
+                href: opensGroup(grouping, first, last),
+                class: classes("bar", isPartial && "partial"),
+                style: { height: percent(value, top) },
+              },
+              (slices ?? [{ hue: "", value }]).map((slice) =>
                 span({
                   class: `slice ${slice.hue}`,
                   style: { height: percent(slice.value, value) },
                 }),
               ),
-              span("tip", `${day(date)}: `, span("value", format(value))),
+              span("tip", `${name}: `, span("value", text)),
             ),
           index % labelEvery === Math.floor(labelEvery / 2) &&
-            span({ class: "date", "aria-hidden": true }, day(date)),
+            span({ class: "date", "aria-hidden": true }, name),
         ),
       ),
     ),
@@ -77,31 +73,25 @@ export function timeChart(bars, format, leastTop) {
 }
 
 /**
- * @param {Share[]} shares the largest first
+ * @param {Share[]} shares
  * @param {(share: Share, index: number) => string} hueOf
- * @param {(share: Share) => boolean} canOpen
+ * @param {(share: Share) => string} linkOf
  */
-export function shareChart(shares, hueOf, canOpen) {
-  const rest = shares.slice(SHARES_SHOWN);
-  const restCost = rest.reduce((sum, share) => sum + share.cost_usd, 0);
-  return ol(
-    "shares",
-    shares.slice(0, SHARES_SHOWN).map((share, index) => {
-      const row = { class: `share ${hueOf(share, index)}`, title: share.title };
-      const body = [
-        span("clip", share.title),
-        span("value", money(share.cost_usd)),
-        meter(share.cost_usd, shares[0].cost_usd),
-      ];
-      return li(
-        { key: share.key, "data-key": share.key },
-        canOpen(share) ? a({ ...row, ...opens(share.key) }, ...body) : div(row, ...body),
-      );
-    }),
-    rest.length > 0 &&
+export function shareChart(shares, hueOf, linkOf) {
+  const most = shares.reduce((largest, share) => Math.max(largest, priced(share)), 0);
+  return shortened({
+    items: shares,
+    kind: "shares",
+    shown: SHARES_SHOWN,
+    row: (share, index) =>
       li(
-        "",
-        div("share muted", span("", `${count(rest.length)} more`), span("value", money(restCost))),
+        { key: share.key, "data-key": share.key },
+        a(
+          { class: `share ${hueOf(share, index)}`, title: share.title, href: linkOf(share) },
+          span("clip", share.title),
+          span("value", cost(share)),
+          meter(priced(share), most),
+        ),
       ),
-  );
+  });
 }

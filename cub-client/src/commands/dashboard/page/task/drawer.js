@@ -1,59 +1,88 @@
-/** @import { ComponentChildren } from "../vendor/preact.js" */
-/** @import { Attempt, Epic, Related, Task, Work } from "../lib/types.js" */
+/** @import { Epic, Outcome, Related, Task } from "../lib/types.js" */
+import { Changes } from "../history/history.js";
 import { useResource } from "../lib/api.js";
-import { a, code, div, dl, h2, h3, header, li, p, section, span, ul } from "../lib/elements.js";
-import { compact, count, duration, knownMoney, shortIds } from "../lib/format.js";
-import { linkWith } from "../lib/route.js";
+import { a, div, dl, h2, p, span } from "../lib/elements.js";
+import { compact, count, fullDay, NEED_NAMES, shortIds } from "../lib/format.js";
+import { cost, isSomething } from "../lib/money.js";
+import { linkTo, linkWith } from "../lib/route.js";
+import { inWords, labelName } from "../lib/words.js";
 import { icon } from "../parts/icons.js";
-import { Modal } from "../parts/modal.js";
-import { Command, whenLoaded, withCode } from "../parts/notices.js";
+import { Disclosure, listPart, part } from "../parts/lists.js";
+import { criteriaPart, prose } from "../parts/markdown.js";
+import { Drawer } from "../parts/modal.js";
+import { Command, whenLoaded } from "../parts/notices.js";
+import { Done } from "../parts/submit.js";
 import { epicTag, priorityTag, stateName, stateOf, taskRow } from "../parts/tasks.js";
-import { Ago, figure, iconButton } from "../parts/widgets.js";
-import { h } from "../vendor/preact.js";
+import { Ago, figure } from "../parts/widgets.js";
+import { useRef, useState } from "../vendor/hooks.js";
+import { Fragment, h } from "../vendor/preact.js";
 import { Actions } from "./actions.js";
-import { markdown } from "./markdown.js";
+import { Comments } from "./comments.js";
+import { EditTask, hasUnsavedEdit } from "./edit.js";
+import { workParts } from "./work.js";
 
-const ROWS_SHOWN = 50;
+/** @typedef {{ id: string, epics: Epic[], user: string }} Props */
 
-/** @param {{ id: string, epics: Epic[], onClose: () => void }} props */
-export function TaskDrawer({ id, epics, onClose }) {
+/** @param {Props} props */
+export function TaskDrawer(props) {
+  const { id } = props;
   return h(
-    Modal,
-    { name: `Task ${id}`, kind: "drawer", onClose },
-    div(
-      "drawer-frame",
-      header(
-        { class: "row", tabIndex: -1, autofocus: true },
-        h(Command, { text: id }),
-        span("grow"),
-        iconButton("dismiss", "Dismiss", onClose),
-      ),
-      h(Details, { key: id, id, epics }),
-    ),
+    Drawer,
+    { name: `Task ${id}`, head: h(Command, { text: id }), params: ["task"] },
+    h(Details, { key: id, ...props }),
   );
 }
 
-/** @param {{ id: string, epics: Epic[] }} props */
-function Details({ id, epics }) {
-  const resource = useResource("tasks", {}, id);
+/** @param {Props} props */
+function Details({ id, epics, user }) {
+  const [all, setAll] = useState("");
+  const { data, error } = useResource("tasks/", { all }, id);
+  const [outcome, setOutcome] = useState(/** @type {Outcome | null} */ (null));
+  const [isEditing, setEditing] = useState(hasUnsavedEdit(id));
+  // A script that rewrites the task file takes every task away for a moment.
+  const lastSeen = useRef(/** @type {Task | undefined} */ (undefined));
+  if (data?.in_backlog) lastSeen.current = data;
+  const isGone = Boolean(lastSeen.current) && (error?.status === 404 || !data?.in_backlog);
+
+  /** @type {(title: string, related: Related) => ReturnType<typeof part>} */
+  const taskPart = (title, { tasks, total }) =>
+    listPart(title, tasks, (task) => taskRow(task), { total, onAll: () => setAll("true") });
+
+  /** @param {Outcome | null} saved */
+  function stopEditing(saved) {
+    setEditing(false);
+    setOutcome(saved);
+  }
+
+  /** @param {Task} task */
+  const reading = (task) => [
+    task.in_backlog
+      ? [
+          tags(task, epics),
+          h(Actions, { task, user, isGone, onOutcome: setOutcome, onEdit: () => setEditing(true) }),
+        ]
+      : p("muted", "This is a ledger entry. No task in the backlog has its id."),
+    outcome && h(Done, { outcome, onUndone: setOutcome }),
+    waiting(task),
+    figures(task),
+    part("Description", task.description, prose(task.description)),
+    criteriaPart(task.criteria),
+    taskPart("Depends on", task.depends_on),
+    taskPart("Needed by", task.needed_by),
+    taskPart("Contains", task.children),
+    task.work && workParts(task.id, task.work),
+    part("Notes", task.notes, prose(task.notes)),
+    task.in_backlog && h(Comments, { task, onWarning: setOutcome }),
+    task.in_backlog && h(Disclosure, { title: "History" }, h(Changes, { task: task.id })),
+  ];
+
+  const resource = { data: lastSeen.current ?? data, error: isGone ? undefined : error };
   return div(
     "drawer-body",
     whenLoaded(resource, (task) => [
       h2("", task.title),
-      task.in_backlog
-        ? [tags(task, epics), h(Actions, { task })]
-        : p("muted", "This is a ledger entry. No task in the backlog has its id."),
-      task.hold && p("notice", `On hold: ${task.hold}`),
-      figures(task),
-      part("Description", task.description, div("prose", markdown(task.description))),
-      listPart("Acceptance criteria", task.criteria, (each) =>
-        div("prose criterion", markdown(each)),
-      ),
-      taskPart("Depends on", task.depends_on),
-      taskPart("Needed by", task.needed_by),
-      taskPart("Contains", task.children),
-      task.work && workParts(task.work),
-      part("Notes", task.notes, div("prose", markdown(task.notes))),
+      isGone && p("notice gone", "This task is no longer in the backlog."),
+      isEditing ? h(EditTask, { task, onDone: stopEditing }) : h(Fragment, null, reading(task)),
     ]),
   );
 }
@@ -70,92 +99,33 @@ function tags(task, epics) {
     task.state && span(`tag type-${task.type}`, task.type),
     task.epic &&
       a({ class: "clip", href: linkWith({ task: task.epic }) }, epicTag(epics, task.epic)),
-    task.labels.map((label) => span("tag clip", label)),
+    task.labels.map((label) => span("tag clip", labelName(label))),
+  );
+}
+
+/** @param {Task} task */
+function waiting({ id, hold, waiting_for: need, waiting_reason: reason }) {
+  if (!need) return hold && p("notice", `On hold: ${inWords(hold)}`);
+  return div(
+    "notice row",
+    p("grow", [NEED_NAMES[need], reason].filter(Boolean).join(": ")),
+    a({ class: "button", href: linkTo("inbox", { review: id }) }, "Open in the inbox"),
   );
 }
 
 /** @param {Task} task */
 function figures(task) {
   const holder = !task.closed_on_branch && task.holder;
-  const unpriced = task.work?.unpriced_tokens ?? 0;
   return dl(
     "figures",
     holder && figure(task.abandoned ? "Abandoned by" : "Claimed by", shortIds(holder)),
+    task.assignee && task.assignee !== holder && figure("Assignee", shortIds(task.assignee)),
     task.branch && figure(task.closed_on_branch ? "Closed on the branch" : "Branch", task.branch),
-    task.cost_usd !== null && figure("Cost", knownMoney(task.cost_usd)),
-    unpriced > 0 && figure("Tokens with no price", compact(unpriced)),
-    task.work && figure("Tokens", compact(task.work.tokens)),
+    task.due && figure(task.overdue ? "Overdue since" : "Due", fullDay(task.due)),
+    task.work && figure(task.type === "epic" ? "Cost, with its tasks" : "Cost", cost(task)),
+    isSomething(task) && figure("Tokens", compact(task.tokens)),
     task.in_backlog && !task.is_closed && figure("Unblocks", count(task.unblocks)),
     task.created_at && figure("Created", h(Ago, { at: task.created_at })),
     task.is_closed && task.closed_at && figure("Closed", h(Ago, { at: task.closed_at })),
   );
-}
-
-/** @param {Work} work */
-function workParts({ attempts, commits, files }) {
-  return [
-    listPart("Attempts", attempts, attemptRow),
-    listPart("Commits", commits, ({ hash, message }) =>
-      div("row", code("", hash.slice(0, 7)), span("clip", message.split("\n")[0])),
-    ),
-    listPart("Files changed", files, (file) => div({ class: "id clip", title: file }, file)),
-  ];
-}
-
-/** @param {Attempt} attempt */
-function attemptRow(attempt) {
-  const [state, outcome] = /** @type {const} */ ({
-    true: ["closed", "succeeded"],
-    false: ["blocked", "failed"],
-    null: ["in_progress", "unfinished"],
-    stopped: ["on_hold", "stopped"],
-  })[attempt.stopped ? "stopped" : /** @type {const} */ (`${attempt.success}`)];
-  const facts = [attempt.harness, attempt.model, attempt.seconds && duration(attempt.seconds)];
-  return div(
-    "attempt",
-    div(
-      "row",
-      icon(state),
-      `#${attempt.number} ${outcome}`,
-      span("muted clip grow", facts.filter(Boolean).join(" · ")),
-      attempt.started_at && span("muted", h(Ago, { at: attempt.started_at })),
-      knownMoney(attempt.cost_usd),
-    ),
-    attempt.error && p("muted", withCode(attempt.error)),
-  );
-}
-
-/**
- * A titled section, left out when it has nothing to show.
- * @param {string} title
- * @param {unknown[]} items
- * @param {ComponentChildren[]} body
- */
-function part(title, items, ...body) {
-  return items.length > 0 && section({ "aria-label": title }, h3("", title), ...body);
-}
-
-/**
- * @template Item
- * @param {string} title
- * @param {Item[]} items
- * @param {(item: Item) => ComponentChildren} draw
- */
-function listPart(title, items, draw, total = items.length) {
-  const rows = items.slice(0, ROWS_SHOWN).map((item) => li("", draw(item)));
-  const hidden = total - rows.length;
-  return part(
-    title,
-    items,
-    ul("rows", rows),
-    hidden > 0 && p("muted", `and ${count(hidden)} more`),
-  );
-}
-
-/**
- * @param {string} title
- * @param {Related} related
- */
-function taskPart(title, { tasks, total }) {
-  return listPart(title, tasks, (task) => taskRow(task), total);
 }
