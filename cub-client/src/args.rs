@@ -1,6 +1,6 @@
 //! The top of the command line, and the way from there to each capability.
 
-use clap::{Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use cub_proto::Result;
 
 use crate::commands;
@@ -12,6 +12,14 @@ use crate::output::{Format, Output};
 #[derive(Debug, Parser)]
 #[command(name = "cub", version, max_term_width = 100)]
 pub struct Cli {
+    #[command(flatten)]
+    pub options: Options,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Debug, Args)]
+pub struct Options {
     /// Print short Markdown with analysis, for a model to read
     #[arg(long, global = true, help_heading = "Output")]
     agent: bool,
@@ -26,8 +34,6 @@ pub struct Cli {
     pub whole: bool,
     #[command(flatten)]
     welcome: commands::welcome::Args,
-    #[command(subcommand)]
-    command: Option<Command>,
 }
 
 /// Declares a variant for each capability's commands, and runs the one that was typed.
@@ -37,6 +43,16 @@ macro_rules! capabilities {
         #[allow(clippy::large_enum_variant)]
         enum Command {
             $(#[command(flatten)] $variant(commands::$module::Command)),+
+        }
+
+        /// Knows only the capability that has the command `name`. To build them all would take
+        /// longer than the rest of a read.
+        pub fn parser_for(name: &str) -> clap::Command {
+            $(if commands::$module::Command::has_subcommand(name) {
+                let top = Options::augment_args(clap::Command::new("cub"));
+                return commands::$module::Command::augment_subcommands(top);
+            })+
+            Cli::command()
         }
 
         impl Command {
@@ -77,7 +93,7 @@ capabilities! {
 
 impl Cli {
     pub fn format(&self) -> Format {
-        match (self.agent, self.json) {
+        match (self.options.agent, self.options.json) {
             (true, _) => Format::Agent,
             (false, true) => Format::Json,
             (false, false) => Format::Terminal,
@@ -87,10 +103,10 @@ impl Cli {
     pub async fn run(self, context: &Context) -> Result<Output> {
         match self.command {
             Some(command) => {
-                self.welcome.refuse_before_a_command()?;
+                self.options.welcome.refuse_before_a_command()?;
                 command.run(context).await
             }
-            None => Box::pin(commands::welcome::run(self.welcome, context)).await,
+            None => Box::pin(commands::welcome::run(self.options.welcome, context)).await,
         }
     }
 }

@@ -28,7 +28,7 @@ pub fn parse() -> Result<Cli, u8> {
         Err(error) => error,
     };
     if let Some(mut cli) = meant.and_then(without_whole).and_then(|it| parse_with_help(&it).ok()) {
-        cli.whole = true;
+        cli.options.whole = true;
         return Ok(cli);
     }
     let exit_code = if error.use_stderr() { 2 } else { 0 };

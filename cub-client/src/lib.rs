@@ -11,7 +11,7 @@ pub mod report;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches};
+use clap::FromArgMatches;
 use cub_proto::{Failure, Result};
 
 use crate::args::Cli;
@@ -20,8 +20,9 @@ pub use crate::help::command;
 use crate::output::Format;
 
 pub fn main() -> ExitCode {
-    let typed =
-        Cli::command().try_get_matches().and_then(|mut it| Cli::from_arg_matches_mut(&mut it));
+    let parser =
+        args::parser_for(&std::env::args_os().nth(1).unwrap_or_default().to_string_lossy());
+    let typed = parser.try_get_matches().and_then(|mut it| Cli::from_arg_matches_mut(&mut it));
     let cli = match typed.or_else(|_| guesses::parse()) {
         Ok(cli) => cli,
         Err(exit_code) => return ExitCode::from(exit_code),
@@ -33,13 +34,13 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<u8> {
-    if let Some(folder) = &cli.folder {
+    if let Some(folder) = &cli.options.folder {
         std::env::set_current_dir(folder).map_err(|error| {
             Failure::not_found(format!("cannot go to {}: {error}", folder.display()))
                 .hint("Give -C a folder. `cub projects` lists yours")
         })?;
     }
-    let whole = cli.whole;
+    let whole = cli.options.whole;
     let mut context = Context::new(cli.format());
     context.report_only = context.format != Format::Json;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

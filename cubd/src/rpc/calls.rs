@@ -162,7 +162,7 @@ service!(branch_service_server::BranchService |project, request, now| {
     sync_branches(SyncBranchesRequest) -> SyncBranchesResponse, private =
         branches::sync(project, request);
     open_pull_request(OpenPullRequestRequest) -> OpenPullRequestResponse, private =
-        branches::open_pull_request(project, request);
+        branches::open_pull_request(project, request, || ());
 });
 
 service!(route_service_server::RouteService |project, request, now| {

@@ -158,12 +158,17 @@ fn a_close_ticks_its_box_and_changes_no_other_byte() {
 }
 
 #[test]
-fn a_box_that_is_cleared_after_cub_ticked_it_reopens_its_task() {
-    let sandbox = with("TODO.md", "- [ ] A\n");
-    sandbox.cub(&format!("task close {}", id(&sandbox, "A"))).ok();
-    sandbox.write("TODO.md", "- [ ] A\n");
-    assert!(sandbox.cub("import").stderr.contains("reopens"));
-    assert_eq!(ready(&sandbox), ["A"]);
+fn a_change_to_a_box_that_git_takes_back_neither_reopens_nor_closes_its_task() {
+    let text = "- [ ] A\n- [x] B\n";
+    let sandbox = with("TODO.md", text);
+    let (a, b) = (id(&sandbox, "A"), id(&sandbox, "B"));
+    sandbox.cub(&format!("task close {a}")).ok();
+    sandbox.cub(&format!("task reopen {b}")).ok();
+    sandbox.write("TODO.md", text);
+    let said = sandbox.cub("import").stderr;
+    assert!(said.contains(&format!("stay closed until `cub task reopen`: {a}")), "{said}");
+    assert!(said.contains(&format!("stay open until `cub task close`: {b}")), "{said}");
+    assert_eq!(ready(&sandbox), ["B"]);
 }
 
 #[test]

@@ -93,6 +93,16 @@ fn with_no_id_it_walks_the_inbox_in_a_terminal_through_gits_pager() {
 }
 
 #[test]
+fn ctrl_c_in_the_pager_is_the_pagers() {
+    let (project, _) = morning();
+    project.git(r#"config core.pager 'cat > /dev/null; kill -INT 0; echo Still here'"#);
+    let mut command = project.command("cub");
+    command.args(["review", "show", "held"]);
+    let (code, screen) = Terminal::start(command).finish();
+    assert!(code == 0 && screen.contains("Still here"), "{screen}");
+}
+
+#[test]
 fn the_permissions_of_init_allow_no_decision_and_no_allowed_command_is_one() {
     let sandbox = Sandbox::initialised(Transport::Pipe);
     let settings: Value = serde_json::from_str(&sandbox.read(".claude/settings.json")).unwrap();

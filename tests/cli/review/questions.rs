@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{inbox, project};
+use super::{files, inbox, project, review};
 use crate::run::stand_in::{PLACES, StandIn};
 use crate::support::wait_until;
 
@@ -64,6 +64,24 @@ fn questions_cost_no_attempt_and_trip_no_breaker() {
         assert_eq!(project.run(place, 0).last("task_end")["attempt"], 1);
         assert_eq!(project.cub("inbox --json").json()["items"][3]["reason"], "Question 2");
     }
+}
+
+#[test]
+fn the_work_behind_a_question_or_a_call_for_help_is_shown_and_an_answer_can_be_corrected() {
+    let agent = r#"[ $id$try = a2 ] && { finish; exit; }
+        touch $id.half; if [ $id = a ]; then cub task ask a Why > /dev/null; else close; fi; result"#;
+    let check = "if [ -e b.half ]; then echo Half is not enough; exit 1; fi";
+    let config = json!({"checks": {"test": check}, "guardrails": {"max_task_iterations": 1}});
+    let project = project("a b", "", config, agent);
+    assert_eq!(project.run("", 1).attempts(), "a:question b:check_failed");
+    assert_eq!([files(&project, "a"), files(&project, "b")], ["a.half", "b.half"]);
+    let stuck = review(&project, "b");
+    assert_eq!([&stuck["verification"], &stuck["output"]], ["fail", "Half is not enough"]);
+
+    project.sh("cub inbox answer a Nineteen && cub inbox answer a 'Sorry, seven'").ok();
+    project.run("", 0);
+    assert!(project.note("prompt-a").contains("Sorry, seven"));
+    assert!(project.cub("inbox answer a Late").fails(1).contains("waits for no answer"));
 }
 
 #[test]

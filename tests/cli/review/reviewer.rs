@@ -61,7 +61,7 @@ fn a_refusal_goes_back_to_the_worker_and_both_costs_are_in_the_entry() {
         let verdicts =
             Vec::from_iter(verdicts.map(|it| json!([it["outcome"], it["spend"]["cost_usd"]])));
         assert_eq!(json!(verdicts), json!([["refused", 0.5], ["approved", 0.5]]));
-        assert_eq!((files(&project, "a"), rejected(&project)), ("a.txt".into(), json!([1, 0.25])));
+        assert_eq!((files(&project, "a"), rejected(&project)), ("a.txt".into(), json!([1, 0.75])));
         let description = project.cub("pr --dry-run").ok();
         assert!(description.contains("refused, approved (1 of 1 criteria met)"), "{description}");
         decide(&project, &format!("reject a -r No {place}"), "reverted");
@@ -70,9 +70,28 @@ fn a_refusal_goes_back_to_the_worker_and_both_costs_are_in_the_entry() {
 }
 
 #[test]
+fn a_verdict_on_work_that_was_taken_back_says_nothing_of_what_replaces_it() {
+    let project = project(json!({}), "verdict approve true");
+    assert_eq!(project.cub("run --dry-run --review --json").json()["reviewer"], "claude");
+    project.run("--review", 0);
+    decide(&project, "reject a -r No", "reverted");
+    project.run("", 0);
+    let description = project.cub("pr --dry-run").ok();
+    assert!(
+        description.contains("| a | | none |") && !description.contains("approved"),
+        "{description}"
+    );
+    let entry = project.cub("ledger show a").ok();
+    assert_eq!(entry.matches(" taken back ").count(), 1, "{entry}");
+}
+
+#[test]
 fn after_its_last_round_a_person_decides() {
     let project = project(json!({"review": {"max_rounds": 2}}), "verdict refuse false");
-    assert_eq!(project.run("--review", 0).attempts(), "a:review_refused a:needs_review");
+    let events = project.run("--review", 0);
+    assert_eq!(events.attempts(), "a:review_refused a:needs_review");
+    let first = &events.all("task_end")[0];
+    assert_eq!([&first["outcome"], &first["verification"]], ["refused", "skip"]);
     decide(&project, "reject a -r 'It is right'", "sent_back");
     assert_eq!(project.run("--review", 0).attempts(), "a:review_refused a:needs_review");
     decide(&project, "approve a", "landed");

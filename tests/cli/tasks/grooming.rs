@@ -132,12 +132,13 @@ fn a_near_due_date_moves_a_task_up_within_its_priority_and_is_suggested() {
 fn lists_filter_sort_and_stop_and_search_reads_every_text() {
     let sandbox = with_tasks([
         json!({"id": "demo-a", "title": "Zebra", "assignee": "ada", "updated_at": "2026-01-01T00:00:00Z", "notes": "A mutex"}),
-        json!({"id": "demo-b", "title": "apple", "priority": 0, "updated_at": "2026-03-10T09:00:00Z", "acceptanceCriteria": ["No MUTEX"]}),
+        json!({"id": "demo-b", "title": "apple", "priority": 0, "updated_at": "2026-03-10T09:00:00Z", "acceptanceCriteria": ["No MUTEX"], "assignee": "tester"}),
         json!({"id": "demo-c", "title": "Mango", "priority": 1, "updated_at": "2026-03-09T09:00:00Z", "dependsOn": ["demo-a"], "assignee": "ada"}),
     ]);
     for (command, ids) in [
         ("list --assignee ada", "a c"),
-        ("ready --assignee ada", "a"),
+        ("list --assignee me", "b"),
+        ("ready --assignee Ada", "a"),
         ("blocked --assignee bob", ""),
         ("list --priority 0,high", "b c"),
         ("list --since 4h", "b"),

@@ -13,6 +13,8 @@ pub const LANDING: &str = "force-with-lease*refs/heads/";
 /// It adds to its task's file, which so shows how often that has landed.
 pub const WORK: &str = r#"echo "$CUB_MACHINE" >> "$id.txt"; close; result"#;
 pub const FLEET: &str = "--push --wait";
+const GH: &str =
+    r#"case "$*" in *create*) echo https://forge.example/pull/7 ;; *) echo '[]' ;; esac"#;
 
 pub fn short_leases() -> Value {
     json!({"lease_minutes": {"run": 0.15}})
@@ -219,6 +221,73 @@ fn a_branch_that_the_remote_protects_is_never_forced_and_keeps_the_work() {
 }
 
 #[test]
+fn the_night_after_a_squash_starts_from_main_in_a_new_clone_or_an_old_one() {
+    for (is_deleted, is_new) in [(false, true), (false, false), (true, false)] {
+        let team = Machines::new("a b", json!({}), WORK);
+        let old = team.add("x");
+        old.run(FLEET, 0);
+        let squash = format!(
+            "git fetch -q && git merge -q --squash origin/{BRANCH} && git commit -qm Night"
+        );
+        team.sh(&format!("{squash} && git rm -q a.txt && echo mine > b.txt && cub task create C"))
+            .ok();
+        team.sh("git commit -qam Morning && git push -q").ok();
+        if is_deleted {
+            team.git(&format!("push -q origin :{BRANCH}"));
+        }
+        old.sh("git switch -q main && git pull -q --prune").ok();
+        let machine = if is_new { team.add("y") } else { old };
+        assert_eq!(machine.run(FLEET, 0).all("task_end").len(), 1);
+        team.git("fetch -q");
+        let changed = team.git(&format!("diff --name-only main...origin/{BRANCH} -- *.txt a.txt"));
+        assert!(!changed.contains("a.txt") && !changed.contains("b.txt"), "{changed}");
+        assert_eq!(
+            machine.sh("git ls-files '*.txt' | wc -l; cat b.txt").ok().trim_start(),
+            "2\nmine\n"
+        );
+    }
+}
+
+#[test]
+fn nobody_waits_for_work_whose_branch_was_deleted() {
+    let team = Machines::new("a b<a", json!({}), WORK);
+    team.add("x").run("--push --once", 0);
+    team.git(&format!("push -q origin :{BRANCH}"));
+    let machine = team.add("y");
+    let said = machine.cub(&format!("run {FLEET}"));
+    assert!(said.to_string().contains("no longer has the work on a"), "{said}");
+    machine.cub("task reopen a").ok();
+    assert_eq!(machine.run(FLEET, 0).attempts(), "a:closed b:closed");
+}
+
+#[test]
+fn a_shallow_clone_that_cannot_merge_is_told_why() {
+    let team = Machines::new("a b", json!({}), WORK);
+    team.add("x").run("--push --once", 0);
+    team.sh("git commit -q --allow-empty -m Later && git push -q").ok();
+    let machine = team.add("y");
+    machine.sh("git rev-parse HEAD > .git/shallow").ok();
+    assert!(machine.cub("run --push").fails(1).contains("git fetch --unshallow"));
+}
+
+#[test]
+fn the_last_machine_opens_the_pull_request_though_it_closed_nothing() {
+    let agent =
+        format!(r#"[ $id = a ] && {{ {WORK}; exit; }}; touch half; cub task ask b Why; result"#);
+    let team = Machines::new("a b e", json!({}), &agent);
+    team.sh("cub task update e --type epic && cub task update a b --parent e").ok();
+    team.sh("git commit -qam Epic && git push -q").ok();
+    team.install_script("gh", GH);
+    team.add("x").run("--epic e --push --once", 0);
+    let last = team.add("y");
+    let events = last.run("--epic e --push --pr", 0);
+    assert_eq!(events.last("complete")["pull_request"], "https://forge.example/pull/7");
+    assert_eq!(last.sh("git status --porcelain").ok(), "");
+    // The machine may be gone before the answer comes.
+    assert_eq!(team.git("-C ../origin.git ls-tree --name-only cub/b-attempt-1 half"), "half\n");
+}
+
+#[test]
 fn push_needs_a_team() {
     let alone = Machines::without_remote("a", json!({}), WORK);
     assert!(alone.cub("run --push").fails(1).contains("cub team enable"));
@@ -230,10 +299,7 @@ fn a_run_ends_with_its_pull_request_or_fails() {
     let only = team.add("x");
     team.install_script("gh", "echo 'not logged in' >&2; exit 1");
     assert!(only.cub("run --once --pr").fails(1).contains("it opened no pull request"));
-    team.install_script(
-        "gh",
-        r#"case "$*" in *create*) echo https://forge.example/pull/7 ;; *) echo '[]' ;; esac"#,
-    );
+    team.install_script("gh", GH);
     assert_eq!(
         only.run("--pr", 0).last("complete")["pull_request"],
         "https://forge.example/pull/7"

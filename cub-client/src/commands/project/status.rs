@@ -218,8 +218,9 @@ fn stale_epics(status: &GetStatusResponse) -> String {
     match status.total_stale_epics {
         0 => String::new(),
         stale => format!(
-            "{} with every task closed: `cub task close {}`",
+            "{} with every task closed{}: `cub task close {}`",
             count(stale, "open epic"),
+            if stale as usize > first.len() { ", and among them" } else { "" },
             first.join(" ")
         ),
     }

@@ -66,7 +66,7 @@ async fn follow(
     };
     for Decision { built_on_it, output, hints, .. } in &decisions {
         let built_on_it = built_on_it.iter().map(|task| named(&task.id, &task.title));
-        report = report.text("The check's last lines", output);
+        report = report.text("Last lines of output", output);
         report = report.list("Closed tasks that were built on it", built_on_it.collect(), 0);
         report = hints.iter().fold(report, |report, hint| report.insight("Hint", hint));
     }

@@ -100,12 +100,14 @@ fn report(review: &Review) -> Report {
             "The agent's last words",
             review.last_attempt.as_ref().map_or("", |it| &it.last_words),
         )
+        .text("Last lines of output", &review.output)
         .list("Closed tasks that were built on it", built_on_it.collect(), 0)
         .table("Files", Table::new(columns).rows(review.files.iter().map(row)))
         .insight("Next", next)
 }
 
 fn feedback(Feedback { by, question, text, comments, .. }: &Feedback) -> Vec<String> {
+    let by = given(by).unwrap_or("Someone");
     let first = match question.is_empty() {
         true => format!("{by} rejected it: {text}"),
         false => format!("{by} answered \"{question}\": {text}"),
@@ -171,6 +173,6 @@ fn json(review: &Review) -> Value {
         "last_attempt": last_attempt, "verification": review.verification, "checks": review.checks,
         "verdicts": Vec::from_iter(verdicts), "feedback": Vec::from_iter(feedback),
         "spend": spend_json(review.spend), "attempts": review.attempts, "files": Vec::from_iter(files),
-        "built_on_it": Vec::from_iter(review.built_on_it.iter().map(|task| &task.id)),
+        "built_on_it": Vec::from_iter(review.built_on_it.iter().map(|task| &task.id)), "output": review.output,
     })
 }

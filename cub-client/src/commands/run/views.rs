@@ -284,6 +284,7 @@ pub fn preview(preview: PreviewRunResponse, with_prompt: bool) -> Output {
         tasks,
         prompt,
         allowed_commands,
+        reviewer,
         forecast,
         warnings,
     } = preview;
@@ -291,7 +292,7 @@ pub fn preview(preview: PreviewRunResponse, with_prompt: bool) -> Output {
     let json = json!({
         "harness": harness, "branch": branch, "creates_branch": creates_branch, "checks": checks,
         "tasks": Vec::from_iter(planned), "prompt": prompt, "allowed_commands": allowed_commands,
-        "forecast": forecast.as_ref().map(forecast::json),
+        "forecast": forecast.as_ref().map(forecast::json), "reviewer": Some(&reviewer).filter(|it| !it.is_empty()),
     });
     let Some(first) = tasks.first() else {
         let report = Report::new("cub run", "No task is ready, so a run would do nothing.")
@@ -329,6 +330,7 @@ pub fn preview(preview: PreviewRunResponse, with_prompt: bool) -> Output {
         [
             ("Branch", branch),
             ("Checks", checks.join("; ")),
+            ("Reviewer", reviewer),
             ("Also allowed", allowed_commands.join("; ")),
         ],
     )

@@ -131,7 +131,7 @@ pub struct Scope {
 pub struct Listing {
     #[command(flatten)]
     pub scope: Scope,
-    /// Only tasks assigned to this name
+    /// Only tasks assigned to this name, or to `me`
     #[arg(short, long)]
     pub assignee: Option<String>,
     /// Only this priority, or any of several as in 0,1
@@ -316,11 +316,15 @@ impl Scope {
 }
 
 impl Listing {
-    pub fn filter(&self) -> TaskFilter {
+    pub fn filter(&self, context: &Context) -> TaskFilter {
+        let assignee = match self.assignee.as_deref().unwrap_or_default() {
+            "me" | "@me" if !context.caller.user.is_empty() => &context.caller.user,
+            name => name,
+        };
         TaskFilter {
             parent: self.scope.parent.clone().unwrap_or_default(),
             labels: self.scope.labels.clone(),
-            assignee: self.assignee.clone().unwrap_or_default(),
+            assignee: assignee.to_owned(),
             priorities: self.priority.clone(),
             since: self.since.clone().unwrap_or_default(),
             ..TaskFilter::default()

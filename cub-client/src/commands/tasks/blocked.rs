@@ -18,7 +18,7 @@ const WAITS_FOR: usize = 2;
 pub async fn run(args: Listing, context: &Context) -> Result<Output> {
     let request = ListBlockedRequest {
         caller: context.caller(),
-        filter: Some(args.filter()),
+        filter: Some(args.filter(context)),
         limit: args.rows(context),
         order: args.order(),
         brief: context.report_only,

@@ -19,7 +19,7 @@ pub async fn run(args: List, query: Option<String>, context: &Context) -> Result
         state: state.into(),
         r#type: args.kind.unwrap_or_default().into(),
         text: query.unwrap_or_default(),
-        ..args.listing.filter()
+        ..args.listing.filter(context)
     };
     let request = ListTasksRequest {
         caller: context.caller(),

@@ -12,7 +12,7 @@ use crate::report::text::{count, some_of};
 use crate::report::{Column, Report, Table};
 
 pub async fn run(args: Ready, context: &Context) -> Result<Output> {
-    let filter = args.listing.filter();
+    let filter = args.listing.filter(context);
     let filtered = filter != Default::default();
     let request = ListReadyRequest {
         caller: context.caller(),

@@ -84,7 +84,7 @@ fn describe(verb: &str, team: TeamStatus, all: bool) -> Output {
     let held = holds.iter().filter(|hold| hold.state() == HoldState::Held).count();
     let summary = match heard_at {
         _ if remote.is_empty() => "This project has no team.".to_owned(),
-        None => format!("{through} This clone has not heard from it yet."),
+        None => format!("{through} This clone has not fetched the others' claims yet."),
         at => {
             format!("{through} As of {}, the team holds {}.", local_time(at), count(held, "task"))
         }

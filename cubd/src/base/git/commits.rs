@@ -64,6 +64,27 @@ impl Git {
         Ok(ours.lines().all(|file| theirs.contains(file)))
     }
 
+    /// Whether a commit of `head` has all that `tip` changed, as after a squash. Such a commit is
+    /// looked for among the first few that touch what `tip` changed in `folder`.
+    pub fn has_squashed(&self, head: &str, tip: &str, folder: &str) -> Result<bool> {
+        let Some(base) = self.merge_base(&[head, tip])? else { return Ok(false) };
+        let changed =
+            self.ask("--literal-pathspecs diff --name-only -z", &[&base, tip, "--", folder])?;
+        let Some(path) = changed.split('\0').find(|path| !path.is_empty()) else {
+            return Ok(false);
+        };
+        let words = "--literal-pathspecs log --reverse --format=%H:%T";
+        let commits = self.ask(words, &[&format!("{tip}..{head}"), "--", path])?;
+        for (commit, tree) in commits.lines().filter_map(|line| line.split_once(':')).take(5) {
+            // A conflict fails it, and so does a git before 2.38.
+            let merged = self.question("merge-tree --write-tree", &[commit, tip], &[])?;
+            if merged.status.success() && text(&merged.stdout) == tree {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// The files in conflict in a merge as a forge makes it: by line, with no merge driver.
     pub fn forge_conflicts(&self, base: &str, tip: &str) -> Result<Vec<String>> {
         let drivers = self.ask_if(r"config --name-only --get-regexp ^merge\..*\.driver$", &[])?;

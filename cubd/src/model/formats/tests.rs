@@ -263,3 +263,12 @@ fn after_any_edits_a_task_is_matched_to_its_own_line_or_to_none() {
         }
     }
 }
+
+#[test]
+fn what_stands_under_a_heading_that_puts_it_off_is_held_and_holds_nothing_up() {
+    let plan = "## One\n- [ ] T1 A\n## Two\n### Story (Deferred)\n- [ ] T2 B\n- [x] T3 C\n\
+                ## Tests (OPTIONAL - only if asked for)\n- [ ] T4 D";
+    assert_eq!(tasks(SPEC_KIT, plan), "A B:held C:done<B D<A");
+    let list = "## Blocked / Later\n- A\n## Cancelled\n- B\n## Later loading\n- C\n- D - DONE";
+    assert_eq!(tasks("TODO.md", list), "A:held B:held C D - DONE:done");
+}

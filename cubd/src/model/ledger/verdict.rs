@@ -81,6 +81,9 @@ impl Verdict {
     pub fn read(message: &str, criteria: &[String]) -> Self {
         let mut said: Said = match serde_json::from_str(json_in(message)) {
             Ok(said) => said,
+            Err(_) if !message.contains('{') => {
+                return Self::none("its answer is no verdict, only prose");
+            }
             Err(error) => return Self::none(&format!("its answer is no verdict ({error})")),
         };
         said.criteria.sort_by_key(|one| one.number);

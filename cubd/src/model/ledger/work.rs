@@ -1,5 +1,6 @@
 //! An entry's attempts as reports add them up: who spent what when, and what came of it.
 
+use jiff::Timestamp;
 use jiff::civil::Date;
 
 use super::entry::{Attempt, Entry, REJECTED, read_time};
@@ -31,6 +32,8 @@ pub enum Fate {
 pub struct Work {
     /// `None` if it is no attempt.
     pub fate: Option<Fate>,
+    /// For a review, what came of the attempt that it judged.
+    pub judged: Option<Fate>,
     /// Empty for work by hand.
     pub agent: String,
     pub model: String,
@@ -84,13 +87,13 @@ impl Entry {
     pub fn work(&self) -> Vec<Work> {
         let reopened_at = self.reopened_at();
         let of_attempt = |attempt: &Attempt| {
-            let end = read_time(&attempt.completed_at).or_else(|| read_time(&attempt.started_at));
-            let day = end.or_else(|| self.time()).map(local_date);
+            let day = attempt.end().or_else(|| self.time()).map(local_date);
             let parts = attempt.days.divide(&attempt.spend(), day);
             let (reviewers, parts): (Vec<_>, Vec<_>) =
                 parts.into_iter().partition(|(_, part)| attempt.is_reviewers(part));
             let own = Work {
-                fate: Some(fate(attempt, end.is_some() && reopened_at >= end)),
+                fate: Some(attempt.fate(reopened_at)),
+                judged: None,
                 agent: attempt.harness.clone(),
                 model: attempt.model.clone(),
                 person: attempt.person.clone(),
@@ -107,6 +110,7 @@ impl Entry {
                 model: verdict.model.clone(),
                 parts: reviewers,
                 fate: None,
+                judged: own.fate,
                 seconds: 0,
                 is_uncosted: false,
                 ..own.clone()
@@ -128,6 +132,16 @@ impl Entry {
             });
         }
         work
+    }
+
+    /// The attempts since its task was last reopened, or its waiting work was rejected.
+    pub fn attempts_since_rejection(&self) -> &[Attempt] {
+        let reopened_at = self.reopened_at();
+        let was_taken_back = |it: &Attempt| {
+            it.error_category.as_deref() == Some(REJECTED)
+                || it.success && it.fate(reopened_at) == Fate::Rejected
+        };
+        &self.attempts[self.attempts.iter().rposition(was_taken_back).map_or(0, |at| at + 1)..]
     }
 
     pub fn spend(&self) -> Spend {
@@ -159,16 +173,25 @@ pub fn equal_parts(whole: &ModelSpend, count: usize) -> Vec<ModelSpend> {
     (0..count).map(part).collect()
 }
 
-fn fate(attempt: &Attempt, is_reopened_since: bool) -> Fate {
-    match attempt.error_category.as_deref() {
-        _ if attempt.success && is_reopened_since => Fate::Rejected,
-        _ if attempt.success => Fate::Accepted,
-        _ if attempt.was_stopped() => Fate::Stopped,
-        Some(category) if REJECTIONS.contains(&category) => Fate::Rejected,
-        None if attempt.error_summary.is_none() => Fate::Unfinished {
-            left_changes: !attempt.files.is_empty() || !attempt.commits.is_empty(),
-            committed: !attempt.commits.is_empty(),
-        },
-        _ => Fate::Failed,
+impl Attempt {
+    fn end(&self) -> Option<Timestamp> {
+        read_time(&self.completed_at).or_else(|| read_time(&self.started_at))
+    }
+
+    /// `reopened_at` is when its task was last reopened.
+    pub fn fate(&self, reopened_at: Option<Timestamp>) -> Fate {
+        match self.error_category.as_deref() {
+            _ if self.success && self.end().is_some() && reopened_at >= self.end() => {
+                Fate::Rejected
+            }
+            _ if self.success => Fate::Accepted,
+            _ if self.was_stopped() => Fate::Stopped,
+            Some(category) if REJECTIONS.contains(&category) => Fate::Rejected,
+            None if self.error_summary.is_none() => Fate::Unfinished {
+                left_changes: !self.files.is_empty() || !self.commits.is_empty(),
+                committed: !self.commits.is_empty(),
+            },
+            _ => Fate::Failed,
+        }
     }
 }

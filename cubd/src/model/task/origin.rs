@@ -22,7 +22,7 @@ pub struct Origin {
     /// If others had its title: its place among those with its context and key too, and their number.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub twins: Option<(usize, usize)>,
-    /// As the last import found it.
+    /// As the last import found it. A tick of cub's own does not count, since git may take that back.
     pub status: String,
     /// A digest of the notes and comments that it found.
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -30,9 +30,6 @@ pub struct Origin {
     /// `list` is a file of the project, in which the task has a check box.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_box: bool,
-    /// What cub has made of that box since, if that differs from `status`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub ticked: Option<bool>,
     /// Those of its steps that were ticked before cub ticked the rest. A reopening leaves them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub steps_done: Vec<usize>,
@@ -60,10 +57,5 @@ impl Origin {
         let is_issue = self.format == BacklogFormat::Github.name()
             && regex::regex!(r"^(?:[\w.-]+/[\w.-]+)?#[0-9]+$").is_match(&issue);
         (is_issue && !self.was_done()).then_some(issue)
-    }
-
-    /// The status that the other tool has, as far as cub knows.
-    pub fn last_status(&self) -> &str {
-        self.ticked.map_or(&self.status, |ticked| if ticked { "closed" } else { "open" })
     }
 }

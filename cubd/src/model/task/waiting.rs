@@ -44,7 +44,7 @@ pub struct Waiting {
     pub work: Option<KeptWork>,
 }
 
-/// Finished work that has not landed.
+/// Work that has not landed. It is finished only if it waits for a review.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct KeptWork {

@@ -99,10 +99,16 @@ pub fn describe(backlog: &Backlog, work: &Work, branch: &str) -> (String, String
     (one_line(&title, 250), body.trim_start().to_owned())
 }
 
-/// A row with a second model's verdicts on the task, oldest first.
+/// A row with a second model's verdicts on the work that the branch has, oldest first.
 fn verdicts(entry: &Entry) -> Option<String> {
-    let all = entry.attempts.iter().filter_map(|attempt| attempt.verdict.as_ref());
-    let last = all.clone().next_back()?;
+    entry.attempts.iter().find(|attempt| attempt.verdict.is_some())?;
+    let all = entry.attempts_since_rejection().iter().filter_map(|it| it.verdict.as_ref());
+    let Some(last) = all.clone().next_back() else {
+        return Some(format!(
+            "| {} | | none | It saw only work that was taken back |",
+            plain(&entry.id)
+        ));
+    };
     let met = last.criteria.iter().filter(|finding| finding.met).count();
     let mut outcomes = all.map(|verdict| verdict.outcome.name()).join(", ");
     if !last.criteria.is_empty() {

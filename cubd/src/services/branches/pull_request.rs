@@ -17,9 +17,11 @@ use crate::services::backlog::{Backlog, TaskView};
 use crate::services::ledger;
 use crate::store::ledger::parse_entry;
 
+/// `after_note` is called once an epic's binding has got the number, and may commit that.
 pub fn open_pull_request(
     project: &Project,
     request: OpenPullRequestRequest,
+    after_note: impl FnOnce(),
 ) -> Result<OpenPullRequestResponse> {
     let git = Git::open(project.root())?;
     let backlog = backlog(project, request.caller.as_ref())?;
@@ -107,10 +109,14 @@ pub fn open_pull_request(
     let url = existing.map_or_else(create, Ok).map_err(|failure| failure.hint(retry))?;
     if let Some(epic) = task.filter(|task| task.is_epic()) {
         let noted = note_number(project, &epic.id, branch, base, &url)
-            .map_err(|failure| format!("its number was not saved: {failure}"))
+            .map(|()| after_note())
+            .map_err(|failure| format!("the pull request's number was not saved: {failure}"))
             .and_then(|()| bindings::uncommitted(project).map_err(|failure| failure.message));
-        let commit_it =
-            |file| format!("its number is noted in {file}. Commit that before you switch branches");
+        let commit_it = |file| {
+            format!(
+                "the pull request's number is noted in {file}. Commit that before you switch branches"
+            )
+        };
         response.warnings.extend(noted.map_or_else(Some, |file| file.map(commit_it)));
     }
     Ok(OpenPullRequestResponse { url, existed, ..response })

@@ -85,6 +85,7 @@ fn document(name: &str, text: &str) -> Result<Option<Value>> {
         return Err(Failure::invalid(format!(
             "{name} is Markdown, and no checklist that cub knows"
         ))
+        .hint("Give each task a line such as `- [ ] Title`")
         .hint(hint));
     }
     if is_record { Ok(None) } else { files::parse_json(Path::new(name), text).map(Some) }

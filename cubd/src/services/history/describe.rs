@@ -40,7 +40,13 @@ pub fn lines(lines: &[ChangedLine], most: usize) -> LoggedChange {
         |kind: TaskChangeKind| match &tasks.iter().filter(|it| it.kind() == kind).collect_vec()[..]
         {
             [only] => format!("{} {}", kind.name(), only.task_id),
-            several => format!("{} {}", kind.name(), count(several.len(), "task")),
+            several => {
+                let counted = format!("{} {}", kind.name(), count(several.len(), "task"));
+                match several.iter().map(|it| &it.summary).all_equal_value() {
+                    Ok(how) if kind == TaskChangeKind::Updated => format!("{counted}: {how}"),
+                    _ => counted,
+                }
+            }
         };
     let summary = tasks.iter().map(TaskChange::kind).unique().map(by_kind).join(", ");
     let total_tasks = tasks.len() as u32;

@@ -1,6 +1,6 @@
 //! A person's answer to a question, or advice for a task that a run gave up on.
 
-use cub_proto::v1::{AnswerQuestionRequest, TaskResponse};
+use cub_proto::v1::{AnswerQuestionRequest, TaskResponse, TaskState, TaskStatus};
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 
@@ -25,10 +25,18 @@ pub fn answer(
         let question = match task.waiting() {
             Some(Waiting { need: Need::Answer | Need::Help, reason, .. }) => reason,
             Some(_) => return Err(tasks::waiting_refusal(&task)),
-            None => {
-                return Err(Failure::conflict(format!("{} waits for no answer", task.id))
-                    .hint("See what does with `cub inbox`"));
-            }
+            // Until an agent has the task, the last answer can be corrected.
+            None => match task.record().feedback().pop().map(|it| it.remark) {
+                Some(Remark::Answer { question, .. })
+                    if task.status == TaskStatus::Open && task.state() != TaskState::OnHold =>
+                {
+                    question
+                }
+                _ => {
+                    return Err(Failure::conflict(format!("{} waits for no answer", task.id))
+                        .hint("See what does with `cub inbox`"));
+                }
+            },
         };
         edit.add_feedback(&task.id, Remark::Answer { question, answer })?;
         edit.change(&task.id, Record::end_hold)?;

@@ -23,7 +23,7 @@ const WASTE: [&str; 3] = ["failed", "rejected", "abandoned"];
 
 /// Its place in [`WASTE`].
 fn kind_of_waste(work: &Work, progress: impl Fn() -> Progress) -> Option<usize> {
-    match work.fate? {
+    match work.fate.or(work.judged)? {
         Fate::Accepted | Fate::Stopped => None,
         Fate::Failed => Some(0),
         Fate::Rejected => Some(1),
@@ -46,7 +46,7 @@ pub(super) fn waste(rows: &[&Row], progress: &impl Fn(&Row) -> Progress) -> Vec<
         for work in row.work.iter().filter(|work| work.is_by_agent()) {
             let Some(kind) = kind_of_waste(work, progress) else { continue };
             let (attempts, group) = &mut kinds[kind];
-            *attempts += 1;
+            *attempts += u32::from(work.fate.is_some());
             parts(work).for_each(|(_, part)| group.add(row, work, part));
         }
     }

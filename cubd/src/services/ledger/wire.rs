@@ -1,6 +1,6 @@
 //! An entry as the API sends it.
 
-use crate::model::ledger::{Attempt, Commit, Entry, Time, read_time};
+use crate::model::ledger::{Attempt, Commit, Entry, Fate, Time, read_time};
 use cub_proto::time::to_wire;
 use cub_proto::v1 as api;
 use prost_types::value::Kind;
@@ -14,6 +14,7 @@ fn time(time: &Option<Time>) -> Option<prost_types::Timestamp> {
 }
 
 pub(super) fn entry(entry: Entry, waiting: bool) -> api::LedgerEntry {
+    let reopened_at = entry.reopened_at();
     api::LedgerEntry {
         warnings: Vec::new(),
         epic_totals: None,
@@ -43,7 +44,7 @@ pub(super) fn entry(entry: Entry, waiting: bool) -> api::LedgerEntry {
             final_description: change.final_description.unwrap_or_default(),
             notes: change.notes,
         }),
-        attempts: entry.attempts.into_iter().map(attempt).collect(),
+        attempts: entry.attempts.into_iter().map(|it| attempt(it, reopened_at)).collect(),
         outcome: entry.outcome.map(|outcome| api::LedgerOutcome {
             success: outcome.success,
             partial: outcome.partial,
@@ -80,12 +81,13 @@ pub(super) fn entry(entry: Entry, waiting: bool) -> api::LedgerEntry {
     }
 }
 
-fn attempt(attempt: Attempt) -> api::LedgerAttempt {
+fn attempt(attempt: Attempt, reopened_at: Option<jiff::Timestamp>) -> api::LedgerAttempt {
     api::LedgerAttempt {
         spend: Some((&attempt.spend()).into()),
         started_at: time(&attempt.started_at),
         completed_at: time(&attempt.completed_at),
         stopped: attempt.was_stopped(),
+        taken_back: attempt.success && attempt.fate(reopened_at) == Fate::Rejected,
         recorded_here: false,
         number: attempt.attempt_number,
         run_id: attempt.run_id,

@@ -127,6 +127,6 @@ fn advise(why: NotDone, id: &str) -> NotDone {
         return why;
     }
     why.hint(format!(
-        "Have it done again with `cub review reject {id} -r WHY`, or fix it on its branch"
+        "Have it done again with `cub review reject {id} -r WHY`. Or fix it on its branch, switch back, and approve again"
     ))
 }

@@ -8,9 +8,9 @@ use jiff::Timestamp;
 use super::work;
 use crate::base::Project;
 use crate::model::ledger::{Attempt, Entry};
-use crate::model::task::waiting::{Feedback, Remark};
+use crate::model::task::waiting::{Feedback, Need, Remark};
 use crate::services::ledger::Ledger;
-use crate::services::run::{Used, change};
+use crate::services::run::{self, Used, change};
 use crate::services::{backlog, inbox};
 
 pub fn show(project: &Project, request: &GetReviewRequest, now: Timestamp) -> Result<Review> {
@@ -36,13 +36,19 @@ pub fn show(project: &Project, request: &GetReviewRequest, now: Timestamp) -> Re
     let spans = match kept {
         Some(kept) => {
             let spans = work::kept(&project.git(), &kept).map(Vec::from_iter);
-            review.verification = if kept.checks.is_empty() { "skip" } else { "pass" }.to_owned();
+            if task.needs(Need::Review) {
+                review.verification =
+                    if kept.checks.is_empty() { "skip" } else { "pass" }.to_owned();
+            }
             (review.branch, review.summary, review.checks) =
                 (kept.branch, kept.summary, kept.checks);
             spans
         }
         None => work::landed(&project.git(), task, &entry),
     };
+    if task.needs(Need::Help) {
+        review.output = run::last_output(project, &task.id)?;
+    }
     if task.is_closed() {
         review.built_on_it = backlog.to_refs(work::built_on(project, &backlog, task, &entry), 0);
         (review.stage, review.summary) = (entry.workflow.stage, entry.approach);

@@ -36,6 +36,9 @@ pub fn prepare(
         Lanes::of(project)?;
     }
     require_current_tasks(checkout, tasks, request, &branch)?;
+    if is_used_up(checkout, request, &branch)? {
+        git.change("branch --force --", &[&branch, "HEAD"])?;
+    }
     if current.as_ref() != Some(&branch) {
         let start = if request.from_branch.is_empty() { "HEAD" } else { &request.from_branch };
         git.switch(&branch, start)?;
@@ -64,7 +67,7 @@ pub fn require_current_tasks(
     if current.as_deref() == Some(branch) {
         return Ok(());
     }
-    if !checkout.git.has_branch(branch)? {
+    if !checkout.git.has_branch(branch)? || is_used_up(checkout, request, branch)? {
         return require_work_at(checkout, tasks, &request.from_branch);
     }
     let theirs = checkout.tasks_in(&format!("refs/heads/{branch}"))?;
@@ -90,6 +93,19 @@ pub fn require_current_tasks(
             "Bring it up to date with `git switch {branch} && git merge {here}`, then run again"
         ),
     ))
+}
+
+/// Whether a fleet's branch is left over from work that has all been merged here.
+fn is_used_up(checkout: &Checkout, request: &StartRunRequest, branch: &str) -> Result<bool> {
+    let git = &checkout.git;
+    if !request.push
+        || !request.from_branch.is_empty()
+        || git.current_branch()?.as_deref() == Some(branch)
+    {
+        return Ok(false);
+    }
+    let Some(tip) = git.tip_of(branch)? else { return Ok(false) };
+    Ok(git.is_ancestor(&tip, "HEAD")? || checkout.has_squashed("HEAD", &tip)?)
 }
 
 /// A new branch takes the tasks of its `start`, which may differ, but must have what was named.

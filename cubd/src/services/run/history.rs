@@ -83,6 +83,11 @@ impl Previous {
     }
 }
 
+/// The end of what the last attempt's failed command printed, if this checkout has it.
+pub fn last_output(project: &Project, task_id: &str) -> Result<String> {
+    Ok(History::of(project, task_id)?.previous.unwrap_or_default().output)
+}
+
 fn path(project: &Project, task_id: &str) -> PathBuf {
     project.store().local().join("retries").join(format!("{}.json", file_stem(task_id)))
 }

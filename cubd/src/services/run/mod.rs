@@ -49,6 +49,7 @@ use jiff::Timestamp;
 pub use crate::store::runs::{list, stop};
 pub use budget::Used;
 pub use by_person::{Branch, with_branch};
+pub use history::last_output;
 pub use lane::{list as list_lanes, remove as remove_lanes};
 pub use preview::preview;
 pub use reporter::Sink;

@@ -5,6 +5,7 @@ use cub_proto::{Failure, Result};
 
 use super::backlog::Tasks;
 use super::history::History;
+use super::roster::Reviewer;
 use super::settings::Settings;
 use super::team::Member;
 use super::workspace::Checkout;
@@ -38,6 +39,13 @@ pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRu
             .iter()
             .map(|check| format!("{}: {}", check.name, check.command))
             .collect(),
+        reviewer: settings.reviewer.as_ref().map_or_else(
+            String::new,
+            |Reviewer { agent, .. }| {
+                let model = agent.model.as_deref().unwrap_or_default();
+                format!("{} {model}", agent.harness().name()).trim().to_owned()
+            },
+        ),
         allowed_commands: settings.permissions.extra_commands().to_vec(),
         ..PreviewRunResponse::default()
     };

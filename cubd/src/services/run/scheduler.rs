@@ -19,7 +19,6 @@ use crate::store::runs::Stop;
 
 /// How often a run with a free slot looks for tasks that someone else has made ready.
 const LOOK_EVERY: Duration = Duration::from_secs(1);
-const WAITING: &str = "Waiting for what other machines are at";
 
 impl<'a> Run<'a> {
     pub fn work_through_tasks(&'a self) -> End {
@@ -73,12 +72,17 @@ impl<'a> Run<'a> {
 
     /// Whether a run with nothing to do waits for what other machines will unblock.
     fn stays(&self, machine: &mut Machine) -> bool {
-        let stays =
-            machine.may_start() && or_stop(self.waits_for_others().map_err(NotDone::from), machine);
-        if stays && self.reporter.status().latest_event != WAITING {
-            self.reporter.emit("", WAITING, [], Detail::Wait(RunWait::default()));
+        if !machine.may_start() {
+            return false;
         }
-        stays
+        let Some(others) = or_stop(self.waits_for_others().map_err(NotDone::from), machine) else {
+            return false;
+        };
+        let message = format!("Waiting for other machines: {others}");
+        if self.reporter.status().latest_event != message {
+            self.reporter.emit("", message, [], Detail::Wait(RunWait::default()));
+        }
+        true
     }
 
     fn claim_next(&self, machine: &mut Machine) -> Result<Option<Task>, NotDone> {

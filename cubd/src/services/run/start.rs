@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use cub_proto::time::to_wire;
 use cub_proto::v1::run_event::Detail;
 use cub_proto::v1::{
-    RunEnd, RunNotice, RunStagnation, RunState, RunStatus, StartRunRequest, UnfinishedTask,
+    RunEnd, RunNotice, RunStagnation, RunState, RunStatus, StartRunRequest, TaskStatus,
+    UnfinishedTask,
 };
 use cub_proto::words::count;
 use cub_proto::{Failure, Result};
@@ -192,6 +193,7 @@ impl Run<'_> {
         if self.reporter.has_started_tasks() || end.kind == RunEnd::Error {
             self.notify_of_end(&end.reason);
         }
+        end.hints.extend(self.dropped_work_hint());
         end.hints.extend(self.inbox_hint());
         end.hints.extend(self.finishing_by_hand());
         end.hints.extend(self.changed_checks());
@@ -219,7 +221,7 @@ impl Run<'_> {
                 self.tasks.require_named_task()?;
             }
             has_work = !self.tasks.ready()?.is_empty()
-                || self.waits_for_others()?
+                || self.waits_for_others()?.is_some()
                 || self.settings.scripts.has_any(Moment::PreLoop);
         }
         self.run_scripts(Moment::PreLoop, &Occasion::default())?;
@@ -249,7 +251,8 @@ impl Run<'_> {
     /// How to finish a task by hand. Only the run's branch has the attempt's cost, so merge there.
     fn finishing_by_hand(&self) -> Option<String> {
         let is_unfinished = |task: &UnfinishedTask| {
-            self.tasks.waiting(&task.id).is_none_or(|waiting| waiting.need == Need::Help)
+            self.tasks.get(&task.id).is_ok_and(|task| task.status() != TaskStatus::Closed)
+                && self.tasks.waiting(&task.id).is_none_or(|waiting| waiting.need == Need::Help)
         };
         let UnfinishedTask { id, kept_branch, .. } =
             self.reporter.set_aside().into_iter().find(is_unfinished)?;

@@ -97,7 +97,8 @@ impl Cause {
         match self {
             Self::OnHold | Self::Question => RunTaskOutcome::Held,
             _ if self.needs_review() => RunTaskOutcome::Held,
-            Self::Conflict | Self::Refused => RunTaskOutcome::Conflict,
+            Self::Conflict => RunTaskOutcome::Conflict,
+            Self::Refused => RunTaskOutcome::Refused,
             _ if self.counts() => RunTaskOutcome::Failed,
             _ => RunTaskOutcome::Interrupted,
         }

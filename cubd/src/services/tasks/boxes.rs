@@ -61,15 +61,11 @@ fn prepare_file(edit: &mut Edit, name: &str, moved: &[Moved]) -> Result<Option<T
         let why = "cub cannot tell which line it is by now";
         edit.warn(left_alone(name, &lost.iter().map(|&at| &moved[at]).collect_vec(), why));
     }
-    // So that the next import can tell a box that someone has cleared from one that was never ticked.
     for at in found {
-        let (task, origin, is_closed) = &moved[at];
-        let ticked = Some(*is_closed).filter(|closed| *closed != origin.was_done());
+        let (task, origin, _) = &moved[at];
         if let Some(Some(record)) = edit.staged.get_mut(&task.id) {
-            record.set(
-                Field::CameFrom,
-                Origin { ticked, steps_done: list.steps_done(at), ..origin.clone() },
-            );
+            record
+                .set(Field::CameFrom, Origin { steps_done: list.steps_done(at), ..origin.clone() });
         }
     }
     Ok(draft.map(|draft| Ticked { name: name.to_owned(), path, stamp, draft }))

@@ -24,6 +24,8 @@ use crate::base::{Project, locked};
 const FILE: &str = "ledger-summary.bin";
 /// Up to this many files, looking at each costs too little to skip.
 const FEW_FILES: usize = 300;
+/// Files that a thread takes at once, so that it seldom waits for another.
+const BATCH: usize = 128;
 /// In place of a stamp that is too young to trust.
 pub(super) const TOO_YOUNG: u64 = 0;
 
@@ -160,7 +162,9 @@ fn trusted(stamp: Stamp, moment: SystemTime) -> u64 {
 pub fn sweep(project: &Project) -> impl Fn() -> u64 + Sync {
     let files = Mutex::new(entry_files(&project.path(FOLDER)));
     move || {
-        let files = std::iter::from_fn(|| locked(&files).next());
+        let batches =
+            std::iter::repeat_with(|| Vec::from_iter(locked(&files).by_ref().take(BATCH)));
+        let files = batches.take_while(|batch| !batch.is_empty()).flatten();
         files.filter_map(|file| stamp_of_listed(&file)).fold(0, u64::wrapping_add)
     }
 }

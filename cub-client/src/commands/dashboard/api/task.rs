@@ -179,6 +179,7 @@ fn attempt(attempt: &LedgerAttempt) -> Value {
         // An attempt that neither closed the task nor met an error has no verdict.
         "success": (attempt.success || error.is_some()).then_some(attempt.success),
         "stopped": attempt.stopped,
+        "taken_back": attempt.taken_back,
         "error": error,
         "seconds": attempt.duration_seconds,
         "run": has_log.then_some(&attempt.run_id),

@@ -44,6 +44,8 @@ struct Node<'a> {
     is_task: bool,
     is_parallel: bool,
     is_optional: bool,
+    /// It is, or stands under, a heading such as `Deferred`.
+    is_put_off: bool,
     /// A heading with a box of its own, which its steps do not overrule.
     has_own_box: bool,
     /// As Markdown, with the lines that it wraps onto.

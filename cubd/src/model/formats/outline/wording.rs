@@ -18,7 +18,7 @@ impl Tree<'_> {
         }
         let above = &self.nodes[self.nodes[at].parent];
         let (context, priority) = (above.item.title.clone(), above.item.priority);
-        let is_under_done = above.item.status == Status::Done;
+        let (is_under_done, is_put_off) = (above.item.status == Status::Done, above.is_put_off);
         let inherited = above.item.labels.iter().find(|it| it.starts_with("priority:")).cloned();
         let node = &mut self.nodes[at];
         let written = inline(&node.title);
@@ -26,6 +26,8 @@ impl Tree<'_> {
         let written = if is_struck { written.replacen("~~", "", 2) } else { written };
         let title = node.read_tags(&written);
         let is_said_done = (at > 0 && says_done(&written)) || node.has_status_done(&written);
+        let puts_off = at > 0 && !node.is_task && says_put_off(&written);
+        node.is_put_off = is_put_off || puts_off;
 
         let item = &mut node.item;
         if item.priority.is_none() {
@@ -39,15 +41,17 @@ impl Tree<'_> {
         let whole = if title.len() > item.title.len() { &*title } else { "" };
         item.description = paragraphs([whole, &text_of(&node.body)]);
         item.labels.extend(node.is_optional.then(|| "optional".to_owned()));
+        // As with an optional task, the rest of the plan must not wait for it.
+        node.is_optional |= puts_off;
 
         // Words say so where there is no box. Against an empty box, a person must decide.
         let has_own_box = !item.boxes.is_empty() && (node.level == 0 || node.has_own_box);
         let is_doubtful = is_said_done || is_under_done;
         if is_struck || (is_said_done && !has_own_box) || (is_under_done && item.boxes.is_empty()) {
             item.status = Status::Done;
-        } else if item.status == Status::Open && (node.is_optional || is_doubtful) {
+        } else if item.status == Status::Open && (node.is_optional || is_put_off || is_doubtful) {
             item.status = Status::Held;
-            if !node.is_optional {
+            if !node.is_optional && !is_put_off {
                 let (line, what) =
                     (item.line, if is_said_done { "its text" } else { "what it stands under" });
                 self.doubt(
@@ -61,7 +65,19 @@ impl Tree<'_> {
 
 /// Whether a heading must stay although it is the only one, since its tasks take something from it.
 pub(super) fn says_more_than_a_name(heading: &str) -> bool {
-    heading.contains("Priority") || says_done(heading)
+    heading.contains("Priority") || says_done(heading) || says_put_off(heading)
+}
+
+/// As the headings `Later`, `Blocked / Deferred` and `Story 5 (deferred)` do.
+fn says_put_off(heading: &str) -> bool {
+    let word = regex!(
+        r"(?i)^\W*(?:deferred|postponed|blocked|on hold|later|someday|icebox|cancell?ed|dropped|won'?t (?:do|fix))(?: (?:tasks|items|features|work))?\W*$"
+    );
+    let aside = regex!(r"[(\[]([^)\]]*)[)\]]\W*$").captures(heading);
+    // spec-kit's template calls each story's tests optional, and has them only where they are wanted.
+    heading.trim().eq_ignore_ascii_case("optional")
+        || heading.split(['/', ',', '&']).all(|part| word.is_match(part))
+        || aside.is_some_and(|aside| word.is_match(&aside[1]))
 }
 
 /// As `Done`, `Recently completed`, `Phase 1 ✅`, `Sorting (done)` or `DONE: Sorting` do.
@@ -70,7 +86,7 @@ fn says_done(title: &str) -> bool {
         r"(?i)^\W*(?:recently |already )?(?:done|completed|finished|fixed|shipped|implemented)(?: (?:tasks|items|features|work|bugs))?\W*(?:\(.*\)\W*)?$"
     );
     let mark = regex!(
-        r"(?i)[✓✔✅]\W*(?:done|completed?)?\W*$|[(\[](?:x|done|completed?)[)\]]\W*$|^\W*(?-i:DONE)\b"
+        r"(?i)[✓✔✅]\W*(?:done|completed?)?\W*$|[(\[](?:x|done|completed?)[)\]]\W*$|^\W*(?-i:DONE)\b|\s[-–—]\s+(?:done|completed)\W*$"
     );
     name.is_match(title) || mark.is_match(title)
 }

@@ -40,7 +40,11 @@ impl Filter {
         [TaskStatus::Unspecified, task.status].contains(&wanted.status())
             && [TaskState::Unspecified, task.state()].contains(&wanted.state())
             && [TaskType::Unspecified, task.kind].contains(&wanted.r#type())
-            && (wanted.assignee.is_empty() || task.assignee.as_ref() == Some(&wanted.assignee))
+            && (wanted.assignee.is_empty()
+                || task
+                    .assignee
+                    .as_ref()
+                    .is_some_and(|it| it.eq_ignore_ascii_case(&wanted.assignee)))
             && wanted.labels.iter().all(|label| task.labels.contains(label))
             && self.beneath.is_none_or(|parent| task.is_beneath(parent))
             && (wanted.priorities.is_empty() || wanted.priorities.contains(&task.priority.into()))

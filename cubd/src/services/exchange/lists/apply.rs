@@ -137,7 +137,7 @@ impl Merge<'_> {
 
     fn warn(self, edit: &mut Edit) {
         let Incoming { shown, warnings, .. } = self.incoming;
-        warnings.iter().take(DOUBTS_NAMED).for_each(|warning| edit.warn(warning.clone()));
+        warnings.iter().take(DOUBTS_NAMED).unique().for_each(|warning| edit.warn(warning.clone()));
         if warnings.len() > DOUBTS_NAMED {
             let lines =
                 self.incoming.list.doubts.iter().skip(DOUBTS_NAMED).filter(|it| it.line > 0);
@@ -169,7 +169,7 @@ impl Merge<'_> {
                     if item.status != Status::Done {
                         self.remark(
                             "names tasks that it does not have, which hold nothing up:",
-                            key,
+                            &format!("`{key}`"),
                         );
                     }
                     None
@@ -223,6 +223,10 @@ impl Merge<'_> {
         add_remarks(&mut record, item);
         record.set_status(item.task_status());
         record.set(Field::CameFrom, origin);
+        if item.status == Status::Started {
+            let words = "has work in progress, which nobody can claim until `cub task update ID --status open`:";
+            self.remark(words, id);
+        }
         if item.status == Status::Done {
             record.set_time(Field::ClosedAt, item.closed_at.or(item.updated_at));
         } else if let Some(author) = &item.outsider {
@@ -245,7 +249,7 @@ impl Merge<'_> {
         listed: &HashSet<&String>,
     ) -> Result<StagedAction> {
         let (id, now, last) = (&task.id, edit.now, Origin::of(task.task()));
-        let was = last.as_ref().and_then(|last| TaskStatus::from_name(last.last_status()));
+        let was = last.as_ref().and_then(|last| TaskStatus::from_name(&last.status));
         let has_own_work = || task.children().any(|it| !it.is_closed() && !listed.contains(&it.id));
         let is_same = was == Some(item.task_status()) || item.unsaid.contains(&Field::Status);
         let mut is_changed = false;
@@ -284,8 +288,14 @@ impl Merge<'_> {
             _ => true,
         };
         if !is_taken_in {
-            let last = last.clone().unwrap_or_default();
-            (origin.status, origin.ticked) = (last.status, last.ticked);
+            origin.status = last.clone().unwrap_or_default().status;
+        }
+        if is_same && origin.has_box && task.is_closed() != (item.status == Status::Done) {
+            let words = match task.is_closed() {
+                true => "has empty boxes for these, which stay closed until `cub task reopen`:",
+                false => "has ticks for these, which stay open until `cub task close`:",
+            };
+            self.remark(words, id);
         }
 
         let status = edit.record(id).and_then(|record| record.status());

@@ -85,12 +85,15 @@ impl Attempt<'_> {
             _ => self.run.tasks.release(&self.task.id, wait).map(|()| Vec::new()),
         };
         let closed_epics = released.clone().unwrap_or_default();
+        let noted = (not_done.as_ref().zip(kept.as_deref()))
+            .map_or(Ok(()), |(not_done, branch)| self.add_work_to_wait(not_done.cause, branch));
         if let Some(not_done) = not_done.as_ref().filter(|it| !it.whole_output.is_empty()) {
             let _ = disk::write(&self.failure_log(), &not_done.whole_output);
         }
         self.leave_note(not_done.as_ref(), kept.as_deref());
 
         let trouble = set_aside.err().or(waiting.err()).or(recorded.err()).or(released.err());
+        let trouble = trouble.or(noted.err());
         if trouble.is_none() {
             self.tidy_up(if not_done.is_none() { "close" } else { "record an attempt at" });
         }
@@ -217,7 +220,9 @@ impl Attempt<'_> {
         let hold_source = on_hold.then(|| self.run.tasks.hold_source(id)).flatten();
         let mut message = match outcome {
             RunTaskOutcome::Closed => format!("Closed {id}: {title}"),
-            RunTaskOutcome::Conflict => format!("Sent {id} back: {reason}"),
+            RunTaskOutcome::Conflict | RunTaskOutcome::Refused => {
+                format!("Sent {id} back: {reason}")
+            }
             RunTaskOutcome::Failed => format!("Failed {id}: {reason}"),
             RunTaskOutcome::Held if is_for_review => {
                 format!("{id} waits for your review: {reason}")
@@ -277,7 +282,10 @@ impl Attempt<'_> {
             }),
         });
         let commits = self.state.landed.iter().flat_map(|landed| &landed.commits);
-        let verification = self.verification(not_done).map_or("pending", |it| &it.status);
+        // A reviewer or a person gets only work that the checks have judged.
+        let unjudged =
+            not_done.filter(|it| ![Cause::Refused, Cause::NeedsReview].contains(&it.cause));
+        let verification = self.verification(unjudged).map_or("pending", |it| &it.status);
         let end = RunTaskEnd {
             title: title.clone(),
             outcome: outcome.into(),

@@ -32,6 +32,15 @@ impl Attempt<'_> {
         Ok(Some(Waiting::new(Need::Help, &reason, clock::now())))
     }
 
+    /// Whoever answers a question, or helps, should see what has been done so far.
+    pub(super) fn add_work_to_wait(&self, cause: Cause, branch: &str) -> Result<()> {
+        let (tasks, id) = (&self.run.tasks, &self.task.id);
+        if tasks.waiting(id).is_none_or(|waiting| waiting.work.is_some()) {
+            return Ok(());
+        }
+        tasks.add_work_to_wait(id, self.kept_work(cause, Some(branch))?)
+    }
+
     fn kept_work(&self, cause: Cause, branch: Option<&str>) -> Result<KeptWork> {
         let commit = branch.map(|branch| self.run.checkout.git.tip_of(branch)).transpose()?;
         Ok(KeptWork {

@@ -13,7 +13,7 @@ use crate::base::clock;
 use crate::base::files::read_optional;
 use crate::model::claims::Holder;
 use crate::model::ledger::Update;
-use crate::model::task::waiting::{Need, Remark, Waiting};
+use crate::model::task::waiting::{KeptWork, Need, Remark, Waiting};
 use crate::model::task::{Field, Record};
 use crate::services::backlog::{Backlog, TaskView};
 use crate::services::run::verdict::Request;
@@ -30,6 +30,14 @@ impl Tasks<'_> {
 
     fn edit<T>(&self, change: impl FnOnce(&mut Edit) -> Result<T>) -> Result<Edited<T>> {
         tasks::edit(self.project, &self.caller, clock::now(), change)
+    }
+
+    pub fn add_work_to_wait(&self, id: &str, work: KeptWork) -> Result<()> {
+        let edited = self.edit(|edit| match edit.before.get(id).and_then(|task| task.waiting()) {
+            Some(waiting) => edit.wait(id, Waiting { work: Some(work), ..waiting }),
+            None => Ok(()),
+        });
+        edited.map(drop)
     }
 
     /// `None` if it can no longer start, as when someone else was quicker.

@@ -113,9 +113,13 @@ impl<'a> Gate<'a> {
         let message =
             run.settings.messages.for_records("merge other machines' work", &run.folder.id);
         // No hook runs, since the gate is not set up for one.
-        let words = "merge --quiet --no-verify --no-verify-signatures --no-edit --no-log --message";
-        let Err(failure) = git.with(merge::setup::own_driver()?).change(words, &[&message, theirs])
-        else {
+        let words = "merge --quiet --no-verify --no-verify-signatures --no-edit --no-log";
+        let mut values = vec!["--message", &message, theirs];
+        // To merge an earlier night's work again would undo what has been done to it since.
+        if !run.reporter.has_started_tasks() && run.checkout.has_squashed(&onto, theirs)? {
+            values.insert(0, "--strategy=ours");
+        }
+        let Err(failure) = git.with(merge::setup::own_driver()?).change(words, &values) else {
             return Ok(Merge { onto, commit: git.ask("rev-parse HEAD", &[])? });
         };
         let conflicts = git.unmerged()?;
@@ -123,9 +127,14 @@ impl<'a> Gate<'a> {
             [] => failure.message,
             files => format!("{} conflicts with the remote's in {}", run.branch, name_some(files)),
         };
-        Err(NotDone::new(Cause::Runner, reason)
-            .hint(format!("Merge the two with `git merge {theirs:.12}`, then run `cub run` again"))
-            .resumed())
+        let hint = match &*git.ask("rev-parse --is-shallow-repository", &[])? {
+            "true" => "This clone is shallow. Run `git fetch --unshallow`".to_owned(),
+            _ => format!(
+                "If its pull request was merged, delete {} here and on the remote. Otherwise run `git merge {theirs:.12}`",
+                run.branch
+            ),
+        };
+        Err(NotDone::new(Cause::Runner, reason).hint(hint + ", then `cub run` again").resumed())
     }
 
     pub fn check(&self, check: &Check) -> Result<Finished> {

@@ -13,11 +13,13 @@ use std::time::{Duration, Instant};
 
 use cub_proto::v1::run_event::Detail;
 use cub_proto::v1::{RunWait, StartRunRequest};
+use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
 
 pub use push::Pushed;
 
 use super::Run;
+use super::change::require_commit;
 use super::verdict::{Cause, NotDone};
 use crate::base::process::TICK;
 use crate::base::{Project, clock, locked};
@@ -36,6 +38,13 @@ pub struct Member<'a> {
     ended: Mutex<BTreeSet<String>>,
     /// It has waited for the remote in vain, and will not wait again.
     has_given_up: AtomicBool,
+}
+
+struct Awaited {
+    task: String,
+    machine: String,
+    /// It had landed on the shared branch, which has been deleted since.
+    is_dropped: bool,
 }
 
 impl<'a> Member<'a> {
@@ -138,29 +147,65 @@ impl Run<'_> {
         self.member.as_ref().map(|member| member.team.run_lease() / 10)
     }
 
-    /// Whether another machine is at a task on this branch that the run has, or waits for.
-    pub fn are_others_at_work(&self) -> Result<bool> {
-        if !self.member.as_ref().is_some_and(|member| member.pushes) {
-            return Ok(false);
-        }
+    /// Others' leases on this branch, of the unclosed tasks that the run has or waits for.
+    fn awaited(&self) -> Result<Vec<Awaited>> {
+        let Some(member) = self.member.as_ref().filter(|member| member.pushes) else {
+            return Ok(Vec::new());
+        };
         let (leases, backlog) = (leases::read(self.project)?, self.tasks.backlog()?);
         let selected = self.tasks.selected()?.into_iter().filter_map(|id| backlog.get(&id));
         let needed = backlog.graph().upstream(selected.map(|task| task.position));
-        let now = clock::now();
-        Ok(leases.seen.values().any(|seen @ Seen { lease, .. }| {
+        let (git, mut awaited) = (&self.checkout.git, Vec::new());
+        for seen @ Seen { lease, first_seen, .. } in leases.seen.values() {
             let task = backlog.get(&lease.task).filter(|it| !it.is_closed() && needed[it.position]);
-            let is_live = task.is_some_and(|it| leases.is_live(seen, Reopenings::of(&it), now));
+            let is_live =
+                task.is_some_and(|it| leases.is_live(seen, Reopenings::of(&it), clock::now()));
             let will_move = lease.landed.is_some() || !lease.done && !leases.is_own(lease);
-            lease.branch == self.branch && is_live && will_move
-        }))
+            if lease.branch != self.branch || !is_live || !will_move {
+                continue;
+            }
+            // One fetch can catch a push halfway, with its lease and not yet its commit.
+            let is_dropped =
+                match lease.landed.as_ref().filter(|_| Some(*first_seen) < leases.heard_at) {
+                    Some(landed) => {
+                        let commit = require_commit(git, &landed.commit).ok();
+                        let pair = commit.zip(member.team.fetched(&self.branch)?);
+                        !pair.map_or(Ok(false), |(commit, tip)| git.is_ancestor(&commit, &tip))?
+                    }
+                    None => false,
+                };
+            awaited.push(Awaited {
+                task: lease.task.clone(),
+                machine: lease.machine.clone(),
+                is_dropped,
+            });
+        }
+        Ok(awaited)
+    }
+
+    /// Such as "a on ci-1, b on ci-2", if other machines are at work that the run needs.
+    pub fn others_at_work(&self) -> Result<Option<String>> {
+        let live = self.awaited()?.into_iter().filter(|it| !it.is_dropped);
+        let live = Vec::from_iter(live.map(|it| format!("{} on {}", it.task, it.machine)));
+        Ok((!live.is_empty()).then(|| some_of(&live, 3, live.len())))
+    }
+
+    pub fn dropped_work_hint(&self) -> Option<String> {
+        let dropped = self.awaited().ok()?.into_iter().filter(|it| it.is_dropped);
+        let ids = Vec::from_iter(dropped.map(|it| it.task));
+        (!ids.is_empty()).then(|| format!(
+            "The remote's {} no longer has the work on {}. If that was merged, pull it. To have it done again, run `cub task reopen`",
+            self.branch,
+            some_of(&ids, 5, ids.len())
+        ))
     }
 
     pub fn waits(&self) -> bool {
         self.member.as_ref().is_some_and(|member| member.waits)
     }
 
-    pub fn waits_for_others(&self) -> Result<bool> {
-        Ok(self.waits() && self.are_others_at_work()?)
+    pub fn waits_for_others(&self) -> Result<Option<String>> {
+        if self.waits() { self.others_at_work() } else { Ok(None) }
     }
 
     /// Tries `work` until the remote answers, or `team.offline_minutes` are over.

@@ -74,6 +74,12 @@ impl Checkout {
         Ok(theirs.iter().map(Record::to_line).eq(ours.iter().map(Record::to_line)))
     }
 
+    /// Whether `head` has got all of a run's work up to `tip` through a squash.
+    pub fn has_squashed(&self, head: &str, tip: &str) -> Result<bool> {
+        let Some(store) = &self.layout.store else { return Ok(false) };
+        self.git.has_squashed(head, tip, &store.join("ledger/by-task").to_string_lossy())
+    }
+
     pub fn tasks_in(&self, commit: &str) -> Result<Vec<Record>> {
         crate::services::branches::tasks_in(&self.git, self.layout.store.as_deref(), commit)
     }

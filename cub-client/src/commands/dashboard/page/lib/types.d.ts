@@ -99,6 +99,8 @@ export interface Attempt extends Money {
   success: boolean | null;
   /** It ended for a reason that is not the task's fault. */
   stopped: boolean;
+  /** It closed the task, which was reopened afterwards. */
+  taken_back: boolean;
   error: string | null;
   seconds: number;
   /** The run whose log has it. */

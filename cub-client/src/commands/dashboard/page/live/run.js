@@ -29,6 +29,7 @@ const OUTCOMES = {
   failed: ["blocked", "Failed"],
   held: ["on_hold", "Waits for you"],
   conflict: ["blocked", "Sent back"],
+  refused: ["blocked", "Refused by the reviewer"],
   interrupted: ["on_hold", "Interrupted"],
 };
 

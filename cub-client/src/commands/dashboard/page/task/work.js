@@ -32,7 +32,7 @@ export function workParts(id, { attempts, commits, files }) {
  */
 function attemptRow(id, attempt) {
   const [state, outcome] = /** @type {const} */ ({
-    true: ["closed", "succeeded"],
+    true: attempt.taken_back ? ["blocked", "taken back"] : ["closed", "succeeded"],
     false: ["blocked", "failed"],
     null: ["in_progress", "unfinished"],
     stopped: ["on_hold", "stopped"],
