@@ -27,7 +27,8 @@ pub struct Options {
     #[arg(long, global = true, help_heading = "Output")]
     json: bool,
     /// Run as if cub had been started in this folder
-    #[arg(short = 'C', global = true, value_name = "DIR")]
+    // Only before the command, or a rule that allows `cub task …` would allow it in every project.
+    #[arg(short = 'C', value_name = "DIR")]
     pub folder: Option<std::path::PathBuf>,
     /// It had an `--all` or a `--full` that its command lacks.
     #[arg(skip)]

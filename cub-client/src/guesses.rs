@@ -44,7 +44,15 @@ fn parse_with_help(line: &[OsString]) -> clap::error::Result<Cli> {
 /// With the program's name first.
 fn meant(line: &[OsString]) -> Option<Vec<String>> {
     let typed = line.iter().skip(1).map(|word| word.to_str().map(str::to_owned));
-    let mut words = usual_words(&Option::<Vec<_>>::from_iter(typed)?);
+    let mut typed = Option::<Vec<_>>::from_iter(typed)?;
+    let at = typed.iter().take_while(|word| ["--agent", "--json"].contains(&word.as_str())).count();
+    let length = match &typed[at..] {
+        [flag, _, ..] if flag == "-C" => 2,
+        [flag, ..] => usize::from(flag.starts_with("-C")),
+        [] => 0,
+    };
+    let folder = Vec::from_iter(typed.drain(at..at + length));
+    let mut words = usual_words(&typed);
     if let [group, verb, ..] = &words[..]
         && group == "task"
         && !words.iter().any(|word| word == "--")
@@ -53,8 +61,7 @@ fn meant(line: &[OsString]) -> Option<Vec<String>> {
             Vec::from_iter(operand_flags(verb).iter().filter_map(|it| take(&mut words, it)));
         words.extend((!operands.is_empty()).then(|| "--".to_owned()).into_iter().chain(operands));
     }
-    words.insert(0, "cub".to_owned());
-    Some(words)
+    Some([vec!["cub".to_owned()], folder, words].concat())
 }
 
 /// Takes one of `flags` out, and returns its value.
@@ -74,7 +81,8 @@ fn without_whole(mut words: Vec<String>) -> Option<Vec<OsString>> {
     let flags = words.iter().take_while(|word| *word != "--");
     let at = flags.clone().position(|word| word == "--all" || word == "--full")?;
     // With an undo, it could only mean every change.
-    flags.clone().find(|word| *word == "--agent").filter(|_| words[1] != "undo")?;
+    flags.clone().find(|word| *word == "--agent")?;
+    flags.clone().all(|word| word != "undo").then_some(())?;
     words.remove(at);
     Some(words.into_iter().map(OsString::from).collect())
 }

@@ -45,9 +45,8 @@ fn it_runs_in_the_foreground_and_only_once() {
 #[test]
 fn a_command_substitution_that_starts_the_daemon_returns() {
     let sandbox = Sandbox::new(Transport::Socket);
-    assert!(
-        sandbox.sh("said=$(cub status 2>&1 7>&1); echo \"$said\"").ok().starts_with("0 tasks.")
-    );
+    let said = sandbox.sh("said=$(cub status 2>&1 7>&1); echo \"$said\"").ok();
+    assert!(said.starts_with("demo on main. 0 tasks."), "{said}");
     sandbox.cub("daemon status").ok();
 }
 

@@ -228,8 +228,8 @@ fn what_a_list_says_in_words_that_cub_lacks_is_pointed_out() {
 #[test]
 fn a_markdown_file_is_sent_to_the_command_that_reads_it() {
     let sandbox = Sandbox::new(Transport::Pipe);
-    sandbox.write("TODO.md", "# To do\n- [ ] Log in\n");
-    assert!(sandbox.cub("import TODO.md").fails(1).contains("`cub stage FILE`"));
+    sandbox.write("plan.md", "# Plan\n## Epic: Accounts\n### Task: Log in\n");
+    assert!(sandbox.cub("import plan.md").fails(1).contains("`cub stage FILE`"));
 }
 
 #[test]

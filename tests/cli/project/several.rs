@@ -9,9 +9,10 @@ use crate::support::{Sandbox, Transport};
 fn any_command_runs_as_if_started_in_another_folder() {
     let project = StandIn::new(tasks("a"), json!({}), "finish");
     let outside = |line| project.cub_in("..", line);
-    for line in ["-C demo status", "status -C demo", "-Cdemo status"] {
+    for line in ["-C demo status", "-Cdemo status"] {
         assert!(outside(line).ok().starts_with("demo on main."), "{line}");
     }
+    assert!(outside("task list -C demo").fails(2).contains("'-C'"));
     assert_eq!(outside("-C demo ready --json").json()[0]["id"], "a");
     outside("-C demo export --output out.jsonl").ok();
     assert!(project.has("out.jsonl"));

@@ -43,7 +43,7 @@ fn a_question_in_a_detached_run_notifies_once_and_its_answer_reaches_the_next_pr
         *asked,
         json!({
             "event": "needs_person", "project": "demo", "run_id": "r", "branch": "cub/run-r", "cost_usd": 0.25,
-            "text": "a (Title of a) has a question: Postgres or &lt;SQLite&gt;?", "reason": question,
+            "text": "a (Title of a) has a question: Postgres or &lt;SQLite&gt;?", "reason": question, "pull_request": null,
             "tasks": [{"id": "a", "title": "Title of a", "outcome": "held", "waiting_for": "answer", "reason": question}],
         })
     );

@@ -37,7 +37,7 @@ fn a_spent_budget_says_how_to_go_on() {
     let project = StandIn::new(tasks("a"), config, "call m1; hang");
     let events = project.run("--task a", 1);
     assert!(events.hints("task_end").contains("budget.max_cost_per_task"));
-    assert_eq!(last_hints(&events), "");
+    assert_eq!(last_hints(&events), "`cub inbox` has 1 task waiting for you\n");
 }
 
 #[test]
@@ -67,21 +67,20 @@ fn edits_beside_a_detached_run_are_warned_of_and_found_again() {
 
 #[test]
 fn checked_work_that_the_users_edit_keeps_from_landing_is_not_done_again() {
-    for by_hand in [true, false] {
+    for by_a_person in [true, false] {
         let agent = "echo Agent >> README; touch $HOME/hanging; wait_for go; finish";
         let project = StandIn::new(tasks("a"), json!({}), agent);
         let running = project.spawn("");
         project.wait_for("hanging");
         project.write("README", "Mine\n");
         project.release("go");
-        let hints = last_hints(&running.end(1));
+        let hints = running.end(0).hints("task_end");
         project.git("restore README");
-        if by_hand {
-            project.sh(&command_in(&hints, "git merge")).ok();
-            project.sh(&command_in(&hints, "cub task close")).ok();
+        if by_a_person {
+            project.sh(&command_in(&hints, "cub review approve")).ok();
         } else {
             project.agent("close; result");
-            project.sh(&command_in(&hints, "cub run")).ok();
+            project.sh("cub task update a --status open && cub run").ok();
         }
         assert!(project.read("README").ends_with("Agent\n") && project.state("a") == "closed");
     }
@@ -182,6 +181,20 @@ fn a_second_epic_on_the_first_ones_branch_gets_a_warning() {
     assert!(project.run("--epic f", 0).warnings().contains("joins the pull request of e"));
     project.git("switch -q main");
     assert!(project.cub("run --dry-run").stderr.contains("closed a, b, c on"));
+}
+
+#[test]
+fn an_epic_goes_on_from_main_with_what_its_branch_has_made_ready() {
+    let backlog = vec![
+        json!({"id": "e", "issue_type": "epic"}),
+        json!({"id": "a", "parent": "e"}),
+        json!({"id": "b", "parent": "e", "dependsOn": ["a"]}),
+    ];
+    let project = StandIn::new(backlog, json!({}), "finish");
+    project.run("--epic e --once", 0);
+    project.git("switch -q main");
+    assert!(project.run("", 0).warnings().contains("so what depends on that work waits"));
+    assert_eq!(project.run("--epic e", 0).attempts(), "b:closed");
 }
 
 #[test]

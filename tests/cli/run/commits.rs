@@ -110,8 +110,8 @@ fn what_the_agent_merges_from_others_is_not_its_work() {
 fn the_commits_of_an_attempt_that_is_resumed_are_the_tasks() {
     let first = "echo x > mine; git add mine; git commit -qm Mine; touch $CUB_DIR/../mine";
     let project = StandIn::new(tasks("a"), json!({}), &format!("{first}; close; result"));
-    project.run("", 1);
-    project.sh("rm mine; git branch look cub/a-attempt-1").ok();
+    project.run("", 0);
+    project.sh("rm mine; git branch look cub/a-attempt-1; cub task update a --status open").ok();
     project.agent("close; result");
     project.run("", 0);
     let entry = project.entry("a");

@@ -325,8 +325,11 @@ fn a_close_with_no_work_waits_for_a_person_and_the_audit_points_out_theirs() {
     for flags in PLACES {
         let project = StandIn::new(tasks("demo-idle"), json!({}), "close; result");
         assert_eq!(project.run(flags, 0).attempts(), "demo-idle:no_evidence");
-        assert_eq!(project.state("demo-idle"), "on_hold");
-        assert!(project.task("demo-idle")["notes"].as_str().unwrap().contains("changed no file"));
+        let waiting = &project.cub("inbox --json").json()["items"][0];
+        assert_eq!(
+            [&waiting["waiting_for"], &waiting["reason"]],
+            ["review", "the agent changed no file"]
+        );
         project.cub("task close demo-idle").ok();
         assert!(project.cub("audit --only tasks --json").stdout.contains("closed_without_commit"));
     }

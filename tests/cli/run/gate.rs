@@ -17,9 +17,9 @@ fn tested(agent: &str) -> StandIn {
 #[track_caller]
 fn assert_waits_for_a_person(project: &StandIn, events: &Events, reason: &str) {
     assert!(events.attempts().starts_with("a:no_evidence"), "{events:#?}");
-    let notes = project.task("a")["notes"].to_string();
-    assert!(notes.contains(reason) && notes.contains("cub/a-attempt-1"), "{notes}");
-    assert_eq!(project.state("a"), "on_hold");
+    let review = project.cub("review show a --json").json();
+    assert!(review["item"]["reason"].to_string().contains(reason), "{review}");
+    assert_eq!([&review["item"]["waiting_for"], &review["branch"]], ["review", "cub/a-attempt-1"]);
     assert_ne!(project.entry("a")["verification_status"], "pass");
     assert_eq!(project.git("show cub/a-attempt-1:a.txt"), "a\n");
     assert!(!project.has("a.txt"));

@@ -138,7 +138,7 @@ fn a_worktree_run_leaves_the_users_edits_alone() {
     project.wait_for("hanging");
     project.sh("echo mine >> README; git add README; echo mine > b.txt").ok();
     project.release("go");
-    let events = running.end(1);
+    let events = running.end(0);
     assert_eq!(events.attempts(), "a:closed b:in_the_way");
     assert_eq!(project.git("status --porcelain"), "M  README\n?? b.txt\n");
     assert_eq!(

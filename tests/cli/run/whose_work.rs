@@ -82,14 +82,15 @@ fn no_advice_merges_over_an_ignored_file_of_the_persons() {
     project.write(".gitignore", "local\n");
     project.commit_all("Ignore");
     project.write("local", "mine\n");
-    let events = project.run("", 1);
+    let events = project.run("", 0);
     assert_eq!(
         (events.attempts(), project.read("local")),
         ("a:in_the_way".into(), "mine\n".into())
     );
     let hints = events.hints("task_end") + &events.hints("complete");
-    assert_eq!(hints.matches("git merge").count(), 1, "{hints}");
-    assert!(hints.contains("out of the way, run `git merge"), "{hints}");
+    assert!(!hints.contains("git merge"), "{hints}");
+    assert!(project.cub("review approve a").fails(1).contains("would overwrite"));
+    assert_eq!(project.read("local"), "mine\n");
 }
 
 #[test]

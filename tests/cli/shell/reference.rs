@@ -8,7 +8,7 @@ const HEAD: &str = "# Commands
 <!-- Generated. To refresh it: CUB_WRITE_DOCS=1 cargo test --test cli the_command_reference -->
 
 `cub help COMMAND` prints the same in a terminal, `cub man` gives manual pages, and `cub completions` a script for
-your shell. Every command takes `--agent` (short Markdown for a model), `--json` and `-C DIR`. Exit 0 is success,
+your shell. Every command takes `--agent` (short Markdown for a model) and `--json`. Exit 0 is success,
 1 failure and 2 wrong usage.
 ";
 

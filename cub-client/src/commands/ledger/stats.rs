@@ -66,7 +66,8 @@ impl Grouping {
 pub async fn run(Args { by, scope, all }: Args, context: &Context) -> Result<Output> {
     let filter = scope.filter();
     let wanted = by.map(|by| by.names().0).unwrap_or_default();
-    let request = GetLedgerStatsRequest { filter: Some(filter.clone()), by: wanted.into() };
+    let request =
+        GetLedgerStatsRequest { filter: Some(filter.clone()), by: wanted.into(), open: None };
     let stats = context.read(GET_LEDGER_STATS, request).await?;
     let (mut report, mut json) =
         (overview(&stats, filter != LedgerFilter::default()), json::stats(&stats));

@@ -249,7 +249,7 @@ impl Entry {
         self.state_history.iter().filter(decides).filter_map(|change| read_time(&change.at)).max()
     }
 
-    pub(super) fn reopened_at(&self) -> Option<Timestamp> {
+    pub fn reopened_at(&self) -> Option<Timestamp> {
         let reopenings =
             self.state_history.iter().filter(|it| it.reason.as_deref() == Some(REOPENED));
         reopenings.filter_map(|change| read_time(&change.at)).max()

@@ -126,6 +126,15 @@ fn require_work_at(checkout: &Checkout, tasks: &Tasks, start: &str) -> Result<()
     )))
 }
 
+/// The branch that the run's epic has already.
+pub fn of_epic(project: &Project, git: &Git, tasks: &Tasks) -> Result<Option<String>> {
+    let Some(epic) = tasks.epic() else { return Ok(None) };
+    match branches::active_for(project, &epic.id)? {
+        Some(binding) if git.has_branch(&binding.branch_name)? => Ok(Some(binding.branch_name)),
+        _ => Ok(None),
+    }
+}
+
 /// The branch that is checked out, unless that is the main one or none.
 pub fn choose(
     project: &Project,
@@ -151,11 +160,8 @@ pub fn choose(
         }
         _ => {}
     }
-    if let Some(epic) = tasks.epic()
-        && let Some(binding) = branches::active_for(project, &epic.id)?
-        && git.has_branch(&binding.branch_name)?
-    {
-        return Ok(binding.branch_name);
+    if let Some(branch) = of_epic(project, git, tasks)? {
+        return Ok(branch);
     }
     let name = match (tasks.named_task(), tasks.epic(), request.labels.first()) {
         (Some(id), ..) => format!("task/{}", slug(id)),

@@ -114,15 +114,17 @@ pub fn of_repeated_work(project: &Project, git: &Git, tasks: &Tasks) -> Result<V
     }
     let mut notices = Vec::new();
     for (branch, [closed, tried]) in &by_branch {
-        let repeated = [
-            ("closed", closed, "that work would be paid for again"),
-            ("tried", tried, "those attempts and their cost do not count"),
-        ];
-        if let Some((did, ids, so)) =
-            repeated.iter().find(|it| it.1.iter().any(|id| ready.contains(id)))
-            && git.commits_ahead("HEAD", &format!("refs/heads/{branch}"))? > Some(0)
+        let is_any_ready = |ids: &BTreeSet<String>| ids.iter().any(|id| ready.contains(id));
+        let (did, ids, so) = match () {
+            () if is_any_ready(closed) => ("closed", closed, "that work would be paid for again"),
+            () if is_any_ready(tried) => {
+                ("tried", tried, "those attempts and their cost do not count")
+            }
+            () => ("closed", closed, "what depends on that work waits"),
+        };
+        if !ids.is_empty() && git.commits_ahead("HEAD", &format!("refs/heads/{branch}"))? > Some(0)
         {
-            let ids = some_of(*ids, 5, ids.len());
+            let ids = some_of(ids, 5, ids.len());
             notices.push((
                 format!("a run {did} {ids} on {branch}, which is not merged here, so {so}"),
                 vec![format!("To build on it, merge or switch to {branch} before a run")],

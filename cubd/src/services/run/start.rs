@@ -75,10 +75,14 @@ pub fn start(
         tasks.require_named_task()?;
     }
     settings.require_agents(&tasks)?;
-    // A run with nothing to do leaves no branch and no commit behind.
-    let has_work =
-        request.push || !tasks.ready()?.is_empty() || settings.scripts.has_any(Moment::PreLoop);
     let was_on = checkout.git.current_branch()?;
+    let epics_branch = branch::of_epic(project, &checkout.git, &tasks)?;
+    // A run with nothing to do leaves no branch and no commit behind.
+    let has_work = request.push
+        || !tasks.ready()?.is_empty()
+        || settings.scripts.has_any(Moment::PreLoop)
+        // What is closed there may have made tasks ready that still wait here.
+        || epics_branch.is_some() && was_on.as_ref().map_or(Ok(true), |it| checkout.git.is_main(it))?;
     let branch = match others.first().and_then(RunFolder::status) {
         // The tree is that run's to keep clean, and its branch cannot be switched under it.
         Some(other) => other.branch,
@@ -102,8 +106,8 @@ pub fn start(
         if was_on.as_ref() == Some(&branch) {
             notes.extend(notices::of_staying(project, &tasks, request, &branch));
         }
-        notes.extend(notices::of_repeated_work(project, &checkout.git, &tasks)?);
     }
+    notes.extend(notices::of_repeated_work(project, &checkout.git, &tasks)?);
     notes.extend(notices::of_sharing(&others));
 
     let (life, tag) = (folder.lock(project)?, Tag::fresh());

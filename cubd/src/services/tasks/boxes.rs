@@ -9,7 +9,7 @@ use cub_proto::{Failure, Result};
 use itertools::Itertools;
 
 use super::Edit;
-use crate::base::files::{Draft, Stamp, read_stamped};
+use crate::base::files::{Draft, read_optional};
 use crate::model::formats::matching::Known;
 use crate::model::task::origin::Origin;
 use crate::model::task::{Field, Task};
@@ -19,7 +19,8 @@ use crate::store::boxes::{self, Checklist};
 pub struct Ticked {
     name: String,
     path: PathBuf,
-    stamp: Option<Stamp>,
+    /// What the file held when its boxes were found.
+    read: Vec<u8>,
     draft: Draft,
 }
 
@@ -49,7 +50,7 @@ pub fn prepare(edit: &mut Edit) -> Vec<Ticked> {
 
 fn prepare_file(edit: &mut Edit, name: &str, moved: &[Moved]) -> Result<Option<Ticked>> {
     let path = boxes::file(edit.project.root(), name).map_err(Failure::invalid)?;
-    let (bytes, stamp) = read_stamped(&path)?;
+    let bytes = read_optional(&path)?.unwrap_or_default();
     let known = moved.iter().map(|(task, origin, _)| Known::of(task, origin)).collect_vec();
     let list = Checklist::read(&bytes, &known).map_err(Failure::invalid)?;
     let (found, lost): (Vec<_>, Vec<_>) =
@@ -68,7 +69,7 @@ fn prepare_file(edit: &mut Edit, name: &str, moved: &[Moved]) -> Result<Option<T
                 .set(Field::CameFrom, Origin { steps_done: list.steps_done(at), ..origin.clone() });
         }
     }
-    Ok(draft.map(|draft| Ticked { name: name.to_owned(), path, stamp, draft }))
+    Ok(draft.map(|draft| Ticked { name: name.to_owned(), path, read: bytes, draft }))
 }
 
 fn left_alone(name: &str, tasks: &[&Moved], why: &str) -> String {
@@ -79,8 +80,8 @@ fn left_alone(name: &str, tasks: &[&Moved], why: &str) -> String {
 impl Ticked {
     /// Returns a warning if the file could not be written.
     pub fn publish(self) -> Option<String> {
-        let why = match Stamp::of(&self.path) {
-            Ok(stamp) if stamp == self.stamp => self.draft.publish().err()?.message,
+        let why = match read_optional(&self.path) {
+            Ok(Some(now)) if now == self.read => self.draft.publish().err()?.message,
             _ => "it was edited at the same moment".to_owned(),
         };
         Some(format!("left the boxes in {} as they are: {why}. Change them by hand", self.name))

@@ -121,7 +121,11 @@ fn every_spelling_of_a_plan_gives_the_same_tasks() {
         assert_eq!(outline(&text), expected, "{changes:?}");
         let task = &parse(&text).unwrap().items[1];
         assert_eq!(task.labels, ["db", "core"], "{changes:?}");
-        assert_eq!(task.criteria, ["A user can be saved", "Names are unique"], "{changes:?}");
+        assert_eq!(
+            task.criteria,
+            ["A user can be saved", "(done) Names are unique"],
+            "{changes:?}"
+        );
         assert_eq!(
             task.description,
             "Users need a table.\n\n**Implementation Steps:**\n1. Add the table\n   - with an index\n\n**Files:** db.rs",
