@@ -46,7 +46,7 @@ fn it_runs_in_the_foreground_and_only_once() {
 fn a_command_substitution_that_starts_the_daemon_returns() {
     let sandbox = Sandbox::new(Transport::Socket);
     let said = sandbox.sh("said=$(cub status 2>&1 7>&1); echo \"$said\"").ok();
-    assert!(said.starts_with("demo on main. 0 tasks."), "{said}");
+    assert!(said.starts_with("demo. 0 tasks."), "{said}");
     sandbox.cub("daemon status").ok();
 }
 

@@ -90,8 +90,8 @@ fn after_its_last_round_a_person_decides() {
     let project = project(json!({"review": {"max_rounds": 2}}), "verdict refuse false");
     let events = project.run("--review", 0);
     assert_eq!(events.attempts(), "a:review_refused a:needs_review");
-    let first = &events.all("task_end")[0];
-    assert_eq!([&first["outcome"], &first["verification"]], ["refused", "skip"]);
+    let first = &events.all("task_end")[0]["data"];
+    assert_eq!([&first["outcome"], &first["verification"]], ["refused", "pass"]);
     decide(&project, "reject a -r 'It is right'", "sent_back");
     assert_eq!(project.run("--review", 0).attempts(), "a:review_refused a:needs_review");
     decide(&project, "approve a", "landed");

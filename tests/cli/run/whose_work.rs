@@ -89,7 +89,8 @@ fn no_advice_merges_over_an_ignored_file_of_the_persons() {
     );
     let hints = events.hints("task_end") + &events.hints("complete");
     assert!(!hints.contains("git merge"), "{hints}");
-    assert!(project.cub("review approve a").fails(1).contains("would overwrite"));
+    let approval = project.cub("review approve a");
+    assert!(approval.code == 1 && approval.stdout.contains("would overwrite"), "{approval}");
     assert_eq!(project.read("local"), "mine\n");
 }
 

@@ -239,8 +239,7 @@ fn the_night_after_a_squash_starts_from_main_in_a_new_clone_or_an_old_one() {
         let machine = if is_new { team.add("y") } else { old };
         assert_eq!(machine.run(FLEET, 0).all("task_end").len(), 1);
         team.git("fetch -q");
-        let changed = team.git(&format!("diff --name-only main...origin/{BRANCH} -- *.txt a.txt"));
-        assert!(!changed.contains("a.txt") && !changed.contains("b.txt"), "{changed}");
+        assert_eq!(team.git(&format!("diff main...origin/{BRANCH} -- a.txt b.txt")), "");
         assert_eq!(
             machine.sh("git ls-files '*.txt' | wc -l; cat b.txt").ok().trim_start(),
             "2\nmine\n"
@@ -267,7 +266,8 @@ fn a_shallow_clone_that_cannot_merge_is_told_why() {
     team.sh("git commit -q --allow-empty -m Later && git push -q").ok();
     let machine = team.add("y");
     machine.sh("git rev-parse HEAD > .git/shallow").ok();
-    assert!(machine.cub("run --push").fails(1).contains("git fetch --unshallow"));
+    let hints = machine.run("--push", 1).hints("complete");
+    assert!(hints.contains("git fetch --unshallow"), "{hints}");
 }
 
 #[test]

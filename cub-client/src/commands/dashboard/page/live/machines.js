@@ -48,7 +48,11 @@ function useSync(remote) {
 
 /** @param {Hold} hold */
 function row(hold) {
-  const name = [icon("in_progress"), span("clip grow", hold.title || hold.task_id), ago(hold.since)];
+  const name = [
+    icon("in_progress"),
+    span("clip grow", hold.title || hold.task_id),
+    ago(hold.since),
+  ];
   const where = [hold.holder, `on ${hold.machine}`, hold.branch && `branch ${hold.branch}`];
   const lapse = hold.state === "expired" && "Its lease has run out, so anyone may take it.";
   return li(
