@@ -216,20 +216,22 @@ fn the_inbox_is_worked_through() {
 #[test]
 #[ignore = "needs the browser and the real agent CLIs"]
 fn codex_is_watched_through_a_failed_check_and_hears_of_a_rejection() {
-    let check = "grep -q right a.txt || { echo a.txt says $(cat a.txt); exit 1; }";
+    let check = "if grep -qs wrong a.txt; then echo a.txt says $(cat a.txt); exit 1; fi";
     let task = json!({ "id": "a", "labels": ["review:human"] });
-    let project =
-        StandIn::without_agent(Transport::Pipe, vec![task], json!({ "checks": { "test": check } }));
+    let config = json!({ "checks": { "test": check }, "loop": { "on_task_failure": "retry" } });
+    let project = StandIn::without_agent(Transport::Pipe, vec![task], config);
     let (rig, seen) = (Rig::new(&project), project.home.join("seen"));
-    let work = Turn::decided(|request| {
-        let word = if request.contains("a.txt says wrong") { "right" } else { "wrong" };
-        Turn::shell(format!("echo {word} > a.txt; cub task close a"))
-    });
+    let work = || {
+        Turn::decided(|request| {
+            let word = if request.contains("a.txt says wrong") { "right" } else { "wrong" };
+            Turn::shell(format!("echo {word} > a.txt; cub task close a"))
+        })
+    };
     let end = Turn::decided(move |_| {
         wait_until("the page shows the attempt", || seen.exists());
         Turn::text("Done.")
     });
-    rig.default_script([work, end]);
+    rig.default_script([work(), end, work(), Turn::text("Done.")]);
     let mut run = rig.command("cub");
     run.args(["run", "-H", "codex"]);
     std::thread::scope(|scope| {

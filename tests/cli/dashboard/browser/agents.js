@@ -53,7 +53,7 @@ pageTest(
       );
       assert.equal(await page.locator(".agent").getAttribute("data-agent"), id);
       const ready = cubJson("task", "ready").map((/** @type {{ id: string }} */ task) => task.id);
-      await eventually(() => taskIds(page, '[aria-label="Up next"] a'), ready);
+      await eventually(() => taskIds(page, '[aria-label="Up next"] li a'), ready);
 
       await page.locator(".agent-task").click();
       await page.getByRole("button", { name: "Close task" }).click();

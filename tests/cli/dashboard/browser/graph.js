@@ -57,7 +57,7 @@ pageTest("it focuses on one task or one epic", async (page) => {
 
 pageTest("a cycle from outside is drawn and named", async (page) => {
   await visit(page, "/graph");
-  editTaskFile((text) => text.replace('"dependsOn":["shop-m2x"]', '"dependsOn":["shop-y4e"]'));
+  editTaskFile((text) => text.replace(/("id":"shop-t6b".*"dependsOn":\[)/, '$1"shop-y4e",'));
   await page.getByText(/wait for each other: .*shop-y4e/).waitFor();
   await boxOf(page, "shop-t6b");
 });

@@ -23,10 +23,16 @@ const tasks = cubJson("task", "list");
 /** @type {Json[]} */
 const entries = cubJson("ledger", "export");
 
+/** @type {(usd: number, figures: Json) => string} */
+function withUnknown(usd, figures) {
+  const parts = [usd > 0 && dollars(usd), figures.uncosted_attempts > 0 && "unknown"];
+  return parts.filter(Boolean).join(" + ");
+}
+
 /** @type {(groups: Json[], key: string, most?: number) => Record<string, string>} */
 function costsBy(groups, key, most = Infinity) {
-  const costly = groups.filter((group) => group.cost_usd > 0).slice(0, most);
-  return Object.fromEntries(costly.map((group) => [group[key] ?? "", dollars(group.cost_usd)]));
+  const costs = groups.map((group) => [group[key] ?? "", withUnknown(group.cost_usd, group)]);
+  return Object.fromEntries(costs.filter(([, cost]) => cost).slice(0, most));
 }
 
 pageTest("board: counts, ready order, epics and the top suggestion", async (page) => {
@@ -100,7 +106,7 @@ function known(usd) {
 
 pageTest("spend: totals, and cost by day, epic, model and task", async (page) => {
   await visit(page, "/spend");
-  assert.equal(await figure(page, "Total cost"), known(stats.total_cost_usd));
+  assert.equal(await figure(page, "Total cost"), withUnknown(stats.total_cost_usd, stats) || "-");
   assert.equal(
     await figure(page, "Tasks in the ledger"),
     String(stats.total_tasks - stats.epic_closings - stats.plans),

@@ -28,6 +28,8 @@ pageTest("its blockers are drawn, and each step of the chain waits for the last"
   for (const [step, id] of chain.slice(1).entries()) {
     assert.ok(waitsFor.get(id)?.includes(chain[step]), `${id} does not wait for ${chain[step]}`);
   }
-  const marked = await page.locator(".node.critical").count();
-  assert.equal(await page.locator(".edge.critical").count(), marked - 1);
+  const marked = new Set(await taskIds(page, ".node.critical"));
+  const joined = chain.slice(1).filter((id, step) => marked.has(id) && marked.has(chain[step]));
+  assert.ok(joined.length > 0);
+  assert.equal(await page.locator(".edge.critical").count(), joined.length);
 });

@@ -116,8 +116,9 @@ export function fillInbox() {
   );
   cub("task", "update", "shop-f8n", "--add-label", "review:human");
   const config = JSON.parse(readFileSync(".cub/config.json", "utf8"));
-  const test = "grep -q 'tries < 5' src/limit.rs || { echo 'the sixth try was let in'; exit 1; }";
-  writeFileSync(".cub/config.json", JSON.stringify({ ...config, checks: { test } }));
+  const test = "if grep -qs 'tries < 6' src/limit.rs; then echo 'a sixth try got in'; exit 1; fi";
+  const loop = { on_task_failure: "retry" };
+  writeFileSync(".cub/config.json", JSON.stringify({ ...config, checks: { test }, loop }));
   const edit = { type: "tool_use", id: "t1", name: "Edit", input: { file_path: "src/limit.rs" } };
   const words = {
     type: "text",

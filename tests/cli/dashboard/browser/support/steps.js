@@ -33,7 +33,7 @@ export async function openTask(page, id) {
 /** @type {(page: Page, field: string, words: string, title: string) => Promise<void>} */
 export async function pick(page, field, words, title) {
   await page.getByRole("combobox", { name: field, exact: true }).fill(words);
-  await page.getByRole("option", { name: title }).click();
+  await page.getByRole("listbox").getByRole("option", { name: title }).click();
 }
 
 /**

@@ -31,12 +31,14 @@ export function workParts(id, { attempts, commits, files }) {
  * @param {Attempt} attempt
  */
 function attemptRow(id, attempt) {
+  const ending = attempt.stopped ? "stopped" : /** @type {const} */ (`${attempt.success}`);
   const [state, outcome] = /** @type {const} */ ({
-    true: attempt.taken_back ? ["blocked", "taken back"] : ["closed", "succeeded"],
+    true: ["closed", "succeeded"],
     false: ["blocked", "failed"],
     null: ["in_progress", "unfinished"],
     stopped: ["on_hold", "stopped"],
-  })[attempt.stopped ? "stopped" : /** @type {const} */ (`${attempt.success}`)];
+    taken: ["blocked", "taken back"],
+  })[attempt.taken_back ? "taken" : ending];
   const facts = [attempt.harness, attempt.model, attempt.seconds && duration(attempt.seconds)];
   return div(
     "attempt",
