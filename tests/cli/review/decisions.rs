@@ -160,6 +160,19 @@ fn work_that_is_rejected_before_it_lands_is_waste_and_needs_no_revert() {
 }
 
 #[test]
+fn the_log_has_a_wait_and_its_feedback_in_words() {
+    let project = project("a", "a", json!({}), "finish");
+    project.run("", 0);
+    decide(&project, "reject a -r 'Too slow'", "sent_back");
+    let log = project.cub("log a --agent").ok();
+    assert!(
+        log.contains("released, assignee") && log.contains("for review: it has passed"),
+        "{log}"
+    );
+    assert!(log.contains(r#"feedback +"Too slow""#) && !log.contains('{'), "{log}");
+}
+
+#[test]
 fn both_decisions_work_after_the_runs_branch_was_squashed() {
     let project = project("b a<b c", "a", json!({}), "finish");
     project.run("--name r", 0);

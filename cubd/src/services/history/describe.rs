@@ -1,14 +1,18 @@
 //! Puts changed lines into the API's terms, and into words.
 
 use cub_proto::time::to_wire;
-use cub_proto::v1::{FieldChange, LoggedChange, TaskChange, TaskChangeKind, TaskStatus};
+use cub_proto::v1::{
+    FieldChange, LoggedChange, TaskChange, TaskChangeKind, TaskStatus, WaitingFor,
+};
 use cub_proto::words::{clip, count};
 use itertools::Itertools;
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::model::event::ChangedLine;
 use crate::model::json;
 use crate::model::task::difference::{Difference, differences};
+use crate::model::task::waiting::{Remark, Waiting};
 use crate::model::task::{Comment, Field, Record, Role};
 use crate::store::journal::Write;
 
@@ -89,6 +93,10 @@ fn kind_of(before: &Record, after: &Record) -> TaskChangeKind {
         }
         (_, Some(Closed)) => TaskChangeKind::Closed,
         (Some(Closed), _) => TaskChangeKind::Reopened,
+        // Nobody holds work that waits for a review.
+        (Some(InProgress), Some(InProgress)) if after.waiting().is_some() => {
+            TaskChangeKind::Released
+        }
         (_, Some(InProgress)) => TaskChangeKind::Claimed,
         (Some(InProgress), _) => TaskChangeKind::Released,
         _ => TaskChangeKind::Updated,
@@ -99,6 +107,18 @@ fn field(changed: &Difference) -> FieldChange {
     let text = |value: &Value| match value {
         Value::Null => String::new(),
         _ if changed.key == Field::Comments.key() => Comment::of(value).text,
+        _ if changed.key == Field::Waiting.key() => match Waiting::deserialize(value) {
+            Ok(Waiting { need, reason, .. }) => {
+                format!("for {}: {reason}", WaitingFor::from(need).name())
+            }
+            Err(_) => json::plain(value),
+        },
+        _ if changed.key == Field::Feedback.key() => match Remark::deserialize(value) {
+            Ok(Remark::Answer { answer: text, .. } | Remark::Rejection { reason: text, .. }) => {
+                text
+            }
+            Err(_) => json::plain(value),
+        },
         _ => json::plain(value),
     };
     let mut wire = FieldChange { field: changed.key.clone(), ..FieldChange::default() };

@@ -50,6 +50,7 @@ pub async fn show(api: Shared, id: Path<String>) -> Answer {
         "attempts": review.attempts,
         "verification": review.verification,
         "checks": review.checks,
+        "output": review.output,
         "verdicts": review.verdicts.iter().map(verdict).collect::<Value>(),
         "feedback": review.feedback.iter().map(feedback).collect::<Value>(),
         "files": review.files.iter().map(file).collect::<Value>(),

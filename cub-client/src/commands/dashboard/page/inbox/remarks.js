@@ -29,7 +29,10 @@ export function beginRemark(id, place) {
   writeDraft(`remarks ${id}`, [...others, place]);
   setTimeout(() => {
     const box = document.querySelector(`[data-remark="${CSS.escape(name)}"]`);
-    if (box instanceof HTMLElement) box.focus();
+    if (!(box instanceof HTMLElement)) return;
+    box.focus();
+    // To the browser, what lies under the buttons is in view already.
+    box.scrollIntoView({ block: "nearest" });
   });
 }
 

@@ -8,7 +8,7 @@ import { cost } from "../lib/money.js";
 import { icon } from "../parts/icons.js";
 import { listPart, part } from "../parts/lists.js";
 import { criteriaPart, prose } from "../parts/markdown.js";
-import { whenLoaded, withCode } from "../parts/notices.js";
+import { output, whenLoaded, withCode } from "../parts/notices.js";
 import { newWarnings } from "../parts/submit.js";
 import { opens, priorityTag, taskRow } from "../parts/tasks.js";
 import { ago, figure } from "../parts/widgets.js";
@@ -78,6 +78,7 @@ function facts(review) {
     criteriaPart(review.criteria),
     part("The agent says", words, prose(words)),
     listPart("Checks", review.checks, (check) => p("", withCode(check))),
+    review.output && output("The last lines of output", review.output),
     listPart("Verdicts", review.verdicts.toReversed(), verdictRow, { shown: 1 }),
     listPart("Earlier feedback", review.feedback.toReversed(), feedbackRow, { shown: 3 }),
     listPart("Built on it", review.built_on_it, (other) => taskRow(other), { shown: 5 }),

@@ -325,6 +325,8 @@ export interface Review {
   attempts: number;
   verification: string;
   checks: string[];
+  /** The last lines of the command that failed, for a task that needs help. */
+  output: string;
   verdicts: Verdict[];
   feedback: Feedback[];
   files: FileDiff[];
