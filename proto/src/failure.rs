@@ -182,7 +182,7 @@ mod tests {
 
     #[test]
     fn a_long_message_survives_the_wire() {
-        let failure = Failure::invalid("a line\n".repeat(400)).hint("Mend those lines");
+        let failure = Failure::invalid("a line\n".repeat(400)).hint("Fix those lines");
         assert_eq!(Failure::from(Status::from(failure.clone())), failure);
     }
 

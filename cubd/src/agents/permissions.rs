@@ -207,7 +207,7 @@ mod tests {
         {
             assert!(forbids(&allowed, command), "{command}");
         }
-        for command in ["git commit -m 'Mend push --output'", "git log --oneline", "git add push"] {
+        for command in ["git commit -m 'Fix push --output'", "git log --oneline", "git add push"] {
             assert!(!forbids(&allowed, command), "{command}");
         }
     }

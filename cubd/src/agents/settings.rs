@@ -69,7 +69,7 @@ fn find(
     let install = format!("`npm install -g {}`", harness.npm_package);
     if_missing(if harness.is_template() {
         Failure::not_found(format!("{} is not on the PATH", program_of(harness)))
-            .hint(format!("Install it, or mend harness.commands.{}", harness.name()))
+            .hint(format!("Install it, or fix harness.commands.{}", harness.name()))
     } else if is_named {
         Failure::not_found(format!("{} is not on the PATH", harness.name()))
             .hint(format!("Install it with {install}, or choose another harness"))

@@ -1,4 +1,4 @@
-//! `cub doctor` finds each fault, and the command that it gives mends it.
+//! `cub doctor` finds each fault, and the command that it gives fixes it.
 
 mod proposals;
 
@@ -32,7 +32,7 @@ fn issues(sandbox: &Sandbox) -> Vec<Value> {
 
 /// Expects one issue, from this check, and runs its command.
 #[track_caller]
-fn mend(sandbox: &Sandbox, check: &str, says: &str) {
+fn repair(sandbox: &Sandbox, check: &str, says: &str) {
     let found = issues(sandbox);
     assert!(found.len() == 1 && found[0]["name"] == check, "{found:#?}");
     assert!(found[0]["message"].as_str().unwrap().contains(says), "{found:#?}");
@@ -55,7 +55,7 @@ fn a_new_project_is_healthy_and_looking_changes_nothing() {
 }
 
 #[test]
-fn each_fault_of_the_setup_comes_with_a_command_that_mends_it() {
+fn each_fault_of_the_setup_comes_with_a_command_that_fixes_it() {
     let sandbox = healthy(Transport::Pipe);
     for (damage, check, says) in [
         ("cub hooks uninstall", "hooks", "no hooks are installed"),
@@ -77,12 +77,12 @@ fn each_fault_of_the_setup_comes_with_a_command_that_mends_it() {
         ),
     ] {
         sandbox.sh(damage).ok();
-        mend(&sandbox, check, says);
+        repair(&sandbox, check, says);
     }
 }
 
 #[test]
-fn each_fault_of_the_data_comes_with_a_command_that_mends_it() {
+fn each_fault_of_the_data_comes_with_a_command_that_fixes_it() {
     let sandbox = healthy(Transport::Pipe);
     for (tasks, check, says) in [
         (
@@ -105,15 +105,15 @@ fn each_fault_of_the_data_comes_with_a_command_that_mends_it() {
         ),
     ] {
         sandbox.write_tasks(tasks.as_array().unwrap().clone());
-        mend(&sandbox, check, says);
+        repair(&sandbox, check, says);
     }
     sandbox.cub(&format!("task close {}", sandbox.create("Done"))).ok();
     sandbox.write(".cub/ledger/index.jsonl", "");
-    mend(&sandbox, "ledger", "index");
+    repair(&sandbox, "ledger", "index");
 }
 
 #[test]
-fn fix_mends_all_that_needs_no_decision_and_loses_no_line() {
+fn fix_repairs_all_that_needs_no_decision_and_loses_no_line() {
     let sandbox = healthy(Transport::Socket);
     sandbox.sh("rm .claude/settings.local.json .claude/commands/cub.md").ok();
     let [a, b] = ["a", "b"].map(|id| json!({"id": id, "title": id}));
@@ -289,7 +289,7 @@ fn a_deleted_task_that_is_back_can_be_deleted_again_or_kept() {
     bring_back();
     sandbox.cub("task delete a --force").ok();
     bring_back();
-    mend(&sandbox, "store", "brought it back");
+    repair(&sandbox, "store", "brought it back");
     bring_back();
     let message = issues(&sandbox)[0]["message"].take();
     sandbox.sh(message.as_str().unwrap().split('`').nth(1).unwrap()).ok();
@@ -306,7 +306,7 @@ fn a_command_works_on_an_id_that_looks_like_a_flag() {
     ] {
         let task = json!({ "id": "-x", "title": "Odd", key: value });
         sandbox.write(".cub/tasks.jsonl", format!("{task}\n"));
-        mend(&sandbox, check, says);
+        repair(&sandbox, check, says);
     }
 }
 
@@ -324,7 +324,7 @@ fn a_conflict_is_listed_once_and_followed_until_git_has_its_resolution() {
     let found = issues(&sandbox);
     assert!(found.iter().all(|issue| issue["automatic"] == true), "{found:#?}");
     sandbox.cub("doctor --fix").ok();
-    mend(&sandbox, "store", "unmerged");
+    repair(&sandbox, "store", "unmerged");
 
     sandbox.write(".cub/ledger/by-task/a.json", "{");
     assert_eq!(issues(&sandbox)[0]["fix"], "${EDITOR:-vi} .cub/ledger/by-task/a.json");

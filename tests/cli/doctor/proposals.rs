@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{healthy, issues, mend};
+use super::{healthy, issues, repair};
 use crate::support::{Sandbox, Transport};
 
 const MANIFEST: &str = r#"{"scripts": {"test": "jest"}, "devDependencies": {"jest": "29"}}"#;
@@ -49,10 +49,10 @@ fn clippy_is_asked_for_away_from_the_project_and_proposed_only_if_it_answers() {
 fn doctor_writes_a_missing_setup_unless_none_is_wanted() {
     let sandbox = healthy(Transport::Pipe);
     use_pnpm(&sandbox);
-    mend(&sandbox, "config", "`pnpm install --frozen-lockfile` is proposed");
+    repair(&sandbox, "config", "`pnpm install --frozen-lockfile` is proposed");
     assert_eq!(setting(&sandbox, "setup"), "pnpm install --frozen-lockfile");
     sandbox.write(".cub/config.json", r#"{"setup": null}"#);
-    mend(&sandbox, "config", "no setup");
+    repair(&sandbox, "config", "no setup");
     sandbox.write(".cub/config.json", r#"{"setup": ""}"#);
     assert_eq!(issues(&sandbox), [] as [Value; 0]);
     assert!(!sandbox.home.join("ran").exists());

@@ -114,7 +114,8 @@ function inGraphql(all) {
       ...brief(issue.number),
       title: issue.title,
       state: issue.closed ? "CLOSED" : "OPEN",
-      author: { login: issue.outsider ? "visitor" : "acme" },
+      // gh takes an author with no id for a bot.
+      author: { id: "U1", login: issue.outsider ? "visitor" : "acme" },
       labels: { nodes: [{ name: "bug" }] },
       parent: issue.parent ? brief(issue.parent) : null,
       blockedBy: { nodes: (issue.blockers ?? []).map(brief), totalCount: issue.blockers?.length ?? 0 },

@@ -267,7 +267,8 @@ fn the_corpus_gives_its_right_answers() {
         sandbox
     };
     for (path, expected) in [
-        ("backlog-md", (159, 122)),
+        // Its 159th file is a readme, with a finished task as an example.
+        ("backlog-md", (158, 121)),
         ("spec-kit/specs/001-update-version-display", (58, 39)),
         ("spec-kit/specs/002-windows-installer", (60, 35)),
         ("openspec/openspec/changes/archive", (47, 47)),

@@ -202,7 +202,7 @@ fn the_status_of_a_plan_has_every_line_that_would_keep_it_from_staging() {
             let (stage, refusal) = (itemize(), sandbox.cub("stage login").fails(1));
             assert_eq!(stage["state"], "invalid", "{file}, {line}");
             assert!(refusal.contains(stage["problems"][0].as_str().unwrap()), "{refusal}");
-            assert!(sandbox.cub("plan status login").ok().contains("mend the problems, then"));
+            assert!(sandbox.cub("plan status login").ok().contains("fix the problems, then"));
         }
         write("Labels: db");
         sandbox.cub("stage login").ok();

@@ -165,11 +165,24 @@ fn the_log_has_a_wait_and_its_feedback_in_words() {
     project.run("", 0);
     decide(&project, "reject a -r 'Too slow'", "sent_back");
     let log = project.cub("log a --agent").ok();
-    assert!(
-        log.contains("released, assignee") && log.contains("for review: it has passed"),
-        "{log}"
-    );
-    assert!(log.contains(r#"feedback +"Too slow""#) && !log.contains('{'), "{log}");
+    assert!(log.contains("released, assignee") && log.contains("waits for review"), "{log}");
+    assert!(log.contains(r#"rejected: "Too slow""#) && !log.contains('{'), "{log}");
+    assert!(project.cub("task claim a --agent").ok().contains("Rejected the work: Too slow"));
+}
+
+#[test]
+fn an_undo_takes_back_no_decision_since_it_moves_no_code() {
+    let project = project("a", "a", json!({}), "finish");
+    project.run("", 0);
+    for (decision, outcome, state) in
+        [("approve a", "landed", "closed"), ("reject a -r No", "reverted", "ready")]
+    {
+        decide(&project, decision, outcome);
+        let change = project.cub("log a --json").json()["changes"][0]["id"].clone();
+        let refusal = project.cub(&format!("undo {}", change.as_str().unwrap())).fails(1);
+        assert!(refusal.contains("moves no code"), "{refusal}");
+        assert_eq!(project.state("a"), state);
+    }
 }
 
 #[test]

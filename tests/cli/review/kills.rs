@@ -19,6 +19,8 @@ step; git "$@"; code=$?; step; exit $code"#;
 /// `killed` runs the command, and says whether it got as far as that step.
 fn at_every_step(command: &str, killed: impl Fn(&StandIn, usize) -> bool) {
     let project = project("a b c", "a", json!({}), "finish");
+    // As `cub init` has it, since a kill can leave a draft behind.
+    project.write(".git/info/exclude", ".cub-*.tmp\n");
     project.run("--name r", 0);
     let commits = project.git("rev-list --all");
     let is_approval = command.contains("approve");

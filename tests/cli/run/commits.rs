@@ -11,7 +11,7 @@ fn with_pre_commit(config: Value, hook: &str, agent: &str) -> StandIn {
     project
 }
 
-/// Mends what is staged and refuses the commit, as the pre-commit framework's fixers do.
+/// Fixes what is staged and refuses the commit, as the pre-commit framework's fixers do.
 const FORMATTER: &str = r#"
     for file in $(git diff --cached --name-only | xargs grep -l ugly); do
         text=$(sed s/ugly/neat/g "$file"); printf '%s\n' "$text" > "$file"; refused=1
@@ -19,7 +19,7 @@ const FORMATTER: &str = r#"
     exit ${refused:-0}"#;
 
 #[test]
-fn files_that_a_commit_hook_mends_are_checked_and_committed_again() {
+fn files_that_a_commit_hook_fixes_are_checked_and_committed_again() {
     for flags in PLACES {
         let agent = "echo ugly > code; cub task create ugly >&2; finish";
         let project = with_pre_commit(json!({}), FORMATTER, agent);

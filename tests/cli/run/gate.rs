@@ -160,9 +160,9 @@ fn a_commit_that_cannot_be_signed_is_found_before_paying() {
 }
 
 #[test]
-fn a_red_check_is_told_to_one_agent_and_the_run_goes_on_only_if_that_mends_it() {
-    let config = json!({"checks": {"test": "ls mended || { echo 2 is not 3; false; }"}});
-    let project = StandIn::new(tasks("a b c d"), config, "[ $try = 1 ] || touch mended; finish");
+fn a_red_check_is_told_to_one_agent_and_the_run_goes_on_only_if_that_fixes_it() {
+    let config = json!({"checks": {"test": "ls fixed || { echo 2 is not 3; false; }"}});
+    let project = StandIn::new(tasks("a b c d"), config, "[ $try = 1 ] || touch fixed; finish");
     let events = project.run("--parallel 3 --budget 10", 1);
     assert!(events.warnings().contains("exited 1 before any work"), "{}", events.warnings());
     assert_eq!(events.attempts(), "a:check_failed");

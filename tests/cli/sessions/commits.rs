@@ -29,10 +29,10 @@ fn quiet_double_and_failing_lines_count_and_pulls_and_checkouts_do_not() {
         claude.shell(&format!("{} && exit 3", commit("failing")));
         claude.shell("git pull -q --no-rebase --no-edit ../other main").shell("git status").stop();
         sandbox.sh(&commit("between")).ok();
-        claude.prompt().shell(&commit("typo")).shell("git commit -q --amend -m mended").stop();
+        claude.prompt().shell(&commit("typo")).shell("git commit -q --amend -m fixed").stop();
 
         let a = entry(&sandbox, "a");
-        assert_eq!(subjects(&a), ["quiet", "first", "second", "failing", "mended"]);
+        assert_eq!(subjects(&a), ["quiet", "first", "second", "failing", "fixed"]);
         assert_eq!(
             a["files_changed"],
             json!(["quiet.txt", "first.txt", "second.txt", "failing.txt", "typo.txt"])

@@ -22,7 +22,7 @@ fn denied(rig: &Rig, prompt: &str) -> Vec<String> {
 fn project() -> Sandbox {
     let sandbox = Sandbox::initialised(Transport::Socket);
     sandbox.sh("rm -f .claude/settings*.json").ok();
-    sandbox.write_tasks([json!({"id": "demo-a", "title": "Mend the gate", "priority": 0})]);
+    sandbox.write_tasks([json!({"id": "demo-a", "title": "Fix the gate", "priority": 0})]);
     sandbox
 }
 
@@ -48,7 +48,7 @@ fn the_router_brings_the_learned_routes_and_runs_its_command_but_grants_no_run()
         requests[0].contains("The request: what's next") && requests[0].contains("cub task label")
     );
     assert!(!requests[0].contains("Written by cub") && !requests[0].contains("Start demo-a"));
-    assert!(requests[1].contains("Start demo-a: Mend the gate"));
+    assert!(requests[1].contains("Start demo-a: Fix the gate"));
 }
 
 #[test]

@@ -241,7 +241,7 @@ fn specs_and_plans_are_led_on_to_tasks() {
 }
 
 #[test]
-fn a_setup_fault_comes_with_the_command_that_mends_it() {
+fn a_setup_fault_comes_with_the_command_that_fixes_it() {
     let sandbox = project(Transport::Pipe);
     let faults = || sandbox.cub("suggest -c setup --json").json()["suggestions"].take();
     assert_eq!(faults(), json!([]));

@@ -145,7 +145,7 @@ impl Past<'_> {
             }
             let (call, result) = (self.id(), self.text(150));
             let command =
-                if self.random.u8(..40) == 0 { "git commit -am Mend" } else { "cargo test" };
+                if self.random.u8(..40) == 0 { "git commit -am Fix" } else { "cargo test" };
             let blocks = [
                 json!({ "type": "text", "text": self.text(10) }),
                 json!({ "type": "tool_use", "id": call, "name": "Bash", "input": { "command": command } }),

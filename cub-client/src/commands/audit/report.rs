@@ -16,7 +16,7 @@ const TERMINAL_ROWS: usize = 20;
 /// A kind's name in JSON and tables, and what to do about it.
 fn words(kind: AuditFindingKind) -> (&'static str, &'static str) {
     match kind {
-        AuditFindingKind::FailedCheck => ("failed_check", "Mend the failing checks first."),
+        AuditFindingKind::FailedCheck => ("failed_check", "Fix the failing checks first."),
         AuditFindingKind::FailedVerification => (
             "failed_verification",
             "Reopen the tasks that failed verification, with `cub task reopen`.",

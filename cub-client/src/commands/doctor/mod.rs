@@ -1,4 +1,4 @@
-//! `cub doctor`: what is wrong, and the command that mends each thing.
+//! `cub doctor`: what is wrong, and the command that fixes each thing.
 
 use cub_proto::Result;
 use cub_proto::methods::DIAGNOSE;
@@ -13,9 +13,9 @@ use crate::report::{Column, Report, Table};
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Check the project's setup and data, and say how to mend what is wrong. Exits 1 on an error
+    /// Check the project's setup and data, and say how to fix what is wrong. Exits 1 on an error
     Doctor {
-        /// Mend what needs no decision, then check again
+        /// Fix what needs no decision, then check again
         #[arg(long)]
         fix: bool,
         /// Also list the checks that passed
@@ -129,9 +129,9 @@ fn advice(issues: &[&Diagnosis]) -> String {
         (0, None) if issues.is_empty() => String::new(),
         (0, None) => "None. Nothing is broken.".to_owned(),
         (0, Some(issue)) => format!("Start with `{}`.", issue.fix),
-        (_, None) => format!("`cub doctor --fix` mends {}.", count(automatic, "issue")),
+        (_, None) => format!("`cub doctor --fix` repairs {}.", count(automatic, "issue")),
         (_, Some(issue)) => format!(
-            "`cub doctor --fix` mends {}. Then go on with `{}`.",
+            "`cub doctor --fix` repairs {}. Then go on with `{}`.",
             count(automatic, "issue"),
             issue.fix
         ),

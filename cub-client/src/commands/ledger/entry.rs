@@ -266,7 +266,7 @@ fn attempts(attempts: &[LedgerAttempt]) -> Table {
 
 fn result(attempt: &LedgerAttempt) -> &'static str {
     match (attempt.success, error(attempt).is_empty()) {
-        (true, _) if attempt.taken_back => "taken back",
+        _ if attempt.taken_back => "taken back",
         (true, _) => "done",
         (false, true) => "unfinished",
         (false, false) if attempt.stopped => "stopped",

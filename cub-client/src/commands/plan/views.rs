@@ -87,7 +87,7 @@ pub fn status(command: &str, plan: &Plan) -> Output {
     ];
     let next = Some(next_command(plan)).filter(|next| !next.is_empty());
     let would_be_refused = plan.status() == PlanStatus::Complete && !problems.is_empty();
-    let first = if would_be_refused { "mend the problems, then " } else { "" };
+    let first = if would_be_refused { "fix the problems, then " } else { "" };
     let report = Report::new(command, summary)
         .facts("", [("Spec", plan.spec.clone())])
         .table(

@@ -18,8 +18,13 @@ use crate::output::{self, Format, Output};
 use crate::report::Report;
 use crate::report::text::count;
 
-pub async fn approve(ids: Vec<String>, in_place: bool, context: &Context) -> Result<Output> {
-    let request = ApproveRequest { caller: context.caller(), ids, in_place };
+pub async fn approve(
+    ids: Vec<String>,
+    seen_commit: String,
+    in_place: bool,
+    context: &Context,
+) -> Result<Output> {
+    let request = ApproveRequest { caller: context.caller(), ids, in_place, seen_commit };
     let context = context.private().await?;
     follow("cub review approve", context.call(APPROVE, request).await?, context.format).await
 }

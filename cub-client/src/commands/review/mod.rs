@@ -96,7 +96,9 @@ pub async fn run(command: Command, context: &Context) -> Result<Output> {
     match action {
         None => walk::run(in_place, context).await,
         Some(ReviewAction::Show { id, full }) => show::run(id, full, context).await,
-        Some(ReviewAction::Approve { ids }) => decide::approve(ids, in_place, context).await,
+        Some(ReviewAction::Approve { ids }) => {
+            decide::approve(ids, String::new(), in_place, context).await
+        }
         Some(ReviewAction::Reject { id, reason, comments }) => {
             decide::reject(id, reason, comments, in_place, context).await
         }

@@ -15,14 +15,20 @@ use crate::output::{self, Format, Output};
 use crate::report::text::{count, harmless, json_time, shell_word};
 use crate::report::{Column, Report, Screen, Table};
 
+pub async fn fetch(id: String, context: &Context) -> Result<Review> {
+    context.read(GET_REVIEW, GetReviewRequest { caller: context.caller(), id }).await
+}
+
+pub fn page(review: &Review) -> Result<()> {
+    review.warnings.iter().for_each(|warning| output::warn(warning));
+    let screen = Screen::of_stdout();
+    pager::show(&(report(review).for_terminal(screen) + &painted(&review.files, screen)))
+}
+
 pub async fn run(id: String, full: bool, context: &Context) -> Result<Output> {
-    let review =
-        context.read(GET_REVIEW, GetReviewRequest { caller: context.caller(), id }).await?;
+    let review = fetch(id, context).await?;
     if context.format == Format::Terminal {
-        review.warnings.iter().for_each(|warning| output::warn(warning));
-        let screen = Screen::of_stdout();
-        pager::show(&(report(&review).for_terminal(screen) + &painted(&review.files, screen)))?;
-        return Ok(Output::none());
+        return page(&review).map(|()| Output::none());
     }
     let mut report = report(&review).whole(full);
     if full {

@@ -29,7 +29,8 @@ pub async fn run(in_place: bool, context: &Context) -> Result<Output> {
 /// Returns whether to go on.
 async fn decide_on(item: &InboxItem, in_place: bool, context: &Context) -> Result<bool> {
     let (id, need) = (item.task.clone().unwrap_or_default().id, item.waiting_for());
-    show::run(id.clone(), false, context).await?;
+    let review = show::fetch(id.clone(), context).await?;
+    show::page(&review)?;
     let choices = match need {
         WaitingFor::Answer => "[w]rite an answer",
         WaitingFor::Help => "[w]rite advice, [a]llow one more attempt",
@@ -46,7 +47,7 @@ async fn decide_on(item: &InboxItem, in_place: bool, context: &Context) -> Resul
             's' => return Ok(true),
             'q' => return Ok(false),
             _ if !choices.contains(&format!("[{key}]")) => {}
-            'a' => break decide::approve(vec![id], in_place, context).await?,
+            'a' => break decide::approve(vec![id], review.commit, in_place, context).await?,
             'd' => break decide::reject(id, String::new(), Vec::new(), in_place, context).await?,
             'r' => {
                 let Some(reason) = why("What is wrong?")? else { continue };

@@ -73,7 +73,7 @@ pub enum Action {
         #[command(flatten)]
         why: Why,
     },
-    /// Set a task aside, with all tasks beneath it
+    /// Put a task on hold, with all tasks beneath it
     Hold {
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,

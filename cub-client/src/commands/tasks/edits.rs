@@ -139,7 +139,7 @@ pub async fn hold(
         until: until.unwrap_or_default(),
         reason,
     };
-    Ok(done("hold", "Set aside", context.call(HOLD_TASK, request).await?))
+    Ok(done("hold", "Put a hold on", context.call(HOLD_TASK, request).await?))
 }
 
 pub async fn ask(id: String, question: String, context: &Context) -> Result<Output> {

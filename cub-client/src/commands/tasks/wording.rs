@@ -1,6 +1,6 @@
 //! Phrases that several reports share, so that they agree.
 
-use cub_proto::v1::{Chain, Claim, StateCounts, Task, TaskState};
+use cub_proto::v1::{Chain, Claim, Comment, StateCounts, Task, TaskState};
 
 use crate::report::text::{clip, count, local_time, one_line, shell_word};
 
@@ -47,8 +47,17 @@ pub fn hold(task: &Task) -> String {
     if task.hold_reason.is_empty() { &task.hold_cause } else { &task.hold_reason }.clone()
 }
 
+/// Its comments with people's answers and rejections, oldest first.
+pub fn all_said(task: &Task) -> Vec<&Comment> {
+    let mut all = Vec::from_iter(task.comments.iter().chain(&task.feedback));
+    if !task.feedback.is_empty() {
+        all.sort_by_key(|it| it.created_at.map(|at| (at.seconds, at.nanos)));
+    }
+    all
+}
+
 pub fn comments(task: &Task) -> String {
-    let paragraphs = task.comments.iter().map(|comment| {
+    let paragraphs = all_said(task).into_iter().map(|comment| {
         let by = [one_line(&comment.author).into_owned(), local_time(comment.created_at)];
         let by = Vec::from_iter(by.into_iter().filter(|part| !part.is_empty())).join(", ");
         if by.is_empty() { comment.text.clone() } else { format!("[{by}] {}", comment.text) }

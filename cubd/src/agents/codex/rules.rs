@@ -66,7 +66,7 @@ fn hidden_paths(folders: &[PathBuf]) -> Result<Table> {
         let Some(text) = read_text(&file)? else { continue };
         layers.push(text.parse::<Table>().map_err(|error| {
             Failure::invalid(format!("cannot read {}: {}", file.display(), error.message()))
-                .hint("Mend that file, so that a run can keep your rules")
+                .hint("Fix that file, so that a run can keep your rules")
         })?);
     }
     let mut pending: Vec<&str> =

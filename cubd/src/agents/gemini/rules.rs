@@ -119,7 +119,7 @@ fn policy_paths(file: &Path) -> Result<Vec<PathBuf>> {
     };
     let settings = jsonc::parse(&text).map_err(|error| {
         Failure::invalid(format!("cannot read the policies in {}: {error}", file.display()))
-            .hint("Mend that file, so that a run can keep your rules")
+            .hint("Fix that file, so that a run can keep your rules")
     })?;
     let paths = settings["policyPaths"].as_array().into_iter().flatten().filter_map(Value::as_str);
     Ok(paths.map(|path| with_variables(path).into()).collect())

@@ -72,7 +72,9 @@ fn inherited(variable: &str) -> Result<Map<String, Value>> {
     match env::text(variable).map(|text| jsonc::parse(&text)) {
         None => Ok(Map::new()),
         Some(Ok(Value::Object(settings))) => Ok(settings),
-        Some(_) => Err(Failure::invalid(format!("{variable} is not a JSON object"))
-            .hint("Mend it or unset it")),
+        Some(_) => {
+            Err(Failure::invalid(format!("{variable} is not a JSON object"))
+                .hint("Fix it or unset it"))
+        }
     }
 }

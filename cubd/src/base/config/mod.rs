@@ -76,7 +76,7 @@ impl Config {
                 .iter()
                 .fold(error, |error, rust| error.replace(rust, "expected a whole number"));
             Failure::invalid(format!("the setting {key} in {origin} is wrong: {error}"))
-                .hint("Mend it there. `cub config` shows every setting")
+                .hint("Fix it there. `cub config` shows every setting")
         })
     }
 

@@ -44,8 +44,8 @@ pub fn append_line(path: &Path, line: &str) -> Result<()> {
         if let Some(offset) = file.metadata()?.len().checked_sub(1) {
             file.read_at(&mut last, offset)?;
         }
-        let mend = if last == [b'\n'] { "" } else { "\n" };
-        file.write_all(format!("{mend}{line}\n").as_bytes())
+        let ending = if last == [b'\n'] { "" } else { "\n" };
+        file.write_all(format!("{ending}{line}\n").as_bytes())
     };
     append().map_err(|error| cannot_write(path, &error))
 }

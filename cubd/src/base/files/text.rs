@@ -36,11 +36,11 @@ pub fn parse_json<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
             if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| line.starts_with(marker)) {
                 "Resolve the merge conflict there"
             } else if line.contains("//") || line.contains("/*") {
-                "Mend that line. JSON allows no comments"
+                "Fix that line. JSON allows no comments"
             } else if line.contains(['“', '”']) {
-                "Mend that line. JSON needs straight quotes"
+                "Fix that line. JSON needs straight quotes"
             } else {
-                "Mend that line, or restore the file from git"
+                "Fix that line, or restore the file from git"
             };
         Failure::invalid(format!("cannot read {}: {error}", path.display())).hint(hint)
     })

@@ -127,8 +127,8 @@ fn fields(matter: &[Line]) -> Result<Value, Problem> {
     };
     let first = matter.first().map_or(1, |line| line.number);
     let read = |text: String| serde_saphyr::from_str::<Value>(&text);
-    let mended = matter.iter().map(quoted).join("\n");
-    read(mended).or_else(|_| read(matter.iter().map(|line| line.raw).join("\n"))).map_err(|error| {
+    let fixed = matter.iter().map(quoted).join("\n");
+    read(fixed).or_else(|_| read(matter.iter().map(|line| line.raw).join("\n"))).map_err(|error| {
         let line = error.location().map_or(0, |at| at.line().saturating_sub(1) as usize);
         Problem::new(first + line, "the front matter is not valid YAML")
     })

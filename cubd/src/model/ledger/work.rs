@@ -137,10 +137,7 @@ impl Entry {
     /// The attempts since its task was last reopened, or its waiting work was rejected.
     pub fn attempts_since_rejection(&self) -> &[Attempt] {
         let reopened_at = self.reopened_at();
-        let was_taken_back = |it: &Attempt| {
-            it.error_category.as_deref() == Some(REJECTED)
-                || it.success && it.fate(reopened_at) == Fate::Rejected
-        };
+        let was_taken_back = |it: &Attempt| it.was_taken_back(reopened_at);
         &self.attempts[self.attempts.iter().rposition(was_taken_back).map_or(0, |at| at + 1)..]
     }
 
@@ -178,8 +175,14 @@ impl Attempt {
         read_time(&self.completed_at).or_else(|| read_time(&self.started_at))
     }
 
+    /// Whether a person rejected it, or reopened the task that it had closed.
+    pub fn was_taken_back(&self, reopened_at: Option<Timestamp>) -> bool {
+        self.error_category.as_deref() == Some(REJECTED)
+            || self.success && self.fate(reopened_at) == Fate::Rejected
+    }
+
     /// `reopened_at` is when its task was last reopened.
-    pub fn fate(&self, reopened_at: Option<Timestamp>) -> Fate {
+    fn fate(&self, reopened_at: Option<Timestamp>) -> Fate {
         match self.error_category.as_deref() {
             _ if self.success && self.end().is_some() && reopened_at >= self.end() => {
                 Fate::Rejected

@@ -63,6 +63,7 @@ pub struct Details {
     pub acceptance_criteria: Vec<String>,
     pub notes: String,
     pub comments: Vec<Comment>,
+    pub feedback: Vec<waiting::Feedback>,
     pub updated_at: Option<Timestamp>,
     pub claimed_at: Option<Timestamp>,
 }
@@ -117,6 +118,7 @@ impl Task {
             acceptance_criteria: values.list(Field::Criteria),
             notes: values.string(Field::Notes).unwrap_or_default(),
             comments: Comment::all_in(&values.json(Field::Comments)),
+            feedback: waiting::Feedback::all_in(&values.json(Field::Feedback)),
             updated_at: values.time(Field::UpdatedAt),
             claimed_at: values.time(Field::ClaimedAt),
         }

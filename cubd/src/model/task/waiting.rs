@@ -115,6 +115,23 @@ impl From<Need> for WaitingFor {
     }
 }
 
+impl Feedback {
+    pub fn all_in(list: &serde_json::Value) -> Vec<Self> {
+        list.as_array().into_iter().flatten().filter_map(|it| Self::deserialize(it).ok()).collect()
+    }
+
+    pub fn in_words(&self) -> String {
+        match &self.remark {
+            Remark::Answer { question, answer } => format!("Answered \"{question}\": {answer}"),
+            Remark::Rejection { reason, comments, .. } => {
+                let lines =
+                    comments.iter().map(|it| format!("\n- {}:{}: {}", it.file, it.line, it.text));
+                format!("Rejected the work: {reason}{}", String::from_iter(lines))
+            }
+        }
+    }
+}
+
 impl Waiting {
     pub fn new(need: Need, reason: &str, since: Timestamp) -> Self {
         Self { need, reason: reason.to_owned(), since, run: String::new(), work: None }
@@ -185,8 +202,7 @@ impl Record {
 
     /// Oldest first.
     pub fn feedback(&self) -> Vec<Feedback> {
-        let items: Vec<serde_json::Value> = self.get(Field::Feedback).unwrap_or_default();
-        items.into_iter().filter_map(|item| serde_json::from_value(item).ok()).collect()
+        Feedback::all_in(&self.get(Field::Feedback).unwrap_or_default())
     }
 
     pub fn add_feedback(&mut self, feedback: &Feedback) {

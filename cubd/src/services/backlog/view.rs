@@ -206,6 +206,11 @@ impl<'a> TaskView<'a> {
             deadline: self.deadline().map(|day| day.to_string()).unwrap_or_default(),
             overdue: self.deadline().is_some_and(|day| day < self.backlog.analysis.today),
             comments: details.comments.into_iter().map(comment_to_wire).collect(),
+            feedback: Vec::from_iter(details.feedback.iter().map(|it| v1::Comment {
+                author: it.by.clone(),
+                text: it.in_words(),
+                created_at: Some(to_wire(it.at)),
+            })),
             hold_cause: held.and_then(|task| task.hold()).unwrap_or_default(),
             hold_reason: held.and_then(|task| task.hold_reason()).unwrap_or_default(),
             depends_on: self.depends_on.clone(),

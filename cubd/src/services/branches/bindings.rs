@@ -169,7 +169,7 @@ fn read(project: &Project) -> Result<File> {
         let file: Option<File> = serde_saphyr::from_str(&text).map_err(|error| {
             let path = project.relative(path);
             Failure::invalid(format!("{path} is not a list of bindings: {error}"))
-                .hint("Mend it, or move it away and bind the branches again with `cub branch`")
+                .hint("Fix it, or move it away and bind the branches again with `cub branch`")
         })?;
         bindings.extend(file.and_then(|file| file.bindings).unwrap_or_default());
     }

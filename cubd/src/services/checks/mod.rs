@@ -51,7 +51,7 @@ pub fn minutes(config: &Config, key: &str) -> Result<Option<Duration>> {
     let minutes: Option<f64> = config.get(key)?;
     let limit = Duration::try_from_secs_f64(minutes.unwrap_or(0.0) * 60.0).map_err(|_| {
         Failure::invalid(format!("the setting {key} is not a number of minutes"))
-            .hint("Mend it. `cub config` shows where each setting comes from")
+            .hint("Fix it. `cub config` shows where each setting comes from")
     })?;
     Ok(Some(limit).filter(|limit| !limit.is_zero()))
 }

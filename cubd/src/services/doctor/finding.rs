@@ -5,7 +5,7 @@ use std::path::Path;
 use cub_proto::Failure;
 use cub_proto::v1::{Diagnosis, Severity};
 
-use super::mend::Mend;
+use super::repair::Repair;
 
 pub const FIX: &str = "cub doctor --fix";
 const EDITOR: &str = "${EDITOR:-vi}";
@@ -16,7 +16,7 @@ pub struct Finding {
     pub(super) severity: Severity,
     pub(super) message: String,
     fix: String,
-    pub(super) mend: Option<Mend>,
+    pub(super) repair: Option<Repair>,
 }
 
 impl Finding {
@@ -24,24 +24,24 @@ impl Finding {
         Self::new(Severity::Ok, name, message, "")
     }
 
-    /// `fix` is a command that mends it.
+    /// `fix` is a command that fixes it.
     pub(super) fn new(
         severity: Severity,
         name: &'static str,
         message: impl Into<String>,
         fix: impl Into<String>,
     ) -> Self {
-        Self { name, severity, message: message.into(), fix: fix.into(), mend: None }
+        Self { name, severity, message: message.into(), fix: fix.into(), repair: None }
     }
 
-    /// Something that only `cub doctor --fix` mends.
-    pub(super) fn mendable(
+    /// Something that only `cub doctor --fix` repairs.
+    pub(super) fn repairable(
         severity: Severity,
         name: &'static str,
         message: impl Into<String>,
-        mend: Mend,
+        repair: Repair,
     ) -> Self {
-        Self::new(severity, name, message, FIX).or_by(mend)
+        Self::new(severity, name, message, FIX).or_by(repair)
     }
 
     /// A check that could not be made. Its hints say what to do before checking again.
@@ -53,13 +53,13 @@ impl Finding {
         Self { severity: Severity::Warning, ..self }
     }
 
-    pub(super) fn mended_by(self, fix: String) -> Self {
+    pub(super) fn fixed_by(self, fix: String) -> Self {
         Self { fix, ..self }
     }
 
     /// Lets `cub doctor --fix` do what the command would.
-    pub(super) fn or_by(self, mend: Mend) -> Self {
-        Self { mend: Some(mend), ..self }
+    pub(super) fn or_by(self, repair: Repair) -> Self {
+        Self { repair: Some(repair), ..self }
     }
 
     /// An editor and git are given paths from the root, which lead nowhere from another folder.
@@ -68,14 +68,14 @@ impl Finding {
             return self;
         }
         let fix = format!("({} && {})", command(["cd", &root.to_string_lossy()]), self.fix);
-        self.mended_by(fix)
+        self.fixed_by(fix)
     }
 }
 
 impl From<Finding> for Diagnosis {
-    fn from(Finding { name, severity, message, fix, mend }: Finding) -> Self {
+    fn from(Finding { name, severity, message, fix, repair }: Finding) -> Self {
         let (name, severity) = (name.to_owned(), severity.into());
-        Self { name, severity, message, fix, automatic: mend.is_some() }
+        Self { name, severity, message, fix, automatic: repair.is_some() }
     }
 }
 
@@ -96,7 +96,7 @@ pub fn task_command(subcommand: &str, ids: &[&str], flags: &[&str]) -> String {
     format!("cub task {subcommand} {}", command(words))
 }
 
-/// A command that opens a file for a mistake that only a person can mend.
+/// A command that opens a file for a mistake that only a person can fix.
 pub fn edit(path: &str, line: Option<usize>) -> String {
     let place = line.map(|line| format!("+{line} ")).unwrap_or_default();
     format!("{EDITOR} {place}{}", command([path]))

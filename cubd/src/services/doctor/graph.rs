@@ -6,7 +6,7 @@ use cub_proto::v1::EdgeKind;
 use cub_proto::v1::Severity::{Error, Info, Warning};
 
 use super::finding::{Finding, or_ok, task_command};
-use super::mend::Mend;
+use super::repair::Repair;
 use crate::services::backlog::{Backlog, TaskView};
 
 const NAME: &str = "graph";
@@ -27,7 +27,7 @@ pub fn check(backlog: &Backlog) -> Vec<Finding> {
         if undecided.contains(&epic.position) {
             Finding::new(Info, NAME, message + ", but it is held or waits for more", close)
         } else {
-            Finding::new(Info, NAME, message, close).or_by(Mend::FinishedEpics)
+            Finding::new(Info, NAME, message, close).or_by(Repair::FinishedEpics)
         }
     });
     let is_here = |task: &TaskView| task.claim().is_some_and(|claim| claim.elsewhere.is_none());

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::finding::{Finding, edit};
-use super::mend::Mend;
 use super::programs;
+use super::repair::Repair;
 use crate::agents::hooks::Hooks;
 use crate::base::Project;
 use crate::services::hooks::install;
@@ -28,7 +28,8 @@ pub fn settings(project: &Project) -> Vec<Finding> {
     if findings.is_empty() {
         let message =
             "no hooks are installed, so work done with an agent does not reach the ledger";
-        findings.push(Finding::new(Warning, NAME, message, "cub hooks install").or_by(Mend::Hooks));
+        findings
+            .push(Finding::new(Warning, NAME, message, "cub hooks install").or_by(Repair::Hooks));
         return findings;
     }
     let is_unhooked =
@@ -47,7 +48,7 @@ pub fn settings(project: &Project) -> Vec<Finding> {
 fn settings_of(project: &Project, harness: &Hooks) -> Option<Finding> {
     let title = harness.title;
     let reinstall = |message: String| {
-        Some(Finding::new(Warning, NAME, message, harness.install_command()).or_by(Mend::Hooks))
+        Some(Finding::new(Warning, NAME, message, harness.install_command()).or_by(Repair::Hooks))
     };
     if let Some(current) = harness.plugin {
         if install::plugin::installed(project, harness)? != current {

@@ -1,12 +1,12 @@
-//! Finds what is wrong with a project's setup and data, and mends what needs no decision.
+//! Finds what is wrong with a project's setup and data, and fixes what needs no decision.
 
 pub mod daemon;
 mod finding;
 mod graph;
 mod hooks;
-mod mend;
 mod prices;
 mod programs;
+mod repair;
 mod setup;
 mod store;
 
@@ -19,7 +19,7 @@ use jiff::Timestamp;
 
 use self::finding::Finding;
 pub use self::graph::closable_epics;
-use self::mend::Mend;
+use self::repair::Repair;
 use crate::base::Project;
 use crate::services::backlog;
 
@@ -45,14 +45,15 @@ pub fn diagnose(
     };
     let mut findings = examine();
     let mut fixed = Vec::new();
-    let mends: BTreeSet<_> =
-        findings.iter().filter_map(|finding| finding.mend).filter(|_| request.fix).collect();
-    if !mends.is_empty() {
-        let attempt = |mend: Mend| Some(mend.failed(mend.apply(project, &caller, now).err()?));
-        let failures: Vec<_> = mends.into_iter().filter_map(attempt).collect();
+    let repairs: BTreeSet<_> =
+        findings.iter().filter_map(|finding| finding.repair).filter(|_| request.fix).collect();
+    if !repairs.is_empty() {
+        let attempt =
+            |repair: Repair| Some(repair.failed(repair.apply(project, &caller, now).err()?));
+        let failures: Vec<_> = repairs.into_iter().filter_map(attempt).collect();
         fixed = std::mem::replace(&mut findings, examine());
         let remaining: BTreeSet<_> = findings.iter().map(|finding| &finding.message).collect();
-        fixed.retain(|finding| finding.mend.is_some() && !remaining.contains(&finding.message));
+        fixed.retain(|finding| finding.repair.is_some() && !remaining.contains(&finding.message));
         findings.extend(failures);
     }
     let [checks, fixed] = [findings, fixed].map(|findings| report(findings, project, &caller));

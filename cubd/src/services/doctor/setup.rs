@@ -4,7 +4,7 @@ use cub_proto::Result;
 use cub_proto::v1::Severity::{Info, Warning};
 
 use super::finding::{Finding, command, edit, or_ok};
-use super::mend::Mend;
+use super::repair::Repair;
 use crate::agents::hooks::Hooks;
 use crate::base::Project;
 use crate::services::hooks::install::section::{self, State};
@@ -23,7 +23,7 @@ pub fn check(project: &Project) -> Vec<Finding> {
     if project.repository().is_some() && !project.store().is_private() {
         findings.push(ignore_rules(project));
         findings.push(match merge::setup::check(project) {
-            Ok(Some(problem)) => Finding::mendable(Warning, MERGE, problem, Mend::MergeDriver),
+            Ok(Some(problem)) => Finding::repairable(Warning, MERGE, problem, Repair::MergeDriver),
             Ok(None) => Finding::ok(MERGE, "git merges cub's files task by task"),
             Err(failure) => Finding::failed(MERGE, failure).only_warning(),
         });
@@ -39,7 +39,7 @@ pub fn skills(project: &Project) -> Vec<Finding> {
                 0 => format!("{} is missing or out of date", first.path),
                 more => format!("{} and {more} more are missing or out of date", first.path),
             };
-            Finding::new(Warning, SKILLS, message, "cub update").or_by(Mend::Skills)
+            Finding::new(Warning, SKILLS, message, "cub update").or_by(Repair::Skills)
         }
         Err(failure) => Finding::failed(SKILLS, failure.clone()),
     }]
@@ -52,11 +52,11 @@ fn ignore_rules(project: &Project) -> Finding {
             .or_else(|| ignored_tasks(project).transpose())
             .unwrap_or_else(|| Ok(Finding::ok(IGNORE, "git ignores cub's private files")))
             .unwrap_or_else(|failure| Finding::failed(IGNORE, failure).only_warning()),
-        Ok(missing) => Finding::mendable(
+        Ok(missing) => Finding::repairable(
             Warning,
             IGNORE,
             format!("git does not ignore {}", missing.join(", ")),
-            Mend::IgnoreRules,
+            Repair::IgnoreRules,
         ),
         Err(failure) => Finding::failed(IGNORE, failure),
     }
@@ -96,7 +96,7 @@ fn instructions(project: &Project) -> Vec<Finding> {
             State::Outdated => {
                 let message =
                     format!("the managed section of {name} is from another version of cub");
-                Some(Finding::mendable(Info, INSTRUCTIONS, message, Mend::Instructions))
+                Some(Finding::repairable(Info, INSTRUCTIONS, message, Repair::Instructions))
             }
             State::Broken => {
                 let message = format!("the CUB MANAGED SECTION markers in {name} are not one pair");

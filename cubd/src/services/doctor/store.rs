@@ -8,7 +8,7 @@ use cub_proto::v1::{Caller, StartRunRequest};
 use jiff::Timestamp;
 
 use super::finding::{Finding, command, edit, or_ok, task_command};
-use super::mend::Mend;
+use super::repair::Repair;
 use crate::base::config::{Config, FORMAT_VERSION, OLDER_FILE, user_file};
 use crate::base::git::sparse;
 use crate::base::{Project, files};
@@ -82,7 +82,7 @@ pub fn unset_setup(project: &Project, caller: &Caller) -> Option<Finding> {
     let message = format!(
         "no setup installs the dependencies in a run's worktrees. `{command}` is proposed, and \"\" means none"
     );
-    Some(Finding::mendable(Warning, CONFIG, message, Mend::Setup))
+    Some(Finding::repairable(Warning, CONFIG, message, Repair::Setup))
 }
 
 /// The command leads to the variable or the file that the failure names.
@@ -96,7 +96,7 @@ pub(super) fn unreadable(project: &Project, caller: &Caller, failure: Failure) -
         _ if names(OLDER_FILE) => edit(OLDER_FILE, None),
         _ => edit(&project.relative(&project.path("config.json")), None),
     };
-    Finding::failed(CONFIG, failure).mended_by(fix)
+    Finding::failed(CONFIG, failure).fixed_by(fix)
 }
 
 pub fn check(project: &Project, backlog: &Backlog) -> Vec<Finding> {
@@ -107,7 +107,7 @@ pub fn check(project: &Project, backlog: &Backlog) -> Vec<Finding> {
         let is_stray = path.contains("ledger/by-task/") && !has_markers(project, &path);
         let (severity, message) =
             (if is_stray { Warning } else { Error }, format!("{path} has {problem}"));
-        findings.push(Finding::mendable(severity, STORE, message, Mend::Conflicts));
+        findings.push(Finding::repairable(severity, STORE, message, Repair::Conflicts));
     }
     findings.extend(unstaged_resolution(project));
     let left_out = sparse::require_checked_out(project.store().path()).err();
@@ -144,7 +144,7 @@ pub fn lines(project: &Project, backlog: &Backlog) -> Vec<Finding> {
     if let Some(marker) = problems.iter().find(|it| it.kind == ProblemKind::ConflictMarker) {
         let message =
             format!("{file} has a merge conflict at line {}, which stops all writes", marker.line);
-        return vec![Finding::mendable(Error, STORE, message, Mend::Conflicts)];
+        return vec![Finding::repairable(Error, STORE, message, Repair::Conflicts)];
     }
     let findings = problems.iter().filter_map(|problem| {
         let place = format!("{file} line {}", problem.line);
@@ -157,9 +157,12 @@ pub fn lines(project: &Project, backlog: &Backlog) -> Vec<Finding> {
                 let fix = edit(&file, Some(problem.line));
                 Finding::new(Warning, STORE, format!("{place} is no task: {reason}"), fix)
             }
-            ProblemKind::Duplicate(id) => {
-                Finding::mendable(Warning, STORE, format!("{place} repeats {id}"), Mend::Conflicts)
-            }
+            ProblemKind::Duplicate(id) => Finding::repairable(
+                Warning,
+                STORE,
+                format!("{place} repeats {id}"),
+                Repair::Conflicts,
+            ),
             ProblemKind::UnknownStatus(id) => unknown(id, "status", "open"),
             ProblemKind::UnknownPriority(id) => unknown(id, "priority", "2"),
             ProblemKind::ConflictMarker => return None,
@@ -181,7 +184,7 @@ pub fn ledger(project: &Project) -> Vec<Finding> {
     };
     let unreadable = found.unreadable.into_iter().filter_map(|(path, problem)| {
         let path = project.relative(&path);
-        // A conflict is the store's finding, which --fix mends.
+        // A conflict is the store's finding, which --fix fixes.
         (!has_markers(project, &path))
             .then(|| Finding::new(Warning, LEDGER, problem, edit(&path, None)))
     });
@@ -190,7 +193,7 @@ pub fn ledger(project: &Project) -> Vec<Finding> {
         let message = format!(
             "the index, which the Python cub reads, lacks or misstates {wrong} of {entries} entries"
         );
-        Finding::mendable(Warning, LEDGER, message, Mend::LedgerIndex)
+        Finding::repairable(Warning, LEDGER, message, Repair::LedgerIndex)
     });
     let agreement = if found.has_index { ", and the index agrees" } else { "" };
     let fine = format!("every entry can be read ({entries}){agreement}");

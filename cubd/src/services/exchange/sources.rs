@@ -180,5 +180,5 @@ fn likeness_to_beads(record: &Object, is_expected: bool) -> i64 {
 
 pub fn refusal(name: &str, place: &str, why: &str) -> Failure {
     Failure::invalid(format!("{name}, {place}: {why}"))
-        .hint("Mend or remove it, then import again. Nothing was imported")
+        .hint("Fix or remove it, then import again. Nothing was imported")
 }

@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::model::event::ChangedLine;
 use crate::model::json;
 use crate::model::task::difference::{Difference, differences};
-use crate::model::task::waiting::{Remark, Waiting};
+use crate::model::task::waiting::{Feedback, Remark, Waiting};
 use crate::model::task::{Comment, Field, Record, Role};
 use crate::store::journal::Write;
 
@@ -72,14 +72,15 @@ pub fn task(line: &ChangedLine) -> Option<TaskChange> {
         return None;
     }
     let fields = Vec::from_iter(changed.iter().map(field));
-    let is_told_by_kind = |it: &&FieldChange| {
+    let is_told_by_kind = |it: &FieldChange| {
         kind != TaskChangeKind::Updated
             && (it.field == Field::Status.key()
                 || Role::Stamp.has_key(&it.field)
                 || Role::Claim.has_key(&it.field))
     };
     let deed = (kind != TaskChangeKind::Updated).then(|| kind.name().to_owned());
-    let rest = fields.iter().filter(|it| !is_told_by_kind(it)).map(in_words);
+    let rest = changed.iter().zip(&fields).filter(|(_, it)| !is_told_by_kind(it));
+    let rest = rest.map(|(changed, field)| of_review(changed).unwrap_or_else(|| in_words(field)));
     let summary = deed.into_iter().chain(rest).join(", ");
     Some(TaskChange { task_id: line.task_id.clone(), title, kind: kind.into(), fields, summary })
 }
@@ -107,18 +108,6 @@ fn field(changed: &Difference) -> FieldChange {
     let text = |value: &Value| match value {
         Value::Null => String::new(),
         _ if changed.key == Field::Comments.key() => Comment::of(value).text,
-        _ if changed.key == Field::Waiting.key() => match Waiting::deserialize(value) {
-            Ok(Waiting { need, reason, .. }) => {
-                format!("for {}: {reason}", WaitingFor::from(need).name())
-            }
-            Err(_) => json::plain(value),
-        },
-        _ if changed.key == Field::Feedback.key() => match Remark::deserialize(value) {
-            Ok(Remark::Answer { answer: text, .. } | Remark::Rejection { reason: text, .. }) => {
-                text
-            }
-            Err(_) => json::plain(value),
-        },
         _ => json::plain(value),
     };
     let mut wire = FieldChange { field: changed.key.clone(), ..FieldChange::default() };
@@ -132,16 +121,36 @@ fn field(changed: &Difference) -> FieldChange {
     wire
 }
 
+/// The fields of a wait and of its end, whose JSON says little to a reader.
+fn of_review(changed: &Difference) -> Option<String> {
+    match Field::of_key(&changed.key)? {
+        Field::Waiting if changed.after.is_null() => Some("waits no more".to_owned()),
+        Field::Waiting => {
+            let Waiting { need, reason, .. } = Waiting::deserialize(&changed.after).ok()?;
+            Some(format!("waits for {}: {}", WaitingFor::from(need).name(), quoted(&reason)))
+        }
+        Field::Feedback => {
+            let [before, after] = [&changed.before, &changed.after].map(Feedback::all_in);
+            Some(match &after.iter().rfind(|it| !before.contains(it))?.remark {
+                Remark::Answer { answer, .. } => format!("answered {}", quoted(answer)),
+                Remark::Rejection { reason, .. } => format!("rejected: {}", quoted(reason)),
+            })
+        }
+        _ => None,
+    }
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", clip(&text.split_whitespace().join(" "), VALUE_CHARACTERS))
+}
+
 /// Such as `priority P2 -> P0` or `labels +api -ui`.
 fn in_words(changed: &FieldChange) -> String {
     let value = |text: &str| match text {
         "" => "none".to_owned(),
         _ if !text.contains(char::is_whitespace) => clip(text, VALUE_CHARACTERS).into_owned(),
         // The time in a note such as "[Closed: TIME] why" is the change's own.
-        _ => {
-            let bare = regex::regex!(r"^\[\w+: [\dTZ:.-]+\] ").replace(text, "");
-            format!("\"{}\"", clip(&bare.split_whitespace().join(" "), VALUE_CHARACTERS))
-        }
+        _ => quoted(&regex::regex!(r"^\[\w+: [\dTZ:.-]+\] ").replace(text, "")),
     };
     let FieldChange { field, before, after, added, removed } = changed;
     let signed = [("+", added), ("-", removed)].into_iter();

@@ -1,6 +1,6 @@
 //! An entry as the API sends it.
 
-use crate::model::ledger::{Attempt, Commit, Entry, Fate, Time, read_time};
+use crate::model::ledger::{Attempt, Commit, Entry, Time, read_time};
 use cub_proto::time::to_wire;
 use cub_proto::v1 as api;
 use prost_types::value::Kind;
@@ -87,7 +87,7 @@ fn attempt(attempt: Attempt, reopened_at: Option<jiff::Timestamp>) -> api::Ledge
         started_at: time(&attempt.started_at),
         completed_at: time(&attempt.completed_at),
         stopped: attempt.was_stopped(),
-        taken_back: attempt.success && attempt.fate(reopened_at) == Fate::Rejected,
+        taken_back: attempt.was_taken_back(reopened_at),
         recorded_here: false,
         number: attempt.attempt_number,
         run_id: attempt.run_id,

@@ -1,4 +1,4 @@
-//! Mends what a merge leaves behind: conflict markers and lines with one id where it ran without
+//! Fixes what a merge leaves behind: conflict markers and lines with one id where it ran without
 //! the driver, and the ledger entry of a task that got a new id.
 
 use std::cell::LazyCell;

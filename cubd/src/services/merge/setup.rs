@@ -24,7 +24,7 @@ const PATTERNS: [&str; 7] = [
     "/ledger/by-epic/*/entry.json",
 ];
 
-/// What keeps git from using the driver in this repository, if anything. [`install`] mends it.
+/// What keeps git from using the driver in this repository, if anything. [`install`] fixes it.
 pub fn check(project: &Project) -> Result<Option<String>> {
     let path = project.path(ATTRIBUTES);
     if missing(&files::read_text(&path)?.unwrap_or_default()).next().is_some() {

@@ -159,7 +159,7 @@ pub fn complete_stage(
     let problems = problems(project, &caller, &folder, stage, &text, now)?;
     if !problems.is_empty() {
         return Err(refusal(&format!("{path} is not valid"), &problems)
-            .hint(format!("Mend it, then run {again}")));
+            .hint(format!("Fix it, then run {again}")));
     }
     folder.update(project, now, |manifest| folder::set_stage(manifest, stage, true))?;
     end_charge(project, &caller, &folder.slug, &folder.links(project), path, now);

@@ -28,7 +28,9 @@ pub fn approve(project: &Project, request: &ApproveRequest, listener: &Listener)
         }
         let id = &task.id;
         let decided = match task.is_closed() || task.needs(Need::Review) {
-            true => decider.on_branch(|branch| decider.accept_work(id, branch)),
+            true => {
+                decider.on_branch(|branch| decider.accept_work(id, &request.seen_commit, branch))
+            }
             false => decider.free(id),
         };
         let decided = decided.unwrap_or_else(|why| failed(&format!("{id} is not approved"), why));
@@ -50,7 +52,12 @@ impl Decider<'_> {
         Ok(decision(DecisionOutcome::Freed, format!("Freed {id}, so a run may take it")))
     }
 
-    fn accept_work(&self, id: &str, branch: Option<&Branch>) -> Result<Decision, NotDone> {
+    fn accept_work(
+        &self,
+        id: &str,
+        seen: &str,
+        branch: Option<&Branch>,
+    ) -> Result<Decision, NotDone> {
         let backlog = self.backlog()?;
         let task = backlog.resolve(id)?;
         let waiting = task.waiting().filter(|waiting| waiting.need == Need::Review);
@@ -69,6 +76,11 @@ impl Decider<'_> {
         let (mut update, mut files) =
             (Update { verification: Some(skipped), ..Update::default() }, Vec::new());
         if let Some(work) = work::kept(&self.project.git(), &kept)? {
+            if !seen.is_empty() && seen != work.to {
+                let failure =
+                    Failure::conflict(format!("{} has changed since you saw it", kept.branch));
+                return Err(failure.hint("Reload its review, then decide").into());
+            }
             let note_copy = |copy: &Span| {
                 let work =
                     KeptWork { base: copy.from.clone(), commit: copy.to.clone(), ..kept.clone() };

@@ -36,6 +36,7 @@ pub fn show(project: &Project, request: &GetReviewRequest, now: Timestamp) -> Re
     let spans = match kept {
         Some(kept) => {
             let spans = work::kept(&project.git(), &kept).map(Vec::from_iter);
+            review.commit.extend(spans.iter().flatten().map(|span| &*span.to));
             if task.needs(Need::Review) {
                 review.verification =
                     if kept.checks.is_empty() { "skip" } else { "pass" }.to_owned();

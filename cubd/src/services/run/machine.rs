@@ -173,8 +173,8 @@ impl Machine {
             }
             _ if self.is_red => {
                 let reason =
-                    format!("a check was red before the run, and {task_id} did not mend it");
-                let hints = vec!["Mend the check, then run `cub run` to try again".to_owned()];
+                    format!("a check was red before the run, and {task_id} did not fix it");
+                let hints = vec!["Fix the check, then run `cub run` to try again".to_owned()];
                 self.stop(End { hints, ..End::new(RunEnd::TaskFailed, reason) });
             }
             (cause, _) if !cause.counts() => {}

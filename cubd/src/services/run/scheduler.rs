@@ -125,10 +125,14 @@ impl Watch {
         let stop = run.asked_stop();
         if stop > self.stop {
             self.stop = stop;
+            let was_asked = run.folder.asked_stop() == stop;
             // A stop that came as a signal must show in `cub run status` too.
             let _ = run.folder.ask_stop(stop);
             let hint = "To stop now, run `cub run stop --now`, which a second Ctrl-C also does";
             let (end, reason, message) = match stop {
+                Stop::Now if !was_asked => {
+                    (RunEnd::Aborted, "it was killed, or lost its terminal", "Stopping now")
+                }
                 Stop::Now => (RunEnd::Aborted, "it was told to stop at once", "Stopping now"),
                 _ => (RunEnd::Stopped, "it was asked to stop", "Stopping after the current work"),
             };

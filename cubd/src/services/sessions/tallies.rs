@@ -30,7 +30,7 @@ pub fn prices(project: &Project) -> Result<Prices> {
 }
 
 /// Adds up the sessions that have new events or a longer transcript. With none it costs a `stat`
-/// for each running one. It returns a warning if the user can mend what prevents it.
+/// for each running one. It returns a warning if the user can fix what prevents it.
 pub fn bring_up_to_date(journal: &Journal) -> Option<String> {
     let failure = add_up_stale(journal, clock::now()).err()?;
     tracing::debug!(%failure, "sessions' figures are behind");

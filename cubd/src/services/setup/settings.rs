@@ -92,7 +92,7 @@ fn fill_in_setup(project: &Project, values: &mut Map<String, Value>) -> bool {
 
 fn write(path: &Path, values: &Map<String, Value>) -> Result<FileAction> {
     let text = jsonc::rewrite(&read_text(path)?.unwrap_or_default(), values).map_err(|error| {
-        Failure::invalid(format!("cannot read {}: {error}", path.display())).hint("Mend that line")
+        Failure::invalid(format!("cannot read {}: {error}", path.display())).hint("Fix that line")
     })?;
     write_if_changed(path, text.as_bytes())
 }

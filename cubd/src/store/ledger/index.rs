@@ -28,7 +28,7 @@ struct Listed {
 pub struct Findings {
     pub entries: usize,
     pub has_index: bool,
-    /// Entries that the index lacks, or lists with another cost. [`rebuild`] mends these.
+    /// Entries that the index lacks, or lists with another cost. [`rebuild`] fixes these.
     pub out_of_date: Vec<String>,
     /// Entry files that cannot be read, each with the reason.
     pub unreadable: BTreeMap<PathBuf, String>,
@@ -54,7 +54,7 @@ pub fn check(project: &Project) -> Result<Findings> {
     })
 }
 
-/// Mends what [`check`] finds out of date. It takes the store's lock.
+/// Fixes what [`check`] finds out of date. It takes the store's lock.
 pub fn rebuild(project: &Project) -> Result<()> {
     let lock = project.lock()?;
     let stale: HashSet<String> = check(project)?.out_of_date.into_iter().collect();

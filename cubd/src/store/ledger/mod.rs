@@ -42,7 +42,7 @@ pub fn parse_entry(bytes: &[u8]) -> Result<Entry, String> {
 fn load_file(path: &Path) -> Result<Option<File>> {
     read_optional(path)?.map(|bytes| File::parse(&bytes)).transpose().map_err(|problem| {
         Failure::invalid(format!("cannot read {}: {problem}", path.display()))
-            .hint("Mend that file or restore it from git, then run `cub reconcile`")
+            .hint("Fix that file or restore it from git, then run `cub reconcile`")
     })
 }
 

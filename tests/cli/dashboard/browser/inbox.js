@@ -2,6 +2,7 @@
 
 /** @import { Page } from "playwright-core" */
 import assert from "node:assert/strict";
+import { execSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { cub, cubJson, signal } from "./support/cub.js";
@@ -72,7 +73,7 @@ pageTest(
     await page.locator('[data-file="held.html"]').getByLabel("Comment on line 2").click();
     await page.getByLabel("Comment on held.html:2").fill("Escape this");
     await page.getByLabel("Comment on removed line 1").click();
-    await page.getByLabel("Comment on README:1").fill("Keep the old words");
+    await page.getByLabel("Comment on README:1").pressSequentially("Keep the old words");
     await review(page, "held");
     await press(page, "Approve and land");
     await page.getByText("That sends none of what you wrote").waitFor();
@@ -82,7 +83,7 @@ pageTest(
     const prompt = nextPrompt("held");
     assert.match(
       prompt,
-      /Not safe yet.*held\.html, line 2:\W+Escape this.*README, line 1:\W+Keep the old words/s,
+      /Not safe yet.*held\.html, line 2:\W+Escape this.*README, line 1:\W+On the removed line `A project.`: Keep the old words/s,
     );
 
     await review(page, "held");
@@ -90,7 +91,14 @@ pageTest(
       .locator('[aria-label="Earlier feedback"]', { hasText: "held.html:2 Escape this" })
       .waitFor();
     assert.equal(await page.locator(".remark").count(), 0);
+
+    const { branch } = cubJson("review", "show", "held");
+    const later = `git commit-tree -m Later -p ${branch} ${branch}^{tree}`;
+    execSync(`git branch --force ${branch} $(${later})`);
+    await press(page, "Approve and land");
+    await page.getByText("has changed since you saw it").waitFor();
     assert.ok(!existsSync("held.html"));
+    await review(page, "held");
     await press(page, "Approve and land");
     await told(page, "Landed held");
     assert.ok(existsSync("held.html") && !waiting().includes("held"));
@@ -105,6 +113,8 @@ pageTest("an answer reaches the agent's next prompt", async (page) => {
   await press(page, "Send the answer");
   await told(page, "Answered asks");
   assert.match(nextPrompt("asks"), /Which colour\?.*Teal/s);
+  await visit(page, "/board?task=asks");
+  await page.locator(".comment", { hasText: /Which colour\?.*Teal/ }).waitFor();
 });
 
 pageTest("landed work is reverted, and a proposed task approved", async (page) => {

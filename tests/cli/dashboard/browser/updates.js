@@ -73,7 +73,7 @@ pageTest("a change leaves a half-written form alone", async (page) => {
   assert.equal(await page.locator("[name=priority]").inputValue(), "0");
 });
 
-pageTest("a broken line is reported until it is mended", async (page) => {
+pageTest("a broken line is reported until it is fixed", async (page) => {
   await visit(page, "/board");
   editTaskFile((text) => `${text}not a task\n`);
   await page.getByText("1 warning about the task file").waitFor();

@@ -126,7 +126,7 @@ pub async fn act(api: Shared, path: Path<(String, String)>, answers: Body<Answer
         }
         "hold" => {
             let request = HoldTaskRequest { caller, id, until, reason, ..Default::default() };
-            ("Set aside", context.call(HOLD_TASK, request).await?)
+            ("Put a hold on", context.call(HOLD_TASK, request).await?)
         }
         "unhold" => {
             let request = UnholdTaskRequest { caller, id, ..Default::default() };

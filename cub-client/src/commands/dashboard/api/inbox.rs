@@ -51,6 +51,7 @@ pub async fn show(api: Shared, id: Path<String>) -> Answer {
         "verification": review.verification,
         "checks": review.checks,
         "output": review.output,
+        "commit": review.commit,
         "verdicts": review.verdicts.iter().map(verdict).collect::<Value>(),
         "feedback": review.feedback.iter().map(feedback).collect::<Value>(),
         "files": review.files.iter().map(file).collect::<Value>(),
@@ -101,6 +102,8 @@ pub struct Remarks {
     /// An answer, or the reason for a rejection.
     text: String,
     comments: Vec<Comment>,
+    /// For an approval: the work that was shown.
+    commit: String,
 }
 
 #[derive(Deserialize)]
@@ -112,7 +115,7 @@ struct Comment {
 }
 
 pub async fn decide(api: Shared, path: Path<(String, String)>, remarks: Body<Remarks>) -> Answer {
-    let ((id, decision), Remarks { text, comments }) = (path?.0, remarks?.0);
+    let ((id, decision), Remarks { text, comments, commit }) = (path?.0, remarks?.0);
     let caller = Some(Caller { run_id: api.started_in_run.clone(), ..api.context.caller.clone() });
     if decision == "answer" {
         let request = AnswerQuestionRequest { caller, id, answer: text };
@@ -127,7 +130,9 @@ pub async fn decide(api: Shared, path: Path<(String, String)>, remarks: Body<Rem
     // It commits, and runs the project's checks.
     let private = api.context.private().await?;
     let mut events = if decision == "approve" {
-        private.call(APPROVE, ApproveRequest { caller, ids: vec![id], in_place: false }).await?
+        let request =
+            ApproveRequest { caller, ids: vec![id], in_place: false, seen_commit: commit };
+        private.call(APPROVE, request).await?
     } else {
         let comments = comments.into_iter();
         let comments =

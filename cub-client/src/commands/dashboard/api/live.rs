@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use axum::Json;
 use cub_proto::methods::{LIST_RUNS, LIST_SESSIONS};
 use cub_proto::v1::{
-    ListRunsRequest, ListSessionsRequest, RunState, RunStatus, RunningTask, Session, SessionShare,
+    ListRunsRequest, ListSessionsRequest, RunEnd, RunState, RunStatus, RunningTask, Session,
+    SessionShare,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -69,7 +70,9 @@ fn run(run: &RunStatus) -> Value {
     );
     let (event, hints) = match run.state() {
         RunState::Died => ("Killed", json!([AFTER_A_KILL])),
-        _ => (present(&run.end_reason).unwrap_or(&run.latest_event), json!(run.end_hints)),
+        _ if run.end() == RunEnd::Error => (&*run.end_reason, json!(run.end_hints)),
+        // Its other hints were for the moment of its end.
+        _ => (present(&run.end_reason).unwrap_or(&run.latest_event), json!([])),
     };
     Money::of_run(run.spend).with(json!({
         "kind": "run",

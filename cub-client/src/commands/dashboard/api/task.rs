@@ -15,6 +15,7 @@ use super::money::Money;
 use super::{Answer, Path, Query, Shared, present};
 use crate::commands::dashboard::markdown::{self, Node};
 use crate::commands::ledger::figures::total_tokens;
+use crate::commands::tasks::wording;
 use crate::context::Context;
 use crate::report::text::json_time;
 
@@ -79,7 +80,7 @@ pub async fn show(api: Shared, id: Path<String>, extent: Query<Extent>) -> Answe
     let dependencies = found.waits_for.len() + met.len() + met_ids.count();
     let depends_on = found.waits_for.iter().map(Brief::from).chain(met.iter().map(Brief::from));
 
-    let comments = task.comments.iter().map(|comment| {
+    let comments = wording::all_said(&task).into_iter().map(|comment| {
         let (at, text) = (json_time(comment.created_at), markdown::parse(&comment.text));
         json!({ "author": comment.author, "at": at, "text": text })
     });

@@ -234,7 +234,7 @@ fn write_section(project: &Project, name: &str, import: bool, force: bool) -> Re
     };
     match section::state(target.text()) {
         State::Broken => {
-            kept("its CUB MANAGED SECTION markers are not one pair; mend or remove them")
+            kept("its CUB MANAGED SECTION markers are not one pair; fix or remove them")
         }
         State::Edited if !force => {
             kept("its managed section was edited; `cub hooks install --force` replaces it")

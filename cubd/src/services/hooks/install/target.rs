@@ -46,7 +46,7 @@ impl<'a> Target<'a> {
 
     fn unreadable(&self, problem: &str) -> Failure {
         Failure::invalid(format!("{} {problem}", self.name))
-            .hint("Mend the file, then run the command again. No hooks were changed")
+            .hint("Fix the file, then run the command again. No hooks were changed")
     }
 
     fn text_with(&self, settings: &Settings) -> Result<String> {

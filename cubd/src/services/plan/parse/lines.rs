@@ -158,7 +158,7 @@ pub fn classify<'a>(text: &'a str, problems: &mut Vec<Problem>) -> Vec<Line<'a>>
             _ => {}
         }
     }
-    lines.iter_mut().for_each(mend);
+    lines.iter_mut().for_each(fix);
     lines
 }
 
@@ -206,7 +206,7 @@ fn mark_heading(lines: &mut [Line], level: u8, source: &str) {
 /// Recognises what Markdown takes for plain text although its author meant more:
 /// `###Task: x`, `**Task: x**`, `**Step 1: x**`, a task in a `<summary>`, and bullets pasted from
 /// a word processor.
-fn mend(line: &mut Line) {
+fn fix(line: &mut Line) {
     if line.kind != Kind::Text {
         return;
     }

@@ -24,7 +24,7 @@ use crate::services::tasks::{self, Edit, Edited};
 use apply::{Applied, Staging};
 use source::Source;
 
-/// What the plan's author has to mend.
+/// What the plan's author has to fix.
 type Faults = Vec<Problem>;
 
 pub fn run(
@@ -65,7 +65,7 @@ fn parse_and_stage(
 ) -> Result<(StagePlanResponse, Links)> {
     let refuse = |faults: Faults| {
         refusal(&format!("cannot stage {}", source.typed), &faults)
-            .hint("Mend those lines, then stage it again. Nothing was changed")
+            .hint("Fix those lines, then stage it again. Nothing was changed")
     };
     let plan = parse::parse(&source.text).map_err(refuse)?;
     let links = source.links(project, &plan);

@@ -102,7 +102,7 @@ impl Attempt<'_> {
         self.report_end(not_done.as_ref(), kept.clone(), put_on_hold, ended_at);
         self.run.report_closed_epics(&closed_epics);
         let trouble = trouble.map(|failure| {
-            NotDone::from(failure).hint("Once that is mended, the next `cub run` tidies up")
+            NotDone::from(failure).hint("Once that is fixed, the next `cub run` tidies up")
         });
         Report {
             task_id: self.task.id.clone(),

@@ -61,14 +61,14 @@ impl Gate<'_> {
                     "Lanes lack the project's packages. `cub doctor --fix` sets `setup` to `{setup}`"
                 ),
                 (None, Some(_)) => LANES_HINT.to_owned(),
-                (None, None) => "Mend it, or `checks` in .cub/config.json".to_owned(),
+                (None, None) => "Fix it, or `checks` in .cub/config.json".to_owned(),
             });
             if !starts || proposal.is_some() {
                 let reason = format!("{what} cannot start: {}", last_words(&not_done));
                 return Err(NotDone { reason, ..not_done });
             }
             let message = format!(
-                "{} before any work. The agent is told, and the run ends unless its first attempt mends that",
+                "{} before any work. The agent is told, and the run ends unless its first attempt fixes that",
                 not_done.reason
             );
             run.reporter.warn("", message, not_done.hints);

@@ -67,9 +67,8 @@ impl Template {
 }
 
 fn broken(error: impl std::fmt::Display) -> Failure {
-    Failure::invalid(format!("the template .cub/{OVERRIDE} does not work: {error}")).hint(
-        "Mend it and try it with `cub run --dry-run`, or delete it to use the built-in prompt",
-    )
+    Failure::invalid(format!("the template .cub/{OVERRIDE} does not work: {error}"))
+        .hint("Fix it and try it with `cub run --dry-run`, or delete it to use the built-in prompt")
 }
 
 /// A code block that no backticks in the text can end.

@@ -184,7 +184,7 @@ impl Checkout {
             self.git.change_watched(&words, &values, cancelled)
         };
         let mut finished = commit()?;
-        // A formatter's hook mends the files, and refuses the first commit.
+        // A formatter's hook fixes the files, and refuses the first commit.
         if matches!(finished.exit, Exit::Code(1..))
             && self.git.differing(&[])?.iter().any(|path| paths.contains(path))
         {

@@ -130,7 +130,7 @@ impl Workspace {
     }
 
     /// Commits what the agent left uncommitted, and returns the resulting commit.
-    /// `conflicts` are the files of a merge that it was to finish. If a hook mends files and
+    /// `conflicts` are the files of a merge that it was to finish. If a hook fixes files and
     /// refuses the commit, as formatters do, it commits once more.
     pub fn commit(
         &mut self,

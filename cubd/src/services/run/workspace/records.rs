@@ -44,7 +44,7 @@ impl Workspace {
 
     /// Restores each record file that is gone, or is an older version of itself, as after
     /// `git reset --hard` or a switch of branches. Returns them. The task file is left out, since
-    /// it is mended task by task.
+    /// it is fixed task by task.
     pub fn restore_records(&self) -> Result<Vec<PathBuf>> {
         let mut paths = Vec::new();
         for path in self.git.differing(&["--diff-filter=DM", &self.place.base])? {

@@ -19,6 +19,7 @@ use crate::model::task::{Field, Record};
 use crate::services::history::describe;
 use crate::services::sessions::is_in_run;
 use crate::store::journal::Write;
+use crate::store::ledger;
 
 const NAMED: usize = 5;
 
@@ -114,6 +115,14 @@ fn step(edit: &Edit, line: &ChangedLine) -> Result<Option<Option<Record>>, Strin
         ((Some(_), None), Some(_)) => return Ok(None),
         ((Some(before), None), None) => Some(before),
         ((Some(_), Some(_)), None) => return Err(format!("{id} is deleted")),
+        ((Some(before), Some(after)), Some(_)) if after.rejected_at() > before.rejected_at() => {
+            return Err(format!("the work on {id} was rejected, and an undo moves no code"));
+        }
+        ((Some(before), Some(after)), Some(_)) if has_landed(edit, &before, &after) => {
+            return Err(format!(
+                "the work on {id} has landed, and an undo moves no code as `cub review reject` does"
+            ));
+        }
         ((Some(before), Some(after)), Some(current)) => {
             let record = take_back(&before, &after, current).map_err(changed_since)?;
             if differences(current, &record).is_empty() {
@@ -124,6 +133,15 @@ fn step(edit: &Edit, line: &ChangedLine) -> Result<Option<Option<Record>>, Strin
     };
     claims::check(edit, id, wanted.as_ref())?;
     Ok(Some(wanted))
+}
+
+/// Whether a write closed work that waited for a review, and the ledger has its commits.
+fn has_landed(edit: &Edit, before: &Record, after: &Record) -> bool {
+    let work = before.waiting().and_then(|waiting| waiting.work).filter(|_| after.is_closed());
+    work.is_some_and(|work| {
+        let entry = ledger::tracked_entry(edit.project, &after.text(Field::Id)).ok().flatten();
+        entry.is_some_and(|entry| entry.commits.iter().any(|commit| commit.hash == work.commit))
+    })
 }
 
 /// A task cannot be removed while one that stays links to it.

@@ -30,8 +30,8 @@ export function takesRemarks(standing) {
   return standing !== null && standing !== "approval" && "reject" in CHOICES[standing].names;
 }
 
-/** @param {{ id: string, standing: Standing | null, onDone: (outcome: Outcome) => void }} props */
-export function Decide({ id, standing, onDone }) {
+/** @param {{ id: string, standing: Standing | null, commit: string, onDone: (outcome: Outcome) => void }} props */
+export function Decide({ id, standing, commit, onDone }) {
   const name = `decision ${id}`;
   const [text, setText] = useDraft(name, "");
   const [isWarned, setWarned] = useState(false);
@@ -49,7 +49,7 @@ export function Decide({ id, standing, onDone }) {
     const reason = text.trim() || (comments.length > 0 ? "See the comments on the change." : "");
     const outcome = await submit(
       path,
-      decision === "approve" ? {} : { text: reason, comments },
+      decision === "approve" ? { commit } : { text: reason, comments },
       slowWork,
     );
     if (!outcome) return;

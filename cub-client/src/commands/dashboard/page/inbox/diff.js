@@ -113,7 +113,12 @@ function Block({ id, path, rows, places }) {
                 // Tab reaches one line of each block, and the arrows the others.
                 tabIndex: row === first ? 0 : -1,
                 "aria-label": now ? `Comment on line ${now}` : `Comment on removed line ${old}`,
-                onClick: () => beginRemark(id, { file: path, line: target }),
+                onClick: () =>
+                  beginRemark(
+                    id,
+                    { file: path, line: target },
+                    now ? "" : `On the removed line \`${text.trim()}\`: `,
+                  ),
               },
               numbers,
             )

@@ -22,9 +22,11 @@ export function usePlaces(id) {
 /**
  * @param {string} id
  * @param {Place} place
+ * @param {string} opening what its text begins with
  */
-export function beginRemark(id, place) {
+export function beginRemark(id, place, opening = "") {
   const name = nameOf(id, place);
+  if (opening) writeDraft(name, [readDraft(name), opening].filter(Boolean).join("\n"));
   const others = placesOf(id).filter((other) => nameOf(id, other) !== name);
   writeDraft(`remarks ${id}`, [...others, place]);
   setTimeout(() => {

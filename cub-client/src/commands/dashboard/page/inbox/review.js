@@ -41,7 +41,7 @@ export function ReviewPane({ id, item, onDone }) {
       ...facts(review),
       part(changeTitle(review), review.files, diff),
     ]),
-    h(Decide, { id, standing, onDone }),
+    h(Decide, { id, standing, commit: data?.commit ?? "", onDone }),
   );
 }
 

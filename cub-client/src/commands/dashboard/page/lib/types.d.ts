@@ -99,7 +99,7 @@ export interface Attempt extends Money {
   success: boolean | null;
   /** It ended for a reason that is not the task's fault. */
   stopped: boolean;
-  /** It closed the task, which was reopened afterwards. */
+  /** A person rejected it, or reopened the task that it had closed. */
   taken_back: boolean;
   error: string | null;
   seconds: number;
@@ -327,6 +327,8 @@ export interface Review {
   checks: string[];
   /** The last lines of the command that failed, for a task that needs help. */
   output: string;
+  /** The last commit of work that has not landed. */
+  commit: string;
   verdicts: Verdict[];
   feedback: Feedback[];
   files: FileDiff[];

@@ -56,7 +56,7 @@ export function agentCard(agent) {
     agent.tasks.length === 0 && isAtWork(agent) && p("muted", "No task is claimed."),
     agent.tasks.map((task) => lane(agent, task)),
     latest(agent),
-    agent.hints.map((hint) => p("notice sentence", withCode(hint))),
+    agent.hints.map((hint) => p("notice", withCode(hint))),
     unfinished.length > 0 &&
       shortened({
         items: unfinished.toReversed(),

@@ -38,6 +38,8 @@ const FIELDS = {
  */
 function actionsFor(task) {
   if (task.is_closed) return ["reopen"];
+  // Its decision is in the inbox. Either of the usual two would leave its work behind.
+  if (task.waiting_for === "review") return [];
   if (task.state === "in_progress") {
     return task.abandoned ? ["claim", "release", "close"] : ["close", "release"];
   }

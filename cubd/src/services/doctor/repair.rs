@@ -14,7 +14,7 @@ use crate::store::ledger::index;
 
 /// In the order in which they are made: conflicts stop other writes, so they go first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mend {
+pub enum Repair {
     Conflicts,
     Setup,
     IgnoreRules,
@@ -26,7 +26,7 @@ pub enum Mend {
     LedgerIndex,
 }
 
-impl Mend {
+impl Repair {
     pub fn apply(self, project: &Project, caller: &Caller, now: Timestamp) -> Result<()> {
         match self {
             Self::Conflicts => none_kept(merge::repair::fix(project)?),
@@ -45,7 +45,7 @@ impl Mend {
         // An agent's sandbox makes .git read-only, and all else works without the driver.
         if self == Self::MergeDriver && failure.kind == FailureKind::Conflict {
             let failure = failure.hint("Try again where git's settings can be written");
-            return Finding::failed("repair", failure).mended_by(FIX.to_owned()).only_warning();
+            return Finding::failed("repair", failure).fixed_by(FIX.to_owned()).only_warning();
         }
         Finding::failed("repair", failure)
     }
