@@ -3,12 +3,15 @@
 #![allow(unsafe_code)]
 
 /// Left alone, glibc gives each thread a heap of its own, and soon puts even a whole task file on
-/// the heap. Each then keeps the room of every backlog that was ever parsed on it.
-pub fn tune() {
+/// the heap. Each then keeps the room of every backlog that was ever parsed on it. A daemon
+/// that is not shared ends soon, and its threads are quicker with no heap to wait for.
+pub fn tune(is_shared: bool) {
+    #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+    let _ = is_shared;
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: it sets three numbers, before any other thread exists.
     unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1);
+        libc::mallopt(libc::M_ARENA_MAX, if is_shared { 1 } else { 8 });
         libc::mallopt(libc::M_MMAP_THRESHOLD, 512 << 10);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 4 << 20);
     }

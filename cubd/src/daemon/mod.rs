@@ -25,7 +25,7 @@ Usage: cubd [--store FOLDER] [--detach | --stdio]
 ";
 
 pub fn main() -> ExitCode {
-    crate::base::heap::tune();
+    crate::base::heap::tune(std::env::args_os().all(|argument| argument != "--stdio"));
     let Err(failure) = run() else { return ExitCode::SUCCESS };
     let mut stderr = std::io::stderr();
     let _ = writeln!(stderr, "error: {failure}");

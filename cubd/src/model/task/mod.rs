@@ -118,7 +118,10 @@ impl Task {
             acceptance_criteria: values.list(Field::Criteria),
             notes: values.string(Field::Notes).unwrap_or_default(),
             comments: Comment::all_in(&values.json(Field::Comments)),
-            feedback: waiting::Feedback::all_in(&values.json(Field::Feedback)),
+            feedback: match text.contains("\"feedback\"") {
+                true => self.record().feedback(),
+                false => Vec::new(),
+            },
             updated_at: values.time(Field::UpdatedAt),
             claimed_at: values.time(Field::ClaimedAt),
         }

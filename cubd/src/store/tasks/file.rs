@@ -7,12 +7,15 @@ use cub_proto::words::count;
 
 use super::encoding::converted;
 use super::{Problem, ProblemKind};
+use crate::base::side_by_side;
 use crate::model::task::{BYTE_ORDER_MARK, Task, Tasks};
 
 const MARKERS: [&[u8]; 4] = [b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>"];
 /// A file that is no task file at all must not fill memory with complaints.
 const MAX_PROBLEMS: usize = 1000;
 const MAX_WARNINGS: usize = 5;
+/// In bytes, which come to some 250 tasks.
+const WORTH_A_THREAD: usize = 200_000;
 
 #[derive(Debug, Default)]
 pub struct TaskFile {
@@ -60,14 +63,17 @@ impl TaskFile {
         }
         let mut other_from = start;
         let mut line_numbers = Vec::new();
-        let ends = memchr::memchr_iter(b'\n', &bytes).map(|at| at + 1).chain([bytes.len()]);
-        for (end, number) in ends.zip(1..) {
-            if let Some(task) = file.read_line(bytes.slice(start..end), number) {
+        let mut tasks = tasks_in(&bytes.slice(start..)).into_iter().peekable();
+        for (line, number) in lines(&bytes[start..]).zip(1..) {
+            let end = start + line.len();
+            if let Some(task) = tasks.next_if(|task| task.line.as_ptr() == line.as_ptr()) {
                 if other_from < start {
                     file.pieces.push(Piece::Other(bytes.slice(other_from..start)));
                 }
                 other_from = end;
-                file.add(Arc::new(task), number, &mut line_numbers);
+                file.add(task, number, &mut line_numbers);
+            } else if let Some(kind) = problem_of(bytes.slice(start..end)) {
+                file.report(number, kind);
             }
             start = end;
         }
@@ -105,17 +111,6 @@ impl TaskFile {
         self.spans.iter().map(|span| &span[..])
     }
 
-    fn read_line(&mut self, line: Bytes, number: usize) -> Option<Task> {
-        if line.trim_ascii().is_empty() {
-            return None;
-        }
-        if MARKERS.iter().any(|marker| line.starts_with(marker)) {
-            self.report(number, ProblemKind::ConflictMarker);
-            return None;
-        }
-        Task::parse(line).map_err(|reason| self.report(number, ProblemKind::NoTask(reason))).ok()
-    }
-
     fn add(&mut self, task: Arc<Task>, number: usize, line_numbers: &mut Vec<usize>) {
         if task.odd_status {
             self.report(number, ProblemKind::UnknownStatus(task.id.clone()));
@@ -147,6 +142,39 @@ impl TaskFile {
             self.problems.push(Problem { line, kind });
         }
     }
+}
+
+/// Each with its line ending.
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let ends = memchr::memchr_iter(b'\n', text).map(|at| at + 1).chain([text.len()]);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]))
+}
+
+/// The lines that are tasks. Without a daemon this is half of a read, so two threads share it.
+fn tasks_in(text: &Bytes) -> Vec<Arc<Task>> {
+    let parse = |part: &[u8]| {
+        let filled = lines(part).filter(|line| !line.trim_ascii().is_empty());
+        Vec::from_iter(
+            filled.filter_map(|line| Task::parse(text.slice_ref(line)).ok().map(Arc::new)),
+        )
+    };
+    if text.len() < WORTH_A_THREAD {
+        return parse(text);
+    }
+    let middle = memchr::memrchr(b'\n', &text[..text.len() / 2]).map_or(0, |at| at + 1);
+    let (second, mut first) = side_by_side(|| parse(&text[middle..]), || parse(&text[..middle]));
+    first.extend(second);
+    first
+}
+
+fn problem_of(line: Bytes) -> Option<ProblemKind> {
+    if line.trim_ascii().is_empty() {
+        return None;
+    }
+    if MARKERS.iter().any(|marker| line.starts_with(marker)) {
+        return Some(ProblemKind::ConflictMarker);
+    }
+    Task::parse(line).err().map(ProblemKind::NoTask)
 }
 
 fn joined(pieces: &[Piece], base: &Bytes) -> Vec<Bytes> {

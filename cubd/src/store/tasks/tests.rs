@@ -98,6 +98,19 @@ fn tasks_come_oldest_first_and_then_by_number_before_and_after_a_write() {
 }
 
 #[test]
+fn a_file_that_two_threads_read_has_its_tasks_and_its_problems_in_order() {
+    let line = |number: usize| match number % 1000 {
+        0 => "broken\n".to_owned(),
+        _ => format!("{}\n", json!({"id": format!("t{number}"), "title": "x".repeat(100)})),
+    };
+    let text = String::from_iter((1..=4000).map(line));
+    let file = parse(&text);
+    assert_eq!(Vec::from_iter(file.problems.iter().map(|it| it.line)), [1000, 2000, 3000, 4000]);
+    assert_eq!(file.tasks.len(), 3996);
+    assert!(file.pieces.iter().flat_map(|piece| piece.bytes()).eq(text.as_bytes()));
+}
+
+#[test]
 fn a_record_over_the_limit_is_named_on_reading_and_refused_on_writing() {
     let line = json!({"id": "a", "title": "x".repeat(MAX_RECORD_BYTES)}).to_string();
     assert!(parse(&line).warnings()[0].contains("4 MiB"));
