@@ -8,8 +8,8 @@ use itertools::Itertools;
 use crate::model::formats::markdown::is_ticked;
 use crate::model::formats::matching::{self, Known};
 use crate::model::formats::{self, Document};
-use crate::model::task::Tasks;
 use crate::model::task::origin::Origin;
+use crate::model::task::{Task, Tasks};
 
 /// The file that a task names. A clone's task could name any, and so could its symlinks.
 pub fn file(root: &Path, name: &str) -> Result<PathBuf, &'static str> {
@@ -98,8 +98,7 @@ impl Checklist {
 
 /// Whether `new` is `old` with nothing changed but boxes, each to agree with its task.
 pub fn has_only_ticks(tasks: &Tasks, name: &str, old: &[u8], new: &[u8]) -> bool {
-    let own = tasks.iter().filter_map(|task| Some((task, Origin::of(task)?)));
-    let own = Vec::from_iter(own.filter(|(_, origin)| origin.has_box && origin.list == name));
+    let own = from_list(tasks, name);
     let known = Vec::from_iter(own.iter().map(|(task, origin)| Known::of(task, origin)));
     let (Ok(before), Ok(after)) = (Checklist::read(old, &known), Checklist::read(new, &known))
     else {
@@ -111,4 +110,52 @@ pub fn has_only_ticks(tasks: &Tasks, name: &str, old: &[u8], new: &[u8]) -> bool
     // git may store other line ends than the checkout has.
     let plain = |bytes: &[u8]| crate::base::decode(bytes).replace('\r', "").replace("[X]", "[x]");
     plain(&before.with(&agreed)) == plain(new)
+}
+
+/// The merge of two versions of a checklist, if both have only ticked or cleared boxes. git takes
+/// neighbouring lines for a conflict.
+pub fn merge_ticks(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+    let is_box = |text: &[u8], at: usize| {
+        matches!(text.get(at.wrapping_sub(1)..at + 2), Some(b"[ ]" | b"[x]" | b"[X]"))
+    };
+    let mut merged = base.to_vec();
+    for side in [ours, theirs] {
+        if side.len() != base.len() {
+            return None;
+        }
+        for at in (0..base.len()).filter(|&at| side[at] != base[at]) {
+            merged[at] = (is_box(base, at) && is_box(side, at)).then_some(side[at])?;
+        }
+    }
+    Some(merged)
+}
+
+/// Whether someone has ticked an open task's box since it was imported.
+pub fn is_ticked_by_hand(root: &Path, task: &Task) -> bool {
+    let is_ticked = || {
+        let origin = Origin::of(task).filter(|origin| origin.has_box && !origin.was_done())?;
+        let bytes = fs_err::read(file(root, &origin.list).ok()?).ok()?;
+        Checklist::read(&bytes, &[Known::of(task, &origin)]).ok()?.is_ticked(0)
+    };
+    is_ticked() == Some(true)
+}
+
+/// The unclosed tasks whose boxes `new` has ticked, and `old` has not.
+pub fn newly_ticked(tasks: &Tasks, name: &str, old: &[u8], new: &[u8]) -> Vec<String> {
+    let own = from_list(tasks, name);
+    let known = Vec::from_iter(own.iter().map(|(task, origin)| Known::of(task, origin)));
+    let [old, new] = [old, new].map(|bytes| Checklist::read(bytes, &known).ok());
+    let is_ticked =
+        |list: &Option<Checklist>, at| list.as_ref().and_then(|it| it.is_ticked(at)) == Some(true);
+    let ticked = (0..own.len()).filter(|&at| is_ticked(&new, at) && !is_ticked(&old, at));
+    ticked
+        .map(|at| own[at].0)
+        .filter(|task| !task.is_closed())
+        .map(|task| task.id.clone())
+        .collect()
+}
+
+fn from_list<'a>(tasks: &'a Tasks, name: &str) -> Vec<(&'a Task, Origin)> {
+    let own = tasks.iter().filter_map(|task| Some((task, Origin::of(task)?)));
+    own.filter(|(_, origin)| origin.has_box && origin.list == name).collect()
 }

@@ -238,7 +238,10 @@ fn unmerged_marks(git: &Git, head: &str, file: &str, mut all: Vec<Branch>) -> Re
             {
                 searches += 1;
                 let key = if mark.closed { Field::ClosedAt } else { Field::ClaimedAt }.key();
-                let text = format!(r#""{key}":"{}""#, clock::format(mark.at));
+                let text = match mark.waits {
+                    true => format!(r#""since":"{}""#, mark.at),
+                    false => format!(r#""{key}":"{}""#, clock::format(mark.at)),
+                };
                 git.has_had(head, file, &text, mark.at.as_second() - DAY_SECONDS)?
             }
             _ => false,

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 pub use links::destination;
+use rustix::io::Errno;
 
 use crate::Result;
 
@@ -32,10 +33,21 @@ pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     let written = fs_err::File::create_new(&draft).and_then(|mut file| {
         file.write_all(content)?;
         existing.map_or(Ok(()), |existing| file.set_permissions(existing.permissions()))?;
-        file.sync_all()?;
+        sync(file.file())?;
         fs_err::rename(&draft, target)
     });
     Ok(written.inspect_err(|_| drop(fs_err::remove_file(&draft)))?)
+}
+
+/// Waits until the file is on its disk.
+pub fn sync(file: &std::fs::File) -> io::Result<()> {
+    match file.sync_all() {
+        // macOS asks the drive itself, which a network share cannot do.
+        Err(error) if error.raw_os_error() == Some(Errno::NOTSUP.raw_os_error()) => {
+            Ok(rustix::fs::fsync(file)?)
+        }
+        synced => synced,
+    }
 }
 
 /// Opens a log, which is created if needed.

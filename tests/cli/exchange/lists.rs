@@ -235,6 +235,21 @@ fn a_run_ticks_and_commits_the_boxes_of_the_tasks_that_it_closes() {
 }
 
 #[test]
+fn a_run_skips_a_ticked_task_and_holds_work_that_ticks_anothers_box() {
+    let agent = format!("sed 's/\\[ \\] T3/[x] T3/' {TASKS} > new; mv new {TASKS}; finish");
+    let list = "- [ ] T1 [P] A\n- [ ] T2 [P] B\n- [ ] T3 [P] C\n";
+    let project = to_run(list, &agent);
+    project.write(TASKS, list.replace("[ ] T1", "[x] T1"));
+    project.commit_all("Done by hand");
+    let [a, b, c] = ["A", "B", "C"].map(|title| id(&project, title));
+    let events = project.run("", 0);
+    assert_eq!(events.attempts(), format!("{b}:no_evidence {c}:closed"));
+    assert!(events.warnings().contains(&format!("{a} is left out, since its box is ticked")));
+    project.sh("cub import && git commit -qam Import && cub import").ok();
+    project.assert_clean();
+}
+
+#[test]
 fn a_run_commits_no_edit_of_the_users_along_with_a_tick() {
     let project = to_run("- [ ] T001 A\n", "finish");
     project.write(TASKS, "- [ ] T001 A\n\nMy notes\n");

@@ -97,6 +97,21 @@ fn a_run_commits_only_the_work() {
 }
 
 #[test]
+fn work_that_is_only_on_a_runs_branch_is_neither_built_on_nor_rejected_elsewhere() {
+    let project = StandIn::from(private(Transport::Pipe));
+    project.agent("finish");
+    let first = project.create("First");
+    let second = project.create(&format!("Second --depends-on {first}"));
+    project.run("--once --name r", 0);
+    project.git("switch -q main");
+    assert!(project.cub("run").fails(1).contains("is only on cub/run-r"));
+    let rejection = project.cub(&format!("review reject {first} -r No"));
+    assert!(rejection.code == 1 && rejection.stdout.contains("only on cub/run-r"), "{rejection}");
+    project.git("merge -q cub/run-r");
+    assert_eq!(project.run("", 0).attempts(), format!("{second}:closed"));
+}
+
+#[test]
 fn a_failed_check_closes_nothing() {
     let project = StandIn::from(private(Transport::Pipe));
     let config = json!({"project_id": "demo", "checks": {"test": "! ls demo-*.txt"}});

@@ -75,6 +75,16 @@ fn a_revert_that_conflicts_or_breaks_a_check_changes_nothing() {
 }
 
 #[test]
+fn work_beneath_an_epic_is_built_on_what_the_epic_waits_for() {
+    let project = project("a e<a b c", "", json!({}), "finish");
+    project
+        .sh("cub task update e --type epic && cub task update b c --parent e && cub task hold c")
+        .ok();
+    assert_eq!(project.run("", 0).attempts(), "a:closed b:closed");
+    assert_eq!(review(&project, "a")["built_on_it"], json!(["b"]));
+}
+
+#[test]
 fn the_label_on_an_epic_holds_its_work_and_its_dependents_while_the_run_goes_on() {
     for place in PLACES {
         let tasks = vec![

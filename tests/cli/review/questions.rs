@@ -85,6 +85,21 @@ fn the_work_behind_a_question_or_a_call_for_help_is_shown_and_an_answer_can_be_c
 }
 
 #[test]
+fn a_question_on_an_unmerged_branch_keeps_its_task_from_a_run_on_main_until_it_is_answered() {
+    let agent = "[ $try = 2 ] && { finish; exit; }; cub task ask a Why > /dev/null; result";
+    let project = project("a", "", json!({}), agent);
+    project.run("--name r", 0);
+    project.git("switch -q main");
+    assert_eq!(project.run("", 0).attempts(), "");
+    assert!(
+        project.cub("task claim a").fails(1).contains("waits for a person on the branch cub/run-r")
+    );
+    project.sh("git merge -q --squash cub/run-r && git commit -qm Night").ok();
+    project.sh("cub inbox answer a Because && git commit -qam Answer").ok();
+    assert_eq!(project.run("", 0).attempts(), "a:closed");
+}
+
+#[test]
 fn an_answer_that_comes_before_the_agent_has_ended_is_no_failure() {
     let agent = r#"[ $try = 2 ] && { finish; exit; }
         cub task ask a Why > /dev/null; touch "$HOME/asked"; wait_for answered; result"#;

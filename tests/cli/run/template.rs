@@ -53,6 +53,7 @@ fn a_label_can_name_it_and_the_known_cost_says_what_it_lacks() {
     assert!(project.note("given").trim().is_empty());
     assert!(project.note("input").contains("cub task close b"));
     assert!(project.cub("run status").ok().contains("$0.25 + unknown"));
+    assert!(project.cub("status").ok().contains(", and an unknown amount"));
 }
 
 #[test]

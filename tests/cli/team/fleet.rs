@@ -235,16 +235,53 @@ fn the_night_after_a_squash_starts_from_main_in_a_new_clone_or_an_old_one() {
         if is_deleted {
             team.git(&format!("push -q origin :{BRANCH}"));
         }
+        assert!(old.cub("run --push").fails(1).contains("has been merged into main"));
         old.sh("git switch -q main && git pull -q --prune").ok();
         let machine = if is_new { team.add("y") } else { old };
         assert_eq!(machine.run(FLEET, 0).all("task_end").len(), 1);
+        let branch = if is_deleted { BRANCH } else { "cub/fleet--2" };
         team.git("fetch -q");
-        assert_eq!(team.git(&format!("diff main...origin/{BRANCH} -- a.txt b.txt")), "");
-        assert_eq!(
-            machine.sh("git ls-files '*.txt' | wc -l; cat b.txt").ok().trim_start(),
-            "2\nmine\n"
-        );
+        assert_eq!(team.git(&format!("log --oneline main..origin/{branch} -- a.txt b.txt")), "");
+        assert_eq!(team.git(&format!("diff main origin/{branch} -- a.txt b.txt")), "");
+        assert_eq!(team.add("late").run(FLEET, 0).last("complete")["branch"], branch);
     }
+}
+
+#[test]
+fn an_old_clone_goes_on_with_an_open_pull_request_and_what_main_has_gained() {
+    let team = Machines::new("a", json!({}), WORK);
+    let old = team.add("x");
+    old.run(FLEET, 0);
+    team.sh("cub task create B && git commit -qam B && git push -q").ok();
+    old.sh("git switch -q main && git pull -q").ok();
+    assert_eq!(old.run(FLEET, 0).all("task_end").len(), 1);
+    finished(&team);
+}
+
+#[test]
+fn a_branch_that_the_remote_has_dropped_is_not_pushed_again() {
+    let team = Machines::new("a b", json!({}), WORK);
+    let old = team.add("x");
+    old.run("--push --once", 0);
+    team.git(&format!("push -q origin :{BRANCH}"));
+    for _ in 0..2 {
+        assert!(old.cub("run --push").fails(1).contains("origin no longer has cub/fleet"));
+    }
+}
+
+#[test]
+fn machines_tick_neighbouring_boxes_at_once() {
+    let team = Machines::new("a", json!({}), WORK);
+    team.write("TODO.md", "- [ ] One\n- [ ] Two\n");
+    team.sh("cub import && git add -A && git commit -qm List && git push -q").ok();
+    let [x, y] = ["x", "y"].map(|name| team.add(name));
+    for (machine, title) in [(&x, "One"), (&y, "Two")] {
+        let id = machine.cub(&format!("task search {title} --json")).json()[0]["id"].clone();
+        machine.sh(&format!("git switch -qc {BRANCH} && cub task close {id} && git add -A && git commit -qm Tick")).ok();
+    }
+    x.run(FLEET, 0);
+    y.run(FLEET, 0);
+    assert_eq!(y.sh("cat TODO.md").ok(), "- [x] One\n- [x] Two\n");
 }
 
 #[test]

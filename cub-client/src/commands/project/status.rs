@@ -77,11 +77,11 @@ fn report(status: &GetStatusResponse) -> Report {
     let held = status.in_progress.iter().map(|task| &task.id);
     let ledger = status.ledger.clone().unwrap_or_default();
     let cost_row = |task: &SpendOnTask| {
-        [
-            task.id.clone(),
-            task.title.clone(),
-            cost_cell(task.cost_usd, task.tokens, task.unpriced_tokens),
-        ]
+        let cost = match task.unknown {
+            true => words::cost_or_unknown(task.cost_usd, task.unpriced_tokens, true),
+            false => cost_cell(task.cost_usd, task.tokens, task.unpriced_tokens),
+        };
+        [task.id.clone(), task.title.clone(), cost]
     };
     let costs = Table::new([Column::id("ID"), Column::text("Title"), Column::number("Cost")])
         .rows(ledger.tasks.iter().map(cost_row));
@@ -90,7 +90,8 @@ fn report(status: &GetStatusResponse) -> Report {
             (unpriced @ 1.., false) => format!("{} unpriced tokens", words::tokens(unpriced)),
             (unpriced, _) => words::cost(ledger.cost_usd, unpriced) + " at list prices",
         };
-        format!("{amount} over {}", count(ledger.entries, "ledger entry"))
+        let more = if ledger.unknown { ", and an unknown amount" } else { "" };
+        format!("{amount} over {}{more}", count(ledger.entries, "ledger entry"))
     });
 
     let waiting = status.inbox.filter(|counts| counts.total() > 0);

@@ -86,7 +86,7 @@ fn describe(verb: &str, team: TeamStatus, all: bool) -> Output {
         _ if remote.is_empty() => "This project has no team.".to_owned(),
         None => format!("{through} This clone has not fetched the others' claims yet."),
         at => {
-            format!("{through} As of {}, the team holds {}.", local_time(at), count(held, "task"))
+            format!("{through} As of {}, it has claims on {}.", local_time(at), count(held, "task"))
         }
     };
     let next = match verb {

@@ -95,7 +95,7 @@ fn draft(
     }
     fill(temporary.as_file_mut())?;
     if is_synced {
-        temporary.as_file().sync_all()?;
+        disk::sync(temporary.as_file())?;
     }
     Ok(Draft { temporary, target, is_synced })
 }

@@ -64,15 +64,25 @@ impl Git {
         Ok(ours.lines().all(|file| theirs.contains(file)))
     }
 
-    /// Whether a commit of `head` has all that `tip` changed, as after a squash. Such a commit is
-    /// looked for among the first few that touch what `tip` changed in `folder`.
-    pub fn has_squashed(&self, head: &str, tip: &str, folder: &str) -> Result<bool> {
+    /// Whether there is such a branch, with work that has not come here in any way.
+    pub fn lacks(&self, branch: &str) -> Result<bool> {
+        let Some(tip) = self.tip_of(branch)? else { return Ok(false) };
+        Ok(!self.is_ancestor(&tip, "HEAD")? && !self.was_squashed(&tip, "HEAD")?)
+    }
+
+    /// Whether `head` has all that `tip` changed, in other commits. A squash is looked for among the
+    /// first few that touch what `tip` changed in `folder`.
+    pub fn has_copy_of(&self, head: &str, tip: &str, folder: &str) -> Result<bool> {
         let Some(base) = self.merge_base(&[head, tip])? else { return Ok(false) };
         let changed =
             self.ask("--literal-pathspecs diff --name-only -z", &[&base, tip, "--", folder])?;
         let Some(path) = changed.split('\0').find(|path| !path.is_empty()) else {
             return Ok(false);
         };
+        let unmatched = "rev-list --cherry-pick --right-only --no-merges --max-count=1";
+        if self.ask(unmatched, &[&format!("{head}...{tip}"), "--"])?.is_empty() {
+            return Ok(true);
+        }
         let words = "--literal-pathspecs log --reverse --format=%H:%T";
         let commits = self.ask(words, &[&format!("{tip}..{head}"), "--", path])?;
         for (commit, tree) in commits.lines().filter_map(|line| line.split_once(':')).take(5) {

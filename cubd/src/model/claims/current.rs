@@ -42,6 +42,8 @@ pub struct CurrentClaim {
     pub elsewhere: Option<String>,
     /// The task is closed there.
     pub closed_elsewhere: bool,
+    /// It waits for a person on that branch, and nobody works on it.
+    pub waits_elsewhere: bool,
     pub source: Source,
 }
 
@@ -144,6 +146,10 @@ impl CurrentClaim {
                     "Merge that branch, or work on it here again after `cub task reopen {id}`"
                 ));
             }
+            Some(_) if self.waits_elsewhere => (
+                format!("{id} waits for a person {place}"),
+                format!("See `cub inbox` there, or start over with `cub task reopen {id}`"),
+            ),
             Some(_) if self.is_afar() => (
                 format!("{claimed}, {place}"),
                 format!("If its holder has given it up, free it with `cub task reopen {id}`"),

@@ -1,4 +1,4 @@
-//! A claim or a close that a task's line shows on another branch.
+//! A claim, a close or a wait for a person that a task's line shows on another branch.
 
 use cub_proto::v1::TaskStatus;
 use jiff::{SignedDuration, Timestamp};
@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CurrentClaim, Holder, Source};
 use crate::model::task::Task;
+use crate::model::task::waiting::Need;
 
 /// A branch with no commit for this long holds nothing, and neither does a close in a team.
 pub const STALE_AFTER: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -18,6 +19,8 @@ const REOPENED: &str = "[Reopened";
 pub struct Mark {
     pub id: String,
     pub closed: bool,
+    /// A run has tried it, and left it to a person.
+    pub waits: bool,
     pub assignee: Option<String>,
     /// Zero if the line does not say.
     pub at: Timestamp,
@@ -51,8 +54,10 @@ impl Reopenings {
 
 impl Mark {
     pub fn of(task: &Task) -> Option<Self> {
+        let wait = task.waiting().filter(|waiting| waiting.need != Need::Approval);
         let at = match task.status {
             _ if task.is_epic() => return None,
+            _ if wait.is_some() => wait.as_ref().map(|waiting| waiting.since),
             TaskStatus::Closed => task.closed_at,
             TaskStatus::InProgress => task.details().claimed_at,
             _ => return None,
@@ -60,6 +65,7 @@ impl Mark {
         Some(Self {
             id: task.id.clone(),
             closed: task.is_closed(),
+            waits: wait.is_some(),
             assignee: task.assignee.clone(),
             at: at.unwrap_or_default(),
             reopenings: Reopenings::of(task).count,
@@ -87,8 +93,10 @@ impl Mark {
     }
 
     pub fn claim_on(&self, branch: &str) -> CurrentClaim {
+        let name = if self.waits { Some("the inbox".to_owned()) } else { self.assignee.clone() };
         CurrentClaim {
-            holder: Holder::Person { name: self.assignee.clone().unwrap_or_default() },
+            holder: Holder::Person { name: name.unwrap_or_default() },
+            waits_elsewhere: self.waits,
             since: self.at,
             elsewhere: Some(branch.to_owned()),
             closed_elsewhere: self.closed,

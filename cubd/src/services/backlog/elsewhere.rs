@@ -38,7 +38,7 @@ impl Elsewhere<'_> {
         for branch in known.branches.iter().filter(|branch| is_fresh(branch.committed_at)) {
             // A worktree's file is newer than its branch, and has been heard.
             let has_claims = !(branch.is_local && checked_out.contains(&branch.name));
-            for mark in branch.marks.iter().filter(|mark| mark.closed || has_claims) {
+            for mark in branch.marks.iter().filter(|mark| mark.closed || mark.waits || has_claims) {
                 if let Some(position) = self.tasks.position(&mark.id)
                     && !self.claims.contains_key(&position)
                     && mark.counts_for(&self.tasks[position])
@@ -86,7 +86,7 @@ impl Elsewhere<'_> {
                 continue;
             } else if let Some(lease) = leases.in_the_way(id, reopenings, now) {
                 self.claims.insert(position, lease.claim());
-            } else if claim.is_none_or(CurrentClaim::is_afar) {
+            } else if claim.is_none_or(|claim| claim.is_afar() && !claim.waits_elsewhere) {
                 // The lease has the last word on a claim that was committed.
                 self.claims.remove(&position);
                 let last = all().find(|it| !it.lease.done && task.status == TaskStatus::InProgress);

@@ -1,14 +1,16 @@
 //! Chooses a run's branch, and puts the checkout on it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use cub_proto::v1::StartRunRequest;
 use cub_proto::words::some_of;
 use cub_proto::{Failure, Result};
 
+use super::RunFolder;
 use super::backlog::Tasks;
 use super::settings::Settings;
+use super::team::Member;
 use super::workspace::Checkout;
 use crate::base::Project;
 use crate::base::git::Git;
@@ -23,21 +25,32 @@ pub fn prepare(
     checkout: &Checkout,
     tasks: &Tasks,
     request: &StartRunRequest,
-    run_id: &str,
+    fleet: Option<&Member>,
     settings: &Settings,
     cancelled: &dyn Fn() -> bool,
 ) -> Result<(String, Vec<PathBuf>)> {
     let git = &checkout.git;
     let current = git.current_branch()?;
-    let branch = choose(project, git, tasks, request, run_id)?;
+    let run_id = &tasks.caller().run_id;
+    let mut branch = choose(project, git, tasks, request, run_id)?;
     let uncommitted = checkout.require_fit(settings.in_place)?;
     checkout.require_signature()?;
     if !settings.in_place || settings.reviewer.is_some() {
         Lanes::of(project)?;
     }
+    match fleet {
+        Some(member) if current.as_ref() == Some(&branch) => {
+            member.require_current(checkout, &branch)?
+        }
+        Some(member) => {
+            branch = member.branch_named(checkout, &branch)?;
+            member.start_afresh(checkout, &branch)?;
+        }
+        None => {}
+    }
     require_current_tasks(checkout, tasks, request, &branch)?;
-    if is_used_up(checkout, request, &branch)? {
-        git.change("branch --force --", &[&branch, "HEAD"])?;
+    if project.store().is_private() && !git.has_branch(&branch)? {
+        require_dependencies_here(project, git, tasks)?;
     }
     if current.as_ref() != Some(&branch) {
         let start = if request.from_branch.is_empty() { "HEAD" } else { &request.from_branch };
@@ -67,7 +80,7 @@ pub fn require_current_tasks(
     if current.as_deref() == Some(branch) {
         return Ok(());
     }
-    if !checkout.git.has_branch(branch)? || is_used_up(checkout, request, branch)? {
+    if !checkout.git.has_branch(branch)? {
         return require_work_at(checkout, tasks, &request.from_branch);
     }
     let theirs = checkout.tasks_in(&format!("refs/heads/{branch}"))?;
@@ -95,17 +108,30 @@ pub fn require_current_tasks(
     ))
 }
 
-/// Whether a fleet's branch is left over from work that has all been merged here.
-fn is_used_up(checkout: &Checkout, request: &StartRunRequest, branch: &str) -> Result<bool> {
-    let git = &checkout.git;
-    if !request.push
-        || !request.from_branch.is_empty()
-        || git.current_branch()?.as_deref() == Some(branch)
-    {
-        return Ok(false);
+/// A private project's tasks are closed on every branch, also on those that lack their work.
+fn require_dependencies_here(project: &Project, git: &Git, tasks: &Tasks) -> Result<()> {
+    let backlog = tasks.backlog()?;
+    let selected = tasks.selected()?;
+    let open = selected.iter().filter_map(|id| backlog.get(id)).filter(|task| !task.is_closed());
+    let lineage = open.flat_map(|task| [task].into_iter().chain(task.ancestors()));
+    let needed: HashSet<&String> = lineage.flat_map(|task| &task.task().depends_on).collect();
+    let is_needed = |id: &&String| {
+        backlog.get(id).filter(|task| task.is_closed()).is_some_and(|task| {
+            needed.contains(id) || task.ancestors().any(|above| needed.contains(&above.id))
+        })
+    };
+    for run in RunFolder::all(project).into_iter().filter_map(|folder| folder.status()) {
+        if let Some(id) = run.closed.iter().find(is_needed)
+            && git.lacks(&run.branch)?
+        {
+            let branch = &run.branch;
+            return Err(Failure::conflict(format!(
+                "the work on {id} is only on {branch}, and other tasks build on it"
+            ))
+            .hint(format!("Switch to {branch} or merge it. If you have squashed it, delete it")));
+        }
     }
-    let Some(tip) = git.tip_of(branch)? else { return Ok(false) };
-    Ok(git.is_ancestor(&tip, "HEAD")? || checkout.has_squashed("HEAD", &tip)?)
+    Ok(())
 }
 
 /// A new branch takes the tasks of its `start`, which may differ, but must have what was named.
@@ -160,7 +186,7 @@ pub fn choose(
         }
         _ => {}
     }
-    if let Some(branch) = of_epic(project, git, tasks)? {
+    if let Some(branch) = of_epic(project, git, tasks)?.filter(|_| !request.push) {
         return Ok(branch);
     }
     let name = match (tasks.named_task(), tasks.epic(), request.labels.first()) {

@@ -14,6 +14,7 @@ use super::workspace::name_some;
 use crate::agents::{self, Permissions};
 use crate::base::Project;
 use crate::base::git::Git;
+use crate::model::claims::Reopenings;
 use crate::services::branches::{self, Binding};
 
 const NO_CHECKS: &str =
@@ -109,7 +110,9 @@ pub fn of_repeated_work(project: &Project, git: &Git, tasks: &Tasks) -> Result<V
     let mut by_branch = BTreeMap::<String, [BTreeSet<String>; 2]>::new();
     for run in RunFolder::all(project).into_iter().filter_map(|folder| folder.status()) {
         let [closed, tried] = by_branch.entry(run.branch).or_default();
-        closed.extend(run.closed.into_iter().filter(is_open_here));
+        // Whoever reopens a task means to have it done again.
+        let is_kept = |id: &String| backlog.get(id).is_none_or(|it| Reopenings::of(&it).count == 0);
+        closed.extend(run.closed.into_iter().filter(is_open_here).filter(is_kept));
         tried.extend(run.failed.into_iter().chain(run.held).filter(is_open_here));
     }
     let mut notices = Vec::new();

@@ -59,8 +59,11 @@ pub fn preview(project: &Project, request: &StartRunRequest) -> Result<PreviewRu
                 Err(failure) => obstacles.push(failure),
             }
             let (git, branch) = (&checkout.git, &response.branch);
-            obstacles
-                .extend(branch::require_current_tasks(&checkout, &tasks, request, branch).err());
+            obstacles.extend(
+                branch::require_current_tasks(&checkout, &tasks, request, branch)
+                    .err()
+                    .filter(|_| !request.push),
+            );
             let is_staying = git.current_branch()?.as_ref() == Some(branch);
             if is_staying {
                 notices.extend(notices::of_staying(project, &tasks, request, branch));

@@ -15,6 +15,7 @@ use super::team::Member;
 use super::verdict::{Cause, NotDone};
 use crate::base::locked;
 use crate::base::process::TICK;
+use crate::store::boxes::is_ticked_by_hand;
 use crate::store::runs::Stop;
 
 /// How often a run with a free slot looks for tasks that someone else has made ready.
@@ -93,6 +94,20 @@ impl<'a> Run<'a> {
             if let Err(not_done) = self.settings.budgets.allow(self.reporter.usage("")) {
                 End::forced_by(&not_done).into_iter().for_each(|end| machine.stop(end));
                 break;
+            }
+            if self
+                .tasks
+                .backlog()?
+                .get(&id)
+                .is_some_and(|it| is_ticked_by_hand(self.project.root(), &it))
+            {
+                let hint = "Close it with `cub import`, or clear the box".to_owned();
+                self.reporter.warn(
+                    "",
+                    format!("{id} is left out, since its box is ticked"),
+                    [hint],
+                );
+                continue;
             }
             if !self.lease(&id)? {
                 continue;

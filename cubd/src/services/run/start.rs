@@ -89,9 +89,9 @@ pub fn start(
         None if !has_work => was_on.clone().unwrap_or_else(|| "HEAD".to_owned()),
         None => {
             let cancelled = || aborted.load(Ordering::Relaxed);
-            let left = branch::prepare(
-                project, &checkout, &tasks, request, &folder.id, &settings, &cancelled,
-            );
+            let fleet = member.as_ref().filter(|_| request.push);
+            let left =
+                branch::prepare(project, &checkout, &tasks, request, fleet, &settings, &cancelled);
             let (branch, uncommitted) = left.map_err(with_notes)?;
             notes.extend(notices::of_uncommitted(&uncommitted));
             branch

@@ -69,6 +69,7 @@ fn spend(
         cost_usd: entries.iter().map(|it| Usd::from(it.cost_usd)).sum::<Usd>().dollars(),
         tokens: sum(|it| it.tokens),
         unpriced_tokens: sum(|it| it.unpriced_tokens),
+        unknown: entries.iter().any(|it| it.has_unknown),
         tasks: Vec::new(),
     };
     if with_tasks {
@@ -81,6 +82,7 @@ fn spend(
             cost_usd: row.cost_usd,
             tokens: row.tokens,
             unpriced_tokens: row.unpriced_tokens,
+            unknown: row.unknown,
         }));
     }
     Ok(spend)

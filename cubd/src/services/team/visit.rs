@@ -75,6 +75,23 @@ impl<'a> Team<'a> {
         self.git.call_unattended(words, &values, BRANCH_LIMIT, cancelled)?.map_err(Failure::other)
     }
 
+    /// It asks the remote, and changes nothing here.
+    pub fn has_branch(&self, branch: &str) -> Result<bool> {
+        let values = ["--", &self.remote, &format!("refs/heads/{branch}")];
+        match self.git.call_unattended("ls-remote --exit-code", &values, self.wait, &|| false)? {
+            // It says nothing if it finds nothing.
+            Err(why) if !why.is_empty() => Err(Failure::other(why)),
+            found => Ok(found.is_ok()),
+        }
+    }
+
+    /// What follows `start` in the names of the branches that were last fetched.
+    pub fn fetched_endings(&self, start: &str) -> Result<Vec<String>> {
+        let start = format!("{FETCHED}{start}");
+        let names = self.git.ask("for-each-ref --format=%(refname)", &[&format!("{start}*")])?;
+        Ok(names.lines().filter_map(|name| Some(name.strip_prefix(&start)?.to_owned())).collect())
+    }
+
     /// The commit that the remote's branch had at the last fetch.
     pub fn fetched(&self, branch: &str) -> Result<Option<String>> {
         self.git.resolve(&format!("{FETCHED}{branch}"))

@@ -217,7 +217,7 @@ fn create(path: &Path, without_git: &Path) -> Result<()> {
         connection.execute_batch("PRAGMA journal_mode = WAL")
     };
     fill().map_err(|error| failure(path, &error))?;
-    fs_err::File::open(&draft)?.sync_all()?;
+    disk::sync(fs_err::File::open(&draft)?.file())?;
     disk::rename(&draft, path)?;
     if is_moved {
         remove_with_log(without_git);

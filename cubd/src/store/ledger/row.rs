@@ -23,7 +23,7 @@ pub struct Row {
     /// It holds what a plan cost, and so is no task either.
     pub is_planning: bool,
     /// An agent that reports no usage worked on it.
-    has_unknown: bool,
+    pub has_unknown: bool,
     pub at: Option<Timestamp>,
     pub day: Option<Date>,
     pub work: Vec<Work>,

@@ -84,8 +84,10 @@ pub struct Figures {
     microsecond: Option<i64>,
     #[prost(message, repeated, tag = 11)]
     days: Vec<DayCost>,
-    #[prost(string, optional, tag = 30)]
+    #[prost(string, optional, tag = 12)]
     pub unreviewed_on: Option<String>,
+    #[prost(bool, tag = 13)]
+    pub has_unknown: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Message)]
@@ -115,6 +117,7 @@ impl Figures {
             cost_usd: row.cost.dollars(),
             microsecond: row.at.map(Timestamp::as_microsecond),
             days: days.collect(),
+            has_unknown: row.has_unknown,
             unreviewed_on: row.unreviewed_on,
             id: row.id,
         }

@@ -255,6 +255,8 @@ impl Merge<'_> {
         let mut is_changed = false;
         let is_taken_in = match (item.task_status(), task.is_closed()) {
             _ if is_same => false,
+            // That is cub's own tick.
+            (TaskStatus::Closed, true) if origin.has_box => false,
             (TaskStatus::Closed, false) if task.is_held_by_run() => {
                 self.remark("says that these are done, and a run is left to decide:", id);
                 false

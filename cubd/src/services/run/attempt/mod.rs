@@ -129,6 +129,14 @@ impl<'a> Attempt<'a> {
         if files.is_empty() {
             return Err(NotDone::new(Cause::NoEvidence, "the agent changed no file"));
         }
+        // The next import would close such a task, on the agent's word.
+        let (backlog, commits) = (run.tasks.backlog()?, [&*workspace.place.base, &*work]);
+        let ticked = run.checkout.ticked_between(backlog.tasks(), &files, commits)?;
+        let is_others =
+            |id: &&String| **id != self.task.id && backlog.get(id).is_some_and(|it| !it.is_epic());
+        if let Some(other) = ticked.iter().find(is_others) {
+            return Err(NotDone::new(Cause::NoEvidence, format!("it ticked the box of {other}")));
+        }
         if self.lane.is_none() {
             self.verify_in_place(&workspace, &work)?;
             // What the checks wrote would keep the next run in place from starting.

@@ -26,6 +26,7 @@ use crate::base::process::Finished;
 use crate::model::ledger::Verification;
 use crate::services::checks::Check;
 use crate::services::merge;
+use crate::store::boxes;
 use crate::store::lanes::Role;
 
 const MAX_CONFLICT_BYTES: usize = 8000;
@@ -113,28 +114,45 @@ impl<'a> Gate<'a> {
         let message =
             run.settings.messages.for_records("merge other machines' work", &run.folder.id);
         // No hook runs, since the gate is not set up for one.
-        let words = "merge --quiet --no-verify --no-verify-signatures --no-edit --no-log";
-        let mut values = vec!["--message", &message, theirs];
-        // To merge an earlier night's work again would undo what has been done to it since.
-        if !run.reporter.has_started_tasks() && run.checkout.has_squashed(&onto, theirs)? {
-            values.insert(0, "--strategy=ours");
-        }
-        let Err(failure) = git.with(merge::setup::own_driver()?).change(words, &values) else {
+        let words = "merge --quiet --no-verify --no-verify-signatures --no-edit --no-log --message";
+        let Err(failure) = git.with(merge::setup::own_driver()?).change(words, &[&message, theirs])
+        else {
             return Ok(Merge { onto, commit: git.ask("rev-parse HEAD", &[])? });
         };
         let conflicts = git.unmerged()?;
+        if !conflicts.is_empty() && self.merge_ticks(&conflicts)? {
+            git.change("commit --quiet --no-verify --message", &[&message])?;
+            return Ok(Merge { onto, commit: git.ask("rev-parse HEAD", &[])? });
+        }
         let reason = match &conflicts[..] {
             [] => failure.message,
-            files => format!("{} conflicts with the remote's in {}", run.branch, name_some(files)),
+            files => format!(
+                "the remote's {} conflicts with this checkout in {}",
+                run.branch,
+                name_some(files)
+            ),
         };
         let hint = match &*git.ask("rev-parse --is-shallow-repository", &[])? {
             "true" => "This clone is shallow. Run `git fetch --unshallow`".to_owned(),
-            _ => format!(
-                "If its pull request was merged, delete {} here and on the remote. Otherwise run `git merge {theirs:.12}`",
-                run.branch
-            ),
+            _ => format!("Merge the two with `git merge {theirs:.12}`"),
         };
         Err(NotDone::new(Cause::Runner, reason).hint(hint + ", then `cub run` again").resumed())
+    }
+
+    /// Resolves the conflicts if each is only between ticks, and says whether they are.
+    fn merge_ticks(&self, conflicts: &[PathBuf]) -> Result<bool> {
+        for path in conflicts {
+            let name = path.to_string_lossy();
+            let [base, ours, theirs] =
+                [":1", ":2", ":3"].map(|stage| self.git.file_in(stage, &name));
+            let (Some(base), Some(ours), Some(theirs)) = (base?, ours?, theirs?) else {
+                return Ok(false);
+            };
+            let Some(merged) = boxes::merge_ticks(&base, &ours, &theirs) else { return Ok(false) };
+            cub_proto::disk::write(&self.git.folder().join(path), merged)?;
+            self.git.change("--literal-pathspecs add --", &[&name])?;
+        }
+        Ok(true)
     }
 
     pub fn check(&self, check: &Check) -> Result<Finished> {

@@ -3,6 +3,7 @@
 //! With `--push` it also shares its branch. A task's work and the end of its lease then reach the
 //! remote in one atomic push, so no task lands twice.
 
+mod branch;
 mod orphans;
 mod push;
 

@@ -74,10 +74,10 @@ impl Checkout {
         Ok(theirs.iter().map(Record::to_line).eq(ours.iter().map(Record::to_line)))
     }
 
-    /// Whether `head` has got all of a run's work up to `tip` through a squash.
-    pub fn has_squashed(&self, head: &str, tip: &str) -> Result<bool> {
+    /// Whether `head` has got all of a run's work up to `tip` through a squash or a rebase.
+    pub fn has_copy_of(&self, head: &str, tip: &str) -> Result<bool> {
         let Some(store) = &self.layout.store else { return Ok(false) };
-        self.git.has_squashed(head, tip, &store.join("ledger/by-task").to_string_lossy())
+        self.git.has_copy_of(head, tip, &store.join("ledger/by-task").to_string_lossy())
     }
 
     pub fn tasks_in(&self, commit: &str) -> Result<Vec<Record>> {

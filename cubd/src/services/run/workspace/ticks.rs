@@ -4,15 +4,44 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use cub_proto::Result;
+use itertools::Itertools;
 
 use super::Checkout;
 use crate::base::files::read_optional;
 use crate::base::git::Change;
+use crate::model::task::Tasks;
 use crate::model::task::origin::Origin;
-use crate::store::boxes::has_only_ticks;
+use crate::store::boxes::{has_only_ticks, newly_ticked};
 use crate::store::tasks::{FILE_NAME, TaskFile};
 
 impl Checkout {
+    /// The tasks whose boxes are ticked between two commits, in any of `files`.
+    pub fn ticked_between(
+        &self,
+        tasks: &Tasks,
+        files: &[PathBuf],
+        commits: [&str; 2],
+    ) -> Result<Vec<String>> {
+        let origins = tasks.iter().filter_map(Origin::of).filter(|origin| origin.has_box);
+        let mut ticked = Vec::new();
+        for list in origins
+            .map(|origin| origin.list)
+            .unique()
+            .filter(|list| files.iter().any(|file| file.ends_with(list)))
+        {
+            let path = self.layout.project.join(&list);
+            let [old, new] =
+                commits.map(|commit| self.git.file_in(commit, &path.to_string_lossy()));
+            ticked.extend(newly_ticked(
+                tasks,
+                &list,
+                &old?.unwrap_or_default(),
+                &new?.unwrap_or_default(),
+            ));
+        }
+        Ok(ticked)
+    }
+
     /// The changed files that have nothing else new. One with an edit of the user's stays theirs.
     pub(super) fn ticked_lists(&self, changes: &[Change]) -> Result<HashSet<PathBuf>> {
         let edited = changes.iter().filter(|it| !it.untracked && !it.unmerged);
