@@ -272,3 +272,10 @@ fn what_stands_under_a_heading_that_puts_it_off_is_held_and_holds_nothing_up() {
     let list = "## Blocked / Later\n- A\n## Cancelled\n- B\n## Later loading\n- C\n- D - DONE";
     assert_eq!(tasks("TODO.md", list), "A:held B:held C D - DONE:done");
 }
+
+#[test]
+fn a_status_in_an_example_finishes_no_task() {
+    let plan = "### Task 1: A\n**Files:**\n- [ ] Write\n```\n**Status:** ✅ Approved\n```\n\
+                ### Task 2: B\n**Status:** done\n- [ ] Write";
+    assert_eq!(tasks("plan.md", plan), "A B:done<A");
+}

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use regex::regex;
 
 use super::{Node, Tree};
-use crate::model::formats::markdown::{Line, inline};
+use crate::model::formats::markdown::{Kind, Line, inline};
 use crate::model::formats::{Status, paragraphs, slug};
 
 const LONGEST_TITLE: usize = 200;
@@ -95,10 +95,11 @@ impl Node<'_> {
     /// Only a task with no box of its own can say so in these ways.
     fn has_status_done(&self, title: &str) -> bool {
         let status = regex!(r"(?i)^\W*status[*:\s]+(?:✅|\[x\]|done\b|completed?\b)");
+        // After an example, a line may belong to that: people nest fences that Markdown does not.
+        let mut own = self.body.iter().take_while(|line| line.kind != Kind::Code);
         self.is_task
             && (self.level > 0 || self.item.boxes.is_empty())
-            && (regex!(r"✅|\[[xX]\]").is_match(title)
-                || self.body.iter().any(|line| status.is_match(line.raw)))
+            && (regex!(r"✅|\[[xX]\]").is_match(title) || own.any(|line| status.is_match(line.raw)))
     }
 
     /// Takes `[P]`, `[US1]`, `[P2]` and the like out of a title.
