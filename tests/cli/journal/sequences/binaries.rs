@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 
 use super::{Command, Git, Session, Shown, TASKS, Verb, World, play};
 use crate::sessions::{Conversation, mills, project};
-use crate::support::{Outcome, Sandbox, Transport};
+#[cfg(target_os = "linux")]
+use crate::support::Outcome;
+use crate::support::{Sandbox, Transport};
 
 #[test]
 fn sequences_keep_one_holder_and_true_costs() {
