@@ -66,7 +66,7 @@ fn the_run_skill_grants_no_run_without_permissions() {
 
 #[test]
 #[ignore = "needs the real agent CLIs"]
-fn each_skill_loads_and_only_a_run_with_a_value_is_asked_about() {
+fn each_skill_loads_and_only_a_decision_or_a_run_with_a_value_is_asked_about() {
     let sandbox = project();
     // With nothing ready, `cub run` starts no further agent.
     sandbox.write_tasks([]);
@@ -85,7 +85,16 @@ fn each_skill_loads_and_only_a_run_with_a_value_is_asked_about() {
         // A grant with a wildcard for the value would match `--skip-permissions` too.
         let with_value =
             ["task", "epic", "budget"].map(|it| format!("cub run --{it} VALUE --agent"));
-        let asked = if name == "run" { &with_value[..] } else { &[] };
+        let decisions = [
+            "cub review approve VALUE --agent",
+            "cub review reject VALUE --reason \"VALUE\" --agent",
+            "cub inbox answer VALUE \"VALUE\" --agent",
+        ];
+        let asked = match &*name {
+            "run" => with_value.to_vec(),
+            "cub" => decisions.map(str::to_owned).to_vec(),
+            _ => Vec::new(),
+        };
         assert_eq!(denied(&rig, &format!("{slash} [[{name}]]")), asked, "{slash}");
 
         let requests = rig.requests_to(&name);
