@@ -9,9 +9,15 @@ pub fn tune(is_shared: bool) {
     #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
     let _ = is_shared;
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it sets three numbers, before any other thread exists.
+    // SAFETY: it sets a few numbers, before any other thread exists.
     unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, if is_shared { 1 } else { 8 });
+        if is_shared {
+            libc::mallopt(libc::M_ARENA_MAX, 1);
+        } else {
+            // Or a thread's heap grows by one system call for each page. Unused pages cost nothing.
+            libc::mallopt(libc::M_ARENA_MAX, 8);
+            libc::mallopt(libc::M_TOP_PAD, 16 << 20);
+        }
         libc::mallopt(libc::M_MMAP_THRESHOLD, 512 << 10);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 4 << 20);
     }
