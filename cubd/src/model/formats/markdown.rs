@@ -120,7 +120,12 @@ pub(super) fn lines(text: &str) -> (Vec<Line<'_>>, Option<Problem>) {
     let conflict = lines.iter().find(is_marker);
     let conflict =
         conflict.map(|it| Problem::new(it.number, "a merge conflict was left unresolved"));
-    (lines, conflict.or(fault))
+    let is_coloured = |line: &&Line| {
+        line.kind != Kind::Code && regex!(r"^\s*\x1b\[[0-9;]*m\s*[-*+#0-9]").is_match(line.raw)
+    };
+    let why = "a terminal's colour codes hide what this line is. Take them out";
+    let coloured = lines.iter().find(is_coloured).map(|it| Problem::new(it.number, why));
+    (lines, conflict.or(coloured).or(fault))
 }
 
 /// The lines between its two rules.

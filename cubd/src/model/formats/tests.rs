@@ -279,3 +279,9 @@ fn a_status_in_an_example_finishes_no_task() {
                 ### Task 2: B\n**Status:** done\n- [ ] Write";
     assert_eq!(tasks("plan.md", plan), "A B:done<A");
 }
+
+#[test]
+fn colour_codes_before_a_task_are_refused_by_name() {
+    let problem = try_read("TODO.md", "- [ ] A\n\x1b[32m- [x] B\x1b[0m\n").unwrap_err();
+    assert!(problem.line == 2 && problem.message.contains("colour codes"), "{problem}");
+}
