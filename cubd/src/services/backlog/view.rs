@@ -72,6 +72,11 @@ impl<'a> TaskView<'a> {
         backlog.graph().family.ancestors(self.position).map(|ancestor| backlog.at(ancestor))
     }
 
+    /// The task itself, and then its ancestors.
+    pub fn lineage(&self) -> impl Iterator<Item = Self> + use<'a> {
+        std::iter::once(*self).chain(self.ancestors())
+    }
+
     pub fn is_held_by_run(&self) -> bool {
         self.claim().is_some_and(|claim| claim.is_by_live_run())
     }

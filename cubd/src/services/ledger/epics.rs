@@ -84,7 +84,7 @@ impl<'a> Epics<'a> {
             let Some(slug) = task.label_value(LABEL_PREFIX) else { continue };
             let is_planned =
                 |it: &TaskView| it.is_epic() && it.label_value(LABEL_PREFIX) == Some(slug);
-            let outermost = [task].into_iter().chain(task.ancestors()).filter(is_planned).last();
+            let outermost = task.lineage().filter(is_planned).last();
             let epic = outermost.or_else(|| task.epic()).map(|epic| epic.id.clone());
             plans.entry(planning_entry(slug).0).or_default().extend(epic);
         }

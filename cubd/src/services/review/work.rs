@@ -58,9 +58,8 @@ pub fn built_on<'a>(
 ) -> Vec<TaskView<'a>> {
     let closed = || backlog.all().filter(|other| other.is_closed());
     // A task also waits for what the epics above it wait for.
-    let lineage = |it: TaskView<'a>| [it].into_iter().chain(it.ancestors());
     let needs = closed().flat_map(|it| {
-        lineage(it).flat_map(|above| &above.task().depends_on).map(move |id| (&**id, it))
+        it.lineage().flat_map(|above| &above.task().depends_on).map(move |id| (&**id, it))
     });
     let blocks = closed().flat_map(|it| {
         it.task().blocks.iter().filter_map(move |id| Some((&*it.task().id, backlog.get(id)?)))

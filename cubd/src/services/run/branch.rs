@@ -113,12 +113,13 @@ fn require_dependencies_here(project: &Project, git: &Git, tasks: &Tasks) -> Res
     let backlog = tasks.backlog()?;
     let selected = tasks.selected()?;
     let open = selected.iter().filter_map(|id| backlog.get(id)).filter(|task| !task.is_closed());
-    let lineage = open.flat_map(|task| [task].into_iter().chain(task.ancestors()));
+    let lineage = open.flat_map(|task| task.lineage());
     let needed: HashSet<&String> = lineage.flat_map(|task| &task.task().depends_on).collect();
     let is_needed = |id: &&String| {
-        backlog.get(id).filter(|task| task.is_closed()).is_some_and(|task| {
-            needed.contains(id) || task.ancestors().any(|above| needed.contains(&above.id))
-        })
+        backlog
+            .get(id)
+            .filter(|task| task.is_closed())
+            .is_some_and(|task| task.lineage().any(|it| needed.contains(&it.id)))
     };
     for run in RunFolder::all(project).into_iter().filter_map(|folder| folder.status()) {
         if let Some(id) = run.closed.iter().find(is_needed)

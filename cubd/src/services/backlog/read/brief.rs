@@ -18,7 +18,7 @@ pub fn get_brief(
     request: &GetBriefRequest,
 ) -> Result<GetBriefResponse> {
     let task = backlog.resolve(&request.id)?;
-    let line = Vec::from_iter([task].into_iter().chain(task.ancestors()));
+    let line = Vec::from_iter(task.lineage());
     let named = line.iter().flat_map(|it| &it.task().depends_on).filter_map(|id| backlog.get(id));
     let naming = backlog.all().filter(|other| other.blocks.contains(&task.id));
     let mut finished = Vec::from_iter(named.chain(naming).filter(|other| other.is_closed()));

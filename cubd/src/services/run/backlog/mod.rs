@@ -252,7 +252,7 @@ impl<'a> Tasks<'a> {
     pub fn surroundings(&self, id: &str, most: usize) -> Result<(Option<Task>, Vec<Task>)> {
         let backlog = self.backlog()?;
         let task = backlog.resolve(id)?;
-        let line: Vec<_> = std::iter::once(task).chain(task.ancestors()).collect();
+        let line: Vec<_> = task.lineage().collect();
         let named: HashSet<&String> =
             line.iter().flat_map(|member| &member.task().depends_on).collect();
         let waited_for = |other: &TaskView| {
@@ -366,7 +366,7 @@ fn unknown_label(backlog: &Backlog, label: &str) -> Failure {
 }
 
 fn builds_on(task: &TaskView, other: &TaskView) -> bool {
-    let mut line = std::iter::once(*task).chain(task.ancestors());
+    let mut line = task.lineage();
     other.parent.as_ref() == Some(&task.id)
         || line.any(|member| {
             member.depends_on.contains(&other.id) || other.blocks.contains(&member.id)

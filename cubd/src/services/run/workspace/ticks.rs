@@ -22,13 +22,8 @@ impl Checkout {
         files: &[PathBuf],
         commits: [&str; 2],
     ) -> Result<Vec<String>> {
-        let origins = tasks.iter().filter_map(Origin::of).filter(|origin| origin.has_box);
         let mut ticked = Vec::new();
-        for list in origins
-            .map(|origin| origin.list)
-            .unique()
-            .filter(|list| files.iter().any(|file| file.ends_with(list)))
-        {
+        for list in lists_of(tasks).filter(|list| files.iter().any(|file| file.ends_with(list))) {
             let path = self.layout.project.join(&list);
             let [old, new] =
                 commits.map(|commit| self.git.file_in(commit, &path.to_string_lossy()));
@@ -53,8 +48,7 @@ impl Checkout {
         let top = self.git.folder();
         let file = read_optional(&top.join(store).join(FILE_NAME))?.unwrap_or_default();
         let tasks = TaskFile::parse(file.into()).tasks;
-        let origins = tasks.iter().filter_map(Origin::of).filter(|origin| origin.has_box);
-        let lists: HashSet<String> = origins.map(|origin| origin.list).collect();
+        let lists: HashSet<String> = lists_of(&tasks).collect();
         for Change { path, .. } in edited {
             let name = path.strip_prefix(&self.layout.project).unwrap_or(path).to_string_lossy();
             if lists.contains(&*name)
@@ -67,4 +61,10 @@ impl Checkout {
         }
         Ok(ticked)
     }
+}
+
+/// The files in which tasks have boxes.
+fn lists_of(tasks: &Tasks) -> impl Iterator<Item = String> {
+    let origins = tasks.iter().filter_map(Origin::of).filter(|origin| origin.has_box);
+    origins.map(|origin| origin.list).unique()
 }
