@@ -1,9 +1,11 @@
 //! Runs other programs so that they can be watched, stopped, and leave nothing behind.
 
+mod family;
 mod identity;
 mod lines;
 mod programs;
 mod sweep;
+mod watchdog;
 
 use std::io::{self, Read, Write};
 use std::ops::ControlFlow;
@@ -15,6 +17,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group};
 
+use family::Family;
 pub use identity::Identity;
 use lines::Recording;
 pub use lines::{Lines, Tail};
@@ -92,16 +95,17 @@ pub fn supervise(
         let program = command.get_program().display();
         io::Error::new(error.kind(), format!("could not start {program}: {error}"))
     })?;
-    let mut family = Family { leader: Pid::from_child(&child), child, tag, reaped: false };
+    let mut family = Family::of(child, tag);
 
     let (sender, messages) = mpsc::sync_channel(16);
-    family.connect(input, sender);
+    connect(&mut family.child, input, sender);
 
     let mut open_streams = 2;
     let mut stopped_at: Option<Instant> = None;
     let mut exited_at: Option<Instant> = None;
     loop {
         let message = messages.recv_timeout(TICK).ok();
+        family.keep_track();
         let seen = match &message {
             Some(Message::Stdout(bytes)) => Seen::Stdout(bytes),
             Some(Message::Stderr(bytes)) => Seen::Stderr(bytes),
@@ -128,7 +132,7 @@ pub fn supervise(
                 return family.reap();
             }
         } else if watch(seen).is_break() && stopped_at.is_none() {
-            family.tag.signal(Some(family.leader), Signal::TERM);
+            family.ask_to_stop();
             stopped_at = Some(Instant::now());
         } else if stopped_at.is_some_and(|at| at.elapsed() > GRACE) {
             family.kill();
@@ -136,46 +140,18 @@ pub fn supervise(
     }
 }
 
-/// A child and whatever it started. Dropping it early, as a panic would, ends them all.
-struct Family {
-    child: Child,
-    leader: Pid,
-    tag: Tag,
-    reaped: bool,
-}
-
-impl Family {
-    fn connect(&mut self, input: &[u8], sender: SyncSender<Message>) {
-        feed(&mut self.child, input);
-        forward(self.child.stdout.take(), Message::Stdout, sender.clone());
-        forward(self.child.stderr.take(), Message::Stderr, sender.clone());
-        let leader = self.leader;
-        thread::spawn(move || {
-            // The child stays a zombie, so that its id cannot be reused before we signal its group.
-            let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
-            let _ =
-                rustix::io::retry_on_intr(|| rustix::process::waitid(WaitId::Pid(leader), options));
-            sender.send(Message::Exited)
-        });
-    }
-
-    fn kill(&self) {
-        self.tag.kill(Some(self.leader));
-    }
-
-    fn reap(&mut self) -> io::Result<ExitStatus> {
-        self.reaped = true;
-        self.child.wait()
-    }
-}
-
-impl Drop for Family {
-    fn drop(&mut self) {
-        if !self.reaped {
-            self.kill();
-            let _ = self.reap();
-        }
-    }
+/// Feeds the child, and sends on its output and its exit.
+fn connect(child: &mut Child, input: &[u8], sender: SyncSender<Message>) {
+    feed(child, input);
+    forward(child.stdout.take(), Message::Stdout, sender.clone());
+    forward(child.stderr.take(), Message::Stderr, sender.clone());
+    let leader = Pid::from_child(child);
+    thread::spawn(move || {
+        // The child stays a zombie, so that its id cannot be reused before we signal its group.
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        let _ = rustix::io::retry_on_intr(|| rustix::process::waitid(WaitId::Pid(leader), options));
+        sender.send(Message::Exited)
+    });
 }
 
 fn forward(

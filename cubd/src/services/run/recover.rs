@@ -70,7 +70,7 @@ pub fn dead_runs(
 
 impl Run<'_> {
     fn recover(&self, status: &RunStatus) -> Result<()> {
-        self.tag.kill(None);
+        self.tag.kill();
         self.folder.clear_stop();
         let died_at = last_heartbeat(&self.folder);
         let why = match status.state() {

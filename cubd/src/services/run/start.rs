@@ -162,7 +162,7 @@ impl Run<'_> {
             None if ready == Ok(false) => self.tasks.nothing_left(),
             None => self.work_through_tasks(),
         };
-        self.tag.kill(None);
+        self.tag.kill();
         if self.checkout.is_removed() {
             let hints =
                 vec!["What it spent shows in `cub ledger stats`, in any other worktree".into()];
