@@ -2,6 +2,7 @@
 
 mod fork;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::run::stand_in::StandIn;
@@ -10,9 +11,9 @@ use crate::support::{Sandbox, Transport, assert_agent_envelope};
 const GH: &str = r#"
 echo "$@" >> "$HOME/gh"
 case $2 in
-    list) if [ -e "$HOME/body" ]; then echo '[{"url":"https://forge.example/pull/7"}]'; else echo '[]'; fi ;;
+    list) if [ -e "$HOME/open" ]; then cat "$HOME/open"; elif [ -e "$HOME/body" ]; then echo '[{"url":"https://forge.example/pull/7"}]'; else echo '[]'; fi ;;
     view) echo '{"state":"MERGED"}' ;;
-    create) while [ "$1" != --body-file ]; do shift; done; cp "$2" "$HOME/body"; echo https://forge.example/pull/7 ;;
+    create | edit) while [ "$1" != --body-file ]; do shift; done; cp "$2" "$HOME/body"; echo https://forge.example/pull/7 ;;
 esac"#;
 
 fn project() -> StandIn {
@@ -141,7 +142,8 @@ fn a_pull_request_is_described_from_the_ledger_pushed_and_opened_once() {
         project.note("gh").contains("pr create --head feature/sign-in --base main --title Sign in")
             && project.note("gh").contains("--draft")
     );
-    assert_eq!(preview["body"], project.note("body"));
+    let shown = project.note("body").lines().filter(|it| !it.starts_with("<!--")).join("\n");
+    assert_eq!(preview["body"], shown);
     assert_eq!(project.git("rev-parse origin/feature/sign-in"), project.git("rev-parse HEAD"));
     assert_eq!(project.cub("pr --json").json()["existed"], true);
     assert_eq!(
@@ -149,6 +151,29 @@ fn a_pull_request_is_described_from_the_ledger_pushed_and_opened_once() {
         (1, &json!(7))
     );
     assert_eq!(project.cub("branches --sync --json").json()[0]["status"], "merged");
+}
+
+#[test]
+fn an_open_pull_request_gets_the_new_costs_and_keeps_what_people_wrote() {
+    let project = ready_for_review();
+    project.cub("pr").ok();
+    let first = project.note("body");
+    let show = |body: String| {
+        let open = json!([{"url": "https://forge.example/pull/7", "body": body}]);
+        project.write(project.home.join("open"), open.to_string());
+    };
+    project.cub("task unhold c").ok();
+    project.run("--epic e", 0);
+
+    show(first.replace("$0.50 for", "A mere $0.50 for"));
+    assert!(project.cub("pr").stderr.contains("description is out of date"));
+    assert!(!project.note("gh").contains("pr edit"));
+
+    show(format!("Look at the form first.\n\n{first}"));
+    assert!(!project.cub("pr").stderr.contains("out of date"));
+    let body = project.note("body");
+    assert!(body.starts_with("Look at the form first.") && body.contains("$0.75 for"), "{body}");
+    assert!(!body.contains("$0.50") && !body.contains("Not done yet"), "{body}");
 }
 
 #[test]

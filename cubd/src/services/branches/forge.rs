@@ -8,7 +8,9 @@ use std::time::Duration;
 use cub_proto::v1::OpenPullRequestResponse;
 use cub_proto::{Failure, Result};
 use serde_json::Value;
+use tempfile::NamedTempFile;
 
+use super::own_part;
 use super::remotes::{Address, Remotes};
 use crate::base::git::Git;
 use crate::base::process::{complaint, find_program, output_within};
@@ -21,6 +23,11 @@ pub struct Forge<'a> {
     /// Where pull requests go, unless gh needs no telling.
     base: Option<Address>,
     fork: Option<Address>,
+}
+
+pub struct OpenRequest {
+    pub url: String,
+    pub body: String,
 }
 
 impl<'a> Forge<'a> {
@@ -50,9 +57,9 @@ impl<'a> Forge<'a> {
         })
     }
 
-    /// The address of the branch's open pull request.
-    pub fn open_request(&self, branch: &str, base: &str) -> Result<Option<String>> {
-        let fields = "url,isCrossRepository,headRepositoryOwner";
+    /// The branch's open pull request.
+    pub fn open_request(&self, branch: &str, base: &str) -> Result<Option<OpenRequest>> {
+        let fields = "url,body,isCrossRepository,headRepositoryOwner";
         let listed = self.json(&[
             "pr", "list", "--head", branch, "--base", base, "--state", "open", "--limit", "500",
             "--json", fields,
@@ -66,14 +73,21 @@ impl<'a> Forge<'a> {
             }
         };
         let ours = listed.as_array().into_iter().flatten().find(is_ours);
-        Ok(ours.and_then(|request| request["url"].as_str()).map(str::to_owned))
+        Ok(ours.and_then(|request| {
+            let body = request["body"].as_str().unwrap_or_default().to_owned();
+            Some(OpenRequest { url: request["url"].as_str()?.to_owned(), body })
+        }))
+    }
+
+    pub fn set_body(&self, url: &str, body: &str) -> Result<()> {
+        self.run(&["pr", "edit", url, "--body-file", &file_with(body)?.path().to_string_lossy()])?;
+        Ok(())
     }
 
     /// Returns its address.
     pub fn create_request(&self, request: &OpenPullRequestResponse, draft: bool) -> Result<String> {
         let OpenPullRequestResponse { branch, base, title, body, .. } = request;
-        let mut file = tempfile::NamedTempFile::new()?;
-        file.write_all(body.as_bytes())?;
+        let file = file_with(&own_part::marked(body))?;
         let path = file.path().to_string_lossy();
         let head =
             self.fork.as_ref().map_or(branch.to_owned(), |fork| format!("{}:{branch}", fork.owner));
@@ -102,4 +116,10 @@ impl<'a> Forge<'a> {
         Err(Failure::other(format!("`gh {}` failed: {why}", args[..2].join(" ")))
             .hint("`gh auth status` shows whether you are logged in"))
     }
+}
+
+fn file_with(text: &str) -> Result<NamedTempFile> {
+    let mut file = NamedTempFile::new()?;
+    file.write_all(text.as_bytes())?;
+    Ok(file)
 }

@@ -6,6 +6,7 @@ mod forge;
 mod lacking;
 mod manage;
 mod names;
+mod own_part;
 mod pull_request;
 mod remotes;
 

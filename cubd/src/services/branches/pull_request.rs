@@ -6,8 +6,9 @@ use cub_proto::v1::{OpenPullRequestRequest, OpenPullRequestResponse};
 use cub_proto::{Failure, Result};
 
 use super::description::{Work, describe};
-use super::forge::Forge;
+use super::forge::{Forge, OpenRequest};
 use super::manage::backlog;
+use super::own_part::{self, Refresh};
 use super::remotes::Remotes;
 use super::{Binding, bindings, load, remember};
 use crate::base::git::Git;
@@ -103,10 +104,12 @@ pub fn open_pull_request(
     // gh refuses a second pull request, so a failed look is no reason not to try.
     let existing = forge.open_request(branch, base).ok().flatten();
     let existed = existing.is_some();
+    let outdated = existing.as_ref().and_then(|it| refresh(&forge, it, &response.body, &again));
     let create = || forge.create_request(&response, request.draft);
     let retry =
         format!("{branch} is pushed to {remote}. Run `{again}` again to open its pull request");
-    let url = existing.map_or_else(create, Ok).map_err(|failure| failure.hint(retry))?;
+    let url =
+        existing.map_or_else(create, |it| Ok(it.url)).map_err(|failure| failure.hint(retry))?;
     if let Some(epic) = task.filter(|task| task.is_epic()) {
         let noted = note_number(project, &epic.id, branch, base, &url)
             .map(|()| after_note())
@@ -119,7 +122,20 @@ pub fn open_pull_request(
         };
         response.warnings.extend(noted.map_or_else(Some, |file| file.map(commit_it)));
     }
+    response.warnings.extend(outdated);
     Ok(OpenPullRequestResponse { url, existed, ..response })
+}
+
+/// Brings an open pull request's tasks and costs up to date, or says why they are not.
+fn refresh(forge: &Forge, open: &OpenRequest, body: &str, again: &str) -> Option<String> {
+    let why = match own_part::refresh(&open.body, body) {
+        Refresh::Needless => return None,
+        Refresh::Edited => "someone has edited cub's part of it".to_owned(),
+        Refresh::To(description) => forge.set_body(&open.url, &description).err()?.message,
+    };
+    Some(format!(
+        "the pull request's description is out of date, since {why}. `{again} --dry-run` prints the current one"
+    ))
 }
 
 /// What to type for the same pull request, into `base` if that is given.
