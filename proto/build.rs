@@ -25,6 +25,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::write(out_dir.join("methods.rs"), methods(&descriptors))?;
     tonic_prost_build::configure()
         .build_transport(false)
+        .build_server(false)
         .btree_map(".")
         .compile_fds(descriptors)?;
     Ok(())

@@ -35,11 +35,6 @@ impl Output {
         Self { report: Some(report), ..Self::default() }.with_json(json)
     }
 
-    /// For a result whose report is long: that is made only for a format that shows it.
-    pub fn for_format(format: Format, report: impl FnOnce() -> Report) -> Self {
-        Self { report: (format != Format::Json).then(report), ..Self::default() }
-    }
-
     /// Text that another program reads, printed byte for byte.
     pub fn raw(text: impl Into<String>) -> Self {
         Self { raw: Some(text.into()), ..Self::default() }
@@ -110,11 +105,19 @@ impl Output {
 }
 
 /// In pieces, since a whole backlog can come to hundreds of megabytes.
-fn write_json(json: &JsonWriter, out: &mut dyn Write) -> io::Result<()> {
+fn write_json(
+    json: &dyn Fn(&mut Sink) -> serde_json::Result<()>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut sink = BufWriter::with_capacity(64 << 10, out);
     json(&mut sink)?;
     sink.write_all(b"\n")?;
     sink.flush()
+}
+
+/// Returns false if the reader has gone.
+pub fn print_json(json: &impl Serialize) -> Result<bool> {
+    was_read(write_json(&|sink| serde_json::to_writer_pretty(sink, json), &mut io::stdout().lock()))
 }
 
 /// Writes to standard output at once. Returns false if its reader has gone, which is no failure.

@@ -26,12 +26,24 @@ pub trait Answer: Sized {
 /// The messages of a streaming answer.
 pub struct Stream<M>(Replies, PhantomData<fn() -> M>);
 
+/// A [`Stream`] with its first two messages in hand. One that has no more is then known to be whole.
+pub struct Begun<M> {
+    pub first: Vec<M>,
+    pub rest: Stream<M>,
+}
+
 /// The messages of any answer, still encoded.
 pub struct Replies(Box<Streaming<Bytes>>);
 
 impl<Q, A> Method<Q, A> {
     pub(crate) const fn at(path: &'static str) -> Self {
         Self { path, types: PhantomData }
+    }
+}
+
+impl<Q, M> Method<Q, Stream<M>> {
+    pub const fn begun(self) -> Method<Q, Begun<M>> {
+        Method::at(self.path)
     }
 }
 
@@ -75,6 +87,14 @@ impl<M> Answer for Stream<M> {
     }
 }
 
+impl<M: Message + Default> Answer for Begun<M> {
+    async fn of(replies: Replies) -> Result<Self> {
+        let mut rest = Stream(replies, PhantomData);
+        let first = [rest.message().await?, rest.message().await?].into_iter().flatten().collect();
+        Ok(Self { first, rest })
+    }
+}
+
 impl<M: Message + Default> Stream<M> {
     /// `None` at the end. Dropping the future loses no message.
     pub async fn message(&mut self) -> Result<Option<M>> {
@@ -92,7 +112,7 @@ fn unreadable(error: prost::DecodeError) -> Failure {
 }
 
 /// The codec for messages that are already encoded.
-struct Encoded;
+pub struct Encoded;
 
 impl Codec for Encoded {
     type Encode = Bytes;

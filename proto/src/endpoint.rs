@@ -20,6 +20,21 @@ pub fn daemon_program() -> Result<PathBuf> {
     Ok(program.with_file_name("cubd"))
 }
 
+/// The npm package, whose launchers start the programs from their platform's package.
+pub const NPM_PACKAGE: &str = "cub-cli";
+
+pub fn is_from_npm() -> bool {
+    daemon_program().is_ok_and(|program| program.iter().any(|part| part == "node_modules"))
+}
+
+/// What installs cub again, in the way that this one came.
+pub fn install_command() -> String {
+    match is_from_npm() {
+        true => format!("npm install --global {NPM_PACKAGE}@latest"),
+        false => "cargo install --locked --path .".to_owned(),
+    }
+}
+
 /// The files of one shared daemon, in the user's runtime folder.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Endpoint {
@@ -107,8 +122,10 @@ pub fn own_uid() -> u32 {
 }
 
 pub(crate) fn missing_daemon(program: &Path, error: &io::Error) -> Failure {
-    Failure::other(format!("cannot run {}: {error}", program.display()))
-        .hint("cub, cubd and cub-hook belong in one folder: install them again with `cargo install --locked --path .`")
+    Failure::other(format!("cannot run {}: {error}", program.display())).hint(format!(
+        "cub, cubd and cub-hook belong in one folder: install them again with `{}`",
+        install_command()
+    ))
 }
 
 /// Not `XDG_RUNTIME_DIR` or `TMPDIR`: a terminal, an agent's shell and a hook often disagree on

@@ -23,7 +23,7 @@ pub mod words;
 pub use failure::{Failure, Result};
 pub use store::{Store, is_worktree_root};
 
-/// The generated messages, clients and servers.
+/// The generated messages and clients.
 #[allow(clippy::all)]
 pub mod v1 {
     include!(concat!(env!("OUT_DIR"), "/cub.v1.rs"));

@@ -33,7 +33,7 @@ pub fn run(store: Store) -> Result<()> {
         let (sender, connections) = mpsc::channel(1);
         let _ = sender.send(Connection::new(pipes, backend.life.busy())).await;
         let served = tokio::select! {
-            served = connection::serve(rpc::routes(&backend).routes(), connections, backend.life.quiet()) => served,
+            served = connection::serve(rpc::routes(&backend), connections, backend.life.quiet()) => served,
             () = backend.life.only_answering_for(GRACE) => Ok(()),
         };
         std::mem::forget(backend);

@@ -30,8 +30,8 @@ const LOCK_PATIENCE: Duration = Duration::from_millis(100);
 pub fn run_in_foreground(store: Store) -> Result<()> {
     log::to(std::io::stderr);
     super::block_on(async {
-        match Post::take(store)? {
-            Some((post, listener)) => serve(post, listener).await,
+        match Lifetime::take(store)? {
+            Some((lifetime, listener)) => serve(lifetime, listener).await,
             None => Err(Failure::conflict("a daemon already serves this store")
                 .hint("Stop it with `cub daemon stop`")),
         }
@@ -42,12 +42,12 @@ pub fn run_in_foreground(store: Store) -> Result<()> {
 pub fn run_detached(store: Store) -> Result<()> {
     detach::leave_caller()?;
     let outcome = super::block_on(async {
-        let Some((post, listener)) = Post::take(store)? else {
+        let Some((lifetime, listener)) = Lifetime::take(store)? else {
             return Ok(());
         };
-        log::to_file(post.endpoint.log());
+        log::to_file(lifetime.endpoint.log());
         detach::silence_standard_streams()?;
-        serve(post, listener).await
+        serve(lifetime, listener).await
     });
     if let Err(failure) = &outcome {
         tracing::error!(%failure, "cannot go on");
@@ -57,7 +57,7 @@ pub fn run_detached(store: Store) -> Result<()> {
 }
 
 /// The right to be the store's daemon, and what that depends on.
-struct Post {
+struct Lifetime {
     store: Store,
     program: PathBuf,
     endpoint: Endpoint,
@@ -65,8 +65,8 @@ struct Post {
     lock: FileLock,
 }
 
-impl Post {
-    /// `None` if another daemon has the post.
+impl Lifetime {
+    /// `None` if another daemon serves the store.
     fn take(store: Store) -> Result<Option<(Self, Listener)>> {
         if !store.path().is_dir() {
             return Err(Failure::not_found(format!("{} is not a folder", store.path().display()))
@@ -114,11 +114,11 @@ impl Post {
     }
 }
 
-async fn serve(post: Post, listener: Listener) -> Result<()> {
-    let backend = Backend::new(Project::new(post.store.clone()), false);
+async fn serve(lifetime: Lifetime, listener: Listener) -> Result<()> {
+    let backend = Backend::new(Project::new(lifetime.store.clone()), false);
     let life = &backend.life;
-    tracing::info!(pid = std::process::id(), store = %post.store.path().display(), "started");
-    let surroundings = [Some(post.endpoint.folder()), post.program.parent()];
+    tracing::info!(pid = std::process::id(), store = %lifetime.store.path().display(), "started");
+    let surroundings = [Some(lifetime.endpoint.folder()), lifetime.program.parent()];
     backend.watcher.start(surroundings.into_iter().flatten().map(PathBuf::from).collect());
     backend.background(crate::services::hooks::drain);
 
@@ -126,12 +126,12 @@ async fn serve(post: Post, listener: Listener) -> Result<()> {
     let server = connection::serve(public_routes(&backend)?, connections, life.stopped());
     let mut server = std::pin::pin!(server);
     let reason = tokio::select! {
-        served = &mut server => return served.map(|()| post.give_up()),
-        reason = leave_when(&post, &backend) => reason?,
+        served = &mut server => return served.map(|()| lifetime.give_up()),
+        reason = leave_when(&lifetime, &backend) => reason?,
         () = accept(listener, sender, life) => "it cannot accept",
     };
     tracing::info!("leaving: {reason}");
-    post.give_up();
+    lifetime.give_up();
     life.stop();
     let _ = timeout(FAREWELL, async {
         let _ = server.await;
@@ -149,12 +149,10 @@ fn public_routes(backend: &Backend) -> Result<tonic::service::Routes> {
     };
     let undescribed = |error| Failure::other(format!("cannot describe the API: {error}"));
     let (_, health) = tonic_health::server::health_reporter();
-    let mut routes = rpc::routes(backend);
-    routes
+    Ok(rpc::routes(backend)
         .add_service(health)
         .add_service(reflection().build_v1().map_err(undescribed)?)
-        .add_service(reflection().build_v1alpha().map_err(undescribed)?);
-    Ok(routes.routes())
+        .add_service(reflection().build_v1alpha().map_err(undescribed)?))
 }
 
 async fn accept(listener: Listener, connections: mpsc::Sender<Connection>, life: &Life) {
@@ -175,7 +173,7 @@ async fn accept(listener: Listener, connections: mpsc::Sender<Connection>, life:
     }
 }
 
-async fn leave_when(post: &Post, backend: &Backend) -> Result<&'static str> {
+async fn leave_when(lifetime: &Lifetime, backend: &Backend) -> Result<&'static str> {
     let idle = env::text(env::IDLE_SECONDS)
         .and_then(|seconds| seconds.parse().ok())
         .map_or(IDLE, Duration::from_secs);
@@ -183,7 +181,7 @@ async fn leave_when(post: &Post, backend: &Backend) -> Result<&'static str> {
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let abandoned = async {
         loop {
-            if let Some(reason) = post.reason_to_leave() {
+            if let Some(reason) = lifetime.reason_to_leave() {
                 return reason;
             }
             let _ = timeout(ROUND, backend.watcher.stirred.notified()).await;

@@ -5,11 +5,10 @@ use std::sync::Arc;
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
 use tokio::sync::mpsc::{self, UnboundedSender};
-use tonic::{Response, Status};
 
+use super::Events;
 use super::life::{Busy, Life};
 use super::watcher::Watcher;
-use super::{Answer, Events};
 use crate::base::Project;
 use crate::services::hooks;
 
@@ -35,7 +34,7 @@ impl Backend {
     pub async fn answer<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Project) -> Result<T> + Send + 'static,
-    ) -> Answer<T> {
+    ) -> Result<T> {
         self.answer_hook(|project| {
             hooks::drain(project);
             work(project)
@@ -47,25 +46,22 @@ impl Backend {
     pub async fn answer_hook<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Project) -> Result<T> + Send + 'static,
-    ) -> Answer<T> {
-        let answer = self.start(self.life.answering(), work).await.map_err(|panic| {
+    ) -> Result<T> {
+        self.start(self.life.answering(), work).await.map_err(|panic| {
             tracing::error!(%panic, "a call failed");
             Failure::other(format!("cubd hit a fault of its own: {panic}"))
                 .hint("Please report it, with the command that you ran")
-        })?;
-        Ok(Response::new(answer?))
+        })?
     }
 
     /// Answers with the events that `work` sends, and last with what it returns.
     pub(super) fn stream<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Project, &UnboundedSender<Result<T, Status>>) -> Result<T> + Send + 'static,
-    ) -> Answer<Events<T>> {
+        work: impl FnOnce(&Project, &UnboundedSender<Result<T>>) -> Result<T> + Send + 'static,
+    ) -> Events<T> {
         let (sender, receiver) = mpsc::unbounded_channel();
-        self.background(move |project| {
-            drop(sender.send(work(project, &sender).map_err(Status::from)))
-        });
-        Ok(Response::new(Events::new(receiver)))
+        self.background(move |project| drop(sender.send(work(project, &sender))));
+        Events::new(receiver)
     }
 
     /// Starts `work` on its own thread. The daemon does not leave before it has finished.

@@ -2,40 +2,31 @@
 
 use std::sync::atomic::Ordering;
 
+use cub_proto::methods::{GET_DAEMON, STOP_DAEMON, WATCH};
 use cub_proto::time::to_wire;
-use cub_proto::v1::daemon_service_server::DaemonService;
-use cub_proto::v1::{
-    Change, DaemonInfo, GetDaemonRequest, StopDaemonRequest, StopDaemonResponse, WatchRequest,
-};
+use cub_proto::v1::{DaemonInfo, StopDaemonResponse};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Request, Response, Status};
 
+use super::table::Table;
 use super::watcher::EVERYTHING;
-use super::{Answer, Backend};
 
-#[tonic::async_trait]
-impl DaemonService for Backend {
-    async fn get_daemon(&self, _: Request<GetDaemonRequest>) -> Answer<DaemonInfo> {
-        Ok(Response::new(DaemonInfo {
+pub fn add(table: &mut Table) {
+    table.unary(GET_DAEMON, async |backend, _| {
+        Ok(DaemonInfo {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             pid: std::process::id(),
-            store: self.project.store().path().display().to_string(),
-            started_at: Some(to_wire(self.started_at)),
-            notified: self.watcher.notified.load(Ordering::SeqCst),
-        }))
-    }
-
-    async fn stop_daemon(&self, _: Request<StopDaemonRequest>) -> Answer<StopDaemonResponse> {
-        self.life.stop();
-        Ok(Response::new(StopDaemonResponse {}))
-    }
-
-    type WatchStream = ReceiverStream<Result<Change, Status>>;
-
-    async fn watch(&self, _: Request<WatchRequest>) -> Answer<Self::WatchStream> {
-        let mut changes = self.watcher.subscribe();
-        let life = self.life.clone();
+            store: backend.project.store().path().display().to_string(),
+            started_at: Some(to_wire(backend.started_at)),
+            notified: backend.watcher.notified.load(Ordering::SeqCst),
+        })
+    });
+    table.unary(STOP_DAEMON, async |backend, _| {
+        backend.life.stop();
+        Ok(StopDaemonResponse {})
+    });
+    table.stream(WATCH, async |backend, _| {
+        let mut changes = backend.watcher.subscribe();
         let (sender, receiver) = mpsc::channel(1);
         tokio::spawn(async move {
             let mut change = EVERYTHING;
@@ -44,10 +35,10 @@ impl DaemonService for Backend {
                     // A reader that fell behind has missed something, but cannot know what.
                     next = changes.recv() => next.unwrap_or(EVERYTHING),
                     () = sender.closed() => break,
-                    () = life.stopped() => break,
+                    () = backend.life.stopped() => break,
                 };
             }
         });
-        Ok(Response::new(ReceiverStream::new(receiver)))
-    }
+        Ok(ReceiverStream::new(receiver))
+    });
 }

@@ -3,39 +3,37 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
-use cub_proto::v1::{DeliverEventRequest, DeliverEventResponse, Suggestion};
-use tonic::Request;
+use cub_proto::methods::DELIVER_EVENT;
+use cub_proto::v1::Suggestion;
 
-use super::service::service;
-use super::{Answer, Backend};
+use super::Backend;
+use super::table::{Table, calls};
 use crate::base::clock;
 use crate::services::hooks::{self, history, install};
 use crate::services::{setup, suggest};
 
 const TIME_FOR_SUGGESTION: Duration = Duration::from_secs(2);
 
-service!(hook_service_server::HookService |project, request, now| {
-    install_hooks(InstallHooksRequest) -> HookChanges, private =
-        setup::install_hooks(project, &request);
-    uninstall_hooks(UninstallHooksRequest) -> HookChanges, private =
-        install::uninstall(project, &request);
-    list_hook_events(ListHookEventsRequest) -> ListHookEventsResponse =
-        history::list(project, &request);
-} {
-    async fn deliver_event(&self, request: Request<DeliverEventRequest>) -> Answer<DeliverEventResponse> {
-        let backend = self.clone();
-        self.answer_hook(move |project| {
-            let suggest = || timely_suggestion(&backend);
-            let delivered = hooks::deliver(project, request.into_inner(), clock::now(), suggest);
+pub fn add(table: &mut Table) {
+    calls!(table |project, request, now| {
+        INSTALL_HOOKS, private = setup::install_hooks(project, &request);
+        UNINSTALL_HOOKS, private = install::uninstall(project, &request);
+        LIST_HOOK_EVENTS = history::list(project, &request);
+    });
+    table.unary(DELIVER_EVENT, async |backend, request| {
+        let own = backend.clone();
+        let deliver = move |project: &_| {
+            let delivered =
+                hooks::deliver(project, request, clock::now(), || timely_suggestion(&own));
             // Started from here, since a hook that gives up takes the rest of its call with it.
             if delivered.turn_ended {
-                backend.background(hooks::finish_turn);
+                own.background(hooks::finish_turn);
             }
             Ok(delivered.response)
-        })
-        .await
-    }
-});
+        };
+        backend.answer_hook(deliver).await
+    });
+}
 
 /// A suggestion asks git, which can be slow enough in a huge repository to cost a session all its context.
 fn timely_suggestion(backend: &Backend) -> Option<Suggestion> {

@@ -109,3 +109,23 @@ fn a_discarded_close_finishes_nothing_and_its_attempt_keeps_its_place() {
     let attempts = tracked(&sandbox, "demo-a")["attempts"].take();
     assert_eq!([&attempts[0]["run_id"], &attempts[1]["run_id"]], ["one", "by hand"]);
 }
+
+#[test]
+fn ids_that_differ_only_in_case_keep_their_own_costs_where_the_disk_ignores_case() {
+    let sandbox = project(Transport::Pipe);
+    sandbox.write_tasks(["x-a", "x-A"].map(|id| json!({"id": id})));
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim x-a").call(1).shell("cub task close x-a");
+    // As on such a disk, the other's name leads to this entry.
+    sandbox.sh("cd .cub/ledger/by-task && { test -e x-A.json || ln -s x-a.json x-A.json; }").ok();
+    claude.next_turn().shell("cub task claim x-A").call(2);
+    let check = || {
+        assert_eq!(["x-a", "x-A"].map(|id| mills(&entry(&sandbox, id))), [1, 2]);
+        assert_eq!(sandbox.cub("ledger stats --json").json()["total_cost_usd"], 0.003);
+    };
+    claude.next_turn();
+    check();
+    claude.shell("cub task close x-A").stop();
+    sandbox.sh("rm -r .git/cub .cub/ledger/forensics").ok();
+    check();
+}

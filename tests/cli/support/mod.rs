@@ -22,9 +22,10 @@ pub fn corpus() -> PathBuf {
     folder
 }
 
-/// The folder with `cub`, `cubd` and `cub-hook`.
+/// The folder with `cub`, `cubd` and `cub-hook`. `CUB_BIN` names another build's.
 pub fn binaries() -> PathBuf {
-    PathBuf::from(env!("CARGO_BIN_EXE_cub")).parent().unwrap().to_owned()
+    let own = || PathBuf::from(env!("CARGO_BIN_EXE_cub")).parent().unwrap().to_owned();
+    std::env::var_os("CUB_BIN").map_or_else(own, PathBuf::from)
 }
 
 /// Waits for something that happens in the background. The deadline only catches a hang.

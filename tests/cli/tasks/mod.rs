@@ -4,5 +4,6 @@ mod agent_views;
 mod commands;
 mod corpus;
 mod grooming;
+mod large;
 mod the_file;
 mod turns;

@@ -2,12 +2,14 @@
 
 use cub_proto::Result;
 use cub_proto::methods::LIST_BLOCKED;
-use cub_proto::v1::{ListBlockedRequest, ListBlockedResponse, Task, TaskRef, TaskState};
+use cub_proto::v1::{
+    ListBlockedRequest, ListBlockedResponse, Task, TaskRef, TaskState, stream_tasks_request,
+};
 
 use super::args::Listing;
-use super::{json, wording};
+use super::{json, stream, wording};
 use crate::context::Context;
-use crate::output::Output;
+use crate::output::{Format, Output};
 use crate::report::text::count;
 use crate::report::{Column, Report, Table};
 
@@ -23,9 +25,12 @@ pub async fn run(args: Listing, context: &Context) -> Result<Output> {
         order: args.order(),
         brief: context.report_only,
     };
+    if context.format == Format::Json {
+        return stream::print(stream_tasks_request::List::Blocked(request), context).await;
+    }
     let reply = context.read(LIST_BLOCKED, request).await?;
-    let output = Output::for_format(context.format, || report(&reply, &args).whole(args.all));
-    Ok(output.with_json(json::tasks(reply.tasks)).warnings(reply.warnings))
+    let report = report(&reply, &args).whole(args.all);
+    Ok(Output::new(report, json::tasks(reply.tasks)).warnings(reply.warnings))
 }
 
 fn report(reply: &ListBlockedResponse, args: &Listing) -> Report {

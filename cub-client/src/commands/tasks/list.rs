@@ -2,10 +2,10 @@
 
 use cub_proto::Result;
 use cub_proto::methods::LIST_TASKS;
-use cub_proto::v1::{ListTasksRequest, ListTasksResponse, Task, TaskFilter};
+use cub_proto::v1::{ListTasksRequest, ListTasksResponse, Task, TaskFilter, stream_tasks_request};
 
 use super::args::List;
-use super::{json, wording};
+use super::{json, stream, wording};
 use crate::context::Context;
 use crate::output::{Format, Output};
 use crate::report::text::count;
@@ -30,6 +30,9 @@ pub async fn run(args: List, query: Option<String>, context: &Context) -> Result
         live_first: context.format != Format::Json || args.listing.limit.is_some(),
         brief: context.report_only,
     };
+    if context.format == Format::Json {
+        return stream::print(stream_tasks_request::List::All(request), context).await;
+    }
     let mut reply = context.read(LIST_TASKS, request).await?;
     let is_beyond_limit = args.listing.limit.is_some()
         && reply
@@ -38,10 +41,8 @@ pub async fn run(args: List, query: Option<String>, context: &Context) -> Result
             .is_some_and(|best| reply.tasks.iter().all(|it| it.id != best.id));
     reply.best_ready.take_if(|_| is_beyond_limit);
     let total = args.listing.total(reply.total);
-    let output = Output::for_format(context.format, || {
-        report(command, &reply, total).whole(args.listing.all)
-    });
-    Ok(output.with_json(json::tasks(reply.tasks)).warnings(reply.warnings))
+    let report = report(command, &reply, total).whole(args.listing.all);
+    Ok(Output::new(report, json::tasks(reply.tasks)).warnings(reply.warnings))
 }
 
 fn report(command: &str, reply: &ListTasksResponse, total: usize) -> Report {

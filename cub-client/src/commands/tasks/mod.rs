@@ -13,6 +13,7 @@ mod links;
 mod list;
 mod ready;
 mod show;
+mod stream;
 pub mod wording;
 
 use cub_proto::Result;

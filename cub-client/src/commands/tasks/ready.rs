@@ -2,12 +2,12 @@
 
 use cub_proto::Result;
 use cub_proto::methods::LIST_READY;
-use cub_proto::v1::{ListReadyRequest, ListReadyResponse, StateCounts, Task};
+use cub_proto::v1::{ListReadyRequest, ListReadyResponse, StateCounts, Task, stream_tasks_request};
 
 use super::args::{Listing, Order, Ready};
-use super::{json, wording};
+use super::{json, stream, wording};
 use crate::context::Context;
-use crate::output::Output;
+use crate::output::{Format, Output};
 use crate::report::text::{count, some_of};
 use crate::report::{Column, Report, Table};
 
@@ -22,11 +22,12 @@ pub async fn run(args: Ready, context: &Context) -> Result<Output> {
         by_impact: args.by == Order::Impact && args.listing.sort.is_none(),
         brief: context.report_only,
     };
+    if context.format == Format::Json {
+        return stream::print(stream_tasks_request::List::Ready(request), context).await;
+    }
     let reply = context.read(LIST_READY, request).await?;
-    let output = Output::for_format(context.format, || {
-        report(&reply, &args.listing, filtered).whole(args.listing.all)
-    });
-    Ok(output.with_json(json::tasks(reply.tasks)).warnings(reply.warnings))
+    let report = report(&reply, &args.listing, filtered).whole(args.listing.all);
+    Ok(Output::new(report, json::tasks(reply.tasks)).warnings(reply.warnings))
 }
 
 fn report(reply: &ListReadyResponse, listing: &Listing, filtered: bool) -> Report {

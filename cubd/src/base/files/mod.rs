@@ -1,6 +1,7 @@
 //! Reads, writes and locks files so that no crash, race or editor loses data.
 
 mod atomic;
+pub mod cached;
 pub mod jsonc;
 mod lock;
 mod stamp;

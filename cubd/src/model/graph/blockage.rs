@@ -50,8 +50,9 @@ impl Blockage {
         }
 
         let roots = (0..tasks.len()).filter(|task| involved[*task] && !graph.waits(*task));
-        let roots = graph
-            .ranked(roots.collect(), |root, unblocks| (Reverse(unblocks), tasks[root].priority));
+        let roots = graph.ranked(roots.collect(), |root, unblocks| {
+            (Reverse(unblocks), tasks.outline(root).priority)
+        });
         let chain = |&root: &usize| {
             let Step { length, last, .. } = steps[root];
             Chain { root, length, last: last as usize }

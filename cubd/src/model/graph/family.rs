@@ -3,7 +3,7 @@
 use cub_proto::{Failure, Result};
 use itertools::Itertools;
 
-use crate::model::task::Tasks;
+use crate::model::task::{Outline, Tasks};
 
 const MAX_DEPTH: u32 = 100;
 
@@ -50,7 +50,7 @@ impl Family {
                 depths[task] = Depth::Known(depth);
             }
         }
-        Ok(Self { parents, closed: tasks.iter().map(|task| task.is_closed()).collect() })
+        Ok(Self { parents, closed: tasks.outlines().map(Outline::is_closed).collect() })
     }
 
     pub fn parent(&self, task: usize) -> Option<usize> {

@@ -25,7 +25,7 @@ use petgraph::visit::EdgeRef;
 
 pub use blockage::{Blockage, Chain};
 pub use family::Family;
-use links::Links;
+pub use links::Links;
 use order::Order;
 pub use states::{Hold, States, hold_of};
 use waiters::Waiters;
@@ -62,7 +62,7 @@ impl Graph {
         Self::with(after, kept.unwrap_or_else(|| Arc::new(Links::of(after))))
     }
 
-    fn with(tasks: &Tasks, links: Arc<Links>) -> Result<Self> {
+    pub fn with(tasks: &Tasks, links: Arc<Links>) -> Result<Self> {
         let family = Family::of(tasks, &links.parents)?;
         let open = |index: usize| !family.closed[index];
         let written = links.written.iter().map(|(from, to)| (*from as usize, *to as usize));
@@ -98,11 +98,15 @@ impl Graph {
         }
 
         let mut is_work: Vec<bool> =
-            tasks.iter().map(|task| !task.is_closed() && !task.is_epic()).collect();
+            tasks.outlines().map(|task| !task.is_closed() && !task.is_epic()).collect();
         is_work.resize(edges.node_count(), false);
         let (order, waiters) = (Order::of(&edges), Waiters::of(&edges));
         let (task_count, reach) = (tasks.len(), Mutex::default());
         Ok(Self { family, links, waiters, edges, order, is_work, task_count, reach })
+    }
+
+    pub fn links(&self) -> &Links {
+        &self.links
     }
 
     /// Each task that names an id which no task has, with that id.

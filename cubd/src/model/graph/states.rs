@@ -30,7 +30,9 @@ impl States {
     pub fn of(graph: &Graph, tasks: &Tasks, today: Date, taken: &[usize]) -> Self {
         let mut states = Self { of: Vec::with_capacity(tasks.len()), ..Self::default() };
         let mut by_state = StateCounts::default();
-        for (index, task) in tasks.iter().enumerate() {
+        let mut beneath: Vec<Option<Box<StateCounts>>> =
+            tasks.outlines().map(|task| task.is_epic().then(Box::default)).collect();
+        for (index, task) in tasks.outlines().enumerate() {
             let state = match task.status {
                 _ if task.is_epic() => TaskState::Unspecified,
                 TaskStatus::Closed => TaskState::Closed,
@@ -48,14 +50,14 @@ impl States {
                 TaskStatus::Retry => &mut states.counts.retry,
                 TaskStatus::Open | TaskStatus::Unspecified => &mut states.counts.open,
             } += 1;
-            if task.is_epic() {
-                states.epics.entry(index).or_default();
-            }
-            for epic in graph.family.ancestors(index).filter(|ancestor| tasks[*ancestor].is_epic())
-            {
-                states.epics.entry(epic).or_default().add(state);
+            for ancestor in graph.family.ancestors(index) {
+                if let Some(counts) = &mut beneath[ancestor] {
+                    counts.add(state);
+                }
             }
         }
+        let epics = beneath.into_iter().enumerate();
+        states.epics = epics.filter_map(|(epic, counts)| Some((epic, *counts?))).collect();
         states.counts.states = Some(by_state);
         states.counts.epics = states.epics.len() as u32;
         states
@@ -64,12 +66,13 @@ impl States {
 
 /// What would put a task on hold, whatever its status.
 pub fn hold_of<'a>(graph: &Graph, tasks: &'a Tasks, task: usize, today: Date) -> Option<Hold<'a>> {
-    if tasks[task].kind == TaskType::Gate {
+    let is_notable = |task: &usize| !tasks.outline(*task).is_plain;
+    if tasks.outline(task).kind == TaskType::Gate {
         return Some(Hold::Gate);
     }
-    if tasks[task].odd_status {
+    if is_notable(&task) && tasks[task].odd_status {
         return Some(Hold::UnknownStatus);
     }
-    let mut line = std::iter::once(task).chain(graph.family.open_ancestors(task));
-    line.find_map(|task| Some(Hold::Label(task, tasks[task].hold_label(today)?)))
+    let line = std::iter::once(task).chain(graph.family.open_ancestors(task));
+    line.filter(is_notable).find_map(|task| Some(Hold::Label(task, tasks[task].hold_label(today)?)))
 }

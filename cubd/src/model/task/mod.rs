@@ -30,12 +30,12 @@ use values::Values;
 pub use comments::Comment;
 pub use field::{Field, Merge, Role, Shape};
 pub use record::{Record, canonical};
-pub use tasks::Tasks;
+pub use tasks::{OnDemand, Tasks};
 
 pub const MAX_RECORD_BYTES: usize = 4 << 20;
 pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Task {
     pub id: String,
     pub title: String,
@@ -53,8 +53,29 @@ pub struct Task {
     /// The file gives it a status that cub does not know, so it is not offered as work.
     pub odd_status: bool,
     pub(crate) odd_priority: bool,
+    is_plain: bool,
     /// With its line ending.
     pub(crate) line: Bytes,
+}
+
+/// All that a pass over the whole backlog needs of most tasks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Outline {
+    pub status: TaskStatus,
+    pub kind: TaskType,
+    pub priority: u8,
+    /// It has no hold label, no due date and no odd status.
+    pub is_plain: bool,
+}
+
+impl Outline {
+    pub fn is_closed(self) -> bool {
+        self.status == TaskStatus::Closed
+    }
+
+    pub fn is_epic(self) -> bool {
+        self.kind == TaskType::Epic
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -90,24 +111,32 @@ impl Task {
         let status = values.text(Field::Status).map(|status| TaskStatus::from_name(&status));
         let priority = values.text(Field::Priority).map(|priority| priority::parse(&priority));
         let kind = values.text(Field::Type).and_then(|kind| TaskType::from_name(&kind));
+        let (labels, due) = (values.list(Field::Labels), values.day(Field::Due));
+        let may_be_held = labels.iter().any(|label| Self::hold_suffix(label).is_some());
         Ok(Self {
+            is_plain: !may_be_held && due.is_none() && status != Some(None),
             id: required(Field::Id)?,
             title: required(Field::Title)?,
             status: status.flatten().unwrap_or(TaskStatus::Open),
             priority: priority.flatten().unwrap_or(priority::DEFAULT),
             kind: kind.unwrap_or(TaskType::Task),
             assignee: values.string(Field::Assignee),
-            labels: values.list(Field::Labels),
+            labels,
             depends_on: values.list(Field::DependsOn),
             blocks: values.list(Field::Blocks),
             parent: values.string(Field::Parent),
             created_at: values.time(Field::CreatedAt),
             closed_at: values.time(Field::ClosedAt),
-            due: values.day(Field::Due),
+            due,
             odd_status: status == Some(None),
             odd_priority: priority == Some(None),
             line: line.clone(),
         })
+    }
+
+    pub fn outline(&self) -> Outline {
+        let Self { status, kind, priority, is_plain, .. } = *self;
+        Outline { status, kind, priority, is_plain }
     }
 
     pub fn details(&self) -> Details {

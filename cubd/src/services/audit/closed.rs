@@ -11,7 +11,7 @@ use crate::base::Project;
 use crate::services::backlog::Backlog;
 use crate::services::ledger;
 
-/// A run's records and what it set aside name a task, and are not its work.
+/// A run's records and the work that it left on a branch name a task, and are not its work.
 const RUNS_OWN_COMMITS: &str = "--grep=^(Cub-Run: |Unfinished work on )";
 
 /// A commit that the ledger recorded counts without asking git, since a squash may have removed it.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use cub_proto::Result;
-use cub_proto::v1::{StateCounts, TaskCounts, TaskState};
+use cub_proto::v1::{StateCounts, TaskCounts, TaskState, TaskStatus};
 use itertools::Itertools;
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -13,7 +13,7 @@ use jiff::civil::Date;
 use super::{TaskView, ids};
 use crate::model::claims::CurrentClaim;
 use crate::model::graph::{Blockage, Graph, States};
-use crate::model::task::Tasks;
+use crate::model::task::{Outline, Tasks};
 use crate::store::tasks::TaskFile;
 
 #[derive(Clone)]
@@ -108,9 +108,8 @@ impl Backlog {
     /// By priority, then by what is due soon, then by what they unblock, then by age.
     pub fn ready(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
         self.views(self.analysis.lists.ready.get_or_init(|| {
-            let tasks = self.tasks();
             self.graph().ranked(self.analysis.in_state(TaskState::Ready), |task, unblocks| {
-                (self.at(task).urgency(), Reverse(unblocks), tasks[task].created_at)
+                (self.at(task).urgency(), Reverse(unblocks))
             })
         }))
     }
@@ -136,7 +135,12 @@ impl Backlog {
 
     /// Those that wait for a person.
     pub fn waiting(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
-        let find = || positions(self.all().filter(|task| task.waiting().is_some()));
+        let may_wait = |task: Outline| task.status == TaskStatus::InProgress || !task.is_plain;
+        let find = || {
+            positions(
+                self.all().filter(|task| may_wait(task.outline()) && task.waiting().is_some()),
+            )
+        };
         self.views(self.analysis.lists.waiting.get_or_init(find))
     }
 
@@ -155,10 +159,10 @@ impl Backlog {
         self.views(self.analysis.lists.open_epics.get_or_init(|| {
             let (tasks, progress) = (self.tasks(), &self.analysis.states.epics);
             let rank = |epic: &usize| {
-                let (states, priority) = (progress[epic], tasks[*epic].priority);
+                let (states, priority) = (progress[epic], tasks.outline(*epic).priority);
                 (states.in_progress == 0, states.ready == 0, states.unclosed() == 0, priority)
             };
-            let open = progress.keys().copied().filter(|epic| !tasks[*epic].is_closed());
+            let open = progress.keys().copied().filter(|epic| !tasks.outline(*epic).is_closed());
             open.sorted_by_cached_key(rank).collect()
         }))
     }
@@ -172,13 +176,14 @@ impl Backlog {
     /// By position: the earliest due date of each unclosed task and the unclosed ones above it.
     pub fn deadlines(&self) -> &HashMap<usize, Date> {
         self.analysis.lists.deadlines.get_or_init(|| {
-            let dated = self.all().filter_map(|task| Some((task.due?, task.position)));
+            let notable = self.all().filter(|task| !task.outline().is_plain);
+            let dated = notable.filter_map(|task| Some((task.due?, task.position)));
             let mut deadlines = HashMap::new();
             // Earliest first, so that no task is visited twice.
             for (due, position) in dated.sorted() {
                 let mut pending = vec![self.at(position)];
                 while let Some(task) = pending.pop() {
-                    if !task.is_closed() && !deadlines.contains_key(&task.position) {
+                    if !task.outline().is_closed() && !deadlines.contains_key(&task.position) {
                         deadlines.insert(task.position, due);
                         pending.extend(task.children());
                     }

@@ -11,10 +11,10 @@ use super::{Analysis, Backlog, claims};
 use crate::base::config::Config;
 use crate::base::git::sparse;
 use crate::base::{Project, clock, locked};
-use crate::model::graph::Graph;
+use crate::model::graph::{Graph, Links};
 use crate::store::journal::Journal;
 use crate::store::other_branches;
-use crate::store::tasks::{FILE_NAME, TaskFile, TaskFileCache};
+use crate::store::tasks::{FILE_NAME, Index, TaskFile, TaskFileCache};
 
 type LastAnalysis = Mutex<Option<Arc<Analysis>>>;
 
@@ -23,6 +23,43 @@ pub fn load(project: &Project, caller: &Caller, now: Timestamp) -> Result<Backlo
     other_branches::refresh(project);
     let journal = Journal::open(project);
     backlog_of(project, journal.as_ref(), caller, now, task_file(project)?, None)
+}
+
+/// What `answer` makes of the tasks as the files have them now. A process that has not read the
+/// task file goes by its index, if that is current, and else makes one for the next process.
+pub fn ask<T>(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    answer: impl Fn(&Backlog) -> Result<T>,
+) -> Result<T> {
+    let cache = project.cache::<TaskFileCache>();
+    let is_cold = !project.is_shared && cache.is_empty();
+    if is_cold && let Some((index, links)) = Index::open(project) {
+        let answered = indexed(project, caller, now, &index, links).and_then(|it| answer(&it));
+        if index.is_current() {
+            return answered;
+        }
+    }
+    let backlog = load(project, caller, now)?;
+    if let Some(stamp) = cache.stamp_of(&backlog.analysis.file).filter(|_| is_cold) {
+        Index::save(project, backlog.file(), stamp, backlog.graph().links());
+    }
+    answer(&backlog)
+}
+
+fn indexed(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    index: &Arc<Index>,
+    links: Links,
+) -> Result<Backlog> {
+    other_branches::refresh(project);
+    let (journal, file) = (Journal::open(project), Arc::new(index.task_file()));
+    let graph = Arc::new(Graph::with(&file.tasks, Arc::new(links))?);
+    let analysis = Analysis::new(Arc::clone(&file), graph, clock::local_date(now), Vec::new());
+    backlog_of(project, journal.as_ref(), caller, now, file, Some(Arc::new(analysis)))
 }
 
 pub fn task_file(project: &Project) -> Result<Arc<TaskFile>> {

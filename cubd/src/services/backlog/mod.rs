@@ -10,5 +10,5 @@ mod view;
 
 pub use analysis::{Analysis, Backlog};
 pub use ids::{id_prefix, prefix_from_name};
-pub use load::{backlog_of, load, task_file};
+pub use load::{ask, backlog_of, load, task_file};
 pub use view::TaskView;

@@ -11,7 +11,7 @@ use super::Backlog;
 use crate::model::claims::CurrentClaim;
 use crate::model::graph::{Hold, hold_of};
 use crate::model::task::waiting::Need;
-use crate::model::task::{Comment, Details, Task, last_note};
+use crate::model::task::{Comment, Details, Outline, Task, last_note};
 
 const WAITS_FOR_ON_WIRE: usize = 10;
 /// A deadline further off than this does not move a task up.
@@ -37,6 +37,11 @@ impl<'a> TaskView<'a> {
         &self.backlog.tasks()[self.position]
     }
 
+    /// Unlike the task itself, this never has to be read from the file.
+    pub fn outline(&self) -> Outline {
+        self.backlog.tasks().outline(self.position)
+    }
+
     /// Unspecified for an epic.
     pub fn state(&self) -> TaskState {
         self.backlog.analysis.states.of[self.position]
@@ -59,7 +64,7 @@ impl<'a> TaskView<'a> {
 
     /// The lower, the sooner it should be started.
     pub fn urgency(&self) -> (u8, Date) {
-        (self.priority, self.near_deadline().unwrap_or(Date::MAX))
+        (self.outline().priority, self.near_deadline().unwrap_or(Date::MAX))
     }
 
     pub fn changed_at(&self) -> Option<Timestamp> {
@@ -102,7 +107,7 @@ impl<'a> TaskView<'a> {
 
     /// An unclosed epic that has tasks beneath it, all closed.
     pub fn is_finished_epic(&self) -> bool {
-        !self.is_closed() && self.progress().closed > 0 && self.progress().unclosed() == 0
+        !self.outline().is_closed() && self.progress().closed > 0 && self.progress().unclosed() == 0
     }
 
     /// The unclosed tasks that it waits for directly, its children included.
@@ -257,6 +262,7 @@ impl Backlog {
         brief: bool,
     ) -> Vec<v1::Task> {
         self.counted(tasks, limit)
+            .into_iter()
             .map(|task| if brief { task.to_wire_with(Details::default()) } else { task.to_wire() })
             .collect()
     }
@@ -267,18 +273,18 @@ impl Backlog {
         tasks: impl IntoIterator<Item = TaskView<'a>>,
         limit: u32,
     ) -> Vec<TaskRef> {
-        self.counted(tasks, limit).map(|task| task.to_ref()).collect()
+        self.counted(tasks, limit).iter().map(TaskView::to_ref).collect()
     }
 
     /// Has the graph count for all of them in one go.
-    fn counted<'a>(
+    pub(super) fn counted<'a>(
         &'a self,
         tasks: impl IntoIterator<Item = TaskView<'a>>,
         limit: u32,
-    ) -> impl Iterator<Item = TaskView<'a>> {
+    ) -> Vec<TaskView<'a>> {
         let positions: Vec<usize> =
             tasks.into_iter().take(super::read::rows(limit)).map(|task| task.position).collect();
         self.graph().unblocks(&positions);
-        positions.into_iter().map(|position| self.at(position))
+        positions.into_iter().map(|position| self.at(position)).collect()
     }
 }

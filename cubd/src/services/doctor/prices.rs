@@ -1,5 +1,6 @@
 //! Whether calls are likely to get their right price.
 
+use cub_proto::endpoint::install_command;
 use cub_proto::v1::{Caller, Severity};
 use cub_proto::{Failure, env};
 use jiff::Timestamp;
@@ -21,12 +22,7 @@ pub fn check(project: &Project, caller: &Caller, now: Timestamp) -> Vec<Finding>
         let message = format!(
             "the price table is from {written}, so it lacks later models and changes of price. Install a newer cub, or set cost.prices"
         );
-        findings.push(Finding::new(
-            Severity::Info,
-            PRICES,
-            message,
-            "cargo install --locked --path .",
-        ));
+        findings.push(Finding::new(Severity::Info, PRICES, message, install_command()));
     }
     // Settings that cannot be read have a finding of their own.
     if let Ok(config) = project.config(caller)

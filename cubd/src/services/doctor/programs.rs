@@ -1,8 +1,10 @@
 //! Checks that the programs which agents and hooks find are this installation's.
 
+use std::fs::File;
+use std::io::{Read, read_to_string};
 use std::path::{Path, PathBuf};
 
-use cub_proto::endpoint::daemon_program;
+use cub_proto::endpoint::{NPM_PACKAGE, daemon_program, install_command, is_from_npm};
 use cub_proto::v1::Severity;
 
 use super::finding::{Finding, command, or_ok};
@@ -28,23 +30,22 @@ pub fn check() -> Vec<Finding> {
 
 fn check_one(folder: &Path, name: &str) -> Option<Finding> {
     let Ok(ours) = folder.join(name).canonicalize() else {
-        let message = format!(
-            "{name} is missing from {}. Install cub again from its sources",
-            folder.display()
-        );
-        return Some(Finding::new(
-            Severity::Error,
-            NAME,
-            message,
-            "cargo install --locked --path .",
-        ));
+        let message = format!("{name} is missing from {}. Install cub again", folder.display());
+        return Some(Finding::new(Severity::Error, NAME, message, install_command()));
     };
     let message = match on_path(name) {
         Some(found) if found.canonicalize().is_ok_and(|found| found == ours) => return None,
+        Some(found) if is_from_npm() && is_launcher(&found) => return None,
         Some(found) => format!("the PATH has another {name} first, at {}", found.display()),
         None => format!("{name} is not on the PATH, so agents cannot run it"),
     };
     Some(Finding::new(Severity::Warning, NAME, message, put_on_path()))
+}
+
+/// The script of the npm package, or a package manager's wrapper around that.
+fn is_launcher(program: &Path) -> bool {
+    let start = File::open(program).and_then(|file| read_to_string(file.take(16 << 10)));
+    start.is_ok_and(|text| text.contains(NPM_PACKAGE))
 }
 
 /// The command that makes a shell find this installation first.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use cub_proto::Failure;
+use cub_proto::endpoint::install_command;
 use cub_proto::v1::Severity::{Error, Warning};
 use cub_proto::v1::{Caller, StartRunRequest};
 use jiff::Timestamp;
@@ -29,7 +30,7 @@ pub fn config(project: &Project, caller: &Caller) -> Finding {
             let message = format!(
                 "the project is in format {version}, which this cub cannot write. Install a newer one"
             );
-            Finding::new(Error, CONFIG, message, "cargo install --locked --path .")
+            Finding::new(Error, CONFIG, message, install_command())
         }
         Ok(_) => Finding::ok(CONFIG, "the configuration can be read"),
         Err(failure) => unreadable(project, caller, failure),

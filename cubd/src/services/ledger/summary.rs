@@ -7,6 +7,7 @@ use std::sync::Arc;
 use cub_proto::Result;
 
 use super::read::{Ledger, is_running};
+use crate::base::files::cached;
 use crate::base::{Project, locked, side_by_side};
 use crate::model::ledger::{Entry, with_attempts};
 use crate::store::journal::{Journal, RecordedAttempt};
@@ -34,7 +35,7 @@ pub(super) fn current(
     is_edited: bool,
 ) -> Result<Arc<Summary>> {
     let (origin, cache) =
-        (summary::origin(journal.and_then(Journal::identity)), project.cache::<Cache>());
+        (cached::origin(journal.and_then(Journal::identity)), project.cache::<Cache>());
     let mut kept = locked(&cache.0);
     let mut known = (kept.clone().filter(|known| known.origin == origin))
         .unwrap_or_else(|| Arc::new(Summary::load(project, origin)));

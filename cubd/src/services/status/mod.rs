@@ -24,9 +24,8 @@ pub fn status(
     now: Timestamp,
     request: &GetStatusRequest,
 ) -> Result<GetStatusResponse> {
-    let gather = |history: Option<(&Ledger, &Summary)>| {
-        let backlog = backlog::load(project, caller, now)?;
-        let mut status = backlog::read::status(&backlog, request.limit);
+    let gather = |backlog: &Backlog, history: Option<(&Ledger, &Summary)>| {
+        let mut status = backlog::read::status(backlog, request.limit);
         status.project = project.name();
         status.branch = project.repository().and_then(|it| it.branch()).unwrap_or_default();
         status.is_private = project.store().is_private();
@@ -34,11 +33,11 @@ pub fn status(
         let drift = exchange::drift::find(project, caller, now);
         status.beads_drift = drift.map(|drift| drift.summary).unwrap_or_default();
         let entries = history.map_or(&[][..], |(_, summary)| &summary.entries);
-        status.inbox = Some(inbox::counts(&inbox::items(project, &backlog, entries)));
+        status.inbox = Some(inbox::counts(&inbox::items(project, backlog, entries)));
         if let Some((ledger, summary)) = history {
             status.warnings.extend_from_slice(ledger.warnings());
             status.ledger =
-                Some(spend(ledger, &summary.entries, &backlog, request.with_task_costs)?);
+                Some(spend(ledger, &summary.entries, backlog, request.with_task_costs)?);
             status.git = git_summary(project, &mut status.warnings);
             let runs = run::list(project, &ListRunsRequest { past: 1, ..Default::default() });
             if let Some(run) = runs.unwrap_or_default().into_iter().next() {
@@ -51,10 +50,13 @@ pub fn status(
         Ok(status)
     };
     if !request.with_history {
-        return gather(None);
+        return backlog::ask(project, caller, now, |backlog| gather(backlog, None));
     }
     let ledger = Ledger::current(project);
-    ledger.with_summary(|summary| gather(Some((&ledger, summary?))))
+    ledger.with_summary(|summary| {
+        let history = Some((&ledger, summary?));
+        backlog::ask(project, caller, now, |backlog| gather(backlog, history))
+    })
 }
 
 fn spend(

@@ -39,6 +39,21 @@ pub fn edit<T>(
     now: Timestamp,
     change: impl FnOnce(&mut Edit) -> Result<T>,
 ) -> Result<Edited<T>> {
+    // Or the whole of a write would be compiled again for each caller.
+    let (mut change, mut value) = (Some(change), None);
+    let Edited { before, after, changed, .. } = write(project, caller, now, &mut |edit| {
+        value = change.take().map(|change| change(edit)).transpose()?;
+        Ok(())
+    })?;
+    Ok(Edited { value: value.expect("a write applies its change"), before, after, changed })
+}
+
+fn write(
+    project: &Project,
+    caller: &Caller,
+    now: Timestamp,
+    change: &mut dyn FnMut(&mut Edit) -> Result<()>,
+) -> Result<Edited<()>> {
     let repository = project.shared_repository();
     // Finding the branch can take git, which runs under no lock.
     let branch = repository.as_ref().and_then(|repository| repository.branch());
@@ -53,7 +68,7 @@ pub fn edit<T>(
     let stamp = Stamp::of(&path)?;
     let before = backlog_of(project, Ok(&journal), caller, now, task_file(project)?, None)?;
     let mut edit = begin(&journal, caller, now, &before)?;
-    let value = change(&mut edit)?;
+    change(&mut edit)?;
     run_agent::hold_new_tasks(&mut edit)?;
     let ticked = boxes::prepare(&mut edit);
     let changed = !edit.staged.is_empty() || !edit.freed.is_empty();
@@ -111,7 +126,7 @@ pub fn edit<T>(
     let _ = journal.compact_daily(now);
     projects::remember(project, caller);
     after.warnings.extend(warnings);
-    Ok(Edited { value, before, after, changed })
+    Ok(Edited { value: (), before, after, changed })
 }
 
 /// As [`edit`], with all of its checks, but it locks and writes nothing.

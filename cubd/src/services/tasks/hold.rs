@@ -36,7 +36,7 @@ pub fn hold_task(edit: &mut Edit, request: &HoldTaskRequest) -> Result<String> {
         let is_covered = other.id == task.id || other.is_beneath(task.position);
         let is_running = edit.claim_here(&other.id).is_some() && other.is_held_by_run();
         if is_covered && is_running && edit.caller.run_id.is_empty() {
-            edit.warn(format!("the run's agent goes on with {} until its attempt ends, and its work is then set aside. To stop the run at once, use `cub run stop --now`", other.id));
+            edit.warn(format!("the run's agent goes on with {} until its attempt ends, and its work then stays on a branch. To stop the run at once, use `cub run stop --now`", other.id));
         }
     }
     edit.hold(&task.id, &until, &request.reason)?;

@@ -3,7 +3,8 @@
 use cub_proto::Result;
 
 use super::FOLDER;
-use super::summary::{Cache, TOO_YOUNG, hash, stamp};
+use super::summary::{Cache, TOO_YOUNG, stamp};
+use crate::base::files::cached::hash;
 use crate::base::files::{read_optional, write_atomic_unsynced};
 use crate::base::git::{Change, Repository};
 use crate::base::{Project, locked};

@@ -27,12 +27,26 @@ use self::folder::Folder;
 use crate::base::Project;
 use crate::base::files::{read_optional, write_atomic};
 use crate::base::project::WriteLock;
+use crate::model::digest::digest;
 use crate::model::ledger::Entry;
 
 const FOLDER: &str = "ledger/by-task";
 
-pub fn path_of(project: &Project, id: &str) -> PathBuf {
+fn usual_path(project: &Project, id: &str) -> PathBuf {
     project.path(FOLDER).join(format!("{}.json", file_stem(id)))
+}
+
+/// Where the entry is, or would be. On a disk that ignores case, as most Macs have, its usual name
+/// can be taken by an id that differs only in case.
+pub fn path_of(project: &Project, id: &str) -> PathBuf {
+    let usual = usual_path(project, id);
+    let spare = usual.with_extension(format!("~{}.json", digest(&[id])));
+    let is_twins = |entry: Entry| entry.id != id && entry.id.eq_ignore_ascii_case(id);
+    if spare.exists() || load(&usual).is_ok_and(|it| it.is_some_and(is_twins)) {
+        spare
+    } else {
+        usual
+    }
 }
 
 pub fn parse_entry(bytes: &[u8]) -> Result<Entry, String> {

@@ -1,24 +1,21 @@
 //! A few figures of each entry, which is all that `status`, a suggestion and a task write need.
 //!
 //! Those of a large ledger are kept in `local/`, so that a new process need not parse every entry.
-//! They are encoded as protobuf, since JSON takes longer to read than the rest of the command.
 
 use std::collections::HashMap;
 use std::fs::DirEntry;
-use std::hash::{BuildHasher, Hash};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use cub_proto::time::local_zone;
-use foldhash::quality::FixedState;
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 use prost::Message;
 
 use super::folder::entry_files;
-use super::{FOLDER, Row, path_of};
-use crate::base::files::{Stamp, read_optional, write_atomic_unsynced};
+use super::{FOLDER, Row, path_of, usual_path};
+use crate::base::files::Stamp;
+use crate::base::files::cached::{self, hash};
 use crate::base::{Project, locked};
 
 const FILE: &str = "ledger-summary.bin";
@@ -105,7 +102,7 @@ impl Figures {
             let hours = (*day)?.duration_since(Date::ZERO).as_hours();
             Some(DayCost { hours, cost_usd: part.cost?.dollars() })
         });
-        let other_name = row.path.file_name().filter(|_| row.path != path_of(project, &row.id));
+        let other_name = row.path.file_name().filter(|_| row.path != usual_path(project, &row.id));
         Self {
             stamp,
             other_name: other_name.map(|name| name.to_string_lossy().into_owned()),
@@ -132,17 +129,6 @@ impl Figures {
         let day = |hours| Date::ZERO.checked_add(SignedDuration::from_hours(hours)).ok();
         self.days.iter().filter_map(move |it| Some((day(it.hours)?, it.cost_usd)))
     }
-}
-
-pub(super) fn hash(value: impl Hash) -> u64 {
-    FixedState::default().hash_one(value)
-}
-
-pub fn origin(journal: impl Hash) -> u64 {
-    let build = std::env::current_exe().ok().and_then(|program| Stamp::of(&program).ok()?);
-    // A zone may have no name, so its offsets in January and July stand for it too.
-    let offset = |second| Some(local_zone().to_offset(Timestamp::from_second(second).ok()?));
-    hash((build, local_zone().iana_name(), [1_768_000_000, 1_784_000_000].map(offset), journal))
 }
 
 /// `None` if there is no such file. Take it before reading the file.
@@ -175,22 +161,15 @@ pub fn sweep(project: &Project) -> impl Fn() -> u64 + Sync {
 impl Summary {
     /// An empty one, unless the file is whole and of this origin.
     pub fn load(project: &Project, origin: u64) -> Self {
-        let read = || {
-            let bytes = read_optional(&project.store().local().join(FILE)).ok()??;
-            let (sum, body) = bytes.split_first_chunk()?;
-            (*sum == hash((origin, body)).to_le_bytes()).then(|| Self::decode(body).ok())?
-        };
-        read().unwrap_or_else(|| Self { origin, ..Self::default() })
+        cached::load(&project.store().local().join(FILE), origin)
+            .unwrap_or_else(|| Self { origin, ..Self::default() })
     }
 
-    /// The answers are right without it, as in a read-only store.
     pub fn save(&self, project: &Project) {
         if self.entries.len() > FEW_FILES
             && let Ok(local) = project.store().create_local()
         {
-            let body = self.encode_to_vec();
-            let sum = hash((self.origin, &body[..])).to_le_bytes();
-            let _ = write_atomic_unsynced(&local.join(FILE), &[&sum[..], &body].concat());
+            cached::save(&local.join(FILE), self.origin, self);
         }
     }
 

@@ -48,6 +48,15 @@ impl TaskFileCache {
         Ok(file)
     }
 
+    pub fn is_empty(&self) -> bool {
+        locked(&self.0).is_none()
+    }
+
+    /// The stamp that vouches for `file`, if there is one yet.
+    pub fn stamp_of(&self, file: &Arc<TaskFile>) -> Option<Stamp> {
+        locked(&self.0).as_ref().filter(|(known, _)| Arc::ptr_eq(known, file))?.1
+    }
+
     /// Replaces the file with the draft of `file`, unless its stamp is no longer `expected`.
     pub fn save(
         &self,

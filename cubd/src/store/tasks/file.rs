@@ -84,6 +84,10 @@ impl TaskFile {
         Self { spans: vec![bytes.clone()], base: bytes, ..file }
     }
 
+    pub(super) fn without_text(tasks: Tasks) -> Self {
+        Self { tasks, ..Self::default() }
+    }
+
     /// The file after an edit, for pieces that are known to have no problem.
     pub(super) fn edited(&self, pieces: Vec<Piece>, tasks: Tasks) -> Self {
         let spans = joined(&pieces, &self.base);

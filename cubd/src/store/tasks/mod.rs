@@ -4,12 +4,14 @@ mod cache;
 pub mod deleted;
 mod encoding;
 mod file;
+mod index;
 mod problems;
 mod splice;
 
 pub use cache::TaskFileCache;
 pub use encoding::text_of;
 pub use file::TaskFile;
+pub use index::Index;
 pub use problems::{Problem, ProblemKind};
 pub use splice::Staged;
 

@@ -187,7 +187,7 @@ pageTest("the focus goes down from the search, and follows a card that moves", a
 pageTest("a hold and a broken line are put into words", async (page) => {
   cub("task", "hold", "shop-b8w", "--until", "2999-01-15");
   await openTask(page, "shop-b8w");
-  await page.getByText("On hold: it is set aside until Jan 15, 2999").waitFor();
+  await page.getByText("On hold: it is put off until Jan 15, 2999").waitFor();
   await page.locator(cardIn("on_hold", "shop-b8w")).waitFor();
   editTaskFile((text) => `${text}{"id": "shop-cut", "title\n{"id" 1}\n`);
   await page.getByText("2 warnings about the task file").waitFor();

@@ -3,7 +3,7 @@
 use cub_proto::Result;
 use cub_proto::v1::{self, ListBlockedRequest, ListBlockedResponse, TaskState};
 
-use super::order::ordered;
+use super::order::{Rows, ordered};
 use super::{Filter, rows};
 use crate::model::graph::{Blockage, Chain};
 use crate::services::backlog::{Backlog, TaskView};
@@ -32,7 +32,7 @@ pub fn list_blocked(
     let chains = blockage.chains.iter().take(limit);
     Ok(ListBlockedResponse {
         tasks: backlog.to_wire(
-            ordered(backlog, blocked(), request.order()),
+            blocked_rows(backlog, &filter, request),
             request.limit,
             request.brief,
         ),
@@ -46,6 +46,14 @@ pub fn list_blocked(
         start_with: roots().find(|root| root.state() == TaskState::Ready).map(|root| root.to_ref()),
         warnings: backlog.warnings.clone(),
     })
+}
+
+pub(super) fn blocked_rows<'a: 'f, 'f>(
+    backlog: &'a Backlog,
+    filter: &'f Filter,
+    request: &ListBlockedRequest,
+) -> Rows<'a, 'f> {
+    ordered(backlog, backlog.blocked().filter(|task| filter.matches(task)), request.order())
 }
 
 pub(super) fn chain_to_wire(backlog: &Backlog, blockage: &Blockage, chain: Chain) -> v1::Chain {

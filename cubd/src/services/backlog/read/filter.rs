@@ -37,9 +37,9 @@ impl Filter {
 
     pub fn matches(&self, task: &TaskView) -> bool {
         let wanted = &self.wanted;
-        [TaskStatus::Unspecified, task.status].contains(&wanted.status())
+        [TaskStatus::Unspecified, task.outline().status].contains(&wanted.status())
             && [TaskState::Unspecified, task.state()].contains(&wanted.state())
-            && [TaskType::Unspecified, task.kind].contains(&wanted.r#type())
+            && [TaskType::Unspecified, task.outline().kind].contains(&wanted.r#type())
             && (wanted.assignee.is_empty()
                 || task
                     .assignee
@@ -47,7 +47,8 @@ impl Filter {
                     .is_some_and(|it| it.eq_ignore_ascii_case(&wanted.assignee)))
             && wanted.labels.iter().all(|label| task.labels.contains(label))
             && self.beneath.is_none_or(|parent| task.is_beneath(parent))
-            && (wanted.priorities.is_empty() || wanted.priorities.contains(&task.priority.into()))
+            && (wanted.priorities.is_empty()
+                || wanted.priorities.contains(&task.outline().priority.into()))
             && (self.since.is_none() || task.changed_at() >= self.since)
             && (wanted.text.is_empty() || self.has_each_word(task))
     }

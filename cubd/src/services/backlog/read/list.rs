@@ -9,16 +9,33 @@ use cub_proto::v1::{
 };
 
 use super::Filter;
-use super::order::ordered;
+use super::order::{Rows, ordered};
 use crate::services::backlog::{Backlog, TaskView};
 
 const FREED_NAMED: usize = 3;
 
 pub fn list_tasks(backlog: &Backlog, request: &ListTasksRequest) -> Result<ListTasksResponse> {
     let filter = Filter::new(backlog, request.filter.as_ref())?;
-    let mut matches: Vec<TaskView> = backlog.all().filter(|task| filter.matches(task)).collect();
+    let matches = all_rows(backlog, &filter, request);
     let mut states = StateCounts::default();
     matches.iter().for_each(|task| states.add(task.state()));
+    let total = matches.len() as u32;
+    Ok(ListTasksResponse {
+        tasks: backlog.to_wire(matches, request.limit, request.brief),
+        total,
+        states: Some(states),
+        epics: total - states.total(),
+        best_ready: backlog.ready().find(|task| filter.matches(task)).map(|task| task.to_wire()),
+        warnings: backlog.warnings.clone(),
+    })
+}
+
+pub(super) fn all_rows<'a>(
+    backlog: &'a Backlog,
+    filter: &Filter,
+    request: &ListTasksRequest,
+) -> Vec<TaskView<'a>> {
+    let mut matches: Vec<TaskView> = backlog.all().filter(|task| filter.matches(task)).collect();
     if request.live_first {
         let mut ready_rank = vec![0; backlog.tasks().len()];
         backlog.ready().enumerate().for_each(|(rank, task)| ready_rank[task.position] = rank);
@@ -27,19 +44,7 @@ pub fn list_tasks(backlog: &Backlog, request: &ListTasksRequest) -> Result<ListT
             (liveliness(task), Reverse(closed_at), task.urgency(), ready_rank[task.position])
         });
     }
-    let total = matches.len() as u32;
-    Ok(ListTasksResponse {
-        tasks: backlog.to_wire(
-            ordered(backlog, matches.into_iter(), request.order()),
-            request.limit,
-            request.brief,
-        ),
-        total,
-        states: Some(states),
-        epics: total - states.total(),
-        best_ready: backlog.ready().find(|task| filter.matches(task)).map(|task| task.to_wire()),
-        warnings: backlog.warnings.clone(),
-    })
+    ordered(backlog, matches.into_iter(), request.order()).collect()
 }
 
 fn liveliness(task: &TaskView) -> u8 {
@@ -61,19 +66,23 @@ pub fn list_ready(backlog: &Backlog, request: &ListReadyRequest) -> Result<ListR
     let waiting =
         highest_impact.iter().flat_map(TaskView::waited_for_by).filter(|(task, _)| !task.is_epic());
     Ok(ListReadyResponse {
-        tasks: if request.by_impact {
-            backlog.to_wire(by_impact(), request.limit, request.brief)
-        } else {
-            backlog.to_wire(
-                ordered(backlog, by_priority(), request.order()),
-                request.limit,
-                request.brief,
-            )
-        },
+        tasks: backlog.to_wire(ready_rows(backlog, &filter, request), request.limit, request.brief),
         states: Some(filter.count(backlog)),
         highest_impact_frees: waiting.take(FREED_NAMED).map(|(task, _)| task.id.clone()).collect(),
         highest_impact: highest_impact.map(|task| task.to_wire()),
         most_urgent: by_priority().next().map(|task| task.to_wire()),
         warnings: backlog.warnings.clone(),
     })
+}
+
+pub(super) fn ready_rows<'a: 'f, 'f>(
+    backlog: &'a Backlog,
+    filter: &'f Filter,
+    request: &ListReadyRequest,
+) -> Rows<'a, 'f> {
+    let matches = |task: &TaskView| filter.matches(task);
+    match request.by_impact {
+        true => Box::new(backlog.ready_by_impact().filter(matches)),
+        false => ordered(backlog, backlog.ready().filter(matches), request.order()),
+    }
 }

@@ -1,5 +1,6 @@
 //! Answers to questions about tasks. Each is a pure function of a backlog.
 
+mod batches;
 mod blocked;
 mod brief;
 mod counts;
@@ -10,6 +11,7 @@ mod order;
 mod show;
 mod status;
 
+pub use batches::batches;
 pub use blocked::list_blocked;
 pub use brief::get_brief;
 pub use counts::{count_tasks, list_labels};

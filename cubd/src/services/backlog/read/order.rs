@@ -6,16 +6,25 @@ use cub_proto::v1::TaskOrder;
 
 use crate::services::backlog::{Backlog, TaskView};
 
+pub type Rows<'a, 'f> = Box<dyn Iterator<Item = TaskView<'a>> + 'f>;
+
 /// Tasks that tie keep their order. It looks at no task unless an order is asked for.
-pub fn ordered<'a>(
+pub fn ordered<'a: 'f, 'f>(
     backlog: &'a Backlog,
-    tasks: impl Iterator<Item = TaskView<'a>> + 'a,
+    tasks: impl Iterator<Item = TaskView<'a>> + 'f,
     order: TaskOrder,
-) -> Box<dyn Iterator<Item = TaskView<'a>> + 'a> {
-    if order == TaskOrder::Unspecified {
-        return Box::new(tasks);
+) -> Rows<'a, 'f> {
+    match order {
+        TaskOrder::Unspecified => Box::new(tasks),
+        _ => Box::new(sorted(backlog, tasks.collect(), order).into_iter()),
     }
-    let mut tasks = Vec::from_iter(tasks);
+}
+
+fn sorted<'a>(
+    backlog: &'a Backlog,
+    mut tasks: Vec<TaskView<'a>>,
+    order: TaskOrder,
+) -> Vec<TaskView<'a>> {
     match order {
         TaskOrder::Priority | TaskOrder::Unspecified => tasks.sort_by_key(|task| task.priority),
         TaskOrder::Impact => {
@@ -29,5 +38,5 @@ pub fn ordered<'a>(
         TaskOrder::Title => tasks.sort_by_cached_key(|task| task.title.to_lowercase()),
         TaskOrder::Id => tasks.sort_by_key(|task| &task.task().id),
     }
-    Box::new(tasks.into_iter())
+    tasks
 }

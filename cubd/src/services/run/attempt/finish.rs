@@ -126,7 +126,7 @@ impl Attempt<'_> {
         let [id, reason] = [&self.task.id, &not_done.reason].map(|text| subject_line(text));
         let message = format!("Unfinished work on {id}\n\n{reason}");
         let kept = workspace.set_aside(&self.state.branch(), &message, &self.kept_folder())?;
-        // What is set aside from the checkout may have the user's own edits in it.
+        // What is moved from the checkout to a branch may have the user's own edits in it.
         if let Some(branch) = kept.as_ref().filter(|_| workspace.place.worktree.is_some()) {
             self.run.note_failed_branch(&self.task.id, branch)?;
         }

@@ -27,7 +27,7 @@ export function labelName(label) {
 /** @param {string} message one of cub's own */
 export function inWords(message) {
   return message
-    .replace(HELD_BY_LABEL, (_, date) => `is set aside${until(date)}`)
+    .replace(HELD_BY_LABEL, (_, date) => `is put off${until(date)}`)
     .replace(CUT_SHORT, "it breaks off before its end")
     .replace(MISSPELT, (_, line, column) => `it goes wrong at ${line ?? ""}character ${column}`);
 }
