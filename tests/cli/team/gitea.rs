@@ -124,7 +124,9 @@ esac
 
 #[test]
 #[ignore = "needs actionlint in CUB_FORGE"]
-fn the_example_workflow_passes_actionlint() {
-    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/examples/fleet.yml");
-    finish(Command::new(tool("actionlint")).arg(example), b"").ok();
+fn the_workflows_pass_actionlint() {
+    let workflows =
+        ["docs/examples/fleet.yml", ".github/workflows/test.yml", ".github/workflows/release.yml"];
+    let mut actionlint = Command::new(tool("actionlint"));
+    finish(actionlint.args(workflows).current_dir(env!("CARGO_MANIFEST_DIR")), b"").ok();
 }
