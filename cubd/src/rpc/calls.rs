@@ -10,7 +10,7 @@ use crate::base::clock;
 use crate::services::backlog::{ask, load, read};
 use crate::services::ledger::{self, Ledger};
 use crate::services::{
-    branches, doctor, exchange, history, inbox, merge, plan, routes, sessions, setup, skills,
+    branches, doctor, exchange, history, inbox, merge, plan, routes, run, sessions, setup, skills,
     status, suggest, tasks, team, welcome,
 };
 
@@ -105,7 +105,8 @@ pub fn add(table: &mut Table) {
         GET_SESSION = sessions::get(project, who(&request.caller), &request.id, now);
         LOG_NOTE = sessions::log_note(project, who(&request.caller), &request.message, now);
         ADD_FILES = ledger::add_files(project, request, now);
-        RECONCILE = ledger::reconcile(project, &request, now);
+        RECONCILE =
+            run::journal_old_attempts(project).and_then(|()| ledger::reconcile(project, &request, now));
 
         BIND_BRANCH, private = branches::bind(project, request);
         LIST_BRANCHES = branches::list(project, request);

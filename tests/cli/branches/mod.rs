@@ -244,7 +244,10 @@ fn a_pull_request_for_a_task_describes_it_and_does_not_make_it_an_epic() {
     project.git("commit -q --allow-empty -m Two");
     let opened = project.cub("pr b --json").json();
     assert_eq!(opened["title"], "Title of b");
-    assert!(project.note("body").starts_with("b: Title of b\n\nDetails\n"), "{opened}");
+    assert!(
+        project.note("body").starts_with("<!-- cub: begin -->\nb: Title of b\n\nDetails\n"),
+        "{opened}"
+    );
     assert!(!project.has(".cub/branches.json"));
 }
 

@@ -126,3 +126,19 @@ fn a_kill_in_the_middle_loses_nothing() {
         }
     }
 }
+
+#[test]
+fn reconcile_records_what_a_killed_run_had_spent_once() {
+    let sandbox = store(Transport::Pipe);
+    let spend =
+        json!([{"model": "claude-opus-5-6", "tokens": {"input_tokens": 250}, "cost_usd": 0.001}]);
+    let state = json!({
+        "task_id": "demo-g", "serial": 1, "number": 1, "started_at": "2026-01-01T00:00:00Z", "harness": "claude",
+        "model": "", "session_id": "", "spend": spend, "place": null, "verification": null, "landed": null,
+    });
+    sandbox.write(".cub/local/runs/night/001-demo-g.attempt.json", state.to_string());
+    for _ in 0..2 {
+        sandbox.cub("reconcile").ok();
+        assert_eq!(mills(&tracked(&sandbox, "demo-g")), 1);
+    }
+}

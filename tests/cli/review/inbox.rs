@@ -22,7 +22,7 @@ fn morning() -> (StandIn, String) {
         json!({"guardrails": {"max_task_iterations": 1}, "loop": {"on_task_failure": "continue"}});
     let project = project("done idle stuck held asks x<asks y<x z<held", "held", config, agent);
     let events = project.run("--name r", 1);
-    assert!(events.hints("complete").contains("`cub inbox` has 5 tasks"), "{events:#?}");
+    assert!(events.hints("complete").contains("5 tasks cannot go on without you"), "{events:#?}");
     let proposed = project.cub("task list --label from:done --json").json()[0]["id"].clone();
     (project, proposed.as_str().unwrap().to_owned())
 }

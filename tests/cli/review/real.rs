@@ -60,7 +60,7 @@ fn codex_refuses_claude_reworks_and_codex_approves() {
 #[ignore = "needs the real agent CLIs"]
 fn codex_approves_nothing_in_prose_or_by_hanging() {
     for (turn, minutes, why) in [
-        (Turn::text("Approved!"), 15.0, "is no verdict"),
+        (Turn::text("Approved!"), 15.0, "is only prose"),
         (Turn::silence(), 0.1, "ran out of time"),
     ] {
         let project =

@@ -104,7 +104,7 @@ fn a_reviewer_that_edits_answers_in_prose_hangs_or_crashes_approves_nothing() {
         ("echo mine >> a.txt; verdict approve true", "it changed a.txt"),
         ("touch new; verdict approve true", "it changed new"),
         ("git commit -q --allow-empty -m Mine; verdict approve true", "it changed the commit"),
-        ("cub task close a 2> \"$HOME/refusal\"; say 'Approved, it looks good.'", "is no verdict"),
+        ("cub task close a 2> \"$HOME/refusal\"; say 'Approved, it looks good.'", "is only prose"),
         ("verdict approve true; exit 3", "it exited 3"),
         ("hang", "ran out of time"),
     ] {
@@ -118,7 +118,7 @@ fn a_reviewer_that_edits_answers_in_prose_hangs_or_crashes_approves_nothing() {
         assert!(events.last("task_end")["reason"].as_str().unwrap().contains(why), "{events:#?}");
         assert_eq!(
             project.note("refusal").contains("a reviewer can change no task"),
-            why == "is no verdict"
+            why == "is only prose"
         );
         assert!(!project.has("a.txt"));
         project.assert_no_survivors();

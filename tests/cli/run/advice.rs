@@ -37,7 +37,7 @@ fn a_spent_budget_says_how_to_go_on() {
     let project = StandIn::new(tasks("a"), config, "call m1; hang");
     let events = project.run("--task a", 1);
     assert!(events.hints("task_end").contains("budget.max_cost_per_task"));
-    assert_eq!(last_hints(&events), "`cub inbox` has 1 task waiting for you\n");
+    assert_eq!(last_hints(&events), "1 task cannot go on without you: see `cub inbox`\n");
 }
 
 #[test]

@@ -172,3 +172,25 @@ fn a_red_check_is_told_to_one_agent_and_the_run_goes_on_only_if_that_fixes_it() 
     assert_eq!(project.run("--parallel 3", 0).all("task_end").len(), 4);
     assert!(!project.note("prompt-b").contains("already fails"));
 }
+
+#[test]
+fn a_check_that_rewrites_the_work_is_told_that_this_does_not_land() {
+    let project = StandIn::new(
+        tasks("a"),
+        json!({"checks": {"format": "[ ! -e a.txt ] || echo A > a.txt"}}),
+        "finish",
+    );
+    let warnings = project.run("", 0).warnings();
+    assert!(warnings.contains("the checks changed a.txt"), "{warnings}");
+    assert_eq!((project.state("a"), project.read("a.txt")), ("closed".into(), "a\n".into()));
+}
+
+#[test]
+fn a_squashed_run_is_no_longer_said_to_have_an_inbox() {
+    let project = tested("finish");
+    project.run("--name night", 0);
+    project.git("switch -q main");
+    assert!(project.cub("inbox").stderr.contains("git switch cub/run-night"));
+    project.sh("git merge -q --squash cub/run-night && git commit -qm Squash").ok();
+    assert_eq!(project.cub("inbox").stderr, "");
+}

@@ -144,7 +144,11 @@ fn overview(stats: &LedgerStats, is_filtered: bool) -> Report {
             "Checks",
             when(
                 totals.verified + totals.failed > 0,
-                format!("{} passed, {} failed", totals.verified, totals.failed),
+                format!(
+                    "{} passed and {} failed, at the last try",
+                    count(totals.verified, "task"),
+                    totals.failed
+                ),
             ),
         ),
     ];

@@ -85,7 +85,8 @@ fn report(review: &Review) -> Report {
         let Verdict { attempt, harness, model, outcome, .. } = verdict;
         let by = format!("{harness} {model}");
         let heading = format!(
-            "Verdict on attempt {attempt}: {outcome} ({}, {})",
+            "Verdict on attempt {attempt}{}: {outcome} ({}, {})",
+            if verdict.taken_back { ", which was taken back" } else { "" },
             by.trim(),
             cost(verdict.spend)
         );

@@ -82,9 +82,9 @@ impl Verdict {
         let mut said: Said = match serde_json::from_str(json_in(message)) {
             Ok(said) => said,
             Err(_) if !message.contains('{') => {
-                return Self::none("its answer is no verdict, only prose");
+                return Self::none("its answer is only prose");
             }
-            Err(error) => return Self::none(&format!("its answer is no verdict ({error})")),
+            Err(error) => return Self::none(&format!("its answer cannot be read ({error})")),
         };
         said.criteria.sort_by_key(|one| one.number);
         if !said.criteria.iter().map(|one| one.number).eq(1..=criteria.len()) {

@@ -92,10 +92,7 @@ pub fn counts(items: &[Item]) -> InboxCounts {
 /// Tasks are kept on branches, so the inbox of the last run is on its own.
 fn work_elsewhere(project: &Project, here: &str) -> Option<String> {
     let RunStatus { id, branch, closed, held, .. } = RunFolder::find(project, "").ok()?.status()?;
-    let is_unmerged = || {
-        let ahead = project.git().commits_ahead("HEAD", &format!("refs/heads/{branch}"));
-        ahead.is_ok_and(|ahead| ahead > Some(0))
-    };
+    let is_unmerged = || project.git().lacks(&branch).unwrap_or(true);
     (branch != here && closed.len() + held.len() > 0 && is_unmerged()).then(|| {
         format!("run {id} worked on {branch}, which has an inbox of its own: `git switch {branch}`")
     })

@@ -24,7 +24,7 @@ pub fn show(project: &Project, request: &GetReviewRequest, now: Timestamp) -> Re
         task: Some(task.to_wire()),
         item: (waiting.is_some() || is_landed).then(|| inbox::Item { task, waiting }.to_wire()),
         last_attempt: inbox::last_attempt(project, &entry),
-        verdicts: entry.attempts.iter().filter_map(verdict).collect(),
+        verdicts: entry.attempts.iter().filter_map(|it| verdict(it, &entry)).collect(),
         feedback: task.record().feedback().into_iter().map(feedback).collect(),
         spend: Some(Used::from(&entry.spend()).into()),
         attempts: entry.attempts.len() as u32,
@@ -63,7 +63,7 @@ pub fn show(project: &Project, request: &GetReviewRequest, now: Timestamp) -> Re
     Ok(review)
 }
 
-fn verdict(attempt: &Attempt) -> Option<v1::Verdict> {
+fn verdict(attempt: &Attempt, entry: &Entry) -> Option<v1::Verdict> {
     let verdict = attempt.verdict.clone()?;
     let criteria = verdict.criteria.into_iter().map(|it| CriterionVerdict {
         criterion: it.criterion,
@@ -78,6 +78,7 @@ fn verdict(attempt: &Attempt) -> Option<v1::Verdict> {
         model: verdict.model,
         spend: Some(Used::from(&verdict.models).into()),
         attempt: attempt.attempt_number,
+        taken_back: !entry.attempts_since_rejection().iter().any(|it| it.is_same_as(attempt)),
     })
 }
 

@@ -52,6 +52,7 @@ pub use by_person::{Branch, with_branch};
 pub use history::last_output;
 pub use lane::{list as list_lanes, remove as remove_lanes};
 pub use preview::preview;
+pub use recover::journal_old_attempts;
 pub use reporter::Sink;
 pub use settings::Settings;
 pub use start::start;

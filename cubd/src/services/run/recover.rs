@@ -21,6 +21,8 @@ use super::{Run, RunFolder};
 use crate::base::Project;
 use crate::base::locked;
 use crate::base::process::Tag;
+use crate::model::ledger::Update;
+use crate::services::{backlog, ledger};
 
 const KEPT_RUNS: usize = 100;
 
@@ -66,6 +68,34 @@ pub fn dead_runs(
     over.sort_by_key(|(started_at, _)| std::cmp::Reverse(*started_at));
     over.iter().skip(KEPT_RUNS).for_each(|(_, folder)| forget(folder));
     Ok(std::mem::take(&mut locked(&notes)))
+}
+
+/// Gives the journal what the killed runs of cub 1.0 had spent, which they noted only in their folders.
+pub fn journal_old_attempts(project: &Project) -> Result<()> {
+    for folder in RunFolder::all(project).into_iter().filter(|folder| !folder.is_live()) {
+        for state in AttemptState::all_in(&folder) {
+            // Later versions note the branch.
+            if state.run_branch.is_empty()
+                && !state.spend.is_empty()
+                && !state.is_in_ledger(project, &folder.id)
+            {
+                let killed = NotDone::killed(&folder.id);
+                let attempt =
+                    Some(state.for_ledger(&folder.id, Some(&killed), last_heartbeat(&folder)));
+                let tasks = backlog::task_file(project)?;
+                let title = tasks
+                    .tasks
+                    .get(&state.task_id)
+                    .map(|task| task.title.clone())
+                    .unwrap_or_default();
+                ledger::record_provisionally(
+                    project,
+                    &Update { id: state.task_id, title, attempt, ..Update::default() },
+                )?;
+            }
+        }
+    }
+    Ok(())
 }
 
 impl Run<'_> {

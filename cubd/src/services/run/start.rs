@@ -249,7 +249,7 @@ impl Run<'_> {
 
     fn inbox_hint(&self) -> Option<String> {
         let waiting = Some(self.tasks.backlog().ok()?.waiting().len()).filter(|&it| it > 0)?;
-        Some(format!("`cub inbox` has {} waiting for you", count(waiting, "task")))
+        Some(format!("{} cannot go on without you: see `cub inbox`", count(waiting, "task")))
     }
 
     /// How to finish a task by hand. Only the run's branch has the attempt's cost, so merge there.

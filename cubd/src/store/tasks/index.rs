@@ -210,7 +210,8 @@ mod tests {
         let project = Project::new(Store::at(&folder.path().join(".cub")));
         let line = |number| format!("{{\"id\":\"t{number}\",\"title\":\"{number:>300}\"}}\r\n\n");
         let (path, text) = (project.path(FILE_NAME), String::from_iter((0..1000).map(line)));
-        crate::base::files::write_atomic(&path, text.as_bytes()).unwrap();
+        std::fs::create_dir(project.store().path()).unwrap();
+        std::fs::write(&path, &text).unwrap();
         let file = TaskFile::parse(text.into());
         Index::save(&project, &file, Stamp::of(&path).unwrap().unwrap(), &Links::of(&file.tasks));
 

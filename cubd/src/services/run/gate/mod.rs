@@ -200,6 +200,21 @@ impl<'a> Gate<'a> {
         })
     }
 
+    /// A formatter among the checks changes only the gate's copy. In place, its changes are committed.
+    fn warn_of_rewrites(&self) -> Result<()> {
+        let rewritten =
+            if self.lane.is_some() { self.git.differing(&["HEAD"])? } else { Vec::new() };
+        if !rewritten.is_empty() {
+            let message = format!(
+                "the checks changed {}, and what a check writes does not land",
+                name_some(&rewritten)
+            );
+            let hint = "Run formatters and generators in a git pre-commit hook, and let the check only compare";
+            self.run.reporter.warn(&self.task_id, message, [hint.to_owned()]);
+        }
+        Ok(())
+    }
+
     fn folder(&self) -> PathBuf {
         self.run.checkout.layout.root_in(&self.git)
     }

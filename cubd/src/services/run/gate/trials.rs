@@ -30,6 +30,7 @@ impl Gate<'_> {
         if self.run.settings.checks.is_empty() {
             return Ok(Vec::new());
         }
+        self.warn_of_rewrites()?;
         let range = [&*merge.onto, &merge.commit];
         let mut changed = self.git.differing(&range)?;
         changed.retain(|path| self.run.checkout.layout.is_work(path));
