@@ -6,41 +6,52 @@ use serde_json::{Value, json};
 
 use crate::support::backlog::{Shape, task_id};
 use crate::support::{Sandbox, Transport, binaries};
-use crate::timing::{cub, floor, medians, project, row, time};
+use crate::timing::{cub, floor, medians, project, row, time, without_index};
 
 pub fn warm() {
-    for (size, target) in [(1000, 5.0), (10_000, 5.0), (100_000, 8.0)] {
+    for size in [1000, 10_000, 100_000] {
         let sandbox = project(size, Shape::Epics, Transport::Socket);
         for name in ["task ready", "task blocked", "task show", "status"] {
             let id =
                 if name == "task show" { format!(" {}", task_id(size - 1)) } else { String::new() };
             let times =
                 medians(200, || cub(&sandbox, &format!("{name}{id} --agent")), || floor(&sandbox));
-            row(&format!("`{name} --agent`, warm, {size} tasks"), times, "ms", Some(target));
+            row(&format!("`{name} --agent`, warm, {size} tasks"), times, "ms", Some(3.0));
         }
     }
 }
 
 pub fn without_a_daemon() {
-    for (size, target) in [(1000, 15.0), (10_000, 80.0)] {
+    for (size, unchanged, changed) in
+        [(1000, 7.0, Some(15.0)), (10_000, 15.0, Some(80.0)), (100_000, 60.0, None)]
+    {
         let sandbox = project(size, Shape::Epics, Transport::Pipe);
-        let times = medians(100, || cub(&sandbox, "task ready --agent"), || floor(&sandbox));
-        row(&format!("`task ready --agent`, no daemon, {size} tasks"), times, "ms", Some(target));
+        let case = format!("`task ready --agent`, no daemon, {size} tasks");
+        let read = || cub(&sandbox, "task ready --agent");
+        row(&case, medians(100, read, || floor(&sandbox)), "ms", Some(unchanged));
+        if changed.is_some() {
+            let times =
+                medians(100, || without_index(&sandbox, "task ready --agent"), || floor(&sandbox));
+            row("The same, just after a change", times, "ms", changed);
+        }
     }
 }
 
 pub fn hook() {
     let sandbox = project(1000, Shape::Epics, Transport::Socket);
     cub(&sandbox, "task claim --next");
-    for (name, tool, target) in [("ignored", "Read", 2.0), ("forwarded", "Bash", 5.0)] {
-        let mut calls = 0..;
-        let send = || send_hook(&sandbox, &tool_call(&sandbox, tool, calls.next().unwrap()));
-        row(
-            &format!("Hook, {name} event"),
-            medians(300, send, || floor(&sandbox)),
-            "ms",
-            Some(target),
-        );
+    let mut calls = 0..;
+    for (case, tool, line, target) in [
+        ("Hook, ignored event", "Read", "", 2.0),
+        ("Hook, after an ordinary shell command", "Bash", "ls src", 2.0),
+        ("Hook, after a command of cub", "Bash", "cub task ready --agent | head", 5.0),
+    ] {
+        let send = || {
+            let mut call = tool_call(&sandbox, tool, calls.next().unwrap());
+            call["tool_input"]["command"] = line.into();
+            send_hook(&sandbox, &call)
+        };
+        row(case, medians(300, send, || floor(&sandbox)), "ms", Some(target));
     }
     assert!(sandbox.read(".cub/route-log.jsonl").lines().count() > 300);
 }

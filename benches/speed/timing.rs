@@ -31,6 +31,12 @@ pub fn cub(sandbox: &Sandbox, arguments: &str) -> f64 {
     time(sandbox.command(binaries().join("cub")).args(arguments.split(' ')))
 }
 
+/// As after a change to the task file: the call parses all of it, and writes its index.
+pub fn without_index(sandbox: &Sandbox, arguments: &str) -> f64 {
+    let _ = std::fs::remove_file(sandbox.root.join(".cub/local/tasks-index.bin"));
+    cub(sandbox, arguments)
+}
+
 pub fn floor(sandbox: &Sandbox) -> f64 {
     let program =
         ["/bin/true", "/usr/bin/true"].into_iter().find(|path| std::fs::exists(path).unwrap());

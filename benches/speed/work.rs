@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::support::Transport;
 use crate::support::backlog::{Shape, task_id};
-use crate::timing::{cub, floor, medians, project, row, time_of};
+use crate::timing::{cub, floor, medians, project, row, time_of, without_index};
 
 pub fn close_then_ready() {
     let sandbox = project(10_000, Shape::Epics, Transport::Socket);
@@ -57,7 +57,8 @@ pub fn growth() {
     for shape in [Shape::Epics, Shape::Chain, Shape::Dense] {
         let [small, large] = [10_000, 100_000].map(|size| project(size, shape, Transport::Pipe));
         for command in ["task ready --agent", "task blocked --agent"] {
-            let times = medians(10, || cub(&large, command), || cub(&small, command));
+            let times =
+                medians(10, || without_index(&large, command), || without_index(&small, command));
             row(
                 &format!("`{command}`, cold, {shape:?}: 100000 tasks against 10000"),
                 times,
@@ -66,10 +67,10 @@ pub fn growth() {
             );
         }
         if shape == Shape::Chain {
-            for command in ["task blocked", "task blocked --json"] {
-                let times = medians(3, || cub(&large, command), || 2000.0);
+            for (command, seconds) in [("task blocked", 2.0), ("task blocked --json", 1.0)] {
+                let times = medians(5, || without_index(&large, command), || seconds * 1000.0);
                 row(
-                    &format!("`{command}`, cold, every row of the long chain, against 2 s"),
+                    &format!("`{command}`, cold, every row of the long chain, against {seconds} s"),
                     times,
                     "ms",
                     Some(1.0),

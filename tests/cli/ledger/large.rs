@@ -73,7 +73,7 @@ fn an_edit_in_place_shows_at_once() {
         let status = || sandbox.cub("status --json").json();
         wait_until("the folder's stamp vouches for the entries", || {
             status()["git"]["has_uncommitted_changes"] == false
-                && sandbox.root.join(".cub/local/ledger-unchanged.bin").exists()
+                && sandbox.root.join(".cub/local/ledger-unchanged.txt").exists()
         });
         add(&sandbox, "old-5", 3);
         assert_eq!(status()["git"]["has_uncommitted_changes"], true);
@@ -94,7 +94,7 @@ fn a_suggestion_sees_an_edit_in_place() {
     sandbox.commit_all("Record");
     wait_until("the folder's stamp vouches for the entries", || {
         !sandbox.cub("suggest").ok().contains("It broke")
-            && sandbox.root.join(".cub/local/ledger-unchanged.bin").exists()
+            && sandbox.root.join(".cub/local/ledger-unchanged.txt").exists()
     });
     let failure = json!({"error_category": "verification", "error_summary": "It broke"});
     write_entry(&sandbox, &json!({"id": "demo-a", "version": 1, "attempts": vec![failure; 3]}));
@@ -137,7 +137,7 @@ fn a_change_to_a_large_ledger_alone_is_uncommitted_work() {
     let is_dirty = || sandbox.cub("status --json").json()["git"]["has_uncommitted_changes"] == true;
     let commit = || {
         sandbox.commit_all("Record");
-        let note = sandbox.root.join(".cub/local/ledger-unchanged.bin");
+        let note = sandbox.root.join(".cub/local/ledger-unchanged.txt");
         let before = fs::read(&note).ok();
         wait_until("git has vouched for the entries", || {
             !is_dirty() && fs::read(&note).ok() != before
@@ -151,6 +151,9 @@ fn a_change_to_a_large_ledger_alone_is_uncommitted_work() {
     sandbox.git("reset -q --soft HEAD~");
     assert!(is_dirty() && is_dirty());
     commit();
-    sandbox.write("other.txt", "");
+    sandbox.write(sandbox.home.join(".config/git/ignore"), "*.swp\n");
+    sandbox.write("notes/a.swp", "");
+    assert!(!is_dirty());
+    sandbox.write("notes/other.txt", "");
     assert!(is_dirty());
 }

@@ -32,6 +32,8 @@ pub struct Sibling {
 const MAIN_WORKTREE_NOTE: &str = "cub/main-worktree";
 /// Beside it, with a note for each jj workspace.
 const WORKSPACE_NOTES: &str = "cub/jj-workspaces";
+/// Paths on one command line of git.
+const MAX_NAMED: usize = 100;
 
 impl Repository {
     pub fn containing(folder: &Path) -> Option<Self> {
@@ -110,18 +112,43 @@ impl Repository {
     /// What `git status` lists with these options. It leaves out the worktrees inside this one, as
     /// Claude Code makes them, which git takes for untracked folders.
     pub fn changes(&self, options: &str) -> Result<Vec<Change>> {
-        self.changes_outside(None, options)
+        self.changes_at(&Git::at(&self.worktree), options, Vec::new())
     }
 
-    /// The same, without a folder that is given from the top of the worktree.
-    pub fn changes_outside(&self, folder: Option<&Path>, options: &str) -> Result<Vec<Change>> {
-        let exclude = |path: &Path| format!(":(exclude,literal){}", path.display());
-        let inner = self
-            .other_linked()
-            .filter_map(|(root, _)| root.strip_prefix(&self.worktree).ok().map(exclude));
-        let excluded = Vec::from_iter(inner.chain(folder.map(exclude)));
-        let excluded = Vec::from_iter(excluded.iter().map(String::as_str));
-        Ok(Git::at(&self.worktree).status_with(options, &excluded)?.changes)
+    /// The same, without a folder that is given from the top of the worktree. Git lists a folder
+    /// even then, unless that is ignored. So `rules` must name a file that ignores it.
+    pub fn changes_outside(
+        &self,
+        folder: &Path,
+        rules: &Path,
+        options: &str,
+    ) -> Result<Vec<Change>> {
+        let (git, outside) = (Git::at(&self.worktree), pathspec("exclude,", folder));
+        let hurried = git.with(format!("core.excludesFile={}", rules.display()));
+        let mut changes = self.changes_at(&hurried, options, vec![outside.clone()])?;
+        // That file has taken the place of the user's own, which may ignore some of these.
+        let doubtful = Vec::from_iter(changes.extract_if(.., |change| change.untracked));
+        if doubtful.len() > MAX_NAMED || doubtful.iter().any(|it| it.path.to_str().is_none()) {
+            return self.changes_at(&git, options, vec![outside]);
+        } else if !doubtful.is_empty() {
+            let named = doubtful.iter().map(|change| pathspec("", &change.path)).collect();
+            changes.extend(
+                self.changes_at(&git, options, named)?.into_iter().filter(|it| it.untracked),
+            );
+        }
+        Ok(changes)
+    }
+
+    fn changes_at(
+        &self,
+        git: &Git,
+        options: &str,
+        mut pathspecs: Vec<String>,
+    ) -> Result<Vec<Change>> {
+        let inner =
+            |root: &Path| Some(pathspec("exclude,", root.strip_prefix(&self.worktree).ok()?));
+        pathspecs.extend(self.other_linked().filter_map(|(root, _)| inner(&root)));
+        Ok(git.status_with(options, &Vec::from_iter(pathspecs.iter().map(String::as_str)))?.changes)
     }
 
     /// The root and the git folder of each other linked worktree that still exists.
@@ -175,6 +202,10 @@ impl Sibling {
 fn git_dir_of(worktree: &Path) -> Option<PathBuf> {
     let dot_git = worktree.join(".git");
     if dot_git.is_dir() { Some(dot_git) } else { path_in(&dot_git, "gitdir: ") }
+}
+
+fn pathspec(magic: &str, path: &Path) -> String {
+    format!(":({magic}literal){}", path.display())
 }
 
 /// The existing path that a one-line file names, which may be relative to the file.

@@ -9,8 +9,8 @@ use crate::base::files::{read_optional, write_atomic_unsynced};
 use crate::base::git::{Change, Repository};
 use crate::base::{Project, locked};
 
-/// Holds the [`state`] in which git last found no entry changed.
-const FILE: &str = "ledger-unchanged.bin";
+/// A rule that ignores the entries, and as a comment the [`state`] in which git last found none changed.
+const FILE: &str = "ledger-unchanged.txt";
 
 /// As [`Repository::changes`]. Ask within `Ledger::with_summary`, which vouches for the entries.
 pub fn uncommitted(
@@ -25,21 +25,28 @@ pub fn uncommitted(
     ) else {
         return repository.changes(options);
     };
-    if read_optional(&file).is_ok_and(|known| known.is_some_and(|known| known == state)) {
-        return repository.changes_outside(Some(folder), options);
+    let escaped = folder
+        .to_string_lossy()
+        .replace('\\', r"\\")
+        .replace('*', r"\*")
+        .replace('?', r"\?")
+        .replace('[', r"\[");
+    let rules = format!("# {state:x}\n/{escaped}/\n").into_bytes();
+    if read_optional(&file).is_ok_and(|known| known.is_some_and(|known| known == rules)) {
+        return repository.changes_outside(folder, &file, options);
     }
     let changes = repository.changes(options)?;
     // Git lists an untracked folder in place of its files.
     if !changes.iter().any(|it| it.path.starts_with(folder) || folder.starts_with(&it.path)) {
-        let _ = write_atomic_unsynced(&file, &state);
+        let _ = write_atomic_unsynced(&file, &rules);
     }
     Ok(changes)
 }
 
 /// Stands for the entries, git's index and HEAD. `None` if stamps cannot vouch for them.
-fn state(project: &Project, repository: &Repository) -> Option<[u8; 8]> {
+fn state(project: &Project, repository: &Repository) -> Option<u64> {
     let summary = locked(&project.cache::<Cache>().0).clone()?;
     let of_git = |name| stamp(&repository.git_dir.join(name)).filter(|&it| it != TOO_YOUNG);
     let state = (summary.folder, summary.files, of_git("index")?, of_git("logs/HEAD")?);
-    summary.has_same_files(project).then(|| hash(state).to_le_bytes())
+    summary.has_same_files(project).then(|| hash(state))
 }

@@ -137,9 +137,9 @@ pub fn stamp(path: &Path) -> Option<u64> {
     Some(trusted(Stamp::of(path).ok()??, moment))
 }
 
-/// The same, without the walk along the whole path.
-fn stamp_of_listed(file: &DirEntry) -> Option<u64> {
-    let (moment, found) = (SystemTime::now(), file.metadata().ok()?);
+/// The same, without the walk along the whole path. `moment` has passed.
+fn stamp_of_listed(file: &DirEntry, moment: SystemTime) -> Option<u64> {
+    let found = file.metadata().ok()?;
     if found.is_symlink() { stamp(&file.path()) } else { Some(trusted((&found).into(), moment)) }
 }
 
@@ -150,11 +150,12 @@ fn trusted(stamp: Stamp, moment: SystemTime) -> u64 {
 /// Threads can share this look at each file. What their calls return adds up to [`Summary::files`].
 pub fn sweep(project: &Project) -> impl Fn() -> u64 + Sync {
     let files = Mutex::new(entry_files(&project.path(FOLDER)));
+    let moment = SystemTime::now();
     move || {
         let batches =
             std::iter::repeat_with(|| Vec::from_iter(locked(&files).by_ref().take(BATCH)));
         let files = batches.take_while(|batch| !batch.is_empty()).flatten();
-        files.filter_map(|file| stamp_of_listed(&file)).fold(0, u64::wrapping_add)
+        files.filter_map(|file| stamp_of_listed(&file, moment)).fold(0, u64::wrapping_add)
     }
 }
 
@@ -190,7 +191,7 @@ impl Summary {
         let mut new = Vec::new();
         self.files = 0;
         for file in entry_files(&folder) {
-            let Some(stamp) = stamp_of_listed(&file) else { continue };
+            let Some(stamp) = stamp_of_listed(&file, SystemTime::now()) else { continue };
             self.files = self.files.wrapping_add(stamp);
             self.folder.take_if(|_| stamp == TOO_YOUNG);
             match unseen.remove(&stamp).filter(|_| stamp != TOO_YOUNG) {
