@@ -7,12 +7,13 @@ use std::process::Command;
 fn main() {
     println!("cargo:rerun-if-changed=build.rs");
     let setting = |name| env::var(name).unwrap_or_default();
+    let linker = setting("RUSTC_LINKER");
+    let is_native = setting("TARGET") == setting("HOST") && linker.is_empty();
     // Any other way to build gets the toolchain's defaults, which are sure to link.
-    let is_plain_native_build = setting("TARGET").ends_with("-linux-gnu")
-        && setting("TARGET") == setting("HOST")
-        && setting("RUSTC_LINKER").is_empty()
-        && setting("CARGO_ENCODED_RUSTFLAGS").is_empty();
-    if !is_plain_native_build {
+    if !setting("TARGET").ends_with("-linux-gnu")
+        || !setting("CARGO_ENCODED_RUSTFLAGS").is_empty()
+        || !(is_native || linker.contains("zigcc"))
+    {
         return;
     }
     // At a fixed address, the loader has no pointers to patch. `cubd` holds a parser in C, so its
@@ -20,8 +21,8 @@ fn main() {
     for program in ["cub", "cub-hook"] {
         println!("cargo:rustc-link-arg-bin={program}=-no-pie");
     }
-    // With the unwinder inside, there is no libgcc_s to load.
-    if let Some(unwinder) = compiler_file("libgcc_eh.a") {
+    // With the unwinder inside, there is no libgcc_s to load. zig brings its own.
+    if is_native && let Some(unwinder) = compiler_file("libgcc_eh.a") {
         for argument in
             ["-Wl,--whole-archive", &unwinder.to_string_lossy(), "-Wl,--no-whole-archive"]
         {
