@@ -56,7 +56,7 @@ impl Watcher {
         let (watcher, mut watched) = (Arc::clone(self), Watched::default());
         match self.open(&surroundings, &mut watched) {
             Some((backend, events)) => {
-                std::thread::spawn(move || watcher.follow(backend, &events, watched));
+                std::thread::spawn(move || watcher.relay(backend, &events, watched));
             }
             None => self.running.store(false, Ordering::SeqCst),
         }
@@ -96,7 +96,7 @@ impl Watcher {
         Some((Box::new(backend), events))
     }
 
-    fn follow(&self, mut backend: Source, events: &Events, mut watched: Watched) {
+    fn relay(&self, mut backend: Source, events: &Events, mut watched: Watched) {
         let journal = journal::folder(&self.project);
         let wait_at_rest = |_| {
             crate::base::heap::trim();

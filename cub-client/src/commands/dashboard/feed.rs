@@ -40,7 +40,7 @@ impl Feed {
         self.outage.borrow().clone()
     }
 
-    pub async fn follow(&self, context: &Context) -> Infallible {
+    pub async fn keep_relaying(&self, context: &Context) -> Infallible {
         let mut pause = FIRST_RETRY;
         loop {
             let began = Instant::now();

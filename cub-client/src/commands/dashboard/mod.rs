@@ -68,7 +68,7 @@ pub async fn run(Command::Dashboard(args): Command, context: &Context) -> Result
     }
     tokio::select! {
         served = axum::serve(listener, router).into_future() => served?,
-        never = api.feed.follow(&api.context) => match never {},
+        never = api.feed.keep_relaying(&api.context) => match never {},
         _ = interrupt.recv() => {}
     }
     Ok(Output::none())

@@ -26,7 +26,7 @@ pub async fn approve(
 ) -> Result<Output> {
     let request = ApproveRequest { caller: context.caller(), ids, in_place, seen_commit };
     let context = context.private().await?;
-    follow("cub review approve", context.call(APPROVE, request).await?, context.format).await
+    show_progress("cub review approve", context.call(APPROVE, request).await?, context.format).await
 }
 
 pub async fn reject(
@@ -38,10 +38,10 @@ pub async fn reject(
 ) -> Result<Output> {
     let request = RejectRequest { caller: context.caller(), id, reason, comments, in_place };
     let context = context.private().await?;
-    follow("cub review reject", context.call(REJECT, request).await?, context.format).await
+    show_progress("cub review reject", context.call(REJECT, request).await?, context.format).await
 }
 
-async fn follow(
+async fn show_progress(
     command: &str,
     mut events: Stream<DecisionEvent>,
     format: Format,

@@ -33,7 +33,7 @@ pub async fn start(args: StartArgs, context: &Context) -> Result<Output> {
     if args.detach {
         return detach(request, context).await;
     }
-    follow(request, &context.private().await?, args.stream).await
+    show_progress(request, &context.private().await?, args.stream).await
 }
 
 async fn detach(request: StartRunRequest, context: &Context) -> Result<Output> {
@@ -72,7 +72,7 @@ async fn detach(request: StartRunRequest, context: &Context) -> Result<Output> {
     Ok(Output::new(report, views::status_json(&run)).warnings(warnings))
 }
 
-async fn follow(
+async fn show_progress(
     request: StartRunRequest,
     context: &Context,
     show_activity: bool,

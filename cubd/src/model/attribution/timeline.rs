@@ -53,7 +53,7 @@ impl<'a> Timeline<'a> {
             while let Some(edge) = edges.next_if(|&(at, _)| at <= event.timestamp) {
                 timeline.agent(None).cross(edge);
             }
-            timeline.follow(agent, event);
+            timeline.take_in(agent, event);
         }
         edges.for_each(|edge| timeline.agent(None).cross(edge));
         timeline
@@ -84,7 +84,7 @@ impl<'a> Timeline<'a> {
         self.let_go(at, task_id, Some(true));
     }
 
-    fn follow(&mut self, id: AgentId<'a>, event: &'a Event) {
+    fn take_in(&mut self, id: AgentId<'a>, event: &'a Event) {
         let at = event.timestamp;
         match &event.kind {
             Kind::TaskClaim(task) => {

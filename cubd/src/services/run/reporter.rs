@@ -149,7 +149,7 @@ impl<'a> Reporter<'a> {
     }
 
     /// The tasks that failed or went on hold, and whose changes are on a branch.
-    pub fn set_aside(&self) -> Vec<UnfinishedTask> {
+    pub fn unfinished(&self) -> Vec<UnfinishedTask> {
         let RunStatus { unfinished, failed, held, .. } = &locked(&self.state).status;
         let tried = unfinished.iter().filter(|it| failed.contains(&it.id) || held.contains(&it.id));
         tried.filter(|task| !task.kept_branch.is_empty()).cloned().collect()

@@ -259,7 +259,7 @@ impl Run<'_> {
                 && self.tasks.waiting(&task.id).is_none_or(|waiting| waiting.need == Need::Help)
         };
         let UnfinishedTask { id, kept_branch, .. } =
-            self.reporter.set_aside().into_iter().find(is_unfinished)?;
+            self.reporter.unfinished().into_iter().find(is_unfinished)?;
         let moved_to = History::of(self.project, &id).ok().and_then(|it| it.previous?.moved_to);
         let copy = moved_to
             .map(|folder| format!(" copy what is in {},", self.project.relative(folder.as_ref())));

@@ -70,11 +70,11 @@ impl Attempt<'_> {
             reason: crate::base::secrets::redact(&not_done.reason, self.run.project.root()),
             ..not_done
         });
-        let set_aside = not_done.as_ref().map_or(Ok(None), |not_done| self.set_aside(not_done));
-        let kept = set_aside.clone().ok().flatten();
+        let moved = not_done.as_ref().map_or(Ok(None), |not_done| self.move_to_branch(not_done));
+        let kept = moved.clone().ok().flatten();
         // Work that could not be made safe is for the next run to tidy up, and for nobody to approve.
         let waiting = (not_done.as_ref())
-            .filter(|not_done| set_aside.is_ok() || !not_done.cause.needs_review())
+            .filter(|not_done| moved.is_ok() || !not_done.cause.needs_review())
             .map_or(Ok(None), |not_done| self.wait_after(not_done, kept.as_deref()));
         let wait = waiting.clone().ok().flatten();
         let put_on_hold = wait.is_some();
@@ -92,7 +92,7 @@ impl Attempt<'_> {
         }
         self.leave_note(not_done.as_ref(), kept.as_deref());
 
-        let trouble = set_aside.err().or(waiting.err()).or(recorded.err()).or(released.err());
+        let trouble = moved.err().or(waiting.err()).or(recorded.err()).or(released.err());
         let trouble = trouble.or(noted.err());
         if trouble.is_none() {
             self.tidy_up(if not_done.is_none() { "close" } else { "record an attempt at" });
@@ -121,11 +121,11 @@ impl Attempt<'_> {
         self.state.file(&self.run.folder, ".failure.log")
     }
 
-    fn set_aside(&mut self, not_done: &NotDone) -> Result<Option<String>> {
+    fn move_to_branch(&mut self, not_done: &NotDone) -> Result<Option<String>> {
         let Some(workspace) = self.workspace().filter(Workspace::exists) else { return Ok(None) };
         let [id, reason] = [&self.task.id, &not_done.reason].map(|text| subject_line(text));
         let message = format!("Unfinished work on {id}\n\n{reason}");
-        let kept = workspace.set_aside(&self.state.branch(), &message, &self.kept_folder())?;
+        let kept = workspace.move_to_branch(&self.state.branch(), &message, &self.kept_folder())?;
         // What is moved from the checkout to a branch may have the user's own edits in it.
         if let Some(branch) = kept.as_ref().filter(|_| workspace.place.worktree.is_some()) {
             self.run.note_failed_branch(&self.task.id, branch)?;

@@ -24,7 +24,7 @@ impl Attempt<'_> {
             // A review takes minutes, in which other tasks may land.
             self.turn = None;
             let verdict = self.review(reviewer, change).map_err(NotDone::resumed)?;
-            self.follow(&verdict, reviewer)?;
+            self.act_on(&verdict, reviewer)?;
         }
         if self.needs_human_review || run.tasks.needs_human_review(&self.task.id)? {
             let reason = format!("it has passed, and is under the label {HUMAN_REVIEW_LABEL}");
@@ -91,7 +91,7 @@ impl Attempt<'_> {
         Ok(verdict.clone())
     }
 
-    fn follow(&self, verdict: &Verdict, reviewer: &Reviewer) -> Result<(), NotDone> {
+    fn act_on(&self, verdict: &Verdict, reviewer: &Reviewer) -> Result<(), NotDone> {
         let summary = subject_line(&verdict.summary);
         let is_last_round = self.refusals + 1 >= reviewer.max_rounds;
         let (cause, reason) = match verdict.outcome {

@@ -1,8 +1,8 @@
 //! The place where one attempt works, and what becomes of its changes: committed, merged, or
 //! kept on a branch and cleared away.
 
-mod aside;
 mod checkout;
+mod clear;
 mod merge;
 mod nested;
 mod own_work;

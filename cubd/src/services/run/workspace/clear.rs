@@ -12,7 +12,7 @@ use crate::store::lanes::{Slot, is_in_lane};
 impl Workspace {
     /// Keeps all of the attempt's changes on a branch, and returns it, if there are any. The
     /// run's own checkout goes back to where it was; what git cannot keep moves to `kept_folder`.
-    pub fn set_aside(
+    pub fn move_to_branch(
         &self,
         name: &str,
         message: &str,
