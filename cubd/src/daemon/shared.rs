@@ -12,6 +12,10 @@ use interprocess::local_socket::{GenericFilePath, ListenerOptions};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
+use tonic::Status;
+use tonic::codegen::http;
+use tonic::service::Routes;
+use tower::ServiceExt;
 
 use super::connection::{self, Connection};
 use super::{detach, log};
@@ -123,7 +127,7 @@ async fn serve(lifetime: Lifetime, listener: Listener) -> Result<()> {
     backend.background(crate::services::hooks::drain);
 
     let (sender, connections) = mpsc::channel(64);
-    let server = connection::serve(public_routes(&backend)?, connections, life.stopped());
+    let server = connection::serve(public_routes(&backend), connections, life.stopped());
     let mut server = std::pin::pin!(server);
     let reason = tokio::select! {
         served = &mut server => return served.map(|()| lifetime.give_up()),
@@ -141,18 +145,27 @@ async fn serve(lifetime: Lifetime, listener: Listener) -> Result<()> {
     Ok(())
 }
 
-fn public_routes(backend: &Backend) -> Result<tonic::service::Routes> {
-    let reflection = || {
-        tonic_reflection::server::Builder::configure()
+fn public_routes(backend: &Backend) -> Routes {
+    // Built for each call, since the decoded API takes more memory than a small backlog.
+    let reflection = tower::service_fn(async |request: http::Request<_>| {
+        let builder = tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(cub_proto::DESCRIPTORS)
-            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-    };
-    let undescribed = |error| Failure::other(format!("cannot describe the API: {error}"));
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET);
+        let routes = match request.uri().path().starts_with("/grpc.reflection.v1alpha.") {
+            true => builder.build_v1alpha().map(Routes::new),
+            false => builder.build_v1().map(Routes::new),
+        };
+        match routes {
+            Ok(routes) => routes.oneshot(request).await,
+            Err(error) => Ok(Status::internal(error.to_string()).into_http()),
+        }
+    });
     let (_, health) = tonic_health::server::health_reporter();
-    Ok(rpc::routes(backend)
-        .add_service(health)
-        .add_service(reflection().build_v1().map_err(undescribed)?)
-        .add_service(reflection().build_v1alpha().map_err(undescribed)?))
+    let router = rpc::routes(backend).add_service(health).into_axum_router();
+    router
+        .route_service("/grpc.reflection.v1.ServerReflection/{*method}", reflection)
+        .route_service("/grpc.reflection.v1alpha.ServerReflection/{*method}", reflection)
+        .into()
 }
 
 async fn accept(listener: Listener, connections: mpsc::Sender<Connection>, life: &Life) {

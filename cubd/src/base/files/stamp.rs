@@ -49,6 +49,18 @@ impl From<&Metadata> for Stamp {
     }
 }
 
+impl From<&rustix::fs::Stat> for Stamp {
+    fn from(file: &rustix::fs::Stat) -> Self {
+        Self {
+            device: file.st_dev as _,
+            inode: file.st_ino as _,
+            size: file.st_size as _,
+            modified: (file.st_mtime as _, file.st_mtime_nsec as _),
+            changed: (file.st_ctime as _, file.st_ctime_nsec as _),
+        }
+    }
+}
+
 /// Reads a file, with a stamp that vouches for those bytes if it is old enough to.
 /// A missing file is empty.
 pub fn read_stamped(path: &Path) -> Result<(Vec<u8>, Option<Stamp>)> {

@@ -135,7 +135,7 @@ pub fn write_attempts(journal: &Journal, backlog: &Backlog, now: Timestamp) -> R
     if journal.attempts_revision()? == 0 {
         return Ok(());
     }
-    let summary = summary::current(project, Some(journal), false)?;
+    let (summary, _) = summary::current(project, Some(journal), false)?;
     let behind = summary.entries.iter().filter(|it| it.is_behind).map(|it| &it.id);
     let mut due = Vec::new();
     for id in BTreeSet::from_iter(behind.chain(&summary.recheck)) {

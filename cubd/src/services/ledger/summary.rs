@@ -18,22 +18,29 @@ impl Ledger<'_> {
     /// What `answer` makes of the summary. Only a look at each file shows an edit in place, and that
     /// takes as long as the answer. So both go on at once, and after an edit it is asked again.
     pub fn with_summary<T>(&self, answer: impl Fn(Result<&Summary>) -> T) -> T {
-        let ask = |is_edited| {
-            let summary = current(self.project, self.journal.as_ref(), is_edited);
-            (answer(summary.as_deref().map_err(Clone::clone)), summary.map(|it| it.files))
+        let (project, journal) = (self.project, self.journal.as_ref());
+        let ask = |summary: &Result<(Arc<Summary>, bool)>| {
+            answer(summary.as_ref().map(|(summary, _)| &**summary).map_err(Clone::clone))
         };
-        let sweep = summary::sweep(self.project);
-        let (some, ((first, files), rest)) = side_by_side(&sweep, || (ask(false), sweep()));
-        if files == Ok(some.wrapping_add(rest)) { first } else { ask(true).0 }
+        let first = current(project, journal, false);
+        let Ok((summary, true)) = &first else { return ask(&first) };
+        let sweep = summary.sweep(project);
+        let (some, (answered, rest)) = side_by_side(&sweep, || (ask(&first), sweep()));
+        if summary.files == some.wrapping_add(rest) {
+            answered
+        } else {
+            ask(&current(project, journal, true))
+        }
     }
 }
 
-/// Unless a file `is_edited` in place, the stamp of a large ledger's folder vouches for all.
+/// Unless a file `is_edited` in place, the stamp of a large ledger's folder vouches for all. It also
+/// says whether that was so.
 pub(super) fn current(
     project: &Project,
     journal: Option<&Journal>,
     is_edited: bool,
-) -> Result<Arc<Summary>> {
+) -> Result<(Arc<Summary>, bool)> {
     let (origin, cache) =
         (cached::origin(journal.and_then(Journal::identity)), project.cache::<Cache>());
     let mut kept = locked(&cache.0);
@@ -76,7 +83,7 @@ pub(super) fn current(
             known = Arc::new(next);
         }
     }
-    Ok(Arc::clone(kept.insert(known)))
+    Ok((Arc::clone(kept.insert(known)), has_same_files))
 }
 
 /// Of the entry in a file, or else of the one that the journal's attempts at `id` make.

@@ -121,7 +121,8 @@ impl<T> Known<T> {
 /// A file name for any id. It stays in its folder, and different ids get different names.
 pub fn file_stem(id: &str) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-    let mut stem = utf8_percent_encode(id, ESCAPED).to_string();
+    let mut stem = String::with_capacity(id.len() + ".json".len());
+    stem.extend(utf8_percent_encode(id, ESCAPED));
     if stem.starts_with('.') {
         stem.replace_range(..1, "%2E");
     }

@@ -3,7 +3,7 @@
 //! Those of a large ledger are kept in `local/`, so that a new process need not parse every entry.
 
 use std::collections::HashMap;
-use std::fs::DirEntry;
+use std::fs::{DirEntry, File};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
@@ -11,8 +11,9 @@ use std::time::SystemTime;
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 use prost::Message;
+use rustix::fs::AtFlags;
 
-use super::folder::entry_files;
+use super::folder::{entry_files, file_stem};
 use super::{FOLDER, Row, path_of, usual_path};
 use crate::base::files::Stamp;
 use crate::base::files::cached::{self, hash};
@@ -137,9 +138,9 @@ pub fn stamp(path: &Path) -> Option<u64> {
     Some(trusted(Stamp::of(path).ok()??, moment))
 }
 
-/// The same, without the walk along the whole path. `moment` has passed.
-fn stamp_of_listed(file: &DirEntry, moment: SystemTime) -> Option<u64> {
-    let found = file.metadata().ok()?;
+/// The same, without the walk along the whole path.
+fn stamp_of_listed(file: &DirEntry) -> Option<u64> {
+    let (moment, found) = (SystemTime::now(), file.metadata().ok()?);
     if found.is_symlink() { stamp(&file.path()) } else { Some(trusted((&found).into(), moment)) }
 }
 
@@ -147,19 +148,28 @@ fn trusted(stamp: Stamp, moment: SystemTime) -> u64 {
     if stamp.is_settled_at(moment) { hash(stamp) } else { TOO_YOUNG }
 }
 
-/// Threads can share this look at each file. What their calls return adds up to [`Summary::files`].
-pub fn sweep(project: &Project) -> impl Fn() -> u64 + Sync {
-    let files = Mutex::new(entry_files(&project.path(FOLDER)));
-    let moment = SystemTime::now();
-    move || {
-        let batches =
-            std::iter::repeat_with(|| Vec::from_iter(locked(&files).by_ref().take(BATCH)));
-        let files = batches.take_while(|batch| !batch.is_empty()).flatten();
-        files.filter_map(|file| stamp_of_listed(&file, moment)).fold(0, u64::wrapping_add)
-    }
-}
-
 impl Summary {
+    /// Looks at the file of each entry, which spares listing a folder that is known to be the same.
+    /// Threads can share that. What their calls return adds up to [`Self::files`], unless a file has
+    /// changed or is no entry.
+    pub fn sweep(&self, project: &Project) -> impl Fn() -> u64 + Sync {
+        let (folder, moment) = (File::open(project.path(FOLDER)).ok(), SystemTime::now());
+        let batches = Mutex::new(self.entries.chunks(BATCH));
+        move || {
+            let stamp = |entry: &Figures| {
+                let name =
+                    entry.other_name.clone().unwrap_or_else(|| file_stem(&entry.id) + ".json");
+                let found = rustix::fs::statat(folder.as_ref()?, name, AtFlags::empty()).ok()?;
+                Some(trusted((&found).into(), moment))
+            };
+            let entries = std::iter::from_fn(|| locked(&batches).next()).flatten();
+            entries
+                .filter(|entry| entry.stamp.is_some())
+                .filter_map(stamp)
+                .fold(0, u64::wrapping_add)
+        }
+    }
+
     /// An empty one, unless the file is whole and of this origin.
     pub fn load(project: &Project, origin: u64) -> Self {
         cached::load(&project.store().local().join(FILE), origin)
@@ -191,7 +201,7 @@ impl Summary {
         let mut new = Vec::new();
         self.files = 0;
         for file in entry_files(&folder) {
-            let Some(stamp) = stamp_of_listed(&file, SystemTime::now()) else { continue };
+            let Some(stamp) = stamp_of_listed(&file) else { continue };
             self.files = self.files.wrapping_add(stamp);
             self.folder.take_if(|_| stamp == TOO_YOUNG);
             match unseen.remove(&stamp).filter(|_| stamp != TOO_YOUNG) {
