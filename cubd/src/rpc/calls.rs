@@ -36,20 +36,32 @@ pub fn add(table: &mut Table) {
         GET_TASK_TEXT =
             read::get_task_text(&load(project, who(&request.caller), now)?, &request.id);
         CREATE_TASK =
-            tasks::one(project, who(&request.caller), now, |edit| tasks::create_task(edit, &request));
+            tasks::one(project, who(&request.caller), now, |edit| {
+                tasks::create_task(edit, &request)
+            });
         UPDATE_TASK = team::update(project, who(&request.caller), now, &request);
         EDIT_TASK_TEXT =
-            team::one(project, who(&request.caller), now, |edit| tasks::edit_task_text(edit, &request));
+            team::one(project, who(&request.caller), now, |edit| {
+                tasks::edit_task_text(edit, &request)
+            });
         COMMENT_ON_TASK =
-            tasks::one(project, who(&request.caller), now, |edit| tasks::comment_on_task(edit, &request));
+            tasks::one(project, who(&request.caller), now, |edit| {
+                tasks::comment_on_task(edit, &request)
+            });
         CLAIM_TASK = {
             let (caller, chooses) = (who(&request.caller), request.id.is_empty());
-            team::claim(project, caller, now, chooses, |edit| Ok(vec![tasks::claim_task(edit, &request)?]))
+            team::claim(project, caller, now, chooses, |edit| {
+                Ok(vec![tasks::claim_task(edit, &request)?])
+            })
         };
         RELEASE_TASK =
-            team::one(project, who(&request.caller), now, |edit| tasks::release_task(edit, &request));
+            team::one(project, who(&request.caller), now, |edit| {
+                tasks::release_task(edit, &request)
+            });
         REOPEN_TASK =
-            team::one(project, who(&request.caller), now, |edit| tasks::reopen_task(edit, &request));
+            team::one(project, who(&request.caller), now, |edit| {
+                tasks::reopen_task(edit, &request)
+            });
         HOLD_TASK = {
             let caller = who(&request.caller);
             let hold = |edit: &mut tasks::Edit| tasks::hold_tasks(edit, &request);
@@ -60,9 +72,13 @@ pub fn add(table: &mut Table) {
             team::publishing(project, caller, || tasks::unhold_task(project, caller, now, &request))
         };
         ASK_QUESTION =
-            team::one(project, who(&request.caller), now, |edit| tasks::ask_question(edit, &request));
+            team::one(project, who(&request.caller), now, |edit| {
+                tasks::ask_question(edit, &request)
+            });
         DELETE_TASK =
-            team::one(project, who(&request.caller), now, |edit| tasks::delete_task(edit, &request));
+            team::one(project, who(&request.caller), now, |edit| {
+                tasks::delete_task(edit, &request)
+            });
         CLOSE_TASKS = {
             let caller = who(&request.caller);
             team::publishing(project, caller, || tasks::close_tasks(project, caller, now, &request))
@@ -106,7 +122,9 @@ pub fn add(table: &mut Table) {
         LOG_NOTE = sessions::log_note(project, who(&request.caller), &request.message, now);
         ADD_FILES = ledger::add_files(project, request, now);
         RECONCILE =
-            run::journal_old_attempts(project).and_then(|()| ledger::reconcile(project, &request, now));
+            run::journal_old_attempts(project).and_then(|()| {
+                ledger::reconcile(project, &request, now)
+            });
 
         BIND_BRANCH, private = branches::bind(project, request);
         LIST_BRANCHES = branches::list(project, request);
