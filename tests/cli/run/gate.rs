@@ -59,6 +59,32 @@ fn new_tests_are_welcome_and_so_are_changes_that_the_old_tests_accept() {
 }
 
 #[test]
+fn a_new_test_that_the_checks_pass_over_waits_unless_they_pass_over_the_old_ones_too() {
+    for (tests, name, is_evidence) in [
+        ("tests/test_*", "test_new", true),
+        ("tests/test_*", "new_test", false),
+        ("tests/test_old.py", "test_new", false),
+        ("/dev/null", "test_new", true),
+    ] {
+        for flags in PLACES {
+            let config = json!({"checks": {"test": format!("! grep -q raise {tests}")}});
+            let agent = format!("echo 'assert 1' > tests/{name}.py; finish");
+            let project = StandIn::new(tasks("a"), config, &agent);
+            project.write("tests/test_old.py", "assert 1\n");
+            project.commit_all("Tests");
+            let events = project.run(flags, 0);
+            if is_evidence {
+                assert_eq!(events.attempts(), "a:closed");
+                assert_eq!(project.read(format!("tests/{name}.py")), "assert 1\n");
+            } else {
+                assert_waits_for_a_person(&project, &events, &format!("new tests/{name}.py"));
+            }
+            assert_eq!(project.read("tests/test_old.py"), "assert 1\n");
+        }
+    }
+}
+
+#[test]
 fn a_test_that_is_deleted_waits_even_if_it_passes_and_one_that_is_changed_is_in_the_summary() {
     let project = tested("rm tests/code.sh; finish");
     assert_waits_for_a_person(
@@ -149,6 +175,14 @@ fn a_check_that_cannot_start_or_that_names_the_checkout_is_refused_before_paying
         assert!(events.last("complete")["end_reason"].to_string().contains(words), "{events:#?}");
         assert_eq!(project.started(), "");
     }
+}
+
+#[test]
+fn a_run_that_is_refused_on_its_new_branch_says_how_to_go_back() {
+    let project = StandIn::new(tasks("a"), json!({"checks": {"test": "./missing"}}), "finish");
+    let hints = project.run("--name night", 1).hints("error");
+    assert!(hints.contains("on cub/run-night. `git switch main` goes back"), "{hints}");
+    assert!(!project.run("", 1).hints("error").contains("goes back"));
 }
 
 #[test]

@@ -175,7 +175,7 @@ fn test_folder(path: &Path) -> Option<&Path> {
     path.ancestors().skip(1).filter(|it| names.as_flattened().contains(&name_of(it))).last()
 }
 
-fn test_root(path: &Path) -> &Path {
+pub fn test_root(path: &Path) -> &Path {
     test_folder(path).or(path.parent()).unwrap_or(path)
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use cub_proto::{Result, disk};
 
-use super::control::{self, Control};
+use super::control::{self, Control, NewTests};
 use super::judges::{self, Versions};
 use super::{Gate, Merge, scripts};
 use crate::base::{decode, locked};
@@ -51,6 +51,7 @@ impl Gate<'_> {
         if self.lane.is_some() {
             trees.require_sight()?;
         }
+        trees.require_new_tests_to_run()?;
         Ok(judges)
     }
 }
@@ -97,11 +98,25 @@ impl Trees<'_> {
         if gone.is_empty() { Ok(()) } else { Err(deletes()) }
     }
 
+    /// Where the checks leave the old tests out too, that is the user's choice.
+    fn require_new_tests_to_run(&self) -> Result<(), NotDone> {
+        let Gate { run, task_id, .. } = self.gate;
+        for NewTests { language, added, beside } in control::new_tests(&self.present(), &self.added)
+        {
+            let (names, ending) = (name_some(&added), language.raise.unwrap_or(control::NONSENSE));
+            run.reporter.step(task_id, format!("proving that the checks run {names}"));
+            if !self.fails_with(&added, ending)? && self.fails_with(&beside, ending)? {
+                let reason = format!("the checks run the old tests, but not the new {names}");
+                return Err(NotDone::new(Cause::NoEvidence, reason)
+                    .hint("Name it as the other tests are named, or let the check find it"));
+            }
+        }
+        Ok(())
+    }
+
     fn require_sight(&self) -> Result<(), NotDone> {
         let Gate { run, task_id, .. } = self.gate;
-        let present =
-            Vec::from_iter(self.all.iter().filter(|it| self.on_disk(it).is_file()).cloned());
-        for control in control::for_changes(&self.changed, &present, &self.added) {
+        for control in control::for_changes(&self.changed, &self.present(), &self.added) {
             let name = control.name();
             if locked(&run.learned).seen_by_checks.contains(&name) {
                 continue;
@@ -155,6 +170,10 @@ impl Trees<'_> {
             Err(not_done) if not_done.cause != Cause::Check => Err(not_done),
             tried => Ok(tried.err()),
         }
+    }
+
+    fn present(&self) -> Vec<PathBuf> {
+        self.all.iter().filter(|it| self.on_disk(it).is_file()).cloned().collect()
     }
 
     fn on_disk(&self, path: &Path) -> PathBuf {
