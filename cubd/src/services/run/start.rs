@@ -203,6 +203,7 @@ impl Run<'_> {
         end.hints.extend(self.changed_checks());
         end.hints.extend(self.changed_judges());
         end.hints.extend(was_on.and_then(|earlier| self.tasks_missing_on(earlier)));
+        end.hints.extend(was_on.and_then(|earlier| self.way_back_to(earlier)));
         match end.kind {
             RunEnd::Error => {
                 self.reporter.emit("", &end.reason, end.hints.clone(), Detail::Error(RunNotice {}))
@@ -268,6 +269,13 @@ impl Run<'_> {
             self.branch,
             copy.unwrap_or_default()
         ))
+    }
+
+    /// After a run that did nothing, nobody expects to be on its branch.
+    fn way_back_to(&self, earlier: &str) -> Option<String> {
+        let (branch, quoted) = (&self.branch, shlex::try_quote(earlier).ok()?);
+        (branch != earlier && !self.reporter.has_started_tasks())
+            .then(|| format!("You are now on {branch}. `git switch {quoted}` goes back"))
     }
 
     /// Warns of tasks that only the run's branch has, since deleting it would lose them.
