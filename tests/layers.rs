@@ -8,9 +8,13 @@ use regex::Regex;
 /// Each imports only those before it.
 const LAYERS: [&str; 7] = ["base", "model", "store", "agents", "services", "rpc", "daemon"];
 
-/// A file's module path, and its text without comments.
+/// A file's module path, and its text without comments. The three crates share one tree of paths.
 fn sources() -> Vec<(Vec<String>, String)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("cubd/src");
+    ["cubd/core/src", "cubd/jobs/src", "cubd/src"].into_iter().flat_map(sources_in).collect()
+}
+
+fn sources_in(folder: &str) -> Vec<(Vec<String>, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
     let (mut open, mut sources) = (vec![root.clone()], Vec::new());
     let comment = Regex::new(r"(?m)^\s*//.*").unwrap();
     while let Some(path) = open.pop() {

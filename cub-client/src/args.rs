@@ -66,7 +66,10 @@ macro_rules! capabilities {
     };
 }
 
+// What agents ask for most comes first, since each look at another loads a page of the program.
 capabilities! {
+    Tasks => tasks,
+    Project => project,
     Audit => audit,
     Branches => branches,
     Daemon => daemon,
@@ -80,7 +83,6 @@ capabilities! {
     Mcp => mcp,
     Merge => merge,
     Plan => plan,
-    Project => project,
     Review => review,
     Routes => routes,
     Run => run,
@@ -88,7 +90,6 @@ capabilities! {
     Shell => shell,
     Skills => skills,
     Suggest => suggest,
-    Tasks => tasks,
     Team => team,
 }
 

@@ -2,16 +2,14 @@
 
 mod args;
 pub mod commands;
-pub mod context;
 mod guesses;
 mod help;
 mod mistakes;
-pub mod output;
-pub mod report;
 
 use std::process::ExitCode;
 
 use clap::FromArgMatches;
+use cub_client_core::{context, output, report};
 use cub_proto::{Failure, Result};
 
 use crate::args::Cli;

@@ -2,6 +2,7 @@
 //! for each method, which in `cub` comes to a megabyte.
 
 use std::marker::PhantomData;
+use std::pin::Pin;
 
 use prost::Message;
 use prost::bytes::{Buf, BufMut, Bytes};
@@ -11,6 +12,9 @@ use tonic::transport::Channel;
 use tonic::{Request, Status, Streaming};
 
 use crate::{Failure, MAX_MESSAGE_BYTES, Result};
+
+/// What an `async fn` would return, except that it is compiled once and not in each crate that waits for it.
+pub type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
 
 /// A method that takes a `Q` and answers with an `A`. [`crate::methods`] has them all.
 pub struct Method<Q, A> {
@@ -54,17 +58,20 @@ impl<Q: Message, A: Answer> Method<Q, A> {
 }
 
 /// Sends an encoded request, and waits for the answer to begin.
-pub async fn send(channel: Channel, path: &'static str, request: Bytes) -> Result<Replies> {
-    let mut client = tonic::client::Grpc::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
-    client.ready().await.map_err(|error| Status::unavailable(error.to_string()))?;
-    let path = PathAndQuery::from_static(path);
-    let answer = client.server_streaming(Request::new(request), path, Encoded).await?;
-    Ok(Replies(Box::new(answer.into_inner())))
+pub fn send(channel: Channel, path: &'static str, request: Bytes) -> Pending<'static, Replies> {
+    Box::pin(async move {
+        let mut client =
+            tonic::client::Grpc::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
+        client.ready().await.map_err(|error| Status::unavailable(error.to_string()))?;
+        let path = PathAndQuery::from_static(path);
+        let answer = client.server_streaming(Request::new(request), path, Encoded).await?;
+        Ok(Replies(Box::new(answer.into_inner())))
+    })
 }
 
 impl Replies {
-    async fn next(&mut self) -> Result<Option<Bytes>> {
-        Ok(self.0.message().await?)
+    fn next(&mut self) -> Pending<'_, Option<Bytes>> {
+        Box::pin(async { Ok(self.0.message().await?) })
     }
 
     /// The one message, once the status that follows it has said that all went well.

@@ -1,4 +1,4 @@
-//! What all three programs know of each agent CLI. The rest is in its folder in `cubd/src/agents`.
+//! What all three programs know of each agent CLI. The rest is in its folder in `cubd/core/src/agents`.
 
 use std::path::PathBuf;
 

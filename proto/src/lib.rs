@@ -26,7 +26,7 @@ pub use store::{Store, is_worktree_root};
 /// The generated messages and clients.
 #[allow(clippy::all)]
 pub mod v1 {
-    include!(concat!(env!("OUT_DIR"), "/cub.v1.rs"));
+    include!("../generated/cub.v1.rs");
 }
 
 /// Every method of the API, for [`call`].
@@ -34,11 +34,11 @@ pub mod methods {
     use crate::call::{Method, Stream};
     use crate::v1;
 
-    include!(concat!(env!("OUT_DIR"), "/methods.rs"));
+    include!("../generated/methods.rs");
 }
 
 /// The encoded file descriptors of the API, for gRPC reflection.
-pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
+pub const DESCRIPTORS: &[u8] = include_bytes!("../generated/descriptors.bin");
 
 /// The largest message either side accepts. A whole backlog can travel in one reply.
 pub const MAX_MESSAGE_BYTES: usize = u32::MAX as usize;

@@ -21,6 +21,7 @@ pub mod sessions;
 pub mod shell;
 pub mod skills;
 pub mod suggest;
-pub mod tasks;
 pub mod team;
 pub mod welcome;
+
+pub use cub_client_core::commands::tasks;

@@ -12,6 +12,7 @@ use tonic::transport::{Channel, Endpoint};
 pub use private::{private, private_command};
 pub use shared::{Probe, probe, shared};
 
+use crate::call::Pending;
 use crate::{Failure, Result, Store, env};
 
 /// Whether to use the shared daemon.
@@ -38,26 +39,32 @@ impl Mode {
 
 /// Reaches whichever daemon `mode` allows. The channel never reconnects: after a failure of the
 /// kind `Unavailable`, call this again.
-pub async fn any(store: &Store, mode: Mode) -> Result<Channel> {
-    match mode {
-        Mode::Off => private(store).await,
-        Mode::Require => shared(store).await,
-        Mode::Auto => match shared(store).await {
-            Ok(channel) => Ok(channel),
-            Err(_) => private(store).await,
-        },
-    }
+pub fn any(store: &Store, mode: Mode) -> Pending<'_, Channel> {
+    Box::pin(async move {
+        match mode {
+            Mode::Off => private(store).await,
+            Mode::Require => shared(store).await,
+            Mode::Auto => match shared(store).await {
+                Ok(channel) => Ok(channel),
+                Err(_) => private(store).await,
+            },
+        }
+    })
 }
 
 /// Big enough that a long reply does not stall on flow control.
 const WINDOW_BYTES: u32 = 8 << 20;
 
+trait Connection: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Connection for T {}
+
 /// Speaks gRPC over an open connection. With `patience`, calls fail once the daemon has ignored
 /// a ping for that long.
-async fn channel_over<Io>(connection: Io, patience: Option<Duration>) -> Result<Channel>
-where
-    Io: AsyncRead + AsyncWrite + Send + Unpin + 'static,
-{
+fn channel_over(
+    connection: Box<dyn Connection>,
+    patience: Option<Duration>,
+) -> Pending<'static, Channel> {
     let mut endpoint = Endpoint::from_static("http://cubd")
         .initial_stream_window_size(WINDOW_BYTES)
         .initial_connection_window_size(WINDOW_BYTES);
@@ -70,8 +77,10 @@ where
             connection.take().ok_or(std::io::Error::from(std::io::ErrorKind::NotConnected)),
         )
     });
-    endpoint
-        .connect_with_connector(connector)
-        .await
-        .map_err(|error| Failure::unavailable(format!("cannot talk to the daemon: {error}")))
+    Box::pin(async move {
+        endpoint
+            .connect_with_connector(connector)
+            .await
+            .map_err(|error| Failure::unavailable(format!("cannot talk to the daemon: {error}")))
+    })
 }

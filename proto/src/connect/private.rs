@@ -27,7 +27,7 @@ pub async fn private_command(store: &Store, adjust: impl FnOnce(&mut Command)) -
         return Err(Failure::unavailable("the daemon has no pipes"));
     };
     reap(child);
-    super::channel_over(pipe::join(incoming.into(), outgoing.into())?, None).await
+    super::channel_over(Box::new(pipe::join(incoming.into(), outgoing.into())?), None).await
 }
 
 /// Keeps a client that lives long, such as the dashboard, from collecting zombies.

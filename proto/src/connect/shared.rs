@@ -68,7 +68,9 @@ pub async fn probe(endpoint: &Endpoint) -> Result<Probe> {
         Ok(stream)
     });
     match greeted.await {
-        Ok(Ok(stream)) => super::channel_over(stream, Some(PATIENCE)).await.map(Probe::Serving),
+        Ok(Ok(stream)) => {
+            super::channel_over(Box::new(stream), Some(PATIENCE)).await.map(Probe::Serving)
+        }
         Ok(Err(error)) => match error.kind() {
             ErrorKind::NotFound | ErrorKind::ConnectionRefused | ErrorKind::ConnectionReset => {
                 Ok(Probe::Absent)

@@ -160,6 +160,7 @@ fn a_300_byte_project_path_needs_no_special_case() {
 fn neither_client_nor_shim_depends_on_the_daemon() {
     for manifest in [
         include_str!("../../../cub-client/Cargo.toml"),
+        include_str!("../../../cub-client/core/Cargo.toml"),
         include_str!("../../../hook-shim/Cargo.toml"),
     ] {
         assert!(!manifest.lines().any(|line| line.starts_with("cubd")), "{manifest}");

@@ -173,9 +173,9 @@ fn every_change_to_a_file_goes_through_the_guard() {
     // The guard, what works on a path that it gave, and the runtime folder, which is in no project.
     const EXEMPT: [&str; 7] = [
         "proto/src/disk",
-        "cubd/src/base/files/atomic.rs",
-        "cubd/src/base/files/lock.rs",
-        "cubd/src/services/hooks/install/originals.rs",
+        "cubd/core/src/base/files/atomic.rs",
+        "cubd/core/src/base/files/lock.rs",
+        "cubd/core/src/services/hooks/install/originals.rs",
         "hook-shim/src/outbox.rs",
         "cubd/src/daemon",
         "proto/src/endpoint.rs",
@@ -186,7 +186,8 @@ fn every_change_to_a_file_goes_through_the_guard() {
     .unwrap();
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let sources =
-        ["proto", "cubd", "cub-client", "hook-shim"].map(|name| root.join(name).join("src"));
+        ["proto", "cubd", "cubd/core", "cubd/jobs", "cub-client", "cub-client/core", "hook-shim"]
+            .map(|name| root.join(name).join("src"));
     for (path, content) in sources.iter().flat_map(|folder| tree(folder)) {
         let (name, text) = (path.strip_prefix(root).unwrap(), String::from_utf8_lossy(&content));
         let is_test = name.iter().any(|part| part.to_string_lossy().starts_with("test"));

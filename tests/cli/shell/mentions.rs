@@ -113,7 +113,7 @@ fn assert_all_parse(files: &[PathBuf], at_least: usize, find: impl Fn(&str) -> V
 #[test]
 fn the_skills_and_the_docs_name_only_real_commands() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folders = ["skills", "docs", "cubd/src"].map(|folder| files_in(&root.join(folder), "md"));
+    let folders = ["skills", "docs", "cubd"].map(|folder| files_in(&root.join(folder), "md"));
     assert_all_parse(&[folders.concat(), vec![root.join("README.md")]].concat(), 200, in_markdown);
 }
 
@@ -130,8 +130,8 @@ fn the_generated_instructions_name_only_real_commands() {
 
 fn sources() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let sources = ["cubd/src", "cub-client/src", "proto/src"]
-        .map(|folder| files_in(&root.join(folder), "rs"));
+    let sources =
+        ["cubd", "cub-client", "proto/src"].map(|folder| files_in(&root.join(folder), "rs"));
     sources.concat().into_iter().filter(|file| !file.ends_with("tests.rs")).collect()
 }
 

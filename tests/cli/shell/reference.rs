@@ -102,7 +102,8 @@ fn reference() -> (String, String) {
 #[test]
 fn the_command_reference_is_fresh() {
     let (page, names) = reference();
-    for (file, text) in [("docs/commands.md", page), ("cubd/src/model/routes/commands.txt", names)]
+    for (file, text) in
+        [("docs/commands.md", page), ("cubd/core/src/model/routes/commands.txt", names)]
     {
         let path = format!("{}/{file}", env!("CARGO_MANIFEST_DIR"));
         if std::env::var_os("CUB_WRITE_DOCS").is_some() {

@@ -56,7 +56,7 @@ fn guesses_stay_out_of_the_help_and_are_learned_as_their_commands() {
 /// Agent CLIs allow `cub task …` unasked, and deny other commands by name.
 #[test]
 fn no_guess_leaves_cub_task_or_reaches_a_command_that_needs_permission() {
-    let commands = include_str!("../../../cubd/src/model/routes/commands.txt");
+    let commands = include_str!("../../../cubd/core/src/model/routes/commands.txt");
     for command in commands.lines().filter_map(|line| line.strip_prefix("cub ")) {
         assert_eq!(meant(command), command);
         let name = command.split(' ').next().unwrap();

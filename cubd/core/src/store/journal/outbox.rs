@@ -1,0 +1,68 @@
+//! `local/outbox/`: what a process could not put in the journal itself, a file for each batch.
+//!
+//! `cub-hook` leaves hook events that no daemon acknowledged. A daemon in a sandbox that keeps
+//! `.git` read-only leaves journal events. Files are renamed into place, and their names sort by time.
+//!
+//! `git clean` and `git worktree remove` reach that folder, so journal events get a second file in
+//! the user's runtime folder, which only a restart clears. Whichever is found counts once.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use cub_proto::endpoint::{runtime_folder, secure_folder};
+use cub_proto::{Result, Store};
+
+use crate::base::{Order, files};
+use crate::model::digest::json_digest;
+use crate::model::event::Event;
+
+pub fn folder(store: &Store) -> PathBuf {
+    store.local().join("outbox")
+}
+
+/// The files of the hook events that wait, oldest first. cub 1.0 left its own in `spool/`.
+pub fn hook_events(store: &Store) -> Vec<PathBuf> {
+    [store.local().join("spool"), folder(store)]
+        .map(|it| files::with_extension(&it, "event"))
+        .concat()
+}
+
+/// A file that is gone has just been moved in, and one that cannot be parsed is left for a person.
+pub(super) fn read_events<'a>(
+    stores: impl Iterator<Item = &'a Store>,
+    journal: &Path,
+) -> Vec<(PathBuf, Vec<Event>)> {
+    let mut paths = Vec::from_iter(files::paths_in(&runtime_folder().join("outbox")));
+    if !paths.is_empty() {
+        let ending = ending_of_copies(journal);
+        paths.retain(|path| path.extension().is_some_and(|it| ending.as_deref() == it.to_str()));
+    }
+    paths.extend(stores.flat_map(|store| files::with_extension(&folder(store), "json")));
+    paths.order_by(|a, b| a.file_name().cmp(&b.file_name()));
+    paths.into_iter().filter_map(|path| Some((path.clone(), files::read_json(&path)?))).collect()
+}
+
+pub(super) fn keep_events(store: &Store, journal: &Path, events: &[Event]) -> Result<()> {
+    store.create_local()?;
+    let nanoseconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+    let name = format!("{nanoseconds:020}-{}", fastrand::u32(..));
+    let body = serde_json::to_vec(events).map_err(std::io::Error::from)?;
+    files::write_atomic_unsynced(&folder(store).join(format!("{name}.json")), &body)?;
+    if let Some(ending) = ending_of_copies(journal) {
+        // A stricter sandbox refuses this too, and work must go on there.
+        let copy = runtime_folder().join(format!("outbox/{name}.{ending}"));
+        let _ = files::write_atomic_unsynced(&copy, &body);
+    }
+    Ok(())
+}
+
+/// Stands for the journal in this folder, and not for that of a later repository at the same path.
+/// `None` if another user could read the copies or add to them, or there is no git to remove any.
+fn ending_of_copies(journal: &Path) -> Option<String> {
+    let common_dir = journal.ancestors().find(|folder| folder.join("HEAD").exists())?;
+    secure_folder(&runtime_folder()).ok()?;
+    let found = common_dir.metadata().ok()?;
+    let path = journal.as_os_str().as_encoded_bytes();
+    Some(format!("{:x}", json_digest(&(path, found.ino(), found.created().ok()))))
+}
