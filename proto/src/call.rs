@@ -24,11 +24,14 @@ pub struct Method<Q, A> {
 
 /// A message, or a [`Stream`] of them.
 pub trait Answer: Sized {
-    fn of(replies: Replies) -> impl Future<Output = Result<Self>> + Send;
+    /// How many messages it waits for. The look for a second finds the status that ends a call.
+    const AHEAD: usize;
+
+    fn of(replies: Replies) -> Result<Self>;
 }
 
 /// The messages of a streaming answer.
-pub struct Stream<M>(Replies, PhantomData<fn() -> M>);
+pub struct Stream<M>(Box<Streaming<Bytes>>, PhantomData<fn() -> M>);
 
 /// A [`Stream`] with its first two messages in hand. One that has no more is then known to be whole.
 pub struct Begun<M> {
@@ -37,7 +40,10 @@ pub struct Begun<M> {
 }
 
 /// The messages of any answer, still encoded.
-pub struct Replies(Box<Streaming<Bytes>>);
+pub struct Replies {
+    first: Vec<Bytes>,
+    rest: Box<Streaming<Bytes>>,
+}
 
 impl<Q, A> Method<Q, A> {
     pub(crate) const fn at(path: &'static str) -> Self {
@@ -53,59 +59,62 @@ impl<Q, M> Method<Q, Stream<M>> {
 
 impl<Q: Message, A: Answer> Method<Q, A> {
     pub async fn call(self, channel: Channel, request: &Q) -> Result<A> {
-        A::of(send(channel, self.path, request.encode_to_vec().into()).await?).await
+        A::of(send(channel, self.path, request.encode_to_vec().into(), A::AHEAD).await?)
     }
 }
 
-/// Sends an encoded request, and waits for the answer to begin.
-pub fn send(channel: Channel, path: &'static str, request: Bytes) -> Pending<'static, Replies> {
+/// Sends an encoded request, and waits for `ahead` messages or the answer's end.
+pub fn send(
+    channel: Channel,
+    path: &'static str,
+    request: Bytes,
+    ahead: usize,
+) -> Pending<'static, Replies> {
     Box::pin(async move {
         let mut client =
             tonic::client::Grpc::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
         client.ready().await.map_err(|error| Status::unavailable(error.to_string()))?;
         let path = PathAndQuery::from_static(path);
         let answer = client.server_streaming(Request::new(request), path, Encoded).await?;
-        Ok(Replies(Box::new(answer.into_inner())))
+        let (mut first, mut rest) = (Vec::new(), Box::new(answer.into_inner()));
+        while first.len() < ahead
+            && let Some(message) = rest.message().await?
+        {
+            first.push(message);
+        }
+        Ok(Replies { first, rest })
     })
 }
 
-impl Replies {
-    fn next(&mut self) -> Pending<'_, Option<Bytes>> {
-        Box::pin(async { Ok(self.0.message().await?) })
-    }
-
-    /// The one message, once the status that follows it has said that all went well.
-    async fn only(mut self) -> Result<Bytes> {
-        let message = self.next().await?;
-        self.next().await?;
-        message.ok_or_else(|| Status::internal("no message").into())
-    }
-}
-
 impl<M: Message + Default> Answer for M {
-    async fn of(replies: Replies) -> Result<Self> {
-        decode(replies.only().await?)
+    const AHEAD: usize = 2;
+
+    fn of(replies: Replies) -> Result<Self> {
+        decode(replies.first.into_iter().next().ok_or_else(|| Status::internal("no message"))?)
     }
 }
 
 impl<M> Answer for Stream<M> {
-    async fn of(replies: Replies) -> Result<Self> {
-        Ok(Self(replies, PhantomData))
+    const AHEAD: usize = 0;
+
+    fn of(replies: Replies) -> Result<Self> {
+        Ok(Self(replies.rest, PhantomData))
     }
 }
 
 impl<M: Message + Default> Answer for Begun<M> {
-    async fn of(replies: Replies) -> Result<Self> {
-        let mut rest = Stream(replies, PhantomData);
-        let first = [rest.message().await?, rest.message().await?].into_iter().flatten().collect();
-        Ok(Self { first, rest })
+    const AHEAD: usize = 2;
+
+    fn of(replies: Replies) -> Result<Self> {
+        let first = replies.first.into_iter().map(decode).collect::<Result<_>>()?;
+        Ok(Self { first, rest: Stream(replies.rest, PhantomData) })
     }
 }
 
 impl<M: Message + Default> Stream<M> {
     /// `None` at the end. Dropping the future loses no message.
     pub async fn message(&mut self) -> Result<Option<M>> {
-        self.0.next().await?.map(decode).transpose()
+        self.0.message().await?.map(decode).transpose()
     }
 }
 

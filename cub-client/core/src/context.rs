@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cub_proto::call::{self, Answer, Method, Replies};
+use cub_proto::call::{self, Answer, Method, Pending, Replies};
 use cub_proto::connect::{self, Mode};
 use cub_proto::v1::{Caller, FailureKind};
 use cub_proto::{Failure, Result, Store};
@@ -80,36 +80,48 @@ impl Context {
 
     /// Makes a call once.
     pub async fn call<Q: Message, A: Answer>(&self, method: Method<Q, A>, request: Q) -> Result<A> {
-        self.answer(method.path, request.encode_to_vec().into()).await
+        A::of(self.replies(method.path, request.encode_to_vec().into(), A::AHEAD, false).await?)
     }
 
     /// Makes a call that changes nothing, again if the daemon dies meanwhile.
     pub async fn read<Q: Message, A: Answer>(&self, method: Method<Q, A>, request: Q) -> Result<A> {
-        let request = Bytes::from(request.encode_to_vec());
-        // A daemon that cannot be reached is not tried twice.
-        self.channel().await?;
-        match self.answer(method.path, request.clone()).await {
-            Err(failure) if is_lost(&failure) => self.answer(method.path, request).await,
-            answer => answer,
-        }
+        A::of(self.replies(method.path, request.encode_to_vec().into(), A::AHEAD, true).await?)
     }
 
-    async fn answer<A: Answer>(&self, path: &'static str, request: Bytes) -> Result<A> {
-        let answer = match self.send(self.channel().await?, path, request).await {
-            Ok(replies) => A::of(replies).await,
-            Err(failure) => Err(failure),
-        };
-        if answer.as_ref().is_err_and(is_lost) {
-            self.disconnect().await;
-        }
-        answer
+    fn replies(
+        &self,
+        path: &'static str,
+        request: Bytes,
+        ahead: usize,
+        mut may_repeat: bool,
+    ) -> Pending<'_, Replies> {
+        Box::pin(async move {
+            loop {
+                // A daemon that cannot be reached is not tried twice.
+                let replies = self.send(self.channel().await?, path, &request, ahead).await;
+                if !replies.as_ref().is_err_and(is_lost) {
+                    return replies;
+                }
+                self.disconnect().await;
+                if !std::mem::take(&mut may_repeat) {
+                    return replies;
+                }
+            }
+        })
     }
 
     /// In a team, a claim needs this process's credentials, which only a private daemon has.
-    async fn send(&self, channel: Channel, path: &'static str, request: Bytes) -> Result<Replies> {
-        match call::send(channel, path, request.clone()).await {
+    async fn send(
+        &self,
+        channel: Channel,
+        path: &'static str,
+        request: &Bytes,
+        ahead: usize,
+    ) -> Result<Replies> {
+        match call::send(channel, path, request.clone(), ahead).await {
             Err(failure) if failure.kind == FailureKind::NeedsPrivate => {
-                call::send(connect::private(&self.store()?).await?, path, request).await
+                call::send(connect::private(&self.store()?).await?, path, request.clone(), ahead)
+                    .await
             }
             replies => replies,
         }
