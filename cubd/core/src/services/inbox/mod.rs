@@ -21,7 +21,7 @@ use crate::model::task::waiting::{Need, Waiting};
 use crate::services::backlog::read::rows;
 use crate::services::backlog::{self, Backlog, TaskView};
 use crate::services::ledger::Ledger;
-use crate::store::ledger::summary::Figures;
+use crate::store::ledger::figures::Figures;
 use crate::store::runs::RunFolder;
 
 pub struct Item<'a> {
@@ -37,7 +37,7 @@ pub fn list(
     limit: u32,
 ) -> Result<ListInboxResponse> {
     let (backlog, ledger) = (backlog::load(project, caller, now)?, Ledger::current(project));
-    let items = ledger.with_summary(|it| it.map(|it| items(project, &backlog, &it.entries)))?;
+    let items = ledger.with_summary(|it| it.map(|it| items(project, &backlog, &it.waiting)))?;
     let mut warnings = [&backlog.warnings[..], ledger.warnings()].concat();
     if items.is_empty() {
         warnings.extend(work_elsewhere(project, &branch(project)));

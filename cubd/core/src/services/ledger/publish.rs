@@ -136,7 +136,7 @@ pub fn write_attempts(journal: &Journal, backlog: &Backlog, now: Timestamp) -> R
         return Ok(());
     }
     let (summary, _) = summary::current(project, Some(journal), false)?;
-    let behind = summary.entries.iter().filter(|it| it.is_behind).map(|it| &it.id);
+    let behind = summary.waiting.iter().filter(|it| it.is_behind).map(|it| &it.id);
     let mut due = Vec::new();
     for id in BTreeSet::from_iter(behind.chain(&summary.recheck)) {
         if backlog.get(id).is_none_or(|task| task.is_closed()) {

@@ -11,7 +11,8 @@ use crate::base::files::cached;
 use crate::base::{Project, locked, side_by_side};
 use crate::model::ledger::{Entry, with_attempts};
 use crate::store::journal::{Journal, RecordedAttempt};
-use crate::store::ledger::summary::{self, Cache, Figures, Summary};
+use crate::store::ledger::figures::Figures;
+use crate::store::ledger::summary::{self, Cache, Summary};
 use crate::store::ledger::{Row, load};
 
 impl Ledger<'_> {
@@ -51,14 +52,15 @@ pub(super) fn current(
     let mut changes = changes_since(known.revision)?;
     if changes.revision < known.revision {
         // The journal was put back from an older copy.
-        known = Arc::new(Summary { origin, ..Summary::default() });
+        known = Arc::new(Summary::empty(origin));
         changes = changes_since(0)?;
     }
     let has_same_files = !is_edited && known.has_same_files(project);
     if !has_same_files || !known.recheck.is_empty() || !changes.tasks.is_empty() {
-        let mut next = Summary { revision: changes.revision, ..Summary::clone(&known) };
+        let (mut next, mut all) = (Summary::clone(&known), known.figures());
+        next.revision = changes.revision;
         let (dropped, new_files) =
-            if has_same_files { Default::default() } else { next.compare_files(project) };
+            if has_same_files { Default::default() } else { next.compare_files(project, &mut all) };
         let mut stale =
             BTreeSet::from_iter(next.recheck.drain(..).chain(dropped).chain(changes.tasks));
         let mut recheck = BTreeSet::from_iter(changes.uncommitted);
@@ -67,17 +69,18 @@ pub(super) fn current(
             // The reports name a file that cannot be read.
             if let Some(figures) = figures(project, journal, path, None, &mut recheck)? {
                 read.extend(figures.other_name.is_none().then(|| figures.id.clone()));
-                next.put(figures);
+                all.put(figures);
             }
         }
         stale.retain(|id| !read.contains(id));
         for id in &stale {
-            let path = next.take(project, id);
+            let path = all.take(project, id);
             if let Some(figures) = figures(project, journal, path, Some(id), &mut recheck)? {
-                next.put(figures);
+                all.put(figures);
             }
         }
         next.recheck.extend(recheck);
+        next.set_figures(&all);
         if next != *known {
             next.save(project);
             known = Arc::new(next);

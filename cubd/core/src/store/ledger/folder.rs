@@ -129,6 +129,10 @@ pub fn file_stem(id: &str) -> String {
     if stem.len() > 200 { format!("{stem:.160}{:.32}", sha256(id)) } else { stem }
 }
 
+pub(super) fn file_name(id: &str) -> String {
+    file_stem(id) + ".json"
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,6 +1,7 @@
 //! The tracked entries in `ledger/by-task/`. The Python cub's shape of them ends here.
 
 mod changes;
+pub mod figures;
 mod file;
 mod folder;
 pub mod index;
@@ -33,7 +34,7 @@ use crate::model::ledger::Entry;
 const FOLDER: &str = "ledger/by-task";
 
 fn usual_path(project: &Project, id: &str) -> PathBuf {
-    project.path(FOLDER).join(format!("{}.json", file_stem(id)))
+    project.path(FOLDER).join(folder::file_name(id))
 }
 
 /// Where the entry is, or would be. On a disk that ignores case, as most Macs have, its usual name

@@ -11,11 +11,10 @@ use jiff::Timestamp;
 
 pub use self::projects::list_projects;
 use crate::base::Project;
-use crate::model::cost::Usd;
 use crate::services::backlog::Backlog;
 use crate::services::ledger::Ledger;
 use crate::services::{backlog, exchange, inbox, run};
-use crate::store::ledger::summary::{Figures, Summary};
+use crate::store::ledger::summary::{Summary, Totals};
 use crate::store::ledger::uncommitted;
 
 pub fn status(
@@ -32,12 +31,11 @@ pub fn status(
         status.overdue = backlog.overdue();
         let drift = exchange::drift::find(project, caller, now);
         status.beads_drift = drift.map(|drift| drift.summary).unwrap_or_default();
-        let entries = history.map_or(&[][..], |(_, summary)| &summary.entries);
-        status.inbox = Some(inbox::counts(&inbox::items(project, backlog, entries)));
+        let waiting = history.map_or(&[][..], |(_, summary)| &summary.waiting);
+        status.inbox = Some(inbox::counts(&inbox::items(project, backlog, waiting)));
         if let Some((ledger, summary)) = history {
             status.warnings.extend_from_slice(ledger.warnings());
-            status.ledger =
-                Some(spend(ledger, &summary.entries, backlog, request.with_task_costs)?);
+            status.ledger = Some(spend(ledger, summary.totals, backlog, request.with_task_costs)?);
             status.git = git_summary(project, &mut status.warnings);
             let runs = run::list(project, &ListRunsRequest { past: 1, ..Default::default() });
             if let Some(run) = runs.unwrap_or_default().into_iter().next() {
@@ -61,19 +59,13 @@ pub fn status(
 
 fn spend(
     ledger: &Ledger,
-    entries: &[Figures],
+    totals: Totals,
     backlog: &Backlog,
     with_tasks: bool,
 ) -> Result<SpendSummary> {
-    let sum = |figure: fn(&Figures) -> u64| entries.iter().map(figure).fold(0, u64::saturating_add);
-    let mut spend = SpendSummary {
-        entries: entries.len() as u32,
-        cost_usd: entries.iter().map(|it| Usd::from(it.cost_usd)).sum::<Usd>().dollars(),
-        tokens: sum(|it| it.tokens),
-        unpriced_tokens: sum(|it| it.unpriced_tokens),
-        unknown: entries.iter().any(|it| it.has_unknown),
-        tasks: Vec::new(),
-    };
+    let Totals { entries, cost_usd, tokens, unpriced_tokens, has_unknown: unknown } = totals;
+    let mut spend =
+        SpendSummary { entries, cost_usd, tokens, unpriced_tokens, unknown, tasks: Vec::new() };
     if with_tasks {
         let request =
             ListLedgerRequest { order: LedgerOrder::Costliest.into(), ..Default::default() };

@@ -9,7 +9,7 @@ use crate::model::ledger::Attempt;
 use crate::services::backlog::Backlog;
 use crate::services::ledger::Ledger;
 use crate::services::suggest::facts::{DailyCosts, Spend};
-use crate::store::ledger::summary::Figures;
+use crate::store::ledger::figures::Figures;
 
 pub fn facts(
     ledger: &Ledger,
