@@ -2,6 +2,7 @@
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use cub_proto::Result;
+use cub_proto::call::Pending;
 
 use crate::commands;
 use crate::context::Context;
@@ -37,6 +38,15 @@ pub struct Options {
     welcome: commands::welcome::Args,
 }
 
+/// Unoptimised, a caller that did this itself would keep room on its stack for every command's future.
+fn start<'a, C, F: Future<Output = Result<Output>> + Send + 'a>(
+    run: fn(C, &'a Context) -> F,
+    command: C,
+    context: &'a Context,
+) -> Pending<'a, Output> {
+    Box::pin(run(command, context))
+}
+
 /// Declares a variant for each capability's commands, and runs the one that was typed.
 macro_rules! capabilities {
     ($($variant:ident => $module:ident),+ $(,)?) => {
@@ -57,9 +67,9 @@ macro_rules! capabilities {
         }
 
         impl Command {
-            async fn run(self, context: &Context) -> Result<Output> {
+            fn run(self, context: &Context) -> Pending<'_, Output> {
                 match self {
-                    $(Self::$variant(command) => Box::pin(commands::$module::run(command, context)).await),+
+                    $(Self::$variant(command) => start(commands::$module::run, command, context)),+
                 }
             }
         }
@@ -108,7 +118,7 @@ impl Cli {
                 self.options.welcome.refuse_before_a_command()?;
                 command.run(context).await
             }
-            None => Box::pin(commands::welcome::run(self.options.welcome, context)).await,
+            None => start(commands::welcome::run, self.options.welcome, context).await,
         }
     }
 }

@@ -41,9 +41,6 @@ fn run(cli: Cli) -> Result<u8> {
     let whole = cli.options.whole;
     let mut context = Context::new(cli.format());
     context.report_only = context.format != Format::Json;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let output = runtime.block_on(cli.run(&context));
-    // A read of standard input that is still waiting must not hold up the exit.
-    runtime.shutdown_background();
+    let output = cub_client_core::finish(Box::pin(cli.run(&context)));
     output.map(|output| if whole { output.whole() } else { output })?.print(context.format)
 }

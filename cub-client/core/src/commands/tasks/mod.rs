@@ -17,6 +17,7 @@ mod stream;
 pub mod wording;
 
 use cub_proto::Result;
+use cub_proto::call::Pending;
 
 use self::args::Action;
 use crate::context::Context;
@@ -30,7 +31,11 @@ pub enum Command {
     Task(Action),
 }
 
-pub async fn run(Command::Task(mut action): Command, context: &Context) -> Result<Output> {
+pub fn run(Command::Task(action): Command, context: &Context) -> Pending<'_, Output> {
+    Box::pin(act(action, context))
+}
+
+async fn act(mut action: Action, context: &Context) -> Result<Output> {
     input::fill_in(&mut action, context)?;
     match action {
         Action::Ready(args) => ready::run(args, context).await,
