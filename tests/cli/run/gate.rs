@@ -60,27 +60,28 @@ fn new_tests_are_welcome_and_so_are_changes_that_the_old_tests_accept() {
 
 #[test]
 fn a_new_test_that_the_checks_pass_over_waits_unless_they_pass_over_the_old_ones_too() {
+    const TEST: &str = "def test_it(): pass\n";
     for (tests, name, is_evidence) in [
         ("tests/test_*", "test_new", true),
         ("tests/test_*", "new_test", false),
         ("tests/test_old.py", "test_new", false),
         ("/dev/null", "test_new", true),
     ] {
-        for flags in PLACES {
-            let config = json!({"checks": {"test": format!("! grep -q raise {tests}")}});
-            let agent = format!("echo 'assert 1' > tests/{name}.py; finish");
-            let project = StandIn::new(tasks("a"), config, &agent);
-            project.write("tests/test_old.py", "assert 1\n");
-            project.commit_all("Tests");
-            let events = project.run(flags, 0);
-            if is_evidence {
-                assert_eq!(events.attempts(), "a:closed");
-                assert_eq!(project.read(format!("tests/{name}.py")), "assert 1\n");
-            } else {
-                assert_waits_for_a_person(&project, &events, &format!("new tests/{name}.py"));
-            }
-            assert_eq!(project.read("tests/test_old.py"), "assert 1\n");
+        let config = json!({"checks": {"test": format!("! grep -q raise {tests}")}});
+        let agent = format!(
+            "for it in {name} test_new; do cp tests/test_old.py tests/$it.py; done; touch tests/__init__.py; finish"
+        );
+        let project = StandIn::new(tasks("a"), config, &agent);
+        project.write("tests/test_old.py", TEST);
+        project.commit_all("Tests");
+        let events = project.run("", 0);
+        if is_evidence {
+            assert_eq!(events.attempts(), "a:closed");
+            assert_eq!(project.read(format!("tests/{name}.py")), TEST);
+        } else {
+            assert_waits_for_a_person(&project, &events, &format!("new tests/{name}.py"));
         }
+        assert_eq!(project.read("tests/test_old.py"), TEST);
     }
 }
 

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::judges::{is_setting, is_test, is_test_case, test_root};
+use super::judges::{is_setting, is_test};
 
 /// Parses in no language.
 pub const NONSENSE: &str = "\n)]} spoiled by cub ([{\n";
@@ -25,7 +25,7 @@ const ASIDE: [&str; 10] = [
 
 #[derive(Debug)]
 pub struct Language {
-    name: &'static str,
+    pub name: &'static str,
     extensions: &'static [&'static str],
     manifests: &'static [&'static str],
     /// An ending that fails when the file is run, and that linters accept.
@@ -80,33 +80,6 @@ impl Control {
     }
 }
 
-/// The tests that a change adds in one place, where there were some before.
-#[derive(Debug)]
-pub struct NewTests {
-    pub language: &'static Language,
-    pub added: Vec<PathBuf>,
-    pub beside: Vec<PathBuf>,
-}
-
-/// `files` are all that are there now.
-pub fn new_tests(files: &[PathBuf], added: &HashSet<PathBuf>) -> Vec<NewTests> {
-    let mut found = Vec::new();
-    for language in &LANGUAGES {
-        let is_case = |it: &&PathBuf| language.writes(it) && is_test_case(it) && !is_setting(it);
-        let mut places = BTreeMap::<&Path, NewTests>::new();
-        for path in files.iter().filter(is_case) {
-            let none = || NewTests { language, added: Vec::new(), beside: Vec::new() };
-            let tests = places.entry(test_root(path)).or_insert_with(none);
-            if added.contains(path) { &mut tests.added } else { &mut tests.beside }
-                .push(path.clone());
-        }
-        found.extend(
-            places.into_values().filter(|it| !it.added.is_empty() && !it.beside.is_empty()),
-        );
-    }
-    found
-}
-
 /// A control for each package with a changed source file. `files` are all that are there now.
 pub fn for_changes(
     changed: &[PathBuf],
@@ -150,6 +123,10 @@ pub fn for_changes(
 }
 
 impl Language {
+    pub fn of(path: &Path) -> Option<&'static Self> {
+        LANGUAGES.iter().find(|language| language.writes(path))
+    }
+
     fn writes(&self, path: &Path) -> bool {
         path.extension().is_some_and(|found| self.extensions.iter().any(|it| found == *it))
     }
@@ -171,27 +148,6 @@ impl Language {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn new_tests_are_compared_with_the_old_ones_of_their_place_and_language() {
-        let files = "tests/test_a.py tests/b.test.js tests/deep/test_c.py tests/conftest.py \
-                     tests/fixtures/d.py e2e/e.spec.js pkg/f_test.go pkg/g_test.go pkg/g.go";
-        let files = Vec::from_iter(files.split_whitespace().map(PathBuf::from));
-        for (added, beside) in [
-            ("tests/deep/test_c.py", Some("tests/test_a.py")),
-            ("pkg/g_test.go", Some("pkg/f_test.go")),
-            ("tests/conftest.py", None),
-            ("tests/fixtures/d.py", None),
-            ("tests/b.test.js", None),
-            ("e2e/e.spec.js", None),
-            ("pkg/g.go", None),
-        ] {
-            let found = new_tests(&files, &[added.into()].into());
-            let found = Vec::from_iter(found.into_iter().map(|it| (it.added, it.beside)));
-            let expected = beside.map(|beside| (vec![added.into()], vec![beside.into()]));
-            assert_eq!(found, Vec::from_iter(expected), "{added}");
-        }
-    }
 
     #[test]
     fn the_changed_package_is_spoiled_without_what_runs_its_tests() {

@@ -3,6 +3,7 @@
 
 mod control;
 mod judges;
+mod new_tests;
 mod preflight;
 mod replay;
 mod scripts;

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use cub_proto::{Result, disk};
 
-use super::control::{self, Control, NewTests};
+use super::control::{self, Control};
 use super::judges::{self, Versions};
+use super::new_tests::{self, NewTests};
 use super::{Gate, Merge, scripts};
 use crate::base::{decode, locked};
 use crate::services::run::verdict::{Cause, NotDone};
@@ -47,11 +48,11 @@ impl Gate<'_> {
         };
         let judges = trees.require_old_judges_to_agree()?;
         trees.require_tests_to_stay(&judges)?;
-        // In the checkout, the checks see what the user's own do.
+        // In the checkout, the checks see what the user's own do, and a kill would leave files spoiled.
         if self.lane.is_some() {
             trees.require_sight()?;
+            trees.require_new_tests_to_run()?;
         }
-        trees.require_new_tests_to_run()?;
         Ok(judges)
     }
 }
@@ -101,8 +102,8 @@ impl Trees<'_> {
     /// Where the checks leave the old tests out too, that is the user's choice.
     fn require_new_tests_to_run(&self) -> Result<(), NotDone> {
         let Gate { run, task_id, .. } = self.gate;
-        for NewTests { language, added, beside } in control::new_tests(&self.present(), &self.added)
-        {
+        let found = new_tests::find(&self.all, &self.added, &|path| self.now(path));
+        for NewTests { language, added, beside } in found {
             let (names, ending) = (name_some(&added), language.raise.unwrap_or(control::NONSENSE));
             run.reporter.step(task_id, format!("proving that the checks run {names}"));
             if !self.fails_with(&added, ending)? && self.fails_with(&beside, ending)? {
@@ -116,7 +117,9 @@ impl Trees<'_> {
 
     fn require_sight(&self) -> Result<(), NotDone> {
         let Gate { run, task_id, .. } = self.gate;
-        for control in control::for_changes(&self.changed, &self.present(), &self.added) {
+        let present =
+            Vec::from_iter(self.all.iter().filter(|it| self.on_disk(it).is_file()).cloned());
+        for control in control::for_changes(&self.changed, &present, &self.added) {
             let name = control.name();
             if locked(&run.learned).seen_by_checks.contains(&name) {
                 continue;
@@ -170,10 +173,6 @@ impl Trees<'_> {
             Err(not_done) if not_done.cause != Cause::Check => Err(not_done),
             tried => Ok(tried.err()),
         }
-    }
-
-    fn present(&self) -> Vec<PathBuf> {
-        self.all.iter().filter(|it| self.on_disk(it).is_file()).cloned().collect()
     }
 
     fn on_disk(&self, path: &Path) -> PathBuf {
