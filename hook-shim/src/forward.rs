@@ -24,8 +24,9 @@ pub(crate) fn forward(
     let answer_matters = !request.possible_ids.is_empty()
         || request.event.as_ref().is_none_or(|event| event.kind() == HookEventKind::SessionStart);
     let answer_deadline = if answer_matters { deadline + TIME_FOR_CONTEXT } else { deadline };
+    let is_tool_use = request.event.as_ref().is_some_and(|event| event.tool.is_some());
     let deliver = async {
-        let channel = reach(store, deadline).await?;
+        let channel = reach(store, deadline, is_tool_use).await?;
         DELIVER_EVENT.call(channel, &request).await
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -35,11 +36,19 @@ pub(crate) fn forward(
 }
 
 /// As `connect::any`, except that a frozen daemon is not waited out: it may hold the store's locks.
-async fn reach(store: &Store, deadline: Instant) -> Result<Channel> {
+/// A tool call is the event that comes at every step, and the outbox has it if the daemon fails.
+async fn reach(store: &Store, deadline: Instant, is_tool_use: bool) -> Result<Channel> {
     let mode = Mode::from_environment().unwrap_or(Mode::Auto);
     if mode != Mode::Off {
         let endpoint = Endpoint::of(store, &daemon_program()?)?;
-        let shared = match timeout_at(deadline.into(), connect::probe(&endpoint)).await {
+        let found = async {
+            if is_tool_use {
+                connect::dial(&endpoint).await
+            } else {
+                connect::probe(&endpoint).await
+            }
+        };
+        let shared = match timeout_at(deadline.into(), found).await {
             Ok(Ok(Probe::Serving(channel))) => Ok(channel),
             Ok(Ok(Probe::Absent)) => connect::shared(store).await,
             Ok(Ok(Probe::Frozen)) | Err(_) => return Err(no_answer()),

@@ -113,7 +113,9 @@ impl Decode for String {
                 Ok(String::from_utf8_lossy(bytes).into_owned())
             }
         }
-        serde_json::Deserializer::from_str(json).deserialize_bytes(Text).unwrap_or_default()
+        // That way comes second, since its search first asks the processor what it can do.
+        let as_bytes = |_| serde_json::Deserializer::from_str(json).deserialize_bytes(Text);
+        serde_json::from_str(json).or_else(as_bytes).unwrap_or_default()
     }
 }
 

@@ -10,7 +10,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tonic::transport::{Channel, Endpoint};
 
 pub use private::{private, private_command};
-pub use shared::{Probe, probe, shared};
+pub use shared::{Probe, dial, probe, shared};
 
 use crate::call::Pending;
 use crate::{Failure, Result, Store, env};

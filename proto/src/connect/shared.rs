@@ -47,6 +47,16 @@ pub enum Probe {
 
 /// Looks for a daemon without starting one. Fails where sockets are refused or unsafe.
 pub async fn probe(endpoint: &Endpoint) -> Result<Probe> {
+    open(endpoint, true).await
+}
+
+/// As [`probe`], but a daemon that is frozen or dying may pass for one that serves. That spares a
+/// round trip to a caller that has a deadline, and whose call can safely be made again.
+pub async fn dial(endpoint: &Endpoint) -> Result<Probe> {
+    open(endpoint, false).await
+}
+
+async fn open(endpoint: &Endpoint, needs_greeting: bool) -> Result<Probe> {
     endpoint.secure_folder()?;
     let socket = endpoint.socket();
     let refused = |error: std::io::Error| {
@@ -62,7 +72,7 @@ pub async fn probe(endpoint: &Endpoint) -> Result<Probe> {
         // The kernel accepts for a frozen or dying daemon too. A live one speaks first, so wait
         // for that before sending a write whose fate could not be known.
         let mut stream = BufReader::new(stream);
-        if stream.fill_buf().await?.is_empty() {
+        if needs_greeting && stream.fill_buf().await?.is_empty() {
             return Err(ErrorKind::ConnectionReset.into());
         }
         Ok(stream)
