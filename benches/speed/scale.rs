@@ -43,7 +43,7 @@ fn compare([small, large]: &[Sandbox; 2], what: &str) {
     let status: fn(&Sandbox) -> f64 = |sandbox| cub(sandbox, "status");
     for (name, run) in [("`status`", status), ("SessionStart", start)] {
         let case = format!("{name}, no daemon: {} {what} against {}", ENTRIES[1], ENTRIES[0]);
-        row(&case, medians(30, || run(large), || run(small)), "ms", Some(2.0));
+        row(&case, medians(100, || run(large), || run(small)), "ms", Some(2.0));
     }
 }
 

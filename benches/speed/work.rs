@@ -80,8 +80,15 @@ pub fn growth() {
     }
 }
 
-/// All of the time counts as the loop's, the stand-in agent's included.
 pub fn run_overhead() {
+    for (place, flag) in [("warm lanes", ""), ("in place", " --in-place")] {
+        let case = format!("`cub run`, for each task, {place}, against 200 ms");
+        row(&case, (each_task_of_a_run(flag), 200.0), "ms", Some(1.0));
+    }
+}
+
+/// All of the time counts as the loop's, the stand-in agent's included.
+fn each_task_of_a_run(flag: &str) -> f64 {
     const TASKS: usize = 20;
     let sandbox = project(TASKS + 1, Shape::Chain, Transport::Socket);
     let result =
@@ -96,8 +103,8 @@ pub fn run_overhead() {
     );
     sandbox.commit_all("Add a check");
     // This makes the lane and the gate.
-    cub(&sandbox, "run --harness claude --once");
-    let each = cub(&sandbox, "run --harness claude --json") / TASKS as f64;
+    cub(&sandbox, &format!("run --harness claude --once{flag}"));
+    let each = cub(&sandbox, &format!("run --harness claude --json{flag}")) / TASKS as f64;
     assert_eq!(sandbox.cub("status --json").json()["states"]["closed"], TASKS + 1);
-    row("`cub run`, for each task, warm lanes, against 200 ms", (each, 200.0), "ms", Some(1.0));
+    each
 }

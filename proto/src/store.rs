@@ -112,6 +112,11 @@ impl Store {
         Self { address, private }
     }
 
+    /// As [`Self::at`], for a path with no link above it, in a repository that has no private store.
+    pub fn tracked_at(path: &Path) -> Self {
+        Self { address: path.to_owned(), private: None }
+    }
+
     /// Where the repository with this common folder keeps a private store.
     pub fn private_folder(common_dir: &Path) -> PathBuf {
         common_dir.join("cub/private")

@@ -77,8 +77,13 @@ pub fn refresh(project: &Project) {
     let found = last.clone().filter(is_current).or_else(|| {
         let found = look(project, &project.repository()?, last.as_deref())
             .unwrap_or_else(|why| OtherBranches { failure: Some(why), ..OtherBranches::default() });
+        let is_known = |last: &OtherBranches| {
+            last.took_git && (last.stamps, last.tips) == (found.stamps, found.tips)
+        };
         if found.took_git {
-            keep(project, SUMMARY, &found);
+            if !last.as_deref().is_some_and(is_known) {
+                keep(project, SUMMARY, &found);
+            }
         } else if last.is_some_and(|last| last.took_git) {
             let _ = cub_proto::disk::remove_file(&file);
         }

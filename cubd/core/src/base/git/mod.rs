@@ -6,6 +6,7 @@
 
 mod branches;
 mod commits;
+mod diff;
 mod remote;
 pub mod sparse;
 mod status;
@@ -23,6 +24,7 @@ use std::time::Duration;
 use cub_proto::{Failure, Result, env};
 
 use crate::base::process::{self, Finished, Leftovers};
+pub use diff::Diff;
 pub use status::{Change, Status, Tracked};
 pub use tips::Tips;
 pub use worktrees::{Repository, Sibling};
@@ -40,18 +42,23 @@ pub struct Git {
     /// In place of the checkout's own.
     index: Option<PathBuf>,
     /// As `key=value`, over the configuration.
-    setting: Option<String>,
+    settings: Vec<String>,
 }
 
 impl Git {
     /// For questions, which start no other program and so are safe in the shared daemon.
     pub fn at(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), may_start_helpers: false, index: None, setting: None }
+        Self {
+            folder: folder.to_owned(),
+            may_start_helpers: false,
+            index: None,
+            settings: Vec::new(),
+        }
     }
 
     /// At the top of a checkout that cub may change. Only a private daemon may.
     pub fn in_checkout(top: &Path) -> Self {
-        Self { folder: top.to_owned(), may_start_helpers: true, index: None, setting: None }
+        Self { may_start_helpers: true, ..Self::at(top) }
     }
 
     /// [`Self::in_checkout`] for the checkout that holds `folder`. It must have a commit.
@@ -73,7 +80,9 @@ impl Git {
 
     #[must_use]
     pub fn with(&self, setting: String) -> Self {
-        Self { setting: Some(setting), ..self.clone() }
+        let mut git = self.clone();
+        git.settings.push(setting);
+        git
     }
 
     pub fn folder(&self) -> &Path {
@@ -149,11 +158,16 @@ impl Git {
                        -c color.ui=false";
         let monitor = if self.may_start_helpers { "" } else { "-c core.fsmonitor=false" };
         let mut command = self.command(&format!("{options} {monitor}"), words, values);
-        if self.may_start_helpers {
+        if !self.may_start_helpers {
+            command.env("GIT_NO_LAZY_FETCH", "1");
+        }
+        // A fetch may ask for a password. Other questions are spared the fork that `isolate` needs.
+        if self.may_start_helpers
+            && Repository::containing(&self.folder).is_some_and(|it| it.is_partial_clone())
+        {
             process::isolate(&mut command);
         } else {
-            // Unlike `isolate`, this needs no fork of a daemon that may be large.
-            command.env("GIT_NO_LAZY_FETCH", "1").process_group(0);
+            command.process_group(0);
         }
         let seconds = env::text(env::GIT_SECONDS).and_then(|seconds| seconds.parse().ok());
         let limit = Duration::from_secs(seconds.unwrap_or(QUESTION_SECONDS));
@@ -163,7 +177,7 @@ impl Git {
     /// It starts no background work.
     fn command(&self, options: &str, words: &str, values: &[&str]) -> Command {
         let mut command = Command::new("git");
-        command.args(self.setting.iter().flat_map(|setting| ["-c", setting]));
+        command.args(self.settings.iter().flat_map(|setting| ["-c", setting]));
         command.arg("-C").arg(&self.folder);
         command.args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"]);
         command.args(options.split_whitespace().chain(words.split_whitespace())).args(values);
@@ -212,4 +226,22 @@ fn verb(words: &str) -> &str {
 
 fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes.strip_suffix(b"\n").unwrap_or(bytes)).into_owned()
+}
+
+#[cfg(test)]
+#[cfg(target_os = "linux")]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_question_that_may_fetch_cannot_reach_the_terminal() {
+        let folder = tempfile::tempdir().unwrap();
+        let git = Git::in_checkout(folder.path());
+        git.change("init --quiet", &[]).unwrap();
+        let git = git.with("alias.session=!cut -d' ' -f6 /proc/self/stat".into());
+        let ours = git.ask("session", &[]).unwrap();
+        assert_eq!(git.ask("session", &[]).unwrap(), ours);
+        std::fs::write(folder.path().join(".git/objects/pack/pack-0.promisor"), "").unwrap();
+        assert_ne!(git.ask("session", &[]).unwrap(), ours);
+    }
 }

@@ -131,7 +131,7 @@ impl Git {
         Ok(self.ask_if("check-ignore --quiet --", &[path])?.is_some())
     }
 
-    /// The paths that differ between two commits, or between `--cached` and one.
+    /// The paths that `git diff` lists with these options and commits. For two commits, see [`Self::between`].
     pub fn differing(&self, commits: &[&str]) -> Result<Vec<PathBuf>> {
         let words = "diff --name-only -z --no-renames --no-relative";
         Ok(paths_in(&self.ask_bytes(words, &[commits, &["--"]].concat(), &[])?))
@@ -195,6 +195,16 @@ impl Git {
         Ok(repository.git_dir.join(name))
     }
 
+    /// Each stash's commit and subject, a line each.
+    pub fn stashes(&self) -> Result<String> {
+        let has_none =
+            |it: Repository| !it.has_reftable() && !it.common_dir.join("logs/refs/stash").exists();
+        if Repository::containing(&self.folder).is_some_and(has_none) {
+            return Ok(String::new());
+        }
+        self.ask("stash list", &["--format=%H %gs"])
+    }
+
     /// The git command that was stopped half way, if any.
     pub fn operation_under_way(&self) -> Result<Option<&'static str>> {
         let folder = self.own_file("")?;
@@ -223,7 +233,7 @@ impl Git {
     }
 }
 
-fn path_of(bytes: &[u8]) -> PathBuf {
+pub(super) fn path_of(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes.strip_suffix(b"/").unwrap_or(bytes)).into()
 }
 

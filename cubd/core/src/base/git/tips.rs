@@ -85,7 +85,7 @@ impl Repository {
     }
 }
 
-fn is_object(word: &str) -> bool {
+pub(super) fn is_object(word: &str) -> bool {
     word.len() >= 40 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 

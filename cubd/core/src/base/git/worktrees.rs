@@ -1,6 +1,8 @@
 //! Finds a repository's worktrees from its files. Every task command needs them, and starting git
 //! would cost more than the command.
 
+use std::fs::File;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use cub_proto::{Result, Store, is_worktree_root};
@@ -34,6 +36,8 @@ const MAIN_WORKTREE_NOTE: &str = "cub/main-worktree";
 const WORKSPACE_NOTES: &str = "cub/jj-workspaces";
 /// Paths on one command line of git.
 const MAX_NAMED: usize = 100;
+/// From this many, git itself looks at files in threads.
+const FILES_WORTH_THREADS: u32 = 1000;
 
 impl Repository {
     pub fn containing(folder: &Path) -> Option<Self> {
@@ -65,6 +69,12 @@ impl Repository {
         branch_of(&self.git_dir)
     }
 
+    /// Whether git fetches objects when it needs them.
+    pub(super) fn is_partial_clone(&self) -> bool {
+        let mut packs = paths_in(&self.common_dir.join("objects/pack"));
+        packs.any(|file| file.extension().is_some_and(|it| it == "promisor"))
+    }
+
     /// Git's name for this worktree, which is empty for the main one. A jj workspace has its path.
     pub fn worktree_name(&self) -> String {
         self.name_of(&self.git_dir)
@@ -87,10 +97,14 @@ impl Repository {
             worktrees.extend(self.main_worktree().map(|main| (main, self.common_dir.clone())));
         }
         worktrees.sort();
+        // Every call lists these, and to look into each worktree again would take most of its time.
+        let is_plain =
+            inside == Path::new(".cub") && !Store::private_folder(&self.common_dir).is_dir();
+        let store_at = if is_plain { Store::tracked_at } else { Store::at };
         worktrees
             .into_iter()
             .map(|(worktree, git_dir)| Sibling {
-                store: Store::at(&worktree.join(inside)),
+                store: store_at(&worktree.join(inside)),
                 worktree: self.name_of(&git_dir),
                 git_dir,
             })
@@ -115,15 +129,21 @@ impl Repository {
         self.changes_at(&Git::at(&self.worktree), options, Vec::new())
     }
 
-    /// The same, without a folder that is given from the top of the worktree. Git lists a folder
-    /// even then, unless that is ignored. So `rules` must name a file that ignores it.
+    /// The same, without a folder of so many `files` that is given from the top of the worktree. Git
+    /// lists a folder even then, unless that is ignored. So `rules` must name a file that ignores it.
     pub fn changes_outside(
         &self,
         folder: &Path,
+        files: u32,
         rules: &Path,
         options: &str,
     ) -> Result<Vec<Change>> {
-        let (git, outside) = (Git::at(&self.worktree), pathspec("exclude,", folder));
+        let (mut git, outside) = (Git::at(&self.worktree), pathspec("exclude,", folder));
+        // Git would start threads for that folder's files too, which then have nothing to do.
+        let others = self.files_in_index().and_then(|all| all.checked_sub(files));
+        if others.is_some_and(|others| others < FILES_WORTH_THREADS) {
+            git = git.with("core.preloadIndex=false".to_owned());
+        }
         let hurried = git.with(format!("core.excludesFile={}", rules.display()));
         let mut changes = self.changes_at(&hurried, options, vec![outside.clone()])?;
         // That file has taken the place of the user's own, which may ignore some of these.
@@ -137,6 +157,13 @@ impl Repository {
             );
         }
         Ok(changes)
+    }
+
+    /// The count follows the index's signature and version.
+    fn files_in_index(&self) -> Option<u32> {
+        let mut count = [0; 4];
+        File::open(self.git_dir.join("index")).ok()?.read_exact_at(&mut count, 8).ok()?;
+        Some(u32::from_be_bytes(count))
     }
 
     fn changes_at(

@@ -18,7 +18,7 @@ use crate::store::tasks::TaskFile;
 
 #[derive(Clone)]
 pub struct Backlog {
-    pub analysis: Arc<Analysis>,
+    pub(crate) analysis: Arc<Analysis>,
     pub(crate) claims: BTreeMap<usize, CurrentClaim>,
     pub(crate) now: Timestamp,
     /// About lines and settings that could not be used.
@@ -65,6 +65,10 @@ fn positions<'a>(tasks: impl Iterator<Item = TaskView<'a>>) -> Vec<usize> {
 }
 
 impl Backlog {
+    pub fn today(&self) -> Date {
+        self.analysis.today
+    }
+
     pub fn file(&self) -> &TaskFile {
         &self.analysis.file
     }

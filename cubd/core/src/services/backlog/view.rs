@@ -59,7 +59,7 @@ impl<'a> TaskView<'a> {
 
     /// Its deadline, if that is past or near.
     pub fn near_deadline(&self) -> Option<Date> {
-        self.deadline().filter(|day| self.backlog.analysis.today.duration_until(*day) <= SOON)
+        self.deadline().filter(|day| self.backlog.today().duration_until(*day) <= SOON)
     }
 
     /// The lower, the sooner it should be started.
@@ -160,7 +160,7 @@ impl<'a> TaskView<'a> {
 
     fn hold_cause(&self) -> Option<Hold<'a>> {
         let backlog = self.backlog;
-        hold_of(backlog.graph(), backlog.tasks(), self.position, backlog.analysis.today)
+        hold_of(backlog.graph(), backlog.tasks(), self.position, backlog.today())
     }
 
     /// Itself or the task above it whose label puts it on hold.
@@ -214,7 +214,7 @@ impl<'a> TaskView<'a> {
             labels: self.labels.clone(),
             due: self.due.map(|day| day.to_string()).unwrap_or_default(),
             deadline: self.deadline().map(|day| day.to_string()).unwrap_or_default(),
-            overdue: self.deadline().is_some_and(|day| day < self.backlog.analysis.today),
+            overdue: self.deadline().is_some_and(|day| day < self.backlog.today()),
             comments: details.comments.into_iter().map(comment_to_wire).collect(),
             feedback: Vec::from_iter(details.feedback.iter().map(|it| v1::Comment {
                 author: it.by.clone(),

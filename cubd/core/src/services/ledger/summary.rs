@@ -57,7 +57,7 @@ pub(super) fn current(
     }
     let has_same_files = !is_edited && known.has_same_files(project);
     if !has_same_files || !known.recheck.is_empty() || !changes.tasks.is_empty() {
-        let (mut next, mut all) = (Summary::clone(&known), known.figures());
+        let (mut next, mut all) = (known.without_figures(), known.figures());
         next.revision = changes.revision;
         let (dropped, new_files) =
             if has_same_files { Default::default() } else { next.compare_files(project, &mut all) };

@@ -148,7 +148,7 @@ pub fn preview<T>(
     let claims = before.claimed().filter_map(|(task, it)| Some((position(task)?, it.clone())));
     let claims = BTreeMap::from_iter(claims);
     let taken = claims.keys().copied().collect();
-    let analysis = Arc::new(Analysis::new(file, graph, before.analysis.today, taken));
+    let analysis = Arc::new(Analysis::new(file, graph, before.today(), taken));
     let after = Backlog {
         analysis,
         claims,

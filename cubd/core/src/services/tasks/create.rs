@@ -50,7 +50,7 @@ pub(super) fn checked_priority(priority: u32) -> Result<u8> {
 /// `None` for no date.
 pub(super) fn checked_due(edit: &Edit, typed: &str) -> Result<Option<Date>> {
     let is_given = !["", "none"].contains(&typed.trim());
-    is_given.then(|| moments::day_ahead(typed, edit.before.analysis.today)).transpose()
+    is_given.then(|| moments::day_ahead(typed, edit.before.today())).transpose()
 }
 
 pub(super) fn checked_labels(labels: &[String]) -> Result<Vec<String>> {

@@ -64,7 +64,7 @@ pub fn check(edit: &Edit, after: &Tasks) -> Result<()> {
                 .hint("Stop here. Your work is kept on a branch"));
         }
     }
-    let is_held = |task: &Task| task.hold_label(edit.before.analysis.today).is_some();
+    let is_held = |task: &Task| task.hold_label(edit.before.today()).is_some();
     let oversteps = |id: &&String| match (edit.before.tasks().get(id), after.get(id)) {
         (Some(old), Some(new)) => old.status != new.status || is_held(old) && !is_held(new),
         (old, _) => old.is_some(),

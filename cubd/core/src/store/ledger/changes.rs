@@ -19,7 +19,7 @@ pub fn uncommitted(
     options: &str,
 ) -> Result<Vec<Change>> {
     let (folder, file) = (project.path(FOLDER), project.store().local().join(FILE));
-    let (Some(state), Ok(folder)) = (
+    let (Some((state, files)), Ok(folder)) = (
         state(project, repository).filter(|_| !project.store().is_private()),
         folder.strip_prefix(&repository.worktree),
     ) else {
@@ -33,7 +33,7 @@ pub fn uncommitted(
         .replace('[', r"\[");
     let rules = format!("# {state:x}\n/{escaped}/\n").into_bytes();
     if read_optional(&file).is_ok_and(|known| known.is_some_and(|known| known == rules)) {
-        return repository.changes_outside(folder, &file, options);
+        return repository.changes_outside(folder, files, &file, options);
     }
     let changes = repository.changes(options)?;
     // Git lists an untracked folder in place of its files.
@@ -43,10 +43,11 @@ pub fn uncommitted(
     Ok(changes)
 }
 
-/// Stands for the entries, git's index and HEAD. `None` if stamps cannot vouch for them.
-fn state(project: &Project, repository: &Repository) -> Option<u64> {
+/// What stands for the entries, git's index and HEAD, and how many entries have files. `None` if stamps
+/// cannot vouch for them.
+fn state(project: &Project, repository: &Repository) -> Option<(u64, u32)> {
     let summary = locked(&project.cache::<Cache>().0).clone()?;
     let of_git = |name| stamp(&repository.git_dir.join(name)).filter(|&it| it != TOO_YOUNG);
     let state = (summary.folder, summary.files, of_git("index")?, of_git("logs/HEAD")?);
-    summary.has_same_files(project).then(|| hash(state))
+    summary.has_same_files(project).then(|| (hash(state), summary.totals.files))
 }

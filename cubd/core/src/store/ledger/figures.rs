@@ -1,5 +1,6 @@
 //! A few figures of each entry, which is all that a suggestion or a task write needs.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use jiff::civil::Date;
@@ -89,18 +90,28 @@ impl Figures {
         self.stamp.map(|_| self.other_name.clone().unwrap_or_else(|| file_name(&self.id)))
     }
 
+    pub fn micro_usd(&self) -> i64 {
+        micro_usd(self.cost_usd)
+    }
+
     /// When it was finished, or last worked on.
     pub fn time(&self) -> Option<Timestamp> {
         Timestamp::from_microsecond(self.microsecond?).ok()
     }
-
-    pub fn dollars_by_day(&self) -> impl Iterator<Item = (Date, f64)> {
-        let day = |hours| Date::ZERO.checked_add(SignedDuration::from_hours(hours)).ok();
-        self.days.iter().filter_map(move |it| Some((day(it.hours)?, it.cost_usd)))
-    }
 }
 
 impl AllFigures {
+    /// What was spent on each day, in millionths of a dollar.
+    pub fn micro_usd_by_day(&self) -> Vec<(Date, i64)> {
+        let mut days = BTreeMap::<i64, i64>::new();
+        for day in self.entries.iter().flat_map(|it| &it.days) {
+            let total = days.entry(day.hours).or_default();
+            *total = total.saturating_add(micro_usd(day.cost_usd));
+        }
+        let date = |hours| Date::ZERO.checked_add(SignedDuration::from_hours(hours)).ok();
+        days.into_iter().filter_map(|(hours, total)| Some((date(hours)?, total))).collect()
+    }
+
     fn place(&self, id: &str) -> Result<usize, usize> {
         self.entries.binary_search_by(|it| it.id.as_str().cmp(id))
     }
@@ -119,4 +130,8 @@ impl AllFigures {
             Err(place) => self.entries.insert(place, figures),
         }
     }
+}
+
+fn micro_usd(dollars: f64) -> i64 {
+    (dollars * 1e6).round() as i64
 }

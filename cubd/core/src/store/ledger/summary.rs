@@ -75,6 +75,9 @@ pub struct Totals {
     pub unpriced_tokens: u64,
     #[prost(bool, tag = 5)]
     pub has_unknown: bool,
+    /// The entries that have a file.
+    #[prost(uint32, tag = 6)]
+    pub files: u32,
 }
 
 /// `None` if there is no such file. Take it before reading the file.
@@ -98,6 +101,12 @@ impl Summary {
         Self { origin, ..Self::default() }
     }
 
+    /// A copy that waits for [`Self::set_figures`].
+    pub fn without_figures(&self) -> Self {
+        let Self { origin, folder, revision, files, .. } = *self;
+        Self { origin, folder, revision, files, recheck: self.recheck.clone(), ..Self::default() }
+    }
+
     pub fn figures(&self) -> AllFigures {
         AllFigures::decode(&self.figures[..]).expect("`set_figures` of this build wrote them")
     }
@@ -111,6 +120,7 @@ impl Summary {
             tokens: sum(|it| it.tokens),
             unpriced_tokens: sum(|it| it.unpriced_tokens),
             has_unknown: entries().any(|it| it.has_unknown),
+            files: entries().filter(|it| it.stamp.is_some()).count() as u32,
         };
         self.waiting =
             entries().filter(|it| it.is_behind || it.unreviewed_on.is_some()).cloned().collect();

@@ -115,7 +115,7 @@ impl Branch<'_> {
             }
             Ok((merge, (work, verification)))
         })?;
-        let files = layout.work_files(git.differing(&[&work.from, &work.to])?);
+        let files = layout.work_files(git.between(&work.from, &work.to)?.paths.clone());
         let commits = commits_in(git, &format!("{}..{}", work.from, work.to))?;
         Ok(Approved { tip: merge.commit, commits, files, verification })
     }

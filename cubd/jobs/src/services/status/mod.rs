@@ -63,7 +63,7 @@ fn spend(
     backlog: &Backlog,
     with_tasks: bool,
 ) -> Result<SpendSummary> {
-    let Totals { entries, cost_usd, tokens, unpriced_tokens, has_unknown: unknown } = totals;
+    let Totals { entries, cost_usd, tokens, unpriced_tokens, has_unknown: unknown, .. } = totals;
     let mut spend =
         SpendSummary { entries, cost_usd, tokens, unpriced_tokens, unknown, tasks: Vec::new() };
     if with_tasks {

@@ -67,7 +67,7 @@ impl Attempt<'_> {
     fn free_lane(&mut self, workspace: &Workspace) -> Result<()> {
         if workspace.exists() {
             let folder = self.state.file(&self.run.folder, ".ignored");
-            let ignored = workspace.move_ignored(&folder)?;
+            let ignored = workspace.empty_lane(&folder, &self.kept_folder())?;
             let moved = format!("moved to {}", self.run.project.relative(&folder));
             let fates = [
                 (ignored.moved, &*moved),
@@ -78,6 +78,6 @@ impl Attempt<'_> {
                     .push(format!("Ignored by git, and {fate}: {}", name_some(paths)));
             }
         }
-        workspace.free_lane(self.run.checkout, &self.kept_folder())
+        workspace.free_lane(self.run.checkout)
     }
 }

@@ -28,6 +28,7 @@ use super::verdict::{Cause, NotDone};
 use super::workspace::Workspace;
 use super::{Run, prompt};
 use crate::base::files::FileLock;
+use crate::base::git::Status;
 use crate::base::locked;
 use crate::model::task::waiting::Span;
 use crate::store::lanes::Role;
@@ -123,8 +124,9 @@ impl<'a> Attempt<'a> {
 
         self.summary = self.run_agent_for_request(&agent, has_relief, prompt, &workspace)?;
         self.require_open_task()?;
-        workspace.require_no_nested_repository()?;
-        let mut work = self.commit(&mut workspace, conflicts.as_deref())?;
+        let status = workspace.status()?;
+        workspace.require_no_nested_repository(&status)?;
+        let mut work = self.commit(&mut workspace, &status, conflicts.as_deref())?;
         let files = workspace.files_between(&workspace.place.base, &work)?;
         if files.is_empty() {
             return Err(NotDone::new(Cause::NoEvidence, "the agent changed no file"));
@@ -140,7 +142,8 @@ impl<'a> Attempt<'a> {
         if self.lane.is_none() {
             self.verify_in_place(&workspace, &work)?;
             // What the checks wrote would keep the next run in place from starting.
-            work = self.commit(&mut workspace, None)?;
+            let status = workspace.status()?;
+            work = self.commit(&mut workspace, &status, None)?;
             self.require_approval(&Span { from: workspace.place.base.clone(), to: work.clone() })?;
             run.confirm_lease(&self.task.id)?;
         }
@@ -165,11 +168,13 @@ impl<'a> Attempt<'a> {
     fn commit(
         &mut self,
         workspace: &mut Workspace,
+        status: &Status,
         conflicts: Option<&[PathBuf]>,
     ) -> Result<String, NotDone> {
         let run = self.run;
         let message = run.settings.messages.for_work(&self.task);
-        let work = workspace.commit(&run.branch, &message, conflicts, &|| run.must_stop_now());
+        let work =
+            workspace.commit(status, &run.branch, &message, conflicts, &|| run.must_stop_now());
         self.remember(workspace)?;
         work
     }

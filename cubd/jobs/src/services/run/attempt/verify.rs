@@ -167,7 +167,7 @@ impl Attempt<'_> {
                 Err(_) => {}
             }
         }
-        let ignored = workspace.new_ignored_files()?;
+        let ignored = workspace.new_ignored_files(&workspace.status()?);
         let without = format!(", without what git ignores: {}", name_some(&ignored));
         let reason = failed.reason.clone() + if ignored.is_empty() { "" } else { &without };
         Ok(NotDone { reason, ..failed })

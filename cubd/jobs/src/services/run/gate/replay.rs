@@ -14,7 +14,7 @@ impl Gate<'_> {
         let onto = run.tip()?;
         self.go_to(&onto, Cause::Runner)?;
         for Span { from, to } in changes {
-            let mut records = git.differing(&[from, to])?;
+            let mut records = git.between(from, to)?.paths.clone();
             records.retain(|path| !run.checkout.layout.is_work(path));
             let tree = git.tree_with(to, from, &records)?;
             let change = git.change("commit-tree --no-gpg-sign -m Change -p", &[from, &tree])?;

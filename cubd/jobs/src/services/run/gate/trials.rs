@@ -32,10 +32,9 @@ impl Gate<'_> {
             return Ok(Vec::new());
         }
         self.warn_of_rewrites()?;
-        let range = [&*merge.onto, &merge.commit];
-        let mut changed = self.git.differing(&range)?;
+        let diff = self.git.between(&merge.onto, &merge.commit)?;
+        let mut changed = diff.paths.clone();
         changed.retain(|path| self.run.checkout.layout.is_work(path));
-        let added = self.git.differing(&["--diff-filter=A", range[0], range[1]])?;
         let tracked = self.git.tracked()?.into_iter().filter(|file| file.is_regular());
         let is_gone = |path: &&PathBuf| self.git.folder().join(path).symlink_metadata().is_err();
         let all = tracked.map(|file| file.path).chain(changed.iter().filter(is_gone).cloned());
@@ -44,7 +43,7 @@ impl Gate<'_> {
             merge,
             all: all.collect(),
             changed,
-            added: added.into_iter().collect(),
+            added: diff.added.iter().cloned().collect(),
         };
         let judges = trees.require_old_judges_to_agree()?;
         trees.require_tests_to_stay(&judges)?;

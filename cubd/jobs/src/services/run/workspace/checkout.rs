@@ -99,7 +99,7 @@ impl Checkout {
         if self.git.ask_if("config --type=bool commit.gpgSign", &[])?.as_deref() != Some("true") {
             return Ok(());
         }
-        let signed = self.git.ask("commit-tree --gpg-sign -m Test HEAD^{tree}", &[]);
+        let signed = self.git.change("commit-tree --gpg-sign -m Test HEAD^{tree}", &[]);
         signed.map(drop).map_err(|failure| {
             Failure::conflict(format!("git cannot sign a commit with nobody to ask: {failure}"))
                 .hint("Unlock your key in its agent for as long as the run takes, or turn signing off here with `git config commit.gpgSign false`")

@@ -5,7 +5,9 @@ use std::process::Command;
 
 use cub_proto::{Failure, Result, disk};
 
+use super::uncommitted::Ignored;
 use super::{Checkout, Place, Workspace};
+use crate::base::git::Status;
 use crate::base::process::complaint;
 use crate::store::lanes::{Slot, is_in_lane};
 
@@ -55,10 +57,11 @@ impl Workspace {
         }
         git.change("symbolic-ref HEAD", &[&own_ref])?;
         git.change("reset --quiet", &[])?;
-        self.move_untracked(kept_folder)?;
+        self.move_untracked(&git.status()?, kept_folder)?;
         if self.place.worktree.is_some() {
             // A lane stays at the kept commit, which has only a pointer to each of these.
-            self.nested_repositories()?.iter().try_for_each(|it| self.move_out(it, kept_folder))?;
+            let nested = self.nested_repositories(&git.status()?)?;
+            nested.iter().try_for_each(|it| self.move_out(it, kept_folder))?;
         }
         Ok(has_work.then_some(keeper))
     }
@@ -73,8 +76,8 @@ impl Workspace {
     }
 
     /// Moves away repositories that the agent cloned, and files that only its `.gitignore` hid.
-    fn move_untracked(&self, kept_folder: &Path) -> Result<()> {
-        for change in self.git.status()?.changes {
+    fn move_untracked(&self, status: &Status, kept_folder: &Path) -> Result<()> {
+        for change in &status.changes {
             // What is inside the attempt's lane would be cleaned away.
             let stays = self.place.worktree.is_none() && change.is_worktree(&self.git);
             if change.untracked && self.is_work(&change.path) && !stays {
@@ -100,11 +103,22 @@ impl Workspace {
         moved.status.success().then_some(()).ok_or_else(|| Failure::other(complaint(&moved)))
     }
 
+    /// Moves out of a lane what no commit has.
+    pub fn empty_lane(&self, ignored_folder: &Path, kept_folder: &Path) -> Result<Ignored> {
+        let mut status = self.git.status()?;
+        let ignored = self.move_ignored(&status, ignored_folder)?;
+        // One of those may be the `.gitignore` that hid others.
+        if !ignored.moved.is_empty() {
+            status = self.git.status()?;
+        }
+        self.move_untracked(&status, kept_folder)?;
+        Ok(ignored)
+    }
+
     /// Frees a lane whose changes are safe, and deletes its branch if that has been merged.
-    pub fn free_lane(&self, checkout: &Checkout, kept_folder: &Path) -> Result<()> {
+    pub fn free_lane(&self, checkout: &Checkout) -> Result<()> {
         let Some(folder) = &self.place.worktree else { return Ok(()) };
         if self.exists() {
-            self.move_untracked(kept_folder)?;
             self.git.change("update-ref --no-deref HEAD HEAD", &[])?;
         }
         // Git refuses to delete a branch with commits that would be lost.

@@ -51,8 +51,8 @@ impl Checkout {
     }
 
     fn in_the_way(&self, status: Status, onto: &str, commit: &str) -> Result<Vec<PathBuf>> {
-        let changes = self.git.differing(&[onto, commit])?;
-        let changed = HashSet::<&Path>::from_iter(changes.iter().map(PathBuf::as_path));
+        let diff = self.git.between(onto, commit)?;
+        let changed = HashSet::<&Path>::from_iter(diff.paths.iter().map(PathBuf::as_path));
         let mut paths = Vec::from_iter(status.changes.into_iter().map(|change| change.path));
         paths.retain(|path| path.ancestors().any(|part| changed.contains(part)));
         Ok(paths)
@@ -76,7 +76,7 @@ impl Checkout {
         let Err(failure) = self.git.change(&format!("{options} {words}"), &[commit]) else {
             return Ok(Landing::Done);
         };
-        let mut added = self.git.differing(&["--diff-filter=A", onto, commit])?;
+        let mut added = self.git.between(onto, commit)?.added.clone();
         added.retain(|path| self.git.folder().join(path).symlink_metadata().is_ok());
         if added.is_empty() { Err(failure) } else { Ok(Landing::InTheWay(added)) }
     }

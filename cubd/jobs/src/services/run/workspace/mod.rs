@@ -85,6 +85,11 @@ impl Workspace {
         self.layout.root_in(&self.git)
     }
 
+    /// In a large repository this is what takes time, so steps that change nothing share one.
+    pub fn status(&self) -> Result<Status> {
+        self.git.status()
+    }
+
     /// A worktree's own copy of the task file, if the agent has edited it.
     pub fn edited_task_file(&self, run_branch: &str) -> Result<Option<PathBuf>> {
         let (Some(worktree), Some(store)) = (&self.place.worktree, &self.layout.store) else {
@@ -122,9 +127,13 @@ impl Workspace {
         self.git.stage(&Vec::from_iter(work.map(|change| change.path.clone())))?;
         // The runner keeps the records in the main checkout, so a worktree's must not be merged.
         if self.place.worktree.is_some() && !self.has_records_of_others(status)? {
-            let mut records = self.git.differing(&["--cached", &self.place.base])?;
-            records.retain(|path| !self.layout.is_work(path));
+            let staged = self.git.differing(&["--cached", &self.place.base])?;
+            let (work, records): (Vec<_>, Vec<_>) =
+                staged.into_iter().partition(|path| self.layout.is_work(path));
             self.git.restore(&self.place.base, &records)?;
+            if status.head == self.place.base {
+                return Ok(!work.is_empty());
+            }
         }
         Ok(self.git.ask_if("diff --cached --quiet", &[])?.is_none())
     }
@@ -134,13 +143,13 @@ impl Workspace {
     /// refuses the commit, as formatters do, it commits once more.
     pub fn commit(
         &mut self,
+        status: &Status,
         run_branch: &str,
         message: &str,
         conflicts: Option<&[PathBuf]>,
         cancelled: &dyn Fn() -> bool,
     ) -> Result<String, NotDone> {
         let refuse = |reason: String| Err(NotDone::new(Cause::Commit, reason));
-        let status = self.git.status()?;
         if status.branch != self.place.branch {
             return refuse(format!("the agent left the branch {}", self.place.branch));
         }
@@ -156,15 +165,15 @@ impl Workspace {
             return refuse(format!("conflict markers remain in {}", name_some(&marked)));
         }
         self.git.quit_operation()?;
-        if self.place.worktree.is_some() && !self.is_at_base(&status)? {
+        if self.place.worktree.is_some() && !self.is_at_base(status)? {
             self.place.base = self.merged_base(run_branch)?;
         }
-        if self.place.worktree.is_some() && self.has_records_of_others(&status)? {
+        if self.place.worktree.is_some() && self.has_records_of_others(status)? {
             let reason = "the agent merged another branch, whose changes to cub's tasks or ledger cannot land from a lane";
             return Err(NotDone::new(Cause::Commit, reason)
                 .hint(format!("If the task needs that branch, merge it into {run_branch} first")));
         }
-        let staged = self.stage_work(&status)?;
+        let staged = self.stage_work(status)?;
         let tree = self.git.change("write-tree", &[])?;
         let mut committed = self.commit_staged(staged, message, cancelled);
         if committed.as_ref().is_err_and(|not_done| not_done.cause == Cause::Commit) {
@@ -208,7 +217,7 @@ impl Workspace {
 
     /// The project's files that differ between two commits.
     pub fn files_between(&self, older: &str, newer: &str) -> Result<Vec<PathBuf>> {
-        let mut paths = self.git.differing(&[older, newer])?;
+        let mut paths = self.git.between(older, newer)?.paths.clone();
         paths.retain(|path| self.layout.is_work(path));
         Ok(paths)
     }

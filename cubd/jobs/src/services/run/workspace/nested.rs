@@ -5,14 +5,17 @@ use std::path::PathBuf;
 use cub_proto::Result;
 
 use super::{Workspace, name_some};
+use crate::base::git::Status;
 use crate::services::run::verdict::{Cause, NotDone};
 
 impl Workspace {
-    pub(super) fn nested_repositories(&self) -> Result<Vec<PathBuf>> {
+    pub(super) fn nested_repositories(&self, status: &Status) -> Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
         // `git add` takes one in as a bare pointer to its commit.
-        let mut paths = self.git.differing(&["--cached", "--diff-filter=AT", &self.place.base])?;
-        let changes = self.git.status()?.changes.into_iter();
-        paths.extend(changes.filter(|change| change.nested).map(|change| change.path));
+        if status.head != self.place.base || status.changes.iter().any(|change| change.staged) {
+            paths = self.git.differing(&["--cached", "--diff-filter=AT", &self.place.base])?;
+        }
+        paths.extend(status.changes.iter().filter(|it| it.nested).map(|it| it.path.clone()));
         paths.retain(|path| {
             self.is_work(path) && self.git.folder().join(path).join(".git").is_dir()
         });
@@ -25,8 +28,8 @@ impl Workspace {
     }
 
     /// Fails if there is one, since its files would be in no commit of the project.
-    pub fn require_no_nested_repository(&self) -> Result<(), NotDone> {
-        let paths = self.nested_repositories()?;
+    pub fn require_no_nested_repository(&self, status: &Status) -> Result<(), NotDone> {
+        let paths = self.nested_repositories(status)?;
         if paths.is_empty() {
             return Ok(());
         }

@@ -38,8 +38,8 @@ impl Workspace {
         let Some(fork) = self.git.merge_base(&[&self.place.base, commit])? else {
             return Ok(false);
         };
-        let paths = self.git.differing(&[&fork, commit])?;
-        Ok(paths.iter().any(|path| self.layout.kind(path) == Kind::Record))
+        let diff = self.git.between(&fork, commit)?;
+        Ok(diff.paths.iter().any(|path| self.layout.kind(path) == Kind::Record))
     }
 
     /// Restores each record file that is gone, or is an older version of itself, as after

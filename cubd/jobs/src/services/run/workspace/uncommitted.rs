@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use cub_proto::{Result, disk};
 
 use super::Workspace;
-use crate::base::git::Git;
+use crate::base::git::{Git, Status};
 
 /// Room for settings and results, but not for dependencies or build output.
 const MAX_IGNORED_BYTES: u64 = 10 << 20;
@@ -24,16 +24,16 @@ pub struct Ignored {
 
 impl Workspace {
     /// The ignored files and folders that the attempt made, less the caches that keep a lane warm.
-    pub fn new_ignored_files(&self) -> Result<Vec<PathBuf>> {
-        let mut paths = self.git.status()?.ignored;
+    pub fn new_ignored_files(&self, status: &Status) -> Vec<PathBuf> {
+        let mut paths = status.ignored.clone();
         paths.retain(|path| self.is_work(path) && !is_cache(self.git.folder(), path));
-        Ok(paths)
+        paths
     }
 
     /// Moves the attempt's ignored files to `folder`, as far as there is room.
-    pub fn move_ignored(&self, folder: &Path) -> Result<Ignored> {
+    pub(super) fn move_ignored(&self, status: &Status, folder: &Path) -> Result<Ignored> {
         let (mut ignored, mut room) = (Ignored::default(), MAX_IGNORED_BYTES);
-        for path in self.new_ignored_files()? {
+        for path in self.new_ignored_files(status) {
             match room_after(self.git.folder().join(&path), room) {
                 Some(left) => {
                     self.move_out(&path, folder)?;
@@ -48,7 +48,7 @@ impl Workspace {
 
     /// The commits of the stashes that were made on this branch. All worktrees share one list.
     pub fn stashes(&self) -> Result<Vec<String>> {
-        let list = self.git.ask("stash list", &["--format=%H %gs"])?;
+        let list = self.git.stashes()?;
         let made_here = format!(" {}: ", self.place.branch);
         let stashes = list.lines().filter(|line| line.contains(&made_here));
         Ok(stashes.filter_map(|line| Some(line.split_once(' ')?.0.to_owned())).collect())

@@ -1,7 +1,5 @@
 //! Reads costs and failures from the ledger's summary.
 
-use std::collections::BTreeMap;
-
 use jiff::Timestamp;
 
 use crate::base::clock;
@@ -9,21 +7,16 @@ use crate::model::ledger::Attempt;
 use crate::services::backlog::Backlog;
 use crate::services::ledger::Ledger;
 use crate::services::suggest::facts::{DailyCosts, Spend};
-use crate::store::ledger::figures::Figures;
+use crate::store::ledger::figures::{AllFigures, Figures};
 
 pub fn facts(
     ledger: &Ledger,
-    entries: &[Figures],
+    all: &AllFigures,
     backlog: &Backlog,
     now: Timestamp,
 ) -> (Vec<Spend>, DailyCosts) {
-    let mut days = BTreeMap::<_, i64>::new();
-    for (day, dollars) in entries.iter().flat_map(Figures::dollars_by_day) {
-        let total = days.entry(day).or_default();
-        *total = total.saturating_add(micro_usd(dollars));
-    }
-    let daily = DailyCosts { today: clock::local_date(now), micro_usd: Vec::from_iter(days) };
-    let tasks = entries.iter().filter(|it| !it.is_planning);
+    let daily = DailyCosts { today: clock::local_date(now), micro_usd: all.micro_usd_by_day() };
+    let tasks = all.entries.iter().filter(|it| !it.is_planning);
     (tasks.map(|figures| spend(ledger, backlog, figures)).collect(), daily)
 }
 
@@ -37,7 +30,7 @@ fn spend(ledger: &Ledger, backlog: &Backlog, figures: &Figures) -> Spend {
     let error =
         |attempt: &&Attempt| attempt.error_summary.clone().or(attempt.error_category.clone());
     Spend {
-        micro_usd: micro_usd(figures.cost_usd),
+        micro_usd: figures.micro_usd(),
         at: figures.time(),
         unfinished,
         failures: failed.len() as u32,
@@ -55,8 +48,4 @@ fn has_failed(attempt: &Attempt) -> bool {
                 || (attempt.session_id.is_none() && attempt.completed_at.is_some())
         }
     }
-}
-
-fn micro_usd(dollars: f64) -> i64 {
-    (dollars * 1e6).round() as i64
 }

@@ -35,7 +35,7 @@ pub fn facts(
     let backlog = crate::services::backlog::load(project, caller, now)?;
     let mut warnings = backlog.warnings.clone();
     let items = inbox::items(project, &backlog, summary.as_ref().map_or(&[], |it| &it.waiting));
-    let costs = summary.map(|it| ledger::facts(ledger, &it.figures().entries, &backlog, now));
+    let costs = summary.map(|it| ledger::facts(ledger, &it.figures(), &backlog, now));
     let (ledger, daily_costs) = or_warn(costs, &mut warnings);
     let mut git = or_warn(git::facts(project), &mut warnings);
     if let Some(git) = &mut git {

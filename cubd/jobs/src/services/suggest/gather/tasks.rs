@@ -64,7 +64,7 @@ fn due(backlog: &Backlog) -> Vec<Due> {
     let describe = |task: TaskView| {
         let (needed, day) = (backlog.graph().upstream([task.position]), task.due?);
         let next = backlog.ready().find(|other| needed[other.position]).map(work);
-        Some(Due { work: work(task), day, is_past: day < backlog.analysis.today, next })
+        Some(Due { work: work(task), day, is_past: day < backlog.today(), next })
     };
     let first = near.sorted_by_key(|task| (task.due, task.priority, task.position)).take(MOST_DUE);
     first.filter_map(describe).collect()
