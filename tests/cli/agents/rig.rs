@@ -130,11 +130,15 @@ impl<'a> Rig<'a> {
             "model": "anthropic/claude-sonnet-4-5",
             "provider": {"anthropic": {"options": {"baseURL": format!("{MODEL_URL}/v1"), "apiKey": MADE_UP_KEY}}},
         });
+        // Else OpenCode starts to install this, and leaves a lock that its next start waits a minute for.
+        let installed = json!({"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}});
         for (file, content) in [
             (".claude.json", claude.to_string()),
             (".codex/config.toml", codex),
             (".gemini/settings.json", gemini.to_string()),
             (".config/opencode/opencode.json", opencode.to_string()),
+            (".config/opencode/package-lock.json", installed.to_string()),
+            (".config/opencode/node_modules/.keep", String::new()),
             (".copilot/config.json", json!({"trustedFolders": [root]}).to_string()),
             // The CLIs run commands in a login shell, whose system profile resets the PATH.
             (".bash_profile", format!("export PATH='{}'\n", self.path)),
