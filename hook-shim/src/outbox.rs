@@ -1,6 +1,7 @@
 //! Keeps an event that no daemon acknowledged, for the next one to apply.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use cub_proto::v1::HookEvent;
@@ -11,23 +12,38 @@ use prost::Message;
 /// Bounds the disk that is used where no daemon ever starts.
 const MAX_EVENTS: usize = 20_000;
 
-/// One file for each event, renamed into place: writers need no lock, which a frozen daemon might
-/// hold, and a reader never sees half an event. Names sort by time.
+/// Each file is renamed into place: writers need no lock, which a frozen daemon might hold, and a
+/// reader never sees half an event. Names sort by time.
 pub(crate) fn keep(store: &Store, mut event: HookEvent) -> Result<()> {
     if let Some(tool) = &mut event.tool {
         tool.command = mask_assignments(&tool.command);
+        // The worktree may be elsewhere by the time that this is read.
+        for file in &mut tool.files {
+            if let Ok(inside) = Path::new(file).strip_prefix(store.root()) {
+                *file = inside.to_string_lossy().into_owned();
+            }
+        }
     }
-    let folder = disk::destination(&store.create_local()?.join("outbox"))?;
+    let nanoseconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+    let (name, bytes) = (format!("{nanoseconds:020}-{}", event.id), event.encode_to_vec());
+    if let Some((folder, worktree)) = store.spare_outbox() {
+        // A sandbox may keep git's folder read-only.
+        let _ = write(&folder, &format!("{name}.{worktree}.event"), &bytes);
+    }
+    write(&store.create_local()?.join("outbox"), &format!("{name}.event"), &bytes)
+}
+
+fn write(folder: &Path, name: &str, bytes: &[u8]) -> Result<()> {
+    let folder = disk::destination(folder)?;
     disk::create_dir_all(&folder)?;
     if fs_err::read_dir(&folder)?.nth(MAX_EVENTS).is_some() {
         return Err(io::Error::from(io::ErrorKind::StorageFull).into());
     }
-    let nanoseconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
-    let path = folder.join(format!("{nanoseconds:020}-{}.event", event.id));
+    let path = folder.join(name);
     let draft = path.with_extension("draft");
     let mut file =
         fs_err::OpenOptions::new().write(true).create_new(true).mode(0o600).open(&draft)?;
-    file.write_all(&event.encode_to_vec())?;
+    file.write_all(bytes)?;
     disk::rename(&draft, &path)
 }
 

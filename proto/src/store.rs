@@ -1,5 +1,6 @@
 //! Finds the `.cub` folder that a command works on.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::{Failure, Result, disk, env};
@@ -23,24 +24,29 @@ struct Private {
 
 impl Private {
     fn of(worktree: &Path) -> Option<Self> {
-        let named_in = |file: &Path, prefix| {
-            let line = std::fs::read_to_string(file).ok()?;
-            let named = line.strip_prefix(prefix)?.trim_end_matches(['\r', '\n']);
-            file.parent()?.join(named).canonicalize().ok()
-        };
-        let dot_git = worktree.join(".git");
-        let (git_dir, common_dir) = if dot_git.metadata().ok()?.is_dir() {
-            (dot_git, None)
-        } else {
-            let git_dir = named_in(&dot_git, "gitdir: ")?;
-            let common_dir = named_in(&git_dir.join("commondir"), "");
-            (git_dir, common_dir)
-        };
-        let folder = Store::private_folder(common_dir.as_ref().unwrap_or(&git_dir));
-        let name = git_dir.file_name().filter(|_| common_dir.is_some()).unwrap_or_default();
+        let (common_dir, name) = place_in_git(worktree)?;
+        let folder = Store::private_folder(&common_dir);
         let local = folder.join("local").with_added_extension(name);
         folder.is_dir().then_some(Self { folder, local })
     }
+}
+
+/// A worktree's common git folder, and git's name for it, which is empty for the main one.
+fn place_in_git(worktree: &Path) -> Option<(PathBuf, OsString)> {
+    let named_in = |file: &Path, prefix| {
+        let line = std::fs::read_to_string(file).ok()?;
+        let named = line.strip_prefix(prefix)?.trim_end_matches(['\r', '\n']);
+        file.parent()?.join(named).canonicalize().ok()
+    };
+    let dot_git = worktree.join(".git");
+    if dot_git.metadata().ok()?.is_dir() {
+        return Some((dot_git, OsString::new()));
+    }
+    let git_dir = named_in(&dot_git, "gitdir: ")?;
+    Some(match named_in(&git_dir.join("commondir"), "") {
+        Some(common_dir) => (common_dir, git_dir.file_name()?.to_owned()),
+        None => (git_dir, OsString::new()),
+    })
 }
 
 /// An empty `.git` does not count, for git either. Codex's sandbox can leave one behind.
@@ -144,6 +150,15 @@ impl Store {
     /// The untracked folder for locks, the spool and run logs.
     pub fn local(&self) -> PathBuf {
         self.private.as_ref().map_or_else(|| self.address.join("local"), |it| it.local.clone())
+    }
+
+    /// Where `cub-hook` leaves a second copy of an event, out of reach of `git clean` and
+    /// `git worktree remove`, and this worktree's name. The project's worktrees share that folder.
+    pub fn spare_outbox(&self) -> Option<(PathBuf, String)> {
+        let worktree = self.root().ancestors().find(|folder| is_worktree_root(folder))?;
+        let (common_dir, name) = place_in_git(worktree)?;
+        let folder = common_dir.join("cub/outbox").join(self.address.strip_prefix(worktree).ok()?);
+        Some((folder, name.to_string_lossy().into_owned()))
     }
 
     /// Creates `local/` if needed. It ignores itself, so git never shows it even where

@@ -19,6 +19,51 @@ fn a_removed_worktree_takes_no_cost_and_no_commit_with_it() {
 }
 
 #[test]
+fn events_that_wait_in_the_outbox_outlast_their_worktree() {
+    for git in [
+        "git -C ../side clean -fdxq",
+        "git worktree move ../side ../moved",
+        "git merge -q side && git worktree remove ../side && git branch -qd side",
+    ] {
+        let sandbox = project(Transport::Socket);
+        sandbox.git("worktree add -q ../side");
+        let claude = Conversation::new(&sandbox, "one").inside("../side");
+        claude.prompt().shell("cub task claim a").call(1);
+        sandbox.cub_in(sandbox.top().join("side"), "daemon stop").ok();
+        let claude = claude.unheard();
+        claude.write("written").shell("echo >made; git add made .cub; git commit -qm Work").stop();
+        let other = Conversation::new(&sandbox, "two").inside("../side").unheard();
+        other.prompt().call(2).stop().end("other");
+        sandbox.sh(&format!("rm ../side/written; {git}")).ok();
+
+        let a = entry(&sandbox, "demo-a");
+        assert_eq!((mills(&a), subjects(&a)), (1, vec!["Work"]), "{git}");
+        assert_eq!(a["files_changed"], json!(["written", "made"]), "{git}");
+        let cost = sandbox.cub("cost --json").json();
+        assert_eq!(cost["no_task"]["cost_usd"], 0.002, "{git}");
+        assert_eq!(sandbox.sh("find .. -name '*.event'").ok(), "");
+    }
+}
+
+#[test]
+fn a_commit_counts_when_the_same_line_removes_its_worktree() {
+    let sandbox = project(Transport::Pipe);
+    sandbox.sh("git worktree add -q ../side && git worktree add -q ../third").ok();
+    // A reflog has whole seconds, and the project's first commits must be before the turn.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    let main = Conversation::new(&sandbox, "one");
+    let claude = main.inside("../side");
+    claude.prompt().shell("cub task claim a").call(1);
+    let line = "cub task close a && git add -A && git commit -qm Work && cd \"$MAIN\" && \
+                git merge -q side && git worktree remove ../side && git branch -qd side";
+    let began = std::time::Instant::now();
+    claude.run(&line.replace("$MAIN", sandbox.root.to_str().unwrap())).ok();
+    sandbox.git("-C ../third commit -q --allow-empty -m Theirs");
+    main.report_shell(line, began, true).stop();
+    assert_eq!(subjects(&entry(&sandbox, "demo-a")), ["Work"]);
+}
+
+#[test]
 fn a_clean_loses_no_claim_and_counts_no_call_twice() {
     for transport in Transport::BOTH {
         let sandbox = project(transport);

@@ -106,7 +106,7 @@ fn a_hook_event_that_waited_in_the_spool_is_applied() {
     let end = json!({ "hook_event_name": "SessionEnd", "session_id": "live", "cwd": sandbox.root });
     sandbox.set("CUB_RUNTIME_DIR", "/dev/null/none");
     crate::hooks::run_hook(&sandbox, end.to_string().as_bytes()).ok();
-    sandbox.sh("mv .cub/local/outbox .cub/local/spool").ok();
+    sandbox.sh("mv .cub/local/outbox .cub/local/spool && rm -rf .git/cub/outbox").ok();
     sandbox.set("CUB_DAEMON", "off");
     assert_eq!(sandbox.cub("task show b --json").json()["claim"]["abandoned"], true);
 }

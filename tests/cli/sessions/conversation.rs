@@ -22,6 +22,7 @@ pub struct Conversation<'a> {
     agent: Option<String>,
     cwd: PathBuf,
     pid: Option<u32>,
+    is_unheard: bool,
     pub transcript: PathBuf,
 }
 
@@ -42,11 +43,24 @@ impl<'a> Conversation<'a> {
         let transcript =
             sandbox.home.join(format!("transcripts/{}.jsonl", id.replace(['/', '.'], "_")));
         let cwd = sandbox.root.clone();
-        Self { sandbox, id: id.to_owned(), agent: None, cwd, pid: None, transcript }
+        Self {
+            sandbox,
+            id: id.to_owned(),
+            agent: None,
+            cwd,
+            pid: None,
+            is_unheard: false,
+            transcript,
+        }
     }
 
     pub fn in_process(self, pid: u32) -> Self {
         Self { pid: Some(pid), ..self }
+    }
+
+    /// Its hooks reach no daemon, and nothing applies their events. It needs the socket transport.
+    pub fn unheard(&self) -> Self {
+        Self { is_unheard: true, ..self.clone() }
     }
 
     pub fn subagent(&self, id: &str) -> Self {
@@ -70,10 +84,11 @@ impl<'a> Conversation<'a> {
         }
         let mut hook = self.sandbox.command("cub-hook");
         hook.envs(self.pid.map(|pid| ("CLAUDE_PID", pid.to_string())));
+        hook.envs(self.is_unheard.then_some(("CUB_RUNTIME_DIR", "/dev/null/run")));
         let outcome = finish(&mut hook, payload.to_string().as_bytes());
         assert_eq!((outcome.code, &*outcome.stderr), (0, ""));
         // On a busy machine the hook runs out of time, and any command then applies its event.
-        if self.cwd.join(".cub/local/outbox").exists() {
+        if !self.is_unheard && self.cwd.join(".cub/local/outbox").exists() {
             self.sandbox.cub_in(&self.cwd, "hooks log");
         }
         self

@@ -18,9 +18,9 @@ use jiff::Timestamp;
 
 use crate::base::{Project, clock, locked};
 use crate::model::routes::shell;
+use crate::services::sessions::Delivery;
 use crate::services::{backlog, routes, sessions};
 use crate::store::journal::Journal;
-use crate::store::journal::outbox::hook_events;
 
 pub struct Delivered {
     pub response: DeliverEventResponse,
@@ -36,7 +36,7 @@ pub fn deliver(
     top_suggestion: impl FnOnce() -> Option<Suggestion>,
 ) -> Delivered {
     // Older events go first.
-    let turn_ended = apply_outbox(project);
+    let turn_ended = outbox::apply_own(project);
     let Some(mut event) = request.event else {
         return Delivered { response: DeliverEventResponse::default(), turn_ended };
     };
@@ -53,7 +53,7 @@ pub fn deliver(
     // Copilot CLI runs the hook once for each file that names it, and gives the model every answer.
     let is_new_start = kind == HookEventKind::SessionStart
         && !Journal::open(project).and_then(|journal| journal.has(&event.id)).unwrap_or(false);
-    let recorded = logged("record a hook event", record(project, event, true)).is_some();
+    let recorded = logged("record a hook event", record(project, event, Delivery::Live)).is_some();
     // After recording, which hands a cleared conversation's claims to the new one.
     if is_new_start
         && let Some(backlog) = logged("read the tasks", backlog::load(project, &caller, now))
@@ -83,18 +83,10 @@ fn describe_mentions(
 /// Applies the events that no daemon acknowledged, in every worktree. With none waiting, it costs
 /// a look at one folder in each.
 pub fn drain(project: &Project) {
-    for other in project.siblings().into_iter().filter(|it| !hook_events(&it.store).is_empty()) {
-        apply_outbox(&Project::new(other.store));
-    }
-    if apply_outbox(project) {
+    outbox::apply_others(project);
+    if outbox::apply_own(project) {
         logged("compile the routes", routes::compile_quietly(project));
     }
-}
-
-/// Returns whether one of the events ended a turn.
-fn apply_outbox(project: &Project) -> bool {
-    !hook_events(project.store()).is_empty()
-        && outbox::apply_all(project, |event| record(project, event, false))
 }
 
 #[derive(Default)]
@@ -119,13 +111,16 @@ pub fn finish_turn(project: &Project) {
     }
 }
 
-fn record(project: &Project, mut event: HookEvent, is_live: bool) -> Result<()> {
+fn record(project: &Project, mut event: HookEvent, delivery: Delivery) -> Result<()> {
     if let Some(tool) = &mut event.tool {
         let calls = shell::invocations(&std::mem::take(&mut tool.command));
         tool.cub_calls = calls.iter().map(|words| CubCall { words: usual_words(words) }).collect();
+        for file in &mut tool.files {
+            *file = project.root().join(&*file).to_string_lossy().into_owned();
+        }
     }
     // Neither is kept from its part by the other's failure, and both skip a repeat.
-    let recorded = Journal::open(project).and_then(|it| sessions::apply(&it, &event, is_live));
+    let recorded = Journal::open(project).and_then(|it| sessions::apply(&it, &event, delivery));
     recorded.and(routes::record(project, &event))
 }
 

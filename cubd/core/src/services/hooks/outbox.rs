@@ -3,29 +3,60 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use cub_proto::disk;
 use cub_proto::v1::HookEvent;
-use cub_proto::{Result, disk};
 use prost::Message;
 
-use super::{ends_turn, logged};
-use crate::base::Project;
+use super::{ends_turn, logged, record};
 use crate::base::files::{self, FileLock};
-use crate::store::journal::outbox::hook_events;
+use crate::base::{Order, Project};
+use crate::services::sessions::Delivery;
+use crate::store::journal::Journal;
+use crate::store::journal::outbox::{hook_events, spare_hook_events};
 
-/// How long to wait for another daemon that is draining, and may be frozen.
+/// How long to wait for another daemon that is draining or writing, and may be frozen.
 const PATIENCE: Duration = Duration::from_secs(2);
 /// After this many failures in a row the store is at fault, and the rest can wait.
 const MAX_FAILURES: usize = 10;
 
-/// Returns whether one of the events ended a turn. A file goes only after its event is applied, so
-/// a crash in between repeats the event, which changes nothing.
-pub(super) fn apply_all(project: &Project, apply: impl Fn(HookEvent) -> Result<()>) -> bool {
-    let Ok(Some(_lock)) = FileLock::within(&project.store().local().join("outbox.lock"), PATIENCE)
-    else {
+/// Applies this worktree's events, and those of removed ones. Returns whether one ended a turn.
+pub(super) fn apply_own(project: &Project) -> bool {
+    let (mut spares, mut own) = (spare_hook_events(project.store()), hook_events(project.store()));
+    let mut turn_ended = false;
+    if !spares.is_empty() {
+        let name = project.repository().map(|it| it.worktree_name()).unwrap_or_default();
+        own.extend(spares.remove(&name).into_iter().flatten());
+        own.order_by(|a, b| a.file_name().cmp(&b.file_name()));
+        project.siblings().iter().for_each(|other| drop(spares.remove(&other.worktree)));
+        for (worktree, files) in spares {
+            turn_ended |= apply(project, files, Delivery::FromRemoved(&worktree));
+        }
+    }
+    apply(project, own, Delivery::Late) || turn_ended
+}
+
+/// Applies the events of the other worktrees, each as that worktree would.
+pub(super) fn apply_others(project: &Project) {
+    let spares = spare_hook_events(project.store());
+    for other in project.siblings() {
+        if spares.contains_key(&other.worktree) || !hook_events(&other.store).is_empty() {
+            apply_own(&Project::new(other.store));
+        }
+    }
+}
+
+/// A file goes only after its event is applied. Its spare, or a crash in between, repeats the
+/// event, which changes nothing.
+fn apply(project: &Project, files: Vec<PathBuf>, delivery: Delivery) -> bool {
+    let lock = || FileLock::within(&project.store().create_local()?.join("outbox.lock"), PATIENCE);
+    let Some(Ok(Some(_lock))) = (!files.is_empty()).then(lock) else { return false };
+    // Else every read would wait its full time for each event.
+    if Journal::open(project).is_ok_and(|journal| journal.is_locked_for(PATIENCE)) {
         return false;
-    };
+    }
+    let apply = |event| record(project, event, delivery);
     let (mut turn_ended, mut failed) = (false, Vec::<(PathBuf, HookEvent)>::new());
-    for path in hook_events(project.store()) {
+    for path in files {
         let Ok(Some(bytes)) = files::read_optional(&path) else { continue };
         let Some(event) = HookEvent::decode(&*bytes).ok().filter(|event| !event.id.is_empty())
         else {

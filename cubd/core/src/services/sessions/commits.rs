@@ -26,7 +26,7 @@ pub const MOST_FILES: usize = 1000;
 type Cache = Mutex<Option<(Stamp, Arc<Reflog>)>>;
 
 /// `None` if git fails, or keeps no reflog here.
-fn reflog(project: &Project) -> Option<Arc<Reflog>> {
+pub(super) fn reflog(project: &Project) -> Option<Arc<Reflog>> {
     let (moment, cache) = (SystemTime::now(), project.cache::<Cache>());
     let stamp = Stamp::from(&reflog_file(project)?);
     if let Some((_, known)) = locked(&cache).as_ref().filter(|(then, _)| *then == stamp) {
@@ -119,14 +119,17 @@ pub fn after_hook(
     (history.iter_mut().filter(|event| event.place.worktree != journal.worktree))
         .for_each(|event| event.last_commit = None);
     let turn = history.iter().rfind(|event| event.timestamp <= at && event.begins_turn());
-    let mut found: Vec<_> =
-        window.iter().flat_map(|it| it.commits(journal, &history, turn, origin)).collect();
+    let made = || reflog(project).unwrap_or_default();
+    let mut found: Vec<_> = window
+        .iter()
+        .flat_map(|it| it.commits(journal, &made().made, &history, turn, origin))
+        .collect();
     let running = running_commands(&history, origin).into_iter();
     for start in running.filter(|start| has_commands && start.place.worktree == journal.worktree) {
         let is_past = head_moved_at(project) > Some(at);
         let window = Window { from: None, at, is_past, is_likely: false };
         // They are for the task that the command was started for.
-        found.extend(window.commits(journal, &history, Some(start), start));
+        found.extend(window.commits(journal, &made().made, &history, Some(start), start));
     }
     let began = window.and_then(|window| window.from).unwrap_or(at);
     let resets = resets_since(project, seen_before.map_or(began, |seen| seen.min(began)));
@@ -136,9 +139,9 @@ pub fn after_hook(
 }
 
 /// The time in which a command that ran until `at` may have made a commit.
-struct Window {
+pub(super) struct Window {
     /// `None` if it may be any time since the turn or the command began.
-    from: Option<Timestamp>,
+    pub from: Option<Timestamp>,
     at: Timestamp,
     /// Whether HEAD has moved since, as when the event comes from the outbox.
     is_past: bool,
@@ -147,30 +150,37 @@ struct Window {
 }
 
 impl Window {
-    /// `None` if the call cannot have made one.
-    fn of(project: &Project, tool: &ToolUse, at: Timestamp) -> Option<Self> {
+    /// Of a call, however HEAD has moved.
+    pub(super) fn around(tool: &ToolUse, at: Timestamp) -> Self {
         // The hook starts a little after the command has ended.
         let slack = SignedDuration::from_secs(if tool.mentions_git { 10 } else { 1 });
         let ran = SignedDuration::from_millis(tool.duration_ms.min(u32::MAX.into()) as i64);
         let from =
             at.checked_sub(ran + slack).ok().filter(|_| tool.duration_ms > 0 || !tool.mentions_git);
-        let only_cub = !tool.mentions_git && !tool.cub_calls.is_empty();
-        let moved = head_moved_at(project).filter(|&moved| !only_cub && Some(moved) >= from)?;
-        Some(Self { from, at, is_past: moved > at, is_likely: tool.mentions_git })
+        Self { from, at, is_past: true, is_likely: tool.mentions_git }
     }
 
-    /// The commits of this window that are still to be recorded, oldest first, as events of the
+    /// `None` if the call cannot have made one here.
+    fn of(project: &Project, tool: &ToolUse, at: Timestamp) -> Option<Self> {
+        let window = Self::around(tool, at);
+        let only_cub = !tool.mentions_git && !tool.cub_calls.is_empty();
+        let moved =
+            head_moved_at(project).filter(|&moved| !only_cub && Some(moved) >= window.from)?;
+        Some(Self { is_past: moved > at, ..window })
+    }
+
+    /// Those of `made` in this window that are still to be recorded, oldest first, as events of the
     /// agent behind `origin`. `events` are the session's so far. None was made before `start`, with
     /// which the turn or the command began.
-    fn commits(
+    pub(super) fn commits(
         &self,
         journal: &Journal,
+        made: &[Made],
         events: &[Event],
         start: Option<&Event>,
         origin: &Event,
     ) -> Vec<Event> {
         let project = journal.project;
-        let made = &reflog(project).unwrap_or_default().made;
         let place_of = |hash: &str| made.iter().position(|made| made.commit.hash == hash);
         let start_second = start.map(|start| start.timestamp.as_second());
         let since_start = start

@@ -10,11 +10,12 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::changes::uncommitted;
 use super::commits::{self, last_commit};
+use super::removed;
 use crate::base::process::Identity;
 use crate::base::{Project, clock, files, given, locked};
 use crate::model::binding::{self, Call};
 use crate::model::claims::{Claims, StoredTask};
-use crate::model::event::{Event, Kind, TaskMove, category};
+use crate::model::event::{Event, Kind, Place, TaskMove, category};
 use crate::services::backlog;
 use crate::store::forensics;
 use crate::store::journal::Journal;
@@ -27,8 +28,19 @@ const HEARTBEAT_EVERY: SignedDuration = SignedDuration::from_secs(1);
 #[derive(Default)]
 struct Binding(Mutex<()>);
 
-/// Records an event, once however often it is applied. `is_live` says that its hook still waits.
-pub fn apply(journal: &Journal, hook: &HookEvent, is_live: bool) -> Result<()> {
+/// How an event has come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Delivery<'a> {
+    /// Its hook still waits.
+    Live,
+    /// From the outbox.
+    Late,
+    /// From the outbox of the worktree with this name, which is gone.
+    FromRemoved(&'a str),
+}
+
+/// Records an event, once however often it is applied.
+pub fn apply(journal: &Journal, hook: &HookEvent, delivery: Delivery) -> Result<()> {
     if hook.session_id.is_empty() || never_began(journal, hook)? {
         return Ok(());
     }
@@ -37,19 +49,25 @@ pub fn apply(journal: &Journal, hook: &HookEvent, is_live: bool) -> Result<()> {
     origin.event_id = given(&hook.id).unwrap_or(origin.id);
     origin.id = origin.event_id.clone();
     origin.agent_id = given(&hook.agent_id);
+    if let Delivery::FromRemoved(worktree) = delivery {
+        origin.place = Place { worktree: worktree.to_owned(), branch: None };
+    }
+    let is_here = origin.place.worktree == journal.worktree;
     let tool = hook.tool.clone().unwrap_or_default();
     let claims = journal.claims()?;
-    let seen_before = claims.sessions.get(&hook.session_id).map(|session| session.last_seen);
+    let before = claims.sessions.get(&hook.session_id);
+    let seen_before = before.map(|session| session.last_seen);
 
     let mut kinds = kinds(journal, hook, &tool).into_iter();
     origin.kind = kinds.next().unwrap_or(Kind::Heartbeat);
     origin.harness = given(&hook.harness);
     if hook.tool.is_none() || seen_before.is_none() {
         origin.transcript_path = given(&hook.transcript_path);
-        let identify = if is_live { Identity::look_up } else { Identity::unseen };
+        let identify =
+            if delivery == Delivery::Live { Identity::look_up } else { Identity::unseen };
         origin.process = Some(hook.harness_pid).filter(|pid| *pid != 0).map(identify);
         origin.last_commit =
-            origin.begins_turn().then(|| last_commit(journal.project, at)).flatten();
+            (is_here && origin.begins_turn()).then(|| last_commit(journal.project, at)).flatten();
     }
     let calls = Call::all_of(&tool, at);
     let commands = commands(journal.project, hook, &origin);
@@ -59,14 +77,22 @@ pub fn apply(journal: &Journal, hook: &HookEvent, is_live: bool) -> Result<()> {
         && claims.unbound.is_empty()
         && seen_before.is_some_and(|seen| at.duration_since(seen) < HEARTBEAT_EVERY);
     if !is_needless && !journal.has(&origin.id)? {
-        let mut events = claims.overtaken(&origin, |id| stored_at(journal.project, id, at));
+        let mut events =
+            claims.overtaken(&origin, |id| stored_at(journal.project, id, at).filter(|_| is_here));
         events.push(origin.clone());
         events.extend(kinds.map(|kind| origin.with_kind(kind)));
         events.extend(commands);
         events.extend(carried_claims(journal, &claims, &origin)?);
         record_with_binds(journal, events, &calls, &origin)?;
     }
-    let commits = commits::after_hook(journal, hook.tool.as_ref(), &origin, seen_before)?;
+    let mut commits = Vec::new();
+    let mut was_in = before.iter().map(|session| &session.worktree).chain([&origin.place.worktree]);
+    if was_in.any(|worktree| journal.store_in(worktree).is_none()) {
+        commits = removed::commits(journal, &tool, &origin)?;
+    }
+    if is_here {
+        commits.extend(commits::after_hook(journal, hook.tool.as_ref(), &origin, seen_before)?);
+    }
     forensics::append(journal.project, &journal.append(commits)?);
     Ok(())
 }

@@ -10,13 +10,14 @@ mod intake;
 mod moves;
 mod notes;
 mod reflog;
+mod removed;
 mod report;
 mod resets;
 mod tallies;
 
 pub use changes::changed_unseen;
 pub use import::{import, import_again};
-pub use intake::apply;
+pub use intake::{Delivery, apply};
 pub use moves::{after_moves, is_in_run, session_of, was_alone};
 pub use notes::{log_note, tell};
 pub use report::{get, last_events, latest_approved_plan, list, one_named, unread_warning};

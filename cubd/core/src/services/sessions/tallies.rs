@@ -34,7 +34,7 @@ pub fn prices(project: &Project) -> Result<Prices> {
 pub fn bring_up_to_date(journal: &Journal) -> Option<String> {
     let failure = add_up_stale(journal, clock::now()).err()?;
     tracing::debug!(%failure, "sessions' figures are behind");
-    (failure.kind == FailureKind::Invalid)
+    matches!(failure.kind, FailureKind::Invalid | FailureKind::Conflict)
         .then(|| format!("the cost of running sessions is behind: {failure}"))
 }
 

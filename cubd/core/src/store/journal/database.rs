@@ -152,11 +152,20 @@ impl Database {
     pub fn trim_log(&self) -> rusqlite::Result<()> {
         if self.path.with_extension("db-wal").metadata().is_ok_and(|log| log.len() > LARGEST_LOG) {
             // A reader in the way only puts this off until the next write.
-            self.connection()?.busy_timeout(Duration::ZERO)?;
-            let _ = self.sync();
-            self.connection()?.busy_timeout(PATIENCE)?;
+            let _ = self.within(Duration::ZERO, || self.sync());
         }
         Ok(())
+    }
+
+    /// For what can be put off, and so waits only this long for another process.
+    pub fn within(
+        &self,
+        patience: Duration,
+        work: impl FnOnce() -> rusqlite::Result<()>,
+    ) -> rusqlite::Result<()> {
+        self.connection()?.busy_timeout(patience)?;
+        let outcome = work();
+        self.connection()?.busy_timeout(PATIENCE).and(outcome)
     }
 
     /// Makes all that was committed survive a power cut.
@@ -175,7 +184,7 @@ pub fn failure(path: &Path, error: &rusqlite::Error) -> Failure {
             "Move that file away and run `cub reconcile`, which rebuilds what it can from the forensics",
         ),
         Some(DatabaseBusy) => Failure::conflict(message)
-            .hint("Look for a suspended `cubd` with `ps`, resume or end it, and try again"),
+            .hint("Each worktree has a `cubd`. Look for a suspended one with `ps x`, resume or end it, and try again"),
         Some(DiskFull | SystemIoFailure) => Failure::other(message)
             .hint("No space left on the disk is the usual cause. Free some, and try again"),
         _ => Failure::other(message),
@@ -266,4 +275,26 @@ fn check_version(connection: &Connection, path: &Path) -> Result<()> {
             .hint("Upgrade cub. Nothing was changed"));
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_can_be_put_off_does_not_wait_for_a_writer() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(FILE);
+        let database = Database::writable(&path, &folder.path().join("none")).unwrap();
+        let patience = || database.value::<u32>("PRAGMA busy_timeout", []).unwrap();
+        let frozen = Connection::open(&path).unwrap();
+        frozen.execute_batch("BEGIN IMMEDIATE").unwrap();
+        let mut seen = None;
+        let write = || {
+            seen = Some(patience());
+            database.transaction(|_| panic!("the other has the lock"))
+        };
+        assert!(database.within(Duration::ZERO, write).is_err());
+        assert_eq!((seen, patience()), (Some(0), 10_000));
+    }
 }

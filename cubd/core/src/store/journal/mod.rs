@@ -16,8 +16,9 @@ mod writes;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
+use cub_proto::v1::FailureKind;
 use cub_proto::{Result, Store};
 use rusqlite::TransactionBehavior::Immediate;
 use rusqlite::types::{FromSql, Type};
@@ -193,20 +194,38 @@ impl<'a> Journal<'a> {
     /// One transaction.
     fn change<T>(&self, change: impl FnOnce(&Database) -> rusqlite::Result<T>) -> Result<T> {
         locked(&self.open.database).prepare(self.project)?;
-        self.read(|database| {
-            if !database.is_writable() {
-                return change(database);
-            }
-            let transaction = Transaction::new_unchecked(database.connection()?, Immediate)?;
-            let outcome = change(database)?;
-            transaction.commit()?;
-            database.trim_log()?;
-            Ok(outcome)
-        })
+        self.read(|database| database.transaction(change))
+    }
+
+    fn change_within(
+        &self,
+        patience: Duration,
+        change: impl FnOnce(&Database) -> rusqlite::Result<()>,
+    ) -> Result<()> {
+        self.read(|database| database.within(patience, || database.transaction(change)))
+    }
+
+    /// Whether another process keeps every writer out for this long, as a frozen one would.
+    pub fn is_locked_for(&self, time: Duration) -> bool {
+        self.change_within(time, |_| Ok(())).is_err_and(|it| it.kind == FailureKind::Conflict)
     }
 }
 
 impl Database {
+    fn transaction<T>(
+        &self,
+        change: impl FnOnce(&Self) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<T> {
+        if !self.is_writable() {
+            return change(self);
+        }
+        let transaction = Transaction::new_unchecked(self.connection()?, Immediate)?;
+        let outcome = change(self)?;
+        transaction.commit()?;
+        self.trim_log()?;
+        Ok(outcome)
+    }
+
     fn rows<T>(
         &self,
         query: &str,

@@ -3,15 +3,18 @@
 //! `cub-hook` leaves hook events that no daemon acknowledged. A daemon in a sandbox that keeps
 //! `.git` read-only leaves journal events. Files are renamed into place, and their names sort by time.
 //!
-//! `git clean` and `git worktree remove` reach that folder, so journal events get a second file in
-//! the user's runtime folder, which only a restart clears. Whichever is found counts once.
+//! `git clean` and `git worktree remove` reach that folder, so each file has a spare: a hook event's in
+//! git's folder, and journal events' in the user's runtime folder, which only a restart clears.
+//! Whichever is found counts once.
 
+use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use cub_proto::endpoint::{runtime_folder, secure_folder};
 use cub_proto::{Result, Store};
+use rustix::fs::Access;
 
 use crate::base::{Order, files};
 use crate::model::digest::json_digest;
@@ -26,6 +29,21 @@ pub fn hook_events(store: &Store) -> Vec<PathBuf> {
     [store.local().join("spool"), folder(store)]
         .map(|it| files::with_extension(&it, "event"))
         .concat()
+}
+
+/// The spares of hook events, oldest first, by the name of their worktree. A process that could not
+/// remove them, or whose own worktree is gone, gets none.
+pub fn spare_hook_events(store: &Store) -> BTreeMap<String, Vec<PathBuf>> {
+    let mut spares = BTreeMap::<_, Vec<_>>::new();
+    let may_write = |folder: &PathBuf| rustix::fs::access(folder, Access::WRITE_OK).is_ok();
+    let folder = store.spare_outbox().map(|(folder, _)| folder).filter(may_write);
+    let folder = folder.filter(|_| store.root().exists());
+    for path in folder.iter().flat_map(|folder| files::with_extension(folder, "event")) {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let worktree = stem.split_once('.').unwrap_or_default().1.to_owned();
+        spares.entry(worktree).or_default().push(path);
+    }
+    spares
 }
 
 /// A file that is gone has just been moved in, and one that cannot be parsed is left for a person.

@@ -2,6 +2,7 @@
 //! only the events since.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use cub_proto::Result;
 use rusqlite::params;
@@ -104,9 +105,10 @@ impl Journal<'_> {
     fn sum<T: Summed>(&self, sum: &Mutex<Sum<T>>, stored_every: i64) -> Result<Arc<T>> {
         let mut sum = locked(sum);
         if self.read(|database| sum.catch_up(database))? >= stored_every && self.is_writable() {
-            // The answer is right without it, as on a full disk.
-            let _ =
-                self.change(|database| store(database, T::NAME, sum.seq, &to_json(&*sum.value)?));
+            // The answer is right without it, as on a full disk or beside a frozen writer.
+            let _ = self.change_within(Duration::ZERO, |database| {
+                store(database, T::NAME, sum.seq, &to_json(&*sum.value)?)
+            });
         }
         Ok(Arc::clone(&sum.value))
     }
