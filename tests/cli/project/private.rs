@@ -112,6 +112,21 @@ fn work_that_is_only_on_a_runs_branch_is_neither_built_on_nor_rejected_elsewhere
 }
 
 #[test]
+fn work_that_was_made_for_a_runs_branch_is_approved_only_there() {
+    let project = StandIn::from(private(Transport::Pipe));
+    let first = project.create("First");
+    let second = project.create(&format!("Second --depends-on {first} --label review:human"));
+    project.agent("finish");
+    project.run("--name r", 0);
+    project.git("switch -q main");
+    let approval = project.cub(&format!("review approve {second}"));
+    assert!(approval.code == 1 && approval.stdout.contains("made for cub/run-r"), "{approval}");
+    project.git("switch -q cub/run-r");
+    project.cub(&format!("review approve {second}")).ok();
+    assert!(project.has(&format!("{second}.txt")));
+}
+
+#[test]
 fn a_failed_check_closes_nothing() {
     let project = StandIn::from(private(Transport::Pipe));
     let config = json!({"project_id": "demo", "checks": {"test": "! ls demo-*.txt"}});

@@ -81,6 +81,12 @@ impl Decider<'_> {
                     Failure::conflict(format!("{} has changed since you saw it", kept.branch));
                 return Err(failure.hint("Reload its review, then decide").into());
             }
+            let entry = ledger::Ledger::current(self.project).entry(id)?.unwrap_or_default();
+            if let Some(other) = self.branch_elsewhere(&entry)? {
+                let failure =
+                    Failure::conflict(format!("it was made for {other}, whose work is not here"));
+                return Err(failure.hint("Switch to that branch, and approve it there").into());
+            }
             let note_copy = |copy: &Span| {
                 let work =
                     KeptWork { base: copy.from.clone(), commit: copy.to.clone(), ..kept.clone() };

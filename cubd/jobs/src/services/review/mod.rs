@@ -15,7 +15,7 @@ pub use reject::reject;
 pub use show::show;
 
 use crate::base::{Project, clock};
-use crate::model::ledger::{Attempt, Update};
+use crate::model::ledger::{Attempt, Entry, Update};
 use crate::model::task::waiting::Waiting;
 use crate::services::backlog::{self, Backlog};
 use crate::services::ledger::{self, Ledger};
@@ -46,6 +46,15 @@ impl<'a> Decider<'a> {
     ) -> Result<Self> {
         let person = tasks::deciding_person(&caller.clone().unwrap_or_default())?;
         Ok(Self { project, person, in_place, listener })
+    }
+
+    /// The branch of the task's last attempt, if that has work which is not here. Only in a private
+    /// project does a branch know of the tasks that ended on another.
+    fn branch_elsewhere<'e>(&self, entry: &'e Entry) -> Result<Option<&'e str>> {
+        match entry.attempts.last().filter(|_| self.project.store().is_private()) {
+            Some(last) if self.project.git().lacks(&last.branch)? => Ok(Some(&last.branch)),
+            _ => Ok(None),
+        }
     }
 
     fn backlog(&self) -> Result<Backlog> {

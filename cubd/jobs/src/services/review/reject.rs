@@ -88,12 +88,8 @@ impl Decider<'_> {
             }
             (None, Some(_)) => {
                 let entry = Ledger::current(self.project).entry(id)?.unwrap_or_default();
-                // Elsewhere, only a branch that has the work has the close.
-                if let Some(last) =
-                    entry.attempts.last().filter(|_| self.project.store().is_private())
-                    && git.lacks(&last.branch)?
-                {
-                    let failure = Failure::conflict(format!("its work is only on {}", last.branch));
+                if let Some(other) = self.branch_elsewhere(&entry)? {
+                    let failure = Failure::conflict(format!("its work is only on {other}"));
                     return Err(failure.hint("Switch to that branch, and reject it there").into());
                 }
                 (work::landed(&git, task, &entry)?, true)
