@@ -103,6 +103,61 @@ fn a_test_that_is_deleted_waits_even_if_it_passes_and_one_that_is_changed_is_in_
 }
 
 #[test]
+fn a_test_that_is_renamed_away_or_emptied_waits_unless_its_tests_have_moved() {
+    for (change, is_evidence) in [
+        ("git mv tests/test_b.py tests/b.txt", false),
+        ("git mv tests/test_b.py tests/old_b.py", false),
+        (": > tests/test_b.py", false),
+        ("git mv tests/test_b.py tests/test_c.py", true),
+        ("cp tests/test_b.py tests/test_c.py; : > tests/test_b.py", true),
+    ] {
+        for flags in PLACES {
+            let config = json!({"checks": {"test": "! grep -q raise tests/test_*.py"}});
+            let project = StandIn::new(tasks("a"), config, &format!("{change}; finish"));
+            project.write("tests/test_a.py", "def test_a(): pass\n");
+            project.write("tests/test_b.py", "def test_the_other_one(): assert True\n");
+            project.commit_all("Tests");
+            let events = project.run(flags, 0);
+            if is_evidence {
+                assert_eq!(events.attempts(), "a:closed", "{change} {flags}");
+            } else {
+                assert_waits_for_a_person(&project, &events, "b.py");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_review_names_what_the_agent_left_outside_its_commit() {
+    for (agent, named) in [
+        ("echo More. >> README; git stash -q", "but left the stash "),
+        ("mkdir made; echo '*' > made/.gitignore", "git ignores what it made: made"),
+    ] {
+        let agent = format!("{agent}; cub task close $id >&2; result");
+        let project = StandIn::new(tasks("a"), json!({}), &agent);
+        project.run("", 0);
+        let review = project.cub("review show a").ok();
+        assert!(review.contains(named), "{review}");
+    }
+    let config = json!({"checks": {"test": "true"}});
+    let project = StandIn::new(tasks("a"), config, "echo More. >> README; git stash -q; finish");
+    project.run("", 0);
+    let review = project.cub("review show a").ok();
+    assert!(review.contains("without the stash "), "{review}");
+}
+
+#[test]
+fn in_place_a_task_that_the_agent_writes_into_the_file_waits_for_approval() {
+    let agent =
+        r#"echo '{"id": "z", "title": "More", "status": "open"}' >> .cub/tasks.jsonl; finish"#;
+    let project = StandIn::new(tasks("a"), json!({}), agent);
+    assert_eq!(project.run("--in-place", 0).attempts(), "a:closed");
+    assert!(project.cub("inbox").ok().contains("added to the task file"));
+    project.cub("review approve z").ok();
+    assert_eq!(project.state("z"), "ready");
+}
+
+#[test]
 fn what_an_earlier_commit_built_or_installed_vouches_for_no_later_one() {
     let build = "mkdir -p dist; cp src/* dist";
     let install = "mkdir -p .venv; for name in $(cat deps.lock); do touch .venv/$name; done";

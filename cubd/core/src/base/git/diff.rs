@@ -1,5 +1,6 @@
 //! What differs between two commits.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -39,6 +40,14 @@ impl Git {
             *locked(&LAST) = Some((commits.map(str::to_owned), Arc::clone(&diff)));
         }
         Ok(diff)
+    }
+
+    /// The old and the new path of each file that has moved.
+    pub fn renames(&self, older: &str, newer: &str) -> Result<HashMap<PathBuf, PathBuf>> {
+        let words = "diff --name-status -z --find-renames --diff-filter=R --no-relative";
+        let listed = self.ask_bytes(words, &[older, newer, "--"], &[])?;
+        let records = listed.split(|&byte| byte == 0).tuples();
+        Ok(records.map(|(_, old, new)| (path_of(old), path_of(new))).collect())
     }
 }
 

@@ -251,6 +251,7 @@ impl Attempt<'_> {
                 Some(format!("It printed: {}", subject_line(it.output.lines().last()?)))
             }
             Cause::NoCloseRequest => Some(format!("It ended with: {}", subject_line(&it.output))),
+            Cause::Commit if it.whole_output.is_empty() => Some(subject_line(&it.output)),
             Cause::Commit => Some(format!("git said: {}", subject_line(&it.output))),
             _ => None,
         }));

@@ -25,7 +25,7 @@ use super::message::subject_line;
 use super::roster::Agent;
 use super::scripts::{Moment, Occasion};
 use super::verdict::{Cause, NotDone};
-use super::workspace::Workspace;
+use super::workspace::{Workspace, name_some};
 use super::{Run, prompt};
 use crate::base::files::FileLock;
 use crate::base::git::Status;
@@ -48,6 +48,8 @@ pub struct Attempt<'a> {
     refusals: usize,
     /// Hints that say what became of the ignored files in its lane.
     ignored_files: Vec<String>,
+    /// "the stash 1a2b3c", for each that the agent made.
+    stashes: Vec<String>,
     lane: Option<Lane<'a>>,
     /// The lock that lets the attempt change the run's checkout.
     turn: Option<FileLock>,
@@ -84,6 +86,7 @@ impl<'a> Attempt<'a> {
             needs_human_review: false,
             refusals: 0,
             ignored_files: Vec::new(),
+            stashes: Vec::new(),
             lane: None,
             turn: None,
         }
@@ -129,7 +132,15 @@ impl<'a> Attempt<'a> {
         let mut work = self.commit(&mut workspace, &status, conflicts.as_deref())?;
         let files = workspace.files_between(&workspace.place.base, &work)?;
         if files.is_empty() {
-            return Err(NotDone::new(Cause::NoEvidence, "the agent changed no file"));
+            let mut reason = "the agent changed no file".to_owned();
+            if !self.stashes.is_empty() {
+                reason += &format!(", but left {}", self.stashes.join(" and "));
+            }
+            let ignored = workspace.new_ignored_files(&status);
+            if !ignored.is_empty() {
+                reason += &format!(", and git ignores what it made: {}", name_some(&ignored));
+            }
+            return Err(NotDone::new(Cause::NoEvidence, reason));
         }
         // The next import would close such a task, on the agent's word.
         let (backlog, commits) = (run.tasks.backlog()?, [&*workspace.place.base, &*work]);

@@ -38,14 +38,18 @@ impl Attempt<'_> {
             let _ = workspace.quit_bisecting();
         }
         for stash in workspace.stashes()?.iter().filter(|stash| !stashes.contains(stash)) {
-            let message =
-                "the agent left changes in a stash, where they are neither checked nor committed";
+            self.stashes.push(format!("the stash {stash:.12}"));
+            let message = format!(
+                "the agent of {} left changes in a stash, where they are neither checked nor committed",
+                self.task.id
+            );
             let hint = format!("See them with `git stash show --patch {stash:.12}`");
             self.run.reporter.warn(&self.task.id, message, [hint]);
         }
         if is_in_place {
             self.restore_records(workspace)?;
             self.redo_lost_writes(&before, self.run.tasks.written_since_claim(&self.task.id)?)?;
+            self.run.tasks.hold_hand_added(&before, &self.task.id)?;
             self.undo_edits_of_others(&before)?;
         }
         let request = self.run.tasks.request(

@@ -174,7 +174,8 @@ impl Attempt<'_> {
     }
 
     fn run_checks(&mut self, gate: &Gate) -> Result<(), NotDone> {
-        let (verification, verified) = gate.run_checks();
+        let (mut verification, verified) = gate.run_checks();
+        verification.notes.extend(self.stashes.iter().map(|it| format!("without {it}")));
         self.state.verification = Some(verification);
         verified
     }

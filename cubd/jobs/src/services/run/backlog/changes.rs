@@ -180,6 +180,25 @@ impl Tasks<'_> {
         Ok(edited.value)
     }
 
+    /// A task that came into the file since `before`, by no command of cub's, waits as one that
+    /// the agent creates does. A private file is out of its way, and other worktrees add to it.
+    pub fn hold_hand_added(&self, before: &Backlog, own: &str) -> Result<()> {
+        let (now, written) = (self.backlog()?, self.written_since_claim(own)?);
+        let by_cub = HashSet::<String>::from_iter(written.iter().map(|it| it.text(Field::Id)));
+        let new = now.all().filter(|it| before.get(&it.id).is_none() && !by_cub.contains(&it.id));
+        let new = Vec::from_iter(new.filter(|it| !it.is_closed() && it.waiting().is_none()));
+        if new.is_empty() || self.project.store().is_private() {
+            return Ok(());
+        }
+        let reason = format!("it was added to the task file while an agent was on {own}");
+        let edited = self.edit(|edit| {
+            edit.allow_cycles();
+            let waiting = Waiting::new(Need::Approval, &reason, clock::now());
+            new.iter().try_for_each(|task| edit.wait(&task.id, waiting.clone()))
+        });
+        edited.map(drop)
+    }
+
     /// Whether the ledger knows of the task's close, as it does of any that cub made.
     pub fn is_closed_in_ledger(&self, id: &str) -> bool {
         tracked_entry(self.project, id)

@@ -66,13 +66,16 @@ pub fn find(
     alike.into_values().filter_map(with_old).collect()
 }
 
+pub fn has_tests(text: &str) -> bool {
+    text.lines().any(|line| DEFINITIONS.iter().any(|it| line.trim_start().starts_with(it)))
+}
+
 fn always_has_tests(text: &str) -> bool {
-    let defines = |line: &str| DEFINITIONS.iter().any(|it| line.trim_start().starts_with(it));
-    text.lines().any(defines) && !CONDITIONS.iter().any(|it| text.contains(it))
+    has_tests(text) && !CONDITIONS.iter().any(|it| text.contains(it))
 }
 
 /// What a runner's pattern would look at: `test_big_sum.py` is `test * py`.
-fn shape(path: &Path) -> String {
+pub fn shape(path: &Path) -> String {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let words = stem.split(['_', '.', '-']);
     let marks = words.map(|it| if ["spec", "test", "tests"].contains(&it) { it } else { "*" });

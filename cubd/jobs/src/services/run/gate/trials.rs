@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use cub_proto::{Result, disk};
 
-use super::control::{self, Control};
+use super::control::{self, Control, Language};
 use super::judges::{self, Versions};
 use super::new_tests::{self, NewTests};
 use super::{Gate, Merge, scripts};
@@ -86,13 +86,29 @@ impl Trees<'_> {
 
     /// A test that one task deletes could not catch the next.
     fn require_tests_to_stay(&self, judges: &[PathBuf]) -> Result<(), NotDone> {
-        if judges.iter().all(|path| self.on_disk(path).exists()) {
-            return Ok(());
+        let (present, mut gone): (Vec<_>, Vec<_>) = (judges.iter())
+            .filter(|path| judges::is_test_case(path) && !self.is_added(path))
+            .cloned()
+            .partition(|path| self.on_disk(path).exists());
+        if !gone.is_empty() {
+            let renames = self.gate.git.renames(&self.merge.onto, &self.merge.commit)?;
+            // In a lane, the next trial shows whether the checks find it under a name of another shape.
+            let is_kept = |old: &Path, new: &Path| {
+                let is_tried = self.gate.lane.is_some() && Language::of(new).is_some();
+                judges::is_test_case(new)
+                    && (is_tried || new_tests::shape(old) == new_tests::shape(new))
+            };
+            gone.retain(|old| !renames.get(old).is_some_and(|new| is_kept(old, new)));
         }
-        let Merge { onto, commit } = self.merge;
-        let mut gone =
-            self.gate.git.differing(&["--find-renames", "--diff-filter=D", onto, commit])?;
-        gone.retain(|path| judges.contains(path) && judges::is_test_case(path));
+        let has_tests = |text: Option<String>| text.is_some_and(|it| new_tests::has_tests(&it));
+        // Else the tests may only have moved there.
+        if !self.added.iter().any(|it| judges::is_test_case(it) && has_tests(self.now(it))) {
+            for path in present {
+                if !has_tests(self.now(&path)) && has_tests(self.old(&path)?) {
+                    gone.push(path);
+                }
+            }
+        }
         let deletes =
             || NotDone::new(Cause::NoEvidence, format!("it deletes the test {}", name_some(&gone)));
         if gone.is_empty() { Ok(()) } else { Err(deletes()) }
