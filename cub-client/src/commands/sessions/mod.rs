@@ -17,7 +17,7 @@ pub enum Command {
     /// See the conversations that worked here, and what each spent on which task
     #[command(subcommand)]
     Session(Action),
-    /// Rebuild ledger entries from sessions' forensics and transcripts, as after a crash
+    /// Count sessions' costs again, and write what the journal has into the ledger's entries
     Reconcile(reconcile::Args),
     /// Print the held task, its cost so far and the quota used, for Claude Code's status line
     Statusline,
