@@ -46,21 +46,29 @@ fn events_that_wait_in_the_outbox_outlast_their_worktree() {
 }
 
 #[test]
-fn a_commit_counts_when_the_same_line_removes_its_worktree() {
-    let sandbox = project(Transport::Pipe);
-    sandbox.sh("git worktree add -q ../side && git worktree add -q ../third").ok();
-    // A reflog has whole seconds, and the project's first commits must be before the turn.
-    std::thread::sleep(std::time::Duration::from_secs(1));
-    let main = Conversation::new(&sandbox, "one");
-    let claude = main.inside("../side");
-    claude.prompt().shell("cub task claim a").call(1);
-    let line = "cub task close a && git add -A && git commit -qm Work && cd \"$MAIN\" && \
-                git merge -q side && git worktree remove ../side && git branch -qd side";
-    let began = std::time::Instant::now();
-    claude.run(&line.replace("$MAIN", sandbox.root.to_str().unwrap())).ok();
-    sandbox.git("-C ../third commit -q --allow-empty -m Theirs");
-    main.report_shell(line, began, true).stop();
-    assert_eq!(subjects(&entry(&sandbox, "demo-a")), ["Work"]);
+fn a_commit_counts_when_the_same_line_leaves_or_removes_its_worktree() {
+    let remove = "git worktree remove ../side";
+    for tidy_up in ["true", remove, &format!("{remove} && git branch -qd side")] {
+        let sandbox = project(Transport::Pipe);
+        sandbox.sh("git worktree add -q ../side && git worktree add -q ../third").ok();
+        // A reflog has whole seconds, and the project's first commits must be before the turn.
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        let main = Conversation::new(&sandbox, "one");
+        let claude = main.inside("../side");
+        claude.prompt().shell("cub task claim a").call(1);
+        let theirs = "cd ../third; git commit -q --allow-empty -m 'Theirs, after demo-a'";
+        sandbox.sh(&format!("export GIT_COMMITTER_EMAIL=pat@example.com; {theirs}")).ok();
+        sandbox.git("worktree remove ../third");
+        let line = format!(
+            "git pull -q . third && cub task close a && git add -A && git commit -qm Work && \
+             cd {} && git merge -q side && {tidy_up}",
+            sandbox.root.display()
+        );
+        let began = std::time::Instant::now();
+        claude.run(&line).ok();
+        main.report_shell(&line, began, true).stop();
+        assert_eq!(subjects(&entry(&sandbox, "demo-a")), ["Work"], "{tidy_up}");
+    }
 }
 
 #[test]

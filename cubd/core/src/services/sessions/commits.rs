@@ -26,7 +26,7 @@ pub const MOST_FILES: usize = 1000;
 type Cache = Mutex<Option<(Stamp, Arc<Reflog>)>>;
 
 /// `None` if git fails, or keeps no reflog here.
-pub(super) fn reflog(project: &Project) -> Option<Arc<Reflog>> {
+fn reflog(project: &Project) -> Option<Arc<Reflog>> {
     let (moment, cache) = (SystemTime::now(), project.cache::<Cache>());
     let stamp = Stamp::from(&reflog_file(project)?);
     if let Some((_, known)) = locked(&cache).as_ref().filter(|(then, _)| *then == stamp) {
@@ -141,7 +141,7 @@ pub fn after_hook(
 /// The time in which a command that ran until `at` may have made a commit.
 pub(super) struct Window {
     /// `None` if it may be any time since the turn or the command began.
-    pub from: Option<Timestamp>,
+    from: Option<Timestamp>,
     at: Timestamp,
     /// Whether HEAD has moved since, as when the event comes from the outbox.
     is_past: bool,

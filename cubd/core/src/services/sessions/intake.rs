@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::changes::uncommitted;
 use super::commits::{self, last_commit};
-use super::removed;
+use super::left;
 use crate::base::process::Identity;
 use crate::base::{Project, clock, files, given, locked};
 use crate::model::binding::{self, Call};
@@ -86,9 +86,8 @@ pub fn apply(journal: &Journal, hook: &HookEvent, delivery: Delivery) -> Result<
         record_with_binds(journal, events, &calls, &origin)?;
     }
     let mut commits = Vec::new();
-    let mut was_in = before.iter().map(|session| &session.worktree).chain([&origin.place.worktree]);
-    if was_in.any(|worktree| journal.store_in(worktree).is_none()) {
-        commits = removed::commits(journal, &tool, &origin)?;
+    if !is_here || before.is_some_and(|session| session.worktree != journal.worktree) {
+        commits = left::commits(journal, &tool, &origin)?;
     }
     if is_here {
         commits.extend(commits::after_hook(journal, hook.tool.as_ref(), &origin, seen_before)?);
