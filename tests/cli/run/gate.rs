@@ -108,6 +108,9 @@ fn a_test_that_is_renamed_away_or_emptied_waits_unless_its_tests_have_moved() {
         ("git mv tests/test_b.py tests/b.txt", false),
         ("git mv tests/test_b.py tests/old_b.py", false),
         (": > tests/test_b.py", false),
+        (": > tests/test_b.py; echo 'def test_new(): pass' > tests/test_c.py", false),
+        ("mkdir tests/old; git mv tests/test_b.py tests/old", false),
+        ("cat tests/test_b.py >> tests/test_a.py; rm tests/test_b.py", true),
         ("git mv tests/test_b.py tests/test_c.py", true),
         ("cp tests/test_b.py tests/test_c.py; : > tests/test_b.py", true),
     ] {
@@ -148,8 +151,7 @@ fn a_review_names_what_the_agent_left_outside_its_commit() {
 
 #[test]
 fn in_place_a_task_that_the_agent_writes_into_the_file_waits_for_approval() {
-    let agent =
-        r#"echo '{"id": "z", "title": "More", "status": "open"}' >> .cub/tasks.jsonl; finish"#;
+    let agent = r#"echo '{"id": "z", "title": "More", "status": "open"}' >> .cub/tasks.jsonl; cub task update z -p 0 >&2; finish"#;
     let project = StandIn::new(tasks("a"), json!({}), agent);
     assert_eq!(project.run("--in-place", 0).attempts(), "a:closed");
     assert!(project.cub("inbox").ok().contains("added to the task file"));

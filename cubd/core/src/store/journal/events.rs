@@ -6,7 +6,7 @@ use rusqlite::{Params, params};
 use super::database::Database;
 use super::{Journal, RecordedAttempt, attempts, from_json, to_json};
 use crate::base::given;
-use crate::model::event::{Event, Kind};
+use crate::model::event::{ChangedLine, Event, Kind};
 use crate::model::history;
 
 /// Returns those that were new.
@@ -78,7 +78,7 @@ impl Journal<'_> {
 
     /// Each line that cub has saved in this worktree's task file since the task was last claimed,
     /// oldest first.
-    pub fn lines_since_claim(&self, task_id: &str) -> Result<Vec<String>> {
+    pub fn lines_since_claim(&self, task_id: &str) -> Result<Vec<ChangedLine>> {
         let since = "kind = 'task_lines'
             AND seq > (SELECT max(seq) FROM events WHERE task = ? AND kind = 'task_claim')
             ORDER BY seq";
@@ -88,7 +88,7 @@ impl Journal<'_> {
                 && event.place.worktree == self.worktree
                 && self.has(&format!("{write_id}.saved"))?
             {
-                saved.extend(lines.into_iter().filter_map(|line| line.after));
+                saved.extend(lines);
             }
         }
         Ok(saved)

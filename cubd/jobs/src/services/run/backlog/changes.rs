@@ -60,7 +60,7 @@ impl Tasks<'_> {
     /// agent's `git restore .` would undo.
     pub fn written_since_claim(&self, id: &str) -> Result<Vec<Record>> {
         let lines = Journal::open(self.project)?.lines_since_claim(id)?;
-        let records = lines.iter().filter_map(|line| Record::parse(line).ok());
+        let records = lines.iter().filter_map(|line| Record::parse(line.after.as_ref()?).ok());
         let latest: IndexMap<_, _> =
             records.map(|record| (record.text(Field::Id), record)).collect();
         Ok(latest.into_values().collect())
@@ -183,8 +183,9 @@ impl Tasks<'_> {
     /// A task that came into the file since `before`, by no command of cub's, waits as one that
     /// the agent creates does. A private file is out of its way, and other worktrees add to it.
     pub fn hold_hand_added(&self, before: &Backlog, own: &str) -> Result<()> {
-        let (now, written) = (self.backlog()?, self.written_since_claim(own)?);
-        let by_cub = HashSet::<String>::from_iter(written.iter().map(|it| it.text(Field::Id)));
+        let (now, lines) = (self.backlog()?, Journal::open(self.project)?.lines_since_claim(own)?);
+        let created = lines.into_iter().filter(|line| line.before.is_none());
+        let by_cub = HashSet::<String>::from_iter(created.map(|line| line.task_id));
         let new = now.all().filter(|it| before.get(&it.id).is_none() && !by_cub.contains(&it.id));
         let new = Vec::from_iter(new.filter(|it| !it.is_closed() && it.waiting().is_none()));
         if new.is_empty() || self.project.store().is_private() {

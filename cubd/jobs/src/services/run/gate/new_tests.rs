@@ -66,12 +66,24 @@ pub fn find(
     alike.into_values().filter_map(with_old).collect()
 }
 
-pub fn has_tests(text: &str) -> bool {
-    text.lines().any(|line| DEFINITIONS.iter().any(|it| line.trim_start().starts_with(it)))
+/// For each test, the line that names it.
+pub fn definitions(text: &str) -> Vec<&str> {
+    let (mut lines, mut found) = (text.lines().map(str::trim), Vec::new());
+    while let Some(line) = lines.next() {
+        let is_mark = |line: &&str| line.starts_with(['#', '@']);
+        if DEFINITIONS.iter().any(|it| line.starts_with(it)) {
+            found.push(if is_mark(&line) {
+                lines.find(|it| !is_mark(it)).unwrap_or(line)
+            } else {
+                line
+            });
+        }
+    }
+    found
 }
 
 fn always_has_tests(text: &str) -> bool {
-    has_tests(text) && !CONDITIONS.iter().any(|it| text.contains(it))
+    !definitions(text).is_empty() && !CONDITIONS.iter().any(|it| text.contains(it))
 }
 
 /// What a runner's pattern would look at: `test_big_sum.py` is `test * py`.
@@ -85,6 +97,12 @@ pub fn shape(path: &Path) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_test_is_known_by_the_line_with_its_name() {
+        let text = "#[test]\n#[ignore]\nfn one() {\n}\nfn helper() {}\n  def test_two(self):\n";
+        assert_eq!(definitions(text), ["fn one() {", "def test_two(self):"]);
+    }
 
     #[test]
     fn what_defines_a_test_is_compared_with_its_nearest_old_ones() {

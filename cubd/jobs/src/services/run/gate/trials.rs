@@ -86,32 +86,48 @@ impl Trees<'_> {
 
     /// A test that one task deletes could not catch the next.
     fn require_tests_to_stay(&self, judges: &[PathBuf]) -> Result<(), NotDone> {
-        let (present, mut gone): (Vec<_>, Vec<_>) = (judges.iter())
-            .filter(|path| judges::is_test_case(path) && !self.is_added(path))
-            .cloned()
-            .partition(|path| self.on_disk(path).exists());
-        if !gone.is_empty() {
-            let renames = self.gate.git.renames(&self.merge.onto, &self.merge.commit)?;
-            // In a lane, the next trial shows whether the checks find it under a name of another shape.
-            let is_kept = |old: &Path, new: &Path| {
-                let is_tried = self.gate.lane.is_some() && Language::of(new).is_some();
-                judges::is_test_case(new)
-                    && (is_tried || new_tests::shape(old) == new_tests::shape(new))
-            };
-            gone.retain(|old| !renames.get(old).is_some_and(|new| is_kept(old, new)));
-        }
-        let has_tests = |text: Option<String>| text.is_some_and(|it| new_tests::has_tests(&it));
-        // Else the tests may only have moved there.
-        if !self.added.iter().any(|it| judges::is_test_case(it) && has_tests(self.now(it))) {
-            for path in present {
-                if !has_tests(self.now(&path)) && has_tests(self.old(&path)?) {
-                    gone.push(path);
+        let is_old_test = |path: &&PathBuf| judges::is_test_case(path) && !self.is_added(path);
+        let mut renames = None;
+        for path in judges.iter().filter(is_old_test) {
+            let (old, now) = (self.old(path)?.unwrap_or_default(), self.now(path));
+            let tests = new_tests::definitions(&old);
+            let verb = match &now {
+                None => "deletes",
+                Some(now) if !tests.is_empty() && new_tests::definitions(now).is_empty() => {
+                    "empties"
                 }
+                Some(_) => continue,
+            };
+            let homes = self.changed.iter().filter(|other| self.may_take_over(path, other));
+            let homes = Vec::from_iter(homes.filter_map(|home| self.now(home)));
+            let kept =
+                HashSet::<&str>::from_iter(homes.iter().flat_map(|it| new_tests::definitions(it)));
+            if !tests.is_empty() && tests.iter().all(|test| kept.contains(test)) {
+                continue;
+            }
+            let renames = match &renames {
+                Some(known) => known,
+                None => {
+                    renames.insert(self.gate.git.renames(&self.merge.onto, &self.merge.commit)?)
+                }
+            };
+            if !renames.get(path).is_some_and(|new| self.may_take_over(path, new)) {
+                let reason = format!("it {verb} the test {}", path.display());
+                return Err(NotDone::new(Cause::NoEvidence, reason));
             }
         }
-        let deletes =
-            || NotDone::new(Cause::NoEvidence, format!("it deletes the test {}", name_some(&gone)));
-        if gone.is_empty() { Ok(()) } else { Err(deletes()) }
+        Ok(())
+    }
+
+    /// Whether the checks would find a test that has moved from `old` to `new`, or the next trial
+    /// will show that.
+    fn may_take_over(&self, old: &Path, new: &Path) -> bool {
+        let is_alike = new_tests::shape(old) == new_tests::shape(new);
+        let is_found = match self.gate.lane {
+            Some(_) => is_alike || Language::of(new).is_some(),
+            None => is_alike && old.parent() == new.parent(),
+        };
+        judges::is_test_case(new) && is_found
     }
 
     /// Where the checks leave the old tests out too, that is the user's choice.
