@@ -5,8 +5,8 @@ use cub_proto::{Failure, Result};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use jiff::civil::Date;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::de::{DeserializeOwned, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::values::Values;
@@ -15,9 +15,34 @@ use crate::base::clock;
 use crate::model::json::Object;
 
 /// A field is found under any spelling, and written under the usual one.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 #[serde(transparent)]
 pub struct Record(IndexMap<String, Box<RawValue>>);
+
+impl<'de> Deserialize<'de> for Record {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Record {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("a map")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((key, value)) = map.next_entry::<String, _>()? {
+            // Of a field's spellings the last counts, so one that is repeated takes its later place.
+            if Field::of_key(&key).is_some() {
+                self.0.shift_remove(&key);
+            }
+            self.0.insert(key, value);
+        }
+        Ok(self)
+    }
+}
 
 impl Record {
     /// An open task with every standard field.

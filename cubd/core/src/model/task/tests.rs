@@ -110,3 +110,13 @@ fn what_another_tool_keeps_under_due_and_comments_survives() {
     let texts = parsed.details().comments.into_iter().map(|comment| comment.text);
     assert_eq!(Vec::from_iter(texts), ["Ask Ann", "Done"]);
 }
+
+#[test]
+fn a_key_that_is_repeated_after_another_spelling_still_counts_once_rewritten() {
+    let line = r#"{"id":"e","dependsOn":["a"],"depends_on":["b"],"dependsOn":["c"]}"#;
+    let mut record = Record::parse(line).unwrap();
+    record.normalise();
+    for line in [line.to_owned(), record.to_line()] {
+        assert_eq!(Task::parse(line.into()).unwrap().depends_on, ["c"]);
+    }
+}
