@@ -113,7 +113,7 @@ fn what_another_tool_keeps_under_due_and_comments_survives() {
 
 #[test]
 fn a_key_that_is_repeated_after_another_spelling_still_counts_once_rewritten() {
-    let line = r#"{"id":"e","dependsOn":["a"],"depends_on":["b"],"dependsOn":["c"]}"#;
+    let line = r#"{"id":"e","title":"E","dependsOn":["a"],"depends_on":["b"],"dependsOn":["c"]}"#;
     let mut record = Record::parse(line).unwrap();
     record.normalise();
     for line in [line.to_owned(), record.to_line()] {
