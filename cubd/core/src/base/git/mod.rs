@@ -24,7 +24,6 @@ use std::time::Duration;
 use cub_proto::{Failure, Result, env};
 
 use crate::base::process::{self, Finished, Leftovers};
-pub use diff::Diff;
 pub use status::{Change, Status, Tracked};
 pub use tips::Tips;
 pub use worktrees::{Repository, Sibling};

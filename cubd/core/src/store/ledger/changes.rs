@@ -49,5 +49,5 @@ fn state(project: &Project, repository: &Repository) -> Option<(u64, u32)> {
     let summary = locked(&project.cache::<Cache>().0).clone()?;
     let of_git = |name| stamp(&repository.git_dir.join(name)).filter(|&it| it != TOO_YOUNG);
     let state = (summary.folder, summary.files, of_git("index")?, of_git("logs/HEAD")?);
-    summary.has_same_files(project).then(|| (hash(state), summary.totals.files))
+    summary.has_same_files(project).then(|| (hash(state), summary.totals.entries_in_files))
 }

@@ -75,9 +75,8 @@ pub struct Totals {
     pub unpriced_tokens: u64,
     #[prost(bool, tag = 5)]
     pub has_unknown: bool,
-    /// The entries that have a file.
     #[prost(uint32, tag = 6)]
-    pub files: u32,
+    pub entries_in_files: u32,
 }
 
 /// `None` if there is no such file. Take it before reading the file.
@@ -120,7 +119,7 @@ impl Summary {
             tokens: sum(|it| it.tokens),
             unpriced_tokens: sum(|it| it.unpriced_tokens),
             has_unknown: entries().any(|it| it.has_unknown),
-            files: entries().filter(|it| it.stamp.is_some()).count() as u32,
+            entries_in_files: entries().filter(|it| it.stamp.is_some()).count() as u32,
         };
         self.waiting =
             entries().filter(|it| it.is_behind || it.unreviewed_on.is_some()).cloned().collect();

@@ -183,12 +183,15 @@ impl Tasks<'_> {
     /// A task that came into the file since `before`, by no command of cub's, waits as one that
     /// the agent creates does. A private file is out of its way, and other worktrees add to it.
     pub fn hold_hand_added(&self, before: &Backlog, own: &str) -> Result<()> {
+        if self.project.store().is_private() {
+            return Ok(());
+        }
         let (now, lines) = (self.backlog()?, Journal::open(self.project)?.lines_since_claim(own)?);
         let created = lines.into_iter().filter(|line| line.before.is_none());
         let by_cub = HashSet::<String>::from_iter(created.map(|line| line.task_id));
         let new = now.all().filter(|it| before.get(&it.id).is_none() && !by_cub.contains(&it.id));
         let new = Vec::from_iter(new.filter(|it| !it.is_closed() && it.waiting().is_none()));
-        if new.is_empty() || self.project.store().is_private() {
+        if new.is_empty() {
             return Ok(());
         }
         let reason = format!("it was added to the task file while an agent was on {own}");

@@ -87,36 +87,33 @@ impl Trees<'_> {
     /// A test that one task deletes could not catch the next.
     fn require_tests_to_stay(&self, judges: &[PathBuf]) -> Result<(), NotDone> {
         let is_old_test = |path: &&PathBuf| judges::is_test_case(path) && !self.is_added(path);
-        let mut renames = None;
-        for path in judges.iter().filter(is_old_test) {
-            let (old, now) = (self.old(path)?.unwrap_or_default(), self.now(path));
+        let has_tests = |now: String| !new_tests::definitions(&now).is_empty();
+        let mut bare = Vec::from_iter(judges.iter().filter(is_old_test));
+        bare.retain(|path| !self.now(path).is_some_and(has_tests));
+        if bare.iter().any(|path| !self.on_disk(path).exists()) {
+            let renames = self.gate.git.renames(&self.merge.onto, &self.merge.commit)?;
+            bare.retain(|old| !renames.get(*old).is_some_and(|new| self.may_take_over(old, new)));
+        }
+        for path in bare {
+            let (old, is_there) = (self.old(path)?.unwrap_or_default(), self.now(path).is_some());
             let tests = new_tests::definitions(&old);
-            let verb = match &now {
-                None => "deletes",
-                Some(now) if !tests.is_empty() && new_tests::definitions(now).is_empty() => {
-                    "empties"
-                }
-                Some(_) => continue,
-            };
-            let homes = self.changed.iter().filter(|other| self.may_take_over(path, other));
-            let homes = Vec::from_iter(homes.filter_map(|home| self.now(home)));
-            let kept =
-                HashSet::<&str>::from_iter(homes.iter().flat_map(|it| new_tests::definitions(it)));
-            if !tests.is_empty() && tests.iter().all(|test| kept.contains(test)) {
-                continue;
-            }
-            let renames = match &renames {
-                Some(known) => known,
-                None => {
-                    renames.insert(self.gate.git.renames(&self.merge.onto, &self.merge.commit)?)
-                }
-            };
-            if !renames.get(path).is_some_and(|new| self.may_take_over(path, new)) {
+            let is_kept = if tests.is_empty() { is_there } else { self.have_moved(path, &tests) };
+            if !is_kept {
+                let verb = if is_there { "empties" } else { "deletes" };
                 let reason = format!("it {verb} the test {}", path.display());
                 return Err(NotDone::new(Cause::NoEvidence, reason));
             }
         }
         Ok(())
+    }
+
+    /// Whether other changed files now have all of these tests of `old`.
+    fn have_moved(&self, old: &Path, tests: &[&str]) -> bool {
+        let homes = self.changed.iter().filter(|other| self.may_take_over(old, other));
+        let homes = Vec::from_iter(homes.filter_map(|home| self.now(home)));
+        let kept =
+            HashSet::<&str>::from_iter(homes.iter().flat_map(|it| new_tests::definitions(it)));
+        tests.iter().all(|test| kept.contains(test))
     }
 
     /// Whether the checks would find a test that has moved from `old` to `new`, or the next trial
