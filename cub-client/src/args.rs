@@ -1,12 +1,13 @@
 //! The top of the command line, and the way from there to each capability.
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
+use cub_client_core::start::FormatArgs;
 use cub_proto::Result;
 use cub_proto::call::Pending;
 
 use crate::commands;
 use crate::context::Context;
-use crate::output::{Format, Output};
+use crate::output::Output;
 
 /// One task graph for coding agents and their people, a ledger of what was done and what it
 /// cost, and a loop that works through the graph
@@ -21,12 +22,8 @@ pub struct Cli {
 
 #[derive(Debug, Args)]
 pub struct Options {
-    /// Print short Markdown with analysis, for a model to read
-    #[arg(long, global = true, help_heading = "Output")]
-    agent: bool,
-    /// Print JSON, never cut short
-    #[arg(long, global = true, help_heading = "Output")]
-    json: bool,
+    #[command(flatten)]
+    pub format: FormatArgs,
     /// Run as if cub had been started in this folder
     // Only before the command, or a rule that allows `cub task …` would allow it in every project.
     #[arg(short = 'C', value_name = "DIR")]
@@ -76,10 +73,7 @@ macro_rules! capabilities {
     };
 }
 
-// What agents ask for most comes first, since each look at another loads a page of the program.
 capabilities! {
-    Tasks => tasks,
-    Project => project,
     Audit => audit,
     Branches => branches,
     Daemon => daemon,
@@ -93,6 +87,7 @@ capabilities! {
     Mcp => mcp,
     Merge => merge,
     Plan => plan,
+    Project => project,
     Review => review,
     Routes => routes,
     Run => run,
@@ -100,18 +95,11 @@ capabilities! {
     Shell => shell,
     Skills => skills,
     Suggest => suggest,
+    Tasks => tasks,
     Team => team,
 }
 
 impl Cli {
-    pub fn format(&self) -> Format {
-        match (self.options.agent, self.options.json) {
-            (true, _) => Format::Agent,
-            (false, true) => Format::Json,
-            (false, false) => Format::Terminal,
-        }
-    }
-
     pub async fn run(self, context: &Context) -> Result<Output> {
         match self.command {
             Some(command) => {

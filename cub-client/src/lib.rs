@@ -9,15 +9,17 @@ mod mistakes;
 use std::process::ExitCode;
 
 use clap::FromArgMatches;
-use cub_client_core::{context, output, report};
-use cub_proto::{Failure, Result};
+use cub_client_core::{context, output, report, start};
+use cub_proto::Failure;
 
 use crate::args::Cli;
-use crate::context::Context;
 pub use crate::help::command;
-use crate::output::Format;
 
 pub fn main() -> ExitCode {
+    start::quickly().unwrap_or_else(parse_and_run)
+}
+
+fn parse_and_run() -> ExitCode {
     let parser =
         args::parser_for(&std::env::args_os().nth(1).unwrap_or_default().to_string_lossy());
     let typed = parser.try_get_matches().and_then(|mut it| Cli::from_arg_matches_mut(&mut it));
@@ -25,22 +27,16 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(exit_code) => return ExitCode::from(exit_code),
     };
-    ExitCode::from(run(cli).unwrap_or_else(|failure| {
-        output::print_failure(&failure);
-        failure.exit_code()
-    }))
-}
-
-fn run(cli: Cli) -> Result<u8> {
-    if let Some(folder) = &cli.options.folder {
-        std::env::set_current_dir(folder).map_err(|error| {
-            Failure::not_found(format!("cannot go to {}: {error}", folder.display()))
-                .hint("Give -C a folder. `cub projects` lists yours")
-        })?;
+    if let Some(folder) = &cli.options.folder
+        && let Err(error) = std::env::set_current_dir(folder)
+    {
+        let failure = Failure::not_found(format!("cannot go to {}: {error}", folder.display()));
+        return start::fail(failure.hint("Give -C a folder. `cub projects` lists yours"));
     }
     let whole = cli.options.whole;
-    let mut context = Context::new(cli.format());
-    context.report_only = context.format != Format::Json;
-    let output = cub_client_core::finish(Box::pin(cli.run(&context)));
-    output.map(|output| if whole { output.whole() } else { output })?.print(context.format)
+    start::run(cli.options.format.format(), |context| {
+        Box::pin(async move {
+            cli.run(context).await.map(|output| if whole { output.whole() } else { output })
+        })
+    })
 }

@@ -24,4 +24,4 @@ pub mod suggest;
 pub mod team;
 pub mod welcome;
 
-pub use cub_client_core::commands::tasks;
+pub use cub_client_core::commands::{status, tasks};

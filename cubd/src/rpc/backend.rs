@@ -1,10 +1,13 @@
 //! What every service is given.
 
+use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
-use tokio::sync::mpsc::{self, UnboundedSender};
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::{JoinError, JoinHandle};
 
 use super::Events;
 use super::life::{Busy, Life};
@@ -47,40 +50,50 @@ impl Backend {
         &self,
         work: impl FnOnce(&Project) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.start(self.life.answering(), work).await.map_err(|panic| {
-            tracing::error!(%panic, "a call failed");
-            Failure::other(format!("cubd hit a fault of its own: {panic}"))
-                .hint("Please report it, with the command that you ran")
-        })?
+        let (sender, answer) = oneshot::channel();
+        let work = Box::new(move |project: &Project| drop(sender.send(work(project))));
+        self.start(self.life.answering(), work).await.map_err(crashed)?;
+        answer.await.expect("work that ends has answered")
     }
 
-    /// Answers with the events that `work` sends, and last with what it returns.
-    pub(super) fn stream<T: Send + 'static>(
+    /// Answers with the messages that `work` sends, and last with its failure. It is given a flag
+    /// that is set when the client has left.
+    pub(super) fn progress(
         &self,
-        work: impl FnOnce(&Project, &UnboundedSender<Result<T>>) -> Result<T> + Send + 'static,
-    ) -> Events<T> {
+        work: impl FnOnce(&Project, &(dyn Fn(Vec<u8>) + Sync), &AtomicBool) -> Result<()>
+        + Send
+        + 'static,
+    ) -> Events<Vec<u8>> {
         let (sender, receiver) = mpsc::unbounded_channel();
-        self.background(move |project| drop(sender.send(work(project, &sender))));
+        let has_left = Arc::new(AtomicBool::new(false));
+        let (events, leave) = (sender.clone(), Arc::clone(&has_left));
+        let working = self.background(move |project| {
+            if let Err(failure) = work(project, &|it| drop(events.send(Ok(it))), &has_left) {
+                let _ = events.send(Err(failure));
+            }
+        });
+        spawn(async move {
+            tokio::select! {
+                ended = working => if let Err(panic) = ended {
+                    let _ = sender.send(Err(crashed(panic)));
+                },
+                () = sender.closed() => leave.store(true, Ordering::Relaxed),
+            }
+        });
         Events::new(receiver)
     }
 
     /// Starts `work` on its own thread. The daemon does not leave before it has finished.
-    pub fn background<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Project) -> T + Send + 'static,
-    ) -> tokio::task::JoinHandle<T> {
-        self.start(self.life.busy(), work)
+    pub fn background(&self, work: impl FnOnce(&Project) + Send + 'static) -> JoinHandle<()> {
+        self.start(self.life.busy(), Box::new(work))
     }
 
-    fn start<T: Send + 'static>(
-        &self,
-        busy: Busy,
-        work: impl FnOnce(&Project) -> T + Send + 'static,
-    ) -> tokio::task::JoinHandle<T> {
+    /// Boxed, since tokio compiles its machinery again for each type of work.
+    fn start(&self, busy: Busy, work: Box<dyn FnOnce(&Project) + Send>) -> JoinHandle<()> {
         let project = Arc::clone(&self.project);
         tokio::task::spawn_blocking(move || {
             let _busy = busy;
-            work(&project)
+            work(&project);
         })
     }
 
@@ -93,4 +106,15 @@ impl Backend {
         Err(Failure::conflict("the shared daemon does not serve this call")
             .hint("Start `cubd --stdio` and make the call over its pipes"))
     }
+}
+
+/// Boxed, as in [`Backend::start`].
+pub fn spawn(task: impl Future<Output = ()> + Send + 'static) {
+    tokio::spawn(Box::pin(task) as Pin<Box<dyn Future<Output = ()> + Send>>);
+}
+
+pub fn crashed(panic: JoinError) -> Failure {
+    tracing::error!(%panic, "a call failed");
+    Failure::other(format!("cubd hit a fault of its own: {panic}"))
+        .hint("Please report it, with the command that you ran")
 }

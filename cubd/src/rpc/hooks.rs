@@ -1,4 +1,4 @@
-//! Serves `HookService`.
+//! Takes the events that hooks deliver.
 
 use std::sync::mpsc;
 use std::time::Duration;
@@ -7,19 +7,13 @@ use cub_proto::methods::DELIVER_EVENT;
 use cub_proto::v1::Suggestion;
 
 use super::Backend;
-use super::table::{Table, calls};
+use super::table::Table;
 use crate::base::clock;
-use crate::services::hooks::{self, history, install};
-use crate::services::{setup, suggest};
+use crate::services::{hooks, suggest};
 
 const TIME_FOR_SUGGESTION: Duration = Duration::from_secs(2);
 
 pub fn add(table: &mut Table) {
-    calls!(table |project, request, now| {
-        INSTALL_HOOKS, private = setup::install_hooks(project, &request);
-        UNINSTALL_HOOKS, private = install::uninstall(project, &request);
-        LIST_HOOK_EVENTS = history::list(project, &request);
-    });
     table.unary(DELIVER_EVENT, async |backend, request| {
         let own = backend.clone();
         let deliver = move |project: &_| {
@@ -38,6 +32,6 @@ pub fn add(table: &mut Table) {
 /// A suggestion asks git, which can be slow enough in a huge repository to cost a session all its context.
 fn timely_suggestion(backend: &Backend) -> Option<Suggestion> {
     let (sender, receiver) = mpsc::channel();
-    backend.background(move |project| sender.send(suggest::top(project, clock::now())).is_ok());
+    backend.background(move |project| drop(sender.send(suggest::top(project, clock::now()))));
     receiver.recv_timeout(TIME_FOR_SUGGESTION).ok()?
 }

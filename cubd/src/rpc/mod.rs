@@ -1,13 +1,11 @@
 //! The gRPC layer. It moves messages to and from the services, and holds no rules.
 
 mod backend;
-mod calls;
 mod daemon;
 mod hooks;
 mod life;
-mod review;
+mod reads;
 mod run;
-mod streams;
 mod table;
 mod watcher;
 
@@ -27,7 +25,8 @@ type Events<T> = UnboundedReceiverStream<Result<T>>;
 
 fn table() -> Table {
     let mut table = Table::default();
-    for add in [calls::add, daemon::add, hooks::add, review::add, run::add, streams::add] {
+    table.extend(cubd_jobs::rpc::calls());
+    for add in [daemon::add, hooks::add, reads::add, run::add] {
         add(&mut table);
     }
     table

@@ -1,19 +1,18 @@
-//! Serves `RunService`.
+//! Starts a run, and follows its log.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use cub_proto::Result;
 use cub_proto::methods::{READ_RUN_LOG, START_RUN};
-use cub_proto::v1::{
-    ListRunsResponse, ReadRunLogRequest, RunEvent, StartRunRequest, StopRunsResponse,
-};
-use cub_proto::{Failure, Result};
+use cub_proto::v1::{ReadRunLogRequest, RunEvent, StartRunRequest};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 
-use super::table::{Table, calls};
+use super::backend::{crashed, spawn};
+use super::table::Table;
 use super::{Backend, Events};
 use crate::services::run;
 use crate::store::runs::RunFolder;
@@ -21,17 +20,6 @@ use crate::store::runs::RunFolder;
 const FOLLOW_EVERY: Duration = Duration::from_millis(100);
 
 pub fn add(table: &mut Table) {
-    calls!(table |project, request, now| {
-        PREVIEW_RUN, private = run::preview(project, &request);
-        LIST_RUNS = Ok(ListRunsResponse { runs: run::list(project, &request)? });
-        STOP_RUNS =
-            Ok(StopRunsResponse { run_ids: run::stop(project, &request.run_id, request.now)? });
-        LANES, private = if request.remove {
-            run::remove_lanes(project, request.force)
-        } else {
-            run::list_lanes(project)
-        };
-    });
     table.stream(START_RUN, start_run);
     table.stream(READ_RUN_LOG, read_run_log);
 }
@@ -48,10 +36,13 @@ async fn start_run(backend: Backend, request: StartRunRequest) -> Result<Events<
     let aborted = Arc::new(AtomicBool::new(false));
     let (attached, events, abort) = (!request.detach, sender.clone(), Arc::clone(&aborted));
     let mut running = backend.background(move |project| {
-        run::start(project, &request, &aborted, &|event| drop(events.send(Ok(event))))
+        let tell = |event| drop(events.send(Ok(event)));
+        if let Err(failure) = run::start(project, &request, &aborted, &tell) {
+            let _ = events.send(Err(failure));
+        }
     });
     let busy = backend.life.busy();
-    tokio::spawn(async move {
+    spawn(async move {
         let _busy = busy;
         let ended = tokio::select! {
             ended = &mut running => Some(ended),
@@ -64,10 +55,8 @@ async fn start_run(backend: Backend, request: StartRunRequest) -> Result<Events<
             Some(ended) => ended,
             None => running.await,
         };
-        let crashed =
-            |panic| Err(Failure::other(format!("the run hit a fault of its own: {panic}")));
-        if let Err(failure) = ended.unwrap_or_else(crashed) {
-            let _ = sender.send(Err(failure));
+        if let Err(panic) = ended {
+            let _ = sender.send(Err(crashed(panic)));
         }
     });
     Ok(Events::new(receiver))
@@ -81,7 +70,7 @@ async fn read_run_log(
     let folder = backend.answer(move |project| RunFolder::find(project, &run_id)).await?;
     let (sender, receiver) = mpsc::channel(64);
     let life = backend.life.clone();
-    tokio::spawn(async move {
+    spawn(async move {
         let mut offset = 0;
         loop {
             // Asked first, so that the last events are read after the run has ended.

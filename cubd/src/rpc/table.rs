@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use cub_proto::call::{self, Encoded, Method};
 use cub_proto::{MAX_MESSAGE_BYTES, Result};
-use jiff::Timestamp;
+use cubd_jobs::rpc::call::{Call, Served, Work, decode};
 use prost::Message;
 use tokio_stream::{Stream, StreamExt};
 use tonic::body::Body;
@@ -18,58 +18,37 @@ use tonic::server::Grpc;
 use tonic::{Request, Response, Status};
 
 use super::Backend;
-use crate::base::{Project, clock};
 
 type Replies = Pin<Box<dyn Stream<Item = Result<Bytes, Status>> + Send>>;
 type Answering = Pin<Box<dyn Future<Output = Result<Replies, Status>> + Send>>;
 type Handler = Box<dyn Fn(Backend, Bytes) -> Answering + Send + Sync>;
-type Work = Arc<dyn Fn(&Project, Bytes) -> Result<Bytes, Status> + Send + Sync>;
-
-/// Which daemons serve a call.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Served {
-    Anywhere,
-    Private,
-}
 
 #[derive(Default)]
 pub struct Table(HashMap<&'static str, Handler>);
 
-/// Adds calls to a table. Each line answers one with an expression, through `Backend::answer`.
-macro_rules! calls {
-    ($table:ident |$project:ident, $request:ident, $now:ident| {
-        $($method:ident $(, $served:ident)? = $answer:expr;)*
-    }) => {$(
-        #[allow(unused_variables, reason = "few calls need all three")]
-        $table.plain(cub_proto::methods::$method, calls!(@served $($served)?), |$project, $request, $now| $answer);
-    )*};
-    (@served) => { $crate::rpc::table::Served::Anywhere };
-    (@served private) => { $crate::rpc::table::Served::Private };
-}
-
-pub(super) use calls;
-
 impl Table {
-    pub fn plain<Q: Message + Default + 'static, A: Message + 'static>(
-        &mut self,
-        method: Method<Q, A>,
-        served: Served,
-        work: fn(&Project, Q, Timestamp) -> Result<A>,
-    ) {
-        let work = move |project: &Project, request| {
-            Ok(encode(work(project, decode(request)?, clock::now())?))
-        };
-        self.add_work(method.path, served, Arc::new(work));
+    pub fn extend(&mut self, calls: impl IntoIterator<Item = Call>) {
+        calls.into_iter().for_each(|call| self.add_call(call));
     }
 
-    fn add_work(&mut self, path: &'static str, served: Served, work: Work) {
+    fn add_call(&mut self, Call { path, served, work }: Call) {
         self.add(path, move |backend, request| {
-            let work = Arc::clone(&work);
+            let work = work.clone();
             async move {
                 if served == Served::Private {
                     backend.require_private()?;
                 }
-                Ok(only(backend.answer(move |project| Ok(work(project, request))).await??))
+                Ok(match work {
+                    Work::Answer(work) => {
+                        only(backend.answer(move |project| work(project, &request)).await?.into())
+                    }
+                    Work::Progress(work) => {
+                        let messages = backend.progress(move |project, sink, left| {
+                            work(project, &request, sink, left)
+                        });
+                        Box::pin(messages.map(|message| Ok(message?.into())))
+                    }
+                })
             }
         });
     }
@@ -83,7 +62,7 @@ impl Table {
         F: Future<Output = Result<A>> + Send,
     {
         self.add(method.path, move |backend, request| async move {
-            Ok(only(encode(answer(backend, decode(request)?).await?)))
+            Ok(only(encode(answer(backend, decode(&request)?).await?)))
         });
     }
 
@@ -96,7 +75,7 @@ impl Table {
         S: Stream<Item = Result<M>> + Send + 'static,
     {
         self.add(method.path, move |backend, request| async move {
-            let messages = answer(backend, decode(request)?).await?;
+            let messages = answer(backend, decode(&request)?).await?;
             Ok(Box::pin(messages.map(|message| Ok(encode(message?)))) as Replies)
         });
     }
@@ -137,10 +116,6 @@ fn largest_request(path: &str) -> usize {
         Some("HookService") => 64 << 20,
         _ => 4 << 20,
     }
-}
-
-fn decode<Q: Message + Default>(request: Bytes) -> Result<Q, Status> {
-    Q::decode(&request[..]).map_err(|error| Status::internal(error.to_string()))
 }
 
 fn encode(message: impl Message) -> Bytes {

@@ -175,7 +175,7 @@ fn every_change_to_a_file_goes_through_the_guard() {
         "proto/src/disk",
         "cubd/core/src/base/files/atomic.rs",
         "cubd/core/src/base/files/lock.rs",
-        "cubd/core/src/services/hooks/install/originals.rs",
+        "cubd/jobs/src/services/install/originals.rs",
         "hook-shim/src/outbox.rs",
         "cubd/src/daemon",
         "proto/src/endpoint.rs",

@@ -56,3 +56,12 @@ pub fn local_time(time: Option<prost_types::Timestamp>) -> String {
 pub fn json_time(time: Option<prost_types::Timestamp>) -> Option<String> {
     time.and_then(from_wire).map(cub_proto::time::format)
 }
+
+/// Work may have been done where no model was seen. That is not the same as free.
+pub fn cost_cell(amount: f64, tokens: u64, unpriced_tokens: u64) -> String {
+    if amount > 0.0 || tokens > 0 {
+        cub_proto::words::cost(amount, unpriced_tokens)
+    } else {
+        "-".to_owned()
+    }
+}

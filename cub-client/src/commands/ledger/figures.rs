@@ -7,6 +7,7 @@ use cub_proto::words::{UNREPORTED, cost_or_unknown};
 pub use cub_proto::words::{cost, dollars, tokens};
 use serde_json::{Value, json};
 
+pub use crate::report::text::cost_cell;
 use crate::report::text::{count, json_time};
 
 pub fn cost_of(spend: Option<&Spend>) -> String {
@@ -27,11 +28,6 @@ pub fn cost_json(spend: Option<&Spend>) -> Option<f64> {
 /// A cell for work that may have been done where no model was seen. That is not the same as free.
 pub fn known_cost(spend: Option<&Spend>) -> String {
     if is_recorded(spend) { cost_of(spend) } else { "-".to_owned() }
-}
-
-/// As [`known_cost`], for a row or a group.
-pub fn cost_cell(amount: f64, tokens: u64, unpriced_tokens: u64) -> String {
-    if amount > 0.0 || tokens > 0 { cost(amount, unpriced_tokens) } else { "-".to_owned() }
 }
 
 /// As [`cost_cell`], and it says so if some attempts recorded no usage.

@@ -3,11 +3,11 @@
 mod config;
 mod init;
 mod projects;
-mod status;
 mod trust;
 
 use cub_proto::Result;
 
+use super::status;
 use crate::context::Context;
 use crate::output::Output;
 

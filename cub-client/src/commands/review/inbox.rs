@@ -3,10 +3,11 @@
 use cub_proto::Result;
 use cub_proto::methods::{ANSWER_QUESTION, LIST_INBOX};
 use cub_proto::v1::{
-    AnswerQuestionRequest, InboxCounts, InboxItem, ListInboxRequest, ListInboxResponse, WaitingFor,
+    AnswerQuestionRequest, InboxItem, ListInboxRequest, ListInboxResponse, WaitingFor,
 };
 use serde_json::{Value, json};
 
+use crate::commands::status::{inbox_in_words, inbox_json};
 use crate::commands::tasks::json::{TaskJson, given};
 use crate::commands::tasks::wording::{self, named};
 use crate::context::Context;
@@ -21,10 +22,11 @@ pub async fn fetch(limit: u32, context: &Context) -> Result<ListInboxResponse> {
 pub async fn list(all: bool, context: &Context) -> Result<Output> {
     let ListInboxResponse { items, counts, warnings } = fetch(context.limit(all), context).await?;
     let counts = counts.unwrap_or_default();
-    let json = json!({"counts": counts_json(counts), "items": Vec::from_iter(items.iter().map(item_json))});
+    let json =
+        json!({"counts": inbox_json(counts), "items": Vec::from_iter(items.iter().map(item_json))});
     let summary = match counts.total() {
         0 => "Nothing waits for you.".to_owned(),
-        total => format!("{} in the inbox: {}.", count(total, "task"), in_words(counts)),
+        total => format!("{} in the inbox: {}.", count(total, "task"), inbox_in_words(counts)),
     };
     let columns = [
         Column::id("ID"),
@@ -69,24 +71,6 @@ pub fn need(item: &InboxItem) -> &'static str {
         WaitingFor::Unspecified => "a look",
         need => need.name(),
     }
-}
-
-/// "1 to answer, 3 landed and not looked at", or nothing.
-pub fn in_words(counts: InboxCounts) -> String {
-    let parts = [
-        (counts.answer, "to answer"),
-        (counts.review, "to review"),
-        (counts.help, "stuck"),
-        (counts.approval, "proposed"),
-        (counts.landed, "landed and not looked at"),
-    ];
-    let parts = parts.iter().filter(|(tasks, _)| *tasks > 0);
-    Vec::from_iter(parts.map(|(tasks, words)| format!("{tasks} {words}"))).join(", ")
-}
-
-pub fn counts_json(counts: InboxCounts) -> Value {
-    let InboxCounts { review, answer, approval, help, landed } = counts;
-    json!({"review": review, "answer": answer, "approval": approval, "help": help, "landed": landed})
 }
 
 pub fn item_json(item: &InboxItem) -> Value {

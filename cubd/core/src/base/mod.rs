@@ -17,7 +17,7 @@ use std::borrow::Cow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use encoding_rs::{UTF_8, WINDOWS_1252};
-pub use order::Order;
+pub use order::{Order, Ordered};
 pub use project::Project;
 
 /// Text in the encoding that its byte order mark names. Without one it is UTF-8, or Windows-1252

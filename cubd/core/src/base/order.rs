@@ -2,8 +2,16 @@
 //! which came to a tenth of this crate.
 
 use std::cmp::Ordering;
+use std::vec::IntoIter;
 
 pub trait Order<T> {
+    fn order(&mut self)
+    where
+        T: Ord,
+    {
+        self.order_by(T::cmp);
+    }
+
     fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering);
     /// It works out each key once.
     fn order_by_key<K: Ord>(&mut self, key: impl FnMut(&T) -> K);
@@ -21,6 +29,25 @@ impl<T> Order<T> for [T] {
         rearrange(sources, &mut |a, b| self.swap(a, b));
     }
 }
+
+pub trait Ordered: Iterator + Sized {
+    fn ordered(self) -> IntoIter<Self::Item>
+    where
+        Self::Item: Ord,
+    {
+        let mut items = Vec::from_iter(self);
+        items.order();
+        items.into_iter()
+    }
+
+    fn ordered_by_key<K: Ord>(self, key: impl FnMut(&Self::Item) -> K) -> IntoIter<Self::Item> {
+        let mut items = Vec::from_iter(self);
+        items.order_by_key(key);
+        items.into_iter()
+    }
+}
+
+impl<I: Iterator> Ordered for I {}
 
 fn sorted_places(count: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
     let mut places = Vec::from_iter(0..count);

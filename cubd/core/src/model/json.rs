@@ -1,11 +1,17 @@
 //! Reads loosely typed records: a value of the wrong type counts as missing.
 
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::base::clock;
 
 pub type Object = serde_json::Map<String, Value>;
+
+/// As `from_value`, for a large type that is also read from text. serde would compile a second reader.
+pub fn read_as<T: DeserializeOwned>(value: &Value) -> serde_json::Result<T> {
+    serde_json::from_str(&value.to_string())
+}
 
 pub fn object(value: Value) -> Object {
     match value {

@@ -5,8 +5,6 @@ pub mod history;
 pub mod hooks;
 pub mod inbox;
 pub mod ledger;
-pub mod merge;
 pub mod routes;
 pub mod sessions;
 pub mod tasks;
-pub mod team;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use itertools::Itertools;
 
+use crate::base::Order;
 use crate::model::formats::markdown::is_ticked;
 use crate::model::formats::matching::{self, Known};
 use crate::model::formats::{self, Document};
@@ -77,7 +78,7 @@ impl Checklist {
                 .filter(|mark| is_ticked(&self.text[(*mark).clone()]) != tick);
             changes.extend(marks.map(|mark| (mark.start, mark.end, if tick { "x" } else { " " })));
         }
-        changes.sort_unstable();
+        changes.order();
         changes.dedup_by_key(|(start, ..)| *start);
         let (mut text, mut next) = (String::with_capacity(self.text.len()), 0);
         for (start, end, mark) in changes {

@@ -15,6 +15,7 @@ use serde_json::{Map, Value};
 use crate::base::files::{append_line, read_optional, read_text, with_extension, write_atomic};
 use crate::base::{Project, clock, secrets};
 use crate::model::event::{Event, Kind};
+use crate::model::json;
 use crate::store::ledger::file_stem;
 
 const FOLDER: &str = "ledger/forensics";
@@ -117,7 +118,7 @@ pub fn parse(line: &str) -> Option<Event> {
     }
     let time = clock::parse(keys.get("timestamp")?.as_str()?)?;
     keys.insert("timestamp".into(), time.to_string().into());
-    serde_json::from_value(keys.into()).ok()
+    json::read_as(&keys.into()).ok()
 }
 
 /// Packs the files of old sessions into one for this month, since each fills a block of its own.

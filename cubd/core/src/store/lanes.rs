@@ -9,6 +9,7 @@ use cub_proto::{Failure, Result, disk, env};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::base::decode;
 use crate::base::files::{FileLock, paths_in, with_extension, write_atomic_unsynced};
 use crate::base::{Order, Project};
 use crate::model::digest::digest;
@@ -126,7 +127,7 @@ impl Slot {
     /// A note that is missing or damaged only means that setup runs again.
     pub fn note(&self) -> Note {
         let bytes = fs_err::read(self.note_file()).unwrap_or_default();
-        serde_json::from_slice(&bytes).unwrap_or_default()
+        serde_json::from_str(&decode(&bytes)).unwrap_or_default()
     }
 
     pub fn change_note(&self, change: impl FnOnce(&mut Note)) -> Result<()> {

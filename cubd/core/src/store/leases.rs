@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use cub_proto::{Result, disk};
 
 use super::journal;
+use crate::base::decode;
 use crate::base::files::{FileLock, Stamp, read_stamped, write_atomic_unsynced};
 use crate::base::{Project, locked};
 use crate::model::leases::Leases;
@@ -22,7 +23,7 @@ pub fn read(project: &Project) -> Result<Arc<Leases>> {
         return Ok(Arc::clone(leases));
     }
     let (bytes, stamp) = read_stamped(&path)?;
-    let leases = Arc::new(serde_json::from_slice(&bytes).unwrap_or_default());
+    let leases = Arc::new(serde_json::from_str(&decode(&bytes)).unwrap_or_default());
     *locked(&cache) = stamp.map(|stamp| (stamp, Arc::clone(&leases)));
     Ok(leases)
 }

@@ -5,6 +5,8 @@ pub mod branches;
 pub mod checks;
 pub mod doctor;
 pub mod exchange;
+pub mod install;
+pub mod merge;
 pub mod plan;
 pub mod review;
 pub mod run;
@@ -12,6 +14,7 @@ pub mod setup;
 pub mod skills;
 pub mod status;
 pub mod suggest;
+pub mod team;
 pub mod welcome;
 
 pub use cubd_core::services::*;

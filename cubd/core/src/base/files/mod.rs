@@ -9,7 +9,7 @@ mod text;
 
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
+use crate::base::Ordered;
 
 pub use atomic::{Draft, append_line, write_atomic, write_atomic_unsynced, write_if_changed};
 pub use lock::FileLock;
@@ -24,7 +24,7 @@ pub fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 /// Those of [`paths_in`] with this extension, in order of name.
 pub fn with_extension(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let has_it = |path: &PathBuf| path.extension().is_some_and(|end| end == extension);
-    paths_in(folder).filter(has_it).sorted().collect()
+    paths_in(folder).filter(has_it).ordered().collect()
 }
 
 /// When a file last changed, if that can be read.

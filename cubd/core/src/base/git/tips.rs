@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use cub_proto::Result;
 
 use super::{Git, Repository, text};
+use crate::base::Order;
 
 const BRANCH_FOLDERS: [&str; 2] = ["refs/heads", "refs/remotes"];
 
@@ -179,7 +180,7 @@ impl Unmerged {
                 None => forks.push(commit),
             }
         }
-        forks.sort_unstable();
+        forks.order();
         forks
     }
 }

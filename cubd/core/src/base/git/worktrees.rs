@@ -9,6 +9,7 @@ use cub_proto::{Result, Store, is_worktree_root};
 use sha2::{Digest, Sha256};
 
 use super::{Change, Git};
+use crate::base::Order;
 use crate::base::files::{paths_in, write_atomic_unsynced};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -96,7 +97,7 @@ impl Repository {
         if self.git_dir != self.common_dir {
             worktrees.extend(self.main_worktree().map(|main| (main, self.common_dir.clone())));
         }
-        worktrees.sort();
+        worktrees.order();
         // Every call lists these, and to look into each worktree again would take most of its time.
         let is_plain =
             inside == Path::new(".cub") && !Store::private_folder(&self.common_dir).is_dir();

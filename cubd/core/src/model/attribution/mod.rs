@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use self::timeline::{AgentId, Timeline};
 use super::event::{Delivery, Event, GitCommit, Kind, Place, names_task};
+use crate::base::Order;
 use crate::model::cost::transcript::Transcript;
 use crate::model::cost::{Charge, Spend};
 use crate::model::ledger::Days;
@@ -234,7 +235,7 @@ impl<'a> Shares<'a> {
             }
             moments.push((agent_id.as_deref(), *timestamp, *kind != Kind::TurnEnd));
         }
-        moments.sort();
+        moments.order();
 
         let mut stretches = Vec::new();
         for ((agent, from, goes_on), (next_agent, to, _)) in moments.into_iter().tuple_windows() {
@@ -244,7 +245,7 @@ impl<'a> Shares<'a> {
                 stretches.push((from, to, timeline.task_at(agent, from)));
             }
         }
-        stretches.sort();
+        stretches.order();
         // Agents that work side by side on one task use the same time.
         let mut worked = HashMap::<Option<&str>, (SignedDuration, Timestamp)>::new();
         for (from, to, task) in stretches {

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::agent::Agent;
+use crate::base::Ordered;
 use crate::model::cost::transcript::Transcript;
 use crate::model::event::{Delivery, Event, Kind, TaskMove};
 
@@ -43,12 +44,12 @@ impl<'a> Timeline<'a> {
             mentions: mentions(events),
             launches: launches(events, transcript),
             transcript,
-            turns: begins.chain(transcript.turns.values().copied()).sorted().collect(),
+            turns: begins.chain(transcript.turns.values().copied()).ordered().collect(),
             moves: with_agents(events),
         };
         let ends = events.iter().filter(|event| event.kind == Kind::TurnEnd);
         let starts = timeline.turns.iter().map(|&turn| (turn, true));
-        let mut edges = ends.map(|end| (end.timestamp, false)).chain(starts).sorted().peekable();
+        let mut edges = ends.map(|end| (end.timestamp, false)).chain(starts).ordered().peekable();
         for (agent, event) in timeline.moves.clone() {
             while let Some(edge) = edges.next_if(|&(at, _)| at <= event.timestamp) {
                 timeline.agent(None).cross(edge);
@@ -169,7 +170,7 @@ fn launches<'a>(
     let hooked = events.iter().filter(|event| event.kind == Kind::SubagentStart);
     let hooked = hooked.filter_map(|event| Some((event.agent_id.as_deref()?, event.timestamp)));
     let written = transcript.subagents.iter().filter_map(|(id, it)| Some((&**id, it.started?)));
-    hooked.chain(written).sorted().into_group_map()
+    hooked.chain(written).ordered().into_group_map()
 }
 
 /// The events that move tasks, each with its agent.

@@ -10,7 +10,6 @@ mod marks;
 use std::collections::BTreeMap;
 use std::mem::discriminant;
 
-use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +19,7 @@ pub use marks::{Mark, Reopenings, SKEW, STALE_AFTER};
 
 use super::event::{Event, Kind, TaskMove};
 pub use super::holder::{Claim, Holder, StoredTask};
+use crate::base::Ordered;
 use crate::base::process::Identity;
 
 /// `/clear` ends one session and starts the next at once. A longer gap is a reused process id.
@@ -209,7 +209,7 @@ impl Claims {
                 && claim.since <= start.timestamp
                 && claim.holder.session_id().is_some_and(is_predecessor)
         });
-        inherited.sorted_by_key(|(_, claim)| claim.since).map(|(task_id, _)| task_id).collect()
+        inherited.ordered_by_key(|(_, claim)| claim.since).map(|(task_id, _)| task_id).collect()
     }
 
     /// Gives a claim that stands already to the session which `start` begins.

@@ -2,9 +2,8 @@
 
 use std::cmp::Reverse;
 
-use itertools::Itertools;
-
 use super::Graph;
+use crate::base::Ordered;
 use crate::model::task::Tasks;
 
 pub struct Blockage {
@@ -58,7 +57,7 @@ impl Blockage {
             Chain { root, length, last: last as usize }
         };
         let chains = roots.iter().map(chain).filter(|chain| chain.length > 1);
-        let chains = chains.sorted_by_key(|chain| Reverse(chain.length)).collect();
+        let chains = chains.ordered_by_key(|chain| Reverse(chain.length)).collect();
         Self { roots, chains, steps }
     }
 

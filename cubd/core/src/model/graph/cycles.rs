@@ -2,18 +2,17 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use itertools::Itertools;
-
 use super::Graph;
+use crate::base::Ordered;
 
 impl Graph {
     /// The tasks of each knot of cycles, oldest first.
     pub fn knots(&self) -> Vec<Vec<usize>> {
         let tasks_of = |component: &usize| {
             let tasks = self.order.members(*component).filter(|node| *node < self.task_count);
-            tasks.sorted_unstable().collect()
+            tasks.ordered().collect()
         };
-        self.order.cyclic.iter().map(tasks_of).sorted().collect()
+        self.order.cyclic.iter().map(tasks_of).ordered().collect()
     }
 
     /// Tells the knot that a task is in from every other. `None` if it is in no cycle.

@@ -117,7 +117,11 @@ impl From<Need> for WaitingFor {
 
 impl Feedback {
     pub fn all_in(list: &serde_json::Value) -> Vec<Self> {
-        list.as_array().into_iter().flatten().filter_map(|it| Self::deserialize(it).ok()).collect()
+        list.as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|it| crate::model::json::read_as(it).ok())
+            .collect()
     }
 
     pub fn in_words(&self) -> String {

@@ -79,7 +79,7 @@ fn own_calls(transcript: &Transcript) -> BTreeMap<Option<&str>, Vec<Timestamp>> 
     for call in transcript.calls.values().filter(|call| call.copied_from.is_none()) {
         calls.entry(call.agent.as_deref()).or_default().push(call.at);
     }
-    calls.values_mut().for_each(|times| times.sort());
+    calls.values_mut().for_each(|times| times.order());
     calls
 }
 
@@ -97,7 +97,7 @@ pub fn add_up(
     let mut turns = Vec::from_iter(pauses.map(|pair| pair[1]));
     let mut events = Vec::from_iter(turns.iter().map(|&at| Event::new(id, at, Kind::TurnStart)));
     turns.extend(transcript.turns.values());
-    turns.sort();
+    turns.order();
     for (&agent, times) in &calls {
         let mut add = |at, kind| {
             events.push(Event { agent_id: agent.map(str::to_owned), ..Event::new(id, at, kind) });

@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 
 use super::{TaskView, ids};
+use crate::base::Ordered;
 use crate::model::claims::CurrentClaim;
 use crate::model::graph::{Blockage, Graph, States};
 use crate::model::task::{Outline, Tasks};
@@ -128,7 +129,7 @@ impl Backlog {
     pub fn blocked(&self) -> impl ExactSizeIterator<Item = TaskView<'_>> {
         self.views(self.analysis.lists.blocked.get_or_init(|| {
             let blocked = self.analysis.in_state(TaskState::Blocked).into_iter();
-            blocked.sorted_by_cached_key(|task| self.at(*task).urgency()).collect()
+            blocked.ordered_by_key(|task| self.at(*task).urgency()).collect()
         }))
     }
 
@@ -167,7 +168,7 @@ impl Backlog {
                 (states.in_progress == 0, states.ready == 0, states.unclosed() == 0, priority)
             };
             let open = progress.keys().copied().filter(|epic| !tasks.outline(*epic).is_closed());
-            open.sorted_by_cached_key(rank).collect()
+            open.ordered_by_key(rank).collect()
         }))
     }
 
@@ -184,7 +185,7 @@ impl Backlog {
             let dated = notable.filter_map(|task| Some((task.due?, task.position)));
             let mut deadlines = HashMap::new();
             // Earliest first, so that no task is visited twice.
-            for (due, position) in dated.sorted() {
+            for (due, position) in dated.ordered() {
                 let mut pending = vec![self.at(position)];
                 while let Some(task) = pending.pop() {
                     if !task.outline().is_closed() && !deadlines.contains_key(&task.position) {

@@ -1,8 +1,7 @@
-//! Takes in hook events, tells the model what it needs, and installs the hooks.
+//! Takes in hook events, and tells the model what it needs.
 
 mod context;
 pub mod history;
-pub mod install;
 mod outbox;
 
 use std::sync::Mutex;

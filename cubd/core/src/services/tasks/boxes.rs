@@ -9,6 +9,7 @@ use cub_proto::{Failure, Result};
 use itertools::Itertools;
 
 use super::Edit;
+use crate::base::Ordered;
 use crate::base::files::{Draft, read_optional};
 use crate::model::formats::matching::Known;
 use crate::model::task::origin::Origin;
@@ -39,7 +40,7 @@ pub fn prepare(edit: &mut Edit) -> Vec<Ticked> {
     });
     let by_file = moved.into_group_map_by(|(_, origin, _)| origin.list.clone());
     let mut files = Vec::new();
-    for (name, moved) in by_file.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)) {
+    for (name, moved) in by_file.into_iter().ordered_by_key(|(name, _)| name.clone()) {
         match prepare_file(edit, &name, &moved) {
             Ok(ticked) => files.extend(ticked),
             Err(why) => edit.warn(left_alone(&name, &moved.iter().collect_vec(), &why.message)),

@@ -18,6 +18,7 @@ use crate::base::{Project, clock, files};
 use crate::model::claims::{Claim, Holder};
 use crate::model::digest::json_digest;
 use crate::model::event::{Event, Kind, Place, TaskMove};
+use crate::model::json::read_as;
 use crate::model::ledger::Update;
 use crate::model::tally::Tally;
 use crate::store::forensics;
@@ -159,7 +160,7 @@ fn claims(local: &Path) -> Vec<Event> {
         read_json(&local.join("claims.json")).unwrap_or_default();
     let mut events = Vec::new();
     for (task_id, json) in old {
-        let Ok(OldClaim { claim, last_seen }) = OldClaim::deserialize(&json) else { continue };
+        let Ok(OldClaim { claim, last_seen }) = read_as(&json) else { continue };
         let holder = claim.holder.clone();
         events.push(Event::new("", claim.since, Kind::ClaimImport { task_id, claim }));
         if let (Holder::Session { harness, id: Some(id), .. }, Some(seen)) = (holder, last_seen) {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::model::cost::Tokens;
+use crate::model::json::read_as;
 use crate::model::ledger::*;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -84,7 +85,7 @@ impl File {
         let mut file: Self = serde_json::from_str(&text).or_else(|error| {
             let mut value = serde_json::from_str(&text).map_err(|error| error.to_string())?;
             loosen(&mut value);
-            serde_json::from_value(value).map_err(|_| error.to_string())
+            read_as(&value).map_err(|_| error.to_string())
         })?;
         if file.id.is_empty() {
             return Err("it has no id".to_owned());

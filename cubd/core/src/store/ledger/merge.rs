@@ -46,7 +46,7 @@ pub fn merge_entries(base: Option<&[u8]>, ours: &[u8], theirs: &[u8]) -> Result<
             merged.insert(key, value);
         }
     }
-    let merged: File = serde_json::from_value(merged.into())
+    let merged: File = crate::model::json::read_as(&merged.into())
         .map_err(|error| Failure::invalid(error.to_string()))?;
 
     let mut entry = Entry::from(merged.clone());

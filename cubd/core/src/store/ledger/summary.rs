@@ -15,6 +15,7 @@ use rustix::fs::AtFlags;
 use super::FOLDER;
 use super::figures::{AllFigures, Figures};
 use super::folder::entry_files;
+use crate::base::Order;
 use crate::base::files::Stamp;
 use crate::base::files::cached::{self, hash};
 use crate::base::{Project, locked};
@@ -192,7 +193,7 @@ impl Summary {
                 None => new.push(file.path()),
             }
         }
-        new.sort();
+        new.order();
         let mut is_kept = is_kept.into_iter();
         let dropped = entries.extract_if(.., |_| is_kept.next() == Some(false));
         (dropped.map(|it| it.id).collect(), new)

@@ -14,7 +14,7 @@ use super::programs;
 use super::repair::Repair;
 use crate::agents::hooks::Hooks;
 use crate::base::Project;
-use crate::services::hooks::install;
+use crate::services::install;
 use crate::services::sessions;
 use crate::store::journal::outbox;
 

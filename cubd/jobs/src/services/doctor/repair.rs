@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::finding::{FIX, Finding};
 use crate::base::Project;
-use crate::services::hooks::install;
+use crate::services::install;
 use crate::services::{backlog, merge, setup, skills, tasks};
 use crate::store::ledger::index;
 

@@ -7,8 +7,8 @@ use super::finding::{Finding, command, edit, or_ok};
 use super::repair::Repair;
 use crate::agents::hooks::Hooks;
 use crate::base::Project;
-use crate::services::hooks::install::section::{self, State};
-use crate::services::hooks::install::{self, Target};
+use crate::services::install::section::{self, State};
+use crate::services::install::{self, Target};
 use crate::services::{merge, setup, skills};
 use crate::store::tasks::FILE_NAME;
 

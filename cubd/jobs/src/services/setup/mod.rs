@@ -16,7 +16,7 @@ use crate::agents::hooks::Hooks;
 use crate::base::files::{write_atomic, write_if_changed};
 use crate::base::git::sparse;
 use crate::base::{Project, config};
-use crate::services::{backlog, exchange, hooks, merge, skills};
+use crate::services::{backlog, exchange, install, merge, skills};
 use crate::store::projects;
 use crate::store::tasks::FILE_NAME;
 
@@ -93,7 +93,7 @@ pub fn init(
 
 /// Installs hooks, unless that would replace a tracked file that is not checked out.
 pub fn install_hooks(project: &Project, request: &InstallHooksRequest) -> Result<HookChanges> {
-    let harnesses = hooks::install::chosen(&request.harnesses, request.local, Hooks::is_default)?;
+    let harnesses = install::chosen(&request.harnesses, request.local, Hooks::is_default)?;
     let local_files = Option::<Vec<_>>::from_iter(harnesses.iter().map(|it| it.local_settings));
     if let Some(files) = local_files.filter(|_| project.store().is_private()) {
         if private::is_tracked(project, &files)? {
@@ -103,17 +103,14 @@ pub fn install_hooks(project: &Project, request: &InstallHooksRequest) -> Result
             ))
             .hint("Untrack it, then run `cub hooks install`"));
         }
-        return hooks::install::install(
-            project,
-            &InstallHooksRequest { local: true, ..request.clone() },
-        );
+        return install::install(project, &InstallHooksRequest { local: true, ..request.clone() });
     }
     for harness in harnesses.into_iter().filter(|_| !request.local) {
         for name in [harness.settings].iter().chain(harness.harness.instruction_files) {
             sparse::require_checked_out(&project.root().join(name))?;
         }
     }
-    hooks::install::install(project, request)
+    install::install(project, request)
 }
 
 fn create_task_file(project: &Project) -> Result<FileChange> {

@@ -19,8 +19,7 @@ pub use stamp::is_as_shipped;
 
 use crate::agents::SKILLS_FOLDER;
 use crate::base::{Project, files};
-use crate::services::hooks;
-use crate::services::hooks::install::section;
+use crate::services::install::{self as hooks, section};
 
 const ROUTER: &str = "cub";
 
@@ -62,13 +61,13 @@ pub fn check(project: &Project) -> Result<Vec<FileChange>> {
 }
 
 pub fn update(project: &Project, request: &UpdateSkillsRequest) -> Result<UpdateSkillsResponse> {
-    let shared = hooks::install::installed(project).iter().any(|harness| !harness.is_default());
+    let shared = hooks::installed(project).iter().any(|harness| !harness.is_default());
     let options = InstallOptions { dry_run: request.dry_run, force: request.force, shared };
     let mut changes = if request.skip_skills { Vec::new() } else { install(project, options)? };
     let is_kept = |change: &FileChange| change.action() == FileAction::Kept;
     let mut can_force = changes.iter().any(is_kept);
     if !request.skip_instructions {
-        let sections = hooks::install::refresh_sections(project, request.dry_run, request.force)?;
+        let sections = hooks::refresh_sections(project, request.dry_run, request.force)?;
         can_force |=
             sections.iter().any(|it| is_kept(it) && !has_broken_section(project, &it.path));
         changes.extend(sections);

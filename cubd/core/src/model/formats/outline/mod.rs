@@ -11,6 +11,7 @@ use regex::regex;
 
 use super::markdown::{Check, Kind, Line, is_ticked};
 use super::{Document, Item, Link, List, Problem, Status, slug};
+use crate::base::Order;
 
 /// How one format differs from the others.
 #[derive(Clone, Copy)]
@@ -288,7 +289,7 @@ impl<'a> Tree<'a> {
             item
         };
         let items = kept.iter().copied().map(finish).collect();
-        self.doubts.sort();
+        self.doubts.order();
         List { items, doubts: self.doubts, plan: Some(plan), ..List::default() }
     }
 }

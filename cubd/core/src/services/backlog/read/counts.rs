@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use cub_proto::v1::{CountTasksRequest, CountTasksResponse, LabelCount, ListLabelsResponse};
 use itertools::Itertools;
 
-use crate::base::clock;
+use crate::base::{Ordered, clock};
 use crate::model::task::Task;
 use crate::services::backlog::Backlog;
 
@@ -25,7 +25,7 @@ pub fn count_tasks(backlog: &Backlog, request: &CountTasksRequest) -> CountTasks
 
 pub fn list_labels(backlog: &Backlog) -> ListLabelsResponse {
     let counts = backlog.tasks().iter().flat_map(|task| BTreeSet::from_iter(&task.labels)).counts();
-    let sorted = counts.into_iter().sorted_by_key(|&(label, tasks)| (Reverse(tasks), label));
+    let sorted = counts.into_iter().ordered_by_key(|&(label, tasks)| (Reverse(tasks), label));
     let wire =
         |(label, tasks): (&String, _)| LabelCount { label: label.clone(), tasks: tasks as u32 };
     ListLabelsResponse { labels: sorted.map(wire).collect(), warnings: backlog.warnings.clone() }

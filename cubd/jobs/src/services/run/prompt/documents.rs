@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::agents::{self, Harness};
 use crate::base::files::read_text;
-use crate::services::hooks::install::section::without_section;
+use crate::services::install::section::without_section;
 
 const MAX_BYTES: usize = 16_000;
 /// The Python cub's place for instructions to a run.

@@ -10,7 +10,7 @@ use crate::agents::{self, hooks::Hooks};
 use crate::base::decode;
 use crate::base::git::{Change, Git, Status};
 use crate::base::process::Exit;
-use crate::services::hooks::install::{section::without_section, without_hooks};
+use crate::services::install::{section::without_section, without_hooks};
 use crate::services::run::message;
 use crate::services::skills::{is_as_shipped, is_shared_skill};
 

@@ -1,18 +1,18 @@
 //! `cub status`.
 
+use cub_proto::call::Pending;
 use cub_proto::methods::GET_STATUS;
 use cub_proto::v1::{
-    EpicProgress, GetStatusRequest, GetStatusResponse, GitSummary, SpendOnTask, Task, TaskState,
+    EpicProgress, GetStatusRequest, GetStatusResponse, GitSummary, InboxCounts, SpendOnTask, Task,
+    TaskState,
 };
 use cub_proto::{Result, words};
 use serde_json::{Value, json};
 
-use crate::commands::ledger::figures::cost_cell;
-use crate::commands::review::inbox;
 use crate::commands::tasks::{counts, json as to_json, wording};
 use crate::context::Context;
 use crate::output::{Format, Output};
-use crate::report::text::{clip, count, shell_word, some_of};
+use crate::report::text::{clip, cost_cell, count, shell_word, some_of};
 use crate::report::{Column, Report, Table, WHOLE_ROWS};
 
 const NAMED: usize = 3;
@@ -28,7 +28,11 @@ pub struct Args {
     all: bool,
 }
 
-pub async fn run(args: Args, context: &Context) -> Result<Output> {
+pub fn run(args: Args, context: &Context) -> Pending<'_, Output> {
+    Box::pin(ask(args, context))
+}
+
+async fn ask(args: Args, context: &Context) -> Result<Output> {
     let request = GetStatusRequest {
         caller: context.caller(),
         limit: if args.all || context.format == Format::Json { 0 } else { WHOLE_ROWS as u32 },
@@ -123,7 +127,7 @@ fn report(status: &GetStatusResponse) -> Report {
         .insight("Run", live_run(status))
         .insight(
             "Inbox",
-            waiting.map(|it| inbox::in_words(it) + ". See `cub inbox`").unwrap_or_default(),
+            waiting.map(|it| inbox_in_words(it) + ". See `cub inbox`").unwrap_or_default(),
         )
         .insight("Overdue", overdue.unwrap_or_default())
         .insight("Abandoned", abandoned(status))
@@ -268,7 +272,7 @@ fn json(status: &GetStatusResponse, verbose: bool) -> Value {
     json["project"] = json!(status.project);
     json["branch"] = json!(to_json::given(&status.branch));
     json["states"] = to_json::states(states);
-    json["inbox"] = inbox::counts_json(status.inbox.unwrap_or_default());
+    json["inbox"] = inbox_json(status.inbox.unwrap_or_default());
     json["epic_count"] = json!(counts.epics);
     json["epics"] = status.epics.iter().map(to_json::epic).collect();
     json["graph"] = json!({
@@ -278,4 +282,22 @@ fn json(status: &GetStatusResponse, verbose: bool) -> Value {
     });
     json["beads_drift"] = json!(to_json::given(&status.beads_drift));
     json
+}
+
+/// "1 to answer, 3 landed and not looked at", or nothing.
+pub fn inbox_in_words(counts: InboxCounts) -> String {
+    let parts = [
+        (counts.answer, "to answer"),
+        (counts.review, "to review"),
+        (counts.help, "stuck"),
+        (counts.approval, "proposed"),
+        (counts.landed, "landed and not looked at"),
+    ];
+    let parts = parts.iter().filter(|(tasks, _)| *tasks > 0);
+    Vec::from_iter(parts.map(|(tasks, words)| format!("{tasks} {words}"))).join(", ")
+}
+
+pub fn inbox_json(counts: InboxCounts) -> Value {
+    let InboxCounts { review, answer, approval, help, landed } = counts;
+    json!({"review": review, "answer": answer, "approval": approval, "help": help, "landed": landed})
 }

@@ -1,36 +1,17 @@
 //! The calls that only hand a request to the rules, and their answer back.
 
-use std::sync::LazyLock;
+use cub_proto::v1::{GetConfigResponse, ListRunsResponse, StopRunsResponse};
 
-use cub_proto::methods::DIAGNOSE;
-use cub_proto::v1::{Caller, GetConfigResponse};
-
-use super::table::{Table, calls};
-use crate::base::clock;
-use crate::services::backlog::{ask, load, read};
+use super::call::{Call, answers, who};
+use crate::services::backlog::{load, read};
 use crate::services::ledger::{self, Ledger};
 use crate::services::{
-    branches, doctor, exchange, history, inbox, merge, plan, routes, run, sessions, setup, skills,
-    status, suggest, tasks, team, welcome,
+    branches, exchange, history, hooks, inbox, install, merge, plan, review, routes, run, sessions,
+    setup, skills, status, suggest, tasks, team, welcome,
 };
 
-/// A request may leave its caller out.
-pub(super) fn who(caller: &Option<Caller>) -> &Caller {
-    static NOBODY: LazyLock<Caller> = LazyLock::new(Caller::default);
-    caller.as_ref().unwrap_or(&NOBODY)
-}
-
-pub fn add(table: &mut Table) {
-    calls!(table |project, request, now| {
-        GET_TASK =
-            ask(project, who(&request.caller), now, |it| read::get_task(it, &request))
-                .map(|task| inbox::with_last_attempt(project, task));
-        LIST_TASKS = read::list_tasks(&load(project, who(&request.caller), now)?, &request);
-        LIST_READY = ask(project, who(&request.caller), now, |it| read::list_ready(it, &request));
-        LIST_BLOCKED =
-            ask(project, who(&request.caller), now, |it| read::list_blocked(it, &request));
-        COUNT_TASKS =
-            ask(project, who(&request.caller), now, |it| Ok(read::count_tasks(it, &request)));
+pub fn calls() -> Vec<Call> {
+    answers!(|project, request, now| {
         LIST_LABELS = Ok(read::list_labels(&load(project, who(&request.caller), now)?));
         GET_BRIEF = read::get_brief(project, &load(project, who(&request.caller), now)?, &request);
         GET_TASK_TEXT =
@@ -95,9 +76,6 @@ pub fn add(table: &mut Table) {
             team::publishing(project, caller, || tasks::undo(project, caller, now, &request))
         };
 
-        GET_GRAPH = read::get_graph(&load(project, who(&request.caller), now)?, &request);
-
-        GET_STATUS = status::status(project, who(&request.caller), now, &request);
         LIST_PROJECTS, private = Ok(status::list_projects(project, who(&request.caller), now));
         GET_CONFIG = {
             let settings = project.config(who(&request.caller))?.settings();
@@ -110,11 +88,8 @@ pub fn add(table: &mut Table) {
         };
 
         GET_LEDGER_ENTRY = Ledger::current(project).show(&request.id);
-        LIST_LEDGER = Ledger::current(project).list(&request);
-        GET_LEDGER_STATS = Ledger::current(project).stats(&request);
         GET_FORECAST =
             Ledger::current(project).forecast(&load(project, who(&request.caller), now)?, &request);
-        EXPORT_LEDGER = Ledger::current(project).export(request.filter.as_ref());
         SET_LEDGER_STAGE = ledger::set_stage(project, &request, now);
 
         LIST_SESSIONS = sessions::list(project, &request, now);
@@ -154,12 +129,26 @@ pub fn add(table: &mut Table) {
         BEGIN_STAGE, private = plan::begin_stage(project, &request, now);
         COMPLETE_STAGE, private = plan::complete_stage(project, &request, now);
         STAGE_PLAN, private = plan::stage::run(project, &request, now);
-    });
-    table.unary(DIAGNOSE, async |backend, request| {
-        backend.require_private()?;
-        let daemon = doctor::daemon::check(backend.project.store()).await;
-        backend
-            .answer(move |project| Ok(doctor::diagnose(project, &request, daemon, clock::now())))
-            .await
-    });
+
+        INSTALL_HOOKS, private = setup::install_hooks(project, &request);
+        UNINSTALL_HOOKS, private = install::uninstall(project, &request);
+        LIST_HOOK_EVENTS = hooks::history::list(project, &request);
+
+        LIST_INBOX = inbox::list(project, who(&request.caller), now, request.limit);
+        GET_REVIEW = review::show(project, &request, now);
+        ANSWER_QUESTION = {
+            let answer = || inbox::answer(project, &request, now);
+            team::publishing(project, who(&request.caller), answer)
+        };
+
+        PREVIEW_RUN, private = run::preview(project, &request);
+        LIST_RUNS = Ok(ListRunsResponse { runs: run::list(project, &request)? });
+        STOP_RUNS =
+            Ok(StopRunsResponse { run_ids: run::stop(project, &request.run_id, request.now)? });
+        LANES, private = if request.remove {
+            run::remove_lanes(project, request.force)
+        } else {
+            run::list_lanes(project)
+        };
+    })
 }
