@@ -4,12 +4,13 @@ use std::fs::{File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use cub_proto::v1::FileAction;
 use cub_proto::{Result, disk};
 use tempfile::{Builder, NamedTempFile};
 
-use super::read_optional;
+use super::{Stamp, read_optional};
 
 /// Replaces the file, through the symlinks that [`disk`] allows and with its mode kept, and creates missing folders.
 /// Once it returns, the new content survives a power cut.
@@ -63,13 +64,27 @@ impl Draft {
     }
 
     pub fn publish(self) -> Result<()> {
+        self.rename().map(drop)
+    }
+
+    /// As [`Self::publish`], with a stamp that vouches for the content at once, where the file system
+    /// keeps exact times. The file is given this very nanosecond, which no later write will give it.
+    pub fn publish_stamped(self) -> Result<Option<Stamp>> {
+        let moment = SystemTime::now();
+        let _ = self.temporary.as_file().set_modified(moment);
+        let found = self.rename()?.metadata().ok();
+        Ok(found.filter(|it| it.modified().ok() == Some(moment)).as_ref().map(Stamp::from))
+    }
+
+    fn rename(self) -> Result<File> {
         let Self { temporary, target, is_synced } = self;
-        temporary.persist(&target).map_err(|failed| cannot_write(&target, &failed.error))?;
+        let file =
+            temporary.persist(&target).map_err(|failed| cannot_write(&target, &failed.error))?;
         if let Some(folder) = target.parent().filter(|_| is_synced) {
             // Some file systems cannot sync a folder, and the rename has happened either way.
             let _ = File::open(folder).and_then(|folder| folder.sync_all());
         }
-        Ok(())
+        Ok(file)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads text as people, editors and Windows save it.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use cub_proto::{Failure, Result};
@@ -10,12 +10,7 @@ use crate::base::decode;
 
 /// `None` if there is no such file.
 pub fn read_optional(path: &Path) -> Result<Option<Vec<u8>>> {
-    let Some(mut file) = open_regular(path)? else {
-        return Ok(None);
-    };
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes)?;
-    Ok(Some(bytes))
+    Ok(if is_there(path)? { optional(fs_err::read(path))? } else { None })
 }
 
 /// The decoded file, or `None` if there is none.
@@ -46,11 +41,15 @@ pub fn parse_json<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
     })
 }
 
-/// Opening a named pipe would wait for ever, and a device might never end.
 pub(super) fn open_regular(path: &Path) -> Result<Option<fs_err::File>> {
+    Ok(if is_there(path)? { optional(fs_err::File::open(path))? } else { None })
+}
+
+/// Fails for a named pipe, which would wait for ever, and for a device, which might never end.
+fn is_there(path: &Path) -> Result<bool> {
     match optional(fs_err::metadata(path))? {
-        None => Ok(None),
-        Some(found) if found.is_file() => Ok(optional(fs_err::File::open(path))?),
+        None => Ok(false),
+        Some(found) if found.is_file() => Ok(true),
         Some(_) => Err(Failure::invalid(format!("{} is not a regular file", path.display()))
             .hint("Move it out of the way, or name a file")),
     }

@@ -82,8 +82,7 @@ fn describe_mentions(
 /// Applies the events that no daemon acknowledged, in every worktree. With none waiting, it costs
 /// a look at one folder in each.
 pub fn drain(project: &Project) {
-    outbox::apply_others(project);
-    if outbox::apply_own(project) {
+    if outbox::apply_all(project) {
         logged("compile the routes", routes::compile_quietly(project));
     }
 }

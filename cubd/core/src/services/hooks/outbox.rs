@@ -1,5 +1,6 @@
 //! Applies the hook events that `cub-hook` left in a worktree's outbox, a file each.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -21,8 +22,22 @@ const MAX_FAILURES: usize = 10;
 
 /// Applies this worktree's events, and those of removed ones. Returns whether one ended a turn.
 pub(super) fn apply_own(project: &Project) -> bool {
-    let (mut spares, mut own) = (spare_hook_events(project.store()), hook_events(project.store()));
-    let mut turn_ended = false;
+    apply_with(project, spare_hook_events(project.store()))
+}
+
+/// Applies the events of the other worktrees, each as that worktree would, and then [`apply_own`].
+pub(super) fn apply_all(project: &Project) -> bool {
+    let spares = spare_hook_events(project.store());
+    for other in project.siblings() {
+        if spares.contains_key(&other.worktree) || !hook_events(&other.store).is_empty() {
+            apply_own(&Project::new(other.store));
+        }
+    }
+    apply_with(project, spares)
+}
+
+fn apply_with(project: &Project, mut spares: BTreeMap<String, Vec<PathBuf>>) -> bool {
+    let (mut own, mut turn_ended) = (hook_events(project.store()), false);
     if !spares.is_empty() {
         let name = project.repository().map(|it| it.worktree_name()).unwrap_or_default();
         own.extend(spares.remove(&name).into_iter().flatten());
@@ -33,16 +48,6 @@ pub(super) fn apply_own(project: &Project) -> bool {
         }
     }
     apply(project, own, Delivery::Late) || turn_ended
-}
-
-/// Applies the events of the other worktrees, each as that worktree would.
-pub(super) fn apply_others(project: &Project) {
-    let spares = spare_hook_events(project.store());
-    for other in project.siblings() {
-        if spares.contains_key(&other.worktree) || !hook_events(&other.store).is_empty() {
-            apply_own(&Project::new(other.store));
-        }
-    }
 }
 
 /// A file goes only after its event is applied. Its spare, or a crash in between, repeats the

@@ -15,7 +15,7 @@ use crate::base::locked;
 const BUFFER_BYTES: usize = 256 << 10;
 const LARGE_FILE_BYTES: u64 = 1 << 20;
 
-/// The file, and its stamp once that is old enough to trust.
+/// The file, and its stamp once that can be trusted.
 #[derive(Default)]
 pub struct TaskFileCache(Mutex<Option<(Arc<TaskFile>, Option<Stamp>)>>);
 
@@ -78,11 +78,11 @@ impl TaskFileCache {
             ))
             .hint("Run the command again"));
         }
-        draft.publish()?;
+        let stamp = draft.publish_stamped()?;
         if let Some(old) = old {
             let _ = std::thread::Builder::new().spawn(move || drop(old));
         }
-        *locked(&self.0) = Some((Arc::clone(file), None));
+        *locked(&self.0) = Some((Arc::clone(file), stamp));
         Ok(())
     }
 }
@@ -126,6 +126,21 @@ fn has_content(path: &Path, size: u64, file: &TaskFile) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_edit_of_the_same_size_straight_after_a_write_is_seen() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, cache) = (folder.path().join("tasks.jsonl"), TaskFileCache::default());
+        let line = |title| format!(r#"{{"id":"a","title":"{title}"}}"#);
+        let file = Arc::new(TaskFile::parse(line("old").into()));
+        for _ in 0..50 {
+            let stamp = Stamp::of(&path).unwrap();
+            cache.save(&path, &file, file.draft(&path).unwrap(), stamp).unwrap();
+            assert!(Arc::ptr_eq(&cache.get(&path, || ()).unwrap(), &file));
+            std::fs::write(&path, line("new")).unwrap();
+            assert_eq!(cache.get(&path, || ()).unwrap().tasks[0].record().to_line(), line("new"));
+        }
+    }
 
     #[test]
     fn an_outside_edit_during_a_write_is_not_undone() {
