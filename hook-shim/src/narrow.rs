@@ -100,7 +100,7 @@ fn tool_use(payload: &Payload, cwd: &Path) -> Option<ToolUse> {
     match kind {
         ToolKind::Shell => {
             let line = &input.command.0;
-            tool.mentions_git = ["git", "jj ", "commit"].iter().any(|word| line.contains(word));
+            tool.mentions_git = may_commit(line);
             files.extend(response.bash_edit_diff.0.changed_files.iter().map(String::as_str));
             if may_run_cub(line) {
                 tool.command = cut(line, MAX_TEXT_BYTES).to_owned();
@@ -146,6 +146,24 @@ fn commands(payload: &Payload, kind: HookEventKind) -> (Vec<String>, String) {
         _ => (Vec::new(), ""),
     };
     (running.into_iter().map(name).collect(), name(ended))
+}
+
+/// Whether the line speaks of git, jj or a commit, other than to look or to stage. Any command that
+/// is not listed may be an alias.
+fn may_commit(line: &str) -> bool {
+    let harmless =
+        "status diff log show add branch blame grep ls-files rev-parse remote fetch push";
+    let words =
+        Vec::from_iter(line.split(|it: char| it.is_whitespace() || ";&|()`'\"".contains(it)));
+    let acts = |(place, word): (usize, &&str)| match word.rsplit('/').next().unwrap_or_default() {
+        "git" | "jj" => {
+            let command = words[place + 1..].iter().find(|it| !["", "--no-pager"].contains(it));
+            command.is_some_and(|command| harmless.split(' ').all(|it| it != *command))
+        }
+        // A script, such as `git-save`, and not `.gitignore` or `github`.
+        name => name.starts_with("git") && !name.starts_with("github"),
+    };
+    line.contains("commit") || words.iter().enumerate().any(acts)
 }
 
 /// Whether the line has `cub` as a word, and not only in `incubate`, `.cub/` or `cub-42`.

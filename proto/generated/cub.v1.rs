@@ -3510,7 +3510,7 @@ pub struct ToolUse {
     /// The cub commands that the shell line really runs, in order.
     #[prost(message, repeated, tag = "8")]
     pub cub_calls: ::prost::alloc::vec::Vec<CubCall>,
-    /// Whether the shell line mentions git, jj or a commit. A script can commit without doing so.
+    /// Whether the shell line mentions a commit, or a command of git or jj that does more than look. A script can commit without doing so.
     #[prost(bool, tag = "9")]
     pub mentions_git: bool,
 }

@@ -165,3 +165,11 @@ fn the_stop_of_copilots_subagent_ends_no_turn() {
     (of_subagent["agent_id"], of_subagent["parent_agent_id"]) = (json!("sub"), json!("main"));
     assert!(from_copilot(of_subagent).is_none());
 }
+
+#[test]
+fn a_line_that_only_looks_at_git_is_not_taken_to_commit() {
+    let acting = "git commit|git -C x merge y|/usr/bin/git ci|git add .;git am x|jj new|./git-save|make commit";
+    let looking = "git status|git --no-pager  log -3 && git diff|jj log|cat .gitignore|ls .git/|open github.com|echo digit";
+    assert_eq!(acting.split('|').find(|line| !may_commit(line)), None);
+    assert_eq!(looking.split('|').find(|line| may_commit(line)), None);
+}

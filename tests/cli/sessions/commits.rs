@@ -1,6 +1,6 @@
 //! Which commits count, and for which task.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
@@ -151,4 +151,37 @@ fn a_commit_in_a_later_turn_belongs_to_the_task_that_it_names() {
     claude.shell("cub task claim a").shell("cub task close a").next_turn();
     claude.shell(&commit("other")).shell(&commit("demo-a")).stop();
     assert_eq!(subjects(&entry(&sandbox, "demo-a")), ["demo-a"]);
+}
+
+#[test]
+fn a_persons_commit_in_the_middle_of_a_turn_is_not_the_agents() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    let wait = || std::thread::sleep(Duration::from_millis(2100));
+    claude.shell("cub task claim a");
+    sandbox.sh(&commit("persons")).ok();
+    wait();
+    claude.shell("git status && git diff").shell("git commit -m nothing || exit 1");
+    claude.shell(&commit("own"));
+    assert_eq!(subjects(&entry(&sandbox, "a")), ["own"]);
+
+    // Codex says when a call starts, and not how long it took.
+    let call = |id, line: &str| json!({"tool_name": "Bash", "tool_input": {"command": line}, "tool_use_id": id});
+    sandbox.sh(&commit("again")).ok();
+    wait();
+    claude.event("PostToolUse", call("look", "git log"));
+    claude.event("PreToolUse", call("act", &commit("untimed")));
+    claude.run(&commit("untimed")).ok();
+    claude.event("PostToolUse", call("act", &commit("untimed")));
+    assert_eq!(subjects(&entry(&sandbox, "a")), ["own", "untimed"]);
+}
+
+#[test]
+fn a_commit_counts_though_its_hook_starts_late() {
+    let sandbox = project(Transport::Socket);
+    let claude = Conversation::start(&sandbox, "one");
+    claude.shell("cub task claim a").run(&commit("own")).ok();
+    std::thread::sleep(Duration::from_millis(2100));
+    claude.report_shell(&commit("own"), Instant::now(), true);
+    assert_eq!(subjects(&entry(&sandbox, "a")), ["own"]);
 }

@@ -21,6 +21,9 @@ use crate::model::history::running_commands;
 use crate::store::journal::Journal;
 
 pub const MOST_FILES: usize = 1000;
+/// How long after a command its hook starts, as a rule and on a busy machine.
+const PROMPT_HOOK: SignedDuration = SignedDuration::from_secs(1);
+const LATE_HOOK: SignedDuration = SignedDuration::from_secs(10);
 
 /// Spares each prompt's hook from starting git.
 type Cache = Mutex<Option<(Stamp, Arc<Reflog>)>>;
@@ -119,15 +122,20 @@ pub fn after_hook(
     (history.iter_mut().filter(|event| event.place.worktree != journal.worktree))
         .for_each(|event| event.last_commit = None);
     let turn = history.iter().rfind(|event| event.timestamp <= at && event.begins_turn());
+    let is_its_start = |event: &&Event| match &event.kind {
+        Kind::CommandRunning { command_id, .. } => shell.is_some_and(|it| it.use_id == *command_id),
+        _ => false,
+    };
+    let start = history.iter().rfind(|it| it.timestamp < at && is_its_start(it)).or(turn);
     let made = || reflog(project).unwrap_or_default();
     let mut found: Vec<_> = window
         .iter()
-        .flat_map(|it| it.commits(journal, &made().made, &history, turn, origin))
+        .flat_map(|it| it.commits(journal, &made().made, &history, start, origin))
         .collect();
     let running = running_commands(&history, origin).into_iter();
     for start in running.filter(|start| has_commands && start.place.worktree == journal.worktree) {
         let is_past = head_moved_at(project) > Some(at);
-        let window = Window { from: None, at, is_past, is_likely: false };
+        let window = Window { from: None, surely_from: None, at, is_past, is_likely: false };
         // They are for the task that the command was started for.
         found.extend(window.commits(journal, &made().made, &history, Some(start), start));
     }
@@ -142,6 +150,8 @@ pub fn after_hook(
 pub(super) struct Window {
     /// `None` if it may be any time since the turn or the command began.
     from: Option<Timestamp>,
+    /// The same if its hook was prompt, which a commit since then shows.
+    surely_from: Option<Timestamp>,
     at: Timestamp,
     /// Whether HEAD has moved since, as when the event comes from the outbox.
     is_past: bool,
@@ -152,12 +162,12 @@ pub(super) struct Window {
 impl Window {
     /// Of a call, however HEAD has moved.
     pub(super) fn around(tool: &ToolUse, at: Timestamp) -> Self {
-        // The hook starts a little after the command has ended.
-        let slack = SignedDuration::from_secs(if tool.mentions_git { 10 } else { 1 });
+        let slack = if tool.mentions_git && !tool.failed { LATE_HOOK } else { PROMPT_HOOK };
         let ran = SignedDuration::from_millis(tool.duration_ms.min(u32::MAX.into()) as i64);
         let from =
             at.checked_sub(ran + slack).ok().filter(|_| tool.duration_ms > 0 || !tool.mentions_git);
-        Self { from, at, is_past: true, is_likely: tool.mentions_git }
+        let surely_from = at.checked_sub(ran + PROMPT_HOOK).ok().filter(|_| from.is_some());
+        Self { from, surely_from, at, is_past: true, is_likely: tool.mentions_git }
     }
 
     /// `None` if the call cannot have made one here.
@@ -186,7 +196,10 @@ impl Window {
         let since_start = start
             .and_then(|start| start.last_commit.as_deref())
             .and_then(|hash| if hash.is_empty() { Some(made.len()) } else { place_of(hash) });
-        let from = self.from.map(Timestamp::as_second);
+        let has_one =
+            |from: &i64| made.iter().any(|it| (*from..=self.at.as_second()).contains(&it.second));
+        let from = self.surely_from.map(Timestamp::as_second).filter(has_one);
+        let from = from.or(self.from.map(Timestamp::as_second));
         let is_inside = |made: &Made| match since_start {
             // A time before the start is a made-up GIT_COMMITTER_DATE.
             Some(_) => Some(made.second) >= from || Some(made.second) < start_second,
