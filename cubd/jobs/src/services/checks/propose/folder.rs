@@ -1,6 +1,6 @@
 //! What a proposal may learn of a project's root, and of this machine.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -27,6 +27,11 @@ impl<'a> Folder<'a> {
     /// Whether a fresh worktree will have the file too. Many libraries ignore their lock file.
     pub fn shares(&self, name: &str) -> bool {
         self.has(name) && !self.ignores(name)
+    }
+
+    pub fn names_in(&self, folder: &str) -> Vec<String> {
+        let name = |path: PathBuf| Some(path.file_name()?.to_string_lossy().into_owned());
+        files::paths_in(&self.root.join(folder)).filter_map(name).collect()
     }
 
     pub fn ignores(&self, name: &str) -> bool {

@@ -55,7 +55,10 @@ struct Plan {
 pub fn commands(folder: &Folder) -> Option<Commands> {
     let mut files = Vec::from_iter(REQUIREMENTS.into_iter().filter(|file| folder.shares(file)));
     if files.is_empty() && !MANIFESTS.iter().any(|file| folder.has(file)) {
-        return None;
+        let is_test = |name: &String| name.starts_with("test_") && name.ends_with(".py");
+        let has_tests =
+            ["", "tests", "test"].iter().any(|it| folder.names_in(it).iter().any(is_test));
+        return has_tests.then(|| without_packages(folder, &Value::Null));
     }
     let settings: Value = (folder.text("pyproject.toml"))
         .and_then(|text| toml::from_str::<toml::Table>(&text).ok())

@@ -204,6 +204,8 @@ fn a_project_with_no_packages_uses_the_tools_of_the_machine() {
     assert_eq!(proposed("python3", &files), NOTHING);
     assert_eq!(proposed("ruff pytest", &files), ["lint: ruff check .", "test: pytest"]);
     assert_eq!(proposed("pytest pytest()", &files), ["test: python3 -m pytest"]);
+    assert_eq!(proposed("pytest", &[("tests/test_a.py", "")]), ["test: pytest"]);
+    assert_eq!(proposed("pytest", &[("tests/a.py", "")]), NOTHING);
 }
 
 #[test]
