@@ -93,6 +93,11 @@ fn a_test_that_is_deleted_waits_even_if_it_passes_and_one_that_is_changed_is_in_
         &project.run("--once", 0),
         "deletes the test tests/code.sh",
     );
+    let project = tested("rm tests/code.sh tests/more.sh; finish");
+    project.write("tests/more.sh", "true\n");
+    project.commit_all("Add a test");
+    let both = "deletes the tests tests/code.sh, tests/more.sh";
+    assert_waits_for_a_person(&project, &project.run("--once", 0), both);
     for change in ["git mv tests/code.sh tests/moved.sh", "echo true > tests/code.sh"] {
         let project = tested(&format!("{change}; finish"));
         let events = project.run("--once", 0);

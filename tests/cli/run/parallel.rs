@@ -166,7 +166,7 @@ fn ignored_files_outlive_their_worktree_or_are_named() {
         project.run("--name r", 0).all("task_end")[0]["hints"],
         json!([
             "Ignored by git, and moved to .cub/local/runs/r/001-a.ignored: .env, out",
-            "Ignored by git, and too large to move out of its lane: big"
+            "Ignored by git, and too large to move out of its lane, which may remove them: big"
         ])
     );
     assert_eq!(project.read(".cub/local/runs/r/001-a.ignored/out/answer"), "42\n");

@@ -71,7 +71,7 @@ impl Attempt<'_> {
             let moved = format!("moved to {}", self.run.project.relative(&folder));
             let fates = [
                 (ignored.moved, &*moved),
-                (ignored.too_large, "too large to move out of its lane"),
+                (ignored.too_large, "too large to move out of its lane, which may remove them"),
             ];
             for (paths, fate) in fates.iter().filter(|(paths, _)| !paths.is_empty()) {
                 self.ignored_files

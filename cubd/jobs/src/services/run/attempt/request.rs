@@ -136,7 +136,7 @@ impl Attempt<'_> {
         let copy = self.state.file(&self.run.folder, ".tasks.jsonl");
         disk::write(&copy, fs_err::read(edited).ok()?).ok()?;
         let message = format!(
-            "the agent edited its lane's task file; only its edit of {} counts",
+            "the agent edited its lane's task file; an edit of any task but {} does not count",
             self.task.id
         );
         self.run.reporter.warn(

@@ -293,18 +293,22 @@ impl<'a> Tasks<'a> {
         let counted = self.backlog().and_then(|backlog| {
             let (selects, mut states) =
                 (self.selector(&backlog)?, cub_proto::v1::StateCounts::default());
+            let is_in_inbox =
+                |task: &TaskView| task.state() == TaskState::InProgress && task.waiting().is_some();
+            let in_inbox = backlog.all().filter(&selects).filter(is_in_inbox).count() as u32;
             backlog.all().filter(&selects).for_each(|task| states.add(task.state()));
             let peoples = backlog.ready().filter(|it| selects(it) && self.is_left_to_person(it));
-            Ok((states, Vec::from_iter(peoples.map(|task| task.id.clone()))))
+            Ok((states, in_inbox, Vec::from_iter(peoples.map(|task| task.id.clone()))))
         });
-        let (states, assigned) = match counted {
+        let (states, in_inbox, assigned) = match counted {
             Ok(counted) => counted,
             Err(failure) => return failure.into(),
         };
         let parts = [
             (assigned.len() as u32, "assigned to a person"),
             (states.ready - assigned.len() as u32, "left for the next run"),
-            (states.in_progress, "in progress"),
+            (in_inbox, "waiting for you"),
+            (states.in_progress - in_inbox, "in progress"),
             (states.blocked, "blocked"),
             (states.on_hold, "on hold"),
         ];
@@ -334,7 +338,9 @@ impl<'a> Tasks<'a> {
             () if left.is_empty() => ("no task is left".to_owned(), None),
             () => (
                 format!("no task is ready ({})", left.join(", ")),
-                Some(if states.blocked > 0 {
+                Some(if in_inbox > 0 {
+                    "See what waits with `cub inbox`"
+                } else if states.blocked > 0 {
                     "See what is in the way with `cub task blocked`"
                 } else {
                     "See where things stand with `cub status`"

@@ -94,17 +94,24 @@ impl Trees<'_> {
             let renames = self.gate.git.renames(&self.merge.onto, &self.merge.commit)?;
             bare.retain(|old| !renames.get(*old).is_some_and(|new| self.may_take_over(old, new)));
         }
+        let (mut deleted, mut emptied) = (Vec::new(), Vec::new());
         for path in bare {
             let (old, is_there) = (self.old(path)?.unwrap_or_default(), self.now(path).is_some());
             let tests = new_tests::definitions(&old);
             let is_kept = if tests.is_empty() { is_there } else { self.have_moved(path, &tests) };
             if !is_kept {
-                let verb = if is_there { "empties" } else { "deletes" };
-                let reason = format!("it {verb} the test {}", path.display());
-                return Err(NotDone::new(Cause::NoEvidence, reason));
+                if is_there { &mut emptied } else { &mut deleted }.push(path.clone());
             }
         }
-        Ok(())
+        let lost = [("deletes", deleted), ("empties", emptied)];
+        let lost = lost.iter().filter(|(_, paths)| !paths.is_empty()).map(|(verb, paths)| {
+            let noun = if paths.len() == 1 { "test" } else { "tests" };
+            format!("{verb} the {noun} {}", name_some(paths))
+        });
+        match Vec::from_iter(lost).join(" and ") {
+            lost if lost.is_empty() => Ok(()),
+            lost => Err(NotDone::new(Cause::NoEvidence, format!("it {lost}"))),
+        }
     }
 
     /// Whether other changed files now have all of these tests of `old`.
