@@ -1,6 +1,6 @@
 //! Finds the `.cub` folder that a command works on.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use crate::{Failure, Result, disk, env};
@@ -26,9 +26,13 @@ impl Private {
     fn of(worktree: &Path) -> Option<Self> {
         let (common_dir, name) = place_in_git(worktree)?;
         let folder = Store::private_folder(&common_dir);
-        let local = folder.join("local").with_added_extension(name);
+        let local = local_in(&folder, &name);
         folder.is_dir().then_some(Self { folder, local })
     }
+}
+
+fn local_in(private_folder: &Path, worktree: &OsStr) -> PathBuf {
+    private_folder.join("local").with_added_extension(worktree)
 }
 
 /// A worktree's common git folder, and git's name for it, which is empty for the main one.
@@ -150,6 +154,11 @@ impl Store {
     /// The untracked folder for locks, the spool and run logs.
     pub fn local(&self) -> PathBuf {
         self.private.as_ref().map_or_else(|| self.address.join("local"), |it| it.local.clone())
+    }
+
+    /// In a private store, [`Self::local`] as the worktree with this name has it.
+    pub fn private_local_of(&self, worktree: &str) -> Option<PathBuf> {
+        Some(local_in(&self.private.as_ref()?.folder, worktree.as_ref()))
     }
 
     /// Where `cub-hook` leaves a second copy of an event, out of reach of `git clean` and

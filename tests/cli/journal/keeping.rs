@@ -24,6 +24,9 @@ fn events_that_wait_in_the_outbox_outlast_their_worktree() {
         "git -C ../side clean -fdxq",
         "git worktree move ../side ../moved",
         "git merge -q side && git worktree remove ../side && git branch -qd side",
+        "git pull -q . side && git worktree remove ../side && git branch -qd side",
+        "git worktree remove ../side && git worktree add -q ../side && git merge -q side",
+        "git merge -q side && git worktree remove ../side && git worktree add -qB side ../side",
     ] {
         let sandbox = project(Transport::Socket);
         sandbox.git("worktree add -q ../side");
@@ -43,6 +46,18 @@ fn events_that_wait_in_the_outbox_outlast_their_worktree() {
         assert_eq!(cost["no_task"]["cost_usd"], 0.002, "{git}");
         assert_eq!(sandbox.sh("find .. -name '*.event'").ok(), "");
     }
+}
+
+#[test]
+fn a_private_project_keeps_no_event_of_a_removed_worktree() {
+    let sandbox = Sandbox::bare(Transport::Socket);
+    sandbox.sh("git init -q && git commit -q --allow-empty -m Start && cub init --private").ok();
+    sandbox.git("worktree add -q ../side");
+    Conversation::new(&sandbox, "one").inside("../side").unheard().prompt().call(2).stop();
+    assert_ne!(sandbox.sh("find .git/cub/private -name '*.event'").ok(), "");
+    sandbox.git("worktree remove ../side");
+    assert_eq!(sandbox.cub("cost --json").json()["no_task"]["cost_usd"], 0.002);
+    assert_eq!(sandbox.sh("find .. -name '*.event'").ok(), "");
 }
 
 #[test]

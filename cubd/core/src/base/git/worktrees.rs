@@ -6,11 +6,12 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use cub_proto::{Result, Store, is_worktree_root};
+use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
 use super::{Change, Git};
 use crate::base::Order;
-use crate::base::files::{paths_in, write_atomic_unsynced};
+use crate::base::files::{modified, paths_in, write_atomic_unsynced};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Repository {
@@ -79,6 +80,11 @@ impl Repository {
     /// Git's name for this worktree, which is empty for the main one. A jj workspace has its path.
     pub fn worktree_name(&self) -> String {
         self.name_of(&self.git_dir)
+    }
+
+    /// When git made this worktree, unless it is the main one.
+    pub fn linked_at(&self) -> Option<Timestamp> {
+        modified(&self.git_dir.join("commondir"))
     }
 
     fn name_of(&self, git_dir: &Path) -> String {

@@ -13,7 +13,7 @@ use crate::base::files::{self, FileLock};
 use crate::base::{Order, Project};
 use crate::services::sessions::Delivery;
 use crate::store::journal::Journal;
-use crate::store::journal::outbox::{hook_events, spare_hook_events};
+use crate::store::journal::outbox::{hook_events, private_copy, spare_hook_events};
 
 /// How long to wait for another daemon that is draining or writing, and may be frozen.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -39,11 +39,17 @@ pub(super) fn apply_all(project: &Project) -> bool {
 fn apply_with(project: &Project, mut spares: BTreeMap<String, Vec<PathBuf>>) -> bool {
     let (mut own, mut turn_ended) = (hook_events(project.store()), false);
     if !spares.is_empty() {
-        let name = project.repository().map(|it| it.worktree_name()).unwrap_or_default();
-        own.extend(spares.remove(&name).into_iter().flatten());
+        let repository = project.repository();
+        let name = repository.as_ref().map(|it| it.worktree_name()).unwrap_or_default();
+        // A worktree that was removed may have had the same name.
+        let made_at = repository.and_then(|it| it.linked_at());
+        let is_ours = |file: &mut PathBuf| made_at.is_none() || files::modified(file) > made_at;
+        own.extend(spares.entry(name).or_default().extract_if(.., is_ours));
         own.order_by(|a, b| a.file_name().cmp(&b.file_name()));
         project.siblings().iter().for_each(|other| drop(spares.remove(&other.worktree)));
         for (worktree, files) in spares {
+            let first_copies = files.iter().filter_map(|it| private_copy(project.store(), it));
+            let files = [&files[..], &Vec::from_iter(first_copies)].concat();
             turn_ended |= apply(project, files, Delivery::FromRemoved(&worktree));
         }
     }

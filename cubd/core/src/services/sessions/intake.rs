@@ -52,7 +52,7 @@ pub fn apply(journal: &Journal, hook: &HookEvent, delivery: Delivery) -> Result<
     if let Delivery::FromRemoved(worktree) = delivery {
         origin.place = Place { worktree: worktree.to_owned(), branch: None };
     }
-    let is_here = origin.place.worktree == journal.worktree;
+    let is_here = !matches!(delivery, Delivery::FromRemoved(_));
     let tool = hook.tool.clone().unwrap_or_default();
     let claims = journal.claims()?;
     let before = claims.sessions.get(&hook.session_id);
@@ -87,7 +87,7 @@ pub fn apply(journal: &Journal, hook: &HookEvent, delivery: Delivery) -> Result<
     }
     let mut commits = Vec::new();
     if !is_here || before.is_some_and(|session| session.worktree != journal.worktree) {
-        commits = left::commits(journal, &tool, &origin)?;
+        commits = left::commits(journal, &tool, &origin, is_here)?;
     }
     if is_here {
         commits.extend(commits::after_hook(journal, hook.tool.as_ref(), &origin, seen_before)?);

@@ -11,8 +11,13 @@ use crate::base::git::{Git, or_log};
 use crate::model::event::{Event, GitCommit};
 use crate::store::journal::Journal;
 
-/// As events of the agent behind `origin`, oldest first.
-pub fn commits(journal: &Journal, tool: &ToolUse, origin: &Event) -> Result<Vec<Event>> {
+/// As events of the agent behind `origin`, oldest first. Unless `is_here`, its worktree is gone.
+pub fn commits(
+    journal: &Journal,
+    tool: &ToolUse,
+    origin: &Event,
+    is_here: bool,
+) -> Result<Vec<Event>> {
     if tool.kind() != ToolKind::Shell || !tool.mentions_git {
         return Ok(Vec::new());
     }
@@ -22,8 +27,8 @@ pub fn commits(journal: &Journal, tool: &ToolUse, origin: &Event) -> Result<Vec<
     let is_own_hook = |event: &&Event| {
         event.harness.is_some() && event.agent_id == origin.agent_id && event.id != origin.id
     };
-    let places = [origin].into_iter().chain(earlier().find(is_own_hook));
-    let left = places.map(|it| &it.place.worktree).find(|it| **it != journal.worktree);
+    let before = || earlier().find(is_own_hook).filter(|it| it.place.worktree != journal.worktree);
+    let left = if is_here { before() } else { Some(origin) }.map(|it| &it.place.worktree);
     let mut there = earlier().filter(|event| Some(&event.place.worktree) == left);
     let Some((branch, last)) = there.find_map(|it| Some((it.place.branch.as_ref()?, it))) else {
         return Ok(Vec::new());
@@ -38,21 +43,25 @@ pub fn commits(journal: &Journal, tool: &ToolUse, origin: &Event) -> Result<Vec<
 
 /// Newest first. A branch's reflog outlasts its worktree, though not the branch.
 fn made_on(git: &Git, branch: &str) -> Result<Vec<Made>> {
-    match git.has_branch(branch)? {
-        true => {
-            let values = [FORMAT, &format!("refs/heads/{branch}"), "--"];
-            Ok(parse_reflog(&git.ask("log -g -n 200 --date=unix", &values)?).made)
-        }
-        false => merged_from(git, branch),
+    let mut made = Vec::new();
+    if git.has_branch(branch)? {
+        let values = [FORMAT, &format!("refs/heads/{branch}"), "--"];
+        made = parse_reflog(&git.ask("log -g -n 200 --date=unix", &values)?).made;
     }
+    // A new branch may have its name.
+    if made.is_empty() { merged_from(git, branch) } else { Ok(made) }
 }
 
 /// What the last merge of a branch brought here, less what others committed.
 fn merged_from(git: &Git, branch: &str) -> Result<Vec<Made>> {
     let moves = git.ask("log -g -n 50 --format=%H%x1f%ge%x1f%gs HEAD --", &[])?;
-    let moves = moves.lines().filter_map(|line| line.splitn(3, '\x1f').collect_tuple());
-    let action = format!("merge {branch}:");
-    let merge = moves.tuple_windows().find(|((_, _, done), _)| done.starts_with(&action));
+    let last = |actions: &[&str]| {
+        let moves = moves.lines().filter_map(|line| line.splitn(3, '\x1f').collect_tuple());
+        let is_one = |done: &str| actions.iter().any(|it| done.starts_with(it));
+        moves.tuple_windows().find(|((_, _, done), _)| is_one(done))
+    };
+    // A merge may name a commit, or come from a forge.
+    let merge = last(&[&format!("merge {branch}:")]).or_else(|| last(&["merge ", "pull"]));
     let Some(((after, merger, _), (before, _, _))) = merge else { return Ok(Vec::new()) };
     let words = "log -n 200 --no-merges --format=%H%x1f%ce%x1f%at%x1f%cI%x1f%an%x1f%s";
     let log = git.ask(words, &[&format!("{before}..{after}"), "--"])?;

@@ -46,6 +46,12 @@ pub fn spare_hook_events(store: &Store) -> BTreeMap<String, Vec<PathBuf>> {
     spares
 }
 
+/// The first copy of this spare in a private store, which outlasts the worktree.
+pub fn private_copy(store: &Store, spare: &Path) -> Option<PathBuf> {
+    let (name, worktree) = spare.file_stem()?.to_str()?.split_once('.')?;
+    Some(store.private_local_of(worktree)?.join(format!("outbox/{name}.event")))
+}
+
 /// A file that is gone has just been moved in, and one that cannot be parsed is left for a person.
 pub(super) fn read_events<'a>(
     stores: impl Iterator<Item = &'a Store>,
