@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use crate::{Failure, Result, Store, env};
+use crate::{Failure, Result, Store, env, time};
 
 /// The `cubd` that was installed with the running program.
 pub fn daemon_program() -> Result<PathBuf> {
@@ -44,16 +44,18 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    /// The endpoint of `program` serving `store`. Replacing the program changes it.
+    /// The endpoint of `program` serving `store`. Replacing the program changes it, and so does
+    /// the time zone, since a daemon keeps the one that it started in.
     pub fn of(store: &Store, program: &Path) -> Result<Self> {
         let build = program.metadata().map_err(|error| missing_daemon(program, &error))?;
         let build = format!(
-            "{} {} {} {} {}",
+            "{} {} {} {} {} {}",
             env!("CARGO_PKG_VERSION"),
             build.ino(),
             build.size(),
             build.mtime(),
-            build.mtime_nsec()
+            build.mtime_nsec(),
+            time::zone_mark()
         );
         // Making a store private, or the reverse, changes it too.
         let mut place = store.address().as_os_str().as_bytes().to_vec();
@@ -63,12 +65,6 @@ impl Endpoint {
             store_hash: short_hash(&place, 8),
             build_hash: short_hash(build.as_bytes(), 4),
         })
-    }
-
-    /// The same daemon in another runtime folder than this process would use.
-    #[must_use]
-    pub fn in_folder(self, folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), ..self }
     }
 
     pub fn folder(&self) -> &Path {
@@ -136,7 +132,7 @@ pub fn runtime_folder() -> PathBuf {
         .unwrap_or_else(|| PathBuf::from(format!("/tmp/cub-{}", own_uid())))
 }
 
-fn short_hash(bytes: &[u8], length: usize) -> String {
+pub fn short_hash(bytes: &[u8], length: usize) -> String {
     Sha256::digest(bytes)[..length].iter().fold(String::new(), |mut hex, byte| {
         let _ = write!(hex, "{byte:02x}");
         hex

@@ -1,5 +1,6 @@
 //! Converts times to and from the wire, and to the local zone.
 
+use std::os::unix::fs::MetadataExt;
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
@@ -8,6 +9,8 @@ use jiff::tz::TimeZone;
 
 use crate::env;
 
+const SYSTEM_ZONE: &str = "/etc/localtime";
+
 pub fn local_zone() -> &'static TimeZone {
     static ZONE: LazyLock<TimeZone> = LazyLock::new(|| {
         zone_without_search(env::text("TZ").as_deref()).unwrap_or_else(TimeZone::system)
@@ -15,12 +18,18 @@ pub fn local_zone() -> &'static TimeZone {
     &ZONE
 }
 
+/// Differs between processes whose [`local_zone`] may.
+pub(crate) fn zone_mark() -> String {
+    let system = || std::fs::metadata(SYSTEM_ZONE).map(|file| (file.ino(), file.mtime())).ok();
+    std::env::var("TZ").unwrap_or_else(|_| format!("{:?}", system()))
+}
+
 /// `TimeZone::system` lists the whole zone database first, which costs a quarter of a command.
 fn zone_without_search(setting: Option<&str>) -> Option<TimeZone> {
     let from_file = |path| TimeZone::tzif("local", &std::fs::read(path).ok()?).ok();
     let Some(name) = setting else {
         // An empty TZ means UTC.
-        return from_file("/etc/localtime".into()).filter(|_| std::env::var_os("TZ").is_none());
+        return from_file(SYSTEM_ZONE.into()).filter(|_| std::env::var_os("TZ").is_none());
     };
     let database = env::path("TZDIR").unwrap_or_else(|| "/usr/share/zoneinfo".into());
     from_file(database.join(name.trim_start_matches(':'))).or_else(|| TimeZone::posix(name).ok())

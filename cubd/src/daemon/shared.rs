@@ -103,7 +103,7 @@ impl Lifetime {
         } else if !self.endpoint.socket().metadata().is_ok_and(|it| it.ino() == self.socket_inode) {
             Some("its socket is gone")
         } else if Endpoint::of(&self.store, &self.program).ok().as_ref() != Some(&self.endpoint) {
-            Some("its executable is gone or was replaced")
+            Some("its executable is gone or was replaced, or the time zone has changed")
         } else {
             None
         }

@@ -1,15 +1,12 @@
 //! The daemon as another gRPC client sees it.
 
-use cub_proto::Store;
-use cub_proto::connect::{Probe, probe};
-use cub_proto::endpoint::Endpoint;
 use cub_proto::v1::daemon_service_client::DaemonServiceClient;
 use cub_proto::v1::project_service_client::ProjectServiceClient;
 use cub_proto::v1::task_service_client::TaskServiceClient;
 use cub_proto::v1::{CreateTaskRequest, GetTaskRequest, InitProjectRequest, WatchRequest};
 use serde_json::json;
 use tonic::Code;
-use tonic::transport::Channel;
+use tonic::transport::{Channel, Endpoint};
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 use tonic_reflection::pb::v1::server_reflection_client::ServerReflectionClient;
@@ -17,14 +14,12 @@ use tonic_reflection::pb::v1::{
     ServerReflectionRequest, server_reflection_request::MessageRequest,
 };
 
-use crate::support::{Sandbox, Transport, binaries};
+use crate::support::{Sandbox, Transport};
 
 async fn connect(sandbox: &Sandbox) -> Channel {
-    let endpoint = Endpoint::of(&Store::in_root(&sandbox.root), &binaries().join("cubd")).unwrap();
-    match probe(&endpoint.in_folder(&sandbox.runtime)).await.unwrap() {
-        Probe::Serving(channel) => channel,
-        _ => panic!("no daemon"),
-    }
+    let socket = sandbox.cub("daemon status --json").json()["socket"].take();
+    let address = format!("unix://{}", socket.as_str().unwrap());
+    Endpoint::from_shared(address).unwrap().connect().await.unwrap()
 }
 
 #[tokio::test]

@@ -197,3 +197,18 @@ fn an_agent_gets_no_editor() {
         assert!(said.contains("cub task update demo-a") && !sandbox.root.join("opened").exists());
     }
 }
+
+#[test]
+fn today_is_the_callers_day_wherever_the_daemon_started() {
+    let mut sandbox = Sandbox::new(Transport::Socket);
+    let zones = ["AAA-14", "BBB+12"];
+    let days = zones.map(|zone| {
+        sandbox.set("TZ", zone);
+        sandbox.cub("task create Pay --due today --json").json()["due"].take()
+    });
+    for zone in zones {
+        sandbox.set("TZ", zone);
+        sandbox.cub("daemon stop").ok();
+    }
+    assert!(days[0].as_str().unwrap() > days[1].as_str().unwrap(), "{days:?}");
+}
