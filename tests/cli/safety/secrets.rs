@@ -85,3 +85,24 @@ fn a_run_commits_no_secret_from_a_title_or_from_its_agent() {
     assert!(project.task("a")["notes"].as_str().unwrap().contains("SECRET=[redacted]"));
     assert_not_stored(&project, ".cub/ledger");
 }
+
+#[test]
+fn a_providers_token_stays_out_of_a_tasks_text() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    sandbox.write_tasks([json!({"id": "a"})]);
+    let token = format!("ghp_{0}{0}", secret());
+    for command in [
+        "task create",
+        "task create Fix -d",
+        "task create Fix --accept",
+        "task update a --title",
+        "task update a -d",
+        "task update a --accept",
+    ] {
+        let outcome = sandbox.cub(&format!("{command} 'Rotate {token}'"));
+        assert_eq!((outcome.code, outcome.stderr.matches(WARNING).count()), (0, 1), "{outcome}");
+        assert_not_stored(&sandbox, ".");
+    }
+    let example = "Accept postgres://app:hunter22@localhost and PASSWORD=hunter22";
+    assert_eq!(sandbox.cub(&format!("task create '{example}' --json")).json()["title"], example);
+}

@@ -21,8 +21,23 @@ const HIDDEN: &str = "[redacted]";
 /// `text` with each secret replaced. It is borrowed if there was none.
 pub fn clean(text: &str) -> Cow<'_, str> {
     let lower = text.to_ascii_lowercase();
-    let mut found: Vec<Range<usize>> = shapes::find(text, &lower);
+    let mut found = shapes::tokens(text, &lower);
+    found.extend(shapes::by_place(text, &lower));
     found.extend(labelled::find(text, &lower));
+    hide(text, found)
+}
+
+/// As [`clean`], for text that may well speak of passwords: only keys and providers' tokens go.
+pub fn clean_tokens(text: &str) -> Cow<'_, str> {
+    hide(text, shapes::tokens(text, &text.to_ascii_lowercase()))
+}
+
+/// What [`clean_tokens`] would replace.
+pub fn tokens(text: &str) -> Vec<&str> {
+    shapes::tokens(text, &text.to_ascii_lowercase()).into_iter().map(|at| &text[at]).collect()
+}
+
+fn hide(text: &str, mut found: Vec<Range<usize>>) -> Cow<'_, str> {
     if found.is_empty() {
         return Cow::Borrowed(text);
     }

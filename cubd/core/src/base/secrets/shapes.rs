@@ -13,8 +13,8 @@ const PREFIXES: &str = "sk- sk_live_ sk_test_ rk_live_ rk_test_ whsec_ ghp_ gho_
     sb_secret_ nfp_ tskey- PMAK- ATATT3 pul- pscale_tkn_ pscale_pw_ xkeysib- AGE-SECRET-KEY-1";
 const SHORTEST_BODY: usize = 16;
 
-/// The secret is the first group that took part, or else the whole match.
-static RULES: [Rule; 9] = [
+/// In these rules, the secret is the first group that took part, or else the whole match.
+static TOKENS: [Rule; 5] = [
     // Without its end, only what looks like a key's lines: prose may quote the heading.
     Rule::new(
         "-----begin",
@@ -28,6 +28,8 @@ static RULES: [Rule; 9] = [
         "hooks.slack.com|/api/webhooks/",
         r"(?:hooks\.slack\.com/[a-z]+|discord(?:app)?\.com/api/webhooks)/([A-Za-z0-9/_-]{20,})",
     ),
+];
+static PLACES: [Rule; 4] = [
     // A password may have a slash, unless what comes before that could be a port.
     Rule::new(
         "@",
@@ -47,13 +49,20 @@ static RULES: [Rule; 9] = [
     ),
 ];
 
-pub(super) fn find(text: &str, lower: &str) -> Vec<Range<usize>> {
-    let regexes = RULES.iter().filter_map(|rule| rule.regex_for(lower));
-    let matched = regexes
+pub(super) fn tokens(text: &str, lower: &str) -> Vec<Range<usize>> {
+    matches(&TOKENS, text, lower).chain(prefixed(text)).collect()
+}
+
+pub(super) fn by_place(text: &str, lower: &str) -> impl Iterator<Item = Range<usize>> {
+    matches(&PLACES, text, lower)
+}
+
+fn matches(rules: &[Rule], text: &str, lower: &str) -> impl Iterator<Item = Range<usize>> {
+    (rules.iter().filter_map(|rule| rule.regex_for(lower)))
         .flat_map(|regex| regex.captures_iter(text))
         .filter_map(|groups| groups.iter().skip(1).flatten().next().or(groups.get(0)))
-        .filter(|secret| !is_stand_in(secret.as_str()));
-    matched.map(|secret| secret.range()).chain(prefixed(text)).collect()
+        .filter(|secret| !is_stand_in(secret.as_str()))
+        .map(|secret| secret.range())
 }
 
 fn prefixed(text: &str) -> impl Iterator<Item = Range<usize>> {

@@ -11,7 +11,7 @@ use crate::model::task::{Field, Record};
 use crate::services::backlog::Backlog;
 
 pub fn create_task(edit: &mut Edit, request: &CreateTaskRequest) -> Result<String> {
-    let title = checked_title(&request.title)?;
+    let title = &edit.without_tokens(checked_title(&request.title)?);
     let priority = request.priority.map(checked_priority).transpose()?;
     let id = edit.new_id()?;
     let mut record = Record::new(&id, title, edit.now);
@@ -24,10 +24,13 @@ pub fn create_task(edit: &mut Edit, request: &CreateTaskRequest) -> Result<Strin
     if !request.parent.is_empty() {
         record.set(Field::Parent, &edit.before.resolve(&request.parent)?.id);
     }
-    record.set(Field::Description, &request.description);
+    record.set(Field::Description, edit.without_tokens(&request.description));
     record.add_to_list(Field::Labels, checked_labels(&request.labels)?);
     record.add_to_list(Field::DependsOn, whole_ids(edit.before, &request.depends_on)?);
-    record.add_to_list(Field::Criteria, request.acceptance_criteria.iter().cloned());
+    record.add_to_list(
+        Field::Criteria,
+        request.acceptance_criteria.iter().map(|it| edit.without_tokens(it)),
+    );
     record.set(Field::Assignee, given(request.assignee.trim()));
     record.set_due(checked_due(edit, &request.due)?);
     edit.put(record);

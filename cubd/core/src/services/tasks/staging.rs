@@ -1,5 +1,6 @@
 //! Collects the changes of one write.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
@@ -134,11 +135,19 @@ impl Edit<'_> {
 
     /// `text` as it may be stored. The caller is told once if that differs.
     pub(super) fn without_secrets(&mut self, text: &str) -> String {
-        let Some(warning) = secrets::warning(text) else { return text.to_owned() };
-        if !self.warnings.contains(&warning) {
-            self.warn(warning);
-        }
-        secrets::clean(text).into_owned()
+        self.cleaned(text, secrets::clean)
+    }
+
+    /// The same for a title, a description or a criterion that was typed.
+    pub(super) fn without_tokens(&mut self, text: &str) -> String {
+        self.cleaned(text, secrets::clean_tokens)
+    }
+
+    fn cleaned(&mut self, text: &str, clean: fn(&str) -> Cow<'_, str>) -> String {
+        let Cow::Owned(cleaned) = clean(text) else { return text.to_owned() };
+        let warning = secrets::warning(text).filter(|it| !self.warnings.contains(it));
+        self.warnings.extend(warning);
+        cleaned
     }
 
     /// Gives the task to `holder`, whoever had it. [`Self::check_claimable`] comes first.

@@ -79,6 +79,11 @@ fn change_fields(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -
         request.parent.as_deref().map(|it| given(it).map(other).transpose()).transpose()?;
     let due = request.due.as_deref().map(|due| checked_due(edit, due)).transpose()?;
     let criteria = criteria::changed(&task, request)?;
+    let typed = [title, request.description.as_deref()];
+    let [title, description] = typed.map(|text| Some(edit.without_tokens(text?)));
+    let mut clean = |all: &[String]| Vec::from_iter(all.iter().map(|it| edit.without_tokens(it)));
+    let (criteria, more_criteria) =
+        (criteria.as_deref().map(&mut clean), clean(&request.add_acceptance_criteria));
     if let Some(notes) = &request.notes {
         say_what_is_replaced(edit, task, notes);
     }
@@ -90,8 +95,8 @@ fn change_fields(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -
             record.set(Field::Criteria, criteria);
         }
         let texts = [
-            (Field::Title, title),
-            (Field::Description, request.description.as_deref()),
+            (Field::Title, title.as_deref()),
+            (Field::Description, description.as_deref()),
             (Field::Notes, request.notes.as_deref()),
         ];
         for (field, text) in texts {
@@ -118,7 +123,7 @@ fn change_fields(edit: &mut Edit, task: TaskView, request: &UpdateTaskRequest) -
             request.remove_labels.iter().any(|unwanted| unwanted == label)
         });
         record.add_to_list(Field::Labels, labels);
-        record.add_to_list(Field::Criteria, request.add_acceptance_criteria.iter().cloned());
+        record.add_to_list(Field::Criteria, more_criteria);
     })?;
     // The holder here goes on working, whoever the task is for.
     let is_claimed =
