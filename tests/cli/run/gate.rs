@@ -291,3 +291,42 @@ fn a_squashed_run_is_no_longer_said_to_have_an_inbox() {
     project.sh("git merge -q --squash cub/run-night && git commit -qm Squash").ok();
     assert_eq!(project.cub("inbox").stderr, "");
 }
+
+#[test]
+fn work_that_adds_a_token_waits_and_one_that_was_there_does_not_count() {
+    let token = ["ghp_", "madeUp0123456789madeUp"].concat();
+    for flags in PLACES {
+        let project = tested(&format!("echo KEY={token} > .env; finish"));
+        let events = project.run(&format!("--once {flags}"), 0);
+        assert_waits_for_a_person(&project, &events, "looks like a secret to .env");
+    }
+    let project = tested("echo more >> fixture; finish");
+    project.write("fixture", format!("{token}\n"));
+    project.commit_all("Add a fixture");
+    assert_eq!(project.run("--once", 0).attempts(), "a:closed");
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_doc_test_or_a_test_beside_the_code_judges_it() {
+    let doc = "def add(a, b):\n    '''\n    >>> add(2, 2)\n    4\n    '''\n    return a + b\n";
+    let inner =
+        "def add(a, b):\n    return a + b\n\n\ndef test_add():\n    assert add(2, 2) == 4\n";
+    for (code, check) in [(doc, "-m doctest calc.py"), (inner, "-c 'import calc; calc.test_add()'")]
+    {
+        for (change, is_evidence) in [("s/a + b/a + b + 1/; s/4/5/", false), ("s/2, 2/1, 3/", true)]
+        {
+            let agent = format!("sed '{change}' calc.py > new; mv new calc.py; finish");
+            let config = json!({"checks": {"test": format!("python3 -B {check}")}});
+            let project = StandIn::new(tasks("a"), config, &agent);
+            project.write("calc.py", code);
+            project.commit_all("Add");
+            let events = project.run("--once", 0);
+            if is_evidence {
+                assert_eq!(events.attempts(), "a:closed");
+            } else {
+                assert_waits_for_a_person(&project, &events, "because it changed calc.py");
+            }
+        }
+    }
+}

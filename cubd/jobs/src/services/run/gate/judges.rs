@@ -1,12 +1,12 @@
 //! Tells the files that judge a change from the change, and says how to get their old versions back.
 
 use std::collections::HashSet;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use cub_proto::Result;
 use serde_json::Value;
 
+use super::inner_tests;
 use crate::base::files::jsonc;
 
 const CASE_FOLDERS: [&str; 5] = ["__tests__", "e2e", "spec", "test", "tests"];
@@ -188,14 +188,15 @@ fn is_rust_module(path: &Path) -> bool {
 fn with_old_parts(path: &Path, files: &impl Versions) -> Result<Option<String>> {
     let name = name_of(path);
     let sections = SECTIONS.iter().find(|(manifest, _)| *manifest == name).map(|it| it.1);
-    if sections.is_none() && !name.ends_with(".rs") {
+    let restore = inner_tests::restorer(name);
+    if sections.is_none() && restore.is_none() {
         return Ok(None);
     }
     let Some(old) = files.old(path)? else { return Ok(None) };
     Ok(match (files.now(path), sections) {
-        (None, None) => test_module(&old).map(|_| old.clone()),
+        (None, None) => restore.and_then(|restore| restore(&old, "")).map(|_| old),
         (None, Some(_)) => Some(old),
-        (Some(new), None) => with_old_test_module(&old, &new),
+        (Some(new), None) => restore.and_then(|restore| restore(&old, &new)),
         (Some(new), Some(sections)) => {
             with_old_sections(&old, &new, sections, name.ends_with(".json"))
         }
@@ -228,27 +229,6 @@ fn with_old_sections(old: &str, new: &str, sections: &[&str], is_json: bool) -> 
     } else {
         toml::to_string(&mixed).ok()
     }
-}
-
-fn with_old_test_module(old: &str, new: &str) -> Option<String> {
-    let tests = &old[test_module(old)?];
-    let mut mixed = new.to_owned();
-    match test_module(new) {
-        Some(range) => mixed.replace_range(range, tests),
-        None => mixed += &format!("\n{tests}\n"),
-    }
-    (mixed != new).then_some(mixed)
-}
-
-/// Where a Rust file has its `#[cfg(test)] mod`, as rustfmt lays that out.
-fn test_module(text: &str) -> Option<Range<usize>> {
-    text.match_indices("#[cfg(test)]").find_map(|(start, attribute)| {
-        let item =
-            text[start + attribute.len()..].trim_start().lines().find(|it| !it.starts_with('#'))?;
-        let is_module = item.contains("mod ") && item.contains('{');
-        let end = text[start..].find("\n}").map_or(text.len(), |end| start + end + 2);
-        is_module.then_some(start..end)
-    })
 }
 
 #[cfg(test)]

@@ -2,11 +2,13 @@
 //! lands. In a run with `--in-place`, the checkout stands in for it.
 
 mod control;
+mod inner_tests;
 mod judges;
 mod new_tests;
 mod preflight;
 mod replay;
 mod scripts;
+mod tokens;
 mod trials;
 
 use std::path::PathBuf;

@@ -28,13 +28,14 @@ impl Gate<'_> {
     /// Fails unless the checks, which have passed on `merge`, vouch for it. Returns the judges
     /// that it has changed.
     pub fn require_evidence(&self, merge: &Merge) -> Result<Vec<PathBuf>, NotDone> {
+        let diff = self.git.between(&merge.onto, &merge.commit)?;
+        let mut changed = diff.paths.clone();
+        changed.retain(|path| self.run.checkout.layout.is_work(path));
+        self.refuse_new_tokens(merge, &changed)?;
         if self.run.settings.checks.is_empty() {
             return Ok(Vec::new());
         }
         self.warn_of_rewrites()?;
-        let diff = self.git.between(&merge.onto, &merge.commit)?;
-        let mut changed = diff.paths.clone();
-        changed.retain(|path| self.run.checkout.layout.is_work(path));
         let tracked = self.git.tracked()?.into_iter().filter(|file| file.is_regular());
         let is_gone = |path: &&PathBuf| self.git.folder().join(path).symlink_metadata().is_err();
         let all = tracked.map(|file| file.path).chain(changed.iter().filter(is_gone).cloned());

@@ -87,7 +87,7 @@ impl Checkout {
                 name_some(&others)
             ))
             .hint(format!(
-                "Commit them if the agents should see them, or put them aside with `{}`",
+                "Commit them if the agents should see them, or stash them with `{}`",
                 self.stash_command()
             )));
         }

@@ -53,7 +53,10 @@ impl Workspace {
         if self.place.worktree.is_none() || !has_work {
             changed.retain(|path| self.is_work(path));
             git.restore(base, &changed)?;
-            git.change("update-ref -m", &["cub: set an attempt aside", &own_ref, base])?;
+            git.change(
+                "update-ref -m",
+                &["cub: remove an attempt from this branch", &own_ref, base],
+            )?;
         }
         git.change("symbolic-ref HEAD", &[&own_ref])?;
         git.change("reset --quiet", &[])?;
