@@ -250,3 +250,17 @@ fn a_change_that_was_exported_and_set_back_there_is_named() {
         assert_eq!(import(&sandbox, &[record]).stderr, "");
     }
 }
+
+#[test]
+fn another_task_with_the_same_id_stops_the_import() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    let record = |title, at| {
+        format!("{}\n", json!({"id": "a-1", "title": title, "created_at": at, "updated_at": at}))
+    };
+    sandbox.write("ours.jsonl", record("Take payments", "2026-01-01T00:00:00Z"));
+    sandbox.write("theirs.jsonl", record("Draw a logo", "2026-06-01T00:00:00Z"));
+    sandbox.cub("import ours.jsonl").ok();
+    let before = sandbox.read(".cub/tasks.jsonl");
+    assert!(sandbox.cub("import theirs.jsonl").stderr.contains("an id belongs to another task"));
+    assert_eq!(sandbox.read(".cub/tasks.jsonl"), before);
+}

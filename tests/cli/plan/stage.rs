@@ -357,3 +357,26 @@ fn a_priority_that_the_plan_does_not_name_replaces_none_that_was_set() {
         assert_eq!(["demo-e", "demo-f"].map(|id| show(&sandbox, id)["priority"].take()), expected);
     }
 }
+
+#[test]
+fn a_renamed_plan_or_checklist_keeps_its_tasks() {
+    let plan = "## Epic: Cart\n\n### Task: Store carts\n\nSave.\n\n### Task: Show carts\n\nDraw.\n";
+    for (command, text) in [("stage", plan), ("import", "- [ ] Store carts\n- [ ] Show carts\n")] {
+        let sandbox = Sandbox::new(Transport::Pipe);
+        sandbox.write("old.md", text);
+        sandbox.cub(&format!("{command} old.md")).ok();
+        let (ids, all) =
+            (ready(&sandbox, "id"), || sandbox.read(".cub/tasks.jsonl").lines().count());
+        let count = all();
+        sandbox.cub(&format!("task close {}", ids[0])).ok();
+        sandbox.sh(&format!("mv old.md new.md && cub {command} new.md")).ok();
+        assert_eq!((all(), &ready(&sandbox, "id")[..]), (count, &ids[1..]), "{command}");
+        assert!(!sandbox.read(".cub/tasks.jsonl").contains("old.md"), "{command}");
+
+        // The same steps for another occasion are new work.
+        sandbox.cub(&format!("task close {}", ids[1])).ok();
+        sandbox.write("next.md", text);
+        sandbox.sh(&format!("rm new.md && cub {command} next.md")).ok();
+        assert_eq!(ready(&sandbox, "id").len(), 2, "{command}");
+    }
+}

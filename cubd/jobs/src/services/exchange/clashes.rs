@@ -7,14 +7,15 @@ use super::sources::Source;
 use crate::model::json;
 use crate::model::task::Tasks;
 
-/// One clash may be a task that was retitled, and gives a warning. More are another backlog.
+/// One clash with no dates to go by may be a task that was retitled, and gives a warning.
 pub fn check(source: &Source, tasks: &Tasks) -> Result<Option<String>> {
     let mut clashes = source.records.iter().filter_map(|found| {
         let theirs = |key| json::text(&found.fields, key);
         let ours = tasks.get(&json::plain(found.fields.get("id")?))?;
-        let is_same = match (json::time(&found.fields, "created_at"), ours.created_at) {
-            (Some(created), Some(here)) => created.duration_since(here).as_secs() == 0,
-            _ => !theirs("updated_at").is_empty(),
+        let dates = json::time(&found.fields, "created_at").zip(ours.created_at);
+        let is_same = match dates {
+            Some((created, here)) => created.duration_since(here).as_secs() == 0,
+            None => !theirs("updated_at").is_empty(),
         };
         let is_alike = || {
             theirs("title").is_empty()
@@ -23,16 +24,20 @@ pub fn check(source: &Source, tasks: &Tasks) -> Result<Option<String>> {
                     && theirs("description") == ours.details().description
         };
         let (id, title, name) = (&ours.id, &ours.title, &source.name);
-        (!is_same && !is_alike())
-            .then(|| format!("{id} is `{title}` here and `{}` in {name}", theirs("title")))
+        let clash = || format!("{id} is `{title}` here and `{}` in {name}", theirs("title"));
+        (!is_same && !is_alike()).then(|| (clash(), dates.is_some()))
     });
-    let Some(first) = clashes.next() else { return Ok(None) };
+    let Some((first, is_dated)) = clashes.next() else { return Ok(None) };
     match clashes.count() {
-        0 => Ok(Some(format!(
+        0 if !is_dated => Ok(Some(format!(
             "{first}, and they count as one task. If they are two, give one a new id"
         ))),
         more => {
-            Err(Failure::conflict(format!("{} ids belong to other tasks here: {first}", more + 1))
+            let ids = match more {
+                0 => "an id belongs to another task".to_owned(),
+                _ => format!("{} ids belong to other tasks", more + 1),
+            };
+            Err(Failure::conflict(format!("{ids} here: {first}"))
                 .hint("Give the file's tasks new ids, then import again. Nothing was imported"))
         }
     }

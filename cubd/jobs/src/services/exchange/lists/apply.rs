@@ -49,6 +49,7 @@ pub fn apply(project: &Project, edit: &mut Edit, lists: &[Incoming]) -> Result<V
     let tasks = edit.before.tasks();
     let prefix = backlog::id_prefix(project, edit.caller, tasks)?;
     let mut backlog = Backlog::new(tasks, deleted::read(project)?, prefix);
+    backlog.follow_renames(project.root(), lists);
     let mut made = 0;
     let apply_one = |incoming| {
         let ids = backlog.assign(incoming);

@@ -1,14 +1,15 @@
 //! Says which task each item of a list is, so that importing twice makes nothing twice.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use cub_proto::v1::BacklogFormat;
 use itertools::Itertools;
 
 use super::Incoming;
 use crate::model::digest::{digest, stable_id};
-use crate::model::formats::Item;
 use crate::model::formats::matching::{self, Known};
+use crate::model::formats::{Item, Status};
 use crate::model::json;
 use crate::model::task::links::{self, LABEL_PREFIX};
 use crate::model::task::origin::Origin;
@@ -22,6 +23,8 @@ pub struct Backlog<'a> {
     deleted: Deletions,
     prefix: String,
     by_list: HashMap<String, Vec<(&'a Task, Origin)>>,
+    /// The name that a list of this import had before its file was renamed.
+    old_names: HashMap<String, String>,
     /// What `cub stage` made of each file before that had a reader.
     by_plan: HashMap<String, Vec<&'a Task>>,
     /// The deleted tasks, by their plan's label and the fingerprint of their title.
@@ -53,12 +56,48 @@ impl<'a> Backlog<'a> {
         let gone = gone.into_group_map();
         let (by_list, by_plan) =
             (by_list.into_iter().into_group_map(), by_plan.into_iter().into_group_map());
-        Self { tasks, deleted, prefix, by_list, by_plan, gone, taken: HashSet::new() }
+        Self {
+            tasks,
+            deleted,
+            prefix,
+            by_list,
+            old_names: HashMap::new(),
+            by_plan,
+            gone,
+            taken: HashSet::new(),
+        }
+    }
+
+    /// A new file is a list whose own file is gone if each has most of the other's titles. Not so if
+    /// it has finished work unticked: that is a checklist which is used again.
+    pub fn follow_renames(&mut self, root: &Path, lists: &[Incoming]) {
+        let new = lists.iter().filter(|it| it.is_ours && self.known(it).is_empty()).collect_vec();
+        let lost =
+            self.by_list.iter().filter(|(name, _)| !new.is_empty() && !root.join(name).exists());
+        let lost = lost.flat_map(|(_, tasks)| tasks).filter(|(_, origin)| origin.has_box);
+        let by_title = lost.into_group_map_by(|(_, origin)| &origin.title);
+        for Incoming { name, list, .. } in new {
+            let titles = list.items.iter().filter(|item| !item.boxes.is_empty());
+            let titles = titles.map(|item| (digest(&[&item.title]), item.status)).into_group_map();
+            let shared = titles.iter().flat_map(|(title, statuses)| {
+                let tasks = by_title.get(title).into_iter().flatten();
+                tasks.map(|(task, it)| {
+                    (&it.list, task.is_closed() && !statuses.contains(&Status::Done))
+                })
+            });
+            let is_same = |(old, undone): &(&String, Vec<bool>)| {
+                let had = self.by_list[*old].iter().filter(|(_, origin)| origin.has_box).count();
+                undone.len() * 2 > titles.len().max(had) && !undone.contains(&true)
+            };
+            let old = shared.into_group_map().into_iter().filter(is_same).map(|(old, _)| old).min();
+            self.old_names.extend(old.map(|old| (name.clone(), old.clone())));
+        }
     }
 
     /// The tasks that came from this list.
     pub fn known(&self, incoming: &Incoming) -> &[(&'a Task, Origin)] {
-        let names = [Some(&incoming.name), incoming.formerly.as_ref()];
+        let names =
+            [Some(&incoming.name), incoming.formerly.as_ref(), self.old_names.get(&incoming.name)];
         names
             .into_iter()
             .flatten()

@@ -1,18 +1,20 @@
 //! The document to stage, and the plan folder that records it.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use cub_proto::v1::{Caller, PlanStage, PlanStatus, StagePlanRequest};
 use cub_proto::{Failure, Result};
+use itertools::Itertools;
 use jiff::Timestamp;
 
-use crate::base::{Project, files, given};
+use crate::base::{Project, clock, files, given};
 use crate::model::digest::digest;
-use crate::model::task::links::Links;
+use crate::model::task::links::{self, LABEL_PREFIX, Links};
 use crate::services::plan::folder::{self, Folder, plans_folder};
-use crate::services::plan::parse::Plan;
+use crate::services::plan::parse::{Plan, parse};
 use crate::services::plan::{document, locate, specs};
-use crate::services::sessions;
+use crate::services::{backlog, sessions};
 
 const MAX_BYTES: u64 = 16 << 20;
 /// The key in `plan.json` by which a copy is known to be unedited.
@@ -59,7 +61,7 @@ impl Source {
         };
         let slug = match folder {
             Some(_) => slug,
-            None => slug_of_loose_file(project, caller, &file, slug)?,
+            None => slug_of_loose_file(project, caller, &file, &text, slug)?,
         };
         let folder = folder.as_deref().map(Folder::open).transpose()?;
         let source = Self { slug, typed, text, file, original, folder };
@@ -123,6 +125,7 @@ fn slug_of_loose_file(
     project: &Project,
     caller: &Caller,
     file: &Path,
+    text: &str,
     wanted: String,
 ) -> Result<String> {
     let path = project.relative(file);
@@ -134,7 +137,30 @@ fn slug_of_loose_file(
             None => {}
         }
     }
-    Ok(if is_taken { format!("{wanted}-{}", digest(&[&path])) } else { wanted })
+    let new = || if is_taken { format!("{wanted}-{}", digest(&[&path])) } else { wanted };
+    Ok(slug_before_rename(project, caller, text)?.unwrap_or_else(new))
+}
+
+/// That of an unfinished plan whose file is gone, if each has most of the other's titles.
+fn slug_before_rename(project: &Project, caller: &Caller, text: &str) -> Result<Option<String>> {
+    let backlog = backlog::load(project, caller, clock::now())?;
+    let tasks = backlog.tasks().iter();
+    let mut plans =
+        tasks.filter_map(|it| Some((it.label_value(LABEL_PREFIX)?, it))).into_group_map();
+    plans.retain(|_, tasks| {
+        let mut files =
+            tasks.iter().filter_map(|it| links::read(&it.details().description).plan).peekable();
+        tasks.iter().any(|task| !task.is_closed() && !task.is_epic())
+            && files.peek().is_some()
+            && files.all(|file| !project.root().join(file).exists())
+    });
+    let Some(Ok(plan)) = (!plans.is_empty()).then(|| parse(text)) else { return Ok(None) };
+    let titles = HashSet::<&str>::from_iter(plan.items.iter().map(|item| &*item.title));
+    plans.retain(|_, tasks| {
+        let shared = tasks.iter().filter(|task| titles.contains(&*task.title)).count();
+        shared * 2 > tasks.len().max(plan.items.len())
+    });
+    Ok(plans.into_keys().min().map(str::to_owned))
 }
 
 fn document(project: &Project, caller: &Caller, request: &StagePlanRequest) -> Result<PathBuf> {
