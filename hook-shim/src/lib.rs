@@ -11,6 +11,7 @@ mod mentions;
 mod narrow;
 mod outbox;
 mod payload;
+mod stopwatch;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -66,9 +67,14 @@ fn respond() -> Option<String> {
         let _ = writeln!(io::stderr(), "cub-hook: cub has no hooks for {name}. Name {known}");
         return None;
     }
-    let Delivery { event_name, cwd, event, possible_ids } = narrow::narrow(payload, harness)?;
-    if event.is_some() && env::text(env::RUN_ACTIVE).is_some() {
+    let is_in_run = env::text(env::RUN_ACTIVE).is_some();
+    let timed = if is_in_run { None } else { stopwatch::time(&payload) };
+    let Delivery { event_name, cwd, mut event, possible_ids } = narrow::narrow(payload, harness)?;
+    if event.is_some() && is_in_run {
         return None;
+    }
+    if let Some((tool, timed)) = event.as_mut().and_then(|it| it.tool.as_mut()).zip(timed) {
+        tool.duration_ms = timed;
     }
     // In a submodule, the agent still works for the project that it was started in.
     let where_started = || Store::find(&env::path("CLAUDE_PROJECT_DIR")?).ok();

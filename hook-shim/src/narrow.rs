@@ -148,11 +148,11 @@ fn commands(payload: &Payload, kind: HookEventKind) -> (Vec<String>, String) {
     (running.into_iter().map(name).collect(), name(ended))
 }
 
-/// Whether the line speaks of git, jj or a commit, other than to look or to stage. Any command that
-/// is not listed may be an alias.
+/// Whether the line runs git or jj in a way that can make a commit. Any command that is not listed
+/// may be an alias.
 fn may_commit(line: &str) -> bool {
-    let harmless =
-        "status diff log show add branch blame grep ls-files rev-parse remote fetch push";
+    let harmless = "add blame branch checkout clean config diff fetch grep log ls-files mv push \
+        remote restore rev-parse rm show stash status switch tag worktree";
     let words =
         Vec::from_iter(line.split(|it: char| it.is_whitespace() || ";&|()`'\"".contains(it)));
     let acts = |(place, word): (usize, &&str)| match word.rsplit('/').next().unwrap_or_default() {
@@ -163,7 +163,7 @@ fn may_commit(line: &str) -> bool {
         // A script, such as `git-save`, and not `.gitignore` or `github`.
         name => name.starts_with("git") && !name.starts_with("github"),
     };
-    line.contains("commit") || words.iter().enumerate().any(acts)
+    words.iter().enumerate().any(acts)
 }
 
 /// Whether the line has `cub` as a word, and not only in `incubate`, `.cub/` or `cub-42`.

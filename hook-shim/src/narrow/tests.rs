@@ -168,8 +168,8 @@ fn the_stop_of_copilots_subagent_ends_no_turn() {
 
 #[test]
 fn a_line_that_only_looks_at_git_is_not_taken_to_commit() {
-    let acting = "git commit|git -C x merge y|/usr/bin/git ci|git add .;git am x|jj new|./git-save|make commit";
-    let looking = "git status|git --no-pager  log -3 && git diff|jj log|cat .gitignore|ls .git/|open github.com|echo digit";
+    let acting = "git commit|git -C x merge y|/usr/bin/git ci|git add .;git am x|jj new|./git-save";
+    let looking = "git status|git --no-pager  log -3 && git diff|jj log|cat .gitignore|ls .git/|open github.com|echo digit|grep commit x";
     assert_eq!(acting.split('|').find(|line| !may_commit(line)), None);
     assert_eq!(looking.split('|').find(|line| may_commit(line)), None);
 }

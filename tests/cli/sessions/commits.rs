@@ -162,18 +162,26 @@ fn a_persons_commit_in_the_middle_of_a_turn_is_not_the_agents() {
     sandbox.sh(&commit("persons")).ok();
     wait();
     claude.shell("git status && git diff").shell("git commit -m nothing || exit 1");
+    claude.shell("git log | grep -c commit");
     claude.shell(&commit("own"));
     assert_eq!(subjects(&entry(&sandbox, "a")), ["own"]);
 
-    // Codex says when a call starts, and not how long it took.
-    let call = |id, line: &str| json!({"tool_name": "Bash", "tool_input": {"command": line}, "tool_use_id": id});
-    sandbox.sh(&commit("again")).ok();
-    wait();
-    claude.event("PostToolUse", call("look", "git log"));
-    claude.event("PreToolUse", call("act", &commit("untimed")));
-    claude.run(&commit("untimed")).ok();
-    claude.event("PostToolUse", call("act", &commit("untimed")));
-    assert_eq!(subjects(&entry(&sandbox, "a")), ["own", "untimed"]);
+    // Codex and Gemini CLI say when a call starts, and not how long it took.
+    for (id, before, after) in
+        [("c1", "PreToolUse", "PostToolUse"), ("", "BeforeTool", "AfterTool")]
+    {
+        let call =
+            json!({"tool_name": "Bash", "tool_input": {"command": "./release"}, "tool_use_id": id});
+        sandbox.sh(&commit(before)).ok();
+        wait();
+        claude.event(before, call.clone());
+        claude.run(&format!("export GIT_REFLOG_ACTION=release; {}", commit(after))).ok();
+        wait();
+        claude.event(after, call);
+    }
+    assert_eq!(subjects(&entry(&sandbox, "a")), ["own", "PostToolUse", "AfterTool"]);
+    claude.stop();
+    assert_eq!(sandbox.runtime.join("calls").read_dir().unwrap().count(), 0);
 }
 
 #[test]

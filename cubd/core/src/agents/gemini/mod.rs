@@ -41,6 +41,7 @@ static HOOKS: Hooks = Hooks {
     events: &[
         always("SessionStart"),
         always("BeforeAgent"),
+        for_tools("BeforeTool", "^run_shell_command$"),
         for_tools("AfterTool", "^(run_shell_command|write_file|replace|mcp_cub_.*)$"),
         always("AfterAgent"),
         always("SessionEnd"),

@@ -122,15 +122,10 @@ pub fn after_hook(
     (history.iter_mut().filter(|event| event.place.worktree != journal.worktree))
         .for_each(|event| event.last_commit = None);
     let turn = history.iter().rfind(|event| event.timestamp <= at && event.begins_turn());
-    let is_its_start = |event: &&Event| match &event.kind {
-        Kind::CommandRunning { command_id, .. } => shell.is_some_and(|it| it.use_id == *command_id),
-        _ => false,
-    };
-    let start = history.iter().rfind(|it| it.timestamp < at && is_its_start(it)).or(turn);
     let made = || reflog(project).unwrap_or_default();
     let mut found: Vec<_> = window
         .iter()
-        .flat_map(|it| it.commits(journal, &made().made, &history, start, origin))
+        .flat_map(|it| it.commits(journal, &made().made, &history, turn, origin))
         .collect();
     let running = running_commands(&history, origin).into_iter();
     for start in running.filter(|start| has_commands && start.place.worktree == journal.worktree) {

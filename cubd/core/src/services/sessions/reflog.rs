@@ -55,11 +55,13 @@ impl<'a> Entry<'a> {
         let before = earlier.first();
         let is_new = self.commit.committed_at?.as_second() + 1 >= before.map_or(0, |it| it.second)
             && earlier.iter().all(|it| it.commit.hash != self.commit.hash);
-        let follows =
-            self.parents.split(' ').next() == Some(before.map_or("", |it| &it.commit.hash));
         let amends =
             before.is_some_and(|it| (it.parents, it.authored) == (self.parents, self.authored));
-        (self.is_own && is_new && (follows || amends)).then_some(amends)
+        (self.is_own && is_new && (self.follows(earlier) || amends)).then_some(amends)
+    }
+
+    fn follows(&self, earlier: &[Self]) -> bool {
+        self.parents.split(' ').next() == Some(earlier.first().map_or("", |it| &it.commit.hash))
     }
 }
 
@@ -74,6 +76,9 @@ pub fn parse_reflog(log: &str) -> Reflog {
             "cherry-pick" if outcome != " fast-forward" => Some(false),
             "merge" if outcome.starts_with(" Merge made") => Some(false),
             _ if verb == "export from jj" => entry.made_by_jj(earlier),
+            "rebase" | "pull" => None,
+            // A script may give the action its own name, with GIT_REFLOG_ACTION.
+            _ if outcome.trim() == entry.commit.message && entry.follows(earlier) => Some(false),
             _ => None,
         };
         let before = earlier.first().map(|entry| entry.commit.hash.clone());
