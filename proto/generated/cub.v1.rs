@@ -3510,7 +3510,7 @@ pub struct ToolUse {
     /// The cub commands that the shell line really runs, in order.
     #[prost(message, repeated, tag = "8")]
     pub cub_calls: ::prost::alloc::vec::Vec<CubCall>,
-    /// Whether the shell line mentions a commit, or a command of git or jj that does more than look. A script can commit without doing so.
+    /// Whether the shell line has a command of git or jj that can make a commit. A script can commit without one.
     #[prost(bool, tag = "9")]
     pub mentions_git: bool,
 }
@@ -4166,6 +4166,9 @@ pub struct PlanningTotals {
     pub duration_seconds: u64,
     #[prost(uint64, tag = "6")]
     pub unpriced_tokens: u64,
+    /// An agent reported no usage.
+    #[prost(bool, tag = "7")]
+    pub unknown: bool,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct CostGroup {

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use cub_proto::{Failure, Result};
 use jiff::Timestamp;
+use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::{JoinError, JoinHandle};
 
@@ -63,7 +64,11 @@ impl Backend {
         work: impl FnOnce(&Project, &(dyn Fn(Vec<u8>) + Sync), &AtomicBool) -> Result<()>
         + Send
         + 'static,
-    ) -> Events<Vec<u8>> {
+    ) -> Result<Events<Vec<u8>>> {
+        // Ctrl-C and a hangup reach the client too. To die with it would leave a check running.
+        for kind in [SignalKind::interrupt(), SignalKind::hangup()] {
+            drop(signal(kind)?);
+        }
         let (sender, receiver) = mpsc::unbounded_channel();
         let has_left = Arc::new(AtomicBool::new(false));
         let (events, leave) = (sender.clone(), Arc::clone(&has_left));
@@ -80,7 +85,7 @@ impl Backend {
                 () = sender.closed() => leave.store(true, Ordering::Relaxed),
             }
         });
-        Events::new(receiver)
+        Ok(Events::new(receiver))
     }
 
     /// Starts `work` on its own thread. The daemon does not leave before it has finished.

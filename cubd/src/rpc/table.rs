@@ -45,7 +45,7 @@ impl Table {
                     Work::Progress(work) => {
                         let messages = backend.progress(move |project, sink, left| {
                             work(project, &request, sink, left)
-                        });
+                        })?;
                         Box::pin(messages.map(|message| Ok(message?.into())))
                     }
                 })

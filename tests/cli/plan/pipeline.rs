@@ -141,6 +141,7 @@ fn an_interrupt_stops_the_agent_and_its_half_written_document_does_not_count() {
     wait_until("the attempt is recorded", || {
         plan_entry(&sandbox)["attempts"][1]["success"] == false
     });
+    assert_eq!(plan_entry(&sandbox)["attempts"][1]["error_category"], "interrupted");
     assert_eq!(stage_states(&sandbox), ["complete", "in_progress", "pending"]);
 
     replies(&sandbox, 3, ARCHITECTURE);
@@ -185,4 +186,16 @@ fn on_a_terminal_the_agent_is_interactive() {
     writes(&sandbox, 4, "itemized-plan.md", ITEMIZED);
     assert!(on_terminal(&["plan", "run"]).status.success());
     assert_eq!(ready(&sandbox, "id"), ["demo-l.1"]);
+}
+
+#[test]
+fn a_plan_by_an_agent_that_reports_no_usage_is_not_free() {
+    let sandbox = project();
+    sandbox.write(sandbox.home.join("1.json"), ORIENTATION);
+    sandbox
+        .write(".cub/config.json", json!({"harness": {"commands": {"own": "claude"}}}).to_string());
+    sandbox.cub("trust").ok();
+    sandbox.cub("plan orient login --harness own").ok();
+    let report = sandbox.cub("cost").ok();
+    assert!(report.contains("1, for unknown"), "{report}");
 }

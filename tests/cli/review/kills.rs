@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{inbox, project};
 use crate::run::stand_in::StandIn;
+use crate::support::wait_until;
 
 /// Kills the daemon before or after the Nth command of git that changes something.
 const KILLING_GIT: &str = r#"
@@ -90,4 +91,26 @@ fn either_killed_at_each_write_loses_no_commit() {
             interrupt(&project.root, step, Fault::Kill, || project.cub(command)).1
         });
     }
+}
+
+#[test]
+fn ctrl_c_during_a_decision_ends_its_check() {
+    use std::os::unix::process::CommandExt;
+
+    use rustix::process::{Pid, Signal, kill_process_group};
+
+    let check = r#"[ ! -e "$HOME/hang" ] || { sleep 600 & echo $! > "$HOME/pid"; wait; }"#;
+    let project = project("a", "a", json!({"checks": {"test": check}}), "finish");
+    project.run("--once", 0);
+    project.write("newer", "");
+    project.commit_all("Move on");
+    project.write(project.home.join("hang"), "");
+    let mut command = project.command("cub");
+    let mut approval = command.args(["review", "approve", "a"]).process_group(0).spawn().unwrap();
+    let is_running = || project.sh("ps -o stat= -p $(cat $HOME/pid) | grep -qv Z").code == 0;
+    wait_until("the check runs", is_running);
+    kill_process_group(Pid::from_child(&approval), Signal::INT).unwrap();
+    assert!(!approval.wait().unwrap().success());
+    wait_until("the check is gone", || !is_running());
+    assert_eq!(inbox(&project), "a:review");
 }

@@ -2,12 +2,10 @@
 
 mod report;
 
-use std::os::unix::process::CommandExt;
-
 use cub_proto::methods::RUN_AUDIT;
 use cub_proto::v1::audit_event::Event;
 use cub_proto::v1::{AuditPart, RunAuditRequest};
-use cub_proto::{Failure, Result, connect};
+use cub_proto::{Failure, Result};
 
 use crate::context::Context;
 use crate::output::{self, Format, Output};
@@ -58,10 +56,7 @@ pub async fn run(Command::Audit(args): Command, context: &Context) -> Result<Out
         parts: parts.map(Into::into).collect(),
         timeout_seconds: args.timeout.unwrap_or(0),
     };
-    // Ctrl-C must spare the daemon, which ends the running check when it sees its client go.
-    let channel =
-        connect::private_command(&context.store()?, |daemon| _ = daemon.process_group(0)).await?;
-    let private = context.over(channel);
+    let private = context.private().await?;
     let mut events = private.call(RUN_AUDIT, request).await?;
     // A model reads standard error too, and pays for it.
     let progress = |line: String| {

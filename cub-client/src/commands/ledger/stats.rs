@@ -3,6 +3,7 @@
 use cub_proto::Result;
 use cub_proto::methods::GET_LEDGER_STATS;
 use cub_proto::v1::{self, CostGroup, GetLedgerStatsRequest, LedgerFilter, LedgerStats};
+use cub_proto::words::cost_or_unknown;
 
 use super::figures::{
     average_cost, cost, cost_of, dollars, duration, group_cost, is_recorded, model_name, tokens,
@@ -109,6 +110,11 @@ fn overview(stats: &LedgerStats, is_filtered: bool) -> Report {
     };
     let total = if totals.has_spend() {
         format!("Cost at list prices: {}", cost(totals.cost_usd, totals.unpriced_tokens))
+    } else if is_recorded(stats.no_task.as_ref()) {
+        format!(
+            "No task has a cost yet, and {} was spent outside tasks",
+            cost_of(stats.no_task.as_ref())
+        )
     } else {
         "No cost was recorded".to_owned()
     };
@@ -132,7 +138,11 @@ fn overview(stats: &LedgerStats, is_filtered: bool) -> Report {
             "Plans",
             when(
                 plans.entries > 0,
-                format!("{}, for {}", plans.entries, cost(plans.cost_usd, plans.unpriced_tokens)),
+                format!(
+                    "{}, for {}",
+                    plans.entries,
+                    cost_or_unknown(plans.cost_usd, plans.unpriced_tokens, plans.unknown)
+                ),
             ),
         ),
         ("Per task", per_task.unwrap_or_default()),

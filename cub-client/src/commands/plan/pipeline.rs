@@ -1,7 +1,6 @@
 //! Drives an agent through one stage, or through all that remain.
 
 use std::io::IsTerminal;
-use std::os::unix::process::CommandExt;
 
 use cub_proto::methods::{
     BEGIN_STAGE, COMPLETE_STAGE, ENSURE_PLAN, GET_PLAN, RUN_STAGE, STAGE_PLAN,
@@ -11,7 +10,7 @@ use cub_proto::v1::{
     BeginStageRequest, CompleteStageRequest, Plan, PlanRequest, PlanStage, PlanStatus,
     RunStageRequest, StagePlanRequest,
 };
-use cub_proto::{Failure, Result, connect};
+use cub_proto::{Failure, Result};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::args::{AgentOptions, Guidance, Run};
@@ -35,13 +34,13 @@ pub async fn one_stage(
     guidance: &Guidance,
     options: &AgentOptions,
 ) -> Result<Output> {
-    let pipeline = Pipeline { context: apart(context).await?, guidance, options };
+    let pipeline = Pipeline { context: context.private().await?, guidance, options };
     let plan = pipeline.stage(plan, stage).await?;
     Ok(views::status(&format!("cub plan {}", views::stage_name(stage)), &plan))
 }
 
 pub async fn run(context: &Context, args: Run) -> Result<Output> {
-    let context = apart(context).await?;
+    let context = context.private().await?;
     let pipeline = Pipeline {
         context: context.clone(),
         guidance: &args.guidance,
@@ -72,15 +71,6 @@ pub async fn run(context: &Context, args: Run) -> Result<Output> {
         ..Default::default()
     };
     Ok(stage::output("cub plan run", context.call(STAGE_PLAN, request).await?, false, false))
-}
-
-/// A private daemon that Ctrl-C does not reach. When this process ends, it stops the agent and
-/// records what was spent.
-async fn apart(context: &Context) -> Result<Context> {
-    let own_group = |daemon: &mut std::process::Command| {
-        daemon.process_group(0);
-    };
-    Ok(context.over(connect::private_command(&context.store()?, own_group).await?))
 }
 
 impl Pipeline<'_> {
@@ -121,7 +111,7 @@ impl Pipeline<'_> {
                         .for_each(|problem| note(&format!("  {problem}")));
                 }
                 Some(Event::Done(done)) => {
-                    note(&format!("{name}: complete ({})", cost_of(done.spend.as_ref())));
+                    note(&format!("{name}: complete (cost: {})", cost_of(done.spend.as_ref())));
                     return Ok(done.plan.unwrap_or_default());
                 }
                 Some(Event::Activity(_)) | None => {}

@@ -141,6 +141,7 @@ fn planning(rows: &[&Row]) -> PlanningTotals {
     let plans = || rows.iter().filter(|row| row.is_planning);
     PlanningTotals {
         entries: plans().count() as u32,
+        unknown: plans().any(|row| row.has_unknown),
         attempts: plans().map(|row| row.attempts).sum(),
         cost_usd: plans().map(|row| row.cost).sum::<Usd>().dollars(),
         tokens: plans().map(|row| row.tokens).fold(0, u64::saturating_add),

@@ -117,6 +117,9 @@ impl Stage<'_> {
         let draft = ended.and_then(|()| self.draft(&outcome, Stamp::of(&path)? != before));
         let fault = match &draft {
             Ok(draft) => draft.problems.first().map(|first| ("invalid_document", first.clone())),
+            Err(failure) if matches!(outcome.ending, Ending::Cancelled) => {
+                Some(("interrupted", failure.message.clone()))
+            }
             Err(failure) => Some(("harness_failure", failure.message.clone())),
         };
         self.record(&outcome, started_at, fault)?;
