@@ -191,7 +191,7 @@ fn on_a_terminal_the_agent_is_interactive() {
 #[test]
 fn a_plan_by_an_agent_that_reports_no_usage_is_not_free() {
     let sandbox = project();
-    sandbox.write(sandbox.home.join("1.json"), ORIENTATION);
+    writes(&sandbox, 1, "orientation.md", ORIENTATION);
     sandbox
         .write(".cub/config.json", json!({"harness": {"commands": {"own": "claude"}}}).to_string());
     sandbox.cub("trust").ok();

@@ -300,6 +300,9 @@ fn work_that_adds_a_token_waits_and_one_that_was_there_does_not_count() {
         let events = project.run(&format!("--once {flags}"), 0);
         assert_waits_for_a_person(&project, &events, "looks like a secret to .env");
     }
+    let unchecked =
+        StandIn::new(tasks("a"), json!({"checks": {}}), &format!("echo {token} > .env; finish"));
+    assert_waits_for_a_person(&unchecked, &unchecked.run("--once", 0), "a secret to .env");
     let project = tested("echo more >> fixture; finish");
     project.write("fixture", format!("{token}\n"));
     project.commit_all("Add a fixture");

@@ -64,7 +64,8 @@ fn in_python(old: &str, new: &str) -> Option<String> {
     };
     let (mut mixed, mut lost) = (new.to_owned(), String::new());
     let now: HashMap<&str, &str> = functions(new).collect();
-    for (name, was) in functions(old) {
+    // A function such as `test_connection` is no test.
+    for (name, was) in functions(old).filter(|(_, text)| text.contains("assert")) {
         match now.get(name) {
             Some(is) if *is == was => {}
             Some(is) => mixed = mixed.replacen(is, was, 1),
@@ -130,6 +131,7 @@ mod tests {
             }
         }
         assert_eq!(in_python(inner, &inner.replace('4', "5")).unwrap(), inner);
+        assert_eq!(in_python("def test_connection():\n    return 1\n", ""), None);
     }
 
     #[test]
