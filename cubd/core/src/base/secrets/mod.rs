@@ -29,12 +29,24 @@ pub fn clean(text: &str) -> Cow<'_, str> {
 
 /// As [`clean`], for text that may well speak of passwords: only keys and providers' tokens go.
 pub fn clean_tokens(text: &str) -> Cow<'_, str> {
-    hide(text, shapes::tokens(text, &text.to_ascii_lowercase()))
+    hide(text, sure_tokens(text))
 }
 
 /// What [`clean_tokens`] would replace.
 pub fn tokens(text: &str) -> Vec<&str> {
-    shapes::tokens(text, &text.to_ascii_lowercase()).into_iter().map(|at| &text[at]).collect()
+    sure_tokens(text).into_iter().map(|at| &text[at]).collect()
+}
+
+/// Without examples, and without code or prose that quotes the first and last line of a key.
+fn sure_tokens(text: &str) -> Vec<Range<usize>> {
+    let mut found = shapes::tokens(text, &text.to_ascii_lowercase());
+    found.retain(|at| {
+        let token = &text[at.clone()];
+        let mut runs = token.split(|it: char| !it.is_ascii_alphanumeric() && !"+/".contains(it));
+        let is_example = ["EXAMPLE", "xxxxxxxx", "XXXXXXXX"].iter().any(|it| token.contains(it));
+        !is_example && (!token.starts_with("-----") || runs.any(|run| run.len() >= 48))
+    });
+    found
 }
 
 fn hide(text: &str, mut found: Vec<Range<usize>>) -> Cow<'_, str> {

@@ -164,3 +164,14 @@ proptest! {
         prop_assert_eq!(warning(&text).is_some(), clean(&text) != text);
     }
 }
+
+#[test]
+fn only_a_real_key_or_token_is_a_sure_one() {
+    let key =
+        |body: &str| format!("-----BEGIN {0} KEY-----\n{body}\n-----END {0} KEY-----", "PRIVATE");
+    assert_eq!(super::clean_tokens(&key(&"MIIab1+/".repeat(8))), super::HIDDEN);
+    let examples = [["AKIA", "IOSFODNN7EXAMPLE"].concat(), format!("ghp_{}", "x".repeat(36))];
+    for text in examples.into_iter().chain(["Reject empty input.", "..."].map(key)) {
+        assert_eq!(super::clean_tokens(&text), text);
+    }
+}
