@@ -315,8 +315,11 @@ fn a_doc_test_or_a_test_beside_the_code_judges_it() {
     let doc = "def add(a, b):\n    '''\n    >>> add(2, 2)\n    4\n    '''\n    return a + b\n";
     let inner =
         "def add(a, b):\n    return a + b\n\n\ndef test_add():\n    assert add(2, 2) == 4\n";
-    for (code, check) in [(doc, "-m doctest calc.py"), (inner, "-c 'import calc; calc.test_add()'")]
-    {
+    for (code, check) in [
+        (doc, "-m doctest calc.py"),
+        (doc, "-c 'import calc, doctest; exit(doctest.testmod(calc).failed)'"),
+        (inner, "-c 'import calc; calc.test_add()'"),
+    ] {
         for (change, is_evidence) in [("s/a + b/a + b + 1/; s/4/5/", false), ("s/2, 2/1, 3/", true)]
         {
             let agent = format!("sed '{change}' calc.py > new; mv new calc.py; finish");
@@ -332,4 +335,15 @@ fn a_doc_test_or_a_test_beside_the_code_judges_it() {
             }
         }
     }
+}
+
+#[test]
+fn a_file_with_tests_inside_may_be_moved() {
+    let project = tested("mkdir b; git mv a/lib.rs b/other.rs; finish");
+    project.write("a/lib.rs", "#[cfg(test)]\nmod tests {\n}\n");
+    project.write("tests/read.sh", "! grep -rq compile_error a b\n");
+    project.commit_all("Add a library");
+    assert_eq!(project.run("--once", 0).attempts(), "a:closed");
+    assert!(project.has("b/other.rs") && !project.has("a/lib.rs"));
+    project.assert_clean();
 }

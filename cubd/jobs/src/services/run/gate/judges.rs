@@ -109,6 +109,9 @@ pub struct OldVersions {
     pub restored: Vec<PathBuf>,
     /// Files of which only a part judges, with that part as it was.
     pub rewritten: Vec<(PathBuf, String)>,
+    /// The same for a file that a check names, and that holds code too. Its old tests would pass on
+    /// its old code, so these get a trial of their own.
+    pub self_testing: Vec<(PathBuf, String)>,
 }
 
 /// `scripts` are the files that the checks run.
@@ -127,9 +130,16 @@ pub fn old_versions(files: &impl Versions, scripts: &HashSet<PathBuf>) -> Result
         };
         if is_judge {
             old.restored.push(path.clone());
+            if !is_test(path) && scripts.contains(path) && files.now(path).is_some() {
+                old.self_testing.extend(with_old_parts(path, files)?.map(|it| (path.clone(), it)));
+            }
         } else if !files.is_added(path) {
             let Some(text) = with_old_parts(path, files)? else { continue };
-            old.rewritten.push((path.clone(), text));
+            match files.now(path) {
+                Some(_) => old.rewritten.push((path.clone(), text)),
+                // Only git can take away again a file that it has brought back.
+                None => old.restored.push(path.clone()),
+            }
         } else {
             // A new test may need a new version of what it shares with the old ones.
             if is_test(path) && !is_setting(path) && tested.contains(test_root(path)) {

@@ -59,7 +59,7 @@ impl Gate<'_> {
 
 impl Trees<'_> {
     fn require_old_judges_to_agree(&self) -> Result<Vec<PathBuf>, NotDone> {
-        let Gate { run, task_id, git, .. } = self.gate;
+        let Gate { run, task_id, .. } = self.gate;
         let commands = run.settings.checks.iter().map(|check| check.command.clone());
         let scripts = scripts::run_by(commands.collect(), &self.all, &|path| self.old(path))?;
         let old = judges::old_versions(self, &scripts)?;
@@ -67,15 +67,10 @@ impl Trees<'_> {
             return Ok(old.changed);
         }
         run.reporter.step(task_id, format!("checking with the old {}", name_some(&old.changed)));
-        // Python tells a file from its cached form by its size and the second of its change.
-        let nanoseconds = jiff::Timestamp::now().subsec_nanosecond().unsigned_abs();
-        std::thread::sleep(Duration::from_millis(1020) - Duration::from_nanos(nanoseconds.into()));
-        let rewritten = old.rewritten.iter().map(|(path, _)| path);
-        let paths = Vec::from_iter(old.restored.iter().chain(rewritten).cloned());
-        let failure = self.failure_after(&paths, || {
-            git.restore(&self.merge.onto, &old.restored)?;
-            old.rewritten.iter().try_for_each(|(path, text)| disk::write(&self.on_disk(path), text))
-        })?;
+        let mut failure = self.failure_with_old(&old.restored, &old.rewritten)?;
+        if failure.is_none() && !old.self_testing.is_empty() {
+            failure = self.failure_with_old(&[], &old.self_testing)?;
+        }
         let Some(failure) = failure else { return Ok(old.changed) };
         let reason = format!(
             "it passes only because it changed {}: with the old version, {}",
@@ -83,6 +78,22 @@ impl Trees<'_> {
             failure.reason
         );
         Err(NotDone { cause: Cause::NoEvidence, reason, ..failure })
+    }
+
+    fn failure_with_old(
+        &self,
+        restored: &[PathBuf],
+        rewritten: &[(PathBuf, String)],
+    ) -> Result<Option<NotDone>, NotDone> {
+        // Python tells a file from its cached form by its size and the second of its change.
+        let nanoseconds = jiff::Timestamp::now().subsec_nanosecond().unsigned_abs();
+        std::thread::sleep(Duration::from_millis(1020) - Duration::from_nanos(nanoseconds.into()));
+        let paths =
+            Vec::from_iter(restored.iter().chain(rewritten.iter().map(|it| &it.0)).cloned());
+        self.failure_after(&paths, || {
+            self.gate.git.restore(&self.merge.onto, restored)?;
+            rewritten.iter().try_for_each(|(path, text)| disk::write(&self.on_disk(path), text))
+        })
     }
 
     /// A test that one task deletes could not catch the next.
