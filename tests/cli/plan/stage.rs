@@ -380,3 +380,32 @@ fn a_renamed_plan_or_checklist_keeps_its_tasks() {
         assert_eq!(ready(&sandbox, "id").len(), 2, "{command}");
     }
 }
+
+#[test]
+fn a_plan_or_checklist_that_is_only_like_a_removed_one_is_new() {
+    let plan = "## Epic: Ship\n\n### Task: Test\n\nFor NAME.\n\n### Task: Tag\n\nDo it.\n";
+    let lists = ["- [ ] Add NAME\n- [ ] Test\n- [ ] Tag\n", "## NAME\n\n- [ ] Test\n- [ ] Tag\n"];
+    for (command, text) in [("stage", plan), ("import", lists[0]), ("import", lists[1])] {
+        let sandbox = Sandbox::new(Transport::Pipe);
+        sandbox.write("cart.md", text.replace("NAME", "cart"));
+        sandbox.cub(&format!("{command} cart.md")).ok();
+        let before = sandbox.read(".cub/tasks.jsonl");
+        sandbox.write("billing.md", text.replace("NAME", "billing"));
+        sandbox.sh(&format!("rm cart.md && cub {command} billing.md")).ok();
+        let after = sandbox.read(".cub/tasks.jsonl");
+        assert!(before.lines().all(|line| after.contains(line)), "{text}");
+        assert_eq!(after.lines().count(), before.lines().count() * 2, "{text}");
+    }
+}
+
+#[test]
+fn an_archived_change_keeps_its_epic() {
+    let sandbox = Sandbox::new(Transport::Pipe);
+    sandbox
+        .write("openspec/changes/cart/tasks.md", "## 1. Work\n- [x] 1.1 Store\n- [x] 1.2 Show\n");
+    sandbox.cub("import").ok();
+    let count = sandbox.stored_tasks().len();
+    sandbox.sh("cd openspec/changes && mkdir archive && mv cart archive/2027-01-01-cart").ok();
+    sandbox.cub("import").ok();
+    assert_eq!(sandbox.stored_tasks().len(), count);
+}

@@ -68,29 +68,28 @@ impl<'a> Backlog<'a> {
         }
     }
 
-    /// A new file is a list whose own file is gone if each has most of the other's titles. Not so if
-    /// it has finished work unticked: that is a checklist which is used again.
+    /// A new file is a list whose own file is gone if it has all of that one's tasks, under the same
+    /// headings. Not so if it has finished work unticked: that is a checklist which is used again.
     pub fn follow_renames(&mut self, root: &Path, lists: &[Incoming]) {
         let new = lists.iter().filter(|it| it.is_ours && self.known(it).is_empty()).collect_vec();
-        let lost =
-            self.by_list.iter().filter(|(name, _)| !new.is_empty() && !root.join(name).exists());
-        let lost = lost.flat_map(|(_, tasks)| tasks).filter(|(_, origin)| origin.has_box);
-        let by_title = lost.into_group_map_by(|(_, origin)| &origin.title);
+        let archived = HashSet::<&String>::from_iter(lists.iter().flat_map(|it| &it.formerly));
+        let lost = self.by_list.iter().filter(|(name, _)| {
+            !new.is_empty() && !archived.contains(name) && !root.join(name).exists()
+        });
+        let lost = lost.map(|(name, tasks)| (name, tasks.iter().filter(|it| it.1.has_box)));
+        let mut lost = lost.filter(|(_, tasks)| tasks.clone().next().is_some()).collect_vec();
+        lost.sort_by_key(|(name, _)| *name);
         for Incoming { name, list, .. } in new {
-            let titles = list.items.iter().filter(|item| !item.boxes.is_empty());
-            let titles = titles.map(|item| (digest(&[&item.title]), item.status)).into_group_map();
-            let shared = titles.iter().flat_map(|(title, statuses)| {
-                let tasks = by_title.get(title).into_iter().flatten();
-                tasks.map(|(task, it)| {
-                    (&it.list, task.is_closed() && !statuses.contains(&Status::Done))
-                })
-            });
-            let is_same = |(old, undone): &(&String, Vec<bool>)| {
-                let had = self.by_list[*old].iter().filter(|(_, origin)| origin.has_box).count();
-                undone.len() * 2 > titles.len().max(had) && !undone.contains(&true)
+            let places =
+                matching::origins(&list.items).into_iter().map(|it| (it.title, it.context));
+            let statuses = places.zip(list.items.iter().map(|item| item.status)).into_group_map();
+            let is_kept = |(task, was): &(&Task, Origin)| {
+                let now = statuses.get(&(was.title.clone(), was.context.clone()));
+                now.is_some_and(|now| !task.is_closed() || now.contains(&Status::Done))
             };
-            let old = shared.into_group_map().into_iter().filter(is_same).map(|(old, _)| old).min();
-            self.old_names.extend(old.map(|old| (name.clone(), old.clone())));
+            if let Some(at) = lost.iter().position(|(_, tasks)| tasks.clone().all(is_kept)) {
+                self.old_names.insert(name.clone(), lost.remove(at).0.clone());
+            }
         }
     }
 
@@ -119,7 +118,17 @@ impl<'a> Backlog<'a> {
         let known = free.filter(|(task, _)| !self.taken.contains(&task.id)).cloned().collect_vec();
         let views = known.iter().map(|(task, origin)| Known::of(task, origin)).collect_vec();
         let found = matching::likely(list, &views, incoming.is_nameless).into_iter();
-        let found = found.map(|at| Some(known[at?].0.id.clone())).collect_vec();
+        let mut found = found.map(|at| Some(known[at?].0.id.clone())).collect_vec();
+        // The epic of a whole list is called after its file, which may have another name now.
+        if !self.by_list.contains_key(&incoming.name)
+            && list.items.first().is_some_and(Item::is_epic)
+        {
+            let tops = known.iter().filter(|(task, _)| task.is_epic() && task.parent.is_none());
+            let top = tops.map(|(task, _)| task.id.clone()).exactly_one().ok();
+            if found[0].is_none() && !found.contains(&top) {
+                found[0] = top;
+            }
+        }
         self.taken.extend(found.iter().flatten().cloned());
 
         let staged = self.staged(incoming).iter().rev();

@@ -1,6 +1,5 @@
 //! The document to stage, and the plan folder that records it.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use cub_proto::v1::{Caller, PlanStage, PlanStatus, StagePlanRequest};
@@ -11,6 +10,8 @@ use jiff::Timestamp;
 use crate::base::{Project, clock, files, given};
 use crate::model::digest::digest;
 use crate::model::task::links::{self, LABEL_PREFIX, Links};
+use crate::model::task::staged::{Snapshot, fingerprint};
+use crate::model::task::{Field, Task};
 use crate::services::plan::folder::{self, Folder, plans_folder};
 use crate::services::plan::parse::{Plan, parse};
 use crate::services::plan::{document, locate, specs};
@@ -141,7 +142,7 @@ fn slug_of_loose_file(
     Ok(slug_before_rename(project, caller, text)?.unwrap_or_else(new))
 }
 
-/// That of an unfinished plan whose file is gone, if each has most of the other's titles.
+/// That of an unfinished plan whose file is gone, if the text has all of its tasks, word for word.
 fn slug_before_rename(project: &Project, caller: &Caller, text: &str) -> Result<Option<String>> {
     let backlog = backlog::load(project, caller, clock::now())?;
     let tasks = backlog.tasks().iter();
@@ -155,11 +156,13 @@ fn slug_before_rename(project: &Project, caller: &Caller, text: &str) -> Result<
             && files.all(|file| !project.root().join(file).exists())
     });
     let Some(Ok(plan)) = (!plans.is_empty()).then(|| parse(text)) else { return Ok(None) };
-    let titles = HashSet::<&str>::from_iter(plan.items.iter().map(|item| &*item.title));
-    plans.retain(|_, tasks| {
-        let shared = tasks.iter().filter(|task| titles.contains(&*task.title)).count();
-        shared * 2 > tasks.len().max(plan.items.len())
-    });
+    let items = plan.items.iter().into_group_map_by(|item| fingerprint(&item.title.clone().into()));
+    let is_kept = |task: &&Task| {
+        let (staged, links) = (Snapshot::of(task), links::read(&task.details().description));
+        let mut namesakes = items.get(staged.fingerprint(Field::Title)).into_iter().flatten();
+        namesakes.any(|item| staged.says(Field::Description, links.append_to(&item.description)))
+    };
+    plans.retain(|_, tasks| tasks.iter().all(is_kept));
     Ok(plans.into_keys().min().map(str::to_owned))
 }
 
