@@ -67,6 +67,18 @@ impl Endpoint {
         })
     }
 
+    /// The store's endpoints that have a socket, whatever their build and time zone.
+    pub fn all_of_store(&self) -> Vec<Self> {
+        let of_socket = |file: std::fs::DirEntry| {
+            let name = file.file_name().into_string().ok()?;
+            let (store_hash, build_hash) = name.strip_suffix(".sock")?.split_once('-')?;
+            (store_hash == self.store_hash)
+                .then(|| Self { build_hash: build_hash.to_owned(), ..self.clone() })
+        };
+        let files = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        files.filter_map(of_socket).collect()
+    }
+
     pub fn folder(&self) -> &Path {
         &self.folder
     }

@@ -206,9 +206,10 @@ fn today_is_the_callers_day_wherever_the_daemon_started() {
         sandbox.set("TZ", zone);
         sandbox.cub("task create Pay --due today --json").json()["due"].take()
     });
+    sandbox.cub("daemon stop").ok();
     for zone in zones {
         sandbox.set("TZ", zone);
-        sandbox.cub("daemon stop").ok();
+        assert_eq!(sandbox.cub("daemon status --json").code, 1, "{zone}");
     }
     assert!(days[0].as_str().unwrap() > days[1].as_str().unwrap(), "{days:?}");
 }

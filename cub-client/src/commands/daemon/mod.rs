@@ -55,10 +55,16 @@ pub async fn run(Command::Daemon(action): Command, context: &Context) -> Result<
             Some(channel) => describe("cub daemon status", &context.over(channel), &endpoint).await,
             None => Ok(not_running("cub daemon status").exit_code(1)),
         },
-        Action::Stop => match running(&endpoint).await? {
-            Some(channel) => stop(&context.over(channel), &endpoint).await,
-            None => Ok(not_running("cub daemon stop")),
-        },
+        Action::Stop => {
+            endpoint.secure_folder()?;
+            let mut output = not_running("cub daemon stop");
+            for endpoint in endpoint.all_of_store() {
+                if let Some(channel) = running(&endpoint).await? {
+                    output = stop(&context.over(channel), &endpoint).await?;
+                }
+            }
+            Ok(output)
+        }
         Action::Logs { lines } => Ok(logs(&endpoint, lines)),
     }
 }
