@@ -311,6 +311,19 @@ fn a_squashed_branch_counts_as_merged() {
 }
 
 #[test]
+fn a_deleted_branch_counts_as_merged_only_if_its_work_arrived() {
+    let squash = "git merge -q --squash feature/sign-in && git commit -qm All";
+    for (landing, status) in [(squash, "merged"), ("git restore -s feature/sign-in .cub", "closed")]
+    {
+        let project = ready_for_review();
+        project.sh("cub task close c e && git add -A && git commit -qm Close").ok();
+        project.sh(&format!("git switch -q main && {landing}")).ok();
+        project.git("branch -D feature/sign-in");
+        assert_eq!(project.cub("branches --sync --json").json()[0]["status"], status);
+    }
+}
+
+#[test]
 fn a_task_that_was_merged_is_not_in_the_next_pull_request() {
     let project = ready_for_review();
     project

@@ -1,6 +1,6 @@
 //! Makes, lists and forgets bindings.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use cub_proto::time::to_wire;
 use cub_proto::v1::{
@@ -181,7 +181,8 @@ fn status_by_git(git: &Git, binding: &Binding, epic_is_closed: bool) -> Result<&
         Ok(git.resolve(name)?.into_iter().chain(git.resolve(&format!("origin/{name}"))?).collect())
     };
     let Some(tip) = tips(&binding.branch_name)?.into_iter().next() else {
-        return Ok(if epic_is_closed { "merged" } else { "closed" });
+        let is_merged = epic_is_closed && !was_dropped(git, binding, &tips(binding.base())?)?;
+        return Ok(if is_merged { "merged" } else { "closed" });
     };
     for base in tips(binding.base())? {
         if epic_is_closed && (git.is_ancestor(&tip, &base)? || git.was_squashed(&tip, &base)?) {
@@ -189,6 +190,25 @@ fn status_by_git(git: &Git, binding: &Binding, epic_is_closed: bool) -> Result<&
         }
     }
     Ok("active")
+}
+
+/// Whether a deleted branch, when it was last checked out, had changed files that no base has touched.
+fn was_dropped(git: &Git, binding: &Binding, bases: &[String]) -> Result<bool> {
+    // A repository with no commit has no reflog.
+    let moves = git.ask("log -g -n 1000 --format=%H%x20%gs HEAD --", &[]).unwrap_or_default();
+    let leaving = format!(" checkout: moving from {} to ", binding.branch_name);
+    let before = moves.lines().skip_while(|line| !line.contains(&leaving)).nth(1);
+    let Some((tip, _)) = before.and_then(|line| line.split_once(' ')) else { return Ok(false) };
+    for base in bases {
+        let Some(fork) = git.merge_base(&[base, tip])? else { return Ok(false) };
+        let mut ours = git.differing(&[&fork, tip])?;
+        ours.retain(|path| path.iter().all(|name| name != ".cub"));
+        let theirs: HashSet<_> = git.differing(&[&fork, base])?.into_iter().collect();
+        if ours.is_empty() || ours.iter().any(|path| theirs.contains(path)) {
+            return Ok(false);
+        }
+    }
+    Ok(!bases.is_empty())
 }
 
 pub(super) fn backlog(project: &Project, caller: Option<&Caller>) -> Result<Backlog> {
