@@ -156,21 +156,31 @@ fn worktrees_are_kept_when_asked() {
 }
 
 #[test]
-fn ignored_files_outlive_their_worktree_or_are_named() {
-    let agent = "echo KEY=1 > .env; mkdir out big; echo 42 > out/answer
-        dd if=/dev/null of=big/blob bs=1024 seek=20000 2> /dev/null; finish";
+fn ignored_files_outlive_their_worktree() {
+    let agent = "echo KEY=1 > .env; mkdir out big dist; echo 42 > out/answer
+        for it in big dist; do dd if=/dev/null of=$it/blob bs=1024 seek=20000 2> /dev/null; done
+        echo 7 > big/result; finish";
     let project = StandIn::new(tasks("a"), json!({}), agent);
-    project.write(".gitignore", ".env\nout/\nbig/\n");
+    project.write(".gitignore", ".env\nout/\nbig/\ndist/\n");
     project.commit_all("Ignore");
+    let events = project.run("--name r", 0);
     assert_eq!(
-        project.run("--name r", 0).all("task_end")[0]["hints"],
+        events.all("task_end")[0]["hints"],
         json!([
             "Ignored by git, and moved to .cub/local/runs/r/001-a.ignored: .env, out",
-            "Ignored by git, and too large to move out of its lane, which may remove them: big"
+            format!("Ignored by git, and left in {}: big", events.folder().display())
         ])
     );
     assert_eq!(project.read(".cub/local/runs/r/001-a.ignored/out/answer"), "42\n");
     assert_eq!(project.lanes(), "gate-1:idle lane-1:idle");
+
+    for _ in 0..2 {
+        assert!(project.cub("run lanes --remove").ok().contains("cub-lane-1-kept-"));
+        let kept = project.sh("cd ~/.cache/cub/lanes/*/*-kept-*/ && ls && cat big/result");
+        assert_eq!(kept.ok(), "big\n7\n");
+    }
+    project.cub("run lanes --remove --force").ok();
+    assert_eq!(project.lanes(), "");
 }
 
 #[test]

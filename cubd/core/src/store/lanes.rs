@@ -1,6 +1,7 @@
 //! Where a project's lanes and gates are kept: in the user's cache, so that no folder above one
 //! lends it the checkout's dependencies.
 
+use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -94,6 +95,7 @@ impl Lanes {
 pub struct Slot(pub PathBuf);
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Note {
     /// What was last checked out there.
     pub commit: String,
@@ -101,6 +103,8 @@ pub struct Note {
     pub set_up_for: String,
     /// The paths outside git that were there afterwards.
     pub from_setup: Vec<String>,
+    /// Ignored paths that agents made, and that were too large to move out. They outlast the lane.
+    pub from_agents: BTreeSet<String>,
     /// It may hold changes that no commit has, so it is neither used again nor pruned.
     pub holds_work: bool,
 }

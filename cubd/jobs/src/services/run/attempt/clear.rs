@@ -65,14 +65,12 @@ impl Attempt<'_> {
     }
 
     fn free_lane(&mut self, workspace: &Workspace) -> Result<()> {
-        if workspace.exists() {
+        if let Some(lane) = workspace.place.worktree.as_ref().filter(|_| workspace.exists()) {
             let folder = self.state.file(&self.run.folder, ".ignored");
             let ignored = workspace.empty_lane(&folder, &self.kept_folder())?;
             let moved = format!("moved to {}", self.run.project.relative(&folder));
-            let fates = [
-                (ignored.moved, &*moved),
-                (ignored.too_large, "too large to move out of its lane, which may remove them"),
-            ];
+            let left = format!("left in {}", lane.display());
+            let fates = [(ignored.moved, moved), (ignored.left, left)];
             for (paths, fate) in fates.iter().filter(|(paths, _)| !paths.is_empty()) {
                 self.ignored_files
                     .push(format!("Ignored by git, and {fate}: {}", name_some(paths)));

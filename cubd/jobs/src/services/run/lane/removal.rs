@@ -17,13 +17,18 @@ pub fn list(project: &Project) -> Result<LanesResponse> {
     Ok(LanesResponse { lanes: Lanes::of(project)?.slots().iter().map(describe).collect() })
 }
 
-/// Removes the project's idle lanes. With `force`, also those that hold work.
+/// Removes the project's idle lanes. With `force`, also those that hold work, and all that agents made.
 pub fn remove(project: &Project, force: bool) -> Result<LanesResponse> {
     let mut lanes = Vec::new();
     for slot in Lanes::of(project)?.slots() {
         let mut lane = describe(&slot);
         if let Some(_lock) = slot.lock()?.filter(|_| force || !slot.holds_work()) {
-            delete(&slot)?;
+            if force {
+                discard(&slot)?;
+            } else if let Some(kept) = delete(&slot)?.as_ref().map(describe) {
+                lane.bytes = lane.bytes.saturating_sub(kept.bytes);
+                lanes.push(kept);
+            }
             lane.set_state(LaneState::Removed);
         }
         lanes.push(lane);
@@ -44,8 +49,21 @@ pub fn prune(project: &Project) -> Result<()> {
     Ok(())
 }
 
-/// The caller has its lock.
-pub(super) fn delete(slot: &Slot) -> Result<()> {
+/// The caller has its lock. What agents made there moves to a slot beside it, which holds work.
+pub(super) fn delete(slot: &Slot) -> Result<Option<Slot>> {
+    let name = format!("{}-kept-{}", slot.name(), jiff::Timestamp::now().as_second());
+    let kept = Slot(slot.0.with_file_name(name));
+    for path in slot.note().from_agents.iter().filter(|path| slot.0.join(path).exists()) {
+        kept.change_note(|note| note.holds_work = true)?;
+        let to = kept.0.join(path);
+        disk::create_dir_all(to.parent().unwrap_or(&kept.0))?;
+        disk::rename(&slot.0.join(path), &to)?;
+    }
+    discard(slot)?;
+    Ok(kept.holds_work().then_some(kept))
+}
+
+fn discard(slot: &Slot) -> Result<()> {
     if let Some(repository) = repository_at(&slot.0) {
         let _alone = slot.lock_neighbours()?;
         // If git refuses, the folder goes all the same, and git forgets it in time.

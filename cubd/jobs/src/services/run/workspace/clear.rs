@@ -110,6 +110,10 @@ impl Workspace {
     pub fn empty_lane(&self, ignored_folder: &Path, kept_folder: &Path) -> Result<Ignored> {
         let mut status = self.git.status()?;
         let ignored = self.move_ignored(&status, ignored_folder)?;
+        if is_in_lane(self.git.folder()) && !ignored.left.is_empty() {
+            let left = ignored.left.iter().filter_map(|path| path.to_str().map(str::to_owned));
+            Slot(self.git.folder().to_owned()).change_note(|note| note.from_agents.extend(left))?;
+        }
         // One of those may be the `.gitignore` that hid others.
         if !ignored.moved.is_empty() {
             status = self.git.status()?;

@@ -15,11 +15,15 @@ const BLOCK_BYTES: u64 = 4096;
 
 /// What tools make for themselves, beside the folders that have a `CACHEDIR.TAG`.
 const CACHES: [&str; 4] = [".venv", "__pycache__", "node_modules", ".egg-info"];
+/// Where builds put what the next build makes again.
+const BUILD_FOLDERS: [&str; 8] =
+    [".gradle", ".next", ".nuxt", "_build", "build", "dist", "obj", "target"];
 
 #[derive(Default)]
 pub struct Ignored {
     pub moved: Vec<PathBuf>,
-    pub too_large: Vec<PathBuf>,
+    /// Too large to move, and no build's output.
+    pub left: Vec<PathBuf>,
 }
 
 impl Workspace {
@@ -40,7 +44,8 @@ impl Workspace {
                     room = left;
                     ignored.moved.push(path);
                 }
-                None => ignored.too_large.push(path),
+                None if BUILD_FOLDERS.iter().any(|name| path.ends_with(name)) => {}
+                None => ignored.left.push(path),
             }
         }
         Ok(ignored)
