@@ -184,6 +184,23 @@ fn ignored_files_outlive_their_worktree() {
 }
 
 #[test]
+fn ignored_files_outlive_their_rule_and_a_folder_from_setup() {
+    let agent = "[ $id = b ] || { echo '*.db' >> .gitignore; echo 1 > data/mine
+        dd if=/dev/null of=big.db bs=1024 seek=20000 2> /dev/null; }; finish";
+    let project =
+        StandIn::new(tasks("a b"), json!({"setup": "mkdir -p data; touch data/seed"}), agent);
+    project.write(".gitignore", "data/\n");
+    project.commit_all("Ignore");
+    let hints = project.run("--task a", 0).all("task_end")[0]["hints"].to_string();
+    assert!(hints.contains("cub-lane-1: big.db, data/mine\""), "{hints}");
+    project.git("switch -q main");
+    project.run("--task b", 0);
+    project.cub("run lanes --remove").ok();
+    let kept = project.sh("cd ~/.cache/cub/lanes/*/ && find *-kept-*/ -type f | sort | tr -s /");
+    assert_eq!(kept.ok(), "cub-lane-1-kept-1/big.db\ncub-lane-1-kept-2/data/mine\n");
+}
+
+#[test]
 fn work_inside_a_submodule_is_pointed_out_and_keeps_its_worktree() {
     let git = "git -c protocol.file.allow=always";
     for (flags, work) in [

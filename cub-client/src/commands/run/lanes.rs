@@ -11,7 +11,7 @@ use crate::output::Output;
 use crate::report::text::{count, json_time, local_time};
 use crate::report::{Column, Report, Table};
 
-const HOLDS_WORK: &str = "it was kept, it has large files that agents made, or its run was killed and `cub run` has yet to tidy up. `cub run lanes --remove --force` discards what is not committed there";
+const HOLDS_WORK: &str = "it was kept, it has ignored files that agents made, or its run was killed and `cub run` has yet to tidy up. `cub run lanes --remove --force` discards what is not committed there";
 
 pub async fn show(context: &Context, remove: bool, force: bool) -> Result<Output> {
     let lanes = context.private().await?.call(LANES, LanesRequest { remove, force }).await?.lanes;

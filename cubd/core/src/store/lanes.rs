@@ -103,7 +103,7 @@ pub struct Note {
     pub set_up_for: String,
     /// The paths outside git that were there afterwards.
     pub from_setup: Vec<String>,
-    /// Ignored paths that agents made, and that were too large to move out. They outlast the lane.
+    /// Ignored paths that agents made and that were left there. They outlast the lane.
     pub from_agents: BTreeSet<String>,
     /// It may hold changes that no commit has, so it is neither used again nor pruned.
     pub holds_work: bool,

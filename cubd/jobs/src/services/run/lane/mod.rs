@@ -6,6 +6,7 @@ mod leftovers;
 mod removal;
 mod setup;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use cub_proto::{Result, disk};
@@ -57,11 +58,28 @@ impl<'a> Lane<'a> {
                 note.set_up_for.clear();
             }
         })?;
+        self.keep_unignored()?;
         let spared = self.slot.note().from_setup.into_iter().map(|path| literal_pattern(&path));
         let spared = Vec::from_iter(spared.map(|pattern| format!("--exclude={pattern}")));
         let spared = Vec::from_iter(spared.iter().map(String::as_str));
         self.git.change("clean --quiet --force --force -d", &spared)?;
         disk::create_dir_all(&self.folder())
+    }
+
+    /// What an agent left is about to be cleaned away if this commit does not ignore it.
+    fn keep_unignored(&self) -> Result<()> {
+        let from_agents = self.slot.note().from_agents;
+        if from_agents.is_empty() {
+            return Ok(());
+        }
+        let untracked = self.git.files("--others --exclude-standard", &[])?;
+        let at_risk: HashSet<&Path> = untracked.iter().flat_map(|file| file.ancestors()).collect();
+        let paths = from_agents.iter().map(Path::new).filter(|path| at_risk.contains(path));
+        if removal::keep(&self.slot, paths)?.is_some() {
+            // The commit may have files in one of those folders.
+            self.git.change("checkout --quiet --force", &[])?;
+        }
+        Ok(())
     }
 
     /// False once the repository has been moved or cloned again.

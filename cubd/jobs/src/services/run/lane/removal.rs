@@ -1,5 +1,6 @@
 //! Keeps lanes from filling the disk: lists them, removes them, and prunes the idle ones.
 
+use std::path::Path;
 use std::time::Duration;
 
 use cub_proto::time::to_wire;
@@ -49,17 +50,23 @@ pub fn prune(project: &Project) -> Result<()> {
     Ok(())
 }
 
-/// The caller has its lock. What agents made there moves to a slot beside it, which holds work.
+/// The caller has its lock. Returns where what agents made there has gone.
 pub(super) fn delete(slot: &Slot) -> Result<Option<Slot>> {
-    let name = format!("{}-kept-{}", slot.name(), jiff::Timestamp::now().as_second());
-    let kept = Slot(slot.0.with_file_name(name));
-    for path in slot.note().from_agents.iter().filter(|path| slot.0.join(path).exists()) {
+    let kept = keep(slot, slot.note().from_agents.iter().map(Path::new))?;
+    discard(slot)?;
+    Ok(kept)
+}
+
+/// Moves those of the paths that exist to a new slot beside this one, which holds work.
+pub(super) fn keep<'a>(slot: &Slot, paths: impl Iterator<Item = &'a Path>) -> Result<Option<Slot>> {
+    let beside = |number| Slot(slot.0.with_file_name(format!("{}-kept-{number}", slot.name())));
+    let Some(kept) = (1..u32::MAX).map(beside).find(|it| !it.0.exists()) else { return Ok(None) };
+    for path in paths.filter(|path| slot.0.join(path).exists()) {
         kept.change_note(|note| note.holds_work = true)?;
         let to = kept.0.join(path);
         disk::create_dir_all(to.parent().unwrap_or(&kept.0))?;
         disk::rename(&slot.0.join(path), &to)?;
     }
-    discard(slot)?;
     Ok(kept.holds_work().then_some(kept))
 }
 

@@ -1,8 +1,10 @@
 //! Whose each change in a checkout is: the agent's, cub's or someone else's.
 
 use std::collections::BTreeMap;
+use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -85,6 +87,7 @@ pub struct Foreign {
     ignored: Vec<String>,
     /// Uncommitted files are foreign until they change: their size and time.
     uncommitted: BTreeMap<String, Option<(u64, i64, i64)>>,
+    noted_at: Option<SystemTime>,
 }
 
 impl Foreign {
@@ -96,7 +99,14 @@ impl Foreign {
             status.changes.iter().filter(|change| change.nested).map(|change| name(&change.path)),
         );
         ignored.sort_unstable();
-        Self { ignored, uncommitted: status.changes.iter().map(stamped).collect() }
+        let uncommitted = status.changes.iter().map(stamped).collect();
+        Self { ignored, uncommitted, noted_at: Some(SystemTime::now()) }
+    }
+
+    /// Whether it was made since, as a file in a foreign folder may be.
+    pub fn is_older_than(&self, file: &Metadata) -> bool {
+        let made = file.created().or_else(|_| file.modified()).ok();
+        made.zip(self.noted_at).is_some_and(|(made, noted_at)| made > noted_at)
     }
 
     pub fn contains(&self, git: &Git, path: &Path) -> bool {

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use cub_proto::{Result, disk};
+use walkdir::WalkDir;
 
 use super::Workspace;
 use crate::base::git::{Git, Status};
@@ -22,7 +23,7 @@ const BUILD_FOLDERS: [&str; 8] =
 #[derive(Default)]
 pub struct Ignored {
     pub moved: Vec<PathBuf>,
-    /// Too large to move, and no build's output.
+    /// Too large to move, or part of a folder that was there before. None is a build's output.
     pub left: Vec<PathBuf>,
 }
 
@@ -44,11 +45,37 @@ impl Workspace {
                     room = left;
                     ignored.moved.push(path);
                 }
-                None if BUILD_FOLDERS.iter().any(|name| path.ends_with(name)) => {}
+                None if is_build_folder(&path) => {}
                 None => ignored.left.push(path),
             }
         }
+        let earlier =
+            status.ignored.iter().filter(|path| self.layout.is_work(path) && !self.is_work(path));
+        ignored.left.extend(earlier.flat_map(|folder| self.new_in(folder)));
         Ok(ignored)
+    }
+
+    /// What the attempt added to a foreign folder.
+    fn new_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let top = self.git.folder();
+        let mut walk =
+            WalkDir::new(top.join(folder)).follow_root_links(false).sort_by_file_name().into_iter();
+        let mut found = Vec::new();
+        while let Some(entry) = walk.next() {
+            let Ok(entry) = entry else { continue };
+            let path = entry.path().strip_prefix(top).unwrap_or(folder);
+            let is_folder = entry.file_type().is_dir();
+            let is_remade = is_folder && (is_build_folder(path) || is_cache(top, path));
+            let is_new = entry.depth() > 0
+                && entry.metadata().is_ok_and(|it| self.place.foreign.is_older_than(&it));
+            if is_new && !is_remade {
+                found.push(path.to_owned());
+            }
+            if is_folder && (is_new || is_remade) {
+                walk.skip_current_dir();
+            }
+        }
+        found
     }
 
     /// The commits of the stashes that were made on this branch. All worktrees share one list.
@@ -106,9 +133,13 @@ pub fn is_build_cache(top: &Path, path: &Path) -> bool {
     path.ancestors().any(|folder| has(folder, "CACHEDIR.TAG") && !has(folder, "pyvenv.cfg"))
 }
 
+fn is_build_folder(path: &Path) -> bool {
+    BUILD_FOLDERS.iter().any(|name| path.ends_with(name))
+}
+
 /// What is left of `room` with this file or folder in it, if it fits.
 fn room_after(path: PathBuf, room: u64) -> Option<u64> {
-    let mut files = walkdir::WalkDir::new(path).follow_root_links(false).into_iter();
+    let mut files = WalkDir::new(path).follow_root_links(false).into_iter();
     files.try_fold(room, |room, file| {
         room.checked_sub(file.ok()?.metadata().ok()?.len().max(BLOCK_BYTES))
     })
