@@ -312,7 +312,8 @@ fn a_squashed_branch_counts_as_merged() {
 
 #[test]
 fn a_deleted_branch_counts_as_merged_only_if_its_work_arrived() {
-    let squash = "git merge -q --squash feature/sign-in && git commit -qm All";
+    let squash = "git merge -q --squash feature/sign-in && git commit -qm All &&
+        git rm -q a.txt b.txt && git commit -qm Later";
     for (landing, status) in [(squash, "merged"), ("git restore -s feature/sign-in .cub", "closed")]
     {
         let project = ready_for_review();

@@ -203,7 +203,8 @@ fn was_dropped(git: &Git, binding: &Binding, bases: &[String]) -> Result<bool> {
         let Some(fork) = git.merge_base(&[base, tip])? else { return Ok(false) };
         let mut ours = git.differing(&[&fork, tip])?;
         ours.retain(|path| path.iter().all(|name| name != ".cub"));
-        let theirs: HashSet<_> = git.differing(&[&fork, base])?.into_iter().collect();
+        let since = git.ask("rev-list", &[&format!("{fork}..{base}"), "--"])?;
+        let theirs: HashSet<_> = git.touched_by(since.lines())?.into_iter().collect();
         if ours.is_empty() || ours.iter().any(|path| theirs.contains(path)) {
             return Ok(false);
         }
