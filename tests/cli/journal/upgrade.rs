@@ -137,8 +137,11 @@ fn reconcile_records_what_a_killed_run_had_spent_once() {
         "model": "", "session_id": "", "spend": spend, "place": null, "verification": null, "landed": null,
     });
     sandbox.write(".cub/local/runs/night/001-demo-g.attempt.json", state.to_string());
+    let elsewhere = state.to_string().replace("demo-g", "demo-z");
+    sandbox.write("../side/.cub/local/runs/day/001-demo-z.attempt.json", elsewhere);
     for _ in 0..2 {
         sandbox.cub("reconcile").ok();
         assert_eq!(mills(&tracked(&sandbox, "demo-g")), 1);
+        assert_eq!(mills(&entry(&sandbox, "demo-z")), 1);
     }
 }

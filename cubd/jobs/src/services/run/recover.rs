@@ -72,6 +72,12 @@ pub fn dead_runs(
 
 /// Gives the journal what the killed runs of cub 1.0 had spent, which they noted only in their folders.
 pub fn journal_old_attempts(project: &Project) -> Result<()> {
+    let mut others = project.siblings().into_iter().map(|other| Project::new(other.store));
+    others.try_for_each(|other| journal_own_old_attempts(&other))?;
+    journal_own_old_attempts(project)
+}
+
+fn journal_own_old_attempts(project: &Project) -> Result<()> {
     for folder in RunFolder::all(project).into_iter().filter(|folder| !folder.is_live()) {
         for state in AttemptState::all_in(&folder) {
             // Later versions note the branch.
