@@ -271,7 +271,10 @@ fn an_export_follows_its_files_name_and_replaces_only_another_export() {
 fn closing_an_epic_changes_no_figure_about_tasks() {
     let sandbox = both_generations(Transport::Pipe);
     sandbox.write_tasks([json!({"id": "demo-shop", "issue_type": "epic"})]);
-    let mut expected = sandbox.cub("ledger stats --json").json();
+    let before = sandbox.cub("ledger stats --json").json();
+    sandbox.sh("cub task close demo-shop && cub task reopen demo-shop").ok();
+    assert_eq!(sandbox.cub("ledger stats --json").json(), before);
+    let mut expected = before;
     sandbox.cub("task close demo-shop").ok();
     let stats = sandbox.cub("ledger stats --json").json();
     expected["total_tasks"] = 3.into();

@@ -70,6 +70,15 @@ fn a_refusal_goes_back_to_the_worker_and_both_costs_are_in_the_entry() {
 }
 
 #[test]
+fn a_review_by_the_workers_own_model_is_no_part_of_that_models_value() {
+    let project = project(json!({}), "verdict approve true | sed s/opus/sonnet/");
+    project.run("--review", 0);
+    let stats = project.cub("cost --json").json();
+    assert_eq!(stats["total_cost_usd"], 0.75);
+    assert_eq!(stats["value"][0]["cost_per_accepted_usd"], 0.25);
+}
+
+#[test]
 fn a_verdict_on_work_that_was_taken_back_says_nothing_of_what_replaces_it() {
     let project = project(json!({}), "verdict approve true");
     assert_eq!(project.cub("run --dry-run --review --json").json()["reviewer"], "claude");

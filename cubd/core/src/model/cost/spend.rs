@@ -91,6 +91,23 @@ impl ModelSpend {
     pub fn is_unknown(&self) -> bool {
         self.model == UNREPORTED
     }
+
+    pub fn is_nothing(&self) -> bool {
+        self.tokens.total() == 0 && self.cost.is_none_or(|cost| cost == Usd::ZERO)
+    }
+
+    /// Takes out as much as `part` has, or all that there is. Either may have been priced since.
+    pub fn take(&mut self, part: &Self) -> Self {
+        let rest = self.tokens.less(part.tokens);
+        let tokens = self.tokens.less(rest);
+        let cost = self.cost.map(|cost| match part.cost {
+            Some(own) => own.min(cost),
+            None => cost.split(&[tokens.total(), rest.total()])[0],
+        });
+        self.tokens = rest;
+        self.cost = self.cost.zip(cost).map(|(all, own)| all.less(own));
+        Self { tokens, cost, model: self.model.clone() }
+    }
 }
 
 /// Tokens and cost, model by model.

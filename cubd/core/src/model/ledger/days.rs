@@ -44,21 +44,11 @@ impl Days {
                 let same_model = rest.iter_mut().filter(|left| left.model == part.model);
                 let alike = |left: &&mut ModelSpend| left.cost.is_some() == part.cost.is_some();
                 let Some(left) = same_model.max_by_key(alike) else { continue };
-                let later = left.tokens.less(part.tokens);
-                let tokens = left.tokens.less(later);
-                let cost = left.cost.map(|cost| match part.cost {
-                    Some(own) => own.min(cost),
-                    None => cost.split(&[tokens.total(), later.total()])[0],
-                });
-                left.tokens = later;
-                left.cost = left.cost.zip(cost).map(|(all, own)| all.less(own));
-                parts.push((Some(*day), ModelSpend { tokens, cost, ..left.clone() }));
+                parts.push((Some(*day), left.take(part)));
             }
         }
         parts.extend(rest.into_iter().map(|part| (last, part)));
-        parts.retain(|(_, it)| {
-            it.tokens.total() > 0 || it.cost.is_some_and(|it| it.dollars() > 0.0)
-        });
+        parts.retain(|(_, it)| !it.is_nothing());
         parts
     }
 }

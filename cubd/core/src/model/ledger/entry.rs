@@ -223,7 +223,7 @@ impl Attempt {
     }
 
     /// Whether all of this part of its spend was its reviewer's.
-    pub(super) fn is_reviewers(&self, part: &ModelSpend) -> bool {
+    fn is_reviewers(&self, part: &ModelSpend) -> bool {
         let mut parts = self.verdict.iter().flat_map(|verdict| verdict.models.models());
         parts.any(|it| it.model == part.model && it.tokens == part.tokens)
     }

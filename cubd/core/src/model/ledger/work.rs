@@ -11,6 +11,9 @@ use crate::model::cost::{ModelSpend, Spend, Tokens, Usd};
 /// The errors of an attempt whose agent said that it was done.
 const REJECTIONS: [&str; 4] = ["check_failed", "merge_conflict", "review_refused", REJECTED];
 
+/// Figures by day and model.
+type Parts = Vec<(Option<Date>, ModelSpend)>;
+
 /// What came of an attempt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -45,8 +48,7 @@ pub struct Work {
     pub seconds: u64,
     /// An agent did it, and no usage was recorded.
     pub is_uncosted: bool,
-    /// The figures by day and model.
-    pub parts: Vec<(Option<Date>, ModelSpend)>,
+    pub parts: Parts,
 }
 
 impl Work {
@@ -88,9 +90,8 @@ impl Entry {
         let reopened_at = self.reopened_at();
         let of_attempt = |attempt: &Attempt| {
             let day = attempt.end().or_else(|| self.time()).map(local_date);
-            let parts = attempt.days.divide(&attempt.spend(), day);
-            let (reviewers, parts): (Vec<_>, Vec<_>) =
-                parts.into_iter().partition(|(_, part)| attempt.is_reviewers(part));
+            let mut parts = attempt.days.divide(&attempt.spend(), day);
+            let reviewers = attempt.take_reviewers(&mut parts);
             let own = Work {
                 fate: Some(attempt.fate(reopened_at)),
                 judged: None,
@@ -171,6 +172,21 @@ pub fn equal_parts(whole: &ModelSpend, count: usize) -> Vec<ModelSpend> {
 }
 
 impl Attempt {
+    /// The reviewer comes last, and may have the worker's model.
+    fn take_reviewers(&self, parts: &mut Parts) -> Parts {
+        let mut taken = Vec::new();
+        for mut wanted in self.verdict.iter().flat_map(|it| it.models.models()).cloned() {
+            let model = wanted.model.clone();
+            for (day, part) in parts.iter_mut().rev().filter(|(_, part)| part.model == model) {
+                let own = part.take(&wanted);
+                wanted.take(&own);
+                taken.extend((!own.is_nothing()).then_some((*day, own)));
+            }
+        }
+        parts.retain(|(_, part)| !part.is_nothing());
+        taken
+    }
+
     fn end(&self) -> Option<Timestamp> {
         read_time(&self.completed_at).or_else(|| read_time(&self.started_at))
     }

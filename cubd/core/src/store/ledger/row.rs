@@ -59,8 +59,8 @@ impl Row {
             is_planning: entry.is_planning(),
             has_unknown: entry.attempts.iter().any(|attempt| attempt.models.has_unknown()),
             digests: entry.attempts.iter().map(|it| it.digest(&it.commits)).collect(),
-            is_epic_closing: finished
-                && entry.task.as_ref().is_some_and(|task| task.kind == "epic")
+            is_epic_closing: entry.task.as_ref().is_some_and(|task| task.kind == "epic")
+                && (finished || !work.iter().any(Work::is_by_agent))
                 && work.iter().all(|it| it.parts.is_empty())
                 && entry.files_changed.is_empty(),
             at,
