@@ -224,6 +224,18 @@ fn one_control_is_enough_for_a_package_and_leaves_no_trace() {
 }
 
 #[test]
+fn code_that_no_check_reads_is_no_evidence() {
+    for folder in ["pkg/inner", "fresh"] {
+        let unread = format!("mkdir {folder}; echo 'broken (' > {folder}/new.py");
+        let project = with_package(".", &format!("{unread}; finish"));
+        let events = project.run("--once", 0);
+        assert_waits_for_a_person(&project, &events, "no check reads the code that it changed");
+    }
+    let project = with_package(".", "echo 'y = 2' > pkg/new.py; finish");
+    assert_eq!(project.run("--once", 0).attempts(), "a:closed");
+}
+
+#[test]
 fn a_check_that_cannot_start_or_that_names_the_checkout_is_refused_before_paying() {
     for (command, words) in [
         ("./no/such/pytest", "cannot start"),

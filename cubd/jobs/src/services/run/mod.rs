@@ -100,6 +100,8 @@ struct Learned {
     red_checks: Vec<RedCheck>,
     /// The packages that a control has shown the checks to read.
     seen_by_checks: HashSet<String>,
+    /// Sets of files, in each of which the checks read at least one.
+    read_by_checks: HashSet<Vec<PathBuf>>,
     /// The tests and the like that landed work has changed.
     changed_judges: BTreeSet<PathBuf>,
     /// Until when each agent is at its limit.

@@ -1,6 +1,6 @@
 //! Chooses the files to spoil, to prove that the checks read the gate's copy of a change.
 //!
-//! A whole package is spoiled, since a file that no test covers says nothing either way.
+//! A whole package is spoiled first, which tells a second copy of it from a file that no test covers.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -70,6 +70,8 @@ pub struct Control {
     pub sources: Vec<PathBuf>,
     /// The package's tests in that language.
     pub tests: Vec<PathBuf>,
+    /// No other copy can exist of what is new.
+    pub is_new: bool,
 }
 
 impl Control {
@@ -111,11 +113,9 @@ pub fn for_changes(
             });
             let is_marked =
                 |path: &PathBuf| language.folder_mark.is_some_and(|it| path.ends_with(it));
-            // No other copy can exist of what is new, or of what cannot be installed.
-            if sources.iter().any(|path| !added.contains(path))
-                && (package.is_some() || sources.iter().any(is_marked))
-            {
-                controls.push(Control { language, folder, sources, tests });
+            if !sources.is_empty() && (package.is_some() || sources.iter().any(is_marked)) {
+                let is_new = sources.iter().all(|path| added.contains(path));
+                controls.push(Control { language, folder, sources, tests, is_new });
             }
         }
     }
@@ -123,6 +123,11 @@ pub fn for_changes(
 }
 
 impl Language {
+    /// Whether its files are read only as they are imported. A compiler reads all of a package.
+    pub fn is_interpreted(&self) -> bool {
+        matches!(self.name, "Python" | "JavaScript" | "Ruby")
+    }
+
     pub fn of(path: &Path) -> Option<&'static Self> {
         LANGUAGES.iter().find(|language| language.writes(path))
     }
@@ -168,8 +173,10 @@ mod tests {
                 Vec::from_iter(paths.iter().map(|path| path.to_str().unwrap())).join(" ")
             };
             let controls = for_changes(&[changed.into()], &files, &["fresh/d.py".into()].into());
-            let found =
-                controls.iter().map(|it| format!("{} | {}", names(&it.sources), names(&it.tests)));
+            let found = controls
+                .iter()
+                .filter(|it| !it.is_new)
+                .map(|it| format!("{} | {}", names(&it.sources), names(&it.tests)));
             assert_eq!(String::from_iter(found), expected, "{changed}");
         }
     }

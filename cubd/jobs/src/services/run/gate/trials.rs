@@ -166,13 +166,14 @@ impl Trees<'_> {
         let Gate { run, task_id, .. } = self.gate;
         let present =
             Vec::from_iter(self.all.iter().filter(|it| self.on_disk(it).is_file()).cloned());
-        for control in control::for_changes(&self.changed, &present, &self.added) {
+        let controls = control::for_changes(&self.changed, &present, &self.added);
+        for control in controls.iter().filter(|it| !it.is_new) {
             let name = control.name();
             if locked(&run.learned).seen_by_checks.contains(&name) {
                 continue;
             }
             run.reporter.step(task_id, format!("proving that the checks read {name}"));
-            if !self.is_seen(&control)? {
+            if !self.is_seen(control)? {
                 let reason = format!(
                     "the checks pass even with {name} spoiled, so they do not see its changes"
                 );
@@ -180,9 +181,35 @@ impl Trees<'_> {
                     "Add a check for that code. If there is one, it finds another copy, such as an editable install or an old build: let `setup` install into the lane, or the check build first",
                 ));
             }
-            locked(&run.learned).seen_by_checks.insert(name);
+            let mut learned = locked(&run.learned);
+            learned.seen_by_checks.insert(name);
+            learned.read_by_checks.insert(control.sources.clone());
         }
-        Ok(())
+        self.require_a_change_to_be_read(&controls)
+    }
+
+    /// Checks that pass when none of the changed code parses say nothing about it.
+    fn require_a_change_to_be_read(&self, controls: &[Control]) -> Result<(), NotDone> {
+        let Gate { run, task_id, .. } = self.gate;
+        let sources: HashSet<_> = controls.iter().flat_map(|it| &it.sources).collect();
+        let code = Vec::from_iter(self.changed.iter().filter(|it| sources.contains(it)).cloned());
+        if code.is_empty()
+            || !controls.iter().all(|it| it.language.is_interpreted())
+            || locked(&run.learned).read_by_checks.contains(&code)
+        {
+            return Ok(());
+        }
+        let names = name_some(&code);
+        run.reporter.step(task_id, format!("proving that a check reads {names}"));
+        if self.fails_with(&code, control::NONSENSE)? {
+            locked(&run.learned).read_by_checks.insert(code);
+            return Ok(());
+        }
+        Err(NotDone::new(
+            Cause::NoEvidence,
+            format!("no check reads the code that it changed: {names}"),
+        )
+        .hint("Reject it and ask for a test, or add a linter or a build to the checks"))
     }
 
     /// A linter reads the gate's files even where the tests import others. So where tests run, only
