@@ -271,10 +271,7 @@ fn an_export_follows_its_files_name_and_replaces_only_another_export() {
 fn closing_an_epic_changes_no_figure_about_tasks() {
     let sandbox = both_generations(Transport::Pipe);
     sandbox.write_tasks([json!({"id": "demo-shop", "issue_type": "epic"})]);
-    let before = sandbox.cub("ledger stats --json").json();
-    sandbox.sh("cub task close demo-shop && cub task reopen demo-shop").ok();
-    assert_eq!(sandbox.cub("ledger stats --json").json(), before);
-    let mut expected = before;
+    let mut expected = sandbox.cub("ledger stats --json").json();
     sandbox.cub("task close demo-shop").ok();
     let stats = sandbox.cub("ledger stats --json").json();
     expected["total_tasks"] = 3.into();
@@ -283,6 +280,8 @@ fn closing_an_epic_changes_no_figure_about_tasks() {
     assert_eq!(stats, expected);
     let recent = sandbox.cub("ledger show").ok();
     assert!(recent.contains("1 task in 1 day") && recent.contains("$0.88"), "{recent}");
+    sandbox.cub("task reopen demo-shop").ok();
+    assert_eq!(sandbox.cub("ledger stats --json").json(), expected);
 }
 
 #[test]

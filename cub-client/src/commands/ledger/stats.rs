@@ -133,7 +133,7 @@ fn overview(stats: &LedgerStats, is_filtered: bool) -> Report {
                 count(totals.task_attempts(), "attempt")
             ),
         ),
-        ("Epics", when(totals.epic_closings > 0, format!("{} closed", totals.epic_closings))),
+        ("Epics", when(totals.epic_closings > 0, count(totals.epic_closings, "closing"))),
         (
             "Plans",
             when(

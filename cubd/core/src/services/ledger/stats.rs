@@ -85,9 +85,7 @@ fn cut<'a>(rows: &[&'a Row], since: Option<Date>, epics: &Epics) -> Vec<Cow<'a, 
         Some(first) if row.days().any(|day| day < since) => Cow::Owned(row.since(first)),
         _ => Cow::Borrowed(row),
     };
-    // An epic that was reopened has neither work nor a close to count.
-    let counted = rows.iter().filter(|row| row.finished || !row.is_epic_closing);
-    counted.map(in_period).map(|row| epics.part_of(row)).collect()
+    rows.iter().map(in_period).map(|row| epics.part_of(row)).collect()
 }
 
 pub(super) fn add_up(rows: &[&Row]) -> LedgerTotals {

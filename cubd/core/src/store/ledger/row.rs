@@ -18,7 +18,7 @@ pub struct Row {
     pub path: PathBuf,
     pub title: String,
     pub finished: bool,
-    /// It records only that an epic was closed, and so is no task to count.
+    /// It records only that an epic was closed, and perhaps reopened, and so is no task to count.
     pub is_epic_closing: bool,
     /// It holds what a plan cost, and so is no task either.
     pub is_planning: bool,
@@ -60,7 +60,7 @@ impl Row {
             has_unknown: entry.attempts.iter().any(|attempt| attempt.models.has_unknown()),
             digests: entry.attempts.iter().map(|it| it.digest(&it.commits)).collect(),
             is_epic_closing: entry.task.as_ref().is_some_and(|task| task.kind == "epic")
-                && (finished || !work.iter().any(Work::is_by_agent))
+                && (finished || entry.reopened_at().is_some())
                 && work.iter().all(|it| it.parts.is_empty())
                 && entry.files_changed.is_empty(),
             at,
