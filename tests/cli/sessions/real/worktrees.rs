@@ -58,6 +58,12 @@ fn a_claim_in_codexs_sandbox_outlives_git_clean() {
 
 /// Has a Codex in each of two worktrees claim the task at once.
 fn race_for(sandbox: &Sandbox, rig: &Rig, task: &str, folders: [&str; 2], has_hooks: bool) {
+    if !has_hooks {
+        // A daemon that watches would empty the outbox before the winner has listed it.
+        for folder in ["demo", "left", "right"] {
+            sandbox.cub_in(sandbox.top().join(folder), "daemon stop").ok();
+        }
+    }
     let line = format!(
         "test -w \"$(git rev-parse --git-common-dir)\" || CUB_DAEMON=auto cub task claim {task} \
          2>{task}.refusal && echo $CODEX_THREAD_ID .cub/local/outbox/*.json >{task}.won"
