@@ -153,7 +153,7 @@ impl Entry {
     fn spend_beyond_attempts(&self) -> Option<ModelSpend> {
         let Totals { cost, tokens, .. } = self.beyond_attempts();
         let part = ModelSpend { model: self.model.clone(), tokens, cost: Some(cost) };
-        (cost > Usd::ZERO || tokens.total() > 0).then_some(part)
+        (!part.is_nothing()).then_some(part)
     }
 }
 

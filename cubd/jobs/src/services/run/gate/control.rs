@@ -28,6 +28,8 @@ pub struct Language {
     pub name: &'static str,
     extensions: &'static [&'static str],
     manifests: &'static [&'static str],
+    /// Its files are read only as they are imported. A compiler reads all of a package.
+    pub is_interpreted: bool,
     /// An ending that fails when the file is run, and that linters accept.
     pub raise: Option<&'static str>,
     /// A file that makes each top folder importable by itself, even with no manifest.
@@ -39,16 +41,18 @@ const fn plain(
     extensions: &'static [&'static str],
     manifests: &'static [&'static str],
 ) -> Language {
-    Language { name, extensions, manifests, raise: None, folder_mark: None }
+    Language { name, extensions, manifests, is_interpreted: false, raise: None, folder_mark: None }
 }
 
 static LANGUAGES: [Language; 7] = [
     Language {
+        is_interpreted: true,
         raise: Some("\n\nraise RuntimeError\n"),
         folder_mark: Some("__init__.py"),
         ..plain("Python", &["py"], &["pyproject.toml", "setup.py", "setup.cfg"])
     },
     Language {
+        is_interpreted: true,
         raise: Some("\nthrow new Error();\n"),
         ..plain(
             "JavaScript",
@@ -58,7 +62,7 @@ static LANGUAGES: [Language; 7] = [
     },
     plain("Rust", &["rs"], &["Cargo.toml"]),
     plain("Go", &["go"], &["go.mod"]),
-    plain("Ruby", &["rb"], &["Gemfile"]),
+    Language { is_interpreted: true, ..plain("Ruby", &["rb"], &["Gemfile"]) },
     plain("Java", &["java", "kt"], &["pom.xml", "build.gradle", "build.gradle.kts"]),
     plain("C", &["c", "cc", "cpp", "h", "hpp"], &["CMakeLists.txt", "meson.build"]),
 ];
@@ -123,11 +127,6 @@ pub fn for_changes(
 }
 
 impl Language {
-    /// Whether its files are read only as they are imported. A compiler reads all of a package.
-    pub fn is_interpreted(&self) -> bool {
-        matches!(self.name, "Python" | "JavaScript" | "Ruby")
-    }
-
     pub fn of(path: &Path) -> Option<&'static Self> {
         LANGUAGES.iter().find(|language| language.writes(path))
     }

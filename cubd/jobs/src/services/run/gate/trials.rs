@@ -194,7 +194,7 @@ impl Trees<'_> {
         let sources: HashSet<_> = controls.iter().flat_map(|it| &it.sources).collect();
         let code = Vec::from_iter(self.changed.iter().filter(|it| sources.contains(it)).cloned());
         if code.is_empty()
-            || !controls.iter().all(|it| it.language.is_interpreted())
+            || !controls.iter().all(|it| it.language.is_interpreted)
             || locked(&run.learned).read_by_checks.contains(&code)
         {
             return Ok(());
