@@ -195,7 +195,8 @@ fn status_by_git(git: &Git, binding: &Binding, epic_is_closed: bool) -> Result<&
 /// Whether a deleted branch, when it was last checked out, had changed files that no base has touched.
 fn was_dropped(git: &Git, binding: &Binding, bases: &[String]) -> Result<bool> {
     // A repository with no commit has no reflog.
-    let moves = git.ask("log -g -n 1000 --format=%H%x20%gs HEAD --", &[]).unwrap_or_default();
+    let moves = git.ask("log -g -n 1000 --format=%H%x20%gs HEAD --", &[]);
+    let moves = git.unless_unknown(&["HEAD"], moves)?;
     let leaving = format!(" checkout: moving from {} to ", binding.branch_name);
     let before = moves.lines().skip_while(|line| !line.contains(&leaving)).nth(1);
     let Some((tip, _)) = before.and_then(|line| line.split_once(' ')) else { return Ok(false) };
