@@ -62,6 +62,34 @@ fn a_lane_is_outside_the_project_and_gets_only_the_ignored_files_that_are_listed
 }
 
 #[test]
+fn an_agents_edits_of_listed_files_are_kept_and_the_next_task_gets_fresh_copies() {
+    let agent = "cat .env config/local same > $HOME/$id; wc -c < big.db | tr -d ' ' >> $HOME/$id
+        [ $id != a ] || { sleep 0.1; echo URL=2 >> .env; echo theirs > new; mv new config/local
+        dd if=/dev/null of=big.db bs=1024 seek=20000 2> /dev/null; }; finish";
+    let project = StandIn::new(tasks("a b<a c<b"), json!({}), agent);
+    project.write(".gitignore", ".env\nconfig/\nsame\nbig.db\n");
+    project.write(".worktreeinclude", ".env\nlocal\nsame\nbig.db\n");
+    project.commit_all("Ignore");
+    project.sh("mkdir config; echo KEY=1 > .env; echo mine | tee config/local same big.db").ok();
+    let events = project.run("--name r", 0);
+    assert_eq!(
+        events.all("task_end")[0]["hints"],
+        json!([
+            "Ignored by git, and moved to .cub/local/runs/r/001-a.ignored: .env, config/local",
+            format!("Ignored by git, and left in {}: big.db", events.folder().display())
+        ])
+    );
+    let moved = project.sh("cd .cub/local/runs/r && cat *.ignored/.env *.ignored/config/local");
+    assert_eq!(moved.ok(), "KEY=1\nURL=2\ntheirs\n");
+    for id in ["b", "c"] {
+        assert_eq!(project.note(id), "KEY=1\nmine\nmine\n5\n");
+    }
+    assert_eq!(project.read(".env"), "KEY=1\n");
+    let kept = project.sh("cat ~/.cache/cub/lanes/*/*-kept-*/big.db | wc -c");
+    assert_eq!(kept.ok().trim(), "20480000");
+}
+
+#[test]
 fn hooks_in_an_ignored_folder_run_in_a_lane() {
     let project = StandIn::new(tasks("a"), json!({}), "finish");
     project.write(".husky/_/.gitignore", "*");

@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use super::attempt::Attempt;
 use super::attempt_state::{self, AttemptState};
 use super::backlog::Tasks;
+use super::lane::Borrowed;
 use super::machine::End;
 use super::notices::Notice;
 use super::reporter::Reporter;
@@ -55,7 +56,7 @@ pub fn dead_runs(
             tasks: Tasks::all(project, request, &folder.id),
             reporter: Reporter::open(&folder, status.clone(), request, &sink)?,
             branch: status.branch.clone(),
-            borrowed: Default::default(),
+            borrowed: Borrowed::find(checkout)?,
             member: None,
             learned: Mutex::default(),
             tag: attempt_state::load(&folder.tag_file()).unwrap_or_else(Tag::fresh),

@@ -67,7 +67,8 @@ impl Attempt<'_> {
     fn free_lane(&mut self, workspace: &Workspace) -> Result<()> {
         if let Some(lane) = workspace.place.worktree.as_ref().filter(|_| workspace.exists()) {
             let folder = self.state.file(&self.run.folder, ".ignored");
-            let ignored = workspace.empty_lane(&folder, &self.kept_folder())?;
+            let copies = &self.run.borrowed.listed;
+            let ignored = workspace.empty_lane(copies, &folder, &self.kept_folder())?;
             let moved = format!("moved to {}", self.run.project.relative(&folder));
             let left = format!("left in {}", lane.display());
             let fates = [(ignored.moved, moved), (ignored.left, left)];

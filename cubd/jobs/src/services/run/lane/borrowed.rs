@@ -15,8 +15,10 @@ const LIST: &str = ".worktreeinclude";
 /// Paths from the top of the checkout.
 #[derive(Default)]
 pub struct Borrowed {
-    /// What the list names, and git hooks in an ignored folder, as husky has them.
-    for_all: Vec<PathBuf>,
+    /// What the list names.
+    pub listed: Vec<PathBuf>,
+    /// Git hooks in an ignored folder, as husky has them.
+    hooks: Vec<PathBuf>,
     /// The agent CLIs' settings, which hold what the user denies.
     for_agents: Vec<PathBuf>,
 }
@@ -24,32 +26,36 @@ pub struct Borrowed {
 impl Borrowed {
     pub fn find(checkout: &Checkout) -> Result<Self> {
         let (git, project) = (&checkout.git, &checkout.layout.project);
-        let mut for_all = Vec::new();
+        let (mut listed, mut hooks) = (Vec::new(), Vec::new());
         let lists = HashSet::from([PathBuf::from(LIST), project.join(LIST)]);
         if lists.iter().any(|list| git.folder().join(list).exists()) {
-            for_all =
+            listed =
                 git.files(&format!("--others --ignored --exclude-per-directory={LIST}"), &[])?;
             let unignored = HashSet::<_>::from_iter(git.files("--others --exclude-standard", &[])?);
-            for_all.retain(|path| !unignored.contains(path) && checkout.layout.is_work(path));
+            listed.retain(|path| !unignored.contains(path) && checkout.layout.is_work(path));
         }
         // Any other is the same folder for every worktree.
-        let hooks = git.setting("core.hooksPath")?.filter(|it| !it.starts_with(['/', '~']));
-        if let Some(hooks) = hooks.and_then(|hooks| git.relative(&git.folder().join(hooks))) {
-            for_all.extend(git.files("--others", &[hooks.join(".")])?);
+        let folder = git.setting("core.hooksPath")?.filter(|it| !it.starts_with(['/', '~']));
+        if let Some(folder) = folder.and_then(|folder| git.relative(&git.folder().join(folder))) {
+            hooks = git.files("--others", &[folder.join(".")])?;
         }
         let names = agents::ALL.iter().flat_map(|harness| harness.project_settings);
         let places = names.flat_map(|name| [PathBuf::from(name), project.join(name)]);
         let for_agents = git.files("--others --modified", &Vec::from_iter(places))?;
-        Ok(Self { for_all, for_agents })
+        Ok(Self { listed, hooks, for_agents })
+    }
+
+    fn for_all(&self) -> impl Iterator<Item = &PathBuf> {
+        self.listed.iter().chain(&self.hooks)
     }
 
     pub fn has_any_in(&self, path: &Path) -> bool {
-        self.for_all.iter().any(|file| file.starts_with(path))
+        self.for_all().any(|file| file.starts_with(path))
     }
 
     pub fn copy(&self, role: Role, checkout: &Path, lane: &Path) -> Result<()> {
         let for_agents = self.for_agents.iter().filter(|_| role == Role::Lane);
-        self.for_all.iter().chain(for_agents).try_for_each(|path| copy(path, checkout, lane))
+        self.for_all().chain(for_agents).try_for_each(|path| copy(path, checkout, lane))
     }
 }
 

@@ -58,7 +58,7 @@ impl<'a> Lane<'a> {
                 note.set_up_for.clear();
             }
         })?;
-        self.keep_unignored()?;
+        self.keep_what_is_at_risk()?;
         let spared = self.slot.note().from_setup.into_iter().map(|path| literal_pattern(&path));
         let spared = Vec::from_iter(spared.map(|pattern| format!("--exclude={pattern}")));
         let spared = Vec::from_iter(spared.iter().map(String::as_str));
@@ -66,16 +66,20 @@ impl<'a> Lane<'a> {
         disk::create_dir_all(&self.folder())
     }
 
-    /// What an agent left is about to be cleaned away if this commit does not ignore it.
-    fn keep_unignored(&self) -> Result<()> {
+    /// What an agent left is about to be cleaned away if this commit does not ignore it, and
+    /// copied over if it is borrowed.
+    fn keep_what_is_at_risk(&self) -> Result<()> {
         let from_agents = self.slot.note().from_agents;
         if from_agents.is_empty() {
             return Ok(());
         }
         let untracked = self.git.files("--others --exclude-standard", &[])?;
-        let at_risk: HashSet<&Path> = untracked.iter().flat_map(|file| file.ancestors()).collect();
-        let paths = from_agents.iter().map(Path::new).filter(|path| at_risk.contains(path));
+        let files = untracked.iter().chain(&self.run.borrowed.listed);
+        let at_risk: HashSet<&Path> = files.flat_map(|file| file.ancestors()).collect();
+        let is_at_risk = |path: &String| at_risk.contains(Path::new(path));
+        let paths = from_agents.iter().filter(|path| is_at_risk(path)).map(Path::new);
         if removal::keep(&self.slot, paths)?.is_some() {
+            self.slot.change_note(|note| note.from_agents.retain(|path| !is_at_risk(path)))?;
             // The commit may have files in one of those folders.
             self.git.change("checkout --quiet --force", &[])?;
         }

@@ -1,6 +1,6 @@
 //! Clears an attempt out of its workspace, and loses none of its changes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cub_proto::{Failure, Result, disk};
@@ -107,9 +107,14 @@ impl Workspace {
     }
 
     /// Moves out of a lane what no commit has.
-    pub fn empty_lane(&self, ignored_folder: &Path, kept_folder: &Path) -> Result<Ignored> {
+    pub fn empty_lane(
+        &self,
+        copies: &[PathBuf],
+        ignored_folder: &Path,
+        kept_folder: &Path,
+    ) -> Result<Ignored> {
         let mut status = self.git.status()?;
-        let ignored = self.move_ignored(&status, ignored_folder)?;
+        let ignored = self.move_ignored(&status, copies, ignored_folder)?;
         if is_in_lane(self.git.folder()) && !ignored.left.is_empty() {
             let left = ignored.left.iter().filter_map(|path| path.to_str().map(str::to_owned));
             Slot(self.git.folder().to_owned()).change_note(|note| note.from_agents.extend(left))?;

@@ -105,8 +105,11 @@ impl Foreign {
 
     /// Whether it was made since, as a file in a foreign folder may be.
     pub fn is_older_than(&self, file: &Metadata) -> bool {
-        let made = file.created().or_else(|_| file.modified()).ok();
-        made.zip(self.noted_at).is_some_and(|(made, noted_at)| made > noted_at)
+        file.created().or_else(|_| file.modified()).is_ok_and(|made| self.was_noted_before(made))
+    }
+
+    pub fn was_noted_before(&self, time: SystemTime) -> bool {
+        self.noted_at.is_some_and(|noted_at| noted_at < time)
     }
 
     pub fn contains(&self, git: &Git, path: &Path) -> bool {

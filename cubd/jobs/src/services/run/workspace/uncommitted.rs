@@ -35,10 +35,26 @@ impl Workspace {
         paths
     }
 
-    /// Moves the attempt's ignored files to `folder`, as far as there is room.
-    pub(super) fn move_ignored(&self, status: &Status, folder: &Path) -> Result<Ignored> {
+    /// Whether the attempt wrote to a file that was there before it, and that no commit takes.
+    fn has_edited(&self, path: &Path) -> bool {
+        let top = self.git.folder();
+        let written = top.join(path).symlink_metadata().and_then(|file| file.modified());
+        written.is_ok_and(|time| self.place.foreign.was_noted_before(time))
+            && !self.is_work(path)
+            && !is_cache(top, path)
+    }
+
+    /// Moves the attempt's ignored files to `folder`, as far as there is room. They include its
+    /// edits of `copies`, which the next attempt gets anew.
+    pub(super) fn move_ignored(
+        &self,
+        status: &Status,
+        copies: &[PathBuf],
+        folder: &Path,
+    ) -> Result<Ignored> {
         let (mut ignored, mut room) = (Ignored::default(), MAX_IGNORED_BYTES);
-        for path in self.new_ignored_files(status) {
+        let edited = copies.iter().filter(|path| self.has_edited(path)).cloned();
+        for path in edited.chain(self.new_ignored_files(status)) {
             match room_after(self.git.folder().join(&path), room) {
                 Some(left) => {
                     self.move_out(&path, folder)?;
@@ -52,6 +68,9 @@ impl Workspace {
         let earlier =
             status.ignored.iter().filter(|path| self.layout.is_work(path) && !self.is_work(path));
         ignored.left.extend(earlier.flat_map(|folder| self.new_in(folder)));
+        // An editor that replaces a copy makes it both edited and new.
+        ignored.left.sort();
+        ignored.left.dedup();
         Ok(ignored)
     }
 
